@@ -1,0 +1,38 @@
+import json
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+
+from tsllm.schemas.errors import UserError
+
+SourceOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="KEY=VALUE", help="An option of the source, as in a recipe. Repeatable."),
+]
+
+
+def read(
+    kind: Annotated[str, typer.Argument(help="A kind from `tsllm sources`.")],
+    path: Annotated[str | None, typer.Argument(help="A file, a folder or a URL.")] = None,
+    option: SourceOptions = None,
+    limit: Annotated[int | None, typer.Option(min=0, help="Stop after this many records.")] = None,
+) -> None:
+    """Print what a source reads, one JSON object for each record."""
+    from tsllm import sources
+
+    for record in islice(sources.read(kind, **{"path": path} | parse_options(option)), limit):
+        print(json.dumps(record.to_json(), ensure_ascii=False))
+
+
+def parse_options(pairs: list[str] | None) -> dict[str, Any]:
+    """A value in brackets or braces is YAML. Any other is text, which the option converts."""
+    from tsllm.schemas.options import parse_yaml
+
+    options = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals or key == "kind":
+            raise UserError(f"--option {pair}: write it as KEY=VALUE, such as time=date.")
+        options[key] = parse_yaml(value, f"--option {key}") if value.startswith(("[", "{")) else value
+    return options

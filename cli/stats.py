@@ -1,0 +1,31 @@
+import json
+from typing import Annotated
+
+import typer
+
+from tsllm.cli.tables import print_table
+
+Corpus = Annotated[str, typer.Argument(help="The folder that a build wrote.")]
+_TOKENS = ("total_tokens", "text_tokens", "series_tokens", "response_tokens")
+
+
+def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Print a corpus's examples and tokens, and what was dropped."""
+    from tsllm import pipelines
+    from tsllm.schemas.example import SPLITS
+
+    figures = pipelines.stats(corpus)
+    if as_json:
+        print(json.dumps(figures))
+        return
+    parts, total = figures["parts"], figures["total"]
+    rows = [
+        [name, *(part["splits"].get(split, {}).get("examples", 0) for split in SPLITS), *(part[k] for k in _TOKENS)]
+        for name, part in parts.items()
+    ]
+    rows.append(["total", *(sum(column) for column in list(zip(*rows, strict=True))[1:])])
+    print_table(["part", *SPLITS, "tokens", "text", "series", "response"], rows)
+    print(f"{total['examples']:,} examples in {total['shards']:,} shards, {total['bytes'] / 1e6:,.1f} MB")
+    for name, part in parts.items():
+        if part["dropped"]:
+            print(f"dropped in {name}: " + "; ".join(f"{n:,} {reason}" for reason, n in part["dropped"].items()))

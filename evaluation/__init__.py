@@ -1,0 +1,1 @@
+"""Work that needs both a model and a source."""

@@ -1,0 +1,1 @@
+"""Models that read shards and Examples."""

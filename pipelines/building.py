@@ -1,0 +1,109 @@
+"""A build from end to end: check the recipe, plan, write what is missing, and switch to the new corpus."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from upath import UPath
+
+from tsllm.pipelines.folder import Folder
+from tsllm.pipelines.planning import PartPlan, Planner, no_examples
+from tsllm.pipelines.recipe import Part, load_recipe
+from tsllm.pipelines.runner import Job, Runner
+from tsllm.pipelines.tokens import fetch_tokenizer
+from tsllm.pipelines.writing import write_unit
+from tsllm.schemas import manifest
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import PathLike, locate
+from tsllm.sources import Chunk, FileSource
+
+log = logging.getLogger("tsllm")
+
+
+def build(
+    recipe: PathLike | Mapping[str, Any],
+    out: PathLike,
+    *,
+    workers: int | None = None,
+    beam_options: Sequence[str] = (),
+    progress: bool = True,
+) -> Manifest:
+    """Build the corpus in `out`, or bring it up to date. If this fails, the corpus that was there stays whole."""
+    if workers is not None and workers < 1:
+        raise UserError(f"workers should be at least 1, not {workers}.")
+    loaded, corpus = load_recipe(recipe), locate(out)
+    inputs = [_inputs(part, corpus) for part in loaded.parts]
+    tokenizer = fetch_tokenizer(loaded.tokenizer)
+    tokenizer_key = hashlib.sha256(tokenizer).hexdigest()
+
+    with file_errors(f"write to {corpus}"), Folder.claim(corpus) as folder:
+        workspace = folder.workspace
+        if tokenizer_key not in workspace.keys("tokenizers"):
+            workspace.put_bytes("tokenizers", tokenizer_key, tokenizer)
+        with closing(Runner(loaded.parts, workspace, workers, beam_options, progress)) as runner:
+            planner = Planner(loaded, workspace, runner)
+            plans = planner.plan(inputs, tokenizer_key)
+            jobs = [Job(write_unit, plan.part.name, key, work) for plan in plans for key, work in plan.units.items()]
+            finished = folder.finished([job.key for job in jobs])
+            missing = [job for job in jobs if job.key not in finished]
+            runner.run("Writing", "units", missing)
+        folder.collect_receipts([job.key for job in missing])
+        result = Manifest(
+            tsllm_version=_version(),
+            tokenizer_sha256=tokenizer_key,
+            recipe=loaded.public,
+            parts=[_describe(plan, folder) for plan in plans],
+        )
+        folder.commit(result)
+        workspace.keep_only("tokenizers", [tokenizer_key])
+        for shelf, keys in planner.used.items():
+            workspace.keep_only(shelf, keys)
+
+    log.info("Units of work: %d written, %d already there.", len(missing), len(finished))
+    for part in result.parts:
+        if part.requested and part.counts.examples < part.requested:
+            made = f"{part.counts.examples:,} of the {part.requested:,} examples"
+            log.warning("Part %r has only %s that were asked for; examples are never repeated.", part.name, made)
+    return result
+
+
+def _inputs(part: Part, corpus: UPath) -> list[Chunk]:
+    try:
+        if isinstance(part.source, FileSource) and f"{corpus}/".startswith(f"{part.source.location}/"):
+            raise UserError(f"the output folder lies inside its source, {part.source.path}. Give another `--out`.")
+        return part.source.inputs()
+    except UserError as error:
+        raise UserError(f"Part {part.name!r}: {error}") from error
+
+
+def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
+    part, source = plan.part, plan.part.source
+    units = [folder.unit(key) for key in plan.units]
+    dropped = Counter(plan.dropped)
+    for unit in units:
+        dropped.update(unit.dropped)
+    if not any(unit.shards for unit in units):
+        raise no_examples(part, plan.records, dropped)
+    return manifest.Part(
+        name=part.name,
+        source=part.source_kind,
+        task=part.task_kind,
+        licence=source.licence or source.about.licence,
+        citation=source.citation or source.about.citation,
+        requested=part.examples,
+        records=plan.records,
+        dropped=dict(sorted(dropped.items())),
+        units=units,
+    )
+
+
+def _version() -> str:
+    try:
+        return version("tsllm")
+    except PackageNotFoundError:
+        return "unknown"  # a checkout on PYTHONPATH

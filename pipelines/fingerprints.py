@@ -1,0 +1,49 @@
+"""Names for work that change whenever its result could."""
+
+import dataclasses
+import hashlib
+import json
+import sys
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from tsllm.pipelines.recipe import Part
+
+_OWN_PACKAGES = ("tsllm.schemas", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
+# Rows do not depend on these; the input's content stands for its path.
+_NOT_IN_ROWS = {"path", "licence", "citation", "include", "exclude", "templates"}
+
+
+def fingerprint(*content: Any) -> str:
+    text = json.dumps(content, default=dataclasses.asdict, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def source_fingerprint(part: Part) -> str:
+    options = part.source.model_dump(mode="json", exclude=_NOT_IN_ROWS)
+    return fingerprint(_code_of(type(part.source)), part.source_kind, options)
+
+
+def task_fingerprint(part: Part) -> str:
+    options = part.task.model_dump(mode="json", exclude=_NOT_IN_ROWS)
+    return fingerprint(_code_of(type(part.task)), part.task_kind, options, part.seed, part.max_tokens)
+
+
+def _code_of(kind: type) -> list[str]:
+    """The code itself, not a version number, so that an edited checkout or plug-in cannot leave stale shards."""
+    package = kind.__module__.partition(".")[0]
+    own = [_own_code(name) for name in _OWN_PACKAGES]
+    return own if package == "tsllm" else [*own, _hash_code(package)]
+
+
+def _hash_code(package: str) -> str:
+    module = sys.modules.get(package) or import_module(package)
+    files = [file for folder in getattr(module, "__path__", []) for file in sorted(Path(folder).rglob("*.py"))]
+    if not files and getattr(module, "__file__", None):
+        files = [Path(str(module.__file__))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+_own_code = lru_cache(_hash_code)

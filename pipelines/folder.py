@@ -1,0 +1,110 @@
+"""The output folder: whose files it holds, which work in it is finished, and the switch to a new corpus."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+from upath import UPath
+
+from tsllm.pipelines.inspection import damage, foreign_files
+from tsllm.pipelines.workspace import Workspace
+from tsllm.schemas.card import CARD_NAME, is_unedited, write_card
+from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, Shard, Unit
+from tsllm.schemas.storage import is_local, move, open_durably, scratch_file
+
+
+class Folder:
+    def __init__(self, corpus: UPath) -> None:
+        """Refuses a folder that holds anything that no build wrote."""
+        if corpus.is_file():
+            raise UserError(f"{corpus} is a file. Give a new or empty folder.")
+        previous = Manifest.read(corpus) if (corpus / MANIFEST_NAME).exists() else None
+        self.workspace = Workspace(corpus, staging=previous is not None)
+        self._corpus = corpus
+        self._units = {unit.fingerprint: unit for part in previous.parts for unit in part.units} if previous else {}
+        self.collect_receipts(sorted(self.workspace.keys("units") - self._units.keys()))
+        if foreign := foreign_files(corpus, self._shard_paths()):
+            raise UserError(
+                f"{corpus} holds files that no build wrote ({listing(foreign, 3)}). Move them, or give an empty folder."
+            )
+        card = corpus / CARD_NAME
+        if card.exists() and not is_unedited(card.read_bytes().decode(errors="replace")):
+            raise UserError(f"{card} was edited or not written by a build, and a build would replace it. Move it away.")
+
+    @classmethod
+    @contextmanager
+    def claim(cls, corpus: UPath) -> Iterator["Folder"]:
+        """On a disk, one build at a time. A killed build holds no lock."""
+        with ExitStack() as stack:
+            workspace = Workspace(corpus, staging=False)
+            if not workspace.root.exists():
+                cls(corpus)  # a folder that is refused gets no lock file
+            if is_local(corpus):
+                workspace.root.mkdir(parents=True, exist_ok=True)
+                try:
+                    stack.enter_context(filelock.FileLock(str(workspace.root / "lock"), timeout=0))
+                except filelock.Timeout:
+                    raise UserError(f"Another build is writing to {corpus}. Wait for it, or stop it.") from None
+                workspace.keep_only("scratch", [])
+                stack.callback(workspace.keep_only, "scratch", [])
+            yield cls(corpus)
+
+    def collect_receipts(self, keys: Sequence[str]) -> None:
+        for key, receipt in zip(keys, self.workspace.get_many("units", keys), strict=True):
+            self._units[key] = Unit.model_validate(receipt)
+
+    def unit(self, key: str) -> Unit:
+        return self._units[key]
+
+    def finished(self, keys: Sequence[str]) -> set[str]:
+        """The units whose shards are all there. On a disk their checksums must match too; in a bucket, their sizes."""
+        staged = self.workspace.keys("staged")
+
+        def is_whole(shard: Shard) -> bool:
+            waiting = self.workspace.staged(shard.path)
+            file = waiting if waiting.name in staged else self._corpus / shard.path
+            return damage(file, shard, checksum=is_local(file)) is None
+
+        known = [key for key in keys if key in self._units]
+        with ThreadPoolExecutor() as threads:
+            whole = threads.map(lambda key: all(map(is_whole, self._units[key].shards)), known)
+            return {key for key, is_finished in zip(known, whole, strict=True) if is_finished}
+
+    def commit(self, manifest: Manifest) -> None:
+        """All that needs room on the disk comes before the first file of the old corpus is touched."""
+        workspace, corpus = self.workspace, self._corpus
+        texts = {CARD_NAME: write_card(manifest), MANIFEST_NAME: manifest.model_dump_json(indent=1) + "\n"}
+        with ExitStack() as stack:
+            drafts = {name: stack.enter_context(scratch_file(workspace.shelf("scratch"))) for name in texts}
+            for name, draft in drafts.items():
+                with open_durably(draft) as file:
+                    file.write(texts[name].encode())
+            self._bring_in(manifest.shards)
+            for path in sorted(self._shard_paths() - {shard.path for shard in manifest.shards}):
+                (corpus / path).unlink(missing_ok=True)
+                if is_local(corpus):
+                    with suppress(OSError):  # stops at the first folder that still holds something
+                        Path(corpus.path, path).parent.rmdir()
+                        Path(corpus.path, path).parent.parent.rmdir()
+            for name, draft in drafts.items():
+                move(draft, corpus / name)
+        workspace.keep_only("staged", [])
+        workspace.keep_only("units", [unit.fingerprint for part in manifest.parts for unit in part.units])
+
+    def _bring_in(self, shards: Sequence[Shard]) -> None:
+        staged = self.workspace.keys("staged")
+        with ExitStack() as undo:
+            for shard in shards:
+                waiting, place = self.workspace.staged(shard.path), self._corpus / shard.path
+                if waiting.name in staged:
+                    is_new = not place.exists()
+                    move(waiting, place)
+                    if is_new:
+                        undo.callback(move, place, waiting)
+            undo.pop_all()
+
+    def _shard_paths(self) -> set[str]:
+        return {shard.path for unit in self._units.values() for shard in unit.shards}

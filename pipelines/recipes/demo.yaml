@@ -1,0 +1,17 @@
+# Needs no dataset: generated series, and the real ones that statsmodels ships.
+parts:
+  - name: classic-raw
+    source: {kind: classic}
+    task: {kind: raw, length: 256}
+  - name: classic-forecasting
+    source: {kind: classic}
+    task: {kind: forecasting}
+    examples: 1000
+  - name: synthetic-forecasting
+    source: {kind: synthetic}
+    task: {kind: forecasting}
+    examples: 5000
+  - name: synthetic-foundations
+    source: {kind: synthetic}
+    task: {kind: foundations}
+    examples: 4000

@@ -1,0 +1,83 @@
+"""What every task provides."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.options import Options
+from tsllm.schemas.record import Channel, Record, Span
+from tsllm.templates.fields import Fields
+from tsllm.templates.wordings import Wording, builtin_wordings
+
+Positions = range | NDArray[np.int64]
+
+
+class Drop(Exception):
+    """A span or an example cannot be used. The message is the reason, under which the manifest counts it."""
+
+
+@dataclass(slots=True)
+class Candidates:
+    """Examples that a span could give, one for each position. The build picks among them evenly."""
+
+    positions: Positions  # a forecast's origin, a window's start, a question's number
+    usual: int  # how many to make when the recipe gives no `examples`
+    points: int  # about how many values one holds, which sizes the shards
+    channels: Sequence[Channel] = ()
+
+
+@dataclass
+class Kit:
+    """What a task gets from the build."""
+
+    wordings: Mapping[str, Sequence[Wording]]
+    max_tokens: int
+    shots: Mapping[str, Sequence[Record]] = field(default_factory=dict)  # training records, by `shot_group`
+
+    def example(
+        self,
+        prompt: str,
+        fields: Fields,
+        dice: Dice,
+        *,
+        inputs: Sequence[Series],
+        answer: Sequence[str | int] = (),
+        outputs: Sequence[Series] = (),
+        **meta: Any,
+    ) -> Example:
+        """A question in one of the prompt's wordings, and its answer, which no template can see or change."""
+        wording = dice.choice(self.wordings[prompt])
+        messages = [Message("user", wording.render(fields, len(inputs)))]
+        if answer:
+            messages.append(Message("assistant", answer))
+        return Example(messages, [*inputs, *outputs], prompt, meta={"template": wording.name, **meta})
+
+
+class Task(Options):
+    templates: str | None = None
+
+    @abstractmethod
+    def prompts(self) -> Mapping[str, Collection[str]]:
+        """The name of each prompt that this task writes, with the fields that its template may use."""
+
+    def wordings(self, prompt: str) -> Sequence[Wording]:
+        """The wordings to use where the recipe gives no `templates`."""
+        return builtin_wordings(prompt)
+
+    @abstractmethod
+    def candidates(self, record: Record, span: Span) -> list[Candidates]:
+        """Called once to count and once to write, so it is quick and uses no randomness. May raise Drop."""
+
+    @abstractmethod
+    def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        """Uses no value past the span's end. May raise Drop."""
+
+    def shot_group(self, record: Record) -> str | None:
+        """For few-shot prompts: the build keeps a few training records of each group in `Kit.shots`."""
+        return None

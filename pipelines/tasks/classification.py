@@ -1,0 +1,74 @@
+"""A case in, its label out, with or without labelled cases to compare it with."""
+
+from collections.abc import Collection, Mapping
+from typing import Annotated
+
+from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.windows import whole_case
+from tsllm.schemas.example import Example, series_tokens
+from tsllm.schemas.options import Range, at_least
+from tsllm.schemas.record import Record, Span
+from tsllm.templates.fields import CLASSIFICATION_FIELDS, classification_fields
+
+# Generous guesses at the text around the series, to decide how many shots fit.
+_PROMPT_TOKENS = 64
+_TOKENS_AROUND = 12
+
+
+class Classification(Task):
+    shots: Annotated[Range, at_least(0, 64)] = (0, 8)
+
+    def prompts(self) -> Mapping[str, Collection[str]]:
+        return {"classification": CLASSIFICATION_FIELDS}
+
+    def shot_group(self, record: Record) -> str | None:
+        return _answer(record) if self.shots[1] else None
+
+    def candidates(self, record: Record, span: Span) -> list[Candidates]:
+        if not record.labels or not record.classes:
+            raise Drop("no label")
+        if len(record.classes) < 2:
+            raise Drop("only one class")
+        return [Candidates(range(1), 1, whole_case(record) * (1 + sum(self.shots) // 2))]
+
+    def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        series = [record.window(channel) for channel in record.channels]
+        shots = self._shots(record, dice, kit)
+        shown = [([shot.window(channel) for channel in shot.channels], _answer(shot)) for shot in shots]
+        return kit.example(
+            "classification",
+            classification_fields(record, series, shown),
+            dice,
+            inputs=series + [one for channels, _ in shown for one in channels],
+            answer=[_answer(record)],
+            labels=record.labels,
+            options=record.classes,
+            shots=[shot.id for shot in shots],
+        )
+
+    def _shots(self, record: Record, dice: Dice, kit: Kit) -> list[Record]:
+        """Dealt class by class in a random order, so that they say nothing about the case's own label."""
+        least, most = self.shots
+        # A range from 0 gives both kinds of prompt in good measure.
+        count = 0 if least == 0 and dice.below(3) == 0 else dice.between(max(least, min(most, 1)), most)
+        decks = [
+            dice.sample([shot for shot in deck if set(shot.entities).isdisjoint(record.entities)], count)
+            for deck in dice.sample(list(kit.shots.values()), count + 1)
+        ]
+        shots = [deck[turn] for turn in range(count) for deck in decks if turn < len(deck)][:count]
+        if len(shots) < least:
+            raise Drop("too few training cases for the shots")
+        text = len(record.description or "") // 2 + sum(len(label) // 2 + 3 for label in record.classes)
+        room = kit.max_tokens - _PROMPT_TOKENS - text - _tokens(record)
+        while len(shots) > least and sum(map(_tokens, shots)) > room:
+            shots.pop()
+        return dice.sample(shots, len(shots))
+
+
+def _answer(record: Record) -> str:
+    return "; ".join(record.labels)
+
+
+def _tokens(record: Record) -> int:
+    return _TOKENS_AROUND + sum(series_tokens(len(c.values)) + len(c.name) // 2 + 3 for c in record.channels)

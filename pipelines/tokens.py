@@ -1,0 +1,73 @@
+"""Token counts, with the recipe's tokenizer."""
+
+from collections.abc import Sequence
+
+from tokenizers import Tokenizer
+
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.example import Example, series_tokens
+from tsllm.schemas.storage import locate
+
+_FILE = "tokenizer.json"
+_REMEMBERED = 200_000
+
+
+def fetch_tokenizer(name: str) -> bytes:
+    """The `tokenizer.json` of a file, a folder or a model on the Hub."""
+    path = locate(name)
+    if not path.exists():
+        path = locate(_download(name))
+    with file_errors(f"read the tokenizer {name}"):
+        data = (path / _FILE if path.is_dir() else path).read_bytes()
+    try:
+        Tokenizer.from_buffer(data)
+    except Exception as error:  # the library raises nothing narrower
+        raise UserError(f"tokenizer: {name} is not a {_FILE} ({error}).") from error
+    return data
+
+
+def _download(name: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        # A cached copy comes first, so that a build works offline and a change on the Hub moves no count.
+        cached = try_to_load_from_cache(name, _FILE)
+        return cached if isinstance(cached, str) else hf_hub_download(name, _FILE)
+    except Exception as error:
+        raise UserError(
+            f"tokenizer: {name} is not a file, and fetching it from the Hub failed ({type(error).__name__}). "
+            f"Check the name and the connection, or give the path of a {_FILE}."
+        ) from error
+
+
+class TokenCounter:
+    """Each text part is tokenised on its own, and a special token's spelling in it stays text."""
+
+    def __init__(self, tokenizer: bytes) -> None:
+        self._tokenizer = Tokenizer.from_buffer(tokenizer)
+        self._tokenizer.encode_special_tokens = True
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._counts: dict[str, int] = {}
+
+    def count(self, examples: Sequence[Example]) -> None:
+        """Fill in the examples' three counts."""
+        counts = self._counts
+        if len(counts) > _REMEMBERED:
+            counts.clear()
+        texts = {part for e in examples for message in e.messages for part in message.parts if isinstance(part, str)}
+        new = [text for text in texts if text not in counts]
+        encoded = self._tokenizer.encode_batch_fast(new, add_special_tokens=False)
+        counts.update(zip(new, map(len, encoded), strict=True))
+        for example in examples:
+            text = signal = response = 0
+            for role, parts in example.messages:
+                before = text + signal
+                for part in parts:
+                    if isinstance(part, str):
+                        text += counts[part]
+                    else:
+                        signal += series_tokens(len(example.series[part].values))
+                if role == "assistant":
+                    response += text + signal - before
+            example.text_tokens, example.series_tokens, example.response_tokens = text, signal, response

@@ -1,0 +1,1 @@
+"""The types and file formats that every other package shares."""

@@ -1,0 +1,38 @@
+"""The errors that users see."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """A problem that the user can fix. The message names the cause and the remedy, in a line or two."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists the choices when none is near."""
+    known = list(choices)
+    by_lower = {choice.lower(): choice for choice in known}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f"Did you mean {by_lower[nearest[0]]!r}?"
+    return f"Choose from: {listing(known, 24)}."
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def excerpt(value: object) -> str:
+    """A value from the user's file, short enough for an error message."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+@contextmanager
+def file_errors(action: str) -> Iterator[None]:
+    """Report a full disk, a missing permission and the like as `Cannot <action>: <reason>`."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"Cannot {action}: {error.strerror or error}.") from error

@@ -1,0 +1,56 @@
+"""One row of a shard: a conversation of text and series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+
+POINTS_PER_TOKEN = 32
+
+
+def series_tokens(points: int) -> int:
+    return -(-points // POINTS_PER_TOKEN)
+
+
+@dataclass(slots=True, eq=False)
+class Series:
+    """A stretch of one channel, in raw values, with NaN where a value is missing."""
+
+    name: str
+    values: Floats
+    start: str | None = None  # ISO 8601
+    freq: str | None = None
+    unit: str | None = None
+    record: str | None = None
+    offset: int = 0
+    derived: str | None = None  # how the values differ from the source's
+    scale_from: int | None = None  # the input series whose scale this target shares
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return fields | {"values": [value if value == value else None for value in self.values.tolist()]}
+
+
+class Message(NamedTuple):
+    role: str
+    parts: Sequence[str | int]  # text, or an index into the example's series
+
+
+@dataclass(slots=True, eq=False)
+class Example:
+    messages: list[Message]
+    series: list[Series]
+    task: str = ""
+    id: str = ""
+    dataset: str = ""
+    entities: Sequence[str] = ()
+    meta: dict[str, Any] = field(default_factory=dict)
+    text_tokens: int = 0
+    series_tokens: int = 0
+    response_tokens: int = 0

@@ -1,0 +1,103 @@
+"""Sampling frequencies, in the spellings of old and new pandas and of the Monash archive."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+
+from tsllm.schemas.errors import UserError, excerpt
+
+MICROSECONDS = {
+    "W": 604_800_000_000,
+    "D": 86_400_000_000,
+    "h": 3_600_000_000,
+    "min": 60_000_000,
+    "s": 1_000_000,
+    "ms": 1_000,
+    "us": 1,
+}
+MONTHS = {"Y": 12, "Q": 3, "M": 1}
+
+# Each unit's noun and other spellings. Case matters only between `ms` and `MS`.
+_UNITS = {
+    "us": ("microsecond", "us u"),
+    "ms": ("millisecond", "l"),
+    "s": ("second", "s sec secondly"),
+    "min": ("minute", "t min minutely"),
+    "h": ("hour", "h hourly"),
+    "D": ("day", "d daily"),
+    "B": ("business day", "b"),
+    "W": ("week", "w weekly"),
+    "M": ("month", "m ms me bm bms bme monthly"),
+    "Q": ("quarter", "q qs qe bq bqs bqe quarterly"),
+    "Y": ("year", "a y as ys ye annual yearly"),
+}
+_SPELLINGS = {word: unit for unit, (noun, words) in _UNITS.items() for word in [noun, f"{noun}s", *words.split()]}
+_WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
+_MONTH_NAMES = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+
+
+@dataclass(frozen=True, slots=True)
+class Frequency:
+    multiple: int
+    unit: str  # us, ms, s, min, h, D, B, W, M, Q or Y
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> "Frequency":
+        """Read `H`, `15T`, `1h`, `W-WED`, `A-DEC`, `10_minutes` and the like. A series' start gives its anchor."""
+        spelt = text.strip().replace("_", " ").replace("half hourly", "30 minutes")
+        if match := re.fullmatch(r"([1-9][0-9]{0,8})? ?([A-Za-z ]+)(?:-[A-Za-z]{3})?", spelt):
+            unit = "ms" if match[2] == "ms" else _SPELLINGS.get(match[2].lower())
+            if unit:
+                return Frequency(int(match[1] or 1), unit)
+        raise UserError(f"{excerpt(text)} is not a frequency. Write it like 10s, 15min, h, D, B, W, M, Q or Y.")
+
+    @staticmethod
+    def of_step(microseconds: int) -> "Frequency":
+        unit = next(unit for unit, size in MICROSECONDS.items() if microseconds % size == 0)
+        return Frequency(microseconds // MICROSECONDS[unit], unit)
+
+    @staticmethod
+    def of_months(months: int) -> "Frequency":
+        unit = next(unit for unit, size in MONTHS.items() if months % size == 0)
+        return Frequency(months // MONTHS[unit], unit)
+
+    def code(self, start: datetime | None) -> str:
+        """Today's pandas spelling, anchored on `start`."""
+        code = self.unit if self.multiple == 1 else f"{self.multiple}{self.unit}"
+        if self.unit in MONTHS:
+            code += "E" if start and _ends_month(start) else "S"
+            if start and self.unit != "M":
+                code += f"-{_MONTH_NAMES[start.month - 1]}"
+        elif start and self.unit == "W":
+            code += f"-{_WEEKDAYS[start.weekday()]}"
+        return code
+
+    @property
+    def words(self) -> str:
+        """What follows "every": `hour`, `15 minutes`."""
+        noun = _UNITS[self.unit][0]
+        return noun if self.multiple == 1 else f"{self.multiple} {noun}s"
+
+    def advance(self, start: datetime, steps: int) -> datetime | None:
+        """The time `steps` after `start`, or None past the year 9999, which placeholder dates can reach."""
+        count = steps * self.multiple
+        try:
+            if self.unit in MICROSECONDS:
+                return start + timedelta(microseconds=count * MICROSECONDS[self.unit])
+            if self.unit == "B":
+                days = np.busday_offset(start.date(), count, roll="forward") - np.datetime64(start.date())
+                return start + timedelta(days=int(days.astype(int)))
+            year, month = divmod(start.year * 12 + start.month - 1 + count * MONTHS[self.unit], 12)
+            last_day = calendar.monthrange(year, month + 1)[1]
+            return start.replace(year, month + 1, last_day if _ends_month(start) else min(start.day, last_day))
+        except (OverflowError, ValueError):
+            return None
+
+
+def _ends_month(time: datetime) -> bool:
+    return time.day == calendar.monthrange(time.year, time.month)[1]

@@ -1,0 +1,121 @@
+"""`manifest.json`: what a corpus holds, how it was made, and what was left out."""
+
+import json
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
+
+MANIFEST_NAME = "manifest.json"
+
+
+class Counts(BaseModel):
+    examples: int = 0
+    text_tokens: int = 0
+    series_tokens: int = 0
+    response_tokens: int = 0  # the assistant's share of the two above
+
+    @property
+    def total_tokens(self) -> int:
+        return self.text_tokens + self.series_tokens
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> Self:
+        tokens = {name: sum(map(attrgetter(name), examples)) for name in cls.model_fields if name != "examples"}
+        return cls(examples=len(examples), **tokens)
+
+    @classmethod
+    def sum(cls, counts: Iterable["Counts"]) -> Self:
+        items = list(counts)
+        return cls(**{name: sum(getattr(item, name) for item in items) for name in cls.model_fields})
+
+
+class Shard(BaseModel):
+    path: str  # relative to the corpus
+    split: Split
+    bytes: int
+    sha256: str
+    tasks: dict[str, Counts]
+
+    @field_validator("path")
+    @classmethod
+    def _stays_inside(cls, path: str) -> str:
+        steps = path.split("/")
+        if len(steps) != 3 or "\\" in path or not path.endswith(".parquet") or {"", ".", ".."} & set(steps):
+            raise ValueError("a shard's path is <part>/<split>/<name>.parquet")
+        return path
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.sum(self.tasks.values())
+
+
+class Unit(BaseModel):
+    """One piece of finished work. A split that got no example has no shard."""
+
+    fingerprint: str
+    shards: list[Shard]
+    dropped: dict[str, int]
+
+
+class Part(BaseModel):
+    name: str
+    source: str
+    task: str
+    licence: str
+    citation: str
+    requested: int | None  # the recipe's `examples`
+    records: int
+    dropped: dict[str, int]  # by reason, the units' included
+    units: list[Unit]
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [shard for unit in self.units for shard in unit.shards]
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.sum(shard.counts for shard in self.shards)
+
+    @property
+    def splits(self) -> dict[Split, Counts]:
+        """The splits that have examples."""
+        counts = {split: Counts.sum(s.counts for s in self.shards if s.split == split) for split in SPLITS}
+        return {split: count for split, count in counts.items() if count.examples}
+
+
+class Manifest(BaseModel):
+    format: Literal["tsllm"] = "tsllm"
+    format_version: int = FORMAT_VERSION
+    tsllm_version: str
+    tokenizer_sha256: str
+    recipe: dict[str, Any]
+    parts: list[Part] = Field(min_length=1)
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [shard for part in self.parts for shard in part.shards]
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.sum(part.counts for part in self.parts)
+
+    @classmethod
+    def read(cls, corpus: UPath) -> Self:
+        path = corpus / MANIFEST_NAME
+        with file_errors(f"read {path}"):
+            if not path.exists():
+                raise UserError(f"{corpus} holds no finished corpus: it has no {MANIFEST_NAME}. Run `tsllm build`.")
+            data = path.read_bytes()
+        try:
+            content = json.loads(data)
+            require_known_version(content["format_version"], path)
+            return cls.model_validate(content)
+        except (ValueError, KeyError, TypeError, ValidationError) as error:
+            raise UserError(f"{path} is damaged, or is not a tsllm manifest. Move it away and build again.") from error

@@ -1,0 +1,87 @@
+"""Settings that users type: frozen, typed, and strict about unknown keys."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from tsllm.schemas.errors import UserError, suggest
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        return given
+
+    @classmethod
+    def parse(cls, given: object, where: str) -> Self:
+        """Validate `given`, or raise a UserError that starts with `where` and names the key."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise UserError(f"{where}: {_explain(error)}") from error
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"]).lstrip(".")
+    if first["type"] == "missing":
+        return f"the key {key!r} is required."
+    if first["type"] == "value_error":
+        reason = str(first["ctx"]["error"])
+    elif first["type"] in ("model_type", "dict_type"):
+        reason = f"expected keys and values, such as {{key: value}}, not {first['input']!r:.60}."
+    else:
+        reason = f"{first['msg'].replace('Input should', 'should', 1)}, not {first['input']!r:.60}."
+    return f"{key}: {reason}" if key else reason
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)]
+"""One name or a list of them."""
+
+
+def _ascending(bounds: tuple[int, int]) -> tuple[int, int]:
+    if bounds[0] > bounds[1]:
+        raise ValueError(f"give the smaller number first, as in [{bounds[1]}, {bounds[0]}].")
+    return bounds
+
+
+def _pair(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else (given, given)
+
+
+def at_least(least: int, most: int = 1 << 24) -> AfterValidator:
+    """For `Annotated[Range, at_least(1)]`."""
+
+    def check(bounds: tuple[int, int]) -> tuple[int, int]:
+        if bounds[0] < least or bounds[1] > most:
+            raise ValueError(f"should be from {least} to {most:,}.")
+        return bounds
+
+    return AfterValidator(check)
+
+
+Range = Annotated[tuple[int, int], BeforeValidator(_pair), AfterValidator(_ascending)]
+"""One number, or the least and the greatest."""
+
+
+def parse_yaml(text: str, where: str) -> Any:
+    """YAML 1.2, in which `no` stays a word and a repeated key is an error."""
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        problem = str(error.problem).split(" with value")[0]
+        hint = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+        raise UserError(f"{where}, line {line}: not valid YAML: {problem}.{hint}") from error
+    except (YAMLError, ValueError) as error:
+        raise UserError(f"{where}: not valid YAML: {str(error).splitlines()[0]}.") from error

@@ -1,0 +1,167 @@
+"""The Parquet schema of a shard, and Examples to and from it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Example, Floats, Message, Series
+
+FORMAT_VERSION = 1
+
+_PART = pa.struct([("type", pa.string()), ("text", pa.string()), ("series", pa.int32())])
+_MESSAGE = pa.struct([("role", pa.string()), ("content", pa.list_(_PART))])
+_SERIES = pa.struct(
+    [
+        ("name", pa.string()),
+        ("values", pa.list_(pa.float64())),
+        ("start", pa.string()),
+        ("freq", pa.string()),
+        ("unit", pa.string()),
+        ("record", pa.string()),
+        ("offset", pa.int64()),
+        ("derived", pa.string()),
+        ("scale_from", pa.int32()),
+    ]
+)
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("dataset", pa.string()),
+        ("task", pa.string()),
+        ("entities", pa.list_(pa.string())),
+        ("messages", pa.list_(_MESSAGE)),
+        ("series", pa.list_(_SERIES)),
+        ("text_tokens", pa.int32()),
+        ("series_tokens", pa.int32()),
+        ("response_tokens", pa.int32()),
+        ("meta", pa.string()),
+    ],
+    metadata={"tsllm.format_version": str(FORMAT_VERSION)},
+)
+
+# Parquet ignores an encoding unless it is given for the leaf column.
+_VALUES = "series.list.element.values.list.element"
+_REPETITIVE = ["dataset", "task", "messages.list.element.role", "messages.list.element.content.list.element.type"]
+_SAMPLE_POINTS = 1 << 16
+_encode_meta = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def require_known_version(version: int, where: object) -> None:
+    if version > FORMAT_VERSION:
+        raise UserError(f"{where} has format version {version}, which is newer than this tsllm. Upgrade tsllm.")
+
+
+class ShardWriter:
+    """Writes each batch as a row group. The first batch decides how values are encoded."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._writer: pq.ParquetWriter | None = None
+
+    def write(self, examples: Sequence[Example]) -> None:
+        batch = to_arrow(examples)
+        if self._writer is None:
+            encoding = _smallest_encoding(batch["series"].values.field("values").values)
+            self._writer = pq.ParquetWriter(
+                self._file,
+                SCHEMA,
+                compression="zstd",
+                write_page_index=True,
+                write_statistics=["dataset", "task", "text_tokens", "series_tokens", "response_tokens"],
+                **_encoding_options(encoding, _VALUES),
+            )
+        self._writer.write_batch(batch)
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+
+def _encoding_options(encoding: str, column: str) -> dict[str, Any]:
+    return {
+        "use_dictionary": [*_REPETITIVE, column] if encoding == "dictionary" else _REPETITIVE,
+        "use_byte_stream_split": [column] if encoding == "split" else False,
+    }
+
+
+def _smallest_encoding(values: pa.Array) -> str:
+    """None always wins: a dictionary suits counts, split bytes suit smooth signals, plain suits overlapping windows."""
+    sample = pa.table({"values": values[:_SAMPLE_POINTS]})
+
+    def size(encoding: str) -> int:
+        sink = pa.MockOutputStream()
+        pq.write_table(sample, sink, compression="zstd", **_encoding_options(encoding, "values"))
+        return int(sink.size())
+
+    return min(("plain", "dictionary", "split"), key=size)
+
+
+def _nest(items: pa.Array, lengths: Sequence[int]) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.array(np.cumsum([0, *lengths]), pa.int32()), items)
+
+
+def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
+    """Built a column at a time, so that no value becomes a Python float."""
+    messages = [message for example in examples for message in example.messages]
+    parts = [part for message in messages for part in message.parts]
+    series = [one for example in examples for one in example.series]
+
+    content = [
+        ["text" if isinstance(part, str) else "series" for part in parts],
+        [part if isinstance(part, str) else None for part in parts],
+        [None if isinstance(part, str) else part for part in parts],
+    ]
+    content_lists = _nest(_struct(content, _PART), [len(message.parts) for message in messages])
+    values = np.concatenate([np.empty(0), *(one.values for one in series)])
+    value_lists = _nest(pa.array(values), [len(one.values) for one in series])
+    series_fields = [value_lists if name == "values" else [getattr(s, name) for s in series] for name in _SERIES.names]
+    built = {
+        "messages": _nest(
+            _struct([[message.role for message in messages], content_lists], _MESSAGE),
+            [len(example.messages) for example in examples],
+        ),
+        "series": _nest(_struct(series_fields, _SERIES), [len(example.series) for example in examples]),
+        "meta": [_encode_meta(example.meta) for example in examples],
+    }
+    columns = [built[name] if name in built else [getattr(e, name) for e in examples] for name in SCHEMA.names]
+    return pa.record_batch(columns, schema=SCHEMA)
+
+
+def _struct(columns: Sequence[Any], kind: pa.StructType) -> pa.Array:
+    arrays = [pa.array(column, field.type) for column, field in zip(columns, kind, strict=True)]
+    return pa.StructArray.from_arrays(arrays, fields=list(kind))
+
+
+def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
+    flat = batch["series"].flatten()
+    values: Floats = flat.field("values").flatten().to_numpy(zero_copy_only=False)
+    ends = np.cumsum(flat.field("values").value_lengths().to_numpy())
+    columns = [np.split(values, ends)[:-1] if n == "values" else flat.field(n).to_pylist() for n in _SERIES.names]
+    series = (Series(*fields) for fields in zip(*columns, strict=True))
+    counts = batch["series"].value_lengths().to_pylist()
+    for row, count in zip(batch.drop_columns("series").to_pylist(), counts, strict=True):
+        row["messages"] = [
+            Message(message["role"], [part[part["type"]] for part in message["content"]])
+            for message in row["messages"]
+        ]
+        row["meta"] = json.loads(row["meta"])
+        yield Example(series=[next(series) for _ in range(count)], **row)
+
+
+def read_shard(path: UPath, batch_size: int = 256) -> Iterator[Example]:
+    """The examples of a shard, in order, holding one row group in memory at a time."""
+    with path.open("rb") as file:
+        shard = pq.ParquetFile(file)
+        version = (shard.schema_arrow.metadata or {}).get(b"tsllm.format_version")
+        if version is None:
+            raise UserError(f"{path} is not a tsllm shard.")
+        require_known_version(int(version), path)
+        for group in range(shard.num_row_groups):
+            for batch in shard.iter_batches(batch_size, row_groups=[group], use_threads=False):
+                yield from from_arrow(batch)

@@ -1,0 +1,113 @@
+"""Files in a local folder or a bucket."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import chardet
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, file_errors
+
+PathLike = str | Path | UPath
+
+# Among all code pages a guess from a few accented letters is wrong more often than right.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+
+def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
+    """An absolute location from a local path or an fsspec URL."""
+    text = str(path)
+    if "://" not in text:
+        text = os.path.expanduser(text)
+        if relative_to is not None and not os.path.isabs(text):
+            return locate(relative_to / text)
+        return UPath(os.path.abspath(text))
+    try:
+        location = UPath(text)
+        location.fs  # noqa: B018 (a missing driver shows only here)
+    except (ImportError, ValueError) as error:
+        raise UserError(f"Cannot open {text}: {error}") from error
+    return location
+
+
+def is_local(path: UPath) -> bool:
+    return path.protocol in ("", "file", "local")
+
+
+def list_files(folder: UPath) -> list[str]:
+    """Sorted relative names of the files below `folder`, without hidden ones. Links are followed."""
+    with file_errors(f"list {folder}"):
+        found = _walk(Path(folder.path), ()) if is_local(folder) else folder.fs.find(folder.path)
+        names = [name.removeprefix(folder.path.replace(os.sep, "/").rstrip("/") + "/") for name in found]
+    return sorted(name for name in names if name and "/." not in f"/{name}")
+
+
+def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[str]:
+    real = folder.resolve()
+    if real in ancestors or not folder.is_dir():
+        return
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            yield entry.path.replace(os.sep, "/")
+        elif not entry.name.startswith("."):
+            yield from _walk(Path(entry.path), (*ancestors, real))
+
+
+def decode(data: bytes, where: str, encoding: str | None = None) -> str:
+    """The text of a file that a person saved."""
+    encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UserError(f"{where} is not a text file.")
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except (UnicodeDecodeError, LookupError) as error:
+        raise UserError(f"{where} cannot be read as {encoding} text ({error}). Save it as UTF-8.") from error
+
+
+def read_text(path: UPath) -> str:
+    with file_errors(f"read {path}"):
+        return decode(path.read_bytes(), str(path))
+
+
+def sha256_of(path: UPath) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def move(source: UPath, target: UPath) -> None:
+    """Atomic for readers of `target`: a rename on a disk, a copy and a delete in a bucket."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if is_local(target):
+        os.replace(source.path, target.path)
+    else:
+        source.fs.cp_file(source.path, target.path)
+        source.unlink()
+
+
+@contextmanager
+def scratch_file(folder: UPath) -> Iterator[UPath]:
+    """A unique name in `folder`. Whatever is still there at the end is removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{uuid.uuid4().hex}.tmp"
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_durably(path: UPath) -> Iterator[IO[bytes]]:
+    """Open for writing. The bytes are on the disk when the block ends, so a rename cannot outrun them."""
+    with path.open("wb") as file:
+        yield file
+        if is_local(path):
+            file.flush()
+            os.fsync(file.fileno())

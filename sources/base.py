@@ -1,0 +1,166 @@
+"""What every source provides. A build calls `inputs`, `scan`, `settle` and `read`, in that order."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar, Self
+
+from pydantic import field_validator
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, file_errors, suggest
+from tsllm.schemas.options import Names, Options
+from tsllm.schemas.record import Record
+from tsllm.schemas.storage import is_local, list_files, locate
+from tsllm.sources.splits import Shares
+
+CHUNK_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class About:
+    summary: str
+    licence: str
+    citation: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A range of one file that a worker can read alone. It is cached as JSON."""
+
+    dataset: str
+    file: str | None = None  # relative to the source's folder
+    start: int = 0
+    stop: int = 0
+    size: int = 0  # about how many bytes reading it takes
+    facts: dict[str, Any] = field(default_factory=dict)  # all else that `read` needs
+    dropped: dict[str, int] = field(default_factory=dict)  # what the reader leaves out, by reason
+
+
+class Source(Options):
+    about: ClassVar[About] = About("", "Not stated")
+
+    description: str | None = None
+    licence: str | None = None
+    citation: str | None = None
+    split: Shares = Shares()
+
+    @classmethod
+    def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:
+        """Options that follow from the rest of a recipe, unless the user sets them."""
+        return {}
+
+    @abstractmethod
+    def inputs(self) -> list[Chunk]:
+        """A chunk for each file, in a fixed order. This runs on the driver, so it only lists."""
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        """Look through one input: cut it into ranges, and note what other inputs need to know."""
+        return [whole]
+
+    def settle(self, chunks: list[Chunk]) -> list[Chunk]:
+        """Fix what crosses files, such as a dataset's classes or its cut-off."""
+        return chunks
+
+    @abstractmethod
+    def read(self, chunk: Chunk) -> Iterator[Record]: ...
+
+    def split_rule(self, chunk: Chunk) -> str:
+        """How the chunk is split, in words. Parts that read the same file must agree on it."""
+        return f"by time, {self.split}"
+
+    def origin(self, chunk: Chunk) -> str:
+        """Names the data, in the same way for every part that reads it."""
+        file = self.file_of(chunk)
+        return chunk.dataset if file is None else str(file.resolve() if is_local(file) else file)
+
+    def align(self, others: Sequence["Source"]) -> Self:
+        """A copy that splits the way the recipe's other sources do, where it reads the same files."""
+        return self
+
+    def file_of(self, chunk: Chunk) -> UPath | None:
+        return None
+
+    @contextmanager
+    def reading(self, chunk: Chunk) -> Iterator[None]:
+        """Puts the file's name before any error, so that a reader needs to say only the row and the cause."""
+        where = self.file_of(chunk) or chunk.dataset
+        try:
+            with file_errors("read it"):
+                yield
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from error
+
+    def chunks_of(self, whole: Chunk) -> list[Chunk]:
+        with self.reading(whole):
+            return self.scan(whole)
+
+    def records_of(self, chunk: Chunk) -> Iterator[Record]:
+        with self.reading(chunk):
+            for record in self.read(chunk):
+                record.description = self.description or record.description
+                yield record
+
+    def records(self) -> Iterator[Record]:
+        """Every record, read in this process."""
+        for chunk in self.settle([chunk for whole in self.inputs() for chunk in self.chunks_of(whole)]):
+            yield from self.records_of(chunk)
+
+
+class FileSource(Source):
+    """A source that reads the file or the folder at `path`."""
+
+    path: str
+
+    @field_validator("path")
+    @classmethod
+    def _absolute(cls, path: str) -> str:
+        return str(locate(path))
+
+    @property
+    def location(self) -> UPath:
+        return locate(self.path)
+
+    def files(self, wanted: Callable[[str], bool], what: str) -> list[str]:
+        """Relative names of the wanted files. Where `path` is itself a file, its name is the empty string."""
+        location = self.location
+        with file_errors(f"open {location}"):
+            if not location.exists():
+                raise UserError(f"{location} does not exist.")
+            if location.is_file():
+                return [""]
+        names = [name for name in list_files(location) if wanted(name) and "__MACOSX/" not in name]
+        if not names:
+            raise UserError(f"{location} holds no {what}.")
+        return names
+
+    def file(self, name: str | None) -> UPath:
+        return self.location / name if name else self.location
+
+    def file_of(self, chunk: Chunk) -> UPath:
+        return self.file(chunk.file)
+
+
+class Selection(Options):
+    """For sources of several datasets: which of them to read, by name or with `*`."""
+
+    include: Names = ()
+    exclude: Names = ()
+
+    def select(self, inputs: list[Chunk]) -> list[Chunk]:
+        names = list(dict.fromkeys(chunk.dataset for chunk in inputs))
+
+        def matching(key: str, patterns: Sequence[str]) -> set[str]:
+            found: set[str] = set()
+            for pattern in patterns:
+                hits = {name for name in names if fnmatchcase(name, pattern) or name.startswith(f"{pattern}/")}
+                if not hits:  # a misspelt exclusion would let test data in
+                    raise UserError(f"{key}: no dataset is named {pattern!r}. {suggest(pattern, names)}")
+                found |= hits
+            return found
+
+        kept = matching("include", self.include or ["*"]) - matching("exclude", self.exclude)
+        return [chunk for chunk in inputs if chunk.dataset in kept]

@@ -1,0 +1,111 @@
+"""The Monash forecasting archive: `.tsf` files."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.record import Channel, Record
+from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, read_header, rows_of
+from tsllm.sources.splits import cuts_before_end
+
+_IMPUTED = "_without_missing_values"
+
+
+class Monash(FileSource, Selection):
+    about = About(
+        "Monash forecasting archive (.tsf)",
+        "CC BY 4.0",
+        "Godahewa et al. (2021), Monash Time Series Forecasting Archive",
+        "https://forecastingdata.org",
+    )
+
+    def inputs(self) -> list[Chunk]:
+        files = self.files(lambda name: name.lower().endswith(".tsf"), ".tsf file")
+        chosen: dict[str, str] = {}
+        for file in sorted(files, key=lambda name: _IMPUTED in name):  # measured values before imputed ones
+            dataset = re.sub(r"(_dataset)?(_with(out)?_missing_values)?$", "", self.file(file).stem)
+            first = chosen.setdefault(dataset, file)
+            if first != file and _IMPUTED not in file:
+                raise UserError(f"{self.file(first)} and {file} are both {dataset!r}. Rename or remove one.")
+        return self.select([Chunk(dataset, file) for dataset, file in sorted(chosen.items())])
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        names: Counter[bytes] = Counter()
+        lengths: list[int] = []
+
+        with self.file_of(whole).open("rb") as file:
+            lines = content_lines(file)
+            header = read_header(lines, ".tsf")
+            tags = dict(header)
+            facts = _header_facts(header)
+
+            def inspect(line: Line) -> None:
+                *attributes, values = _fields(line, facts["attributes"])
+                names[b"".join(attributes[:1])] += 1
+                lengths.append(values.count(b",") + 1)
+                if tags.get("equallength", "").lower() == "true" and lengths[-1] != lengths[0]:
+                    raise UserError(
+                        f"line {line.number} has {lengths[-1]} values, but the header promises equal lengths and "
+                        f"the first series has {lengths[0]}. The file may be cut short."
+                    )
+
+            chunks = cut_into_chunks(whole, lines, inspect)
+        facts["names_repeat"] = max(names.values()) > 1
+        return [replace(chunk, facts=chunk.facts | facts) for chunk in chunks]
+
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        facts = chunk.facts
+        kinds, horizon = facts["attributes"], facts["horizon"]
+        freq = Frequency.parse(facts["frequency"]) if facts["frequency"] else None
+        for row, line in rows_of(self.file_of(chunk), chunk):
+            *cells, numbers = _fields(line, kinds)
+            attributes = [(kind, cell.decode(errors="replace")) for kind, cell in zip(kinds, cells, strict=True)]
+            words = [text for kind, text in attributes if kind != "date"]
+            dates = [text for kind, text in attributes if kind == "date"]
+            name = words[0] if words else "value"
+            unique = kinds[:1] != ["date"] and words and not facts["names_repeat"]
+            values = parse_numbers(numbers.split(b","), line)
+            yield Record(
+                f"{chunk.dataset}/{name}" if unique else f"{chunk.dataset}/{name}#{row}",
+                chunk.dataset,
+                [Channel(name, values)],
+                cuts=cuts_before_end(len(values), 2 * horizon, horizon) if horizon else self.split.cuts(len(values)),
+                start=_parse_date(dates[0], line) if dates else None,
+                freq=freq,
+                item=", ".join(words[1:]) or None,
+            )
+
+    def split_rule(self, chunk: Chunk) -> str:
+        return "officially" if chunk.facts["horizon"] else super().split_rule(chunk)
+
+
+def _header_facts(header: list[tuple[str, str]]) -> dict[str, Any]:
+    tags = dict(header)
+    horizon = tags.get("horizon", "0")
+    if not re.fullmatch(r"[0-9]{1,9}", horizon):
+        raise UserError(f"@horizon is {excerpt(horizon)}, not a whole number.")
+    kinds = [value.rpartition(" ")[2].lower() for tag, value in header if tag == "attribute"]
+    return {"attributes": kinds, "horizon": int(horizon), "frequency": tags.get("frequency")}
+
+
+def _fields(line: Line, attributes: list[str]) -> list[bytes]:
+    fields = line.text.split(b":")
+    if len(fields) != len(attributes) + 1:
+        raise UserError(
+            f"line {line.number} has {len(fields)} fields between colons, but the header declares "
+            f"{len(attributes) + 1}. The file is cut short, or is not .tsf."
+        )
+    return fields
+
+
+def _parse_date(text: str, line: Line) -> datetime:
+    try:
+        return datetime.fromisoformat(text[:10] + text[10:].replace("-", ":"))
+    except ValueError:
+        raise UserError(f"line {line.number}: {excerpt(text)} is not a date like 2020-01-31 00-00-00.") from None

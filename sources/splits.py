@@ -1,0 +1,51 @@
+"""Train, validation and test, for data that has no official split."""
+
+import hashlib
+import math
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from tsllm.schemas.example import SPLITS, Split
+from tsllm.schemas.options import Options
+
+
+class Shares(Options):
+    train: float = Field(0.8, ge=0, le=1)
+    validation: float = Field(0.1, ge=0, le=1)
+    test: float = Field(0.1, ge=0, le=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            if len(given) != len(SPLITS):
+                raise ValueError("give three shares, such as [0.8, 0.1, 0.1].")
+            return dict(zip(SPLITS, given, strict=True))
+        return given
+
+    @model_validator(mode="after")
+    def _add_up(self) -> Self:
+        if not math.isclose(self.train + self.validation + self.test, 1):
+            raise ValueError(f"the shares of train, validation and test ({self}) must add up to 1.")
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.train:g}/{self.validation:g}/{self.test:g}"
+
+    def cuts(self, length: int) -> tuple[int, int]:
+        """The steps at which validation and test begin."""
+        # In binary 0.7 + 0.1 falls short of 0.8, which would move a cut by one step.
+        return int(length * self.train + 1e-6), int(length * (self.train + self.validation) + 1e-6)
+
+    def of_entity(self, entity: str) -> Split:
+        """Depends on the name alone, so an entity keeps its split across parts, seeds and new data."""
+        position = int.from_bytes(hashlib.sha256(entity.encode()).digest()[:6]) / 2**48
+        if position < self.train:
+            return "train"
+        return "validation" if position < self.train + self.validation else "test"
+
+
+def cuts_before_end(length: int, validation_from: int, test_from: int) -> tuple[int, int]:
+    """An official split, which counts back from the end of each series."""
+    return max(length - validation_from, 0), max(length - test_from, 0)

@@ -1,0 +1,1 @@
+"""The user's own tables: file, to sheet, to columns with roles, to records."""

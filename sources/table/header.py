@@ -1,0 +1,88 @@
+"""Finds the row of column names among titles, export details and units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tsllm.sources.table.dates import looks_like_date
+from tsllm.sources.table.numbers import MISSING
+
+HEAD_ROWS = 200
+_NUMBER = re.compile(r"[-+\u2212(\[$€£¥ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(?:\s*[%€°]\S*|\s+\S{1,6})?|\[.*\]|[-+]?inf\w*")
+_TIME_NAME = re.compile(r"\b(date|time|timestamp|datetime|day|week|month|year|step)\b", re.IGNORECASE)
+
+
+@dataclass
+class Header:
+    names: list[str]
+    units: list[str]
+    first_data_row: int  # an index into the rows
+
+
+def _kind(cell: str) -> str:
+    if cell.lower() in MISSING:
+        return "empty"
+    if not cell.isdigit() and looks_like_date(cell):
+        return "date"
+    return "number" if _NUMBER.fullmatch(cell) else "word"
+
+
+def find_header(head: Sequence[Sequence[str]]) -> Header:
+    """`head` is the start of a file, with at least one row that is not blank."""
+    rows = {i: [cell.strip() for cell in row] for i, row in enumerate(head) if "".join(row).strip()}
+    body = list(rows.values())[len(rows) // 2 :][-20:]
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    kinds = [Counter(_kind(row[c]) for row in body if c < len(row) and row[c]) for c in range(width)]
+    used = [c for c in range(width) if kinds[c]]
+    expected = {c: kind for c in used if (kind := _usual(kinds[c])) in ("number", "date")}
+
+    def cells(i: int) -> list[str]:
+        return rows[i] + [""] * (width - len(rows[i]))
+
+    def is_full(i: int) -> bool:
+        """An index column may have no name."""
+        named = [cell for c in used if (cell := cells(i)[c])]
+        spare = len(used) > 1 and not cells(i)[used[0]]
+        return len(named) >= len(used) - spare and not re.match(r"#\s*\S+\s|```", rows[i][0])
+
+    def is_data(i: int) -> bool:
+        found = [_kind(cells(i)[c]) == kind for c, kind in expected.items() if _kind(cells(i)[c]) != "empty"]
+        return bool(found) and all(found) and not _counts_up(rows[i], body)
+
+    def is_wordy(i: int) -> bool:
+        return any(cells(i)[c] for c in expected) and all(_kind(cells(i)[c]) in ("word", "empty") for c in expected)
+
+    order = list(rows)
+    start = next((i for i in order if is_full(i) or (is_data(i) and len(rows[i]) == width and i == order[0])), order[0])
+    for later in order:  # export details or group names can be as wide as the table
+        if later > start and is_full(later) and is_wordy(later):
+            after_blank = later - 1 not in rows
+            names_time = _TIME_NAME.search(" ".join(rows[later])) and not _TIME_NAME.search(" ".join(rows[start]))
+            repeats = len({cells(start)[c] for c in used}) < len(used) or not cells(start)[used[0]]
+            if after_blank or names_time or rows[start][0].endswith(":") or (repeats and later == start + 1):
+                start = later
+        elif later > start and is_data(later) and is_data(later - 1 if later - 1 in rows else start):
+            break
+    if is_data(start):
+        return Header([""] * width, [], start)
+    if start + 1 in rows and is_wordy(start + 1) and not any(_kind(c) in ("number", "date") for c in rows[start + 1]):
+        units = [cell.strip("()[] ") if c in expected else "" for c, cell in enumerate(rows[start + 1])]
+        if any(_kind(unit) == "word" for unit in units):
+            return Header(rows[start], units, start + 2)
+    return Header(rows[start], [], start + 1)
+
+
+def _usual(kinds: Counter[str]) -> str:
+    return max(("number", "date", "word"), key=lambda kind: kinds[kind])
+
+
+def _counts_up(row: list[str], body: list[list[str]]) -> bool:
+    """Names such as 0, 1, 2 or 2019, 2020, 2021, unless the data looks the same."""
+
+    def consecutive(cells: list[str]) -> bool:
+        numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6}", cell)]
+        return len(numbers) >= max(3, len(cells) // 2) and all(b == a + 1 for a, b in pairwise(numbers))
+
+    return consecutive(row) and not all(map(consecutive, body))

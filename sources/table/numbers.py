@@ -1,0 +1,179 @@
+"""Numbers as people and spreadsheets write them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.example import Floats
+
+if TYPE_CHECKING:
+    from tsllm.sources.table.sheet import Sheet
+
+MISSING = frozenset(
+    "|-|--|\u2013|\u2014|?|.|..|na|n/a|n.a.|<na>|nan|nat|null|none|nil|missing|\\n|"
+    "#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!".split("|")
+)
+_TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_CURRENCY = r"[$€£¥₹]"
+_UNIT = rf"({_CURRENCY})|[0-9] ?(%|°[CF]?)$|[0-9] (\p{{L}}[\p{{L}}/0-9]{{0,7}})$"
+_TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity)$"
+_FORMS = {
+    ".": rf"^[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+){_TAIL}",
+    ",": rf"^[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+|[0-9]+)(?:,[0-9]*)?|,[0-9]+){_TAIL}",
+}
+
+
+@dataclass
+class _Cells:
+    text: pl.Series  # without units and grouping spaces; null where missing
+    units: pl.Series | None = None
+    plain: pl.Series | None = None  # the values, where every cell is a number as Python writes it
+
+    @cached_property
+    def fits(self) -> dict[str, pl.Series]:
+        """For each decimal mark, the cells that are numbers under it."""
+        return {mark: self.text.str.contains(form) for mark, form in _FORMS.items()}
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark that these cells give away, if any does."""
+        only = {mark: (self.fits[mark] & ~self.fits[other]).sum() for mark, other in (".,", ",.")}
+        return max(only, key=lambda mark: only[mark]) if any(only.values()) else None
+
+
+class NumberReader:
+    """Reads a sheet's columns. A column that does not show its decimal mark takes that of the others."""
+
+    def __init__(self, sheet: "Sheet", decimal: str | None, missing: Sequence[str] = ()) -> None:
+        self._sheet = sheet
+        self._missing = pl.Series(missing, dtype=pl.String)
+        self._decimal = decimal
+        self._cleaned: dict[str, _Cells] = {}
+
+    def is_numeric(self, column: str) -> bool:
+        """Most cells are numbers. `read` reports the others, so that one typo does not hide a column."""
+        values = self._sheet.frame[column]
+        if values.dtype != pl.String:
+            return values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)
+        cells = self._cells(column)
+        return cells.plain is not None or 2 * (cells.fits["."] | cells.fits[","]).sum() >= cells.text.count()
+
+    def is_whole(self, column: str) -> bool:
+        values = self._sheet.frame[column]
+        plain = self._cells(column).plain if values.dtype == pl.String else values
+        if plain is None or not plain.dtype.is_numeric() or not plain.count():
+            return False
+        return bool((plain.cast(pl.Float64) % 1 == 0).all())
+
+    def unit(self, column: str) -> str | None:
+        units = self._cells(column).units if self._sheet.frame[column].dtype == pl.String else None
+        found = [] if units is None else units.drop_nulls().unique(maintain_order=True).to_list()
+        if units is not None and len(found) > 1:
+            raise self._sheet.fault(column, units.index_of(found[1]) or 0, f"is not in {found[0]}, as the rest are.")
+        return found[0] if found else self._sheet.units.get(column)
+
+    def read(self, column: str) -> Floats:
+        values = self._read(column)
+        sentinels = self._missing.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+        return np.where(np.isin(values, sentinels), np.nan, values) if len(sentinels) else values
+
+    def _read(self, column: str) -> Floats:
+        values = self._sheet.frame[column]
+        if values.dtype != pl.String:
+            if not self.is_numeric(column):
+                raise self._sheet.fault(column, 0, "is not a number.")
+            return values.cast(pl.Float64).to_numpy()
+        cells = self._cells(column)
+        if cells.plain is not None and self._decimal != "," and (cells.mark or self._sheet.separator is None):
+            return cells.plain.to_numpy()
+        mark = self._decimal or cells.mark or self._borrowed_mark(column)
+        misfits = (~cells.fits[mark]).arg_true()
+        if len(misfits):
+            remedy = "Correct it, list it under the option `missing`, or list the column under `ignore`."
+            kind = "is not a number" + (f" with {mark!r} as the decimal mark" * self._fits_any(cells, misfits[0]))
+            raise self._sheet.fault(column, misfits[0], f"{kind}. {remedy}")
+        digits = cells.text.str.replace_all("," if mark == "." else ".", "", literal=True)
+        return digits.str.replace(",", ".", literal=True).cast(pl.Float64).to_numpy()
+
+    @staticmethod
+    def _fits_any(cells: _Cells, index: int) -> bool:
+        return any(fits[index] for fits in cells.fits.values())
+
+    def _borrowed_mark(self, column: str) -> str:
+        cells = self._cells(column)
+        # In a file with semicolons, 1.234 is as likely to be a thousand as 1,234 is anywhere.
+        doubt = "[.,]" if self._sheet.separator == ";" else ","
+        readable = cells.fits["."] & cells.text.str.contains("[.,]")
+        if not readable.any():
+            return "."
+        if len(self._marks) == 1:
+            return next(iter(self._marks))
+        doubtful = (readable & cells.text.str.contains(doubt)).arg_true()
+        if len(doubtful):
+            advice = "could have a decimal mark or a thousands mark. Set the option `decimal` to '.' or ','."
+            raise self._sheet.fault(column, doubtful[0], advice)
+        return "."
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        texts = self._sheet.frame.select(pl.col(pl.String)).columns
+        return {mark for column in texts if self.is_numeric(column) and (mark := self._cells(column).mark)}
+
+    def _cells(self, column: str) -> _Cells:
+        if column not in self._cleaned:
+            text = self._sheet.frame[column]
+            if len(self._missing):
+                text = text.set(text.is_in(self._missing.to_list()).fill_null(False), None)
+            self._cleaned[column] = _clean(text)
+        return self._cleaned[column]
+
+
+def without_missing(text: pl.Series) -> pl.Series:
+    return text.set(text.str.to_lowercase().is_in(list(MISSING)).fill_null(False), None)
+
+
+def _clean(text: pl.Series) -> _Cells:
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.count() == text.count():
+        return _Cells(text, plain=plain)
+    text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
+    if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
+        text = text.str.to_lowercase().replace(_TRUTHS)
+    units = text.str.extract_groups(_UNIT).struct.unnest().select(pl.coalesce(pl.all())).to_series()
+    text = (
+        text.str.replace(rf" ?{_CURRENCY} ?", "")
+        .str.replace(r"([0-9])(?: ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$", "${1}")
+        .str.replace(r"^\((.*)\)$|^([^-]*)-$", "-${1}${2}")
+    )
+    grouped = text.str.contains(r"^[-+]?[0-9]{1,3}(?:[ '\u2019][0-9]{3})+(?:[.,][0-9]*)?$").fill_null(False)
+    text = text.str.replace_all("[ '\u2019]", "").zip_with(grouped, text)
+    plain = text.cast(pl.Float64, strict=False)
+    return _Cells(text, units, plain if plain.count() == text.count() else None)
+
+
+def read_list(sheet: "Sheet", column: str) -> list[Floats]:
+    """A column with a whole series in each cell: a Parquet list, or text such as `[1, 2.5, null]`."""
+    cells = sheet.frame[column]
+    if cells.dtype != pl.String:
+        cells = cells.cast(pl.List(pl.Float64))
+        return [np.empty(0) if cell is None else cell.to_numpy() for cell in cells]
+    arrays = []
+    for index, cell in enumerate(cells.fill_null("[]")):
+        items = [item.strip() for item in cell[1:-1].split(",")] if cell != "[]" else []
+        try:
+            if cell[0] + cell[-1] != "[]":
+                raise ValueError(cell)
+            arrays.append(np.array(["nan" if item.lower() in MISSING else item for item in items], dtype=np.float64))
+        except ValueError:
+            raise sheet.fault(column, index, "is not a list of numbers like [1, 2.5].") from None
+    return arrays
+
+
+def holds_lists(cells: pl.Series) -> bool:
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        return bool(cells.dtype.inner.is_numeric())
+    return cells.dtype == pl.String and 2 * cells.str.contains(r"^\[\s*([-+.0-9]|null|(?i:nan))").sum() > cells.count()

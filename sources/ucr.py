@@ -1,0 +1,123 @@
+"""The UCR and UEA classification archives, in each of the layouts that they are published in."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+from tsllm.schemas.record import Channel, Record
+from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.case_formats import check_label, plain_label, read_layout, split_case
+from tsllm.sources.classes import settle_classes
+from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, rows_of
+
+_SUFFIXES = (".tsv", ".ts", ".txt", ".arff", "")  # the first that a dataset has is read
+_FILE_NAME = re.compile(r"(?P<name>.+)_(?P<split>TRAIN|TEST)(?P<suffix>\.tsv|\.ts|\.txt|\.arff|)", re.IGNORECASE)
+_ALTERED_COPY = re.compile(r"(Dimension\d+|_eq|_nmv)+$")
+_NAMES_OF_2015 = {"50words": "fiftywords", "lighting2": "lightning2", "lighting7": "lightning7"}
+_LICENCE = "No licence is stated; offered for research, with a request for citation"
+
+
+class Ucr(FileSource, Selection):
+    about = About(
+        "UCR archive: univariate classification (.tsv, .txt, .ts, .arff)",
+        _LICENCE,
+        "Dau et al. (2019), The UCR Time Series Archive",
+        "https://www.cs.ucr.edu/~eamonn/time_series_data_2018/",
+    )
+
+    def inputs(self) -> list[Chunk]:
+        what = "<Name>_TRAIN or <Name>_TEST file (.tsv, .ts, .txt or .arff)"
+        files = self.files(lambda name: bool(_FILE_NAME.fullmatch(PurePosixPath(name).name)), what)
+        copies: dict[tuple[str, str, str], list[Chunk]] = defaultdict(list)
+        for file in files:
+            match = _FILE_NAME.fullmatch(self.file(file).name)
+            if not match:
+                raise UserError(f"{self.path} is not a {what}.")
+            facts = {"split": match["split"].lower(), "suffix": match["suffix"].lower()}
+            copy = (match["name"], str(PurePosixPath(file).parent), facts["suffix"])
+            copies[copy].append(Chunk(match["name"], file, facts=facts))
+
+        def preference(copy: tuple[str, str, str]) -> tuple[object, ...]:
+            name, folder, suffix = copy
+            altered = bool(_ALTERED_COPY.search(name)) or "datasets_adjusted" in folder
+            return altered, -len(copies[copy]), _SUFFIXES.index(suffix), copy
+
+        best: dict[str, list[Chunk]] = {}
+        for copy in sorted(copies, key=preference):
+            identity = _ALTERED_COPY.sub("", copy[0]).replace("_", "").lower()
+            best.setdefault(_NAMES_OF_2015.get(identity, identity), copies[copy])
+        inputs = [chunk for pair in best.values() for chunk in pair]
+        return self.select(sorted(inputs, key=lambda chunk: (chunk.dataset, chunk.facts["split"] != "train")))
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        labels: set[str] = set()
+        sizes: list[int] = []
+
+        with self.file_of(whole).open("rb") as file:
+            lines = content_lines(file)
+            layout = read_layout(lines, whole.facts["suffix"])
+            declared = {plain_label(label).lower() for label in layout["declared"]}
+            flat = layout["format"] in ("delimited", "arff")
+
+            def inspect(line: Line) -> None:
+                label, channels = split_case(line, layout)
+                if not channels or not all(channels):
+                    raise UserError(f"line {line.number} holds no values. Is this a file of the archive?")
+                size = len(channels[0]) if flat else len(channels)
+                if not sizes:
+                    sizes.append(size)
+                    parse_numbers(channels[0], line)
+                if size != sizes[0]:
+                    raise UserError(
+                        f"line {line.number} has {size} {'values' if flat else 'channels'}, but the first case has "
+                        f"{sizes[0]}. The file may be cut short."
+                    )
+                if label is not None and not layout["regression"]:
+                    check_label(label, declared, line)
+                    labels.add(label)
+
+            chunks = cut_into_chunks(whole, lines, inspect)
+        facts = whole.facts | {"layout": layout, "classes": sorted(labels)}
+        return [replace(chunk, facts=chunk.facts | facts) for chunk in chunks]
+
+    def settle(self, chunks: list[Chunk]) -> list[Chunk]:
+        return settle_classes(chunks)
+
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        split, classes = chunk.facts["split"], tuple(chunk.facts["classes"])
+        for row, line in rows_of(self.file_of(chunk), chunk):
+            label, cells = split_case(line, chunk.facts["layout"])
+            arrays = _without_padding([parse_numbers(channel, line) for channel in cells])
+            names = ["value"] if len(arrays) == 1 else [f"channel {i + 1}" for i in range(len(arrays))]
+            yield Record(
+                f"{chunk.dataset}/{split}/{row}",
+                chunk.dataset,
+                [Channel(name, values) for name, values in zip(names, arrays, strict=True)],
+                split=split,
+                labels=() if label is None else (label,),
+                classes=classes,
+            )
+
+    def split_rule(self, chunk: Chunk) -> str:
+        return "officially"
+
+
+class Uea(Ucr):
+    about = About(
+        "UEA archive: multivariate classification (.ts, .arff)",
+        _LICENCE,
+        "Bagnall et al. (2018), The UEA multivariate time series classification archive",
+        "https://timeseriesclassification.com",
+    )
+
+
+def _without_padding(channels: list[Floats]) -> list[Floats]:
+    """NaN after the last value of every channel is padding. Any other NaN is a gap."""
+    last = max(int(np.flatnonzero(~np.isnan(values)).max(initial=0)) for values in channels)
+    return [values[: last + 1] for values in channels]

@@ -1,0 +1,1 @@
+"""The wordings of prompts, and the renderer that turns one into message parts."""

@@ -1,0 +1,91 @@
+"""What a template may say. Training and inference both build their prompts from these fields."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tsllm.schemas.example import Series
+from tsllm.schemas.record import Record
+from tsllm.templates.wordings import series_mark
+
+Fields = dict[str, Any]
+
+RECORD_FIELDS = ("dataset", "description", "freq", "every", "length", "channels")
+WINDOW_FIELDS = (*RECORD_FIELDS, "item", "start", "end")
+FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "past_covariates", "future_covariates")
+CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "options", "shots")
+QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "question", "notes")
+
+
+def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
+    """For series that stand in the example from index `first` on. A template never sees values."""
+    return [
+        {
+            "name": one.name,
+            "unit": one.unit,
+            "title": f"{one.name} ({one.unit})" if one.unit else one.name,
+            "signal": series_mark(index),
+        }
+        for index, one in enumerate(series, first)
+    ]
+
+
+def record_fields(record: Record, series: Sequence[Series]) -> Fields:
+    """Nothing here tells one record of a dataset from another, so it cannot give a label away."""
+    return {
+        "dataset": record.dataset,
+        "description": record.description,
+        "freq": series[0].freq,
+        "every": record.freq.words if record.freq else None,
+        "length": len(series[0].values),
+        "channels": channel_fields(series),
+    }
+
+
+def window_fields(record: Record, series: Sequence[Series]) -> Fields:
+    fields = record_fields(record, series)
+    first = series[0]
+    end = first.start and record.time_at(first.offset + len(first.values) - 1)
+    fields["item"] = record.item
+    fields["start"] = _readable(first.start) if end else None
+    fields["end"] = _readable(end)
+    return fields
+
+
+def forecast_fields(
+    record: Record, histories: Sequence[Series], horizon: int, past: Sequence[Series], future: Sequence[Series]
+) -> Fields:
+    """The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon."""
+    fields = window_fields(record, histories)
+    fields["horizon"] = horizon
+    fields["past_covariates"] = channel_fields(past, len(histories))
+    fields["future_covariates"] = channel_fields(future, len(histories) + len(past))
+    return fields
+
+
+def classification_fields(
+    record: Record, series: Sequence[Series], shots: Sequence[tuple[Sequence[Series], str]]
+) -> Fields:
+    """The example's series are the case's own, then those of each labelled shot."""
+    fields = record_fields(record, series)
+    fields["options"] = record.classes
+    fields["shots"] = []
+    first = len(series)
+    for shown, label in shots:
+        fields["shots"].append({"channels": channel_fields(shown, first), "label": label})
+        first += len(shown)
+    return fields
+
+
+def question_fields(record: Record, series: Sequence[Series], question: str) -> Fields:
+    fields = window_fields(record, series)
+    del fields["item"]  # ids such as `faulty_07` state the answer
+    fields["question"] = question
+    fields["notes"] = [text for _, text in record.texts]
+    return fields
+
+
+def _readable(time: str | None) -> str | None:
+    """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
+    if time and time.endswith("+00:00"):
+        return f"{_readable(time[:-6])} UTC"
+    return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")

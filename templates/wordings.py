@@ -1,0 +1,104 @@
+"""Jinja files that hold several wordings of one prompt."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import resources
+from typing import Any
+
+import jinja2
+import jinja2.meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from tsllm.schemas.errors import UserError, suggest
+
+# Lone surrogates cannot occur in decoded text, so nothing that a user wrote can pass for a series.
+_SERIES_MARK = "\ud800"
+_HEADING = re.compile(r"^\{#\s*wording:\s*([\w-]+)\s*#\}[ \t]*$", re.MULTILINE)
+
+
+def series_mark(index: int) -> str:
+    """The value of a field that stands for the example's series `index`."""
+    return f"{_SERIES_MARK}{index}{_SERIES_MARK}"
+
+
+def _refuse_none(value: Any) -> Any:
+    if value is None:
+        raise jinja2.TemplateRuntimeError("it prints a field that this record lacks; guard it with {% if %}")
+    return value
+
+
+_ENVIRONMENT = ImmutableSandboxedEnvironment(
+    undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_refuse_none
+)
+# The same recipe gives the same rows, so nothing random is on offer.
+del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
+
+
+@lru_cache(maxsize=1024)
+def _compile(source: str) -> jinja2.Template:
+    return _ENVIRONMENT.from_string(source)
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """Holds its text, not the compiled template, which cannot be sent to a worker."""
+
+    file: str
+    name: str
+    source: str
+
+    def __str__(self) -> str:
+        return f"template {self.file}, wording {self.name!r}"
+
+    def check(self, fields: Collection[str]) -> None:
+        """Find unknown fields before a build starts, also in branches that few records reach."""
+        try:
+            used = jinja2.meta.find_undeclared_variables(_ENVIRONMENT.parse(self.source))
+        except jinja2.TemplateSyntaxError as error:
+            raise UserError(f"{self}, line {error.lineno}: {error.message}") from error
+        if unknown := sorted(used - set(fields)):
+            raise UserError(f"{self}: unknown field {unknown[0]!r}. {suggest(unknown[0], fields)}")
+
+    def render(self, fields: Mapping[str, Any], series: int) -> list[str | int]:
+        """The parts of a prompt that shows each of the example's first `series` series once."""
+        try:
+            pieces = _compile(self.source).render(fields).strip().split(_SERIES_MARK)
+            shown = [int(index) for index in pieces[1::2]]
+        except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
+            raise UserError(f"{self}: {str(error).replace('dict object', 'a field').rstrip('.')}.") from error
+        if sorted(shown) != list(range(series)):
+            raise UserError(f"{self} must print each `signal` once, but prints {len(shown)} for {series} series.")
+        return [shown[i // 2] if i % 2 else piece for i, piece in enumerate(pieces) if piece]
+
+
+def parse_wordings(text: str, file: str) -> tuple[Wording, ...]:
+    """Split at `{# wording: NAME #}` lines. What stands above the first is shared by all, which suits macros."""
+    text = re.sub(r"\r\n?", "\n", text)
+    if not text.strip():
+        raise UserError(f"template {file} is empty.")
+    headings = list(_HEADING.finditer(text))
+    if not headings:
+        return (Wording(file, "default", text),)
+    shared = text[: headings[0].start()]
+    ends = [heading.start() for heading in headings[1:]] + [len(text)]
+    return tuple(
+        # The comment keeps the line numbers in error messages true.
+        Wording(file, heading[1], shared + _blank_lines(text[len(shared) : heading.end()]) + text[heading.end() : end])
+        for heading, end in zip(headings, ends, strict=True)
+    )
+
+
+def _blank_lines(text: str) -> str:
+    return "{#" + "\n" * text.count("\n") + "#}"
+
+
+@lru_cache
+def builtin_wordings(name: str) -> Sequence[Wording]:
+    """The wordings in `templates/<name>.jinja`."""
+    file = f"{name}.jinja"
+    resource = resources.files("tsllm.templates") / file
+    if not resource.is_file():
+        raise UserError(f"there is no built-in template {file}. Give the task `templates`.")
+    return parse_wordings(resource.read_text(encoding="utf-8"), file)
