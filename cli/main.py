@@ -3,25 +3,24 @@
 import io
 import logging
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
-from tsllm.cli.build import build
-from tsllm.cli.read import read
-from tsllm.cli.sources import sources
-from tsllm.cli.stats import stats
-from tsllm.cli.verify import verify
 from tsllm.schemas.errors import UserError
 
 app = typer.Typer(
-    help="Build corpora of interleaved time series and text.",
+    help="Build corpora of interleaved time series and text, and train models on them.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (read, build, stats, verify, sources):
-    app.command()(command)
+COMMANDS = "sources fetch read preview build stats verify report publish export train ask forecast"
+for name in COMMANDS.split():
+    if find_spec(f"tsllm.cli.{name}"):
+        app.command()(getattr(import_module(f"tsllm.cli.{name}"), name))
 
 
 def main() -> None:

@@ -82,7 +82,7 @@ def _inputs(part: Part, corpus: UPath) -> list[Chunk]:
 
 
 def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
-    part, source = plan.part, plan.part.source
+    part, about = plan.part, plan.part.source.provenance()
     units = [folder.unit(key) for key in plan.units]
     dropped = Counter(plan.dropped)
     for unit in units:
@@ -93,8 +93,10 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         name=part.name,
         source=part.source_kind,
         task=part.task_kind,
-        licence=source.licence or source.about.licence,
-        citation=source.citation or source.about.citation,
+        licence=about.licence,
+        citation=about.citation,
+        terms=about.terms,
+        notices=part.source.notices(),
         requested=part.examples,
         records=plan.records,
         dropped=dict(sorted(dropped.items())),

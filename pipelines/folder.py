@@ -32,7 +32,9 @@ class Folder:
             )
         card = corpus / CARD_NAME
         if card.exists() and not is_unedited(card.read_bytes().decode(errors="replace")):
-            raise UserError(f"{card} was edited or not written by a build, and a build would replace it. Move it away.")
+            raise UserError(
+                f"{card} was edited or not written by a build, and a build would replace it. Move it away."
+            )
 
     @classmethod
     @contextmanager

@@ -47,6 +47,7 @@ class _RecipeText(Options):
     max_tokens: int = Field(4096, ge=1, lt=2**31)
     shard_examples: int = Field(20_000, ge=1)
     parts: list[_PartText] = Field(min_length=1)
+    teachers: list[dict[str, Any]] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
     parts = [replace(part, source=part.source.align(sources)) for part in parts]
 
     public = text.model_dump(mode="json", exclude_none=True, fallback=str)
+    # An endpoint's address is the user's own business.
+    public["teachers"] = [{k: t[k] for k in ("name", "kind", "model") if k in t} for t in public["teachers"]]
     own_tokenizer = locate(text.tokenizer, folder)
     paths = [(part[section], key) for part in public["parts"] for section, key in _PATH_KEYS]
     for options, key in [*paths, *([(public, "tokenizer")] if own_tokenizer.exists() else [])]:
@@ -124,7 +127,7 @@ def _resolve_part(part: _PartText, recipe: _RecipeText, folder: UPath) -> Part:
         kinds[section] = kind
     reader = source_class(kinds["source"])
     source = reader.parse(reader.defaults(recipe.seed, part.examples) | given["source"], "source")
-    task = task_class(kinds["task"]).parse(given["task"], "task")
+    task = task_class(kinds["task"]).parse(given["task"], "task").with_teachers(recipe.teachers, source.provenance())
     return Part(
         part.name,
         kinds["source"],

@@ -1,6 +1,7 @@
 """`manifest.json`: what a corpus holds, how it was made, and what was left out."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, Literal, Self
@@ -13,6 +14,9 @@ from tsllm.schemas.example import SPLITS, Example, Split
 from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
 MANIFEST_NAME = "manifest.json"
+
+Terms = Literal["open", "restricted", "unknown"]
+"""Whether data may be passed on."""
 
 
 class Counts(BaseModel):
@@ -56,12 +60,41 @@ class Shard(BaseModel):
         return Counts.sum(self.tasks.values())
 
 
+class TeacherWork(BaseModel):
+    """What one teacher did. A reply from the cache counts as it did when it was paid for."""
+
+    replies: int = 0
+    accepted: int = 0
+    unchecked: int = 0  # accepted with no claim that the verifier could check
+    rejected: dict[str, int] = {}  # by reason
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float = 0.0
+
+    @classmethod
+    def sum(cls, works: Iterable["TeacherWork"]) -> Self:
+        items = list(works)
+        rejected = sum((Counter(item.rejected) for item in items), Counter[str]())
+        totals = {name: sum(getattr(item, name) for item in items) for name in cls.model_fields if name != "rejected"}
+        return cls(rejected=dict(sorted(rejected.items())), **totals)
+
+
+class Removal(BaseModel):
+    """A series or a record that was kept out, and what it matched."""
+
+    record: str
+    channel: str | None  # None for the whole record
+    reason: str
+    matched: str
+
+
 class Unit(BaseModel):
     """One piece of finished work. A split that got no example has no shard."""
 
     fingerprint: str
     shards: list[Shard]
     dropped: dict[str, int]
+    teachers: dict[str, TeacherWork] = {}
 
 
 class Part(BaseModel):
@@ -70,10 +103,19 @@ class Part(BaseModel):
     task: str
     licence: str
     citation: str
+    terms: Terms
     requested: int | None  # the recipe's `examples`
     records: int
     dropped: dict[str, int]  # by reason, the units' included
+    removed: list[Removal] = []  # the first few for each reason; `dropped` counts them all
+    notices: list[str] = []  # choices that a reader of the corpus must know of
     units: list[Unit]
+
+    @property
+    def teachers(self) -> dict[str, TeacherWork]:
+        """Empty unless a model wrote some of the part."""
+        names = sorted({name for unit in self.units for name in unit.teachers})
+        return {name: TeacherWork.sum(u.teachers[name] for u in self.units if name in u.teachers) for name in names}
 
     @property
     def shards(self) -> list[Shard]:

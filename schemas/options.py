@@ -45,7 +45,9 @@ def _explain(error: ValidationError) -> str:
     return f"{key}: {reason}" if key else reason
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
+]
 """One name or a list of them."""
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.schemas.example import SPLITS, Floats, Series, Split
+from tsllm.schemas.example import SPLITS, Floats, Message, Series, Split
 from tsllm.schemas.frequency import Frequency
 
 Role = Literal["target", "past_covariate", "future_covariate"]
@@ -61,6 +61,9 @@ class Record:
     classes: tuple[str, ...] = ()  # every label of the dataset
     texts: tuple[tuple[int, str], ...] = ()  # step, text
     questions: tuple[tuple[str, str], ...] = ()  # question, answer
+    attributes: dict[str, str] = field(default_factory=dict)  # such as age; a prompt may say them, so no label
+    report: str | None = None  # states the labels, so no classification prompt may show it
+    messages: tuple[Message, ...] = ()  # a ready-made conversation, whose series parts index `channels`
     facts: dict[str, Any] = field(default_factory=dict)  # true properties, for generated series
 
     def __post_init__(self) -> None:
@@ -68,7 +71,7 @@ class Record:
 
     @property
     def length(self) -> int:
-        return max(len(channel.values) for channel in self.channels)
+        return max((len(channel.values) for channel in self.channels), default=0)
 
     def spans(self) -> list[Span]:
         if self.split:
@@ -103,6 +106,9 @@ class Record:
             "classes": list(self.classes),
             "texts": [{"offset": step, "text": text} for step, text in self.texts],
             "questions": [{"question": question, "answer": answer} for question, answer in self.questions],
+            "attributes": self.attributes,
+            "report": self.report,
+            "messages": [{"role": role, "parts": list(parts)} for role, parts in self.messages],
             "facts": self.facts,
         }
         return {

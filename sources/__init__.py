@@ -21,6 +21,22 @@ SOURCES = {
     "utsd": "tsllm.sources.arrow_folders:Utsd",
     "ucr": "tsllm.sources.ucr:Ucr",
     "uea": "tsllm.sources.ucr:Uea",
+    "monster": "tsllm.sources.monster:Monster",
+    "weather5k": "tsllm.sources.weather5k:Weather5k",
+    "ptbxl": "tsllm.sources.ecg.ptbxl:Ptbxl",
+    "ecg_qa": "tsllm.sources.ecg.questions:EcgQa",
+    "msl": "tsllm.sources.anomalies.spacecraft:Msl",
+    "smap": "tsllm.sources.anomalies.spacecraft:Smap",
+    "psm": "tsllm.sources.anomalies.psm:Psm",
+    "smd": "tsllm.sources.anomalies.smd:Smd",
+    "swat": "tsllm.sources.anomalies.swat:Swat",
+    "sleep": "tsllm.sources.sleep:Sleep",
+    "news_stocks": "tsllm.sources.news.source:NewsStocks",
+    "time_mmd": "tsllm.sources.time_mmd:TimeMmd",
+    "ttc": "tsllm.sources.ttc:Ttc",
+    "fineweb_edu": "tsllm.sources.text:FinewebEdu",
+    "smoltalk": "tsllm.sources.text:Smoltalk",
+    "chatts": "tsllm.sources.chatts:ChatTs",
 }
 
 

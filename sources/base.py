@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar, Self
 
@@ -11,6 +11,7 @@ from pydantic import field_validator
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors, suggest
+from tsllm.schemas.manifest import Terms
 from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import is_local, list_files, locate
@@ -25,6 +26,8 @@ class About:
     licence: str
     citation: str = ""
     url: str = ""
+    terms: Terms = "unknown"
+    credentialed: bool = False  # given only to named people, so it must not go to a third party's LLM unasked
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,19 @@ class Source(Options):
     description: str | None = None
     licence: str | None = None
     citation: str | None = None
+    terms: Terms | None = None
     split: Shares = Shares()
+
+    def provenance(self) -> About:
+        """`about`, with what the recipe says. A recipe cannot lift a restriction."""
+        about = self.about
+        terms = about.terms if about.terms == "restricted" else self.terms or about.terms
+        licence, citation = self.licence or about.licence, self.citation or about.citation
+        return replace(about, licence=licence, citation=citation, terms=terms)
+
+    def notices(self) -> list[str]:
+        """Choices that the manifest must record, such as training on a benchmark's test labels."""
+        return []
 
     @classmethod
     def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:

@@ -12,6 +12,15 @@ TASKS = {
     "foundations": "tsllm.pipelines.tasks.foundations:Foundations",
     "classification": "tsllm.pipelines.tasks.classification:Classification",
     "qa": "tsllm.pipelines.tasks.qa:Questions",
+    "contextual_forecasting": "tsllm.pipelines.tasks.contextual:ContextualForecasting",
+    "anomaly": "tsllm.pipelines.tasks.anomaly:Anomaly",
+    "segmentation": "tsllm.pipelines.tasks.segmentation:Segmentation",
+    "imputation": "tsllm.pipelines.tasks.imputation:Imputation",
+    "generation": "tsllm.pipelines.tasks.generation:Generation",
+    "text": "tsllm.pipelines.tasks.text:Text",
+    "grounded_qa": "tsllm.pipelines.tasks.grounded.task:GroundedQa",
+    "open_qa": "tsllm.pipelines.tasks.open_qa:OpenQa",
+    "report": "tsllm.pipelines.tasks.report:Report",
 }
 
 

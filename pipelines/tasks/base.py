@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Channel, Record, Span
+from tsllm.sources import About
 from tsllm.templates.fields import Fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 
@@ -77,6 +78,17 @@ class Task(Options):
     @abstractmethod
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         """Uses no value past the span's end. May raise Drop."""
+
+    def rehearse(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        """An example of the usual size, at no cost, for estimates. A task that calls a teacher overrides this.
+
+        It then also sets `meta["estimate"]` to the `requests`, `teacher_tokens` and `cost` of one example.
+        """
+        return self.make(record, span, group, position, dice, kit)
+
+    def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
+        """A copy that has what it needs from the recipe's `teachers`."""
+        return self
 
     def shot_group(self, record: Record) -> str | None:
         """For few-shot prompts: the build keeps a few training records of each group in `Kit.shots`."""

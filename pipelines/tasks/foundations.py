@@ -12,7 +12,14 @@ from pydantic import field_validator
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.numerals import statistics, to_numerals
-from tsllm.pipelines.tasks.windows import TOO_SHORT, is_complete, observed_in_windows, steps_before_gap, targets, usable
+from tsllm.pipelines.tasks.windows import (
+    TOO_SHORT,
+    is_complete,
+    observed_in_windows,
+    steps_before_gap,
+    targets,
+    usable,
+)
 from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, at_least

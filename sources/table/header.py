@@ -55,7 +55,9 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
         return any(cells(i)[c] for c in expected) and all(_kind(cells(i)[c]) in ("word", "empty") for c in expected)
 
     order = list(rows)
-    start = next((i for i in order if is_full(i) or (is_data(i) and len(rows[i]) == width and i == order[0])), order[0])
+    start = next(
+        (i for i in order if is_full(i) or (is_data(i) and len(rows[i]) == width and i == order[0])), order[0]
+    )
     for later in order:  # export details or group names can be as wide as the table
         if later > start and is_full(later) and is_wordy(later):
             after_blank = later - 1 not in rows

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from support import write_tokenizer
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of real samples."""
+    folder = os.environ.get("TSLLM_SAMPLES")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("TSLLM_SAMPLES does not name the folder of real samples")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def tokenizer(tmp_path_factory):
+    """The path of a small tokenizer.json, so that no test needs the Hub."""
+    return str(write_tokenizer(tmp_path_factory.mktemp("tokenizer") / "tokenizer.json"))
+
+
+@pytest.fixture
+def build(tmp_path, tokenizer):
+    """Builds parts in this process, and returns the corpus's folder."""
+    from tsllm import pipelines
+
+    def run(*parts, out="corpus", **recipe):
+        recipe = {"tokenizer": tokenizer, "parts": list(parts), **recipe}
+        pipelines.build(recipe, tmp_path / out, workers=1, progress=False)
+        return tmp_path / out
+
+    return run

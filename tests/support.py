@@ -1,0 +1,60 @@
+"""What tests in several folders share."""
+
+import json
+import subprocess
+import sys
+from importlib import resources
+
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from tsllm.schemas.shards import read_shard
+from tsllm.schemas.storage import locate
+
+
+def write_tokenizer(path):
+    """A byte-level BPE, trained on the built-in templates."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=1000,
+        special_tokens=["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    templates = resources.files("tsllm.templates")
+    texts = [(templates / f"{name}.jinja").read_text("utf-8") for name in ("forecasting", "classification", "raw")]
+    tokenizer.train_from_iterator(texts, trainer)
+    tokenizer.save(str(path))
+    return path
+
+
+def part(name, source, task, **options):
+    """A part of a recipe. A path among the source's options becomes text."""
+    if isinstance(source, dict) and "path" in source:
+        source = source | {"path": str(source["path"])}
+    return {"name": name, "source": source, "task": task, **options}
+
+
+def examples(corpus, part="*", split="*"):
+    """The Examples of a corpus, by id."""
+    found = [example for file in corpus.glob(f"{part}/{split}/*.parquet") for example in read_shard(locate(file))]
+    return sorted(found, key=lambda example: example.id)
+
+
+def text_of(example, role):
+    """What one side says, with `<0>` for series 0."""
+    parts = [part for message in example.messages if message.role == role for part in message.parts]
+    return "".join(part if isinstance(part, str) else f"<{part}>" for part in parts)
+
+
+def manifest_of(corpus):
+    return json.loads((corpus / "manifest.json").read_text("utf-8"))
+
+
+TSLLM = [sys.executable, "-m", "tsllm.cli"]
+
+
+def run_tsllm(*arguments, **options):
+    """The command in a process of its own, as a user runs it."""
+    return subprocess.run([*TSLLM, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
