@@ -28,7 +28,7 @@ class Folder:
         self.collect_receipts(sorted(self.workspace.keys("units") - self._units.keys()))
         if foreign := foreign_files(corpus, self._shard_paths()):
             raise UserError(
-                f"{corpus} holds files that no build wrote ({listing(foreign, 3)}). Move them, or give an empty folder."
+                f"{corpus} holds files that no build wrote ({listing(foreign, 3)}). Move them, or use a new folder."
             )
         card = corpus / CARD_NAME
         if card.exists() and not is_unedited(card.read_bytes().decode(errors="replace")):

@@ -91,7 +91,7 @@ def _encoding_options(encoding: str, column: str) -> dict[str, Any]:
 
 
 def _smallest_encoding(values: pa.Array) -> str:
-    """None always wins: a dictionary suits counts, split bytes suit smooth signals, plain suits overlapping windows."""
+    """A dictionary suits counts, split bytes suit smooth signals, and plain suits overlapping windows."""
     sample = pa.table({"values": values[:_SAMPLE_POINTS]})
 
     def size(encoding: str) -> int:

@@ -14,8 +14,35 @@ if TYPE_CHECKING:
     from tsllm.sources.table.sheet import Sheet
 
 MISSING = frozenset(
-    "|-|--|\u2013|\u2014|?|.|..|na|n/a|n.a.|<na>|nan|nat|null|none|nil|missing|\\n|"
-    "#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!".split("|")
+    [
+        "",
+        "-",
+        "--",
+        "–",
+        "—",
+        "?",
+        ".",
+        "..",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "nil",
+        "missing",
+        "\\n",
+        "#n/a",
+        "#na",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#num!",
+        "#name?",
+        "#null!",
+    ]
 )
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"[$€£¥₹]"

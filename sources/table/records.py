@@ -16,7 +16,7 @@ from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record, Role
 from tsllm.sources.classes import natural_order
 from tsllm.sources.table.calendar import MAX_GAP_RATIO, Calendar, given_calendar, infer_calendar, round_down
-from tsllm.sources.table.columns import SPLIT_WORDS, Columns, assign_columns, find_columns, wildcard
+from tsllm.sources.table.columns import SPLIT_WORDS, assign_columns, find_columns, wildcard
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.numbers import NumberReader, holds_lists, read_list
 from tsllm.sources.table.options import TableOptions
@@ -104,7 +104,7 @@ class Reader:
                 tables[name] = np.stack([self.numbers.read(step) for step in steps], axis=1)
         units = {name: self._unit(steps[0]) for name, steps in columns.steps.items()}
         grid, timing = None, {"freq": self.freq}
-        if all(looks_like_date(name) or name.isdigit() and 1500 < int(name) < 2200 for name in columns.values):
+        if all(looks_like_date(name) or (name.isdigit() and 1500 < int(name) < 2200) for name in columns.values):
             header = sheet_from_frame(pl.DataFrame({"dates in the header": columns.values}))
             self.times = self._read_times(header, header.frame.columns, np.zeros(len(header.rows), dtype=np.int64))
             distinct, first = np.unique(self.times.ticks, return_index=True)
