@@ -7,11 +7,12 @@ from typing import Any
 
 from tsllm.pipelines import survey
 from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint, task_fingerprint
+from tsllm.pipelines.quotas import find_threshold
 from tsllm.pipelines.recipe import Part, Recipe
 from tsllm.pipelines.runner import Job, Runner
 from tsllm.pipelines.shots import Pools, merge_pools
 from tsllm.pipelines.survey import Reading, stamp_of
-from tsllm.pipelines.units import Counted, Piece, Work, cut_into_units
+from tsllm.pipelines.units import Piece, Share, Work, cut_into_units
 from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.schemas.errors import UserError
 from tsllm.sources import Chunk
@@ -61,26 +62,38 @@ class Planner:
         return [replace(files[chunk.file], chunk=chunk) for chunk in part.source.settle(chunks)]
 
     def _count_jobs(self, part: Part, readings: list[Reading]) -> list[Job]:
-        both = source_fingerprint(part), task_fingerprint(part)
+        both = part.name, source_fingerprint(part), task_fingerprint(part)
         return [Job(survey.count, part.name, fingerprint(both, r.chunk, r.digest), r) for r in readings]
 
     def _plan_part(self, part: Part, jobs: list[Job], tokenizer: str) -> PartPlan:
-        plan, counted = PartPlan(part), []
+        plan, shares, possible = PartPlan(part), [], 0
+        keys = [job.key for job in jobs]
         pools: dict[str, Pools] = defaultdict(dict)
-        for job, result in zip(jobs, self._workspace.get_many("counts", [job.key for job in jobs]), strict=True):
+        for job, result in zip(jobs, self._workspace.get_many("counts", keys), strict=True):
             plan.records += result["records"]
             plan.dropped.update(result["dropped"])
-            counted.append(Counted(job.subject, result["possible"], result["usual"], result["points"]))
+            possible += result["possible"]
+            shares.append(Share(job.subject, result["usual"], result["points"] / max(result["possible"], 1)))
             if result["shots"]:
                 dataset = job.subject.chunk.dataset
                 pools[dataset] = merge_pools([pools[dataset], result["shots"]])
         shots = {dataset: self._store_shots(pool) for dataset, pool in pools.items()}
+        threshold = None
+        if part.examples and possible:
+            threshold, taken = find_threshold(
+                part.examples,
+                possible,
+                lambda: (found["groups"] for found in self._workspace.get_many("counts", keys)),
+            )
+            shares = [share._replace(examples=examples) for share, examples in zip(shares, taken, strict=True)]
 
         wordings = {name: [(w.name, w.source) for w in own] for name, own in part.wordings.items()}
         shared = fingerprint(part.name, source_fingerprint(part), task_fingerprint(part), wordings, tokenizer)
-        for pieces in cut_into_units(counted, part.examples, self._recipe.shard_examples):
-            work = Work(pieces, tokenizer, shots.get(pieces[0].reading.chunk.dataset))
-            plan.units[fingerprint(shared, work.shots, [_content(piece) for piece in pieces])] = work
+        for pieces in cut_into_units(shares, self._recipe.shard_examples):
+            work = Work(pieces, threshold, tokenizer, shots.get(pieces[0].reading.chunk.dataset))
+            plan.units[fingerprint(shared, work.shots, threshold is None, [_content(piece) for piece in pieces])] = (
+                work
+            )
         if not plan.units:
             raise no_examples(part, plan.records, plan.dropped)
         return plan
@@ -93,7 +106,8 @@ class Planner:
 
 
 def _content(piece: Piece) -> tuple[Any, ...]:
-    return vars(piece.reading.chunk), piece.reading.digest, piece.numbers, piece.quotas
+    """The counts fix which examples are taken, so a threshold that moves for another file's sake rebuilds nothing."""
+    return vars(piece.reading.chunk), piece.reading.digest, piece.examples, piece.index, piece.slices
 
 
 def _require_one_split_rule(parts: Sequence[Part], readings: Sequence[list[Reading]]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
+from tsllm.pipelines.quotas import Lottery, pack_groups
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import ShotPool
 from tsllm.pipelines.tasks import Candidates, Drop
@@ -53,24 +54,29 @@ def candidates_of(part: Part, record: Record, dropped: Counter[str]) -> Iterator
         dropped["no values"] += 1
     for span in spans:
         try:
-            yield from ((span, group) for group in part.task.candidates(record, span))
+            yield from ((span, group) for group in part.task.candidates(record, span) if len(group.positions))
         except Drop as reason:
             dropped[f"{reason} ({span.split})"] += 1
 
 
+def lottery_of(part: Part, record: Record, index: int, group: Candidates) -> Lottery:
+    return Lottery(f"{part.seed} {part.name} {index} {record.id}", len(group.positions))
+
+
 def count(part: Part, workspace: Workspace, key: str, reading: Reading) -> None:
-    possible, usual = dict.fromkeys(SPLITS, 0), dict.fromkeys(SPLITS, 0)
-    records = points = 0
+    usual = dict.fromkeys(SPLITS, 0)
+    records = possible = points = 0
     dropped = Counter(reading.chunk.dropped)
-    pool = ShotPool(part.seed)
+    pool, groups = ShotPool(part.seed), []
     for record in reading.records(part.source):
         records += 1
         dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
-        for span, group in candidates_of(part, record, dropped):
-            possible[span.split] += len(group.positions)
+        for index, (span, group) in enumerate(candidates_of(part, record, dropped)):
+            possible += len(group.positions)
             usual[span.split] += group.usual
             points += group.points * len(group.positions)
+            groups.append((span.split, lottery_of(part, record, index, group)))
             if record.split == "train" and (name := part.task.shot_group(record)) is not None:
                 pool.offer(name, record, part.max_tokens)
     content = {"records": records, "possible": possible, "usual": usual, "points": points, "dropped": +dropped}
-    workspace.put("counts", key, content | {"shots": pool.to_json()})
+    workspace.put("counts", key, content | {"shots": pool.to_json(), "groups": pack_groups(groups)})

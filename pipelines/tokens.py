@@ -1,6 +1,8 @@
 """Token counts, with the recipe's tokenizer."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Callable, Sequence
 
 from tokenizers import Tokenizer
 
@@ -9,7 +11,12 @@ from tsllm.schemas.example import Example, series_tokens
 from tsllm.schemas.storage import locate
 
 _FILE = "tokenizer.json"
-_REMEMBERED = 200_000
+_REMEMBERED = 50_000
+_LONGEST_REMEMBERED = 256
+_SPACE_AFTER_BLANK = re.compile(r"\s ")  # a run of blanks can be one token
+_QWEN_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def fetch_tokenizer(name: str) -> bytes:
@@ -40,6 +47,21 @@ def _download(name: str) -> str:
         ) from error
 
 
+class _Lengths(dict[str, int]):
+    """Remembers what `measure` gave."""
+
+    def __init__(self, measure: Callable[[str], int]) -> None:
+        self._measure = measure
+
+    def __missing__(self, text: str) -> int:
+        if len(self) > _REMEMBERED:
+            self.clear()
+        length = self._measure(text)
+        if len(text) <= _LONGEST_REMEMBERED:
+            self[text] = length
+        return length
+
+
 class TokenCounter:
     """Each text part is tokenised on its own, and a special token's spelling in it stays text."""
 
@@ -48,17 +70,23 @@ class TokenCounter:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._counts: dict[str, int] = {}
+        self._first_words = _Lengths(self._encode)
+        self._later_words = _Lengths(lambda word: self._encode(f" {word}"))
+        self._texts = _Lengths(self._by_words if _keeps_words_apart(self._tokenizer) else self._encode)
+
+    def _encode(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _by_words(self, text: str) -> int:
+        """Prompts differ, but their words repeat."""
+        if _SPACE_AFTER_BLANK.search(text):
+            return self._encode(text)
+        first, *later = text.split(" ")
+        return self._first_words[first] + sum(map(self._later_words.__getitem__, later))
 
     def count(self, examples: Sequence[Example]) -> None:
         """Fill in the examples' three counts."""
-        counts = self._counts
-        if len(counts) > _REMEMBERED:
-            counts.clear()
-        texts = {part for e in examples for message in e.messages for part in message.parts if isinstance(part, str)}
-        new = [text for text in texts if text not in counts]
-        encoded = self._tokenizer.encode_batch_fast(new, add_special_tokens=False)
-        counts.update(zip(new, map(len, encoded), strict=True))
+        counts = self._texts
         for example in examples:
             text = signal = response = 0
             for role, parts in example.messages:
@@ -71,3 +99,21 @@ class TokenCounter:
                 if role == "assistant":
                     response += text + signal - before
             example.text_tokens, example.series_tokens, example.response_tokens = text, signal, response
+
+
+def _keeps_words_apart(tokenizer: Tokenizer) -> bool:
+    """Whether no token reaches from a word over the space after it, as in the GPT-2, SmolLM and Qwen families."""
+    normalizer, splitter = (
+        step and json.loads(step.__getstate__()) for step in (tokenizer.normalizer, tokenizer.pre_tokenizer)
+    )
+    steps = splitter.get("pretokenizers", [splitter]) if splitter else []
+    patterns = [step["pattern"].get("Regex") for step in steps if step["type"] == "Split"]
+    added = [token for token in tokenizer.get_added_tokens_decoder().values() if not token.special]
+    return (
+        normalizer in (None, {"type": "NFC"})
+        and all(
+            step["type"] in ("Digits", "ByteLevel", "Split") and not step.get("add_prefix_space") for step in steps
+        )
+        and (patterns == [_QWEN_WORDS] if patterns else any(step.get("use_regex") for step in steps))
+        and not any(" " in token.content or token.lstrip or token.rstrip for token in added)
+    )

@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack
 
 from upath import UPath
 
+from tsllm.pipelines.making import orders_of
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import unpack_pools
-from tsllm.pipelines.survey import candidates_of
-from tsllm.pipelines.tasks import Dice, Drop, Kit
+from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tokens import TokenCounter
-from tsllm.pipelines.units import Piece, Work
+from tsllm.pipelines.units import Work
 from tsllm.pipelines.workspace import Workspace
-from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.example import SPLITS, Example
 from tsllm.schemas.manifest import Counts, Shard, Unit
 from tsllm.schemas.shards import ShardWriter
 from tsllm.schemas.storage import move, open_durably, scratch_file, sha256_of
@@ -36,8 +35,12 @@ def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
         with ExitStack() as opened:
             sinks = {s: _Sink(files[s], opened, _counters[work.tokenizer], part.max_tokens, dropped) for s in SPLITS}
             for piece in work.pieces:
-                for split, example in make_examples(part, piece, kit, dropped):
-                    sinks[split].add(example)
+                for order in orders_of(part, piece, work.threshold):
+                    made, split = order.make(part, kit), order.span.split
+                    if isinstance(made, Drop):
+                        dropped[f"{made} ({split})"] += 1
+                    else:
+                        sinks[split].add(made)
                 piece.reading.require_unchanged(part.source)
             for sink in sinks.values():
                 sink.flush()
@@ -57,33 +60,6 @@ def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
         workspace.put("units", key, Unit(fingerprint=key, shards=shards, dropped=dropped).model_dump())
         for shard in shards:
             move(files[shard.split], workspace.destination(shard.path))
-
-
-def make_examples(part: Part, piece: Piece, kit: Kit, dropped: Counter[str]) -> Iterator[tuple[Split, Example]]:
-    """An example depends on the seed, its part, its record and its number there, and never on the unit."""
-    numbered, seen = dict.fromkeys(SPLITS, 0), dict.fromkeys(SPLITS, 0)
-    for record in piece.reading.records(part.source):
-        for index, (span, group) in enumerate(candidates_of(part, record, Counter())):
-            split, size = span.split, len(group.positions)
-            first = numbered[split]
-            seen[split] += size
-            numbered[split] = piece.quotas[split].among_first(seen[split]) if piece.quotas else first + group.usual
-            count = numbered[split] - first
-            begin, end = piece.numbers[split]
-            for number in range(max(begin - first, 0), min(end - first, count)):
-                dice = Dice(f"{part.seed} {part.name} {index} {number} {record.id}")
-                # One from each of `count` equal stretches, so that they are spread out and none repeats.
-                position = group.positions[dice.between(number * size // count, (number + 1) * size // count - 1)]
-                try:
-                    example = part.task.make(record, span, group, int(position), dice, kit)
-                except Drop as reason:
-                    dropped[f"{reason} ({split})"] += 1
-                    continue
-                example.id = f"{part.name}-{dice.name}"
-                example.dataset, example.entities = record.dataset, record.entities
-                yield split, example
-        if all(numbered[split] >= end for split, (_, end) in piece.numbers.items()):
-            return
 
 
 class _Sink:

@@ -1,7 +1,7 @@
 """Jinja files that hold several wordings of one prompt."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
@@ -29,9 +29,19 @@ def _refuse_none(value: Any) -> Any:
     return value
 
 
-_ENVIRONMENT = ImmutableSandboxedEnvironment(
-    undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_refuse_none
-)
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """With two shortcuts, since rendering is the dearest step of a build."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja would try an attribute before a key, at the price of an exception."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own ChainMap is slow to copy, and is copied for every prompt."""
+        return {**self.globals, **(d or {})}
+
+
+_ENVIRONMENT = _Sandbox(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_refuse_none)
 # The same recipe gives the same rows, so nothing random is on offer.
 del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
 

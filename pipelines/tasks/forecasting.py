@@ -41,7 +41,7 @@ class Forecasting(Task):
         origins = range(max(span.start, self.context[0]), span.stop - self.horizon[0] + 1)
         if not origins:
             raise Drop(TOO_SHORT)
-        stride = self.stride or math.isqrt(self.horizon[0] * self.horizon[1])
+        spacing = 1 if self.stride else math.isqrt(self.horizon[0] * self.horizon[1])
         steps = min(math.isqrt(self.context[0] * self.context[1]) + self.horizon[1], span.stop)
         wanted = targets(record)
         covariates = min(len(record.channels) - len(wanted), self.covariates)
@@ -51,8 +51,9 @@ class Forecasting(Task):
             if not all(is_complete(channel, span.stop) for channel in channels):
                 ready = np.sum([self._forecastable(channel, origins) for channel in channels], axis=0)
                 positions = np.flatnonzero(ready >= min(self.channels[0], len(channels))) + origins.start
+            positions = positions[:: self.stride]
             points = steps * (len(channels) + covariates)
-            groups.append(Candidates(positions, -(-len(positions) // stride), points, channels))
+            groups.append(Candidates(positions, -(-len(positions) // spacing), points, channels))
         return usable(groups)
 
     def _forecastable(self, channel: Channel, origins: range) -> NDArray[np.bool_]:
