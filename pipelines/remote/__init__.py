@@ -1,0 +1,1 @@
+"""What a build needs when its workers run on other machines."""
