@@ -1,5 +1,6 @@
 """What a source reads: the channels of one thing that was measured, and what is known about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,11 @@ from tsllm.schemas.frequency import Frequency
 
 Role = Literal["target", "past_covariate", "future_covariate"]
 
+ANOMALY = "anomaly"
+SLEEP = "sleep"
+UNLABELLED = "unlabelled"  # a segment of which nothing is known
+SET_SEPARATOR = "; "  # between the members of an answer, some of which contain commas
+
 
 @dataclass(slots=True, eq=False)
 class Channel:
@@ -21,6 +27,7 @@ class Channel:
     values: Floats
     unit: str | None = None
     role: Role = "target"
+    derived: str | None = None  # how the reader changed the file's values
     complete: bool = field(init=False)  # no value is missing
     infinite: int = field(init=False, default=0)
 
@@ -42,6 +49,21 @@ class Span(NamedTuple):
     stop: int
 
 
+class Segment(NamedTuple):
+    """The steps from `start` up to, but not including, `stop` have this label."""
+
+    start: int
+    stop: int
+    label: str
+
+
+class Question(NamedTuple):
+    text: str
+    answer: str
+    is_set: bool = False  # questions of this kind can have several answers, in no particular order
+    facts: Mapping[str, Any] | None = None  # what a scorer needs
+
+
 @dataclass(slots=True, eq=False)
 class Record:
     """Either the whole record belongs to `split`, or `cuts` gives the steps at which validation and test begin."""
@@ -59,12 +81,17 @@ class Record:
     description: str | None = None
     labels: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()  # every label of the dataset
-    texts: tuple[tuple[int, str], ...] = ()  # step, text
-    questions: tuple[tuple[str, str], ...] = ()  # question, answer
+    multi_label: bool = False  # a case of this dataset can have several labels
+    segments: tuple[Segment, ...] = ()  # in order, and without overlap
+    segment_label: str | None = None  # what was looked for, so that steps in no segment are known not to be it
+    texts: tuple[tuple[int, str], ...] = ()  # the first step at which it is known, and the text
+    text_dates: tuple[str, ...] = ()  # when each text was written, where its step does not say
+    questions: tuple[Question, ...] = ()
     attributes: dict[str, str] = field(default_factory=dict)  # such as age; a prompt may say them, so no label
     report: str | None = None  # states the labels, so no classification prompt may show it
     messages: tuple[Message, ...] = ()  # a ready-made conversation, whose series parts index `channels`
-    facts: dict[str, Any] = field(default_factory=dict)  # true properties, for generated series
+    facts: dict[str, Any] = field(default_factory=dict)  # true properties, which may state the labels
+    dropped: dict[str, int] = field(default_factory=dict)  # what the reader left out of this record, by reason
 
     def __post_init__(self) -> None:
         self.entities = self.entities or (self.id,)
@@ -93,7 +120,7 @@ class Record:
         """Steps `start` to `stop` of a channel, with the way back to this record."""
         freq = self.freq.code(self.start) if self.freq else None
         values = channel.values[start:stop]
-        return Series(channel.name, values, self.time_at(start), freq, channel.unit, self.id, start)
+        return Series(channel.name, values, self.time_at(start), freq, channel.unit, self.id, start, channel.derived)
 
     def to_json(self) -> dict[str, Any]:
         """What `tsllm read` prints."""
@@ -104,12 +131,22 @@ class Record:
             "item": self.item,
             "description": self.description,
             "classes": list(self.classes),
-            "texts": [{"offset": step, "text": text} for step, text in self.texts],
-            "questions": [{"question": question, "answer": answer} for question, answer in self.questions],
+            "texts": [
+                {"offset": step, "text": text} | ({"date": self.text_dates[i]} if self.text_dates else {})
+                for i, (step, text) in enumerate(self.texts)
+            ],
+            "multi_label": self.multi_label,
+            "segment_label": self.segment_label,
+            "segments": [segment._asdict() for segment in self.segments],
+            "questions": [
+                {"question": q.text, "answer": q.answer, **(q.facts or {})}
+                for q in (Question(*question) for question in self.questions)
+            ],
             "attributes": self.attributes,
             "report": self.report,
             "messages": [{"role": role, "parts": list(parts)} for role, parts in self.messages],
             "facts": self.facts,
+            "dropped": self.dropped,
         }
         return {
             "id": self.id,
