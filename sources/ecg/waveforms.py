@@ -1,0 +1,100 @@
+"""WFDB records in format 16, in which PTB-XL and MIMIC-IV-ECG store their signals.
+
+A build of ECG-QA opens a record about a million times, which is too often for the `wfdb` package's reader.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.record import Channel
+from tsllm.sources.file_sets import naming
+
+LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
+_LEAD_NAMED = {lead.upper(): lead for lead in LEADS}
+_MISSING = -32768
+_RECORD = re.compile(r"\S+ +([1-9][0-9]*) +([1-9][0-9]*)(?:\.0*)? +([0-9]+)(?: .*)?")
+_SIGNAL = re.compile(
+    r"\S+ +16 +(?P<gain>[1-9][0-9]*\.?[0-9]*)(?:\((?P<baseline>-?[0-9]+)\))?(?:/(?P<unit>\S+))? +[0-9]+ +"
+    r"(?P<zero>-?[0-9]+) +-?[0-9]+ +(?P<checksum>-?[0-9]+) +[0-9]+ +(?P<lead>.+)"
+)
+_AGAIN = "Download it again."
+
+
+class Waveform(NamedTuple):
+    leads: list[Channel]  # in the order of LEADS, whatever the file's
+    freq: Frequency
+
+
+def fetch(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
+    """Small files, with None for each that is missing. A bucket serves them side by side."""
+    root, whole = folder.path, [None] * len(names)
+    found = folder.fs.cat_ranges([f"{root}/{name}" for name in names], whole, whole, on_error="return")
+    for name, content in zip(names, found, strict=True):
+        if isinstance(content, Exception) and not isinstance(content, FileNotFoundError):
+            with naming(folder / name):
+                raise content
+    return [None if isinstance(content, Exception) else content for content in found]
+
+
+def read_waveforms(folder: UPath, records: Sequence[str], rate: int) -> list[Waveform]:
+    """`records` are paths without an extension. A faster signal is brought down to `rate` samples a second."""
+    files = fetch(folder, [f"{record}.{extension}" for record in records for extension in ("hea", "dat")])
+    waveforms = []
+    for record, header, data in zip(records, files[::2], files[1::2], strict=True):
+        try:
+            waveforms.append(_decode(header, data, rate))
+        except UserError as error:
+            raise UserError(f"{folder / record}: {error}") from error
+    return waveforms
+
+
+def _decode(header: bytes | None, data: bytes | None, rate: int) -> Waveform:
+    if header is None or data is None:
+        raise UserError(f"its {'.hea' if header is None else '.dat'} file is missing. {_AGAIN}")
+    own_rate, length, signals = _parse_header(header)
+    if len(data) != 2 * length * len(signals):
+        raise UserError(f"the .dat file has {len(data):,} bytes, not {2 * length * len(signals):,}. {_AGAIN}")
+    digital = np.ascontiguousarray(np.frombuffer(data, "<i2").reshape(length, len(signals)).T)
+    for signal, total in zip(signals, digital.sum(axis=1, dtype=np.int64).tolist(), strict=True):
+        if (total - int(signal["checksum"])) % 65536:
+            raise UserError(f"lead {signal['lead']} does not match its checksum. {_AGAIN}")
+
+    values = digital.astype(np.float64)
+    values[digital == _MISSING] = np.nan
+    factor, rest = divmod(own_rate, rate)
+    if rest:
+        raise UserError(f"it has {own_rate} samples a second, which is no multiple of the `rate`, {rate}.")
+    derived = None
+    if factor > 1:
+        values = sum((values[:, i : length - length % factor : factor] for i in range(factor)), np.zeros(1)) / factor
+        derived = f"downsampled from {own_rate} to {rate} Hz by means"
+    values -= np.array([[int(signal["baseline"] or signal["zero"])] for signal in signals])
+    values /= np.array([[float(signal["gain"])] for signal in signals])
+
+    leads = {}
+    for signal, row in zip(signals, values, strict=True):
+        name = _LEAD_NAMED.get(signal["lead"].upper(), signal["lead"])
+        leads[name] = Channel(name, row, signal["unit"] or "mV", derived=derived)
+    if len(signals) != len(LEADS) or leads.keys() != set(LEADS):
+        raise UserError(f"it has the leads {', '.join(leads)}, not the standard twelve.")
+    return Waveform([leads[name] for name in LEADS], Frequency.of_step(1_000_000 // rate))
+
+
+def _parse_header(header: bytes) -> tuple[int, int, list[re.Match[str]]]:
+    lines = [line.strip() for line in header.decode("utf-8-sig", errors="replace").splitlines()]
+    first, *others = [line for line in lines if line and not line.startswith("#")] or [""]
+    record = _RECORD.fullmatch(first)
+    if not record or int(record[1]) != len(others):
+        raise UserError(f"the .hea file is cut short, or is not a WFDB header. {_AGAIN}")
+    signals = []
+    for line in others:
+        if not (signal := _SIGNAL.fullmatch(line)):
+            raise UserError(f"{excerpt(line)} in the .hea file does not describe a signal in format 16. {_AGAIN}")
+        signals.append(signal)
+    return int(record[2]), int(record[3]), signals

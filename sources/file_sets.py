@@ -1,0 +1,55 @@
+"""For datasets whose records draw on several files at once, such as a signal and its labels.
+
+A build watches one file of each chunk. So that it notices a change in the others, `inputs` puts their `stamp` among
+the chunk's facts, and `scan` replaces it by their `digest`, which is the same on every machine.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.storage import sha256_of
+from tsllm.sources.base import Chunk, FileSource
+
+
+class FileSetSource(FileSource):
+    @contextmanager
+    def reading(self, chunk: Chunk) -> Iterator[None]:
+        """The fault may lie in any of the files, so the reader says which with `naming`."""
+        with file_errors(f"read {self.path}"):
+            yield
+
+    def require(self, name: str, purpose: str) -> UPath:
+        file = self.file(name)
+        if not file.is_file():
+            raise UserError(f"{file} is missing. It holds {purpose}.")
+        return file
+
+
+@contextmanager
+def naming(file: UPath | str) -> Iterator[None]:
+    """Puts the file's name before any error."""
+    try:
+        with file_errors("read it"):
+            yield
+    except UserError as error:
+        raise UserError(f"{file}: {error}") from error
+
+
+def stamp(files: Iterable[UPath]) -> str:
+    """From sizes and times, which are cheap to check."""
+    return combined(str(file.fs.ukey(file.path)).encode() for file in files)
+
+
+def digest(files: Iterable[UPath]) -> str:
+    return combined(sha256_of(file).encode() for file in files)
+
+
+def combined(pieces: Iterable[bytes]) -> str:
+    total = hashlib.sha256()
+    for piece in pieces:
+        total.update(piece + b"\0")
+    return total.hexdigest()[:24]

@@ -1,0 +1,57 @@
+"""A publisher's table with known columns, which a user may have opened and saved again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from upath import UPath
+
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+from tsllm.sources.table.files import read_sheet
+from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.options import TableOptions
+
+
+class PublishedTable:
+    """Errors name the row and the column, but not the file."""
+
+    def __init__(self, file: UPath, required: Sequence[str] = ()) -> None:
+        self.sheet = read_sheet(file, TableOptions())
+        self.columns = self.sheet.frame.columns
+        self._numbers = NumberReader(self.sheet, None)
+        self._named = {column.lower(): column for column in self.columns}
+        for column in required:
+            if column.lower() not in self._named:
+                raise UserError(f"there is no column {column!r}, which the publisher's file has.")
+
+    def __len__(self) -> int:
+        return len(self.sheet.frame)
+
+    def name(self, column: str) -> str | None:
+        """A column's name as the file spells it."""
+        return column if column in self.columns else self._named.get(column.lower())
+
+    def texts(self, column: str) -> list[str]:
+        """An empty cell, like each cell of a column that is not there, is the empty string."""
+        name = self.name(column)
+        return self.sheet.strings(name).fill_null("").to_list() if name else [""] * len(self)
+
+    def numbers(self, column: str) -> Floats:
+        name = self.name(column)
+        try:
+            return self._numbers.read(name) if name else np.full(len(self), np.nan)
+        except UserError as error:  # its remedies are options of `table`, which these sources do not have
+            raise UserError(f"{str(error).rpartition('. ')[0] or error}. Correct it.") from error
+
+    def integers(self, column: str) -> NDArray[np.int64]:
+        values = self.numbers(column)
+        self.refuse(column, ~(np.abs(values) < 2**53) | (values != np.round(values)), "is not a whole number.")
+        return values.astype(np.int64)
+
+    def refuse(self, column: str, wrong: NDArray[np.bool_], problem: str) -> None:
+        if wrong.any():
+            raise self.fault(column, int(wrong.argmax()), problem)
+
+    def fault(self, column: str, index: int, problem: str) -> UserError:
+        return self.sheet.fault(self.name(column) or column, index, problem)
