@@ -41,7 +41,7 @@ def build(
     tokenizer = fetch_tokenizer(loaded.tokenizer)
     tokenizer_key = hashlib.sha256(tokenizer).hexdigest()
 
-    with file_errors(f"write to {corpus}"), Folder.claim(corpus) as folder:
+    with file_errors(f"write to {corpus}"), Folder.claim(corpus, sole_writer=not beam_options) as folder:
         workspace = folder.workspace
         if tokenizer_key not in workspace.keys("tokenizers"):
             workspace.put_bytes("tokenizers", tokenizer_key, tokenizer)
@@ -51,7 +51,10 @@ def build(
             jobs = [Job(write_unit, plan.part.name, key, work) for plan in plans for key, work in plan.units.items()]
             finished = folder.finished([job.key for job in jobs])
             missing = [job for job in jobs if job.key not in finished]
-            runner.run("Writing", "units", missing)
+            # Whatever can fail for free does so before anything is paid for.
+            paid = {part.name for part in loaded.parts if part.task.needs_teacher}
+            runner.run("Writing", "units", [job for job in missing if job.part not in paid])
+            runner.run("Asking", "units", [job for job in missing if job.part in paid])
         folder.collect_receipts([job.key for job in missing])
         result = Manifest(
             tsllm_version=_version(),
@@ -96,6 +99,7 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         licence=about.licence,
         citation=about.citation,
         terms=about.terms,
+        domain=about.domain,
         notices=part.source.notices(),
         requested=part.examples,
         records=plan.records,

@@ -13,7 +13,7 @@ from tsllm.pipelines.recipe import Part
 
 _OWN_PACKAGES = ("tsllm.schemas", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
 # Rows do not depend on these; the input's content stands for its path.
-_NOT_IN_ROWS = {"path", "licence", "citation", "terms", "include", "exclude", "templates"}
+_NOT_IN_ROWS = {"path", "licence", "citation", "terms", "domain", "include", "exclude", "templates"}
 
 
 def fingerprint(*content: Any) -> str:

@@ -12,17 +12,19 @@ from tsllm.pipelines.inspection import damage, foreign_files
 from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.card import CARD_NAME, is_unedited, write_card
 from tsllm.schemas.errors import UserError, listing
-from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, Shard, Unit
-from tsllm.schemas.storage import is_local, move, open_durably, scratch_file
+from tsllm.schemas.manifest import MANIFEST_NAME, REPORT_NAME, Manifest, Shard, Unit
+from tsllm.schemas.storage import is_local, move, open_durably, remove
 
 
 class Folder:
-    def __init__(self, corpus: UPath) -> None:
+    def __init__(self, corpus: UPath, sole_writer: bool = False) -> None:
         """Refuses a folder that holds anything that no build wrote."""
         if corpus.is_file():
             raise UserError(f"{corpus} is a file. Give a new or empty folder.")
         previous = Manifest.read(corpus) if (corpus / MANIFEST_NAME).exists() else None
-        self.workspace = Workspace(corpus, staging=previous is not None)
+        # Shards go straight into place only where they spoil no corpus, and no unit can run twice at once.
+        self.workspace = Workspace(corpus, staging=not (previous is None and sole_writer and is_local(corpus)))
+        self._previous = previous
         self._corpus = corpus
         self._units = {unit.fingerprint: unit for part in previous.parts for unit in part.units} if previous else {}
         self.collect_receipts(sorted(self.workspace.keys("units") - self._units.keys()))
@@ -38,10 +40,10 @@ class Folder:
 
     @classmethod
     @contextmanager
-    def claim(cls, corpus: UPath) -> Iterator["Folder"]:
+    def claim(cls, corpus: UPath, *, sole_writer: bool) -> Iterator["Folder"]:
         """On a disk, one build at a time. A killed build holds no lock."""
         with ExitStack() as stack:
-            workspace = Workspace(corpus, staging=False)
+            workspace = Workspace(corpus)
             if not workspace.root.exists():
                 cls(corpus)  # a folder that is refused gets no lock file
             if is_local(corpus):
@@ -52,7 +54,7 @@ class Folder:
                     raise UserError(f"Another build is writing to {corpus}. Wait for it, or stop it.") from None
                 workspace.keep_only("scratch", [])
                 stack.callback(workspace.keep_only, "scratch", [])
-            yield cls(corpus)
+            yield cls(corpus, sole_writer)
 
     def collect_receipts(self, keys: Sequence[str]) -> None:
         for key, receipt in zip(keys, self.workspace.get_many("units", keys), strict=True):
@@ -66,7 +68,7 @@ class Folder:
         staged = self.workspace.keys("staged")
 
         def is_whole(shard: Shard) -> bool:
-            waiting = self.workspace.staged(shard.path)
+            waiting = self.workspace.staged(shard)
             file = waiting if waiting.name in staged else self._corpus / shard.path
             return damage(file, shard, checksum=is_local(file)) is None
 
@@ -80,17 +82,19 @@ class Folder:
         workspace, corpus = self.workspace, self._corpus
         texts = {CARD_NAME: write_card(manifest), MANIFEST_NAME: manifest.model_dump_json(indent=1) + "\n"}
         with ExitStack() as stack:
-            drafts = {name: stack.enter_context(scratch_file(workspace.shelf("scratch"))) for name in texts}
+            drafts = {name: stack.enter_context(workspace.draft()) for name in texts}
             for name, draft in drafts.items():
                 with open_durably(draft) as file:
                     file.write(texts[name].encode())
             self._bring_in(manifest.shards)
-            for path in sorted(self._shard_paths() - {shard.path for shard in manifest.shards}):
-                (corpus / path).unlink(missing_ok=True)
-                if is_local(corpus):
-                    with suppress(OSError):  # stops at the first folder that still holds something
-                        Path(corpus.path, path).parent.rmdir()
-                        Path(corpus.path, path).parent.parent.rmdir()
+            stale = [corpus / path for path in self._shard_paths() - {shard.path for shard in manifest.shards}]
+            remove(stale)
+            if self._previous not in (None, manifest):
+                remove([corpus / REPORT_NAME])
+            for folder in {Path(file.path).parent for file in stale if is_local(file)}:
+                with suppress(OSError):  # stops at the first folder that still holds something
+                    folder.rmdir()
+                    folder.parent.rmdir()
             for name, draft in drafts.items():
                 move(draft, corpus / name)
         workspace.keep_only("staged", [])
@@ -98,14 +102,18 @@ class Folder:
 
     def _bring_in(self, shards: Sequence[Shard]) -> None:
         staged = self.workspace.keys("staged")
-        with ExitStack() as undo:
-            for shard in shards:
-                waiting, place = self.workspace.staged(shard.path), self._corpus / shard.path
-                if waiting.name in staged:
-                    is_new = not place.exists()
-                    move(waiting, place)
-                    if is_new:
-                        undo.callback(move, place, waiting)
+        moves = [(self.workspace.staged(shard), self._corpus / shard.path) for shard in shards]
+        moves = [(waiting, place) for waiting, place in moves if waiting.name in staged]
+        if not is_local(self._corpus):
+            with ThreadPoolExecutor(32) as threads:
+                list(threads.map(lambda pair: move(*pair), moves))
+            return
+        with ExitStack() as undo:  # even a new folder can find the disk full
+            for waiting, place in moves:
+                is_new = not place.exists()
+                move(waiting, place)
+                if is_new:
+                    undo.callback(move, place, waiting)
             undo.pop_all()
 
     def _shard_paths(self) -> set[str]:

@@ -9,9 +9,10 @@ from upath import UPath
 
 from tsllm.schemas.card import CARD_NAME
 from tsllm.schemas.errors import file_errors
-from tsllm.schemas.manifest import MANIFEST_NAME, Counts, Manifest, Shard
+from tsllm.schemas.manifest import MANIFEST_NAME, REPORT_NAME, Counts, Manifest, Shard
 from tsllm.schemas.storage import PathLike, list_files, locate, sha256_of
 
+OWN_FILES = (MANIFEST_NAME, CARD_NAME, REPORT_NAME)
 _HARMLESS = ("Thumbs.db", "desktop.ini")
 
 
@@ -69,5 +70,5 @@ def damage(file: UPath, shard: Shard, *, checksum: bool) -> str | None:
 
 
 def foreign_files(corpus: UPath, shards: Collection[str]) -> list[str]:
-    names = (name for name in list_files(corpus) if name not in shards and name not in (MANIFEST_NAME, CARD_NAME))
+    names = (name for name in list_files(corpus) if name not in shards and name not in OWN_FILES)
     return [name for name in names if name.rpartition("/")[2] not in _HARMLESS]

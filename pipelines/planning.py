@@ -17,6 +17,8 @@ from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.schemas.errors import UserError
 from tsllm.sources import Chunk
 
+_TAUGHT_EXAMPLES = 2000  # in a unit: a teacher is slow, and a unit shows no progress until it ends
+
 
 @dataclass
 class PartPlan:
@@ -89,7 +91,8 @@ class Planner:
 
         wordings = {name: [(w.name, w.source) for w in own] for name, own in part.wordings.items()}
         shared = fingerprint(part.name, source_fingerprint(part), task_fingerprint(part), wordings, tokenizer)
-        for pieces in cut_into_units(shares, self._recipe.shard_examples):
+        size = self._recipe.shard_examples
+        for pieces in cut_into_units(shares, min(size, _TAUGHT_EXAMPLES) if part.task.needs_teacher else size):
             work = Work(pieces, threshold, tokenizer, shots.get(pieces[0].reading.chunk.dataset))
             plan.units[fingerprint(shared, work.shots, threshold is None, [_content(piece) for piece in pieces])] = (
                 work

@@ -10,10 +10,9 @@ from typing import Any
 from pydantic import Field, field_validator
 from upath import UPath
 
+from tsllm.pipelines.inspection import OWN_FILES
 from tsllm.pipelines.tasks import Task, task_class
-from tsllm.schemas.card import CARD_NAME
 from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.manifest import MANIFEST_NAME
 from tsllm.schemas.options import Options, parse_yaml
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, read_text
 from tsllm.sources import Source, source_class
@@ -36,7 +35,7 @@ class _PartText(Options):
     @field_validator("name")
     @classmethod
     def _names_a_folder(cls, name: str) -> str:
-        if not re.fullmatch(r"[^\W_][\w.-]{0,79}", name) or name.lower() in (MANIFEST_NAME, CARD_NAME.lower()):
+        if not re.fullmatch(r"[^\W_][\w.-]{0,79}", name) or name.lower() in map(str.lower, OWN_FILES):
             raise ValueError(f"{name!r} cannot name a part's folder. Use letters, digits, '-' and '_'.")
         return name
 

@@ -1,22 +1,26 @@
 """`.tsllm/` in a corpus: the cached plan, receipts of finished work, and shards that wait to replace others."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from upath import UPath
 
-from tsllm.schemas.storage import is_local, list_files, move, open_durably, scratch_file
+from tsllm.schemas.example import Split
+from tsllm.schemas.manifest import Shard, Unit
+from tsllm.schemas.storage import is_local, list_files, move, open_durably, remove, scratch_file
 
-Shelf = Literal["scans", "counts", "shots", "tokenizers", "units", "staged", "scratch"]
+Shelf = Literal["scans", "counts", "marks", "matches", "rates", "shots", "tokenizers", "units", "staged", "scratch"]
 
 
 @dataclass(frozen=True)
 class Workspace:
     corpus: UPath
-    staging: bool  # a finished corpus is there, and must stay whole until the new one is
+    staging: bool = True  # shards wait for the driver to bring them in
 
     @property
     def root(self) -> UPath:
@@ -29,8 +33,12 @@ class Workspace:
         self.corpus.fs.invalidate_cache()
         return set(list_files(self.shelf(shelf)))
 
+    def draft(self) -> AbstractContextManager[UPath]:
+        """A local file to write into, from which `move` reaches the corpus."""
+        return scratch_file(self.shelf("scratch") if is_local(self.corpus) else UPath(tempfile.gettempdir()))
+
     def put_bytes(self, shelf: Shelf, key: str, data: bytes) -> None:
-        with scratch_file(self.shelf("scratch")) as scratch:
+        with self.draft() as scratch:
             with open_durably(scratch) as file:
                 file.write(data)
             move(scratch, self.shelf(shelf) / key)
@@ -50,12 +58,16 @@ class Workspace:
                 yield from threads.map(lambda key: self.get(shelf, key), keys[first : first + 256])
 
     def keep_only(self, shelf: Shelf, keys: Collection[str]) -> None:
-        for key in self.keys(shelf) - set(keys):
-            (self.shelf(shelf) / key).unlink(missing_ok=True)
+        remove([self.shelf(shelf) / key for key in self.keys(shelf) - set(keys)])
 
-    def staged(self, shard: str) -> UPath:
-        """Not named .parquet, so that no pattern over the corpus picks it up."""
-        return self.shelf("staged") / f"{shard.replace('/', '--')}.staged"
+    def staged(self, shard: Shard) -> UPath:
+        """Named after its content, so that two runs of one unit cannot replace each other's files."""
+        return self.shelf("staged") / f"{shard.path.replace('/', '--')}.{shard.sha256[:16]}"
 
-    def destination(self, shard: str) -> UPath:
-        return self.staged(shard) if self.staging else self.corpus / shard
+    def hand_in(self, unit: Unit, drafts: Mapping[Split, UPath]) -> None:
+        """A receipt names only shards that are there, and no shard enters the corpus without a receipt."""
+        for shard in unit.shards:
+            move(drafts[shard.split], self.staged(shard))
+        self.put("units", unit.fingerprint, unit.model_dump())
+        for shard in () if self.staging else unit.shards:
+            move(self.staged(shard), self.corpus / shard.path)

@@ -1,8 +1,10 @@
 """A worker's main job: make one unit's examples, and commit its shards."""
 
+import gc
 import re
 from collections import Counter, defaultdict
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from upath import UPath
 
@@ -16,7 +18,7 @@ from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.example import SPLITS, Example
 from tsllm.schemas.manifest import Counts, Shard, Unit
 from tsllm.schemas.shards import ShardWriter
-from tsllm.schemas.storage import move, open_durably, scratch_file, sha256_of
+from tsllm.schemas.storage import open_durably, sha256_of
 
 _BATCH_EXAMPLES = 2048
 _BATCH_POINTS = 1 << 21
@@ -30,8 +32,8 @@ def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
         _counters.clear()
         _counters[work.tokenizer] = TokenCounter((workspace.shelf("tokenizers") / work.tokenizer).read_bytes())
     dropped: Counter[str] = Counter()
-    with ExitStack() as cleanup:
-        files = {split: cleanup.enter_context(scratch_file(workspace.shelf("scratch"))) for split in SPLITS}
+    with _few_collections(), ExitStack() as cleanup:
+        files = {split: cleanup.enter_context(workspace.draft()) for split in SPLITS}
         with ExitStack() as opened:
             sinks = {s: _Sink(files[s], opened, _counters[work.tokenizer], part.max_tokens, dropped) for s in SPLITS}
             for piece in work.pieces:
@@ -56,10 +58,18 @@ def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
             for split, sink in sinks.items()
             if sink.counts  # an empty Parquet file would break `load_dataset` for the whole split
         ]
-        # The receipt comes first, so that no shard is ever in the corpus without proof that a build wrote it.
-        workspace.put("units", key, Unit(fingerprint=key, shards=shards, dropped=dropped).model_dump())
-        for shard in shards:
-            move(files[shard.split], workspace.destination(shard.path))
+        workspace.hand_in(Unit(fingerprint=key, shards=shards, dropped=dropped), files)
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A batch is many small objects with no cycles, which Python's collector would walk again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _Sink:

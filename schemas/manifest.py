@@ -14,6 +14,7 @@ from tsllm.schemas.example import SPLITS, Example, Split
 from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
 MANIFEST_NAME = "manifest.json"
+REPORT_NAME = "report.html"
 
 Terms = Literal["open", "restricted", "unknown"]
 """Whether data may be passed on."""
@@ -104,6 +105,7 @@ class Part(BaseModel):
     licence: str
     citation: str
     terms: Terms
+    domain: str
     requested: int | None  # the recipe's `examples`
     records: int
     dropped: dict[str, int]  # by reason, the units' included

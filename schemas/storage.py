@@ -3,8 +3,8 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -83,13 +83,23 @@ def sha256_of(path: UPath) -> str:
 
 
 def move(source: UPath, target: UPath) -> None:
-    """Atomic for readers of `target`: a rename on a disk, a copy and a delete in a bucket."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+    """Atomic for readers of `target`: a rename on a disk, an upload or a copy in a bucket."""
     if is_local(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
         os.replace(source.path, target.path)
-    else:
-        source.fs.cp_file(source.path, target.path)
-        source.unlink()
+        return
+    (target.fs.put_file if is_local(source) else target.fs.cp_file)(source.path, target.path)
+    source.unlink()
+
+
+def remove(files: Sequence[UPath]) -> None:
+    """Files of one file system. A bucket takes them in few requests."""
+    if files and not is_local(files[0]):
+        with suppress(FileNotFoundError):
+            files[0].fs.rm([file.path for file in files])
+        return
+    for file in files:
+        file.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -105,9 +115,8 @@ def scratch_file(folder: UPath) -> Iterator[UPath]:
 
 @contextmanager
 def open_durably(path: UPath) -> Iterator[IO[bytes]]:
-    """Open for writing. The bytes are on the disk when the block ends, so a rename cannot outrun them."""
+    """Open a local file for writing. The bytes are on the disk when the block ends, so no rename outruns them."""
     with path.open("wb") as file:
         yield file
-        if is_local(path):
-            file.flush()
-            os.fsync(file.fileno())
+        file.flush()
+        os.fsync(file.fileno())

@@ -28,6 +28,7 @@ class About:
     url: str = ""
     terms: Terms = "unknown"
     credentialed: bool = False  # given only to named people, so it must not go to a third party's LLM unasked
+    domain: str = "Multi-domain"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Source(Options):
     licence: str | None = None
     citation: str | None = None
     terms: Terms | None = None
+    domain: str | None = None
     split: Shares = Shares()
 
     def provenance(self) -> About:
@@ -57,7 +59,7 @@ class Source(Options):
         about = self.about
         terms = about.terms if about.terms == "restricted" else self.terms or about.terms
         licence, citation = self.licence or about.licence, self.citation or about.citation
-        return replace(about, licence=licence, citation=citation, terms=terms)
+        return replace(about, licence=licence, citation=citation, terms=terms, domain=self.domain or about.domain)
 
     def notices(self) -> list[str]:
         """Choices that the manifest must record, such as training on a benchmark's test labels."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,8 @@ class Kit:
 
 
 class Task(Options):
+    needs_teacher: ClassVar[bool] = False
+
     templates: str | None = None
 
     @abstractmethod
