@@ -17,7 +17,7 @@ from tsllm.pipelines.runner import Job, Runner
 from tsllm.pipelines.tokens import fetch_tokenizer
 from tsllm.pipelines.writing import write_unit
 from tsllm.schemas import manifest
-from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.errors import UserError, file_errors, located
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import PathLike, locate
 from tsllm.sources import Chunk, FileSource
@@ -76,12 +76,10 @@ def build(
 
 
 def _inputs(part: Part, corpus: UPath) -> list[Chunk]:
-    try:
+    with located(f"Part {part.name!r}"):
         if isinstance(part.source, FileSource) and f"{corpus}/".startswith(f"{part.source.location}/"):
             raise UserError(f"the output folder lies inside its source, {part.source.path}. Give another `--out`.")
         return part.source.inputs()
-    except UserError as error:
-        raise UserError(f"Part {part.name!r}: {error}") from error
 
 
 def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:

@@ -12,8 +12,8 @@ from typing import Any
 from tsllm.pipelines.recipe import Part
 
 _OWN_PACKAGES = ("tsllm.schemas", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
-# Rows do not depend on these; the input's content stands for its path.
-_NOT_IN_ROWS = {"path", "licence", "citation", "terms", "domain", "include", "exclude", "templates"}
+# Rows do not depend on these, or what they select stands for them.
+_NOT_IN_ROWS = {"licence", "citation", "terms", "domain", "include", "exclude", "templates"}
 
 
 def fingerprint(*content: Any) -> str:
@@ -22,7 +22,7 @@ def fingerprint(*content: Any) -> str:
 
 
 def source_fingerprint(part: Part) -> str:
-    options = part.source.model_dump(mode="json", exclude=_NOT_IN_ROWS)
+    options = part.source.model_dump(mode="json", exclude={*_NOT_IN_ROWS, *part.source.path_options})
     return fingerprint(_code_of(type(part.source)), part.source_kind, options)
 
 

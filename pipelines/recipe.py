@@ -1,31 +1,41 @@
 """A recipe: which sources, through which tasks, into which parts."""
 
+import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from upath import UPath
 
 from tsllm.pipelines.inspection import OWN_FILES
 from tsllm.pipelines.tasks import Task, task_class
-from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.options import Options, parse_yaml
+from tsllm.schemas.errors import UserError, listing, located, suggest
+from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, read_text
 from tsllm.sources import Source, source_class
 from tsllm.templates.wordings import Wording, parse_wordings
 
-_PATH_KEYS = (("source", "path"), ("task", "templates"))
+_FEWEST_TOKENS = 32  # in an example, on average
 
 
 class _PartText(Options):
     name: str
     source: dict[str, Any]
     task: dict[str, Any]
-    examples: int | None = Field(None, ge=1)
+    examples: Count | None = None
+    tokens: Count | None = None
+    weight: float | None = Field(None, gt=0)
+    keep_duplicates: bool = False
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if len(given := [key for key in ("examples", "tokens", "weight") if getattr(self, key)]) > 1:
+            raise ValueError(f"`{given[0]}` and `{given[1]}` both set the part's size. Give one.")
+        return self
 
     @field_validator("source", "task", mode="before")
     @classmethod
@@ -45,7 +55,9 @@ class _RecipeText(Options):
     tokenizer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     max_tokens: int = Field(4096, ge=1, lt=2**31)
     shard_examples: int = Field(20_000, ge=1)
+    tokens: Count | None = None
     parts: list[_PartText] = Field(min_length=1)
+    holdout: list[dict[str, Any]] = Field(default_factory=list)
     teachers: list[dict[str, Any]] = Field(default_factory=list)
 
 
@@ -60,13 +72,23 @@ class Part:
     task: Task
     wordings: Mapping[str, Sequence[Wording]]
     examples: int | None
+    tokens: int | None
+    keep_duplicates: bool
     seed: int
     max_tokens: int
+
+
+class Holdout(NamedTuple):
+    """Test data that no training example may overlap."""
+
+    kind: str
+    source: Source
 
 
 @dataclass(frozen=True)
 class Recipe:
     parts: Sequence[Part]
+    holdout: Sequence[Holdout]
     tokenizer: str  # a name on the Hub, or an absolute location
     shard_examples: int
     public: dict[str, Any]  # as written, but with no folder of the user's machine
@@ -90,53 +112,95 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
     if content is None:
         raise UserError(f"{where} is empty. A recipe has a list of `parts`.")
     text = _RecipeText.parse(content, where)
+    budgets = _token_budgets(text, where)
     parts: list[Part] = []
     for part in text.parts:
         if part.name.lower() in (earlier.name.lower() for earlier in parts):
             raise UserError(f"{where}: two parts are named {part.name!r}. Rename one.")
-        try:
-            parts.append(_resolve_part(part, text, folder))
-        except UserError as error:
-            raise UserError(f"{where}, part {part.name!r}: {error}") from error
+        with located(f"{where}, part {part.name!r}"):
+            parts.append(_resolve_part(part, budgets[part.name], text, folder))
     sources = [part.source for part in parts]
     parts = [replace(part, source=part.source.align(sources)) for part in parts]
+    with located(f"{where}, holdout"):
+        holdout = [load_holdout(given, folder, text.seed) for given in text.holdout]
 
     public = text.model_dump(mode="json", exclude_none=True, fallback=str)
-    # An endpoint's address is the user's own business.
+    # An endpoint's address and a folder's place are the user's own business.
     public["teachers"] = [{k: t[k] for k in ("name", "kind", "model") if k in t} for t in public["teachers"]]
-    own_tokenizer = locate(text.tokenizer, folder)
-    paths = [(part[section], key) for part in public["parts"] for section, key in _PATH_KEYS]
-    for options, key in [*paths, *([(public, "tokenizer")] if own_tokenizer.exists() else [])]:
-        if key in options and not str(options[key]).startswith("hf://"):
+    for shown, part in zip(public["parts"], parts, strict=True):
+        _shorten_paths(shown["source"], part.source.path_options, folder)
+        _shorten_paths(shown["task"], ["templates"], folder)
+    for shown, held in zip(public["holdout"], holdout, strict=True):
+        _shorten_paths(shown, held.source.path_options, folder)
+    tokenizer = text.tokenizer
+    if locate(tokenizer, folder).exists():
+        tokenizer = str(locate(tokenizer, folder))
+        _shorten_paths(public, ["tokenizer"], folder)
+    return Recipe(parts, holdout, tokenizer, text.shard_examples, public)
+
+
+def _token_budgets(recipe: _RecipeText, where: str) -> dict[str, int | None]:
+    """The recipe's `tokens` go by weight to the parts that have no size of their own."""
+    weights = {part.name: part.weight or 1.0 for part in recipe.parts if not (part.examples or part.tokens)}
+    if recipe.tokens is None:
+        if any(part.weight for part in recipe.parts):
+            raise UserError(f"{where}: a `weight` is a share of the recipe's `tokens`. Give those too.")
+        return {part.name: part.tokens for part in recipe.parts}
+    if not weights:
+        raise UserError(f"{where}: every part has its own size, so the recipe's `tokens` go to none. Remove them.")
+    shares = {name: math.ceil(recipe.tokens * weight / sum(weights.values())) for name, weight in weights.items()}
+    return {part.name: shares.get(part.name, part.tokens) for part in recipe.parts}
+
+
+def _shorten_paths(options: dict[str, Any], keys: Sequence[str], folder: UPath) -> None:
+    for key in keys:
+        if options.get(key) is not None and not str(options[key]).startswith("hf://"):
             options[key] = locate(options[key], folder).name
-    return Recipe(parts, str(own_tokenizer) if own_tokenizer.exists() else text.tokenizer, text.shard_examples, public)
 
 
-def _resolve_part(part: _PartText, recipe: _RecipeText, folder: UPath) -> Part:
-    given = {"source": dict(part.source), "task": dict(part.task)}
-    kinds = {}
-    for section, path_key in _PATH_KEYS:
-        options = given[section]
-        if not isinstance(kind := options.pop("kind", None), str):
-            raise UserError(f"{section} needs a `kind`, and has only: {listing(options) or 'nothing'}.")
-        if ":" in kind and is_local(folder) and folder.path not in sys.path:
-            sys.path.append(folder.path)  # a plug-in may lie beside the recipe
-        if options.get(path_key) is not None:
-            options[path_key] = str(locate(options[path_key], folder))
-        kinds[section] = kind
-    reader = source_class(kinds["source"])
-    source = reader.parse(reader.defaults(recipe.seed, part.examples) | given["source"], "source")
-    task = task_class(kinds["task"]).parse(given["task"], "task").with_teachers(recipe.teachers, source.provenance())
+def _take_kind(section: str, given: Mapping[str, Any], folder: UPath) -> tuple[str, dict[str, Any]]:
+    options = dict(given)
+    if not isinstance(kind := options.pop("kind", None), str):
+        raise UserError(f"{section} needs a `kind`, and has only: {listing(options) or 'nothing'}.")
+    if ":" in kind and is_local(folder) and folder.path not in sys.path:
+        sys.path.append(folder.path)  # a plug-in may lie beside the recipe
+    return kind, options
+
+
+def _anchored(options: dict[str, Any], keys: Sequence[str], folder: UPath) -> dict[str, Any]:
+    return options | {key: str(locate(options[key], folder)) for key in keys if options.get(key) is not None}
+
+
+def load_holdout(given: Mapping[str, Any], folder: UPath, seed: int = 0) -> Holdout:
+    kind, options = _take_kind("an entry", given, folder)
+    reader = source_class(kind)
+    return Holdout(
+        kind, reader.parse(reader.defaults(seed, None) | _anchored(options, reader.path_options, folder), kind)
+    )
+
+
+def _resolve_part(part: _PartText, tokens: int | None, recipe: _RecipeText, folder: UPath) -> Part:
+    source_kind, source_options = _take_kind("source", part.source, folder)
+    task_kind, task_options = _take_kind("task", part.task, folder)
+    reader, maker = source_class(source_kind), task_class(task_kind)
+    task = maker.parse(maker.defaults(recipe.max_tokens) | _anchored(task_options, ["templates"], folder), "task")
+    # A generated source must make enough records for the budget before an example's size is known.
+    wanted = part.examples or (tokens and -(-tokens // _FEWEST_TOKENS))
+    defaults = reader.defaults(recipe.seed, wanted) | task.source_defaults(reader)
+    source = reader.parse(defaults | _anchored(source_options, reader.path_options, folder), "source")
+    task = task.with_teachers(recipe.teachers, source.provenance())
     return Part(
-        part.name,
-        kinds["source"],
-        source,
-        kinds["task"],
-        task,
-        _load_wordings(task),
-        part.examples,
-        recipe.seed,
-        recipe.max_tokens,
+        name=part.name,
+        source_kind=source_kind,
+        source=source,
+        task_kind=task_kind,
+        task=task,
+        wordings=_load_wordings(task),
+        examples=part.examples,
+        tokens=tokens,
+        keep_duplicates=part.keep_duplicates,
+        seed=recipe.seed,
+        max_tokens=recipe.max_tokens,
     )
 
 

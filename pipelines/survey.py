@@ -70,6 +70,7 @@ def count(part: Part, workspace: Workspace, key: str, reading: Reading) -> None:
     pool, groups = ShotPool(part.seed), []
     for record in reading.records(part.source):
         records += 1
+        dropped.update(record.dropped)
         dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
         for index, (span, group) in enumerate(candidates_of(part, record, dropped)):
             possible += len(group.positions)

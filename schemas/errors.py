@@ -30,6 +30,15 @@ def excerpt(value: object) -> str:
 
 
 @contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put `where` before the message of any UserError."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from error
+
+
+@contextmanager
 def file_errors(action: str) -> Iterator[None]:
     """Report a full disk, a missing permission and the like as `Cannot <action>: <reason>`."""
     try:

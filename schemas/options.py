@@ -1,13 +1,17 @@
 """Settings that users type: frozen, typed, and strict about unknown keys."""
 
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
 from tsllm.schemas.errors import UserError, suggest
+
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
 
 
 class Options(BaseModel):
@@ -49,6 +53,18 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
 ]
 """One name or a list of them."""
+
+
+def _spelt_out(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError(f"should be a number, not {given}.")
+    if isinstance(given, str) and (short := re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]{1,9})?) ?([kKMBG])", given)):
+        return Decimal(short[1]) * {"K": 10**3, "M": 10**6, "B": 10**9, "G": 10**9}[short[2].upper()]
+    return given.replace(",", "") if isinstance(given, str) and _THOUSANDS.fullmatch(given) else given
+
+
+Count = Annotated[int, BeforeValidator(_spelt_out), Field(ge=1, le=10**15)]
+"""A positive number, also written like 10,000, 50k, 1.5M or 27B."""
 
 
 def _ascending(bounds: tuple[int, int]) -> tuple[int, int]:

@@ -58,11 +58,17 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[str]:
             yield from _walk(Path(entry.path), (*ancestors, real))
 
 
-def decode(data: bytes, where: str, encoding: str | None = None) -> str:
-    """The text of a file that a person saved."""
-    encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+def encoding_of(data: bytes, where: str) -> str:
+    """`data` is a file that a person saved, or its start."""
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise UserError(f"{where} is not a text file.")
+    return encoding
+
+
+def decode(data: bytes, where: str, encoding: str | None = None) -> str:
+    """The text of a file that a person saved."""
+    encoding = encoding or encoding_of(data, where)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeDecodeError, LookupError) as error:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 from pydantic import field_validator
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, file_errors, suggest
+from tsllm.schemas.errors import UserError, file_errors, located, suggest
 from tsllm.schemas.manifest import Terms
 from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
@@ -46,6 +46,7 @@ class Chunk:
 
 class Source(Options):
     about: ClassVar[About] = About("", "Not stated")
+    path_options: ClassVar[tuple[str, ...]] = ("path",)  # relative to the recipe, and in no fingerprint
 
     description: str | None = None
     licence: str | None = None
@@ -104,12 +105,8 @@ class Source(Options):
     @contextmanager
     def reading(self, chunk: Chunk) -> Iterator[None]:
         """Puts the file's name before any error, so that a reader needs to say only the row and the cause."""
-        where = self.file_of(chunk) or chunk.dataset
-        try:
-            with file_errors("read it"):
-                yield
-        except UserError as error:
-            raise UserError(f"{where}: {error}") from error
+        with located(self.file_of(chunk) or chunk.dataset), file_errors("read it"):
+            yield
 
     def chunks_of(self, whole: Chunk) -> list[Chunk]:
         with self.reading(whole):

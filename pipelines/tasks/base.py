@@ -12,7 +12,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Channel, Record, Span
-from tsllm.sources import About
+from tsllm.sources import About, Source
 from tsllm.templates.fields import Fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 
@@ -64,6 +64,15 @@ class Task(Options):
     needs_teacher: ClassVar[bool] = False
 
     templates: str | None = None
+
+    @classmethod
+    def defaults(cls, max_tokens: int) -> dict[str, Any]:
+        """Options that follow from the rest of a recipe, unless the user sets them."""
+        return {}
+
+    def source_defaults(self, reader: type[Source]) -> dict[str, Any]:
+        """Options of the source that suit this task, unless the user sets them."""
+        return {}
 
     @abstractmethod
     def prompts(self) -> Mapping[str, Collection[str]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,30 @@ from tsllm.pipelines.tasks.windows import (
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record, Span
-from tsllm.templates.fields import FORECAST_FIELDS, forecast_fields
+from tsllm.templates.fields import FORECAST_FIELDS, Fields, forecast_fields
+
+
+class Forecast(NamedTuple):
+    """The series of one example, and what a template may say about them."""
+
+    start: int
+    origin: int
+    inputs: list[Series]
+    outputs: list[Series]
+    fields: Fields
+
+    def example(self, prompt: str, dice: Dice, kit: Kit, **meta: Any) -> Example:
+        return kit.example(
+            prompt,
+            self.fields,
+            dice,
+            inputs=self.inputs,
+            answer=_answer(self.outputs, len(self.inputs)),
+            outputs=self.outputs,
+            context=self.origin - self.start,
+            horizon=len(self.outputs[0].values),
+            **meta,
+        )
 
 
 class Forecasting(Task):
@@ -63,7 +86,10 @@ class Forecasting(Task):
         return np.asarray((observed_in_windows(channel, origins, horizon) == horizon) & (2 * history >= context))
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        origin, channels = position, group.channels
+        return self.draw(record, span, group, position, dice).example("forecasting", dice, kit)
+
+    def draw(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice) -> Forecast:
+        channels = group.channels
         if len(channels) > 1:
             here = range(origin, origin + 1)
             ready = [c for c in channels if is_complete(c, span.stop) or self._forecastable(c, here)[0]]
@@ -79,16 +105,7 @@ class Forecasting(Task):
         outputs = [record.window(channel, origin, origin + horizon) for channel in channels]
         for index, target in enumerate(outputs):
             target.scale_from = index
-        return kit.example(
-            "forecasting",
-            forecast_fields(record, histories, horizon, past, future),
-            dice,
-            inputs=inputs,
-            answer=_answer(outputs, len(inputs)),
-            outputs=outputs,
-            context=origin - start,
-            horizon=horizon,
-        )
+        return Forecast(start, origin, inputs, outputs, forecast_fields(record, histories, horizon, past, future))
 
     def _covariates(
         self, record: Record, start: int, origin: int, horizon: int, dice: Dice
