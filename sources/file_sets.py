@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.errors import UserError, file_errors, located
 from tsllm.schemas.storage import sha256_of
 from tsllm.sources.base import Chunk, FileSource
 
@@ -22,21 +22,18 @@ class FileSetSource(FileSource):
         with file_errors(f"read {self.path}"):
             yield
 
-    def require(self, name: str, purpose: str) -> UPath:
-        file = self.file(name)
-        if not file.is_file():
-            raise UserError(f"{file} is missing. It holds {purpose}.")
-        return file
+
+def required(file: UPath, content: str) -> UPath:
+    if not file.is_file():
+        raise UserError(f"{file} is missing. It holds {content}.")
+    return file
 
 
 @contextmanager
 def naming(file: UPath | str) -> Iterator[None]:
     """Puts the file's name before any error."""
-    try:
-        with file_errors("read it"):
-            yield
-    except UserError as error:
-        raise UserError(f"{file}: {error}") from error
+    with located(file), file_errors("read it"):
+        yield
 
 
 def stamp(files: Iterable[UPath]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from upath import UPath
 
@@ -11,6 +12,7 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.times import read_times
 
 
 class PublishedTable:
@@ -48,6 +50,19 @@ class PublishedTable:
         values = self.numbers(column)
         self.refuse(column, ~(np.abs(values) < 2**53) | (values != np.round(values)), "is not a whole number.")
         return values.astype(np.int64)
+
+    def times(self, column: str, day_first: bool) -> NDArray[np.int64]:
+        """Microseconds since 1970."""
+        times = read_times(self.sheet, self._numbers, [column], TableOptions(day_first=day_first))
+        self.refuse(column, ~times.known | (not times.dated), "is not a date and a time.")
+        return times.ticks
+
+    def ids(self, column: str) -> NDArray[np.int64]:
+        ids = self.integers(column)
+        self.refuse(
+            column, ~pl.Series(ids).is_first_distinct().to_numpy(), "stands in an earlier row too. Remove one."
+        )
+        return ids
 
     def refuse(self, column: str, wrong: NDArray[np.bool_], problem: str) -> None:
         if wrong.any():

@@ -120,7 +120,7 @@ class PtbxlArchive(Archive):
         folds = table.integers("strat_fold")
         table.refuse("strat_fold", (folds < 1) | (folds > 10), "is not a fold from 1 to 10.")
         columns = {
-            "id": _ids(table, "ecg_id"),
+            "id": table.ids("ecg_id"),
             "row": table.sheet.rows,
             "patient": table.integers("patient_id"),
             "time": table.texts("recording_date"),
@@ -147,16 +147,10 @@ class MimicArchive(Archive):
     @staticmethod
     def _parse(file: UPath) -> pl.DataFrame:
         table = PublishedTable(file, ("subject_id", "study_id", "path"))
-        ids, patients = _ids(table, "study_id"), table.integers("subject_id")
+        ids, patients = table.ids("study_id"), table.integers("subject_id")
         return pl.DataFrame(
             {"id": ids, "patient": patients, "time": table.texts("ecg_time"), "files": _paths(table, "path")}
         )
-
-
-def _ids(table: PublishedTable, column: str) -> pl.Series:
-    ids = pl.Series(table.integers(column))
-    table.refuse(column, ~ids.is_first_distinct().to_numpy(), "stands in an earlier row too. Remove one.")
-    return ids
 
 
 def _paths(table: PublishedTable, column: str) -> pl.Series:

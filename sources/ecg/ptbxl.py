@@ -15,13 +15,12 @@ from tsllm.sources.base import About, Chunk
 from tsllm.sources.ecg.archives import NO_SIGNAL, PtbxlArchive, Study, archive_folder
 from tsllm.sources.ecg.statements import Level, Statements
 from tsllm.sources.ecg.waveforms import read_waveforms
-from tsllm.sources.file_sets import FileSetSource, combined, digest, naming, stamp
+from tsllm.sources.file_sets import FileSetSource, combined, digest, naming, required, stamp
 
 Rate = Annotated[Literal[100, 500], BeforeValidator(lambda given: {"100": 100, "500": 500}.get(str(given), given))]
 BATCH = 32  # ECGs that are fetched together
 BYTES_PER_HERTZ = 240  # of one ECG's file
 
-_STATEMENTS = "scp_statements.csv"
 _SPLIT_OF_FOLD: dict[int, Split] = {9: "validation", 10: "test"}
 
 
@@ -32,6 +31,7 @@ class Ptbxl(FileSetSource):
         "Wagner et al. (2020), PTB-XL, a large publicly available electrocardiography dataset",
         "https://physionet.org/content/ptb-xl/1.0.3/",
         terms="open",
+        domain="ECG",
     )
 
     rate: Rate | None = None
@@ -40,12 +40,12 @@ class Ptbxl(FileSetSource):
     def inputs(self) -> list[Chunk]:
         archive = PtbxlArchive(archive_folder(PtbxlArchive, self.location), self.rate)
         file = archive.table.path.removeprefix(self.location.path).lstrip("/")
-        statements = self._statements_file(archive)
+        statements = _statements_file(archive)
         return [Chunk(archive.title, file, facts={"stamps": [archive.stamp(), stamp([statements])]})]
 
     def scan(self, whole: Chunk) -> list[Chunk]:
         archive = self._archive(whole)
-        ids, statements = archive.frame["id"].to_list(), digest([self._statements_file(archive)])
+        ids, statements = archive.frame["id"].to_list(), digest([_statements_file(archive)])
         step = max(base.CHUNK_BYTES // (BYTES_PER_HERTZ * archive.rate), 1)
         chunks = []
         for start in range(0, len(ids), step):
@@ -61,7 +61,7 @@ class Ptbxl(FileSetSource):
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
         archive = self._archive(chunk)
-        with naming(file := self._statements_file(archive)):
+        with naming(file := _statements_file(archive)):
             statements = Statements(file)
         classes = statements.classes(self.labels)
         ids = set(archive.frame["id"][chunk.start : chunk.stop]) - set(chunk.facts["absent"])
@@ -94,12 +94,9 @@ class Ptbxl(FileSetSource):
     def _archive(self, chunk: Chunk) -> PtbxlArchive:
         return PtbxlArchive(self.file_of(chunk).parent, self.rate)
 
-    @staticmethod
-    def _statements_file(archive: PtbxlArchive) -> UPath:
-        file = archive.folder / _STATEMENTS
-        if not file.is_file():
-            raise UserError(f"{file} is missing. It holds the meaning of each diagnostic code.")
-        return file
+
+def _statements_file(archive: PtbxlArchive) -> UPath:
+    return required(archive.folder / "scp_statements.csv", "the meaning of each diagnostic code")
 
 
 def _codes(study: Study, statements: Statements, table: UPath) -> dict[str, float]:

@@ -46,6 +46,7 @@ class EcgQa(FileSetSource):
         f"{_CITATION}; Wagner et al. (2020), PTB-XL",
         "https://github.com/Jwoo5/ecg-qa",
         terms="open",
+        domain="ECG",
     )
     path_options: ClassVar[tuple[str, ...]] = ("path", "signals")
 

@@ -1,0 +1,1 @@
+"""Benchmarks of anomaly detection: a stretch of normal running, then a test stretch with labelled anomalies."""

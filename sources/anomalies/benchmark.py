@@ -1,0 +1,212 @@
+"""What the anomaly benchmarks share: their two halves, their splits, and the arrays of the Time-Series-Library."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, excerpt, listing
+from tsllm.schemas.example import Floats
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.record import ANOMALY, Channel, Record, Segment
+from tsllm.sources.arrays import ArrayFile
+from tsllm.sources.base import Chunk
+from tsllm.sources.file_sets import FileSetSource, digest, required, stamp
+
+Half = Literal["train", "test"]
+Flags = NDArray[np.bool_]
+HALVES: tuple[Half, ...] = ("train", "test")
+PIECE_VALUES = 1 << 21  # a longer array is read as several records
+_MOST_VALUES = 200_000_000
+
+
+@dataclass
+class Recording:
+    channels: list[Channel]
+    anomalous: Flags | None = None
+    start: datetime | None = None
+    dropped: dict[str, int] = field(default_factory=dict)
+
+
+# A build reads a file to count and again for each unit that it writes, often in the same process.
+_last_loaded: dict[str, Recording] = {}
+
+
+class Benchmark(FileSetSource):
+    dataset: ClassVar[str]
+    subject: ClassVar[str]
+    freq: ClassVar[Frequency | None] = None
+
+    train_on_test: bool = False
+
+    @abstractmethod
+    def halves(self) -> list[Chunk]:
+        """Made by `half`."""
+
+    @abstractmethod
+    def load(self, chunk: Chunk) -> Recording: ...
+
+    def half(self, half: Half, file: str, labels: str | None = None, name: str | None = None) -> Chunk:
+        """`file` and `labels` are relative to the source's folder. `name` tells a dataset's series apart."""
+        return Chunk(self.dataset, file, facts={"half": half, "labels": labels, "name": name})
+
+    def inputs(self) -> list[Chunk]:
+        if self.location.is_file():
+            raise UserError(f"{self.path} is one file. Give the folder that holds all the files of {self.dataset}.")
+        return [replace(c, facts=c.facts | {"side": stamp(self._side_files(c))}) for c in self.halves()]
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        whole = replace(whole, facts=whole.facts | {"side": digest(self._side_files(whole))})
+        return [replace(whole, size=self.file_of(whole).stat().st_size)]
+
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        key = f"{self.path} {chunk} {stamp([self.file_of(chunk)])}"
+        if key not in _last_loaded:
+            _last_loaded.clear()
+            _last_loaded[key] = self.load(chunk)
+        recording, facts = _last_loaded[key], chunk.facts
+        length, first = len(recording.channels[0].values), facts.get("first_step", 0)
+        record = Record(
+            "/".join(filter(None, [self.dataset, facts["name"], facts["half"], first and f"from step {first}"])),
+            self.dataset,
+            list(recording.channels),
+            start=recording.start,
+            freq=self.freq,
+            item=facts["name"],
+            description=self.subject,
+            segments=() if recording.anomalous is None else _segments(recording.anomalous),
+            segment_label=ANOMALY,  # the training half defines what these benchmarks call normal
+            dropped=dict(recording.dropped),
+        )
+        if facts["half"] == "test" and not self.train_on_test:
+            record.split = "test"
+        else:
+            validation, test = self._cuts(facts["half"], facts.get("steps", length))
+            record.cuts = (min(max(validation - first, 0), length), min(max(test - first, 0), length))
+        yield record
+
+    def _cuts(self, half: Half, steps: int) -> tuple[int, int]:
+        if half == "test":
+            return self.split.cuts(steps)
+        share = self.split.train / ((self.split.train + self.split.validation) or 1)
+        return int(steps * share + 1e-6), steps
+
+    def split_rule(self, chunk: Chunk) -> str:
+        if chunk.facts["half"] == "test" and not self.train_on_test:
+            return "officially"
+        return super().split_rule(chunk)
+
+    def notices(self) -> list[str]:
+        if not self.train_on_test:
+            return []
+        return [
+            f"train_on_test: the labelled test data of {self.dataset} is split by time ({self.split}) and trained on, "
+            f"so a model trained on this part cannot be scored on the {self.dataset} benchmark."
+        ]
+
+    def labels_of(self, chunk: Chunk) -> UPath:
+        return required(self.file(chunk.facts["labels"]), "the labels of the test data")
+
+    def _side_files(self, chunk: Chunk) -> list[UPath]:
+        return [self.labels_of(chunk)] if chunk.facts["labels"] else []
+
+    def only_folder(self, folders: Sequence[PurePosixPath]) -> PurePosixPath:
+        if len(set(folders)) > 1:
+            copies = listing(self.file(str(folder)) for folder in sorted(set(folders)))
+            raise UserError(f"{self.path} holds several copies of {self.dataset}. Give the path of one: {copies}.")
+        return folders[0]
+
+
+class ArrayBenchmark(Benchmark):
+    """The Time-Series-Library ships these as three arrays, in which all of a dataset's series follow each other."""
+
+    def channels(self, values: Floats) -> list[Channel]:
+        """`values` has a row for each channel."""
+        return [Channel(f"metric {number}", row) for number, row in enumerate(values, 1)]
+
+    def joins(self, half: Half) -> dict[str, int]:
+        """The name and the length of each series in a joined array, where these are known."""
+        return {}
+
+    def is_joined(self, name: str) -> bool:
+        return PurePosixPath(name).name in (f"{self.dataset}_{half}.npy" for half in HALVES)
+
+    def joined_halves(self, names: Sequence[str]) -> list[Chunk]:
+        folder = self.only_folder([PurePosixPath(name).parent for name in names])
+        labels = {"train": None, "test": str(folder / f"{self.dataset}_test_label.npy")}
+        files = {half: str(folder / f"{self.dataset}_{half}.npy") for half in HALVES}
+        return [self.half(half, file, labels[half]) for half, file in files.items() if file in names]
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        (whole,) = super().scan(whole)
+        if not self.file_of(whole).name.endswith(".npy"):
+            return [whole]
+        array = ArrayFile(self.file_of(whole))
+        if len(array.shape) != 2:
+            raise UserError(f"{array.file} has the shape {array.shape}, not (steps, channels).")
+        series: dict[Any, int] = {whole.facts["name"]: len(array)}
+        if self.is_joined(whole.file or ""):
+            if whole.facts["labels"]:
+                labels = ArrayFile(self.labels_of(whole))
+                require_labels(labels.file, len(labels) * labels.row_values, len(array))
+            joins = self.joins(whole.facts["half"])
+            series = joins if sum(joins.values()) == len(array) else series
+
+        chunks, begin = [], 0
+        for name, steps in series.items():
+            pieces = min(-(-steps * array.row_values // PIECE_VALUES), steps)
+            for piece in range(pieces):
+                first, last = steps * piece // pieces, steps * (piece + 1) // pieces
+                facts = whole.facts | {"name": name, "first_step": first, "steps": steps}
+                size = (last - first) * array.row_bytes
+                chunks.append(replace(whole, start=begin + first, stop=begin + last, size=size, facts=facts))
+            begin += steps
+        return chunks
+
+    def load(self, chunk: Chunk) -> Recording:
+        rows = ArrayFile(self.file_of(chunk)).rows(chunk.start, chunk.stop)
+        channels = self.channels(rows.T.astype(np.float64, order="C"))
+        return Recording(channels, self.anomalous(chunk) if chunk.facts["half"] == "test" else None)
+
+    def anomalous(self, chunk: Chunk) -> Flags:
+        labels = ArrayFile(self.labels_of(chunk))
+        return as_flags(labels.file, labels.rows(chunk.start, chunk.stop).ravel(), chunk.start)
+
+
+def require_labels(file: UPath, labels: int, steps: int) -> None:
+    if labels != steps:
+        raise UserError(f"{file} has {labels:,} labels for {steps:,} steps. It or the test file is cut short.")
+
+
+def as_flags(file: UPath, labels: NDArray[Any], first: int = 0) -> Flags:
+    if (wrong := ~np.isin(labels, (0, 1))).any():
+        index = int(wrong.argmax())
+        raise UserError(f"{file}: label {first + index + 1}, {excerpt(labels[index])}, is neither 0 nor 1.")
+    return np.asarray(labels == 1)
+
+
+def on_grid(steps: NDArray[np.int64], columns: dict[str, Floats], anomalous: Flags | None) -> Recording:
+    """Each row at its step, so that a missing row is a gap."""
+    steps = steps - steps.min()
+    length = int(steps.max()) + 1
+    if length * len(columns) > _MOST_VALUES:
+        raise UserError(f"its {len(steps):,} rows are spread over {length:,} steps. Correct the time that is wrong.")
+
+    def placed(values: NDArray[Any], filler: float | bool) -> NDArray[Any]:
+        grid = np.full(length, filler)
+        grid[steps] = values
+        return grid
+
+    channels = [Channel(name, placed(values, np.nan)) for name, values in columns.items()]
+    return Recording(channels, None if anomalous is None else placed(anomalous, False))
+
+
+def _segments(anomalous: Flags) -> tuple[Segment, ...]:
+    edges = np.flatnonzero(np.diff(anomalous, prepend=False, append=False)).reshape(-1, 2)
+    return tuple(Segment(start, stop, ANOMALY) for start, stop in edges.tolist())

@@ -1,0 +1,176 @@
+"""The Child Mind Institute's wrist recordings, with the onset and the end of each night's sleep."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, excerpt, listing
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.record import SLEEP, Channel, Record
+from tsllm.sources import base
+from tsllm.sources.base import About, Chunk
+from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
+from tsllm.sources.sleep_nights import Night, Nights, read_nights, segments_of
+
+_SERIES = "train_series.parquet"  # test_series.parquet is a stub without labels
+_UNITS = {"anglez": "degrees", "enmo": "g"}
+_COLUMNS = ("series_id", "step", "timestamp", *_UNITS)
+_BATCH_ROWS = 1 << 16
+_ROW_BYTES = 20
+_MOST_STEPS = 20_000_000  # three years
+
+
+class _Run(NamedTuple):
+    """The rows of one series."""
+
+    name: str
+    first_row: int
+    start: str | None
+
+
+class Sleep(FileSetSource):
+    about = About(
+        "Child Mind Institute: wrist accelerometers with sleep onsets and wake-ups",
+        "CC BY-NC-SA 4.0, under the rules of the competition",
+        "Child Mind Institute (2023), Detect Sleep States",
+        "https://www.kaggle.com/competitions/child-mind-institute-detect-sleep-states/data",
+        terms="restricted",
+        domain="Sensor",
+    )
+
+    def inputs(self) -> list[Chunk]:
+        names = self.files(lambda name: PurePosixPath(name).name == _SERIES, _SERIES)
+        if len(names) > 1:
+            raise UserError(f"{self.path} holds several copies of {_SERIES}. Give the path of one: {listing(names)}.")
+        whole = Chunk("CMI-Sleep", names[0])
+        return [replace(whole, facts={"stamp": stamp([self._events(whole)])})]
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        with naming(events := self._events(whole)):
+            nights = read_nights(events)
+        with _opened(self.file_of(whole)) as file:
+            runs, rows = _runs(file), file.metadata.num_rows
+            # A reader can skip to a row group, but not within one, so huge groups call for large chunks.
+            least = max(base.CHUNK_BYTES // _ROW_BYTES, rows // file.num_row_groups // 8)
+        if nights.keys().isdisjoint(run.name for run in runs):
+            raise UserError(f"{events} names none of the series in {_SERIES}.")
+
+        chunks: list[Chunk] = []
+        for run, stop in zip(runs, [*(run.first_row for run in runs[1:]), rows], strict=True):
+            if not chunks or chunks[-1].stop - chunks[-1].start >= least:
+                chunks.append(replace(whole, start=run.first_row, facts={"series": [], "digest": digest([events])}))
+            own = nights.get(run.name, Nights([], 0))
+            series = {"name": run.name, "rows": stop - run.first_row, "start": run.start, "unusable": own.unusable}
+            chunks[-1].facts["series"].append(series | {"nights": [list(night) for night in own.annotated]})
+            chunks[-1] = replace(chunks[-1], stop=stop, size=(stop - chunks[-1].start) * _ROW_BYTES)
+        return chunks
+
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        lengths = [series["rows"] for series in chunk.facts["series"]]
+        with _opened(self.file_of(chunk)) as file:
+            for series, table in zip(chunk.facts["series"], _tables(file, chunk.start, lengths), strict=True):
+                name, entity = series["name"], f"sleep:participant:{series['name']}"
+                first, channels = _channels(name, table)
+                nights = [Night(*night) for night in series["nights"]]
+                unusable = series["unusable"]
+                yield Record(
+                    f"{chunk.dataset}/{name}",
+                    chunk.dataset,
+                    channels,
+                    split=self.split.of_entity(entity),
+                    start=series["start"] and datetime.fromisoformat(series["start"]),
+                    freq=Frequency(5, "s"),
+                    entities=(entity,),
+                    description="A wrist accelerometer: anglez is the arm's angle, and enmo the amount of movement.",
+                    segments=segments_of(nights, first, len(channels[0].values)),
+                    segment_label=SLEEP,
+                    dropped={"nights without one onset and one wake-up": unusable} if unusable else {},
+                )
+
+    def split_rule(self, chunk: Chunk) -> str:
+        return f"by participant, {self.split}"
+
+    def _events(self, chunk: Chunk) -> UPath:
+        return required(self.file_of(chunk).parent / "train_events.csv", "the onsets and wake-ups")
+
+
+@contextmanager
+def _opened(path: UPath) -> Iterator[pq.ParquetFile]:
+    with naming(path), path.open("rb") as stream:
+        try:
+            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            if missing := [column for column in _COLUMNS if column not in file.schema_arrow.names]:
+                raise UserError(f"there is no column {missing[0]!r}, which the publisher's file has.")
+            if not file.metadata.num_rows:
+                raise UserError("it has no rows.")
+            yield file
+        except pa.ArrowException as error:
+            raise UserError(f"it is cut short, or is not the Parquet file ({str(error).splitlines()[0]})") from error
+
+
+def _batches(file: pq.ParquetFile, columns: list[str], first_row: int = 0) -> Iterator[pa.RecordBatch]:
+    row = 0
+    for group in range(file.num_row_groups):
+        if row + (size := file.metadata.row_group(group).num_rows) <= first_row:
+            row += size
+            continue
+        for batch in file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+            if row + len(batch) > first_row:
+                yield batch.slice(max(first_row - row, 0))
+            row += len(batch)
+
+
+def _runs(file: pq.ParquetFile) -> list[_Run]:
+    runs: dict[str, _Run] = {}
+    row, current = 0, None
+    for batch in _batches(file, ["series_id", "timestamp"]):
+        ids = batch["series_id"].cast(pa.large_string()).fill_null("")
+        for index in [0, *(np.flatnonzero(pc.not_equal(ids[1:], ids[:-1])) + 1).tolist()]:
+            if (name := ids[index].as_py()) == current:
+                continue
+            if name in runs or not name:
+                problem = f"series {excerpt(name)} comes again after another" if name else "series_id is empty"
+                raise UserError(f"row {row + index + 1}: {problem}. Sort the rows by series_id and step.")
+            runs[name], current = _Run(name, row + index, _start(batch["timestamp"][index].as_py(), row + index)), name
+        row += len(batch)
+    return list(runs.values())
+
+
+def _start(time: object, row: int) -> str | None:
+    """The offset from UTC changes within some series, so all later times follow from this one and the step."""
+    try:
+        return None if time is None else datetime.fromisoformat(str(time)).isoformat()
+    except ValueError:
+        raise UserError(f"row {row + 1}: {excerpt(time)} is not a time like 2018-08-14T15:30:00-0400.") from None
+
+
+def _tables(file: pq.ParquetFile, first_row: int, lengths: list[int]) -> Iterator[pa.Table]:
+    batches, held = _batches(file, ["step", *_UNITS], first_row), []
+    for length in lengths:
+        while sum(map(len, held)) < length:
+            held.append(next(batches))
+        table = pa.Table.from_batches(held)
+        held = table.slice(length).to_batches()
+        yield table.slice(0, length)
+
+
+def _channels(name: str, table: pa.Table) -> tuple[int, list[Channel]]:
+    """The first step, and each row at its step, so that a missing row is a gap."""
+    steps = table["step"].cast(pa.int64()).fill_null(-1).to_numpy()
+    if steps[0] < 0 or (np.diff(steps) <= 0).any() or steps[-1] - steps[0] >= _MOST_STEPS:
+        raise UserError(f"the steps of series {name!r} do not count up. Sort the rows by series_id and step.")
+    channels = []
+    for column, unit in _UNITS.items():
+        values = np.full(steps[-1] - steps[0] + 1, np.nan)
+        values[steps - steps[0]] = table[column].cast(pa.float64()).to_numpy()
+        channels.append(Channel(column, values, unit))
+    return int(steps[0]), channels
