@@ -1,0 +1,1 @@
+"""Publishing corpora and trained models on the Hugging Face Hub."""

@@ -1,0 +1,56 @@
+"""The card of a trained model."""
+
+import json
+
+from tsllm.schemas.card import seal, table
+from tsllm.schemas.checkpoint import History, Losses
+
+
+def write_model_card(history: History, repository: str) -> str:
+    base = [f"base_model: {json.dumps(history.backbone)}"] if history.backbone else []
+    lines = [
+        *("---", "library_name: tsllm", "license: other", "tags: [time-series, tsllm]", *base, "---", ""),
+        "# TsLLM",
+        "",
+        "A language model that reads and writes time series among text, trained with tsllm.",
+        "The licences of its backbone and of its training data apply to it.",
+        "",
+        "```python",
+        "from tsllm.model import TsLLM",
+        "",
+        f'model = TsLLM.from_pretrained("{repository}")',
+        "```",
+        "",
+    ]
+    if not history.stages:
+        return seal([*lines, "It has not been trained.", ""])
+    stages: list[list[str | int]] = [
+        [
+            stage.name if stage.finished else f"{stage.name} (unfinished)",
+            stage.tokens,
+            stage.steps,
+            _mean_loss(stage.validation_before),
+            _mean_loss(stage.validation),
+            ", ".join(stage.corpus.holdout) or "nothing",
+        ]
+        for stage in history.stages
+    ]
+    parts = {(p.name, p.task, p.terms, p.licence, p.citation): None for s in history.stages for p in s.corpus.parts}
+    return seal(
+        [
+            *lines,
+            "## Training",
+            "",
+            "Losses are the mean over the parts' validation splits. `training.json` has each part's, and the settings.",
+            "",
+            *table(["stage", "tokens", "steps", "loss before", "loss after", "held out of the corpus"], stages),
+            "## Data",
+            "",
+            *table(["part", "task", "terms", "licence", "citation"], list(parts)),
+        ]
+    )
+
+
+def _mean_loss(losses: Losses) -> str:
+    known = [terms["loss"] for terms in losses.values() if "loss" in terms]
+    return f"{sum(known) / len(known):.4f}" if known else "not measured"

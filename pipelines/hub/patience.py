@@ -1,0 +1,86 @@
+"""Calls to the Hub that outlast a rate limit or a dropped connection, and fail with a remedy."""
+
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import tenacity
+from huggingface_hub.errors import OfflineModeIsEnabled
+from huggingface_hub.utils import parse_ratelimit_headers
+
+from tsllm.schemas.errors import UserError
+
+T = TypeVar("T")
+log = logging.getLogger("tsllm")
+
+ATTEMPTS = 6
+_BACKOFF = tenacity.wait_exponential(max=60)
+_LONGEST_WAIT = 3600
+
+
+def patiently(call: Callable[[], T], repo: str) -> T:
+    """`call` must be safe to repeat. The Hub's client retries uploads, but not commits or look-ups."""
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=_pause,
+        reraise=True,
+    )
+    try:
+        return retrying(call)
+    except OfflineModeIsEnabled as error:
+        raise UserError("HF_HUB_OFFLINE is set, so the Hub cannot be reached. Unset it.") from error
+    except Exception as error:
+        response = _response(error)
+        if _may_pass(error):
+            reason = _reason(error)
+            raise UserError(f"The Hub kept failing ({reason}). Publish again: what was sent is kept.") from error
+        if response is None:
+            raise
+        said = " ".join(str(getattr(error, "server_message", None) or "").split())[:200]
+        remedy = " Sign in with `hf auth login`, or set HF_TOKEN, with write access to it."
+        raise UserError(
+            f"The Hub refused {repo}: HTTP {response.status_code} {said}".rstrip(". ")
+            + f".{remedy if response.status_code in (401, 403) else ''}"
+        ) from error
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _response(error: BaseException) -> Any:
+    return next((found for cause in _causes(error) if (found := getattr(cause, "response", None)) is not None), None)
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, UserError | OfflineModeIsEnabled):
+        return False
+    if (response := _response(error)) is not None:
+        # 412: the repository moved on, perhaps by our own commit whose answer was lost.
+        return bool(response.status_code in (408, 412, 429) or response.status_code >= 500)
+    # By name, since versions of the client are built on different HTTP libraries.
+    kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
+    return not kinds.isdisjoint({"TransportError", "ConnectionError", "TimeoutError"})
+
+
+def _reason(error: BaseException) -> str:
+    response = _response(error)
+    return f"{error!s:.100}" if response is None else f"HTTP {response.status_code}"
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    seconds = _BACKOFF(state)
+    if error and (response := _response(error)) is not None:
+        limit = parse_ratelimit_headers(response.headers)
+        if response.headers.get("retry-after", "").isdigit():
+            seconds = int(response.headers["retry-after"])
+        elif limit and not limit.remaining:
+            seconds = limit.reset_in_seconds + 1
+    seconds = min(seconds, _LONGEST_WAIT)
+    if error and state.attempt_number < ATTEMPTS:
+        log.warning("The Hub did not take a request (%s). Trying again in %d s.", _reason(error), seconds)
+    return seconds

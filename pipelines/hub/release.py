@@ -1,0 +1,53 @@
+"""What is to stand in a repository."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from upath import UPath
+
+from tsllm.schemas.redaction import require_no_key
+
+Kind = Literal["dataset", "model"]
+
+_SHARD = re.compile(r"[^/]+/(train|validation|test)/\w+-[0-9a-f]{24}\.parquet")
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # in the repository
+    content: UPath | bytes
+    size: int
+    sha256: str
+
+    @classmethod
+    def of_text(cls, path: str, text: str) -> Self:
+        data = text.encode()
+        return cls(path, data, len(data), hashlib.sha256(data).hexdigest())
+
+    def read(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+
+
+@dataclass(frozen=True)
+class Release:
+    kind: Kind
+    summary: str
+    card: str
+    index: File  # the file that a reader opens first, so it arrives last
+    files: Sequence[File]
+
+    def __post_init__(self) -> None:
+        require_no_key(self.index.read().decode(), self.index.path)
+        require_no_key(self.card, "The card")
+
+    def is_stale(self, path: str) -> bool:
+        """For a file that the release lacks: whether an earlier build left it there."""
+        return self.kind == "dataset" and _SHARD.fullmatch(path) is not None
+
+    def is_in_the_way(self, path: str) -> bool:
+        """For a file that the release lacks: whether the card's patterns would load it as part of the corpus."""
+        folder = path.rpartition("/")[0] + "/"
+        return path.endswith(".parquet") and any(file.path.startswith(folder) for file in self.files)

@@ -1,0 +1,187 @@
+"""Brings a repository in line with a release, so that no commit holds files of two builds."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.hf_api import RepoFile
+
+from tsllm.pipelines.hub.patience import patiently
+from tsllm.pipelines.hub.release import File, Kind, Release
+from tsllm.schemas.card import CARD_NAME, after_seal, seal
+from tsllm.schemas.errors import UserError, file_errors, listing
+from tsllm.schemas.storage import is_local
+
+COMMIT_FILES = 250  # a larger commit can outlast the Hub's time limit
+_BATCH_BYTES = 512 << 20  # files from a bucket pass through memory
+_NAME = re.compile(r"(?!.*(--|\.\.|\.git$))\w([\w.-]*\w)?/\w([\w.-]{0,94}\w)?", re.ASCII)
+# Its pattern matches nothing, so `load_dataset` fails instead of loading half a corpus.
+_UNFINISHED_CARD = seal(
+    [
+        *("---", "viewer: false", "configs:", "- config_name: unfinished", "  data_files: upload-unfinished/*", "---"),
+        "",
+        "An upload is under way or was interrupted. `tsllm publish` finishes it.",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Published:
+    url: str
+    added: int  # files that are new or changed
+    removed: int
+    commits: int
+
+
+class Repository:
+    def __init__(self, name: str, kind: Kind) -> None:
+        if not _NAME.fullmatch(name):
+            raise UserError(f"{name!r} is no repository's name. Write OWNER/NAME, in letters, digits, '-' and '_'.")
+        self._name, self._kind, self._api = name, kind, HfApi(library_name="tsllm")
+        self._head: str | None = None
+        self._there: dict[str, RepoFile] = {}
+        self._uploaded: dict[str, CommitOperationAdd] = {}  # by path, waiting for their commit
+        self._added: set[str] = set()
+        self._removed: set[str] = set()
+        self._commits = 0
+
+    def send(self, release: Release, *, public: bool, replace_card: bool) -> Published:
+        patiently(partial(self._open, public), self._name)
+        patiently(self._look, self._name)
+        users_text = self._claim(release, replace_card)
+        changed = [file for file in release.files if not self._has(file)]
+        # Where a build is already there, it stays usable until every byte of the new one has arrived.
+        if release.index.path in self._there:
+            self._upload([file for file in changed if not isinstance(file.content, bytes)])
+        while not patiently(partial(self._advance, release, users_text), self._name):
+            pass
+        url = f"{self._api.endpoint}/{'datasets/' if self._kind == 'dataset' else ''}{self._name}"
+        return Published(url, len(self._added), len(self._removed - self._added), self._commits)
+
+    def _open(self, public: bool) -> None:
+        """Visibility is never changed: a repository's history may hold what its last commit does not."""
+        try:
+            info = self._api.repo_info(self._name, repo_type=self._kind, expand=["private"])
+        except RepositoryNotFoundError:
+            self._api.create_repo(self._name, repo_type=self._kind, private=not public, exist_ok=True)
+            info = self._api.repo_info(self._name, repo_type=self._kind, expand=["private"])
+        if public and info.private:
+            raise UserError(
+                f"{self._name} is private, and making it public would show its earlier commits too.\n"
+                "Publish to a new repository, or make this one public in its settings on the Hub."
+            )
+        if not public and not info.private:
+            raise UserError(f"{self._name} is public. Add `--public` to publish there, or name another repository.")
+
+    def _look(self) -> None:
+        head = self._api.repo_info(self._name, repo_type=self._kind, expand=["sha"]).sha
+        if head != self._head:
+            tree = self._api.list_repo_tree(self._name, repo_type=self._kind, revision=head, recursive=True)
+            self._there = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
+            self._head = head
+
+    def _claim(self, release: Release, replace_card: bool) -> str:
+        """Refuses a repository in which something of the user's would be lost. Returns their part of the card."""
+        ours = {file.path for file in (*release.files, release.index)}
+        others = [path for path in self._there if path not in ours and not release.is_stale(path)]
+        if in_the_way := [path for path in others if release.is_in_the_way(path)]:
+            raise UserError(
+                f"{self._name} holds data that no build wrote ({listing(in_the_way, 3)}). Remove it there."
+            )
+        users_text = after_seal(patiently(self._card, self._name)) if CARD_NAME in self._there else None
+        at_risk = sorted(self._there.keys() & {CARD_NAME, *ours})
+        if users_text is None and at_risk and not replace_card:
+            raise UserError(
+                f"{self._name} has a card that was edited, or none of tsllm's, and publishing would replace "
+                f"{listing(at_risk, 3)}.\nAdd `--replace-card` to go ahead. Text below a card's last line is kept."
+            )
+        return users_text or ""
+
+    def _card(self) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            file = self._api.hf_hub_download(
+                self._name, CARD_NAME, repo_type=self._kind, revision=self._head, cache_dir=folder
+            )
+            return Path(file).read_bytes().decode(errors="replace")
+
+    def _has(self, file: File) -> bool:
+        there = self._there.get(file.path)
+        if there is None or there.size != file.size:
+            return False
+        if there.lfs is not None:
+            return there.lfs.sha256 == file.sha256
+        algorithm = "sha1" if len(there.blob_id) == 40 else "sha256"
+        return there.blob_id == hashlib.new(algorithm, b"blob %d\0" % file.size + file.read()).hexdigest()
+
+    def _advance(self, release: Release, users_text: str) -> bool:
+        """Make the next commit, and say whether it was the last. It starts from what is there, so it may be repeated.
+
+        A change too large for one commit first withdraws the index and the old files, and then adds the new ones.
+        """
+        self._look()
+        wanted = {file.path for file in release.files}
+        stale = [path for path in self._there if path not in wanted and release.is_stale(path)]
+        changed = [file for file in release.files if not self._has(file)]
+        if len(stale) + len(changed) <= COMMIT_FILES:
+            self._commit(release.summary, [*changed, release.index], stale, release.card + users_text)
+            return True
+        outdated = [release.index.path, *stale, *(file.path for file in changed)]
+        if leaving := [path for path in outdated if path in self._there]:
+            self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], _UNFINISHED_CARD + users_text)
+        else:
+            self._commit("Add shards", changed[:COMMIT_FILES], [], _UNFINISHED_CARD + users_text)
+        return False
+
+    def _commit(self, message: str, files: Sequence[File], leaving: Sequence[str], card: str) -> None:
+        arriving = [file for file in (*files, File.of_text(CARD_NAME, card)) if not self._has(file)]
+        if not arriving and not leaving:
+            return
+        self._upload([file for file in arriving if not isinstance(file.content, bytes)])
+        additions = [self._uploaded.get(file.path) or CommitOperationAdd(file.path, file.read()) for file in arriving]
+        self._added.update(file.path for file in arriving)
+        self._removed.update(leaving)
+        commit = self._api.create_commit(
+            self._name,
+            [*(CommitOperationDelete(path, is_folder=False) for path in leaving), *additions],
+            commit_message=message,
+            repo_type=self._kind,
+            parent_commit=self._head,
+        )
+        self._commits += 1
+        patiently(self._look, self._name)
+        # The Hub silently leaves out what a .gitignore names.
+        if self._head == commit.oid and (lost := [file.path for file in arriving if not self._has(file)]):
+            raise UserError(f"{self._name} did not take {listing(lost, 3)}. Check its .gitignore, and publish again.")
+
+    def _upload(self, files: Sequence[File]) -> None:
+        """Nothing shows before its commit. The Hub knows content by its checksum, and does not ask for it twice."""
+        for batch in _batches([file for file in files if file.path not in self._uploaded]):
+            additions = [_addition(file) for file in batch]
+            patiently(partial(self._api.preupload_lfs_files, self._name, additions, repo_type=self._kind), self._name)
+            self._uploaded |= {addition.path_in_repo: addition for addition in additions}
+
+
+def _addition(file: File) -> CommitOperationAdd:
+    with file_errors(f"read {file.path}"):
+        on_disk = not isinstance(file.content, bytes) and is_local(file.content) and file.content.is_file()
+        addition = CommitOperationAdd(file.path, file.content.path if on_disk else file.read())  # type: ignore[union-attr]
+        if addition.upload_info.sha256.hex() != file.sha256:
+            raise UserError(f"{file.path} changed while it was being published. Publish again.")
+    return addition
+
+
+def _batches(files: Sequence[File]) -> Iterator[list[File]]:
+    batch: list[File] = []
+    for file in files:
+        if batch and (len(batch) == COMMIT_FILES or sum(one.size for one in batch) + file.size > _BATCH_BYTES):
+            yield batch
+            batch = []
+        batch.append(file)
+    if batch:
+        yield batch
