@@ -1,6 +1,29 @@
-"""Build a corpus from a recipe, and look at one."""
+"""Build a corpus from a recipe, look at it, and pass it on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from tsllm.pipelines.building import build
 from tsllm.pipelines.inspection import stats, verify
 
-__all__ = ["build", "stats", "verify"]
+if TYPE_CHECKING:
+    from tsllm.pipelines.exporting import export
+    from tsllm.pipelines.hub.publishing import publish
+    from tsllm.pipelines.remote.rehearsal import rehearse_job
+    from tsllm.pipelines.reporting.page import report
+
+__all__ = ["build", "export", "publish", "rehearse_job", "report", "stats", "verify"]
+
+# Every worker imports this package, and needs none of these.
+_LAZY = {
+    "export": "exporting",
+    "publish": "hub.publishing",
+    "rehearse_job": "remote.rehearsal",
+    "report": "reporting.page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,7 +1,9 @@
 """Runs jobs on Beam, and shows how far they are."""
 
+import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,23 +15,25 @@ from typing import Any
 import loky
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+from upath import UPath
 
-from tsllm.pipelines.recipe import Part
+from tsllm.pipelines.recipe import Part, Recipe
 from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.schemas.errors import UserError, file_errors
 
 # Each worker has one core, so the libraries' own thread pools would only compete.
-_ONE_THREAD = {
+ONE_THREAD = {
     "TOKENIZERS_PARALLELISM": "false",
     "POLARS_MAX_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+_HEAD_START = 256  # jobs that the workers get on with while Beam is imported
 
 
 @dataclass(frozen=True)
 class Job:
-    """A Beam element. It is small, and leaves its result in the workspace under `key`."""
+    """A piece of work for a worker. It is small, and leaves its result in the workspace under `key`."""
 
     action: Callable[[Part, Workspace, str, Any], None]
     part: str
@@ -50,13 +54,16 @@ class Cores:
         self._pending: list[Future[None]] = []
         self.failure: BaseException | None = None
 
+    @property
+    def is_parallel(self) -> bool:
+        return self._pool is not None
+
     def start(self, jobs: int) -> None:
         """One job needs no second process."""
         if self._pool is None and min(self._workers, jobs) > 1:
             self._pool = loky.ProcessPoolExecutor(
-                self._workers, initializer=_prepare_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+                self._workers, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD
             )
-            self._pool.submit(int)  # the workers start while Beam loads
 
     def submit(self, job: Job, part: Part, workspace: Workspace) -> None:
         """A failure is kept for the caller, since Beam would bury it under its own traceback."""
@@ -96,6 +103,40 @@ def _prepare_worker(driver: int) -> None:
     import tsllm.pipelines.writing  # noqa: F401
 
 
+@contextmanager
+def quiet_beam() -> Iterator[None]:
+    """Beam sets up the root logger, and warns there of extras that a build does not use."""
+    root, sink = logging.getLogger(), logging.NullHandler()
+
+    def matters(record: logging.LogRecord) -> bool:
+        return not str(record.msg).startswith("apitools not found")
+
+    root.addHandler(sink)
+    root.addFilter(matters)
+    try:
+        yield
+    finally:
+        root.removeHandler(sink)
+        root.removeFilter(matters)
+
+
+def names_runner(options: Sequence[str]) -> bool:
+    return any(option.partition("=")[0] == "--runner" for option in options)
+
+
+def check_beam_options(options: Sequence[str], recipe: Recipe, corpus: UPath, workers: int | None) -> None:
+    """Find what would fail on the runner, before anything is written or submitted."""
+    if not options:
+        return
+    with quiet_beam():
+        from tsllm.pipelines.remote.options import check_setting, read_setting
+
+        setting = read_setting(options)
+        if setting.values["dry_run"]:
+            raise UserError("With Beam's --dry_run nothing is built. Call `rehearse_job` for that.")
+        check_setting(setting, recipe, corpus, workers)
+
+
 class Runner:
     def __init__(
         self, parts: Sequence[Part], workspace: Workspace, workers: int | None, options: Sequence[str], progress: bool
@@ -105,21 +146,44 @@ class Runner:
         self._cores = Cores(workers or loky.cpu_count())
 
     def run(self, title: str, shelf: Shelf, jobs: Sequence[Job]) -> None:
+        """Returns when each job's result is on `shelf`."""
         if not jobs:
             return
-        local = not any(option.startswith("--runner") for option in self._options)
-        with self._showing(title, shelf, {job.key for job in jobs}):
-            if local:
-                self._cores.start(len(jobs))
-            from tsllm.pipelines.beam_graph import run_on_beam  # importing Beam takes seconds
+        with self._showing(title, shelf, {job.key for job in jobs}), quiet_beam():
+            if names_runner(self._options):
+                self._submit(title, shelf, jobs)
+            else:
+                self._run_here(title, jobs, self._cores)
 
-            run_on_beam(title, jobs, self._parts, self._workspace, self._options, self._cores if local else None)
-        if isinstance(self._cores.failure, loky.BrokenProcessPool):
+    def _submit(self, title: str, shelf: Shelf, jobs: Sequence[Job]) -> None:
+        from tsllm.pipelines.remote.submission import Submitter
+
+        Submitter(self._options, self._parts, self._workspace).run(title, jobs)
+        if lacking := {job.key for job in jobs} - self._workspace.keys(shelf):
+            raise UserError(
+                f"The job ended, but {len(lacking):,} of its {len(jobs):,} results are not in "
+                f"{self._workspace.corpus}. Check that the workers see that location, and build again."
+            )
+
+    def _run_here(self, title: str, jobs: Sequence[Job], cores: Cores) -> None:
+        def submit(job: Job) -> None:
+            cores.submit(job, self._parts[job.part], self._workspace)
+
+        cores.start(len(jobs))
+        early = _HEAD_START if cores.is_parallel and "apache_beam" not in sys.modules else 0
+        for job in jobs[:early]:
+            submit(job)
+        from tsllm.pipelines.beam_graph import run_locally
+
+        rest = jobs[early:]
+        run_locally(title, len(rest), lambda number: submit(rest[number]), cores.finish, self._options)
+        cores.finish()  # a stage without elements may have no bundle
+        if isinstance(cores.failure, loky.BrokenProcessPool):
             raise UserError(
                 "A worker was killed, perhaps for lack of memory. Run the build again, with fewer `--workers`."
-            ) from self._cores.failure
-        if self._cores.failure is not None:
-            raise self._cores.failure
+            ) from cores.failure
+        if cores.failure is not None:
+            raise cores.failure
 
     def close(self) -> None:
         self._cores.stop()

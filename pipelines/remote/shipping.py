@@ -1,0 +1,121 @@
+"""Takes the code that the driver runs to the workers: tsllm as a wheel, and plug-ins inside the job."""
+
+import base64
+import hashlib
+import importlib
+import importlib.metadata
+import importlib.util
+import io
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from tsllm.schemas.errors import UserError
+
+_BUILDING = ("schemas", "sources", "templates", "pipelines")
+_PACKAGES = (*_BUILDING, "model", "evaluation", "cli")
+_STORAGE_DRIVERS = ("gcsfs", "s3fs")
+_PLUGIN_BYTES = 4 << 20  # Dataflow takes a graph of 10 MB at most
+
+
+def _files_of(module: str) -> dict[str, Path]:
+    """By their place in a wheel. Nothing is imported."""
+    spec = importlib.util.find_spec(module)
+    if spec is None:
+        return {}
+    if spec.submodule_search_locations is None:
+        return {Path(str(spec.origin)).name: Path(str(spec.origin))}
+    return {
+        "/".join([*module.split("."), *steps]): file
+        for folder in spec.submodule_search_locations
+        for file in sorted(Path(folder).rglob("*"))
+        if not any(step.startswith((".", "__pycache__")) for step in (steps := file.relative_to(folder).parts))
+        and file.is_file()
+    }
+
+
+def code_checksum() -> str:
+    """Of the code and templates that decide rows. Line ends do not count, since a checkout may change them."""
+    digest = hashlib.sha256()
+    for name, file in sorted(item for package in _BUILDING for item in _files_of(f"tsllm.{package}").items()):
+        if file.suffix in (".py", ".jinja"):
+            digest.update(name.encode() + file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:12]
+
+
+def write_wheel(folder: Path, *, pinned: bool) -> Path:
+    """tsllm as it runs here, checkout or not. `pinned` asks for the versions of its dependencies that are here."""
+    try:
+        installed = importlib.metadata.distribution("tsllm")
+    except importlib.metadata.PackageNotFoundError as error:
+        raise UserError("A remote build needs tsllm installed. Run `pip install -e .` in the checkout.") from error
+    needs = [Requirement(line) for line in installed.requires or []]
+    lines = [str(need) for need in needs if need.marker is None]
+    if pinned:
+        names = [*(need.name for need in needs if need.marker is None), *_STORAGE_DRIVERS]
+        here = [found for name in names for found in list(importlib.metadata.distributions(name=name))[:1]]
+        lines += [f"{found.name}=={found.version.partition('+')[0]}" for found in here]
+
+    info = f"tsllm-{installed.version}.dist-info"
+    files = {name: file.read_bytes() for own in _PACKAGES for name, file in _files_of(f"tsllm.{own}").items()}
+    metadata = ["Metadata-Version: 2.1", "Name: tsllm", f"Version: {installed.version}"]
+    files[f"{info}/METADATA"] = "\n".join([*metadata, *(f"Requires-Dist: {line}" for line in lines), ""]).encode()
+    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: tsllm\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    record = [f"{name},sha256={_record_hash(data)},{len(data)}\n" for name, data in files.items()]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    wheel = folder / f"tsllm-{installed.version}-py3-none-any.whl"
+    wheel.write_bytes(_zipped(files))
+    return wheel
+
+
+def _record_hash(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def pack_plugins(classes: Iterable[type]) -> bytes:
+    """The Python and Jinja files of the user's own modules: those of `classes`, and those imported from beside them."""
+    names = {kind.__module__.partition(".")[0] for kind in classes} - {"tsllm", "__main__"}
+    libraries = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
+    folders = {_home_of(name) for name in names} - libraries - {None}
+    names |= {name for name in list(sys.modules) if "." not in name and _home_of(name) in folders}
+    files = {
+        name: file.read_bytes()
+        for module in sorted(names - {"tsllm", "__main__"})
+        for name, file in _files_of(module).items()
+        if file.suffix in (".py", ".jinja")
+    }
+    packed = _zipped(files) if files else b""
+    if len(packed) > _PLUGIN_BYTES:
+        raise UserError(f"The plug-ins' code ({', '.join(sorted(names))}) exceeds {_PLUGIN_BYTES >> 20} MiB zipped.")
+    return packed
+
+
+def _home_of(name: str) -> Path | None:
+    """The entry of `sys.path` that a module came from."""
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    place = spec and next(iter(spec.submodule_search_locations or [spec.origin if spec.has_location else None]), None)
+    return Path(place).parent if place else None
+
+
+@lru_cache
+def unpack_plugins(packed: bytes) -> None:
+    if packed:
+        folder = tempfile.mkdtemp(prefix="tsllm-plugins-")
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            archive.extractall(folder)
+        sys.path.insert(0, folder)
+        importlib.invalidate_caches()
