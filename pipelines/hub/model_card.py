@@ -41,7 +41,7 @@ def write_model_card(history: History, repository: str) -> str:
             *lines,
             "## Training",
             "",
-            "Losses are the mean over the parts' validation splits. `training.json` has each part's, and the settings.",
+            "A loss is the mean over the parts' validation splits. `training.json` has each, and the settings.",
             "",
             *table(["stage", "tokens", "steps", "loss before", "loss after", "held out of the corpus"], stages),
             "## Data",

@@ -31,13 +31,13 @@ def _files_of(module: str) -> dict[str, Path]:
         return {}
     if spec.submodule_search_locations is None:
         return {Path(str(spec.origin)).name: Path(str(spec.origin))}
-    return {
-        "/".join([*module.split("."), *steps]): file
+    files = {
+        f"{module.replace('.', '/')}/{file.relative_to(folder).as_posix()}": file
         for folder in spec.submodule_search_locations
         for file in sorted(Path(folder).rglob("*"))
-        if not any(step.startswith((".", "__pycache__")) for step in (steps := file.relative_to(folder).parts))
-        and file.is_file()
+        if file.is_file()
     }
+    return {name: file for name, file in files.items() if "/." not in name and "/__pycache__/" not in name}
 
 
 def code_checksum() -> str:
@@ -87,7 +87,7 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def pack_plugins(classes: Iterable[type]) -> bytes:
-    """The Python and Jinja files of the user's own modules: those of `classes`, and those imported from beside them."""
+    """The Python and Jinja files of the modules behind `classes`, and of those imported from beside them."""
     names = {kind.__module__.partition(".")[0] for kind in classes} - {"tsllm", "__main__"}
     libraries = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
     folders = {_home_of(name) for name in names} - libraries - {None}
