@@ -1,12 +1,11 @@
-"""Random series with known properties, made a block at a time.
+"""The components of generated series, added to a block of series at a time.
 
-Each component returns its values, shaped (series, steps), and a description of each series' share. Sizes in a
-description are in the series' own units. Time runs from `-LEAD_IN`, which warms up the noise and feeds lagged pairs.
+Each component takes the rows that get it and a parameter for every row, and records the parameters in those rows'
+facts. Sizes are in the series' own units. Time runs from `-LEAD_IN`, which warms up the noise and feeds lagged pairs.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,196 +14,264 @@ from tsllm.schemas.example import Floats
 
 LEAD_IN = 64
 Facts = dict[str, Any]
+Rows = NDArray[np.bool_]
+Steps = NDArray[np.int64]
+Kinds = NDArray[np.str_]
+T = TypeVar("T", str, int)
 
-_TRENDS = {"none": 4, "linear": 3, "quadratic": 1, "exponential": 1, "logistic": 1, "turning": 1}
-_WAVES = {"sine": 5, "square": 1, "triangle": 1, "sawtooth": 1}
-_NOISES = {"gaussian": 4, "uniform": 1, "heavy_tailed": 1, "ar": 3, "ma": 1, "none": 0.5}
+_RARE, _RARE_SIZE = 0.1, 6  # heavy-tailed noise: the share of large shocks, and how much larger they are
 
 
-@dataclass
 class Block:
-    rng: np.random.Generator
-    lengths: NDArray[np.int64]
-    scales: Floats
+    """Series under construction, with the random draws that their parameters need."""
 
-    @property
-    def size(self) -> int:
-        return len(self.lengths)
+    def __init__(self, rng: np.random.Generator, lengths: Steps, scales: Floats) -> None:
+        self.rng, self.lengths, self.scales = rng, lengths, scales
+        self.size = len(lengths)
+        self.all = np.ones(self.size, dtype=bool)
+        self.steps = np.arange(-LEAD_IN, lengths.max(), dtype=np.float64)
+        self.values = np.zeros((self.size, len(self.steps)))
+        self.facts: list[Facts] = [{} for _ in range(self.size)]
+        self.partners: dict[int, Floats] = {}  # by row, from step 0
 
-    @property
-    def steps(self) -> NDArray[np.int64]:
-        return np.arange(-LEAD_IN, self.lengths.max())
-
-    def zeros(self) -> Floats:
-        return np.zeros((self.size, len(self.steps)))
-
-    def chance(self, probability: float) -> NDArray[np.bool_]:
+    def chance(self, probability: float) -> Rows:
         return self.rng.random(self.size) < probability
 
-    def choose(self, weights: dict[str, Any]) -> NDArray[np.str_]:
-        shares = np.array(list(weights.values()), dtype=float)
-        return self.rng.choice(list(weights), self.size, p=shares / shares.sum())
+    def choose(self, weights: Mapping[T, float]) -> NDArray[Any]:
+        ends = np.cumsum(list(weights.values()))
+        return np.array(list(weights))[ends.searchsorted(self.rng.random(self.size) * ends[-1], "right")]
+
+    def signs(self, positive: float = 0.5) -> Steps:
+        return np.where(self.chance(positive), 1, -1)
 
     def between(self, low: float, high: float) -> Floats:
         """Log-uniform, to three digits."""
-        return significant(np.exp(self.rng.uniform(np.log(low), np.log(high), self.size)), 3)
+        return significant(low * (high / low) ** self.rng.random(self.size))
 
-    def amount(self, low: float, high: float, signed: bool = False) -> Floats:
-        """So many times each series' scale."""
-        signs = self.rng.choice([-1, 1], self.size) if signed else 1
-        return significant(self.between(low, high) * self.scales, 3) * signs
+    def amount(self, low: float, high: float, of: Floats | None = None) -> Floats:
+        """So many times each series' scale, or so many times `of`."""
+        return significant(low * (high / low) ** self.rng.random(self.size) * (self.scales if of is None else of))
 
-    def position(self) -> NDArray[np.int64]:
-        """A step well inside each series."""
-        return (self.rng.uniform(0.15, 0.85, self.size) * self.lengths).astype(np.int64)
+    def position(self, low: float = 0.15, high: float = 0.85) -> Steps:
+        """A step between two shares of each series' length."""
+        return (self.rng.uniform(low, high, self.size) * self.lengths).astype(np.int64)
+
+    def whole(self, low: Floats | float, high: Floats | float) -> Steps:
+        """A whole number, log-uniform before it is rounded."""
+        return np.asarray(np.rint(low * np.maximum(high / low, 1) ** self.rng.random(self.size)), dtype=np.int64)
+
+    def note(self, name: str, rows: Rows, *, several: bool = False, **columns: NDArray[Any]) -> None:
+        chosen = zip(*(column[rows].tolist() for column in columns.values()), strict=True)
+        for row, values in zip(rows.nonzero()[0].tolist(), chosen, strict=True):
+            fact = dict(zip(columns, values, strict=True))
+            if several:
+                self.facts[row].setdefault(name, []).append(fact)
+            else:
+                self.facts[row][name] = fact
 
 
-def significant(values: Floats, digits: int) -> Floats:
-    return np.array([float(f"{value:.{digits}g}") for value in values])
+def significant(values: Floats) -> Floats:
+    """Positive values to three digits. Powers of ten are exact in this range, so the result prints short."""
+    exponents = np.floor(np.log10(values)) - 2
+    powers = np.rint(10 ** np.abs(exponents))
+    return np.where(exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers)
 
 
-def describe(present: NDArray[np.bool_], **columns: NDArray[Any]) -> list[Facts | None]:
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) if has else None for has, row in zip(present, rows, strict=True)]
-
-
-def trend(block: Block) -> tuple[Floats, list[Facts | None]]:
+def trend(block: Block, rows: Rows, kinds: Kinds, change: Floats, at: Steps | None = None) -> None:
     """`change` is the rise from the first step to the last or, for `turning`, to the step `at`."""
-    kinds, change, at = block.choose(_TRENDS), block.amount(0.5, 8, signed=True), block.position()
-    progress = block.steps / (block.lengths[:, None] - 1)
-    values = block.zeros()
-    for kind in _TRENDS.keys() - {"none"}:
-        rows = kinds == kind
-        x = np.minimum(progress[rows], 1)
-        turn = (at / (block.lengths - 1))[rows, None]
+    for kind in set(kinds[rows].tolist()):
+        own = rows & (kinds == kind)
+        last = block.lengths[own, None] - 1
+        x = np.minimum(block.steps / last, 1)
+        extra = {}
         match kind:
             case "quadratic":
-                x = x * np.abs(x)
+                x *= np.abs(x)
             case "exponential":
-                x = np.expm1(3 * x) / np.expm1(3)
+                x = (np.exp(3 * x) - 1) / np.expm1(3)
+            case "saturating":
+                x = np.where(x < 0, -3 * x, np.exp(-3 * x) - 1) / np.expm1(-3)
             case "logistic":
                 x = (np.tanh(6 * x - 3) / np.tanh(3) + 1) / 2
             case "turning":
-                x = 1 - np.abs(x - turn) / turn
-        values[rows] = change[rows, None] * x
-    facts = describe(kinds != "none", kind=kinds, change=change, at=at)
-    for fact in facts:
-        if fact and fact["kind"] != "turning":
-            del fact["at"]
-    return values, facts
+                assert at is not None
+                x, extra = 1 - np.abs(x * (last / at[own, None]) - 1), {"at": at}
+        block.values[own] += change[own, None] * x
+        block.note("trend", own, several=False, kind=kinds, change=change, **extra)
 
 
-def seasons(block: Block, usual_periods: Sequence[Sequence[int]]) -> tuple[Floats, list[list[Facts]]]:
-    """Up to three waves, each of which completes at least three cycles. Half take a period of the calendar."""
-    values = block.zeros()
-    facts: list[list[Facts]] = [[] for _ in range(block.size)]
-    taken = np.zeros((0, block.size), dtype=np.int64)
-    present = np.ones(block.size, dtype=bool)
-    for rank, probability in enumerate((0.7, 0.35, 0.3)):
-        present &= block.chance(probability)
-        free = np.exp(block.rng.uniform(np.log(4), np.log(np.maximum(block.lengths / 3, 4)))).round().astype(np.int64)
-        usual = np.array([periods[rank] if rank < len(periods) else 0 for periods in usual_periods])
-        periods = np.where(block.chance(0.5) & (usual > 0) & (3 * usual <= block.lengths), usual, free)
-        present &= (periods != taken).all(axis=0)
-        taken = np.vstack([taken, periods])
-        shapes, amplitudes = block.choose(_WAVES), block.amount(0.5 / (rank + 1), 3 / (rank + 1))
-        shifts = block.rng.integers(0, periods)
-        for shape in _WAVES:
-            rows = present & (shapes == shape)
-            phase = (block.steps + shifts[rows, None]) % periods[rows, None] / periods[rows, None]
-            values[rows] += amplitudes[rows, None] * _wave(shape, phase)
-        waves = describe(present, shape=shapes, period=periods, amplitude=amplitudes, shift=shifts)
-        for found, wave in zip(facts, waves, strict=True):
-            found += [wave] if wave else []
-    return values, facts
+def season(
+    block: Block, rows: Rows, shapes: Kinds, periods: Steps, amplitudes: Floats, growth: Floats | None = None
+) -> None:
+    """A wave that is `shift` steps into its cycle at step 0. By the last step its amplitude is `growth` times more."""
+    shifts = block.rng.integers(0, periods)
+    width = len(block.steps)
+    for row in rows.nonzero()[0].tolist():
+        period = int(periods[row])
+        first = (int(shifts[row]) - LEAD_IN) % period
+        cycles = np.empty(((first + width) // period + 1, period))  # one cycle, copied, costs less than every sine
+        cycles[:] = amplitudes[row] * _cycle(shapes[row], period)
+        wave = cycles.ravel()[first : first + width]
+        if growth is not None:
+            wave *= 1 + (growth[row] - 1) / (block.lengths[row] - 1) * block.steps
+        block.values[row] += wave
+    extra = {} if growth is None else {"growth": growth}
+    block.note(
+        "seasons", rows, several=True, shape=shapes, period=periods, amplitude=amplitudes, shift=shifts, **extra
+    )
 
 
-def _wave(shape: str, phase: Floats) -> Floats:
+def _cycle(shape: str, period: int) -> Floats:
+    steps = np.arange(period, dtype=np.float64)
     match shape:
         case "square":
-            return np.where(phase < 0.5, 1.0, -1.0)
+            return np.where(steps < period / 2, 1.0, -1.0)
         case "triangle":
-            return 1 - 4 * np.abs(phase - 0.5)
+            return 1 - np.abs(steps * (4 / period) - 2)
         case "sawtooth":
-            return 2 * phase - 1
-    return np.sin(2 * np.pi * phase)
+            return steps * (2 / (period - 1)) - 1
+    return np.sin(steps * (2 * np.pi / period))
 
 
-def noise(block: Block) -> tuple[Floats, list[Facts | None]]:
-    """`std` is that of the noise itself. `coefficient` is the weight of the previous value (AR) or shock (MA)."""
-    kinds, stds = block.choose(_NOISES), block.amount(0.03, 1)
-    weights = block.between(0.4, 0.95) * np.where(block.chance(0.8), 1, -1) * np.isin(kinds, ["ar", "ma"])
-    values = block.rng.standard_normal((block.size, len(block.steps)))
-    rows = kinds == "uniform"
-    values[rows] = block.rng.uniform(-(3**0.5), 3**0.5, values[rows].shape)
-    rows = kinds == "heavy_tailed"
-    values[rows] = block.rng.standard_t(5, values[rows].shape) * (3 / 5) ** 0.5
-    rows = kinds == "ma"
-    weight = weights[rows, None]
-    values[rows, 1:] = (values[rows, 1:] + weight * values[rows, :-1]) / np.sqrt(1 + weight**2)
-    rows = kinds == "ar"
-    weight, shocks = weights[rows], values[rows].T.copy()
-    shocks[1:] *= np.sqrt(1 - weight**2)
-    for step in range(1, len(shocks)):
-        shocks[step] += weight * shocks[step - 1]
-    values[rows] = shocks.T
-    present = kinds != "none"
-    return values * (stds * present)[:, None], describe(present, kind=kinds, std=stds, coefficient=weights)
+def noise(
+    block: Block,
+    rows: Rows,
+    kinds: Kinds,
+    stds: Floats,
+    coefficients: Floats | None = None,
+    shift: tuple[Rows, Steps, Floats] | None = None,
+) -> None:
+    """`std` is that of the noise itself. `coefficient` is the weight of the previous value (AR) or shock (MA).
+
+    `shift` gives the rows whose noise changes, the step at which it does, and the factor.
+    """
+    weights = ((kinds == "ar") | (kinds == "ma")) * (0.0 if coefficients is None else coefficients) + 0.0
+    for kind in sorted(set(kinds[rows].tolist())):
+        own = rows & (kinds == kind)
+        values = _unit_noise(block.rng, kind, weights[own, None], len(block.steps))
+        values *= stds[own, None]
+        if shift is not None and (changed := shift[0] & own).any():
+            later = block.steps >= shift[1][changed, None]
+            values[changed[own]] *= np.where(later, shift[2][changed, None], 1)
+        block.values[own] += values
+    block.note("noise", rows, kind=kinds, std=stds, coefficient=weights)
+    if shift is not None:
+        block.note("variance_shift", rows & shift[0], at=shift[1], factor=shift[2])
 
 
-def random_walk(block: Block) -> tuple[Floats, list[Facts | None]]:
-    present, stds = block.chance(0.2), block.amount(0.03, 0.4)
-    values = block.zeros()
-    values[present] = np.cumsum(block.rng.standard_normal(values[present].shape), axis=1) * stds[present, None]
-    return values - values[:, LEAD_IN, None], describe(present, step_std=stds)
+def _unit_noise(rng: np.random.Generator, kind: str, weights: Floats, width: int) -> Floats:
+    shape = len(weights), width
+    if kind == "uniform":
+        return rng.uniform(-(3**0.5), 3**0.5, shape)
+    values = rng.standard_normal(shape)
+    if kind == "heavy_tailed":
+        values *= np.where(rng.random(shape) < _RARE, _RARE_SIZE, 1) / (1 + _RARE * (_RARE_SIZE**2 - 1)) ** 0.5
+    elif kind == "ma":
+        values[:, 1:] += weights * values[:, :-1]
+        values /= np.sqrt(1 + weights**2)
+    elif kind == "ar":
+        values[:, 1:] *= np.sqrt(1 - weights**2)
+        reach = 1  # each pass doubles how far back the recursion has been summed
+        while reach < width and np.abs(weights).max() > 1e-7:
+            values[:, reach:] += weights * values[:, :-reach]
+            weights, reach = weights * weights, 2 * reach
+    return values
 
 
-def level_shift(block: Block) -> tuple[Floats, list[Facts | None]]:
-    present, at, sizes = block.chance(0.15), block.position(), block.amount(1.5, 8, signed=True)
-    return (block.steps >= at[:, None]) * (sizes * present)[:, None], describe(present, at=at, size=sizes)
+def random_walk(block: Block, rows: Rows, stds: Floats) -> None:
+    walk = block.rng.standard_normal((rows.sum(), len(block.steps))).cumsum(axis=1)
+    block.values[rows] += (walk - walk[:, LEAD_IN, None]) * stds[rows, None]
+    block.note("random_walk", rows, step_std=stds)
 
 
-def variance_shift(block: Block, noisy: NDArray[np.bool_]) -> tuple[Floats, list[Facts | None]]:
-    """What the noise is multiplied by."""
-    present, at = block.chance(0.12) & noisy, block.position()
-    factors = np.where(block.chance(0.6), block.between(2, 5), block.between(0.2, 0.5))
-    shifted = present[:, None] & (block.steps >= at[:, None])
-    return np.where(shifted, factors[:, None], 1), describe(present, at=at, factor=factors)
+def level_shift(block: Block, rows: Rows, at: Steps, sizes: Floats) -> None:
+    for row in rows.nonzero()[0].tolist():
+        block.values[row, LEAD_IN + at[row] :] += sizes[row]
+    block.note("level_shifts", rows, several=True, at=at, size=sizes)
 
 
-def spikes(block: Block) -> tuple[Floats, list[list[Facts]]]:
-    values = block.zeros()
-    facts: list[list[Facts]] = [[] for _ in range(block.size)]
-    present, rows = np.ones(block.size, dtype=bool), np.arange(block.size)
-    for probability in (0.15, 0.4, 0.4):
-        at, sizes = block.rng.integers(0, block.lengths), block.amount(5, 15, signed=True)
-        present &= block.chance(probability) & (values[rows, LEAD_IN + at] == 0)
-        values[rows, LEAD_IN + at] += sizes * present
-        for found, spike in zip(facts, describe(present, at=at, size=sizes), strict=True):
-            found += [spike] if spike else []
-    return values, facts
+def spike(block: Block, rows: Rows, at: Steps, sizes: Floats) -> None:
+    block.values[rows, LEAD_IN + at[rows]] += sizes[rows]
+    block.note("spikes", rows, several=True, at=at, size=sizes)
 
 
-def intermittent_counts(block: Block) -> tuple[Floats, list[Facts | None]]:
-    """Mostly zeros. With `probability` a step holds a count, whose mean is `mean_size`."""
-    present, chances, means = block.chance(0.08), block.between(0.05, 0.6), block.between(1.2, 30)
-    values = block.zeros()
-    shape = values[present].shape
-    sizes = 1 + block.rng.poisson(means[present, None] - 1, shape)
-    values[present] = (block.rng.random(shape) < chances[present, None]) * sizes
-    return values, describe(present, probability=chances, mean_size=means)
+def hill(block: Block, at: Steps, widths: Floats, heights: Floats) -> None:
+    """A bell curve on every row, with a standard deviation of `width` steps."""
+    distance = np.minimum(((block.steps - at[:, None]) / widths[:, None]) ** 2, 100)  # an underflow is slow
+    block.values += heights[:, None] * np.exp(-0.5 * distance)
+    block.note("hills", block.all, several=True, at=at, width=widths, height=heights)
 
 
-def partner(block: Block, first: Floats, share: float) -> tuple[Floats, list[Facts | None]]:
-    """A second series, from step 0: `gain` times the first, `lag` steps later, plus noise of `noise_std`."""
-    present = block.chance(share)
-    kinds = block.choose({"lagged": 2, "correlated": 2, "independent": 1})
-    lags = block.rng.integers(1, np.minimum(block.lengths // 8, LEAD_IN // 2) + 1) * (kinds == "lagged")
-    gains = block.between(0.3, 3) * np.where(block.chance(0.7), 1, -1)
-    steps = block.steps[LEAD_IN:]
-    spreads = first[:, LEAD_IN:].std(axis=1, where=steps < block.lengths[:, None])
-    stds = significant(np.abs(gains) * np.where(spreads > 0, spreads, block.scales) * block.between(0.05, 1), 3)
-    gains = np.where(kinds == "independent", 0, gains)
-    values = np.take_along_axis(first, LEAD_IN + steps - lags[:, None], axis=1) * gains[:, None]
-    values[present] += block.rng.standard_normal(values[present].shape) * stds[present, None]
-    return values, describe(present, kind=kinds, lag=lags, gain=gains, noise_std=stds)
+def burst(block: Block, rows: Rows, at: Steps, lengths: Steps, stds: Floats) -> None:
+    """Further noise for `length` steps."""
+    for row in rows.nonzero()[0].tolist():
+        block.values[row, _stretch(at[row], lengths[row])] += stds[row] * block.rng.standard_normal(lengths[row])
+    block.note("burst", rows, at=at, length=lengths, std=stds)
+
+
+def freeze(block: Block, rows: Rows, at: Steps, lengths: Steps) -> None:
+    """The value at `at` stands for `length` steps, so this comes after all that adds."""
+    for row in rows.nonzero()[0].tolist():
+        block.values[row, _stretch(at[row], lengths[row])] = block.values[row, LEAD_IN + at[row]]
+    block.note("frozen", rows, at=at, length=lengths)
+
+
+def gap(block: Block, rows: Rows, at: Steps, lengths: Steps) -> None:
+    for row in rows.nonzero()[0].tolist():
+        block.values[row, _stretch(at[row], lengths[row])] = np.nan
+    block.note("gaps", rows, several=True, at=at, length=lengths)
+
+
+def _stretch(at: int, length: int) -> slice:
+    return slice(LEAD_IN + at, LEAD_IN + at + length)
+
+
+def intermittent_counts(block: Block, rows: Rows, chances: Floats, means: Floats) -> None:
+    """Replaces the rows with zeros. With `probability` a step holds a count, whose mean is `mean_size`."""
+    for row in rows.nonzero()[0].tolist():
+        hit = block.rng.random(len(block.steps)) < chances[row]
+        block.values[row] = 0
+        block.values[row, hit] = 1 + block.rng.poisson(means[row] - 1, hit.sum())
+        block.facts[row].clear()
+    block.note("intermittent", rows, probability=chances, mean_size=means)
+
+
+def follower(block: Block, rows: Rows, lags: Steps, gains: Floats, noise_shares: Floats) -> None:
+    """A second series: `gain` times the first, `lag` steps later, plus white noise of `noise_std`."""
+    stds = np.ones(block.size)
+    for row in rows.nonzero()[0].tolist():
+        stds[row] = _spread(shown(block, row)) or block.scales[row]
+    stds = significant(stds * noise_shares * np.where(gains == 0, 1, np.abs(gains)))
+    for row in rows.nonzero()[0].tolist():
+        earlier = block.values[row, _stretch(-lags[row], block.lengths[row])]
+        block.partners[row] = gains[row] * earlier + stds[row] * block.rng.standard_normal(len(earlier))
+    kinds = np.where(gains == 0, "independent", np.where(lags > 0, "lagged", "correlated"))
+    block.note("pair", rows, kind=kinds, lag=lags * (gains != 0), gain=gains, noise_std=stds)
+
+
+def companion(block: Block, rows: Rows, other: Block) -> None:
+    """The second series is that of another block, and `other` holds its facts."""
+    for row in rows.nonzero()[0].tolist():
+        block.partners[row] = shown(other, row)
+        block.facts[row]["pair"] = {"kind": "independent", "other": other.facts[row]}
+
+
+def blend(block: Block, other: Block, correlations: Sequence[float]) -> None:
+    """A second series that has exactly this correlation with the first. The rest of it comes from `other`."""
+    for row, correlation in enumerate(correlations):
+        first, rest = (values - values.sum() / len(values) for values in (shown(block, row), shown(other, row)))
+        rest -= first * (rest @ first / (first @ first))
+        rest *= (first @ first / (rest @ rest)) ** 0.5
+        gain = other.scales[row] / block.scales[row]
+        block.partners[row] = gain * (correlation * first + (1 - correlation**2) ** 0.5 * rest)
+        block.facts[row]["pair"] = {"kind": "blended", "correlation": correlation}
+
+
+def shown(block: Block, row: int) -> Floats:
+    return block.values[row, _stretch(0, block.lengths[row])]
+
+
+def _spread(values: Floats) -> float:
+    centred = values - values[0]
+    centred -= centred.sum() / len(values)
+    return float(centred @ centred / len(values)) ** 0.5

@@ -1,23 +1,27 @@
 """Generated series, each with the true properties that made it."""
 
+import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat, field_validator
 
+from tsllm.schemas.errors import suggest
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import signals
 from tsllm.sources.base import About, Chunk, Source
-from tsllm.sources.signals import LEAD_IN, Block
+from tsllm.sources.signals import Block, Facts, Steps
+from tsllm.sources.subjects import MIXED, PLAIN, mixed
 
-# A block is always made whole, from its own seed, so series n does not depend on `count`.
-_BLOCK = 128
 _CHUNK_POINTS = 1 << 21
+_MOST_IN_CHUNK = 2048
+_BLOCK = 96  # few enough that the arrays stay in the processor's cache
 _PERIODS = {"min": (60,), "5min": (12, 288), "15min": (96,), "h": (24, 168), "D": (7, 365), "W": (52,), "M": (12,)}
+_DAYS = datetime(1990, 1, 1).toordinal(), datetime(2024, 1, 1).toordinal()
 
 
 class Synthetic(Source):
@@ -26,21 +30,38 @@ class Synthetic(Source):
     count: int = Field(1000, ge=1)
     length: Annotated[Range, at_least(16, 65536)] = (128, 1024)
     pairs: float = Field(0.15, ge=0, le=1)
+    subjects: dict[str, PositiveFloat] = Field({MIXED: 1.0}, min_length=1)
     seed: int = Field(0, ge=0)
+
+    @field_validator("subjects", mode="before")
+    @classmethod
+    def _known_subjects(cls, given: Any) -> Any:
+        """A name, a list of names, or names with weights."""
+        given = [given] if isinstance(given, str) else given
+        if not isinstance(given, list | tuple | dict):
+            return given
+        for name in map(str, given):
+            if name != MIXED and name not in PLAIN:
+                raise ValueError(f"unknown subject {name!r}. {suggest(name, [MIXED, *PLAIN])}")
+        return {name: given[name] if isinstance(given, dict) else 1 for name in sorted(given)}
 
     @classmethod
     def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:
         return {"seed": seed} | ({"count": examples} if examples else {})
 
+    @property
+    def _chunk_size(self) -> int:
+        return min(_CHUNK_POINTS // self.length[1], _MOST_IN_CHUNK)
+
+    @property
+    def _variant(self) -> int:
+        """Other options give other series, which therefore get other ids."""
+        return zlib.crc32(repr((self.length, self.pairs, self.subjects)).encode())
+
     def inputs(self) -> list[Chunk]:
-        size = max(_CHUNK_POINTS // self.length[1] // _BLOCK, 1) * _BLOCK
+        size = self._chunk_size
         starts = range(0, self.count, size)
         return [Chunk("synthetic", start=i, stop=min(i + size, self.count), size=8 * _CHUNK_POINTS) for i in starts]
-
-    def read(self, chunk: Chunk) -> Iterator[Record]:
-        for first in range(chunk.start, chunk.stop, _BLOCK):
-            for _, record in zip(range(first, chunk.stop), self._block(first), strict=False):
-                yield record
 
     def split_rule(self, chunk: Chunk) -> str:
         return f"by series, {self.split}"
@@ -48,39 +69,31 @@ class Synthetic(Source):
     def origin(self, chunk: Chunk) -> str:
         return f"the synthetic series of seed {self.seed}"
 
-    def _block(self, first: int) -> Iterator[Record]:
-        rng = np.random.default_rng([self.seed, first, *self.length])
-        lengths = rng.integers(self.length[0], self.length[1] + 1, _BLOCK)
-        block = Block(rng, lengths, signals.significant(10 ** rng.uniform(-6, 9, _BLOCK), 3))
-        freqs = rng.choice(list(_PERIODS), _BLOCK).tolist()
-        days = rng.integers(datetime(1990, 1, 1).toordinal(), datetime(2024, 1, 1).toordinal(), _BLOCK).tolist()
-        levels = block.amount(0.3, 300) * rng.choice([1, 0, -1], _BLOCK, p=[0.7, 0.2, 0.1])
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        """The draws are always those of a full chunk, so series n does not depend on `count`."""
+        size, wanted, key = self._chunk_size, chunk.stop - chunk.start, [self.seed, self._variant, chunk.start]
+        rng = np.random.default_rng(key)
+        lengths = rng.integers(self.length[0], self.length[1] + 1, size)
+        weights = np.array(list(self.subjects.values()))
+        subjects = rng.choice(len(weights), size, p=weights / weights.sum())
+        freqs = rng.choice(list(_PERIODS), size).tolist()
+        days = rng.integers(*_DAYS, size).tolist()
 
-        facts: dict[str, list[Any]] = {"scale": block.scales.tolist(), "level": levels.tolist()}
-        noise, facts["noise"] = signals.noise(block)
-        factors, facts["variance_shift"] = signals.variance_shift(block, noise.any(axis=1))
-        trend, facts["trend"] = signals.trend(block)
-        waves, facts["seasons"] = signals.seasons(block, [_PERIODS[freq] for freq in freqs])
-        walk, facts["random_walk"] = signals.random_walk(block)
-        shift, facts["level_shift"] = signals.level_shift(block)
-        spikes, facts["spikes"] = signals.spikes(block)
-        values = levels[:, None] + trend + waves + walk + shift + spikes + noise * factors
-        counts, intermittent = signals.intermittent_counts(block)
-        second, facts["pair"] = signals.partner(block, values, self.pairs)
+        made: dict[int, tuple[list[Channel], Facts]] = {}
+        for index, subject in enumerate(self.subjects):
+            own = np.flatnonzero(subjects == index)
+            own = own[lengths[own].argsort(kind="stable")]  # a block is as wide as its longest series
+            for first in range(0, len(own), _BLOCK):
+                rows = own[first : first + _BLOCK].tolist()
+                if min(rows) < wanted:
+                    rng = np.random.default_rng([*key, index + 1, first])
+                    series = self._series(subject, rng, lengths[rows], [freqs[row] for row in rows])
+                    made.update(zip(rows, series, strict=True))
 
-        # Five digits below the scale, as an instrument would give. It also hides how a CPU rounds a sine.
-        decimals = (5 - np.floor(np.log10(block.scales))).astype(int).tolist()
-        for row, length in enumerate(lengths.tolist()):
-            if intermittent[row]:
-                known: dict[str, Any] = {"intermittent": intermittent[row]}
-                channels = [Channel("count", counts[row, LEAD_IN : LEAD_IN + length])]
-            else:
-                known = {name: column[row] for name, column in facts.items() if column[row] not in (None, [])}
-                arrays = {"a": values[row, LEAD_IN:], "b": second[row]}
-                arrays = arrays if "pair" in known else {"value": arrays["a"]}
-                channels = [Channel(name, array[:length].round(decimals[row])) for name, array in arrays.items()]
-            start = datetime.fromordinal(days[row])
-            name = f"synthetic/{self.seed}/{first + row}"
+        prefix = f"synthetic/{self.seed}-{self._variant:08x}"
+        for row in range(wanted):
+            channels, facts = made.pop(row)
+            name, start = f"{prefix}/{chunk.start + row}", datetime.fromordinal(days[row])
             yield Record(
                 name,
                 "synthetic",
@@ -88,5 +101,34 @@ class Synthetic(Source):
                 split=self.split.of_entity(name),
                 start=start.replace(day=1) if freqs[row] == "M" else start,
                 freq=Frequency.parse(freqs[row]),
-                facts=known,
+                facts=facts,
             )
+
+    def _series(
+        self, subject: str, rng: np.random.Generator, lengths: Steps, freqs: list[str]
+    ) -> Iterator[tuple[list[Channel], Facts]]:
+        block = Block(rng, lengths, signals.significant(10 ** rng.uniform(-6, 9, len(lengths))))
+        levels = (block.amount(0.3, 300) * block.choose({1: 7, 0: 2, -1: 1})).tolist()
+        other_levels = (block.amount(0.3, 300) * block.choose({1: 7, 0: 2, -1: 1})).tolist()
+        swapped = block.chance(0.5).tolist()
+        if subject == MIXED:
+            mixed(block, [_PERIODS[freq] for freq in freqs], self.pairs)
+        else:
+            PLAIN[subject](block)
+        # Five digits below the scale, as an instrument would give. It also hides how a CPU rounds a sine.
+        decimals = (5 - np.floor(np.log10(block.scales))).astype(int).tolist()
+        for row, scale in enumerate(block.scales.tolist()):
+            values, facts = signals.shown(block, row), block.facts[row]
+            if "intermittent" in facts:
+                yield [Channel("count", values.copy())], {"subject": subject, **facts}
+                continue
+            facts = {"subject": subject, "scale": scale, "level": levels[row], **facts}
+            values = (values + levels[row]).round(decimals[row])
+            if row not in block.partners:
+                yield [Channel("value", values)], facts
+                continue
+            # The facts describe the channel `base`, which is either, so that a name says nothing about a series.
+            facts["pair"] |= {"base": "b" if swapped[row] else "a", "level": other_levels[row]}
+            other = (block.partners[row] + other_levels[row]).round(decimals[row])
+            a, b = (other, values) if swapped[row] else (values, other)
+            yield [Channel("a", a), Channel("b", b)], facts
