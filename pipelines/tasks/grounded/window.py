@@ -1,0 +1,170 @@
+"""A stretch of values, with the measurements that many questions share."""
+
+import math
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats
+
+QUARTERS = ("first", "second", "third", "fourth")
+LARGEST = 1e290  # beyond this, a sum of values could overflow
+
+
+class Window:
+    """Shapes are measured on `z`, which has mean 0 and standard deviation 1, so that no rule depends on the unit."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.n = values, len(values)
+        missing = np.isnan(values)
+        self.missing = int(np.count_nonzero(missing))
+        self.seen = seen = values[~missing] if self.missing else values
+        self.low, self.high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
+        self.largest = max(-self.low, self.high)
+        self.range = self.high - self.low
+        # Differences in the last few bits come from arithmetic, not from what was measured.
+        self.varies = self.range > 1e-11 * self.largest + 1e-290
+        self.mean, self.std, self.z = self.low, 0.0, seen  # `z` leaves gaps out
+        if self.range and self.largest <= LARGEST:
+            z = (seen - self.low) / self.range
+            centre = float(z.sum()) / len(z)
+            z -= centre
+            spread = rms(z)
+            self.mean, self.std, self.z = self.low + centre * self.range, spread * self.range, z / spread
+
+    @property
+    def whole(self) -> bool:
+        """Whether it has a shape to judge."""
+        return self.varies and not self.missing and self.largest <= LARGEST
+
+    def level(self, z: float) -> float:
+        return self.mean + self.std * float(z)
+
+    def number(self, value: float) -> str:
+        """A value, to a thousandth of the range or better."""
+        return numeral(value, self.range / 1000 if self.range else self.largest / 1e8)
+
+    def rough(self, value: float) -> str:
+        return numeral(value, self.range / 100)
+
+    def numbers(self, values: list[float]) -> str:
+        return in_words([self.rough(value) for value in values])
+
+    @cached_property
+    def time(self) -> Floats:
+        """Steps from the middle."""
+        return np.arange(self.n) - (self.n - 1) / 2
+
+    @cached_property
+    def slope(self) -> float:
+        """Of the least-squares line through `z`, for each step."""
+        return float(self.time @ self.z) * 12 / (self.n**3 - self.n)
+
+    @property
+    def correlation_with_time(self) -> float:
+        return self.slope * math.sqrt((self.n**2 - 1) / 12)
+
+    @cached_property
+    def residual(self) -> Floats:
+        """What that line leaves."""
+        return self.z - self.slope * self.time
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """For each lag up to three quarters of the length, how like itself the residual is, from -1 to 1."""
+        size, lags = 1 << (7 * self.n // 4).bit_length(), 3 * self.n // 4
+        spectrum = np.fft.rfft(self.residual, size)
+        products = np.fft.irfft((spectrum * spectrum.conj()).real, size)[:lags]
+        squares = self.residual**2
+        heads, tails = squares.cumsum()[::-1][:lags], squares[::-1].cumsum()[::-1][:lags]
+        return np.asarray(products / np.sqrt(heads * tails + 1e-12))
+
+    def band(self, errors: float, least: float = 0.1) -> float:
+        """So many standard errors of a correlation over this many steps."""
+        return max(least, errors / math.sqrt(self.n))
+
+
+def rms(values: Floats) -> float:
+    return math.sqrt(float(values @ values) / len(values))
+
+
+def peak(values: Floats) -> float:
+    return float(np.abs(values).max())
+
+
+def mean(values: Floats) -> float:
+    """As `values.mean()`, in a third of the time."""
+    return float(values.sum()) / len(values)
+
+
+def ranked(values: Floats, share: float) -> float:
+    """The value that has this share of the others below it."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
+
+
+def autocorrelation(centred: Floats, lag: int) -> float:
+    return float(centred[lag:] @ centred[:-lag]) / (float(centred @ centred) or 1)
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    first, second = first - mean(first), second - mean(second)
+    return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) or 1)
+
+
+@lru_cache(maxsize=8192)
+def _parts(n: int, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    edges = np.arange(count + 1) * n // count
+    return edges[:-1], np.diff(edges)
+
+
+def part_means(values: Floats, count: int) -> Floats:
+    """Part i holds the steps from `i * n // count` on."""
+    starts, sizes = _parts(len(values), count)
+    return np.asarray(np.add.reduceat(values, starts) / sizes)
+
+
+def part(n: int, index: int, count: int = 4) -> slice:
+    return slice(index * n // count, (index + 1) * n // count)
+
+
+def quarter_of(n: int, step: int) -> int:
+    return (4 * step + 3) // n
+
+
+def quarter_in_words(n: int, index: int) -> str:
+    steps = part(n, index)
+    return f"The {QUARTERS[index]} quarter runs from step {steps.start} to step {steps.stop - 1}."
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and the length of each run of true values."""
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return [(start, stop - start) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def numeral(value: float, unit: float) -> str:
+    """Written to the power of ten at or below `unit`, without zeros at the end. Whole digits are all kept."""
+    if not value or not unit:
+        return "0"
+    place = math.floor(math.log10(unit) + 1e-9)
+    if not 1e-9 <= max(abs(value), unit * 1000) < 1e15:
+        digits = min(math.floor(math.log10(abs(value))) - place + 1, 15)
+        return f"{value:.{digits}g}" if digits > 0 else "0"
+    return f"{value:z.{-place}f}".rstrip("0").rstrip(".") if place < 0 else f"{value:z.0f}"
+
+
+def size(value: float) -> str:
+    """A distance or a rate, to three digits."""
+    return numeral(value, abs(value) / 100)
+
+
+def in_words(items: list[str] | list[int]) -> str:
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
