@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from tsllm.cli.tables import print_table
+from tsllm.schemas.errors import UserError
+
+
+def train(
+    preset: Annotated[str, typer.Argument(help="A YAML file, or one of tiny, small and paper.")],
+    corpus: Annotated[str, typer.Option(help="A corpus: a folder, a bucket or hf://datasets/OWNER/NAME.")],
+    out: Annotated[str, typer.Option(help="The run: a new folder, or one to resume. It then serves as a MODEL.")],
+    start_from: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model.")] = None,
+    stage: Annotated[
+        list[str] | None, typer.Option(help="Only this one of codec, align, pretrain and finetune. Repeatable.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Override the preset: stages.finetune.tokens=5M. Repeatable."),
+    ] = None,
+) -> None:
+    """Train a model on a corpus, or resume or fine-tune one."""
+    import os
+
+    from tsllm import model
+    from tsllm.schemas.options import parse_yaml
+
+    overrides = {}
+    for pair in changes or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UserError(f"--set {pair}: write it as KEY=VALUE, such as stages.finetune.tokens=5M.")
+        overrides[key] = parse_yaml(value, f"--set {key}")
+    history = model.train(preset, corpus, out, start_from=start_from, stages=stage or (), changes=overrides)
+    rows: list[list[str | int]] = [
+        [done.name, done.tokens, part, f"{done.validation_before[part]['loss']:.3f}", f"{terms['loss']:.3f}"]
+        for done in history.stages
+        for part, terms in done.validation.items()
+    ]
+    if rows and os.environ.get("RANK", "0") == "0":
+        print_table(["stage", "tokens", "part", "validation loss before", "after"], rows)

@@ -1,0 +1,99 @@
+"""The layers between the codec and the language model. They run in float32 whatever the backbone's precision."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from tsllm.model.config import QUANTILES, ModelConfig
+
+_SCALE_WIDTH = 128
+_ADAPTER_WIDTH = 256
+_QUANTILE_WIDTH = 512
+_OCTAVES = 10
+_PLACES = range(-64, 16)
+
+
+def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
+
+
+class CrossAttention(nn.Module):
+    """softmax((x q) kᵀ) v: each patch becomes a blend of values that start as word embeddings."""
+
+    def __init__(self, latent: int, keys: Tensor, values: Tensor) -> None:
+        super().__init__()
+        self.keys, self.values = nn.Parameter(keys), nn.Parameter(values)
+        # Logits of unit variance: a uniform blend would carry nothing, and a hard one no gradient.
+        reach = (keys - keys.mean(dim=0)).norm(dim=1).mean().clamp(min=1e-6) * latent**0.5
+        self.query = nn.Parameter(torch.randn(latent, keys.shape[1]) / reach)
+
+    def forward(self, latent: Tensor) -> Tensor:
+        return (latent @ (self.query @ self.keys.T)).softmax(dim=-1) @ self.values
+
+
+class SeriesInput(nn.Module):
+    """A patch's embedding: its shape plus its scale."""
+
+    gain: Tensor
+
+    def __init__(self, config: ModelConfig, words: Tensor) -> None:
+        """`words` is a sample of 2 x `prototypes` word embeddings."""
+        super().__init__()
+        latent, width = config.codec.latent, words.shape[1]
+        self.register_buffer("gain", words.std())  # brings the new layers to the size of word embeddings
+        self.shape: nn.Module
+        if config.adapter == "attention":
+            self.shape = CrossAttention(latent, *(half.clone() for half in words.chunk(2)))
+        else:
+            self.shape = _mlp(latent, _ADAPTER_WIDTH, width) if config.adapter == "mlp" else nn.Linear(latent, width)
+        self.scale = _mlp(3 * (1 + 2 * _OCTAVES) + 1, _SCALE_WIDTH, width)
+        self.raw = nn.Linear(2 * config.codec.patch, width) if config.raw_patch else None
+        self.places = nn.Parameter(0.3 * torch.randn(len(_PLACES), width)) if config.raw_patch else None
+
+    def forward(self, latent: Tensor, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
+        # Waves of many lengths let the model tell 70 from 71 as well as from 70,000.
+        angles = (scale[:, :, None] * 2.0 ** torch.arange(-3, _OCTAVES - 3, device=scale.device)).flatten(1)
+        features = [(scale / 8).asinh(), angles.sin(), angles.cos(), borrowed[:, None]]
+        added = self.scale(torch.cat(features, dim=1))
+        if self.raw is not None and self.places is not None:
+            added = added + self.raw(torch.cat([values.nan_to_num().asinh(), values.isnan()], dim=1))
+            added = added + self.places.index_select(0, place.clamp(_PLACES[0], _PLACES[-1]) - _PLACES[0])
+        shape = self.shape(latent)
+        embedding: Tensor = shape if isinstance(self.shape, CrossAttention) else self.gain * shape
+        return embedding + self.gain * torch.as_tensor(added)
+
+
+class NextPatch(NamedTuple):
+    latent: Tensor
+    scale: Tensor  # (n, 2), as the first two numbers of `encode_scale`
+    borrowed: Tensor  # the logit that the scale is an input's
+    quantiles: Tensor | None  # (n, patch size, 9): asinh of z-scores, so that far targets stay in reach
+
+
+class SeriesOutput(nn.Module):
+    """From a hidden state: whether a patch comes next, and which."""
+
+    def __init__(self, config: ModelConfig, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.gate = nn.Linear(width, 1)
+        nn.init.zeros_(self.gate.weight)
+        nn.init.constant_(self.gate.bias, -4.0)
+        self.shape = _mlp(width, _ADAPTER_WIDTH, config.codec.latent)
+        self.scale = _mlp(width, _SCALE_WIDTH, 3)
+        outputs = config.codec.patch * len(QUANTILES)
+        self.quantiles = _mlp(width, _QUANTILE_WIDTH, outputs) if config.quantiles else None
+
+    def series_odds(self, hidden: Tensor) -> Tensor:
+        """The log odds of `<|ts|>` against all words together, so a patch needs no vocabulary logits."""
+        odds: Tensor = self.gate(self.norm(hidden.float()))
+        return odds.squeeze(-1)
+
+    def forward(self, hidden: Tensor) -> NextPatch:
+        hidden = self.norm(hidden.float())
+        scale, quantiles = self.scale(hidden), None
+        if self.quantiles is not None:
+            offsets = self.quantiles(hidden).unflatten(1, (-1, len(QUANTILES)))
+            quantiles = offsets + torch.linspace(-0.5, 0.5, len(QUANTILES), device=hidden.device)
+        return NextPatch(self.shape(hidden), 4 * scale[:, :2], scale[:, 2], quantiles)

@@ -1,0 +1,148 @@
+"""A model on disk: safetensors and JSON, with no pickle and no path."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from tsllm.model.backbone import settings_of
+from tsllm.model.config import ModelConfig
+from tsllm.model.network import Network
+from tsllm.model.vocabulary import Vocabulary
+from tsllm.schemas.checkpoint import CONFIG_NAME, HISTORY_NAME, MODEL_FILES, TOKENIZER_NAME, WEIGHTS_NAME, History
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.storage import PathLike, locate
+
+FORMAT = "tsllm-model"
+FORMAT_VERSION = 1
+
+
+class SavedConfig(BaseModel):
+    format: Literal["tsllm-model"] = "tsllm-model"
+    format_version: int = FORMAT_VERSION
+    model: ModelConfig
+    start_tokens: list[int]
+    end_token: int
+    backbone: dict[str, Any]
+
+
+def find_model(name: PathLike) -> Path:
+    """A local folder, or a Hub repository, which is downloaded."""
+    if "://" in str(name):
+        raise UserError(f"{name}: a model is a local folder or a name on the Hub. Copy it to this machine first.")
+    if (folder := Path(locate(name).path)).exists():
+        return folder
+    from huggingface_hub import snapshot_download
+
+    try:
+        # The small file first, so that a wrong name does not download another model's weights.
+        read_config(Path(snapshot_download(str(name), allow_patterns=[CONFIG_NAME])), str(name))
+        return Path(snapshot_download(str(name), allow_patterns=list(MODEL_FILES)))
+    except UserError:
+        raise
+    except Exception as error:  # the client's errors share no base
+        raise UserError(
+            f"{name} is not a folder, and fetching it from the Hub failed ({type(error).__name__}). Check the name."
+        ) from error
+
+
+def read_config(folder: Path, name: str) -> SavedConfig:
+    path = folder / CONFIG_NAME
+    try:
+        with file_errors(f"read {path}"):
+            content = json.loads(path.read_bytes()) if path.is_file() else {}
+        if content.get("format") != FORMAT:
+            raise UserError(f"{name} is not a tsllm model. Give the folder that `tsllm train --out` wrote.")
+        if content["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{name} has format version {content['format_version']}, which is newer. Upgrade tsllm.")
+        return SavedConfig.model_validate(content)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(f"{path} is damaged. Copy or download the model again.") from error
+
+
+def read_vocabulary(folder: Path, config: SavedConfig) -> Vocabulary:
+    path = folder / TOKENIZER_NAME
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # the library raises nothing narrower
+        raise UserError(f"{path} is missing or damaged. Copy or download the model again.") from error
+    return Vocabulary(tokenizer, config.start_tokens, config.end_token)
+
+
+def weights_of(module: nn.Module) -> dict[str, Tensor]:
+    """The module's own tensors, tied ones under their first name."""
+    first = {id(tensor): (name, tensor) for name, tensor in reversed(module.state_dict(keep_vars=True).items())}
+    return dict(reversed(first.values()))
+
+
+@contextmanager
+def open_tensors(path: Path) -> Iterator[Callable[[str], Tensor]]:
+    """Reads a tensor at a time, so that loading needs no second copy of the model."""
+    try:
+        with safe_open(path, framework="pt") as file:
+            yield file.get_tensor
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"{path} is missing or damaged ({error}).") from error
+
+
+@torch.no_grad()
+def read_weights(folder: Path, network: Network) -> None:
+    with open_tensors(folder / WEIGHTS_NAME) as read:
+        for name, tensor in weights_of(network).items():
+            if (saved := read(name)).shape != tensor.shape:
+                raise UserError(f"{folder}: {WEIGHTS_NAME} does not fit {CONFIG_NAME} at {name}.")
+            tensor.copy_(saved)
+
+
+def write_model(folder: Path, network: Network, history: History, weights: Mapping[str, Tensor]) -> None:
+    vocabulary = network.vocabulary
+    config = SavedConfig(
+        model=network.config,
+        start_tokens=vocabulary.start,
+        end_token=vocabulary.end,
+        backbone=settings_of(network.backbone),
+    )
+    texts = {
+        TOKENIZER_NAME: vocabulary.tokenizer.to_str(),
+        HISTORY_NAME: history.model_dump_json(indent=1),
+        CONFIG_NAME: config.model_dump_json(indent=1),
+    }
+    write_tensors(folder / WEIGHTS_NAME, weights)
+    for name, text in texts.items():
+        with replacing(folder / name) as path:
+            path.write_text(text, encoding="utf-8")
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    with replacing(path) as scratch:
+        scratch.touch()
+        mode = scratch.stat().st_mode
+        save_file({name: tensor.detach().contiguous() for name, tensor in tensors.items()}, scratch)
+        scratch.chmod(mode)  # safetensors leaves the file readable by its owner alone
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch name, whose file takes the place of `path` once it is whole and on the disk."""
+    scratch = path.with_name(f".{path.name}.tmp")
+    with file_errors(f"write {path}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.unlink(missing_ok=True)
+        try:
+            yield scratch
+            with scratch.open("r+b") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+        finally:
+            scratch.unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""Batched decoding with a KV cache. What each row writes next is up to its Writer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from tsllm.model.config import MEDIAN
+from tsllm.model.layout import Batch, Layout
+from tsllm.model.network import Network
+from tsllm.model.patches import LARGEST_Z, encode_scale
+from tsllm.schemas.example import Floats
+
+Singles = NDArray[np.float32]
+
+
+class Prediction(NamedTuple):
+    logits: Singles | None  # with `<|ts|>` last
+    patch: Singles  # z-scores
+    quantiles: Singles | None  # (patch size, 9) z-scores
+    scale: Singles
+    borrowed: bool
+
+
+class Patch(NamedTuple):
+    """A decoded patch on its way back into the model."""
+
+    values: Singles
+    scale: Floats
+    borrowed: bool
+    place: int
+
+
+class Writer(ABC):
+    chooses_words = True
+
+    def __init__(self, prompt: Layout) -> None:
+        self.prompt = prompt
+
+    @abstractmethod
+    def write(self, prediction: Prediction) -> int | Patch | None:
+        """The next token, or None when there is no more to write."""
+
+
+@torch.no_grad()
+def decode(network: Network, writers: Sequence[Writer], batch_size: int, cache: bool = True) -> None:
+    """Run every writer to its end. Prompts of like length share a batch."""
+    was_training = network.training
+    network.eval()
+    ordered = sorted(writers, key=lambda writer: -len(writer.prompt.tokens))
+    try:
+        for first in range(0, len(ordered), batch_size):
+            _decode_batch(network, ordered[first : first + batch_size], cache)
+    finally:
+        network.train(was_training)
+
+
+def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> None:
+    prompts = [network.embed(Batch.of(writer.prompt).to(network.device)) for writer in writers]
+    embeddings = pad_sequence(prompts, batch_first=True, padding_side="left")
+    ones = [prompt.new_ones(len(prompt), dtype=torch.long) for prompt in prompts]
+    mask = pad_sequence(ones, batch_first=True, padding_side="left")
+    cache = None
+    while True:
+        with network.autocast():
+            output = network.backbone.base_model(
+                inputs_embeds=embeddings,
+                attention_mask=mask,
+                position_ids=(mask.cumsum(dim=1) - 1).clamp(min=0)[:, -embeddings.shape[1] :],
+                cache=cache,
+                use_cache=use_cache,
+            )
+        predictions = _predict(network, output.last_hidden_state[:, -1], any(w.chooses_words for w in writers))
+        written = [writer.write(prediction) for writer, prediction in zip(writers, predictions, strict=True)]
+        going = [row for row, token in enumerate(written) if token is not None]
+        if not going:
+            return
+        cache = output.cache if use_cache else None
+        if len(going) < len(writers):
+            rows = torch.tensor(going, device=network.device)
+            writers, mask, embeddings = [writers[row] for row in going], mask[rows], embeddings[rows]
+            if cache is not None:
+                cache.reorder_cache(rows)
+        new = _embed(network, [token for token in written if token is not None])[:, None]
+        embeddings = new if use_cache else torch.cat([embeddings, new], dim=1)
+        mask = torch.cat([mask, mask[:, -1:]], dim=1)
+
+
+def _predict(network: Network, hidden: Tensor, with_logits: bool) -> list[Prediction]:
+    latent, scale, borrowed, quantiles = network.series_output(hidden)
+    if quantiles is None:
+        patch = network.codec.decode(latent)
+    else:
+        quantiles = quantiles.sort(dim=-1).values.sinh().clamp(-LARGEST_Z, LARGEST_Z)
+        patch = quantiles[..., MEDIAN]
+    columns = [network.logits(hidden) if with_logits else None, patch, quantiles, scale, borrowed > 0]
+    arrays = [[None] * len(hidden) if column is None else column.cpu().numpy() for column in columns]
+    return [Prediction._make(row) for row in zip(*arrays, strict=True)]
+
+
+def _embed(network: Network, tokens: Sequence[int | Patch]) -> Tensor:
+    words = torch.tensor([0 if isinstance(token, Patch) else token for token in tokens], device=network.device)
+    embeddings: Tensor = network.backbone.get_input_embeddings()(words)
+    if patches := {row: token for row, token in enumerate(tokens) if isinstance(token, Patch)}:
+        values, scale, borrowed, place = (np.array(column) for column in zip(*patches.values(), strict=True))
+        columns = [torch.from_numpy(x).to(network.device) for x in (values, encode_scale(scale), borrowed, place)]
+        embeddings[list(patches)] = network.embed_patches(*columns).to(embeddings.dtype)
+    return embeddings

@@ -1,0 +1,170 @@
+"""Examples as one row of tokens with no padding, and which of them bear a loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from tsllm.model.patches import Patches, Placed, encode_scale, patch_count, to_patches
+from tsllm.model.vocabulary import SERIES, Vocabulary
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Example, Series
+
+Integers = NDArray[np.int64]
+Style = Literal["align", "pretrain", "finetune", "prompt"]
+"""`pretrain` flattens the turns and learns every token. The others keep the turns: `finetune` learns the responses,
+`align` also the prompts' series, and `prompt` opens the assistant's turn at the end."""
+
+
+class Layout(NamedTuple):
+    tokens: Integers
+    learnt: NDArray[np.bool_]
+    lengths: Integers  # of each example
+    patches: Patches  # one for each SERIES token
+
+
+def lay_out(
+    examples: Sequence[Example], vocabulary: Vocabulary, patch: int, style: Style, limit: int | None = None
+) -> Layout:
+    """Examples of more than `limit` tokens are left out."""
+    flat = style == "pretrain"
+    roles = {"assistant", *(message.role for example in examples for message in example.messages)}
+    frames = {role: ([], []) if flat else vocabulary.frame(role) for role in roles}
+    texts = vocabulary.encode(p for e in examples for _, parts in e.messages for p in parts if isinstance(p, str))
+    tokens: list[int] = []
+    placed: list[Placed] = []
+    lengths: list[int] = []
+    responses: list[int] = []  # where each starts and stops
+    for example in examples:
+        first, placed_before, responses_before = len(tokens), len(placed), len(responses)
+        shown: dict[int, int] = {}
+        tokens += vocabulary.start
+        for turn, (role, parts) in enumerate(example.messages):
+            opening, closing = frames[role]
+            tokens += vocabulary.newline + opening if turn else opening
+            start = len(tokens)
+            for part in parts:
+                if isinstance(part, str):
+                    tokens += texts[part]
+                else:
+                    placed.append(_place(example, part, role, shown, placed))
+                    shown[part] = len(placed) - 1
+                    tokens += [SERIES] * patch_count(len(placed[-1].values), patch)
+            tokens += closing
+            if role == "assistant":
+                responses += start, len(tokens)
+        if flat:
+            tokens.append(vocabulary.end)
+        elif style == "prompt":
+            tokens += vocabulary.newline + frames["assistant"][0]
+        if limit is not None and len(tokens) - first > limit:
+            del tokens[first:], placed[placed_before:], responses[responses_before:]
+        else:
+            lengths.append(len(tokens) - first)
+
+    row = np.array(tokens, dtype=np.int64)
+    runs = np.diff([0, *responses, len(row)])
+    learnt = np.repeat(np.arange(len(runs)) % 2 == 1, runs) | flat
+    if style == "align":
+        learnt |= row == SERIES
+    return Layout(row, learnt, np.array(lengths, dtype=np.int64), to_patches(placed, patch))
+
+
+def _place(example: Example, index: int, role: str, shown: dict[int, int], placed: Sequence[Placed]) -> Placed:
+    """`shown` gives the place in `placed` of each earlier series of the example."""
+    series = example.series[index]
+    if series.scale_from is None and role != "assistant":
+        return Placed(series.values, False)
+    if series.scale_from is not None and series.scale_from not in shown:
+        raise UserError(f"example {example.id!r}: series {index} takes its scale from one not shown before it.")
+    # A target that covers the steps of an input, as an imputation does, is cut into the same patches.
+    twin = next((at for other, at in shown.items() if _same_steps(series, example.series[other])), None)
+    from_start = twin is None or placed[twin].from_start
+    return Placed(series.values, from_start, None if series.scale_from is None else shown[series.scale_from])
+
+
+def _same_steps(a: Series, b: Series) -> bool:
+    return a.offset == b.offset and a.record is not None and a.record == b.record and len(a.values) == len(b.values)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Every index is worked out here, so that a forward pass never waits for the device."""
+
+    tokens: Tensor  # with 0 for SERIES
+    positions: Tensor  # within each example
+    series_at: Tensor  # the token of each patch
+    values: Tensor  # (patches, patch size), as the model is shown them
+    scale: Tensor  # (patches, 3), from `encode_scale`
+    borrowed: Tensor
+    place: Tensor
+    words_from: Tensor  # the tokens whose successor is a word to learn
+    words: Tensor
+    patches_from: Tensor  # the tokens whose successor is a patch to learn
+    patches: Tensor  # which patch
+    targets: Tensor  # its values
+    spread_out: Tensor  # gathers the examples into padded blocks of like length, for attention
+    gather_back: Tensor
+    blocks: tuple[tuple[int, int], ...]  # the examples and length of each
+
+    @classmethod
+    def of(cls, layout: Layout, hidden: NDArray[np.bool_] | None = None) -> Self:
+        """The patches in `hidden` are shown as gaps, and learnt all the same."""
+        tokens, learnt, lengths, patches = layout
+        if not len(tokens):  # a rank with nothing to do still takes part in the step
+            tokens, learnt, lengths = np.zeros(1, np.int64), np.zeros(1, np.bool_), np.ones(1, np.int64)
+        starts = np.cumsum(lengths) - lengths
+        positions = np.arange(len(tokens)) - np.repeat(starts, lengths)
+        is_series, learnt = tokens == SERIES, learnt & (positions > 0)
+        series_at, words_at = np.flatnonzero(is_series), np.flatnonzero(learnt & ~is_series)
+        to_learn = np.flatnonzero(learnt[series_at])
+        spread_out, gather_back, blocks = _blocks(starts, lengths)
+        arrays = {
+            "tokens": np.maximum(tokens, 0),
+            "positions": positions,
+            "series_at": series_at,
+            "values": patches.values if hidden is None else np.where(hidden[:, None], np.nan, patches.values),
+            "scale": encode_scale(patches.scale),
+            "borrowed": patches.borrowed,
+            "place": patches.place,
+            "words_from": words_at - 1,
+            "words": tokens[words_at],
+            "patches_from": series_at[to_learn] - 1,
+            "patches": to_learn,
+            "targets": patches.values[to_learn],
+            "spread_out": spread_out,
+            "gather_back": gather_back,
+        }
+        return cls(blocks=blocks, **{name: torch.from_numpy(array) for name, array in arrays.items()})
+
+    def to(self, device: torch.device) -> Self:
+        if device.type == "cpu":
+            return self
+        names = [field.name for field in fields(self) if field.name != "blocks"]
+        return replace(self, **{name: getattr(self, name).to(device, non_blocking=True) for name in names})
+
+    def counts(self) -> dict[str, int]:
+        """What each loss is a sum over."""
+        points = int((~self.targets.isnan()).sum())
+        patches = len(self.patches)
+        return {"text": len(self.words) + patches, "shape": points, "scale": patches, "quantiles": points}
+
+
+def _blocks(starts: Integers, lengths: Integers) -> tuple[Integers, Integers, tuple[tuple[int, int], ...]]:
+    """Lengths within a block differ by less than twice. Padding repeats the last token, which nothing attends to."""
+    classes = np.frexp(lengths)[1]
+    spread_out, blocks, filled = [], [], 0
+    new_starts = np.empty_like(starts)
+    for size in np.unique(classes):
+        members = np.flatnonzero(classes == size)
+        length = int(lengths[members].max())
+        spread_out.append((starts[members, None] + np.minimum(np.arange(length), lengths[members, None] - 1)).ravel())
+        new_starts[members] = filled + length * np.arange(len(members))
+        filled += length * len(members)
+        blocks.append((len(members), length))
+    gather_back = np.arange(lengths.sum()) + np.repeat(new_starts - starts, lengths)
+    return np.concatenate(spread_out), gather_back, tuple(blocks)

@@ -1,0 +1,85 @@
+"""Series as the model sees them: z-scored patches, with the scale kept apart in float64."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats
+
+# A target can lie any distance from the input that lends it its scale.
+LARGEST_Z = 1e4
+# A spread this small beside the level is rounding error. Such a series gets a share of its level, or 1 at zero.
+_CONSTANT = 1e-12
+_SPREAD_OF_CONSTANT = 1e-2
+
+
+class Placed(NamedTuple):
+    """A series at its place in a conversation."""
+
+    values: Floats
+    from_start: bool  # a target is padded on the right, and a history on the left, so that it ends with a patch
+    lender: int | None = None  # the series of the same list whose scale it takes
+
+
+class Patches(NamedTuple):
+    values: NDArray[np.float32]  # (patches, patch size) z-scores, NaN for gaps and padding
+    scale: Floats  # (patches, 2) mean and spread
+    borrowed: NDArray[np.bool_]  # the scale is another series'
+    place: NDArray[np.int64]  # 0, 1, ... from a target's start; ..., -2, -1 up to an input's end
+    series: NDArray[np.int64]
+
+
+def patch_count(points: int, size: int) -> int:
+    return -(-points // size) or 1
+
+
+def to_patches(series: Sequence[Placed], size: int) -> Patches:
+    """All series of a batch at once, since a NumPy call for each would cost more than the rest of the loader."""
+    counts = np.array([patch_count(len(one.values), size) for one in series], dtype=np.int64)
+    ends = np.cumsum(counts)
+    starts = ends - counts
+    flat = np.full(int(counts.sum()) * size, np.nan)
+    for (values, from_start, _), start, end in zip(series, starts.tolist(), ends.tolist(), strict=True):
+        first = start * size if from_start else end * size - len(values)
+        flat[first : first + len(values)] = values
+    grid = flat.reshape(-1, size)
+    grid[np.isinf(grid)] = np.nan
+
+    owner = np.repeat(np.arange(len(series)), counts)
+    lender = np.array([i if one.lender is None else one.lender for i, one in enumerate(series)], dtype=np.int64)[owner]
+    scale = _scales(grid, starts, owner)[lender]
+    with np.errstate(over="ignore"):
+        z = np.clip((grid - scale[:, :1]) / scale[:, 1:], -LARGEST_Z, LARGEST_Z).astype(np.float32)
+    origin = np.where([one.from_start for one in series], starts, ends)
+    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origin[owner], owner)
+
+
+def encode_scale(scale: Floats) -> NDArray[np.float32]:
+    """(n, 3): the log of the spread, and the signed log of the mean, in spreads and as it is."""
+    mean, spread = scale.T
+    return np.stack([np.log(spread), np.arcsinh(mean / spread), np.arcsinh(mean)], axis=1).astype(np.float32)
+
+
+def decode_scale(code: NDArray[np.float32]) -> Floats:
+    """The mean and spread, from the first two numbers of a code."""
+    log_spread, level = np.clip(code[:2].astype(np.float64), -300, 300)
+    return np.array([np.sinh(level), 1.0]) * np.exp(log_spread)
+
+
+def _scales(grid: Floats, starts: NDArray[np.int64], owner: NDArray[np.int64]) -> Floats:
+    if not len(starts):
+        return np.empty((0, 2))
+    observed = ~np.isnan(grid)
+    filled = np.where(observed, grid, 0.0)
+    count = np.maximum(np.add.reduceat(observed.sum(axis=1), starts), 1)
+    peak = np.maximum.reduceat(np.abs(filled).ravel(), starts * grid.shape[1])
+    peak[peak < 1e-290] = 1.0
+    filled /= peak[owner, None]  # so that no square overflows
+    mean = np.add.reduceat(filled.sum(axis=1), starts) / count
+    filled -= mean[owner, None]
+    filled *= observed
+    spread = np.sqrt(np.add.reduceat(np.einsum("ij,ij->i", filled, filled), starts) / count)
+    of_constant = np.where(np.abs(mean) > _CONSTANT, _SPREAD_OF_CONSTANT, 1.0)
+    return np.stack([mean * peak, np.where(spread > _CONSTANT, spread, of_constant) * peak], axis=1)

@@ -1,0 +1,160 @@
+"""TsLLM as users call it: load, answer, choose, forecast, save."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from transformers.initialization import no_init_weights
+
+from tsllm.model import files
+from tsllm.model.backbone import Backbone, new_backbone
+from tsllm.model.config import MEDIAN, ModelConfig
+from tsllm.model.generation import decode
+from tsllm.model.layout import Layout, Style, lay_out
+from tsllm.model.network import Network
+from tsllm.model.prompts import expecting, forecast_prompt, text_prompt
+from tsllm.model.vocabulary import Vocabulary
+from tsllm.model.writers import FreeWriter, Generated, LabelWriter, Reply, SeriesWriter
+from tsllm.schemas.checkpoint import CONFIG_NAME, History
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Example, Series
+from tsllm.schemas.record import Record
+from tsllm.schemas.storage import PathLike, is_local, locate
+
+
+class TsLLM(Network):
+    """Every method takes many prompts and returns a result for each, in order, whatever its batch-mates."""
+
+    def __init__(self, config: ModelConfig, backbone: Backbone, vocabulary: Vocabulary, history: History) -> None:
+        super().__init__(config, backbone, vocabulary)
+        self.history = history
+
+    @classmethod
+    def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
+        """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
+        folder = files.find_model(model)
+        saved = files.read_config(folder, str(model))
+        place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        dtype = dtype or (torch.bfloat16 if has_bf16(place) else torch.float32)
+        with no_init_weights():
+            backbone = new_backbone(saved.backbone, dtype)
+        backbone.tie_weights()
+        with torch.random.fork_rng(devices=[]):
+            loaded = cls(saved.model, backbone, files.read_vocabulary(folder, saved), History.read(locate(folder)))
+        files.read_weights(folder, loaded)
+        return loaded.to(place).eval()
+
+    def save_pretrained(self, folder: PathLike) -> None:
+        """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
+        if not is_local(location := locate(folder)):
+            raise UserError(f"{folder}: a model is saved to a local folder. Copy it from there.")
+        path = Path(location.path)
+        if (path / CONFIG_NAME).exists():
+            try:
+                files.read_config(path, str(folder))
+            except UserError as error:
+                raise UserError(f"{folder} holds another program's {CONFIG_NAME}. Save to a new folder.") from error
+        files.write_model(path, self, self.history, files.weights_of(self))
+
+    def generate(
+        self,
+        prompts: Sequence[Example],
+        *,
+        max_tokens: int = 256,
+        temperature: float = 0.0,
+        seed: int = 0,
+        batch_size: int = 16,
+        cache: bool = True,
+    ) -> list[Reply]:
+        """Replies of text and series. An answer that a prompt already ends with is ignored."""
+        if max_tokens < 1 or temperature < 0:
+            raise UserError("max_tokens is at least 1, and the temperature at least 0.")
+        writers = []
+        for number, prompt in enumerate(prompts):
+            layout = self._lay_out(_unanswered(prompt), "prompt", 1)
+            most = min(max_tokens, self.context - len(layout.tokens))
+            writers.append(
+                FreeWriter(layout, self.vocabulary, most, temperature, np.random.default_rng([seed, number]))
+            )
+        decode(self, writers, batch_size, cache)
+        return [writer.reply() for writer in writers]
+
+    def choose(
+        self, prompts: Sequence[Example], labels: Sequence[Sequence[str]], *, batch_size: int = 16, cache: bool = True
+    ) -> list[str]:
+        """For each prompt, one of its labels."""
+        writers = []
+        for prompt, offered in zip(prompts, labels, strict=True):
+            if not offered or isinstance(offered, str):
+                raise UserError("give each prompt a list of labels to choose from.")
+            tokens = self.vocabulary.encode(offered)
+            spelt = {(*tokens[label], self.vocabulary.end): label for label in offered}
+            writers.append(LabelWriter(self._lay_out(_unanswered(prompt), "prompt", max(map(len, spelt))), spelt))
+        decode(self, writers, batch_size, cache)
+        return [writer.label() for writer in writers]
+
+    def fill(self, examples: Sequence[Example], *, batch_size: int = 16, cache: bool = True) -> list[list[Generated]]:
+        """The series in each example's last response. Their lengths and `scale_from` are used, never their values.
+
+        Each patch is fed back. A median looks calmer than data, and a model that read it would narrow its intervals,
+        so the quantiles keep their distance from the median from a second pass, in which it is shown as gaps.
+        """
+        layouts = [self._lay_out(_blanked(example), "finetune") for example in examples]
+        writers = [SeriesWriter(layout) for layout in layouts]
+        unfed = {
+            number: SeriesWriter(layout, feed_back=False)
+            for number, (layout, writer) in enumerate(zip(layouts, writers, strict=True))
+            if self.config.quantiles and layout.patches.borrowed[len(writer.prompt.patches.values) : -1].any()
+        }
+        decode(self, [*writers, *unfed.values()], batch_size, cache)
+        results = [list(writer.series()) for writer in writers]
+        for number, writer in unfed.items():
+            for series, wide in zip(results[number], writer.series(), strict=True):
+                assert wide.quantiles is not None
+                series.quantiles = series.values[:, None] + (wide.quantiles - wide.quantiles[:, MEDIAN, None])
+        return results
+
+    def forecast(
+        self, records: Sequence[Record], horizon: int, *, context: int = 1024, batch_size: int = 16
+    ) -> list[dict[str, Generated]]:
+        """For each record, the next `horizon` steps of each target channel, from its own past and the covariates."""
+        targets = [[channel for channel in record.channels if channel.role == "target"] for record in records]
+        prompts = [
+            forecast_prompt(r, c, horizon, context) for r, own in zip(records, targets, strict=True) for c in own
+        ]
+        forecasts = iter(self.fill(prompts, batch_size=batch_size))
+        return [{channel.name: next(forecasts)[0] for channel in own} for own in targets]
+
+    def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
+        """A series for each text. The model predicts its scale too."""
+        prompts = [expecting(text_prompt(text), Series("value", np.zeros(length))) for text in texts]
+        return [series for (series,) in self.fill(prompts, batch_size=batch_size)]
+
+    def _lay_out(self, example: Example, style: Style, room: int = 0) -> Layout:
+        layout = lay_out([example], self.vocabulary, self.config.codec.patch, style)
+        if (needed := len(layout.tokens) + room) > self.context:
+            raise UserError(
+                f"a prompt and its answer need {needed:,} tokens, and this model holds {self.context:,}. "
+                "Show it fewer or shorter series, or ask for fewer steps."
+            )
+        return layout
+
+
+def has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def _unanswered(example: Example) -> Example:
+    return replace(example, messages=example.messages[:-1]) if example.messages[-1].role == "assistant" else example
+
+
+def _blanked(example: Example) -> Example:
+    role, parts = example.messages[-1]
+    wanted = {part for part in parts if isinstance(part, int)} if role == "assistant" else set()
+    if not wanted or not all(len(example.series[index].values) for index in wanted):
+        raise UserError("`fill` needs examples whose last message is the assistant's, with series of 1 step or more.")
+    series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
+    return replace(example, series=series)

@@ -1,0 +1,91 @@
+"""Prompts for inference, from the templates and fields that the corpus was built with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.record import Channel, Record
+from tsllm.templates.fields import Fields, classification_fields, forecast_fields, question_fields
+from tsllm.templates.wordings import Wording, builtin_wordings
+
+LONGEST_HORIZON = 1 << 20
+
+
+def text_prompt(text: str) -> Example:
+    return Example([Message("user", [text])], [])
+
+
+def question_prompt(record: Record, question: str, wording: str | Wording | None = None) -> Example:
+    """`wording` is the name of a built-in one (the first by default), or one of your own."""
+    series = [record.window(channel) for channel in record.channels]
+    return _prompt("qa", wording, question_fields(record, series, question), series)
+
+
+def classification_prompt(
+    record: Record, shots: Sequence[Record] = (), wording: str | Wording | None = None
+) -> Example:
+    """Offers `record.classes`, and shows each shot with its labels."""
+    series = [record.window(channel) for channel in record.channels]
+    shown = [([shot.window(channel) for channel in shot.channels], "; ".join(shot.labels)) for shot in shots]
+    inputs = series + [one for channels, _ in shown for one in channels]
+    return _prompt("classification", wording, classification_fields(record, series, shown), inputs)
+
+
+def forecast_prompt(
+    record: Record, target: Channel, horizon: int, context: int = 1024, wording: str | Wording | None = None
+) -> Example:
+    """The last `context` steps of `target` and of the record's covariates, with a response for `fill`.
+
+    The forecast starts where `target` ends. A future covariate has to reach `horizon` steps further.
+    """
+    if not 1 <= horizon <= LONGEST_HORIZON or context < 1:
+        raise UserError(f"the horizon is from 1 to {LONGEST_HORIZON:,} steps, and the context at least 1.")
+    origin = len(target.values)
+    start = max(origin - context, 0)
+    history = record.window(target, start, origin)
+    if np.isnan(history.values).all():
+        raise UserError(f"{record.id}: {target.name!r} has no value in its last {origin - start} steps.")
+    past, future = [], []
+    for channel in record.channels:
+        if channel.role == "past_covariate":
+            past.append(record.window(channel, start, origin))
+        elif channel.role == "future_covariate":
+            if np.isnan(channel.values[origin + horizon - 1 :]).all():
+                raise UserError(
+                    f"{record.id}: the covariate {channel.name!r} does not reach the end of the {horizon} steps ahead. "
+                    "Add rows that give it and leave the target empty, or shorten the horizon."
+                )
+            future.append(record.window(channel, start, origin + horizon))
+    fields = forecast_fields(record, [history], horizon, past, future)
+    prompt = _prompt("forecasting", wording, fields, [history, *past, *future])
+    return expecting(prompt, Series(target.name, np.zeros(horizon), offset=origin, scale_from=0))
+
+
+def expecting(prompt: Example, series: Series) -> Example:
+    """The prompt with a response of one series, for `fill`, which takes only its length and `scale_from`."""
+    response = Message("assistant", [len(prompt.series)])
+    return replace(prompt, messages=[*prompt.messages, response], series=[*prompt.series, series])
+
+
+def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
+    """Answered examples as earlier turns of the conversation."""
+    messages: list[Message] = []
+    series: list[Series] = []
+    for example in [*shots, prompt]:
+        first = len(series)
+        for role, parts in example.messages:
+            messages.append(Message(role, [part if isinstance(part, str) else first + part for part in parts]))
+        series += [s if s.scale_from is None else replace(s, scale_from=first + s.scale_from) for s in example.series]
+    return replace(prompt, messages=messages, series=series)
+
+
+def _prompt(task: str, wording: str | Wording | None, fields: Fields, series: list[Series]) -> Example:
+    if not isinstance(wording, Wording):
+        known = {one.name: one for one in builtin_wordings(task)}
+        if wording is not None and wording not in known:
+            raise UserError(f"there is no {task} wording {wording!r}. {suggest(wording, known)}")
+        wording = known[wording or next(iter(known))]
+    return Example([Message("user", wording.render(fields, len(series)))], series, task)

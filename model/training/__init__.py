@@ -1,0 +1,1 @@
+"""Training from a corpus: presets, the loader, the stages and their checkpoints."""

@@ -1,0 +1,126 @@
+"""A stage's optimiser steps: which examples each holds, and this rank's share of them, packed."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+from upath import UPath
+
+from tsllm.model.training.objectives import Objective, Work
+from tsllm.model.training.preset import Preset
+from tsllm.model.training.stream import Pool, Stream, find_pools
+from tsllm.schemas.checkpoint import STAGES, StageName
+from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.example import Example, Split
+from tsllm.schemas.manifest import Counts, Manifest, Part
+
+_VALIDATION_LANES = 16
+
+
+class Step(NamedTuple):
+    works: list[Work]  # this rank's; every rank has as many
+    tokens: int  # the rest is about all ranks together
+    datasets: set[str]
+    over_max_tokens: int
+    taken: list[int]  # the stream's state after this step
+
+
+class Loader:
+    """Every rank walks the same stream and tokenises only its share, so a step is the same for any number of ranks."""
+
+    def __init__(
+        self, corpus: UPath, preset: Preset, name: StageName, objective: Objective, rank: int = 0, ranks: int = 1
+    ) -> None:
+        stage = preset.stages.get(name)
+        assert stage is not None
+        self._corpus, self._preset, self._stage, self._objective = corpus, preset, stage, objective
+        self._rank, self._ranks, self._seed = rank, ranks, [preset.seed, STAGES.index(name)]
+        self.manifest = Manifest.read(corpus)
+        self.pools = self._pools("train")
+        parts = self.manifest.parts
+        names = {"*"} | {n for p in parts for n in (p.name, p.task, *(t for shard in p.shards for t in shard.tasks))}
+        self.unmatched = [key for key in stage.mixture if key not in names]
+        if not self.pools and find_pools(parts, "train", lambda part, task, counts: bool(objective.offered(counts))):
+            raise UserError(
+                f"stages.{name}: the mixture leaves no example. The corpus has: {listing(sorted(names), 30)}."
+            )
+        offered = sum(objective.offered(pool.total) for pool in self.pools)
+        self.budget = min(stage.tokens, max(1, round(stage.epochs * offered))) if stage.epochs else stage.tokens
+
+    def _pools(self, split: Split) -> list[Pool]:
+        def weigh(part: Part, task: str, counts: Counts) -> float:
+            mixture = self._stage.mixture
+            weight = next((mixture[key] for key in (part.name, task, part.task, "*") if key in mixture), 1.0)
+            factor = self._stage.conversations if counts.response_tokens else 1.0
+            return weight * factor if self._objective.offered(counts) else 0.0
+
+        return find_pools(self.manifest.parts, split, weigh)
+
+    def shares(self) -> dict[str, float]:
+        """Of the stage's tokens, by part."""
+        tokens = dict.fromkeys((pool.part for pool in self.pools), 0.0)
+        for pool in self.pools:
+            tokens[pool.part] += pool.weight * self._objective.offered(pool.total)
+        return {part: own / sum(tokens.values()) for part, own in tokens.items()}
+
+    def steps(self, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
+        """Endless, from step `first`, whose stream state is `taken`. A thread prepares the step after the current."""
+        steps = self._steps(first, taken)
+        with ThreadPoolExecutor(1) as thread:
+            coming = thread.submit(next, steps)
+            while True:
+                step, coming = coming.result(), thread.submit(next, steps)
+                yield step
+
+    def _steps(self, first: int, taken: Sequence[int]) -> Iterator[Step]:
+        stream = Stream(self._corpus, self.pools, self._seed, taken)
+        available = sum(pool.total.examples for pool in self.pools)
+        for number in count(first):
+            examples, tokens, skipped = self._take(islice(stream, self._stage.batch_tokens + available))
+            if not tokens:
+                raise UserError(f"no example has at most max_tokens = {self._stage.max_tokens} tokens. Raise it.")
+            random = np.random.default_rng([*self._seed, number, self._rank])
+            works = self._pack(examples, self._stage.batch_tokens, random, training=True)
+            yield Step(works, tokens, {example.dataset for example in examples}, skipped, stream.taken.copy())
+
+    def validation(self) -> dict[str, list[Work]]:
+        """For each of the stage's parts, the same sample of its validation split every time."""
+        pools, wanted, samples = self._pools("validation"), self._preset.validation_tokens, {}
+        for part in dict.fromkeys(pool.part for pool in pools):
+            own = [replace(pool, weight=1.0) for pool in pools if pool.part == part]
+            stream = Stream(self._corpus, own, [self._preset.seed], lanes=_VALIDATION_LANES)
+            examples, tokens, _ = self._take(islice(stream, sum(pool.total.examples for pool in own)), wanted)
+            if tokens:
+                samples[part] = self._pack(examples, min(tokens, wanted), np.random.default_rng(0), training=False)
+        return samples
+
+    def _take(self, stream: Iterator[Example], wanted: int | None = None) -> tuple[list[Example], int, int]:
+        """Examples up to a batch's tokens, their tokens, and how many were over `max_tokens`."""
+        examples, tokens, skipped = [], 0, 0
+        wanted, most = wanted or self._stage.batch_tokens, self._stage.max_tokens
+        for example in stream:
+            if most and example.text_tokens + example.series_tokens > most:
+                skipped += 1
+                continue
+            examples.append(example)
+            tokens += self._objective.size(example)
+            if tokens >= wanted:
+                break
+        return examples, tokens, skipped
+
+    def _pack(self, examples: list[Example], tokens: int, random: np.random.Generator, training: bool) -> list[Work]:
+        """Longest first, each into the lightest row, so that no rank waits for another."""
+        rows: list[list[Example]] = [
+            [] for _ in range(-(-tokens // (self._ranks * self._preset.micro_tokens)) * self._ranks)
+        ]
+        loads = [(0, row) for row in range(len(rows))]
+        for example in sorted(examples, key=self._objective.size, reverse=True):
+            load, row = loads[0]
+            rows[row].append(example)
+            heapq.heapreplace(loads, (load + self._objective.size(example), row))
+        own = [row for row in rows[self._rank :: self._ranks] if row or self._ranks > 1]
+        return [self._objective.prepare(row, random, training) for row in own]

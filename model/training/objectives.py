@@ -1,0 +1,122 @@
+"""What each stage trains, on which examples, with which losses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tsllm.model.codec import beta_at
+from tsllm.model.layout import Batch, lay_out
+from tsllm.model.network import Network
+from tsllm.model.patches import Placed, to_patches
+from tsllm.model.training.preset import LossWeights
+from tsllm.schemas.checkpoint import StageName
+from tsllm.schemas.example import Example
+from tsllm.schemas.manifest import Counts
+
+_PATCHES_OF_AN_EXAMPLE = 8
+_GAINS = (0.7, 3.0)
+_UNFED_SHARE = 0.5
+
+
+class Work(NamedTuple):
+    """The input of one forward pass."""
+
+    inputs: Batch | Tensor
+    counts: dict[str, int]  # what each loss is a sum over
+    too_long: int = 0  # examples left out
+
+
+class Objective(ABC):
+    """Making one sets which weights are trained."""
+
+    module: nn.Module
+
+    @abstractmethod
+    def offered(self, counts: Counts) -> int:
+        """How many tokens such examples give the stage; 0 if they can teach it nothing."""
+
+    @abstractmethod
+    def size(self, example: Example) -> int:
+        """What an example takes from the budget."""
+
+    @abstractmethod
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work: ...
+
+    @abstractmethod
+    def weights(self, progress: float) -> dict[str, float]:
+        """Of the losses that the module returns."""
+
+
+def objective_of(stage: StageName, network: Network, losses: LossWeights) -> Objective:
+    return CodecObjective(network) if stage == "codec" else LanguageObjective(stage, network, losses)
+
+
+class CodecObjective(Objective):
+    """A few patches of each example, so that a batch holds many series."""
+
+    def __init__(self, network: Network) -> None:
+        self.module, self._config = network.codec.requires_grad_(True), network.config.codec
+
+    def offered(self, counts: Counts) -> int:
+        return counts.series_tokens
+
+    def size(self, example: Example) -> int:
+        return min(example.series_tokens, _PATCHES_OF_AN_EXAMPLE)
+
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+        placed: list[Placed] = []
+        for example in examples:
+            first = len(placed)
+            for one in example.series:
+                lender = None if one.scale_from is None else first + one.scale_from
+                placed.append(Placed(one.values, lender is not None, lender))
+        patches = to_patches(placed, self._config.patch)
+        owner = np.repeat(np.arange(len(examples)), [len(example.series) for example in examples])[patches.series]
+        shuffled = np.lexsort((random.random(len(owner)), owner))
+        values = patches.values[shuffled[np.arange(len(owner)) - owner.searchsorted(owner) < _PATCHES_OF_AN_EXAMPLE]]
+        if training:
+            # Targets leave the range of the series that scales them. Louder patches also keep every latent in use.
+            gains = np.exp(random.uniform(*np.log(_GAINS), len(values))) * random.choice([-1, 1], len(values))
+            values = (values * gains[:, None]).astype(np.float32)
+        return Work(torch.from_numpy(values), dict.fromkeys(self.weights(1), len(values)))
+
+    def weights(self, progress: float) -> dict[str, float]:
+        extra = {"vae": {"kl": beta_at(progress, self._config.beta)}, "vq": {"codes": 1.0}, "autoencoder": {}}
+        return {"reconstruction": 1.0, **extra[self._config.objective]}
+
+
+class LanguageObjective(Objective):
+    def __init__(self, stage: StageName, network: Network, losses: LossWeights) -> None:
+        assert stage != "codec"
+        self.module = self._network = network
+        self._stage = stage
+        self._weights = losses.model_dump(exclude=set() if network.config.quantiles else {"quantiles"})
+        for name, weight in network.named_parameters():
+            frozen_by_lora = network.config.lora and name.startswith("backbone.") and ".lora_" not in name
+            unfrozen = stage != "align" and not frozen_by_lora and name != "codec.codebook"
+            weight.requires_grad_(unfrozen or name.startswith("series_"))
+
+    def offered(self, counts: Counts) -> int:
+        needed = {"align": counts.series_tokens, "pretrain": counts.total_tokens, "finetune": counts.response_tokens}
+        return counts.total_tokens if needed[self._stage] else 0
+
+    def size(self, example: Example) -> int:
+        return example.text_tokens + example.series_tokens
+
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+        network = self._network
+        layout = lay_out(examples, network.vocabulary, network.config.codec.patch, self._stage, network.context)
+        patches, hidden = layout.patches, None
+        if training and network.config.quantiles:
+            # Some targets are learnt without sight of their earlier patches: `fill` takes its intervals from that.
+            example_of = np.repeat(np.arange(len(layout.lengths)), layout.lengths)[layout.tokens < 0]
+            hidden = patches.borrowed & (random.random(len(layout.lengths)) < _UNFED_SHARE)[example_of]
+        batch = Batch.of(layout, hidden)
+        return Work(batch, batch.counts(), len(examples) - len(layout.lengths))
+
+    def weights(self, progress: float) -> dict[str, float]:
+        return self._weights

@@ -1,0 +1,115 @@
+"""What `tsllm train` is told: the model to make, and a budget and a mixture for each stage."""
+
+from collections.abc import Mapping
+from importlib import resources
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from tsllm.model.config import ModelConfig
+from tsllm.schemas.checkpoint import StageName
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.options import Count, Options, parse_yaml
+from tsllm.schemas.storage import PathLike, locate, read_text
+
+PRESETS = ("tiny", "small", "paper")
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Stage(Options):
+    tokens: Count  # as the corpus counts them; for the codec, patches
+    epochs: float | None = Field(None, gt=0)  # caps `tokens` at so many times what the corpus offers the stage
+    batch_tokens: Count
+    learning_rate: float = Field(gt=0)
+    warmup: float = Field(0.03, ge=0, lt=1)
+    weight_decay: float = Field(0.01, ge=0)
+    mixture: dict[str, Weight] = Field(default_factory=dict)  # by part, by task, or "*" for the rest
+    conversations: Weight = 1.0  # a further factor for tasks with responses
+    max_tokens: Count | None = None
+
+
+class Stages(Options):
+    codec: Stage | None = None
+    align: Stage | None = None
+    pretrain: Stage | None = None
+    finetune: Stage | None = None
+
+    def get(self, name: StageName) -> Stage | None:
+        stage: Stage | None = getattr(self, name)
+        return stage
+
+
+class LossWeights(Options):
+    text: Weight = 1.0
+    shape: Weight = 1.0
+    scale: Weight = 0.1
+    quantiles: Weight = 4.0
+
+
+class Preset(Options):
+    seed: int = Field(0, ge=0)
+    backbone: str | dict[str, Any]  # a name or a folder, or the `config.json` settings of one to train from scratch
+    model: ModelConfig = ModelConfig()
+    losses: LossWeights = LossWeights()
+    stages: Stages
+
+    # These may change when a run is resumed.
+    micro_tokens: Count = 8192
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    parallel: Literal["ddp", "fsdp"] = "ddp"
+    activation_checkpointing: bool = False
+    save_minutes: float = Field(10, ge=0)
+    validations: int = Field(4, ge=1)
+    validation_tokens: Count = 16384
+
+    @field_validator("backbone")
+    @classmethod
+    def _known_settings(cls, backbone: str | dict[str, Any]) -> str | dict[str, Any]:
+        """transformers accepts any key, so a misspelt size would give the family's default of billions of weights."""
+        from transformers import CONFIG_MAPPING
+
+        if isinstance(backbone, str):
+            return backbone
+        if (kind := str(backbone.get("model_type"))) not in CONFIG_MAPPING:
+            raise ValueError(f"unknown model_type {kind!r}. {suggest(kind, CONFIG_MAPPING.keys())}")
+        known = [*CONFIG_MAPPING[kind]().to_dict(), *CONFIG_MAPPING[kind].attribute_map]
+        if unknown := [key for key in backbone if key not in known]:
+            raise ValueError(f"unknown key {unknown[0]!r}. {suggest(unknown[0], known)}")
+        return backbone
+
+
+def load_preset(preset: PathLike | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Preset:
+    """From a built-in name, a YAML file or a mapping. `changes` has dotted keys, as in `stages.align.tokens`."""
+    where = "preset" if isinstance(preset, Mapping) else f"preset {preset}"
+    content = dict(preset) if isinstance(preset, Mapping) else _read(preset, where)
+    if (base := content.pop("base", None)) is not None:
+        if base not in PRESETS:
+            raise UserError(f"{where}: base: there is no built-in preset {base!r}. {suggest(str(base), PRESETS)}")
+        content = _merge(_read(base, where), content)
+    for key, value in (changes or {}).items():
+        for step in reversed(key.split(".")):
+            value = {step: value}
+        content = _merge(content, value)
+    return Preset.parse(content, where)
+
+
+def _read(preset: PathLike, where: str) -> dict[str, Any]:
+    if preset in PRESETS:
+        file = resources.files("tsllm.model.training") / "presets" / f"{preset}.yaml"
+        return dict(parse_yaml(file.read_text(encoding="utf-8"), where))
+    if not (path := locate(preset)).is_file():
+        raise UserError(f"{preset} is neither a file nor a built-in preset. {suggest(str(preset), PRESETS)}")
+    content = parse_yaml(read_text(path), where)
+    if not isinstance(content, dict):
+        raise UserError(f"{where}: expected keys and values, such as `base: tiny`.")
+    if isinstance(backbone := content.get("backbone"), str) and (folder := locate(backbone, path.parent)).is_dir():
+        content["backbone"] = folder.path
+    return content
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merge(merged[key], value) if nested else value
+    return merged

@@ -1,0 +1,18 @@
+# The paper's model, budgets and peak learning rates. It gives no mixture, loss weights or batch size for the stages.
+backbone: Qwen/Qwen2.5-7B
+model: {raw_patch: false, quantiles: false}
+stages:
+  codec: {tokens: 100M, batch_tokens: 2048, learning_rate: 5.0e-4}
+  align:
+    tokens: 1B
+    batch_tokens: 524288
+    learning_rate: 5.0e-5
+    mixture: {raw: 1, foundations: 1, "*": 0.001}
+  pretrain: {tokens: 9B, batch_tokens: 524288, learning_rate: 5.0e-5, conversations: 0.25}
+  finetune: {tokens: 20B, batch_tokens: 524288, learning_rate: 5.0e-5}
+micro_tokens: 16384
+parallel: fsdp
+activation_checkpointing: true
+save_minutes: 60
+validations: 20
+validation_tokens: 131072

@@ -1,0 +1,155 @@
+"""`train`: start, resume or fine-tune a run, stage by stage."""
+
+import gc
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import torch
+from upath import UPath
+
+from tsllm.model.backbone import add_lora, load_backbone, new_backbone
+from tsllm.model.files import weights_of
+from tsllm.model.pretrained import TsLLM
+from tsllm.model.training.checkpoints import RunFolder, RunState
+from tsllm.model.training.preset import Preset, load_preset
+from tsllm.model.training.ranks import join_ranks
+from tsllm.model.training.stage import StageRun
+from tsllm.model.training.stream import Stream, find_pools
+from tsllm.model.vocabulary import Vocabulary
+from tsllm.schemas.checkpoint import STAGES, History, StageName, TrainedCorpus, TrainedStage
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import PathLike, locate
+
+log = logging.getLogger(__name__)
+_VOCABULARY_EXAMPLES = 20_000
+_VOCABULARY_SIZE = 4096
+_ELSEWHERE = "Train into a new folder; --from starts there from this model."
+
+
+def train(
+    preset: PathLike | Mapping[str, Any],
+    corpus: PathLike,
+    out: PathLike,
+    *,
+    start_from: PathLike | None = None,
+    stages: Sequence[str] = (),
+    changes: Mapping[str, Any] | None = None,
+    progress: bool = True,
+) -> History:
+    """Train the preset's stages that `out` has not finished, and return what the model there was trained on.
+
+    `start_from` is a trained model to go on from: its architecture holds, and by default only `finetune` runs.
+    `stages` picks some by name. `changes` overrides the preset's dotted keys.
+    """
+    settings, location = load_preset(preset, changes), locate(corpus)
+    manifest = Manifest.read(location)
+    if not any(shard.split == "train" for shard in manifest.shards):
+        raise UserError(f"{corpus} has no training split.")
+    wanted = _wanted(settings, stages or (["finetune"] if start_from else []))
+    fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses"})
+    fixed["--from"] = start_from and str(locate(start_from) if locate(start_from).exists() else start_from)
+    with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
+        folder = RunFolder(out, ranks)
+        with folder.claim():
+            if ranks.leads and folder.latest():
+                folder.tidy()
+            elif ranks.leads:
+                _require_codec(wanted, [], start_from)
+                model = _first_model(settings, location, manifest, start_from)
+                folder.write(
+                    model, RunState(settings=fixed, inherited=len(model.history.stages)), weights_of(model), {}
+                )
+                del model
+            ranks.wait()
+            state, history = _read(folder)
+            if (difference := _difference(state.settings, fixed)) is not None:
+                raise UserError(f"{out} was started with {difference}. {_ELSEWHERE}")
+            begun = history.stages[state.inherited :]
+            _require_codec(wanted, begun, start_from)
+            remaining = _remaining(wanted, begun, settings, manifest, str(out))
+            if not remaining and ranks.leads:
+                log.info(f"{out} has already finished {', '.join(wanted)}.")
+            for name in remaining:
+                checkpoint = folder.latest()
+                assert checkpoint is not None
+                StageRun(name, settings, location, checkpoint, folder, ranks).run(progress)
+                gc.collect()  # hooks tie the model into cycles, and the next stage needs its memory
+            state, history = _read(folder)
+    if len(history.stages) == state.inherited:
+        raise UserError(f"{corpus} has no example for {', '.join(wanted)}. Choose another stage with --stage.")
+    return history
+
+
+def _read(folder: RunFolder) -> tuple[RunState, History]:
+    if (checkpoint := folder.latest()) is None:
+        raise UserError(f"{folder.path} has no checkpoint. Every machine of a run has to see the same folder.")
+    return folder.state(checkpoint), History.read(locate(checkpoint))
+
+
+def _wanted(preset: Preset, names: Sequence[str]) -> list[StageName]:
+    offered = [name for name in STAGES if preset.stages.get(name)]
+    if not offered:
+        raise UserError("the preset has no stage.")
+    for name in names:
+        if name not in offered:
+            raise UserError(f"the preset has no stage {name!r}. {suggest(name, offered)}")
+    return [name for name in offered if name in names or not names]
+
+
+def _require_codec(wanted: Sequence[StageName], begun: Sequence[TrainedStage], start_from: PathLike | None) -> None:
+    if not (start_from or "codec" in wanted or begun):
+        raise UserError("the codec is not trained yet. Run the stage `codec` first, or start --from a model.")
+
+
+def _remaining(
+    wanted: Sequence[StageName], begun: Sequence[TrainedStage], preset: Preset, manifest: Manifest, out: str
+) -> list[StageName]:
+    """A stage that has begun goes on only with its own settings and corpus."""
+    for stage in begun:
+        if stage.name in wanted and (now := preset.stages.get(stage.name)):
+            if difference := _difference(stage.settings, now.model_dump(), f"stages.{stage.name}."):
+                raise UserError(f"{out} was trained with {difference}. {_ELSEWHERE}")
+            if stage.corpus.sha256 != TrainedCorpus.of(manifest).sha256:
+                raise UserError(f"{out} ran {stage.name} on another corpus. {_ELSEWHERE}")
+    remaining = [name for name in wanted if not any(stage.name == name and stage.finished for stage in begun)]
+    if begun and remaining:
+        last = begun[-1]
+        if STAGES.index(remaining[0]) < STAGES.index(last.name):
+            raise UserError(
+                f"{out} has reached {last.name}, which comes after {remaining[0]}. Name stages with --stage."
+            )
+        if not last.finished and remaining[0] != last.name:
+            raise UserError(f"{out} is in the middle of {last.name}. Finish that stage first.")
+    return remaining
+
+
+def _difference(then: Any, now: Any, key: str = "") -> str | None:
+    if isinstance(then, dict) and isinstance(now, dict):
+        differences = (_difference(then.get(name), now.get(name), f"{key}{name}.") for name in {**then, **now})
+        return next(filter(None, differences), None)
+    return None if then == now else f"{key[:-1]} = {then}, not {now}"
+
+
+def _first_model(preset: Preset, corpus: UPath, manifest: Manifest, start_from: PathLike | None) -> TsLLM:
+    torch.manual_seed(preset.seed)
+    if start_from:
+        model = TsLLM.from_pretrained(start_from, device="cpu", dtype=torch.float32)
+        if (lora := preset.model.lora) and lora != model.config.lora:
+            if model.config.lora:
+                raise UserError(f"{start_from} already has LoRA layers, with other settings. Leave out model.lora.")
+            add_lora(model.backbone, lora)
+            model.config = model.config.model_copy(update={"lora": lora})
+        return model
+    if isinstance(preset.backbone, str):
+        history = History(backbone=None if locate(preset.backbone).is_dir() else preset.backbone)
+        return TsLLM(preset.model, *load_backbone(preset.backbone), history)
+    pools = find_pools(manifest.parts, "train", lambda part, task, counts: 1.0)
+    examples = min(_VOCABULARY_EXAMPLES, sum(pool.total.examples for pool in pools))
+    messages = (m for example in islice(Stream(corpus, pools, [preset.seed]), examples) for m in example.messages)
+    texts = (text for role, parts in messages for text in (role, *parts) if isinstance(text, str))
+    vocabulary = Vocabulary.learn(texts, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
+    sizes = {"vocab_size": vocabulary.tokenizer.get_vocab_size(), "bos_token_id": None, "eos_token_id": vocabulary.end}
+    return TsLLM(preset.model, new_backbone(preset.backbone | sizes), vocabulary, History())

@@ -1,0 +1,134 @@
+"""One stage, from the latest checkpoint to the end of its budget."""
+
+import logging
+import math
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import torch
+from upath import UPath
+
+from tsllm.model.files import open_tensors
+from tsllm.model.pretrained import TsLLM, has_bf16
+from tsllm.model.training.checkpoints import OPTIMISER_NAME, RunFolder
+from tsllm.model.training.learner import Learner, learning_rate
+from tsllm.model.training.loader import Loader, Step
+from tsllm.model.training.monitor import Monitor
+from tsllm.model.training.objectives import objective_of
+from tsllm.model.training.preset import Preset
+from tsllm.model.training.ranks import Ranks
+from tsllm.schemas.checkpoint import STAGES, Losses, StageName, TrainedCorpus, TrainedStage
+from tsllm.schemas.errors import UserError, listing
+
+log = logging.getLogger(__name__)
+_FAILURES_IN_A_ROW = 20
+
+
+class StageRun:
+    def __init__(
+        self, name: StageName, preset: Preset, corpus: UPath, checkpoint: Path, folder: RunFolder, ranks: Ranks
+    ) -> None:
+        stage = preset.stages.get(name)
+        assert stage is not None
+        self._stage, self._preset, self._folder, self._ranks = stage, preset, folder, ranks
+        self._state = folder.state(checkpoint)
+        self._model = model = TsLLM.from_pretrained(checkpoint, device="cpu", dtype=torch.float32)
+        model.bf16 = preset.precision == "bf16" or (preset.precision == "auto" and has_bf16(ranks.device))
+        if preset.activation_checkpointing:
+            model.backbone.activation_checkpointing_enable()
+        objective = objective_of(name, model, preset.losses)
+        self._loader = Loader(corpus, preset, name, objective, ranks.rank, ranks.count)
+        self._learner = Learner(objective, ranks, stage.weight_decay, shard=preset.parallel == "fsdp")
+        if not self._state.taken:
+            corpus_record = TrainedCorpus.of(self._loader.manifest)
+            model.history.stages.append(TrainedStage(name=name, settings=stage.model_dump(), corpus=corpus_record))
+        self._done = model.history.stages[-1]
+        if (checkpoint / OPTIMISER_NAME).exists():
+            with open_tensors(checkpoint / OPTIMISER_NAME) as read:
+                self._learner.restore(read)
+        self._failures = 0
+
+    def run(self, progress: bool) -> None:
+        done, budget = self._done, self._loader.budget
+        if not self._loader.pools:
+            lacking = "response" if done.name == "finetune" else "series"
+            self._say(f"{done.name}: skipped, since no training example of the corpus has a {lacking}.")
+            return
+        self._introduce()
+        self._validation = self._loader.validation()
+        with Monitor(self._folder.logs if self._ranks.leads else None, done, budget, progress) as monitor:
+            if not done.steps:
+                done.validation_before = self._validate(monitor)
+            saved = began = time.monotonic()
+            for step in self._loader.steps(done.steps, self._state.taken):
+                period = done.tokens * self._preset.validations // budget
+                if result := self._learn(step):
+                    monitor.step(*result, speed=step.tokens / max(time.monotonic() - began, 1e-6))
+                done.finished = done.tokens >= budget
+                if done.finished or done.tokens * self._preset.validations // budget > period:
+                    done.validation = self._validate(monitor)
+                # One clock decides for all ranks.
+                due = self._sum(self._ranks.leads and time.monotonic() - saved >= 60 * self._preset.save_minutes)
+                if done.finished or due:
+                    monitor.flush()
+                    self._state.taken = [] if done.finished else step.taken
+                    self._folder.save(self._model, self._state, {} if done.finished else self._learner.moments())
+                    saved = time.monotonic()
+                if done.finished:
+                    break
+                began = time.monotonic()
+        if done.skipped:
+            self._say(f"{done.name}: skipped " + "; ".join(f"{n:,} {why}" for why, n in done.skipped.items()) + ".")
+
+    def _learn(self, step: Step) -> tuple[dict[str, float], float] | None:
+        """The losses and the learning rate, unless the step had to be skipped."""
+        done, budget = self._done, self._loader.budget
+        # Seeded by the step, so that a checkpoint needs no generator's state.
+        seed = [self._preset.seed, STAGES.index(done.name), done.steps, self._ranks.rank]
+        torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
+        rate = learning_rate(self._stage, done.tokens / budget, (done.tokens + step.tokens) / budget)
+        losses = self._learner.update(step.works, rate, done.tokens / budget)
+        skipped = {
+            "examples over max_tokens": step.over_max_tokens,
+            "examples longer than the model's context": self._sum(sum(work.too_long for work in step.works)),
+            "steps with a loss or gradient that is not finite": int(losses is None),
+        }
+        done.skipped = dict(Counter(done.skipped) + Counter(skipped))
+        done.corpus.datasets = sorted(step.datasets.union(done.corpus.datasets))
+        done.steps += 1
+        done.tokens += step.tokens
+        self._failures = 0 if losses and losses["gradient_norm"] else self._failures + 1
+        if self._failures >= (min(done.steps, _FAILURES_IN_A_ROW) if done.tokens >= budget else _FAILURES_IN_A_ROW):
+            if losses is None:
+                raise UserError(f"{done.name} diverged: its losses are not finite. Lower learning_rate, in a new run.")
+            raise UserError(
+                f"{done.name} finds nothing to learn in examples that fit the model's {self._model.context:,} tokens. "
+                "Build the corpus with a smaller max_tokens."
+            )
+        return (losses, rate) if losses else None
+
+    def _validate(self, monitor: Monitor) -> Losses:
+        losses = {part: self._learner.evaluate(works) for part, works in self._validation.items()}
+        if not all(math.isfinite(terms["loss"]) for terms in losses.values()):
+            raise UserError(f"{self._done.name} diverged: its validation loss is not finite. Lower learning_rate.")
+        monitor.validated(losses)
+        return losses
+
+    def _introduce(self) -> None:
+        done, loader = self._done, self._loader
+        shares = sorted(loader.shares().items(), key=lambda item: -item[1])
+        line = (
+            f"{done.name}: {loader.budget:,} tokens from {listing((f'{p} {share:.0%}' for p, share in shares), 12)}."
+        )
+        if loader.unmatched:
+            line += f" The mixture names what the corpus lacks: {listing(loader.unmatched)}."
+        self._say(line + (f" Resuming at {done.tokens:,}." if done.steps else ""))
+
+    def _sum(self, number: int) -> int:
+        return int(self._ranks.sum(torch.tensor(int(number), device=self._ranks.device)))
+
+    def _say(self, line: str) -> None:
+        if self._ranks.leads:
+            log.info(line)

@@ -1,0 +1,132 @@
+"""A corpus's examples, shuffled and mixed, from a fixed number of row groups in memory."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, file_errors
+from tsllm.schemas.example import Example, Split
+from tsllm.schemas.manifest import Counts, Part, Shard
+from tsllm.schemas.shards import SCHEMA, from_arrow
+
+LANES = 64
+_DECODED_AT_ONCE = 256
+_COLUMNS = [name for name in SCHEMA.names if name not in ("meta", "entities")]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Those tasks of one part and split that have the same weight."""
+
+    part: str
+    tasks: frozenset[str]
+    weight: float
+    shards: Sequence[Shard]
+
+    def counts(self, shards: Sequence[Shard]) -> Counts:
+        return Counts.sum(counts for shard in shards for task, counts in shard.tasks.items() if task in self.tasks)
+
+    @property
+    def total(self) -> Counts:
+        return self.counts(self.shards)
+
+
+def find_pools(parts: Sequence[Part], split: Split, weigh: Callable[[Part, str, Counts], float]) -> list[Pool]:
+    """`weigh` is asked about each task of each part. A weight of 0 leaves it out."""
+    pools = []
+    for part in parts:
+        shards = [shard for shard in part.shards if shard.split == split]
+        by_weight = defaultdict(set)
+        for task in sorted({task for shard in shards for task in shard.tasks}):
+            by_weight[weigh(part, task, Counts.sum(s.tasks[task] for s in shards if task in s.tasks))].add(task)
+        for weight, tasks in by_weight.items():
+            if weight:
+                pools.append(Pool(part.name, frozenset(tasks), weight, [s for s in shards if tasks & set(s.tasks)]))
+    return pools
+
+
+class Stream:
+    """Endless. An example of weight 2 comes twice as often as one of weight 1, and none comes again before the rest
+    of its weight have come.
+
+    The shards are dealt into lanes, which take turns in proportion to their size and weight. How many examples each
+    lane has given is the whole state, and it is the same on every rank.
+    """
+
+    def __init__(
+        self, corpus: UPath, pools: Sequence[Pool], seed: Sequence[int], taken: Sequence[int] = (), lanes: int = LANES
+    ) -> None:
+        random = np.random.default_rng(seed)
+        rates = [pool.weight * pool.total.examples for pool in pools]
+        dealt = []
+        for pool, rate in zip(pools, rates, strict=True):
+            own = min(len(pool.shards), max(1, round(lanes * rate / sum(rates))))
+            order = random.permutation(len(pool.shards))
+            dealt += [(pool, [pool.shards[i] for i in order[lane::own]]) for lane in range(own)]
+        self.taken = list(taken) or [0] * len(dealt)
+        self._rates = [pool.weight * pool.counts(shards).examples for pool, shards in dealt]
+        self._phases: list[float] = random.uniform(0.01, 0.99, len(dealt)).tolist()
+        self._lanes = [_lane(corpus, *dealt[i], [*seed, i], skip) for i, skip in enumerate(self.taken)]
+        self._turns = sorted(map(self._turn, range(len(dealt))))
+
+    def _turn(self, lane: int) -> tuple[float, int]:
+        return (self.taken[lane] + self._phases[lane]) / self._rates[lane], lane
+
+    def __iter__(self) -> "Stream":
+        return self
+
+    def __next__(self) -> Example:
+        lane = self._turns[0][1]
+        self.taken[lane] += 1
+        heapq.heapreplace(self._turns, self._turn(lane))
+        return next(self._lanes[lane])
+
+
+def _lane(corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int], skip: int) -> Iterator[Example]:
+    sizes = [pool.counts([shard]).examples for shard in shards]
+    passes, skip = divmod(skip, sum(sizes))
+    for epoch in count(passes):
+        for index in np.random.default_rng([*seed, epoch]).permutation(len(shards)).tolist():
+            if skip >= sizes[index]:
+                skip -= sizes[index]
+                continue
+            random = np.random.default_rng([*seed, epoch, index + 1])
+            for rows in _row_groups(corpus, shards[index], pool.tasks, random):
+                order = random.permutation(len(rows))
+                for first in range(skip, len(rows), _DECODED_AT_ONCE):
+                    yield from _decode(rows.take(order[first : first + _DECODED_AT_ONCE]))
+                skip = max(skip - len(rows), 0)
+
+
+def _row_groups(
+    corpus: UPath, shard: Shard, tasks: frozenset[str], random: np.random.Generator
+) -> Iterator[pa.RecordBatch]:
+    """In a random order. The file is open only while one is read: a lane may wait for hours."""
+    path = corpus / shard.path
+    damaged = f"{path} is not the shard that the manifest lists. Run `tsllm verify`."
+    try:
+        with file_errors(f"read {path}"):
+            with path.open("rb") as file:
+                footer = pq.read_metadata(file)
+            if footer.num_rows != shard.counts.examples:
+                raise UserError(damaged)
+            for group in random.permutation(footer.num_row_groups).tolist():
+                with path.open("rb") as file:
+                    rows = pq.ParquetFile(file, metadata=footer).read_row_group(group, _COLUMNS, use_threads=False)
+                if not tasks >= set(shard.tasks):
+                    rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))
+                yield from rows.combine_chunks().to_batches()
+    except pa.ArrowException as error:
+        raise UserError(damaged) from error
+
+
+def _decode(rows: pa.RecordBatch) -> Iterator[Example]:
+    return from_arrow(rows.append_column("meta", pa.repeat("{}", len(rows))))

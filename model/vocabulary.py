@@ -1,0 +1,67 @@
+"""Text to tokens, and the tokens that frame a conversation."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+
+SERIES = -1
+"""The `<|ts|>` token. It has no spelling and no row in the backbone's tables; its logit comes last."""
+
+_TURN_START, _TURN_END = "<|im_start|>", "<|im_end|>"
+_REMEMBERED_TOKENS = 1 << 21
+
+
+class Vocabulary:
+    """Each text part is tokenised on its own, and a special token's spelling in it stays text.
+
+    Turns are framed in ChatML where the backbone ends its replies that way, and by `User:` lines otherwise.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, start: Sequence[int], end: int) -> None:
+        self.tokenizer, self.start, self.end = tokenizer, list(start), end
+        tokenizer.encode_special_tokens = True
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self._turn_start = tokenizer.token_to_id(_TURN_START) if tokenizer.id_to_token(end) == _TURN_END else None
+        self._known: dict[str, list[int]] = {}
+        self._held = 0
+        self.newline = self.encode(["\n"])["\n"]
+
+    @classmethod
+    def learn(cls, texts: Iterable[str], size: int) -> Self:
+        """A byte-level BPE with a token for each digit, for a backbone that is trained from scratch."""
+        tokenizer = Tokenizer(models.BPE())
+        words = pre_tokenizers.Split(Regex(r"\d| ?\p{L}+| ?[^\s\p{L}\d]+\s?|\s"), "isolated")
+        as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, as_bytes])
+        tokenizer.decoder = decoders.ByteLevel()
+        trainer = trainers.BpeTrainer(
+            vocab_size=size,
+            special_tokens=[_TURN_START, _TURN_END],
+            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+            show_progress=False,
+        )
+        tokenizer.train_from_iterator(texts, trainer)
+        return cls(tokenizer, [], tokenizer.token_to_id(_TURN_END))
+
+    def encode(self, texts: Iterable[str]) -> dict[str, list[int]]:
+        """The tokens of these texts, and of recent ones: templates repeat themselves."""
+        if self._held > _REMEMBERED_TOKENS:
+            self._known, self._held = {}, 0
+        known = self._known
+        if new := list({text for text in texts if text not in known}):
+            tokens = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(new, add_special_tokens=False)]
+            known.update(zip(new, tokens, strict=True))
+            self._held += sum(map(len, tokens))
+        return known
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(tokens))
+
+    def frame(self, role: str) -> tuple[list[int], list[int]]:
+        """What opens and what closes a turn. A newline stands between turns."""
+        if self._turn_start is None:
+            heading = f"{role.capitalize()}:\n"
+            return self.encode([heading])[heading], [self.end] if role == "assistant" else []
+        return [self._turn_start, *self.encode([role])[role], *self.newline], [self.end]

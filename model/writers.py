@@ -1,0 +1,156 @@
+"""The three ways to write a reply: freely, as one of some labels, or by filling in the series of a given answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsllm.model.generation import Patch, Prediction, Writer
+from tsllm.model.layout import Layout
+from tsllm.model.patches import decode_scale, encode_scale
+from tsllm.model.vocabulary import SERIES, Vocabulary
+from tsllm.schemas.example import Floats
+
+
+@dataclass(slots=True, eq=False)
+class Generated:
+    """A series that the model wrote, in the units of the data."""
+
+    values: Floats  # the median, or the decoder's output where the model has no quantile head
+    quantiles: Floats | None  # (steps, 9), at QUANTILES
+
+
+@dataclass(slots=True, eq=False)
+class Reply:
+    parts: list[str | Generated]
+    finished: bool  # False if it was cut off
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def series(self) -> list[Generated]:
+        return [part for part in self.parts if isinstance(part, Generated)]
+
+
+class _Draft:
+    """A series in the making. Its scale is fixed at its first patch, and applied in float64."""
+
+    def __init__(self, scale: Floats, borrowed: bool) -> None:
+        self._scale, self._borrowed = scale, borrowed
+        self._values: list[Floats] = []
+        self._quantiles: list[Floats] = []
+
+    def add(self, prediction: Prediction, place: int | None = None, wanted: slice = slice(None)) -> Patch:
+        mean, spread = self._scale
+        values = np.full_like(prediction.patch, np.nan)
+        values[wanted] = prediction.patch[wanted]
+        patch = Patch(values, self._scale, self._borrowed, len(self._values) if place is None else place)
+        self._values.append(mean + spread * prediction.patch[wanted].astype(np.float64))
+        if prediction.quantiles is not None:
+            self._quantiles.append(mean + spread * prediction.quantiles[wanted].astype(np.float64))
+        return patch
+
+    def finish(self) -> Generated:
+        return Generated(np.concatenate(self._values), np.concatenate(self._quantiles) if self._quantiles else None)
+
+
+class FreeWriter(Writer):
+    """Words and patches in any order. A series ends at the next word, so it is a whole number of patches."""
+
+    def __init__(
+        self, prompt: Layout, vocabulary: Vocabulary, most: int, temperature: float, random: np.random.Generator
+    ) -> None:
+        super().__init__(prompt)
+        self._vocabulary, self._left, self._temperature, self._random = vocabulary, most, temperature, random
+        self._parts: list[list[int] | _Draft] = [[]]
+        self._finished = False
+
+    def write(self, prediction: Prediction) -> int | Patch | None:
+        assert prediction.logits is not None
+        scores = prediction.logits
+        if self._temperature:
+            scores = scores + self._temperature * self._random.gumbel(size=len(scores))
+        token, last = int(scores.argmax()), self._parts[-1]
+        written: int | Patch = token
+        if token == self._vocabulary.end:
+            self._finished = True
+            return None
+        if token == len(scores) - 1:
+            if not isinstance(last, _Draft):
+                self._parts.append(last := self._start_series(prediction))
+            written = last.add(prediction)
+        elif isinstance(last, list):
+            last.append(token)
+        else:
+            self._parts.append([token])
+        self._left -= 1
+        return written if self._left else None
+
+    def _start_series(self, prediction: Prediction) -> _Draft:
+        """Where the model says that the scale is an input's, it gets that of the nearest input, exactly."""
+        scales = self.prompt.patches.scale
+        if not (prediction.borrowed and len(scales)):
+            return _Draft(decode_scale(prediction.scale), False)
+        return _Draft(scales[np.abs(encode_scale(scales)[:, :2] - prediction.scale).sum(axis=1).argmin()], True)
+
+    def reply(self) -> Reply:
+        parts = [part for part in self._parts if part]
+        return Reply(
+            [self._vocabulary.decode(p) if isinstance(p, list) else p.finish() for p in parts], self._finished
+        )
+
+
+class LabelWriter(Writer):
+    """Takes the likeliest token that can still lead to a label, until one label is left."""
+
+    def __init__(self, prompt: Layout, labels: Mapping[tuple[int, ...], str]) -> None:
+        """Each key closes with the end token, so that none is the start of another."""
+        super().__init__(prompt)
+        self._labels = labels
+
+    def write(self, prediction: Prediction) -> int | None:
+        assert prediction.logits is not None
+        allowed = sorted({tokens[0] for tokens in self._labels})
+        token = allowed[prediction.logits[allowed].argmax()]
+        self._labels = {tokens[1:]: label for tokens, label in self._labels.items() if tokens[0] == token}
+        return token if len(self._labels) > 1 else None
+
+    def label(self) -> str:
+        return next(iter(self._labels.values()))
+
+
+class SeriesWriter(Writer):
+    """Follows the last response of a conversation: its words are given, and its patches are predicted."""
+
+    chooses_words = False
+
+    def __init__(self, whole: Layout, feed_back: bool = True) -> None:
+        """`whole` is laid out for `finetune`. Of the response's values, only the place of the padding is read."""
+        tokens, learnt, _, patches = whole
+        response = int(np.flatnonzero(~learnt)[-1]) + 1
+        series_at = np.flatnonzero(tokens == SERIES)
+        self._next = int(np.searchsorted(series_at, response))
+        start = int(series_at[self._next])
+        shown = patches._make(column[: self._next] for column in patches)
+        super().__init__(Layout(tokens[:start], learnt[:start], np.array([start]), shown))
+        self._script: list[int] = tokens[start : series_at[-1] + 1][::-1].tolist()
+        self._patches, self._feed_back = patches, feed_back
+        self._drafts: dict[int, _Draft] = {}
+
+    def write(self, prediction: Prediction) -> int | Patch | None:
+        if (token := self._script.pop()) != SERIES:
+            return token
+        values, scale, borrowed, place, series = (column[self._next] for column in self._patches)
+        self._next += 1
+        if series not in self._drafts:
+            self._drafts[series] = _Draft(scale if borrowed else decode_scale(prediction.scale), bool(borrowed))
+        wanted = np.flatnonzero(~np.isnan(values))
+        patch = self._drafts[series].add(prediction, int(place), slice(wanted[0], wanted[-1] + 1))
+        if not self._feed_back:
+            patch.values[:] = np.nan
+        return patch if self._script else None
+
+    def series(self) -> Sequence[Generated]:
+        return [draft.finish() for draft in self._drafts.values()]
