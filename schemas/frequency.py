@@ -21,7 +21,7 @@ MICROSECONDS = {
 }
 MONTHS = {"Y": 12, "Q": 3, "M": 1}
 
-# Each unit's noun and other spellings. Case matters only between `ms` and `MS`.
+# Each unit's noun and other spellings. Case matters only for `m` and `ms`.
 _UNITS = {
     "us": ("microsecond", "us u"),
     "ms": ("millisecond", "l"),
@@ -50,6 +50,8 @@ class Frequency:
     def parse(text: str) -> "Frequency":
         """Read `H`, `15T`, `1h`, `W-WED`, `A-DEC`, `10_minutes` and the like. A series' start gives its anchor."""
         spelt = text.strip().replace("_", " ").replace("half hourly", "30 minutes")
+        if re.fullmatch(r"[0-9]* ?m", spelt):
+            raise UserError(f"{excerpt(text)} could be minutes or months. Write min or M.")
         if match := re.fullmatch(r"([1-9][0-9]{0,8})? ?([A-Za-z ]+)(?:-[A-Za-z]{3})?", spelt):
             unit = "ms" if match[2] == "ms" else _SPELLINGS.get(match[2].lower())
             if unit:

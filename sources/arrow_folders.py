@@ -16,8 +16,9 @@ from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record, Role
 from tsllm.schemas.storage import read_text
 from tsllm.sources import base
-from tsllm.sources.arrow_stream import batches, shapes, variates
+from tsllm.sources.arrow_stream import batches, holds_series, shapes, variates
 from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.splits import Shares
 
 _VALUE_COLUMNS: dict[str, tuple[str, Role]] = {
     "target": ("variate", "target"),
@@ -72,7 +73,7 @@ class ArrowFolders(FileSource, Selection):
         names: set[str | None] = set()
         rows, shortest, freq = 0, 2**62, None
         for position, batch in batches(self.file_of(whole)):
-            cells = [shapes(batch[name]) for name in _VALUE_COLUMNS if name in batch.schema.names]
+            cells = [shapes(column) for column in _value_columns(batch).values()]
             sizes = 4 * np.sum([count * length for count, length in cells], axis=0) + 256
             shortest = int(cells[0][1].min(initial=shortest))
             freq = freq or next(iter(_strings(batch, "freq")), None)
@@ -109,7 +110,7 @@ class ArrowFolders(FileSource, Selection):
     def _records(self, chunk: Chunk, batch: pa.RecordBatch, first_row: int) -> Iterator[Record]:
         shard = chunk.facts["shard"]
         prefix = chunk.dataset if shard is None else f"{chunk.dataset}/{shard}"
-        columns = {name: batch[name] for name in _VALUE_COLUMNS if name in batch.schema.names}
+        columns = _value_columns(batch)
         starts = batch["start"].to_pylist() if "start" in batch.schema.names else [None] * len(batch)
         described = zip(_strings(batch, "item_id"), starts, _strings(batch, "freq"), strict=True)
         for index, (item, start, freq) in enumerate(described):
@@ -162,6 +163,8 @@ class Utsd(ArrowFolders):
         "https://huggingface.co/datasets/thuml/UTSD",
     )
 
+    split: Shares = Shares(train=0.9, validation=0.1, test=0)  # the publisher's
+
     def inputs(self) -> list[Chunk]:
         """The subsets nest, so only the largest is read."""
         inputs = super().inputs()
@@ -173,9 +176,18 @@ def _is_frequency(folder: str) -> bool:
     return re.fullmatch(r"\d*[STHDWMQAY]", folder) is not None
 
 
+def _value_columns(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+    """A column that no row fills has the type null."""
+    columns = {name: batch[name] for name in _VALUE_COLUMNS if name in batch.schema.names}
+    for name, column in columns.items():
+        if not holds_series(column.type) and (name == "target" or column.type != pa.null()):
+            raise UserError(f"the column {name!r} holds {column.type}, not lists of numbers.")
+    return {name: column for name, column in columns.items() if column.type != pa.null()}
+
+
 def _strings(batch: pa.RecordBatch, column: str) -> list[str | None]:
     """An absent column and an empty string both mean "not set"."""
-    if column not in batch.schema.names:
+    if column not in batch.schema.names or pa.types.is_nested(batch[column].type):
         return [None] * len(batch)
     return [text or None for text in batch[column].cast(pa.string()).to_pylist()]
 

@@ -41,8 +41,8 @@ def batches(path: UPath, position: int | None = None) -> Iterator[tuple[int, pa.
     """Each batch with its byte position, from `position` on."""
     with _open(path) as file:
         schema = pa.ipc.read_schema(pa.ipc.read_message(file))
-        if "target" not in schema.names or not _is_list(schema.field("target").type):
-            raise UserError(f"expected a column `target` of lists, and found: {', '.join(schema.names)}.")
+        if "target" not in schema.names:
+            raise UserError(f"expected a column `target`, and found: {', '.join(schema.names)}.")
         if position is not None:
             file.seek(position)
         end = file.size() - len(_END_OF_STREAM)
@@ -50,6 +50,14 @@ def batches(path: UPath, position: int | None = None) -> Iterator[tuple[int, pa.
             batch = pa.ipc.read_record_batch(pa.ipc.read_message(file), schema)
             batch.validate()
             yield position, batch
+
+
+def holds_series(kind: pa.DataType) -> bool:
+    """Lists of numbers, or lists of such lists."""
+    if not _is_list(kind):
+        return False
+    item = kind.value_type.value_type if _is_list(kind.value_type) else kind.value_type
+    return bool(pa.types.is_floating(item) or pa.types.is_integer(item))
 
 
 def _is_list(kind: pa.DataType) -> bool:

@@ -1,7 +1,9 @@
 """The list of classes, which every file of a dataset shares."""
 
 import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tsllm.sources.base import Chunk
@@ -14,6 +16,20 @@ def settle_classes(chunks: list[Chunk]) -> list[Chunk]:
         seen[chunk.dataset].update(chunk.facts["classes"])
     ordered = {dataset: sorted(labels, key=natural_order) for dataset, labels in seen.items()}
     return [replace(chunk, facts=chunk.facts | {"classes": ordered[chunk.dataset]}) for chunk in chunks]
+
+
+def label_key(label: str) -> str:
+    """The same for `Walk`, `WALK` and `walk.`. Case tells short labels apart, as with the heartbeats N and n."""
+    plain = " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
+    return plain.casefold() if len(plain) > 2 else label
+
+
+def merge_spellings(counts: Mapping[str, int]) -> list[str]:
+    """The classes of labels that people typed, each in its commonest spelling."""
+    commonest: dict[str, str] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        commonest.setdefault(label_key(label), label)
+    return sorted(commonest.values(), key=natural_order)
 
 
 def natural_order(text: str) -> tuple[str, str]:

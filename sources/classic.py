@@ -60,6 +60,7 @@ class Classic(Source, Selection):
         "Public domain, according to statsmodels",
         "Seabold and Perktold (2010), statsmodels: Econometric and statistical modeling with Python",
         "https://www.statsmodels.org/stable/datasets/",
+        terms="open",
     )
 
     def inputs(self) -> list[Chunk]:

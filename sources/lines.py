@@ -88,3 +88,9 @@ def _parse_number(cell: bytes, line: Line) -> float:
     except ValueError:
         problem = f"{excerpt(cell)} is not a number" if cell.strip() else "a value is empty; the file may be cut short"
         raise UserError(f"line {line.number}: {problem}.") from None
+
+
+def without_padding(channels: list[Floats]) -> list[Floats]:
+    """NaN after the last value of every channel is padding. Any other NaN is a gap."""
+    last = max(int(np.flatnonzero(~np.isnan(values)).max(initial=0)) for values in channels)
+    return [values[: last + 1] for values in channels]

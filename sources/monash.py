@@ -23,6 +23,7 @@ class Monash(FileSource, Selection):
         "CC BY 4.0",
         "Godahewa et al. (2021), Monash Time Series Forecasting Archive",
         "https://forecastingdata.org",
+        terms="open",
     )
 
     def inputs(self) -> list[Chunk]:
@@ -36,26 +37,25 @@ class Monash(FileSource, Selection):
         return self.select([Chunk(dataset, file) for dataset, file in sorted(chosen.items())])
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        names: Counter[bytes] = Counter()
+        names: Counter[str] = Counter()
         lengths: list[int] = []
 
         with self.file_of(whole).open("rb") as file:
             lines = content_lines(file)
             header = read_header(lines, ".tsf")
-            tags = dict(header)
             facts = _header_facts(header)
 
             def inspect(line: Line) -> None:
                 *attributes, values = _fields(line, facts["attributes"])
-                names[b"".join(attributes[:1])] += 1
+                names[b"".join(attributes[:1]).decode(errors="replace")] += 1
                 lengths.append(values.count(b",") + 1)
-                if tags.get("equallength", "").lower() == "true" and lengths[-1] != lengths[0]:
-                    raise UserError(
-                        f"line {line.number} has {lengths[-1]} values, but the header promises equal lengths and "
-                        f"the first series has {lengths[0]}. The file may be cut short."
-                    )
 
             chunks = cut_into_chunks(whole, lines, inspect)
+        if dict(header).get("equallength", "").lower() == "true" and lengths[-1] < min(lengths[:-1], default=0):
+            raise UserError(
+                f"the last series has {lengths[-1]} values, but the header promises equal lengths and the first has "
+                f"{lengths[0]}. The file may be cut short."
+            )
         facts["names_repeat"] = max(names.values()) > 1
         return [replace(chunk, facts=chunk.facts | facts) for chunk in chunks]
 
@@ -63,13 +63,13 @@ class Monash(FileSource, Selection):
         facts = chunk.facts
         kinds, horizon = facts["attributes"], facts["horizon"]
         freq = Frequency.parse(facts["frequency"]) if facts["frequency"] else None
+        unique = bool(kinds) and kinds[0] != "date" and not facts["names_repeat"]
         for row, line in rows_of(self.file_of(chunk), chunk):
             *cells, numbers = _fields(line, kinds)
             attributes = [(kind, cell.decode(errors="replace")) for kind, cell in zip(kinds, cells, strict=True)]
             words = [text for kind, text in attributes if kind != "date"]
             dates = [text for kind, text in attributes if kind == "date"]
             name = words[0] if words else "value"
-            unique = kinds[:1] != ["date"] and words and not facts["names_repeat"]
             values = parse_numbers(numbers.split(b","), line)
             yield Record(
                 f"{chunk.dataset}/{name}" if unique else f"{chunk.dataset}/{name}#{row}",
@@ -90,7 +90,7 @@ def _header_facts(header: list[tuple[str, str]]) -> dict[str, Any]:
     horizon = tags.get("horizon", "0")
     if not re.fullmatch(r"[0-9]{1,9}", horizon):
         raise UserError(f"@horizon is {excerpt(horizon)}, not a whole number.")
-    kinds = [value.rpartition(" ")[2].lower() for tag, value in header if tag == "attribute"]
+    kinds = ["".join(value.split()[-1:]).lower() for tag, value in header if tag == "attribute"]
     return {"attributes": kinds, "horizon": int(horizon), "frequency": tags.get("frequency")}
 
 

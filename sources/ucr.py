@@ -6,20 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.case_formats import check_label, plain_label, read_layout, split_case
 from tsllm.sources.classes import settle_classes
-from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, rows_of
+from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, rows_of, without_padding
 
 _SUFFIXES = (".tsv", ".ts", ".txt", ".arff", "")  # the first that a dataset has is read
 _FILE_NAME = re.compile(r"(?P<name>.+)_(?P<split>TRAIN|TEST)(?P<suffix>\.tsv|\.ts|\.txt|\.arff|)", re.IGNORECASE)
 _ALTERED_COPY = re.compile(r"(Dimension\d+|_eq|_nmv)+$")
-_NAMES_OF_2015 = {"50words": "fiftywords", "lighting2": "lightning2", "lighting7": "lightning7"}
+_NAMES_OF_2015 = {"50words": "fiftywords", "lighting": "lightning", "fatalecg": "fetalecg"}
 _LICENCE = "No licence is stated; offered for research, with a request for citation"
 
 
@@ -50,8 +47,7 @@ class Ucr(FileSource, Selection):
 
         best: dict[str, list[Chunk]] = {}
         for copy in sorted(copies, key=preference):
-            identity = _ALTERED_COPY.sub("", copy[0]).replace("_", "").lower()
-            best.setdefault(_NAMES_OF_2015.get(identity, identity), copies[copy])
+            best.setdefault(_identity(copy[0]), copies[copy])
         inputs = [chunk for pair in best.values() for chunk in pair]
         return self.select(sorted(inputs, key=lambda chunk: (chunk.dataset, chunk.facts["split"] != "train")))
 
@@ -93,7 +89,7 @@ class Ucr(FileSource, Selection):
         split, classes = chunk.facts["split"], tuple(chunk.facts["classes"])
         for row, line in rows_of(self.file_of(chunk), chunk):
             label, cells = split_case(line, chunk.facts["layout"])
-            arrays = _without_padding([parse_numbers(channel, line) for channel in cells])
+            arrays = without_padding([parse_numbers(channel, line) for channel in cells])
             names = ["value"] if len(arrays) == 1 else [f"channel {i + 1}" for i in range(len(arrays))]
             yield Record(
                 f"{chunk.dataset}/{split}/{row}",
@@ -117,7 +113,9 @@ class Uea(Ucr):
     )
 
 
-def _without_padding(channels: list[Floats]) -> list[Floats]:
-    """NaN after the last value of every channel is padding. Any other NaN is a gap."""
-    last = max(int(np.flatnonzero(~np.isnan(values)).max(initial=0)) for values in channels)
-    return [values[: last + 1] for values in channels]
+def _identity(name: str) -> str:
+    """The same for every release and copy of a dataset."""
+    identity = _ALTERED_COPY.sub("", name).replace("_", "").lower()
+    for old, new in _NAMES_OF_2015.items():
+        identity = identity.replace(old, new)
+    return identity

@@ -7,24 +7,28 @@ import numpy as np
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
-from tsllm.sources.table.times import DAY, Ticks
+from tsllm.sources.table import limits
+from tsllm.sources.table.times import DAY, HOUR, Ticks, month_starts, months_of
 
-MAX_GAP_RATIO = 1000  # steps of the grid for each row
 _LONGEST_HOLIDAY = 6  # weekdays
 _OWN_CALENDAR_ROWS = 8
+_LEAST_OPEN_DAYS = 5
+_SHORTEST_NIGHT = 4 * HOUR
+_WEEKS_WITHOUT_WEEKEND = 3
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """One of `step`, `months` and `open_days` is set, or none where the times are irregular."""
+    """`step` or `months` is set, or neither where the times are irregular."""
 
     step: int = 0
     months: int = 0
-    open_days: Ticks | None = None
+    open_times: Ticks | None = None  # every step, where weekends, holidays or nights have none
+    dated: bool = True
 
     @property
     def frequency(self) -> Frequency | None:
-        if self.open_days is not None:
+        if self.open_times is not None and self.step == DAY:
             return Frequency(1, "B")
         if self.months:
             return Frequency.of_months(self.months)
@@ -33,21 +37,21 @@ class Calendar:
     def for_series(self, ticks: Ticks) -> "Calendar":
         """A long table may mix frequencies, so a series that is evenly spaced keeps its own."""
         steps = np.diff(ticks)
-        if len(ticks) < _OWN_CALENDAR_ROWS or self.open_days is not None or (steps == self.step).all():
+        if len(ticks) < _OWN_CALENDAR_ROWS or (steps == self.step).all():
             return self
-        if _month_step([ticks]) and np.ptp(months := np.diff(_months(ticks))) == 0:
+        if _month_step([ticks]) and np.ptp(months := np.diff(months_of(ticks))) == 0:
             return Calendar(months=int(months[0]))
         return Calendar(step=int(steps[0])) if np.ptp(steps) == 0 else self
 
-    def grid(self, ticks: Ticks) -> Ticks:
+    def grid(self, ticks: Ticks, channels: int) -> Ticks:
         """Every time from the first of the sorted `ticks` to the last."""
-        if self.open_days is not None:
-            first, last = np.searchsorted(self.open_days, ticks[[0, -1]])
-            return self.open_days[first : last + 1]
+        if self.open_times is not None:
+            first, last = np.searchsorted(self.open_times, ticks[[0, -1]])
+            return self.open_times[first : last + 1]
         if self.months:
-            seen = _months(ticks)
+            seen = months_of(ticks)
             months = np.arange(seen[0], seen[-1] + 1, self.months)
-            starts, ends = _month_starts(months), _month_starts(months + 1)
+            starts, ends = month_starts(months), month_starts(months + 1)
             into = ticks[0] - starts[0]
             last_days = ends - DAY + into % DAY
             grid = last_days if last_days[0] == ticks[0] else np.minimum(starts + into, last_days)
@@ -55,43 +59,44 @@ class Calendar:
             return np.asarray(grid)
         if not self.step:
             return ticks
-        if (ticks[-1] - ticks[0]) // self.step > MAX_GAP_RATIO * len(ticks):
-            raise OverflowError
+        steps = int(ticks[-1] - ticks[0]) // self.step
+        if steps > limits.MAX_GAP_RATIO * len(ticks) or (steps - len(ticks)) * channels > limits.MAX_SERIES_CELLS:
+            raise self._jump(ticks, steps)
         return np.arange(ticks[0], ticks[-1] + 1, self.step)
 
+    def _jump(self, ticks: Ticks, steps: int) -> UserError:
+        ends = ticks[np.diff(ticks).argmax() :][:2]
+        before, after = ends.astype("datetime64[us]").astype("datetime64[s]") if self.dated else ends / 1e6
+        return UserError(
+            f"the time jumps from {before} to {after}, so that {len(ticks):,} rows would span {steps:,} steps. "
+            "Correct the time, or set a coarser `freq`."
+        )
 
-def infer_calendar(series: Sequence[Ticks], dated: bool) -> Calendar:
-    """From the sorted, distinct times of each series of a table."""
+
+def find_calendar(series: Sequence[Ticks], dated: bool, freq: Frequency | None) -> Calendar:
+    """From the sorted, distinct times of each series of a table. `freq` is what the user says."""
+    if dated and freq:
+        return _given_calendar(series, freq)
     steps = np.concatenate([np.diff(ticks) for ticks in series])
     if not len(steps):
         return Calendar()
     if dated and (months := _month_step(series)):
         return Calendar(months=months)
     step = _common_step(steps)
-    if dated and step == DAY and (days := _business_days(series)) is not None:
-        return Calendar(open_days=days)
-    return Calendar(step=step)
+    if dated and step and DAY % step == 0:
+        return Calendar(step, open_times=_open_times(np.concatenate(series), step))
+    return Calendar(step, dated=dated)
 
 
-def given_calendar(series: Sequence[Ticks], freq: Frequency) -> Calendar:
+def _given_calendar(series: Sequence[Ticks], freq: Frequency) -> Calendar:
     if freq.unit in MONTHS:
         return Calendar(months=freq.multiple * MONTHS[freq.unit])
     if freq.unit != "B":
-        return Calendar(step=freq.multiple * MICROSECONDS[freq.unit])
+        return Calendar(freq.multiple * MICROSECONDS[freq.unit])
     days = np.unique(np.concatenate(series))
     if _weekend(days).any() or freq.multiple > 1:
         raise UserError("freq: B is for one value on each weekday, which does not fit this table. Use D.")
-    return Calendar(open_days=_with_outages(days))
-
-
-def round_down(ticks: Ticks, freq: Frequency) -> Ticks:
-    """To the start of the period. Periods of several days count from the table's first day."""
-    if freq.unit in MONTHS:
-        size = freq.multiple * MONTHS[freq.unit]
-        return _month_starts(_months(ticks) // size * size)
-    step = DAY if freq.unit == "B" else freq.multiple * MICROSECONDS[freq.unit]
-    origin = ticks.min() // DAY * DAY
-    return np.asarray(origin + (ticks - origin) // step * step)
+    return Calendar(DAY, open_times=_with_outages(days))
 
 
 def _common_step(steps: Ticks) -> int:
@@ -104,17 +109,26 @@ def _month_step(series: Sequence[Ticks]) -> int:
     days = np.concatenate([np.diff(ticks) for ticks in series]) / DAY
     if days.min() < 24 or (not (days % 7).any() and np.ptp(days) == 0 and len(days) > 1):
         return 0
-    months = np.concatenate([np.diff(_months(ticks)) for ticks in series])
+    months = np.concatenate([np.diff(months_of(ticks)) for ticks in series])
     # The first or last business day of a month moves by a few days.
     return _common_step(months) if months.min() > 0 and np.abs(days - 30.44 * months).max() < 5 else 0
 
 
-def _business_days(series: Sequence[Ticks]) -> Ticks | None:
-    days = np.unique(np.concatenate(series))
-    weeks = (days // DAY + 3) // 7
-    if _weekend(days).any() or np.ptp(days % DAY) or weeks[0] == weeks[-1]:
+def _open_times(ticks: Ticks, step: int) -> Ticks | None:
+    """The steps of a table that has no rows at weekends or at night. None for any other."""
+    clocks = ticks % DAY
+    opens, closes = int(clocks.min()), int(clocks.max())
+    days = np.unique(ticks - clocks)
+    nights_off = step < DAY and len(days) >= _LEAST_OPEN_DAYS and DAY - (closes - opens + step) >= _SHORTEST_NIGHT
+    weekends = (days[-1] // DAY + 3) // 7 - (days[0] // DAY + 3) // 7
+    enough = 1 if step == DAY or nights_off else _WEEKS_WITHOUT_WEEKEND
+    weekends_off = weekends >= enough and not _weekend(days).any()
+    if not (nights_off or weekends_off) or ((clocks - opens) % step).any():
         return None
-    return _with_outages(days)
+    days = _with_outages(days) if weekends_off else np.arange(days[0], days[-1] + 1, DAY)
+    if len(days) * ((closes - opens) // step + 1) > min(limits.MAX_GAP_RATIO * len(ticks), limits.MAX_SERIES_CELLS):
+        return None
+    return np.add.outer(days, np.arange(opens, closes + 1, step)).ravel()
 
 
 def _with_outages(days: Ticks) -> Ticks:
@@ -129,11 +143,3 @@ def _with_outages(days: Ticks) -> Ticks:
 
 def _weekend(ticks: Ticks) -> np.ndarray:
     return (ticks // DAY + 3) % 7 >= 5  # 1970-01-01 was a Thursday
-
-
-def _months(ticks: Ticks) -> Ticks:
-    return ticks.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
-
-
-def _month_starts(months: Ticks) -> Ticks:
-    return months.astype("datetime64[M]").astype("datetime64[us]").astype(np.int64)

@@ -9,35 +9,42 @@ from typing import Any
 import numpy as np
 
 from tsllm.sources.splits import Shares
-from tsllm.sources.table.times import Times
+from tsllm.sources.table.times import Ticks
 
 _KNOTS = 64
+_MOST_KNOTS = 8192
 
 
-def summarise_times(times: Times, shares: Shares) -> dict[str, Any]:
-    """How many rows come before each of a few times. It is exact at the file's own cut-offs."""
-    ticks = np.sort(times.ticks[times.known])
+def summarise_times(ticks: Ticks, shares: Shares) -> dict[str, Any]:
+    """How many rows come before each of a few times. It is exact at these rows' own cut-offs."""
+    ticks = np.sort(ticks) if len(ticks) else np.zeros(1, np.int64)
     ticks = np.append(ticks, ticks[-1] + 1)  # a share of 0 puts the cut-off after the last row
     own = ticks[list(shares.cuts(len(ticks) - 1))]
     knots = np.union1d(ticks[np.linspace(0, len(ticks) - 1, _KNOTS).astype(int)], own)
     return {
-        "dated": times.dated,
         "knots": knots.tolist(),
         "before": np.searchsorted(ticks, knots).tolist(),
         "wanted": np.searchsorted(ticks, own).tolist(),
     }
 
 
-def common_cutoffs(summaries: Sequence[dict[str, Any]]) -> dict[bool, list[int]]:
-    """Where validation and test begin, for the files with dates and for those with counters."""
-    cutoffs = {}
-    for dated in {summary["dated"] for summary in summaries}:
-        files = [summary for summary in summaries if summary["dated"] == dated]
-        knots = np.unique(np.concatenate([file["knots"] for file in files]))
-        knots = np.append(knots[: -1 : max(len(knots) // 8192, 1)], knots[-1])
-        before = np.zeros(len(knots))
-        for file in files:
-            before += np.interp(knots, file["knots"], file["before"])
-        wanted = np.sum([file["wanted"] for file in files], axis=0)
-        cutoffs[dated] = knots[np.searchsorted(before, wanted)].tolist()
-    return cutoffs
+def common_cutoffs(summaries: Sequence[dict[str, Any]]) -> list[int]:
+    """Where validation and test begin."""
+    knots = np.unique(np.concatenate([summary["knots"] for summary in summaries]))
+    knots = np.append(knots[: -1 : max(len(knots) // _MOST_KNOTS, 1)], knots[-1])
+    before = np.zeros(len(knots))
+    for summary in summaries:
+        # Counted from the first knot, since a float cannot hold every microsecond of a far date.
+        before += np.interp(knots - knots[0], summary["knots"] - knots[0], summary["before"])
+    wanted = np.sum([summary["wanted"] for summary in summaries], axis=0)
+    return [int(knot) for knot in knots[np.minimum(np.searchsorted(before, wanted), len(knots) - 1)]]
+
+
+def describe(cutoffs: Sequence[int], clock: str) -> str:
+    spelt: Sequence[object] = cutoffs
+    if clock != "steps":
+        spelt = [
+            str(np.datetime64(tick, "us")).removesuffix(".000000") if clock == "dates" else tick / 1e6
+            for tick in cutoffs
+        ]
+    return f"with validation from {spelt[0]} and test from {spelt[1]}"

@@ -1,28 +1,28 @@
-"""The cells of a CSV, Excel, JSON Lines or Parquet file, plain or compressed."""
+"""The cells of a table's file, plain or compressed, a block of rows at a time."""
 
 import csv
 import io
-import json
 import re
-import zipfile
-from collections.abc import Iterator
-from datetime import date, time
-from itertools import islice
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO
 
 import clevercsv
+import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.storage import decode
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import encoding_of
+from tsllm.sources.table import limits
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.sheet import Sheet, sheet_from_frame, sheet_from_rows
+from tsllm.sources.table.sheet import Sheet, sheets_from_rows
+from tsllm.sources.table.typed_files import json_sheets, parquet_sheets, workbook_rows
 
-MAX_BYTES = 1 << 30  # of one file, unpacked
-MAX_CELLS = 200_000_000
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
@@ -35,6 +35,8 @@ _SIGNATURES = {
     b"\x28\xb5\x2f\xfd": "zstd-compressed (.zst)",
     b"%PDF": "a PDF",
 }
+_START_BYTES = 16 << 20  # which show the encoding
+_SNIFFED_LINES = 60
 
 
 def split_name(name: str) -> tuple[str, str, str | None]:
@@ -45,125 +47,109 @@ def split_name(name: str) -> tuple[str, str, str | None]:
 
 
 def read_sheet(path: UPath, options: TableOptions) -> Sheet:
+    """The whole file in memory."""
+    blocks = list(read_blocks(path, options))
+    sheet = blocks[0]
+    if len(blocks) > 1:
+        sheet.frame = pl.concat([block.frame for block in blocks], how="diagonal")
+        sheet.rows = np.concatenate([block.rows for block in blocks])
+        sheet.blank = np.concatenate([block.blank for block in blocks])
+        sheet.dropped, sheet.continues = sum((block.dropped for block in blocks), Counter()), False
+    return sheet
+
+
+def read_blocks(path: UPath, options: TableOptions) -> Iterator[Sheet]:
+    """At least one block, and none without rows."""
     _, suffix, compression = split_name(path.name)
-    data = _read_bytes(path, compression)
-    if suffix in _PARQUET:
-        return _read_parquet(data)
-    if suffix in _WORKBOOKS:
-        return sheet_from_rows(_workbook_rows(data, options.sheet), None)
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
-            raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
-    text = decode(data, "the file", options.encoding)
-    del data
-    if suffix in (*_JSON, ".json"):
-        return _read_json_lines(text)
-    return _read_delimited(text, options.separator)
+    with _open(path, compression) as file:
+        blocks = (block for block in _blocks(file, suffix, options) if len(block.rows))
+        block = next(blocks, None)
+        if block is None:
+            raise UserError("the table has no rows of data.")
+        for following in blocks:
+            block.continues = True
+            yield block
+            block = following
+        block.drop_totals()
+        yield block
 
 
-def _too_large(what: str) -> UserError:
-    return UserError(f"the file is past the limit of {what}. Split it into several files in one folder.")
+@contextmanager
+def _open(path: UPath, compression: str | None) -> Iterator[IO[bytes]]:
+    size = path.stat().st_size
+    limits.check_bytes(size, limits.MAX_FILE_BYTES)
+    with path.open("rb") as file:
+        if not compression or not size:
+            yield file
+            return
+        with tempfile.TemporaryFile() as unpacked:  # Parquet and workbooks are not read from start to end
+            for block in _unpack(file, compression):
+                unpacked.write(block)
+                limits.check_bytes(unpacked.tell(), limits.MAX_FILE_BYTES)
+            unpacked.seek(0)
+            yield unpacked
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise _too_large(f"{MAX_BYTES >> 20:,} MiB unpacked")
+def _unpack(file: IO[bytes], compression: str) -> Iterator[bytes]:
+    try:
+        with pa.CompressedInputStream(file, compression) as stream:
+            while block := stream.read(1 << 22):
+                yield block
+    except OSError as error:
+        raise UserError(f"the file is cut short, or is not {compression} data ({error}).") from error
 
 
-def _read_bytes(path: UPath, compression: str | None) -> bytes:
-    _check_size(path.stat().st_size)
-    data = path.read_bytes()
-    if data and compression:
-        unpacked = io.BytesIO()
-        try:
-            with pa.CompressedInputStream(pa.BufferReader(data), compression) as stream:
-                while block := stream.read(1 << 24):
-                    unpacked.write(block)
-                    _check_size(unpacked.tell())
-        except OSError as error:
-            raise UserError(f"the file is cut short, or is not {compression} data ({error}).") from error
-        data = unpacked.getvalue()
-    if not data or data.isspace():
+def _blocks(file: IO[bytes], suffix: str, options: TableOptions) -> Iterator[Sheet]:
+    start = file.read(_START_BYTES)
+    file.seek(0)
+    if not start or start.isspace():
         raise UserError("the file is empty.")
-    return data
+    if start.startswith(b"version https://git-lfs"):
+        raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
+    if suffix in _PARQUET:
+        return parquet_sheets(file)
+    if suffix in _WORKBOOKS:
+        return sheets_from_rows(workbook_rows(file, options.sheet), None)
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
+    lines = _lines(file, options.encoding or encoding_of(start, "the file"))
+    return json_sheets(lines) if suffix in (*_JSON, ".json") else _delimited_sheets(lines, options.separator)
 
 
-def _read_parquet(data: bytes) -> Sheet:
+def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-        if sum(group.column(i).num_values for group in groups for i in range(group.num_columns)) > MAX_CELLS:
-            raise _too_large(f"{MAX_CELLS:,} values")
-        return sheet_from_frame(pl.DataFrame(file.read()))
-    except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
-        raise UserError(f"the file is cut short, or is not Parquet ({str(error).splitlines()[0]})") from error
+        text = io.TextIOWrapper(file, encoding, newline="")
+        while line := text.readline(limits.MAX_LINE_CHARACTERS):
+            if len(line) == limits.MAX_LINE_CHARACTERS:
+                raise limits.too_large(f"{len(line):,} characters on one line", "Is it a table?")
+            yield line.removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        reason = getattr(error, "reason", error)
+        raise UserError(
+            f"the file cannot be read as {encoding} text ({reason}). Save it as UTF-8, or set the option `encoding`."
+        ) from error
 
 
-def _workbook_rows(data: bytes, wanted: str | None) -> Iterator[list[str]]:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if wanted is not None and wanted not in book.sheet_names:
-            raise UserError(f"sheet: there is no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
-        names = book.sheet_names if wanted is None else [wanted]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"the file is cut short, or is not a workbook ({error}).") from error
-    # A sheet of notes beside the data is no reason to ask.
-    filled = [name for name, rows in sheets.items() if any(type(c) in (int, float) for row in rows for c in row)]
-    filled = filled or [name for name, rows in sheets.items() if rows]
-    if len(filled) > 1:
-        raise UserError(f"the sheets {listing(filled)} all hold data. Choose one with the option `sheet`.")
-    return ([_cell_text(cell) for cell in row] for name in filled for row in sheets[name])
+def _delimited_sheets(lines: Iterator[str], separator: str | None) -> Iterator[Sheet]:
+    head = list(islice(lines, _SNIFFED_LINES))
+    if declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', "".join(head[:1])):  # Excel's own hint
+        separator, head[0] = separator or declared[1], "\n"
+    separator = separator or sniff_separator("".join(head))
+    return sheets_from_rows(delimited_rows(chain(head, lines), separator), separator)
 
 
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    if isinstance(cell, date | time):
-        return cell.isoformat()
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False)
-    return "" if cell is None else str(cell)
+def sniff_separator(text: str) -> str:
+    sample = "".join(islice(io.StringIO(text[: 1 << 15], None), _SNIFFED_LINES))
+    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ","
 
 
-def _read_json_lines(text: str) -> Sheet:
-    columns: dict[str, list[str]] = {}
-    lines = [(number, line) for number, line in enumerate(io.StringIO(text, None), 1) if line.strip()]
-    for index, (number, line) in enumerate(lines):
-        try:
-            row = json.loads(line)
-            if "\\ud" in line.lower():
-                json.dumps(row, ensure_ascii=False).encode()  # half of a surrogate pair is not text
-        except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", error)
-            raise UserError(f"line {number} is cut short, or is not one JSON object ({reason}).") from error
-        if not isinstance(row, dict):
-            raise UserError(f"line {number} is not a JSON object. JSON Lines has one {{...}} on each line.")
-        for key, value in row.items():
-            if key not in columns:
-                if (len(columns) + 1) * len(lines) > MAX_CELLS:
-                    raise _too_large(f"{MAX_CELLS:,} values")
-                columns[key] = [""] * len(lines)
-            columns[key][index] = _cell_text(value)
-    return sheet_from_frame(pl.DataFrame(columns), [number for number, _ in lines])
-
-
-def _read_delimited(text: str, separator: str | None) -> Sheet:
-    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint
-        separator, text = separator or declared[1], text[declared.end() - 1 :]
-    if separator is None:
-        sample = "".join(islice(io.StringIO(text[: 1 << 15], None), 60))
-        dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=list(",;\t|"))
-        separator = (dialect and dialect.delimiter) or ","
-    return sheet_from_rows(_delimited_rows(text, separator), separator)
-
-
-def _delimited_rows(text: str, separator: str) -> Iterator[list[str]]:
-    csv.field_size_limit(MAX_BYTES)
+def delimited_rows(text: str | Iterable[str], separator: str) -> Iterator[list[str]]:
+    """From a whole text, or from lines with their ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
+    lines = io.StringIO(text, "") if isinstance(text, str) else text
     # Strict, because a quote that is never closed would otherwise swallow the rows after it.
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     finished = 0
     try:

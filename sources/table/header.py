@@ -22,7 +22,7 @@ class Header:
 
 
 def _kind(cell: str) -> str:
-    if cell.lower() in MISSING:
+    if cell.lower() in MISSING and cell != "x":  # a usual name of a column
         return "empty"
     if not cell.isdigit() and looks_like_date(cell):
         return "date"
@@ -68,10 +68,13 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
         elif later > start and is_data(later) and is_data(later - 1 if later - 1 in rows else start):
             break
     if is_data(start):
+        if start - 1 in rows and len(rows[start - 1]) == width - 1 and not rows[start - 1][0].startswith("#"):
+            return Header(rows[start - 1], [], start)  # too few names, as above unquoted decimal commas
         return Header([""] * width, [], start)
     if start + 1 in rows and is_wordy(start + 1) and not any(_kind(c) in ("number", "date") for c in rows[start + 1]):
         units = [cell.strip("()[] ") if c in expected else "" for c, cell in enumerate(rows[start + 1])]
-        if any(_kind(unit) == "word" for unit in units):
+        units = [unit if _kind(unit) == "word" else "" for unit in units]
+        if any(units) or set(rows[start + 1]) == {"", "-"}:
             return Header(rows[start], units, start + 2)
     return Header(rows[start], [], start + 1)
 

@@ -8,46 +8,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from tsllm.schemas.errors import excerpt
 from tsllm.schemas.example import Floats
 
 if TYPE_CHECKING:
     from tsllm.sources.table.sheet import Sheet
 
-MISSING = frozenset(
-    [
-        "",
-        "-",
-        "--",
-        "–",
-        "—",
-        "?",
-        ".",
-        "..",
-        "na",
-        "n/a",
-        "n.a.",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "nil",
-        "missing",
-        "\\n",
-        "#n/a",
-        "#na",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#num!",
-        "#name?",
-        "#null!",
-    ]
-)
+_MARKS = ("", "-", "--", "\u2013", "\u2014", "?", ".", "..", "...", "\u2026", ":", "*", "x", "\\n")
+_WORDS = ("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing")
+_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"[$€£¥₹]"
 _UNIT = rf"({_CURRENCY})|[0-9] ?(%|°[CF]?)$|[0-9] (\p{{L}}[\p{{L}}/0-9]{{0,7}})$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity)$"
+_LIST = r"""^\[\s*["']?([-+]?[.0-9]+([eE][-+]?[0-9]+)?|(?i:null|none|nan|n/?a))["']?\s*[,\]]"""
 _FORMS = {
     ".": rf"^[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+){_TAIL}",
     ",": rf"^[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+|[0-9]+)(?:,[0-9]*)?|,[0-9]+){_TAIL}",
@@ -68,6 +43,8 @@ class _Cells:
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark that these cells give away, if any does."""
+        if self.plain is not None and self.text.head(100).str.contains(r"\.([0-9]{0,2}|[0-9]{4,})$").any():
+            return "."  # the usual case, done quickly
         only = {mark: (self.fits[mark] & ~self.fits[other]).sum() for mark, other in (".,", ",.")}
         return max(only, key=lambda mark: only[mark]) if any(only.values()) else None
 
@@ -77,7 +54,7 @@ class NumberReader:
 
     def __init__(self, sheet: "Sheet", decimal: str | None, missing: Sequence[str] = ()) -> None:
         self._sheet = sheet
-        self._missing = pl.Series(missing, dtype=pl.String)
+        self._missing, self._sentinels = list(missing), _sentinels(missing)
         self._decimal = decimal
         self._cleaned: dict[str, _Cells] = {}
 
@@ -87,6 +64,8 @@ class NumberReader:
         if values.dtype != pl.String:
             return values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)
         cells = self._cells(column)
+        if not cells.text.count():  # an empty column, unless it names a thing called X
+            return not values.is_in(["x", "X"]).any()
         return cells.plain is not None or 2 * (cells.fits["."] | cells.fits[","]).sum() >= cells.text.count()
 
     def is_whole(self, column: str) -> bool:
@@ -96,6 +75,13 @@ class NumberReader:
             return False
         return bool((plain.cast(pl.Float64) % 1 == 0).all())
 
+    def has_fractions(self, column: str) -> bool:
+        """Unlike an id such as 17 or A17."""
+        values = self._sheet.frame[column]
+        if values.dtype == pl.String:
+            return self.is_numeric(column) and bool(values.str.contains(r"[0-9][.,][0-9]*[1-9]").any())
+        return values.dtype.is_numeric() and not self.is_whole(column)
+
     def unit(self, column: str) -> str | None:
         units = self._cells(column).units if self._sheet.frame[column].dtype == pl.String else None
         found = [] if units is None else units.drop_nulls().unique(maintain_order=True).to_list()
@@ -104,9 +90,7 @@ class NumberReader:
         return found[0] if found else self._sheet.units.get(column)
 
     def read(self, column: str) -> Floats:
-        values = self._read(column)
-        sentinels = self._missing.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-        return np.where(np.isin(values, sentinels), np.nan, values) if len(sentinels) else values
+        return _without_sentinels(self._read(column), self._sentinels)
 
     def _read(self, column: str) -> Floats:
         values = self._sheet.frame[column]
@@ -115,9 +99,11 @@ class NumberReader:
                 raise self._sheet.fault(column, 0, "is not a number.")
             return values.cast(pl.Float64).to_numpy()
         cells = self._cells(column)
-        if cells.plain is not None and self._decimal != "," and (cells.mark or self._sheet.separator is None):
+        if cells.plain is not None and not cells.text.str.contains(".", literal=True).any():
             return cells.plain.to_numpy()
         mark = self._decimal or cells.mark or self._borrowed_mark(column)
+        if cells.plain is not None and mark == ".":
+            return cells.plain.to_numpy()
         misfits = (~cells.fits[mark]).arg_true()
         if len(misfits):
             remedy = "Correct it, list it under the option `missing`, or list the column under `ignore`."
@@ -137,8 +123,8 @@ class NumberReader:
         readable = cells.fits["."] & cells.text.str.contains("[.,]")
         if not readable.any():
             return "."
-        if len(self._marks) == 1:
-            return next(iter(self._marks))
+        if self.common_mark:
+            return self.common_mark
         doubtful = (readable & cells.text.str.contains(doubt)).arg_true()
         if len(doubtful):
             advice = "could have a decimal mark or a thousands mark. Set the option `decimal` to '.' or ','."
@@ -146,17 +132,27 @@ class NumberReader:
         return "."
 
     @cached_property
-    def _marks(self) -> set[str]:
+    def common_mark(self) -> str | None:
+        """The decimal mark, if the columns that show theirs agree."""
         texts = self._sheet.frame.select(pl.col(pl.String)).columns
-        return {mark for column in texts if self.is_numeric(column) and (mark := self._cells(column).mark)}
+        marks = {mark for column in texts if self.is_numeric(column) and (mark := self._cells(column).mark)}
+        return marks.pop() if len(marks) == 1 else None
 
     def _cells(self, column: str) -> _Cells:
         if column not in self._cleaned:
             text = self._sheet.frame[column]
-            if len(self._missing):
-                text = text.set(text.is_in(self._missing.to_list()).fill_null(False), None)
+            if self._missing:
+                text = text.set(text.is_in(self._missing).fill_null(False), None)
             self._cleaned[column] = _clean(text)
         return self._cleaned[column]
+
+
+def _sentinels(missing: Sequence[str]) -> Floats:
+    return pl.Series(missing, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+
+
+def _without_sentinels(values: Floats, sentinels: Floats) -> Floats:
+    return np.where(np.isin(values, sentinels), np.nan, values) if len(sentinels) else values
 
 
 def without_missing(text: pl.Series) -> pl.Series:
@@ -166,7 +162,7 @@ def without_missing(text: pl.Series) -> pl.Series:
 def _clean(text: pl.Series) -> _Cells:
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count():
-        return _Cells(text, plain=plain)
+        return _Cells(text.set(plain.is_nan().fill_null(False), None), plain=plain.fill_nan(None))
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
@@ -182,25 +178,28 @@ def _clean(text: pl.Series) -> _Cells:
     return _Cells(text, units, plain if plain.count() == text.count() else None)
 
 
-def read_list(sheet: "Sheet", column: str) -> list[Floats]:
+def read_list(sheet: "Sheet", column: str, missing: Sequence[str] = ()) -> list[Floats]:
     """A column with a whole series in each cell: a Parquet list, or text such as `[1, 2.5, null]`."""
     cells = sheet.frame[column]
-    if cells.dtype != pl.String:
-        cells = cells.cast(pl.List(pl.Float64))
-        return [np.empty(0) if cell is None else cell.to_numpy() for cell in cells]
-    arrays = []
-    for index, cell in enumerate(cells.fill_null("[]")):
-        items = [item.strip() for item in cell[1:-1].split(",")] if cell != "[]" else []
-        try:
-            if cell[0] + cell[-1] != "[]":
-                raise ValueError(cell)
-            arrays.append(np.array(["nan" if item.lower() in MISSING else item for item in items], dtype=np.float64))
-        except ValueError:
-            raise sheet.fault(column, index, "is not a list of numbers like [1, 2.5].") from None
-    return arrays
+    if cells.dtype == pl.String:
+        if len(odd := (~cells.str.contains(r"(?s)^\[.*\]$")).arg_true()):
+            raise sheet.fault(column, odd[0], "is not a list of numbers like [1, 2.5].")
+        cells = cells.str.strip_chars("[] ").replace("", None).str.split(",")
+    lists = cells.arr.to_list() if isinstance(cells.dtype, pl.Array) else cells
+    lengths = lists.list.len().fill_null(0).to_numpy()
+    ends = np.cumsum(lengths, dtype=np.int64)
+    items = lists.filter(lengths > 0).explode()
+    if items.dtype == pl.String:
+        items = without_missing(items.str.strip_chars("\"' \n"))
+        items = items.set(items.is_in(list(missing)).fill_null(False), None)
+    values = items.cast(pl.Float64, strict=False)
+    if len(odd := (values.is_null() & items.is_not_null()).arg_true()):
+        row = np.searchsorted(ends, odd[0], "right")
+        raise sheet.fault(column, row, f"is not a list of numbers like [1, 2.5]: it has {excerpt(items[odd[0]])}.")
+    return np.split(_without_sentinels(values.to_numpy(), _sentinels(missing)), ends[:-1])
 
 
 def holds_lists(cells: pl.Series) -> bool:
     if isinstance(cells.dtype, pl.List | pl.Array):
         return bool(cells.dtype.inner.is_numeric())
-    return cells.dtype == pl.String and 2 * cells.str.contains(r"^\[\s*([-+.0-9]|null|(?i:nan))").sum() > cells.count()
+    return cells.dtype == pl.String and 2 * cells.str.contains(_LIST).sum() > cells.count()

@@ -1,5 +1,6 @@
 """What a recipe can say about a table."""
 
+from datetime import datetime
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -35,7 +36,7 @@ class TableOptions(Options):
 
     sheet: str | None = None
     encoding: str | None = None
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = None
     missing: Names = ()
     decimal: Literal[".", ","] | None = None
 
@@ -43,11 +44,19 @@ class TableOptions(Options):
     @classmethod
     def _known_frequency(cls, freq: str | None) -> str | None:
         try:
-            if freq is not None:
-                Frequency.parse(freq)
+            if freq is not None and Frequency.parse(freq).advance(datetime(1970, 1, 1), 1) is None:
+                raise ValueError(f"{freq!r} is too long a step.")
         except UserError as error:
             raise ValueError(str(error)) from error
         return freq
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = "\t" if separator in ("tab", "\\t") else separator
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError(f"should be one character, such as ';', or the word tab, not {separator!r}.")
+        return separator
 
     @field_validator("timezone")
     @classmethod
@@ -62,6 +71,10 @@ class TableOptions(Options):
         if self.split_by == "time" and self.names_cases:
             raise ValueError("cases with labels or questions are split whole, so `split_by: time` does not apply.")
         return self
+
+    @property
+    def frequency(self) -> Frequency | None:
+        return Frequency.parse(self.freq) if self.freq else None
 
     @property
     def names_cases(self) -> bool:

@@ -11,116 +11,144 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
-from tsllm.sources.table.header import HEAD_ROWS, find_header
+from tsllm.sources.table import limits
+from tsllm.sources.table.header import HEAD_ROWS, Header, find_header
 
-_BATCH_CELLS = 1 << 20
+Rows = NDArray[np.int64]
+_BATCH_CELLS = 1 << 16  # kept as Python strings, which weigh much more
 _TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt)\b:?$"
 
 
 @dataclass
 class Sheet:
     frame: pl.DataFrame  # text is trimmed, and an empty cell is null
-    rows: NDArray[np.int64]  # each row's number, as a spreadsheet shows it
+    rows: Rows  # each row's number, as a spreadsheet shows it
+    blank: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # the numbers of rows of empty cells
     unnamed: set[str] = field(default_factory=set)
     units: dict[str, str] = field(default_factory=dict)
     separator: str | None = None
+    continues: bool = False  # the file has more rows
     dropped: Counter[str] = field(default_factory=Counter)
 
     def keep(self, mask: NDArray[np.bool_]) -> None:
         self.frame, self.rows = self.frame.filter(mask), self.rows[mask]
 
-    def fault(self, column: str, index: int, problem: str) -> UserError:
+    def fault(self, column: str, index: int | np.integer, problem: str) -> UserError:
         cell = self.frame[column][int(index)]
         shown = "an empty cell" if cell is None else excerpt(cell)
         return UserError(f"row {self.rows[index]}, column {column!r}: {shown} {problem}")
 
+    def texts(self, column: str) -> pl.Series:
+        try:
+            return self.frame[column].cast(pl.String)
+        except pl.exceptions.PolarsError as error:
+            raise UserError(f"column {column!r} holds {self.frame[column].dtype}, where text is needed.") from error
+
     def strings(self, column: str) -> pl.Series:
         """For ids and labels, where a spreadsheet's `3.0` is `3`."""
-        if self.frame[column].dtype.is_nested():
-            raise UserError(f"column {column!r} holds lists, where single values are needed.")
-        return self.frame[column].cast(pl.String).str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+        return self.texts(column).str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+
+    def distinct(self, *columns: str) -> int:
+        """How many different rows there are in these columns."""
+        return pl.DataFrame([self.frame[c] for c in dict.fromkeys(columns)]).n_unique() if columns else 1
+
+    def drop_totals(self) -> None:
+        """A last row that says "Total", in a column where no other row does."""
+        for column in self.frame.select(pl.col(pl.String)):
+            if len(column) > 1 and re.match(_TOTAL, column[-1] or "") and column.str.contains(_TOTAL).sum() == 1:
+                self.keep(np.arange(len(column)) < len(column) - 1)
+                self.dropped["rows of totals"] += 1
+                return
 
 
-def sheet_from_rows(rows: Iterator[list[str]], separator: str | None) -> Sheet:
+def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterator[Sheet]:
+    """Finds the header, and gathers the rows below it into blocks."""
     head = list(islice(rows, HEAD_ROWS))
     if not any("".join(row).strip() for row in head):
         raise UserError("the file is empty.")
+    limits.check_columns(max(map(len, head)))
     header = find_header(head)
+    batches: list[pl.Series] = []
+    cells: list[str] = []
+    numbers: list[int] = []
+    weight = 0
+
+    def block() -> Sheet:
+        flat, width = pl.concat([*batches, pl.Series(cells, dtype=pl.String)], rechunk=True), len(header.names)
+        frame = pl.DataFrame({str(index): flat.gather_every(width, index) for index in range(width)})
+        sheet = tidy_sheet(frame, header.names, numbers, header.units)
+        sheet.separator = separator
+        return sheet
+
+    for number, row in _even_rows(chain(head[header.first_data_row :], rows), header, separator):
+        numbers.append(number)
+        cells += row
+        weight += len("".join(row)) + len(row) * limits.CELL_BYTES
+        if weight >= limits.BLOCK_BYTES:
+            yield block()
+            batches, cells, numbers, weight = [], [], [], 0
+        elif len(cells) >= _BATCH_CELLS:
+            batches.append(pl.Series(cells, dtype=pl.String))
+            cells = []
+    yield block()
+
+
+def _even_rows(rows: Iterator[list[str]], header: Header, separator: str | None) -> Iterator[tuple[int, list[str]]]:
     width = len(header.names)
-    numbered = enumerate(chain(head[header.first_data_row :], rows), header.first_data_row + 1)
     # A header that ends in a separator has a last column that the rows may leave out.
     least = max(i for i, name in enumerate(header.names) if name) + 1 if any(header.names) else width
-    columns: list[list[pl.Series]] = [[pl.Series(dtype=pl.String)] for _ in range(width)]
-    numbers: list[int] = []
-    cells: list[str] = []
-
-    def flush() -> None:
-        flat = pl.Series(cells, dtype=pl.String)
-        for index, column in enumerate(columns):
-            column.append(flat.gather_every(width, index))
-        cells.clear()
-
-    for number, row in numbered:
-        if len(row) != width:
-            if "".join(row).strip() in ("", "```"):
+    for number, row in enumerate(rows, header.first_data_row + 1):
+        if len(row) != width or width == 1:
+            if "".join(row).strip() in ("", "```") and row != [""] * width:
                 continue
             if len(row) < least or "".join(row[width:]).strip():
                 raise _ragged(number, len(row), width, separator)
             row = (row + [""] * width)[:width]
-        numbers.append(number)
-        cells += row
-        if len(cells) >= _BATCH_CELLS:
-            flush()
-    flush()
-    frame = pl.DataFrame({str(index): pl.concat(column) for index, column in enumerate(columns)})
-    sheet = _tidy(frame, header.names, numbers, header.units)
-    sheet.separator = separator
-    return sheet
+        yield number, row
 
 
 def _ragged(number: int, found: int, width: int, separator: str | None) -> UserError:
     if found < width:
         cause = "The file may be cut short; remove any notes below the table."
     else:
-        cause = f"Put quotes around values that contain {separator!r}, or set the option `separator`."
+        cause = f"Name every column, put quotes around values that contain {separator!r}, or set `separator`."
     return UserError(f"row {number} has {found} cell{'s' * (found > 1)}, but the header has {width}. {cause}")
 
 
 def sheet_from_frame(frame: pl.DataFrame, numbers: Sequence[int] | None = None) -> Sheet:
-    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    return _tidy(frame, frame.columns, numbers or range(1, len(frame) + 1), [])
+    """A whole table. `numbers` are those of its rows in the file."""
+    sheet = tidy_sheet(frame, frame.columns, range(1, len(frame) + 1) if numbers is None else numbers)
+    if not len(sheet.rows):
+        raise UserError("the table has no rows of data.")
+    return sheet
 
 
-def _tidy(frame: pl.DataFrame, names: Sequence[str], numbers: Sequence[int], units: Sequence[str]) -> Sheet:
+def tidy_sheet(
+    frame: pl.DataFrame, names: Sequence[str], numbers: Sequence[int] | Rows, units: Sequence[str] = ()
+) -> Sheet:
+    """Trims text and names, and leaves out the rows and the unnamed columns that are empty."""
+    seconds = pl.col(pl.Duration).dt.total_microseconds() / 1e6
+    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String), seconds)
     text = pl.col(pl.String).str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars()
     frame = frame.with_columns(text.str.normalize("NFC").replace("", None))
     names = [" ".join(name.split()) for name in pl.Series(names, dtype=pl.String).str.normalize("NFC")]
     sheet = Sheet(frame, np.asarray(numbers, dtype=np.int64))
     kept: dict[str, pl.Series] = {}
+    filled = np.zeros(len(frame), dtype=bool)
     for index, (name, column) in enumerate(zip(names, frame, strict=True)):
         if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name):
             if column.null_count() == len(column):
                 continue
             name = f"column {index + 1}"
             sheet.unnamed.add(name)
-        if name in kept:
+        if not kept.setdefault(name, column).equals(column):
             raise UserError(f"two columns are named {name!r}. Rename one.")
-        kept[name] = column
+        filled |= column.is_not_null().to_numpy()
         if index < len(units) and units[index]:
             sheet.units[name] = units[index]
-    sheet.frame = pl.DataFrame(kept)
-    if kept:
-        sheet.keep(sheet.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy())
-    if sheet.frame.is_empty():
-        raise UserError("the table has no rows of data.")
-    _drop_totals(sheet)
+    sheet.frame, sheet.blank = pl.DataFrame(kept), sheet.rows[~filled]
+    if not kept:
+        sheet.rows = sheet.rows[:0]
+    elif len(sheet.blank):
+        sheet.keep(filled)
     return sheet
-
-
-def _drop_totals(sheet: Sheet) -> None:
-    """A last row that says "Total", in a column where no other row does."""
-    for column in sheet.frame.select(pl.col(pl.String)):
-        if len(column) > 1 and column[-1] and re.match(_TOTAL, column[-1]) and column.str.contains(_TOTAL).sum() == 1:
-            sheet.keep(np.arange(len(column)) < len(column) - 1)
-            sheet.dropped["rows of totals"] += 1
-            return

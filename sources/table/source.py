@@ -1,31 +1,35 @@
 """The `table` source: a file, or a folder of them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, Self
 
 import numpy as np
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import Split
-from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource, Source
-from tsllm.sources.classes import settle_classes
-from tsllm.sources.table.columns import SPLIT_WORDS
-from tsllm.sources.table.cutoff import common_cutoffs, summarise_times
-from tsllm.sources.table.files import SUFFIXES, read_sheet, split_name
+from tsllm.schemas.record import Channel, Record
+from tsllm.schemas.storage import locate
+from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
+from tsllm.sources.classes import label_key, merge_spellings
+from tsllm.sources.table.cases import Case
+from tsllm.sources.table.columns import SPLIT_WORDS, NoNumbers
+from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
+from tsllm.sources.table.files import SUFFIXES, read_blocks, split_name
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.records import Case, Reader
+from tsllm.sources.table.pieces import Pieces
+from tsllm.sources.table.records import Reader
+from tsllm.sources.table.times import Ticks
 
-# A build reads a file to scan it, to count and to write, often in the same process.
-_last_parsed: dict[str, tuple[Reader, list[Case]]] = {}
 
+class Table(FileSource, TableOptions, Selection):
+    """A chunk is one piece of a file. Most files are one piece."""
 
-class Table(FileSource, TableOptions):
-    about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated")
+    about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated", domain="Own data")
 
     def inputs(self) -> list[Chunk]:
         def is_table(name: str) -> bool:
@@ -33,96 +37,174 @@ class Table(FileSource, TableOptions):
 
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
         dataset = self.name or (self.location.name if files[0] else split_name(self.location.name)[0])
-        stems = Counter(split_name(file)[0] for file in files)
-        if (twin := stems.most_common(1)[0])[1] > 1:
-            raise UserError(f"{self.path} holds {twin[0]} in two formats, which would count it twice. Remove one.")
         splits = {file: _split_in_name(file) for file in files}
         if "train" not in splits.values() or set(splits.values()) <= {"train", None}:
             splits = {}
-        return [Chunk(dataset, file, facts={"split": splits.get(file)}) for file in files]
+        chosen = [chunk.dataset for chunk in self.select([Chunk(file) for file in files])]
+        if not chosen:
+            raise UserError(f"{self.path}: `include` and `exclude` leave no file.")
+        if (twin := Counter(split_name(file)[0] for file in chosen).most_common(1)[0])[1] > 1:
+            raise UserError(f"{self.path} holds {twin[0]} in two formats, which would count it twice. Remove one.")
+        return [Chunk(dataset, file, facts={"split": splits.get(file)}) for file in chosen]
 
     def align(self, others: Sequence[Source]) -> Self:
         """Where one part splits a table by entity, all do. A cut by time would train on its test cases."""
-        twins = [other for other in others if isinstance(other, Table) and other.path == self.path]
+        twins = [o for o in others if isinstance(o, Table) and (o.path, o.sheet) == (self.path, self.sheet)]
         cases = [other for other in twins if other.names_cases or other.split_by == "entity"]
         if not cases or self.split_by:
             return self
-        entity = self.entity or next((other.entity for other in cases if other.entity), None)
-        return self.model_copy(update={"split_by": "entity", "entity": entity})
+        update: dict[str, object] = {
+            key: next((value for other in cases if (value := getattr(other, key)) is not None), None)
+            for key in ("layout", "id", "entity", "label", "question", "answer")
+            if getattr(self, key) is None
+        }
+        return self.model_copy(update=update | {"split_by": "entity"})
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        reader, cases = self._parse(whole)
+        try:
+            pieces = self._pieces(whole)
+        except NoNumbers:
+            if not whole.file:
+                raise
+            return [replace(whole, facts={}, dropped={"files without a column of numbers": 1})]
+        size = self.file_of(whole).stat().st_size // len(pieces)
+        dropped = Counter(pieces.dropped)
+        if unused := pieces.columns.unused:
+            dropped[f"columns without a role ({listing(unused, 3)})"] = len(unused)
+        chunks = []
+        for piece in range(len(pieces)):
+            reader, cases = _read_piece(pieces, piece)
+            facts = whole.facts | self._survey(whole, reader, cases)
+            dropped.update(reader.sheet.dropped)
+            chunks.append(replace(whole, start=piece, stop=piece + 1, size=size, facts=facts, dropped=dict(dropped)))
+            dropped.clear()
+        return chunks
+
+    def _survey(self, chunk: Chunk, reader: Reader, cases: list[Case]) -> dict[str, Any]:
         columns = reader.columns
-        has_cases = bool(self.names_cases or columns.label or columns.question)
-        by_entity = self.split_by == "entity" or (self.split_by is None and has_cases)
-        facts: dict[str, Any] = {
-            "classes": sorted({label for case in cases for label in self._labels(whole, case)}),
-            "entity": ([columns.entity] if columns.entity else columns.ids) if by_entity else None,
-        }
-        if reader.times and not by_entity and not whole.facts["split"]:
-            facts["times"] = summarise_times(reader.times, self.split)
-        size = self.file_of(whole).stat().st_size
-        return [replace(whole, size=size, facts=whole.facts | facts, dropped=dict(reader.sheet.dropped))]
+        has_cases = self.names_cases or columns.has_cases
+        facts: dict[str, Any] = {"labels": Counter(label for case in cases for label in self._labels(chunk, case))}
+        if columns.has_cases or self.layout == "files":
+            facts["varying"] = sorted({c.name for case in cases for c in case.record.channels if _varies(c)})
+        if chunk.facts["split"]:
+            facts["rule"] = "by the file's name"
+        elif columns.split:
+            facts["rule"] = f"by the column {columns.split!r}"
+        elif self.split_by == "entity" or (self.split_by is None and has_cases):
+            names = [columns.entity] if columns.entity else [] if self.layout == "files" else columns.case_ids
+            unnamed = f"the values in {listing(columns.values, 3)}" if columns.by_rows else "file"
+            facts["rule"] = f"by {' and '.join(names) or unnamed}, {self.split}"
+        else:
+            times = reader.times
+            facts["clock"] = "steps" if times is None else "dates" if times.dated else "counter"
+            if times and not columns.by_rows:
+                ticks = times.ticks[times.known]
+            else:
+                ticks = np.concatenate([_ticks(case) for case in cases])
+            facts["times"] = summarise_times(ticks, self.split)
+        return facts
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
-        cutoffs = common_cutoffs([chunk.facts["times"] for chunk in chunks if "times" in chunk.facts])
-        settled = []
-        for chunk in settle_classes(chunks):
-            facts = dict(chunk.facts)
-            if times := facts.pop("times", None):
-                facts["cutoffs"] = cutoffs[times["dated"]]
-            settled.append(replace(chunk, facts=facts))
-        return settled
+        if not any(chunk.facts for chunk in chunks):
+            raise UserError(f"{self.path}: no file has a column of numbers.")
+        labels: Counter[str] = Counter()
+        times = defaultdict(list)
+        for chunk in chunks:
+            labels.update(chunk.facts.get("labels", {}))
+            if "times" in chunk.facts:
+                times[chunk.facts["clock"]].append(chunk.facts["times"])
+        cutoffs = {clock: common_cutoffs(summaries) for clock, summaries in times.items()}
+        shared = {"varying": sorted({name for chunk in chunks for name in chunk.facts.get("varying", ())})}
+        classes = merge_spellings(labels)
+
+        def settled(facts: dict[str, Any]) -> dict[str, Any]:
+            own = {key: shared.get(key, fact) for key, fact in facts.items() if key not in ("labels", "times")}
+            return own | {"classes": classes, "cutoffs": cutoffs.get(facts.get("clock"))}
+
+        return [replace(chunk, facts=settled(chunk.facts)) if chunk.facts else chunk for chunk in chunks]
 
     def split_rule(self, chunk: Chunk) -> str:
-        if chunk.facts["split"]:
-            return "by the file's name"
-        if (entity := chunk.facts["entity"]) is not None:
-            return f"by {' and '.join(entity) or 'case'}, {self.split}"
-        return f"by time, {self.split}, over {self.location.name}"
+        if cutoffs := chunk.facts.get("cutoffs"):
+            return f"by time, {describe(cutoffs, chunk.facts['clock'])}"
+        return str(chunk.facts.get("rule", "not at all"))
+
+    def origin(self, chunk: Chunk) -> str:
+        """Each sheet of a workbook is a table of its own."""
+        return super().origin(chunk) + (f", sheet {self.sheet}" if self.sheet else "")
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
-        facts, classes = chunk.facts, tuple(chunk.facts["classes"])
-        stem = split_name(chunk.file or "")[0]
-        own_name = split_name(self.file_of(chunk).name)[0]
-        for case in self._parse(chunk)[1]:
+        if not (facts := chunk.facts):
+            return
+        classes = tuple(facts["classes"])
+        spellings = {label_key(label): label for label in classes}
+        stem, file_name = split_name(chunk.file or "")[0], split_name(self.file_of(chunk).name)[0]
+        reader, cases = _read_piece(self._pieces(chunk), chunk.start)
+        named = bool(reader.columns.entity)
+        for case in cases:
+            entity = case.entity if named or self.layout != "files" else None
             record = replace(
                 case.record,
                 id="/".join(filter(None, [chunk.dataset, stem, case.record.id])),
                 dataset=chunk.dataset,
-                entities=(f"{chunk.dataset}:{case.entity or stem or own_name}",),
-                labels=self._labels(chunk, case),
+                labels=tuple(spellings[label_key(label)] for label in self._labels(chunk, case)),
                 classes=classes,
             )
-            if stem and facts["entity"] is None:  # a case's file name may state its label
-                record.item = record.item or own_name
             if facts["split"]:
                 record.split, record.cuts = facts["split"], None
-            elif record.split or record.cuts:
-                pass
-            elif facts["entity"] is not None:
-                record.split = self.split.of_entity(case.entity or own_name)
-            elif case.ticks is None:
-                record.cuts = self.split.cuts(record.length)
-            else:
-                validation, test = np.searchsorted(case.ticks, facts["cutoffs"]).tolist()
+            elif facts["cutoffs"]:
+                validation, test = np.searchsorted(_ticks(case), facts["cutoffs"]).tolist()
                 record.cuts = (validation, test)
+            elif not record.cuts:
+                record.split = record.split or self.split.of_entity(entity or file_name)
+            # Ids in train.csv and test.csv may count from 1 in each, or name one series before and after a date.
+            scope = f"{stem}/" if facts["split"] and entity and not named else ""
+            entities = [f"{scope}{entity or stem or file_name}", case.content if record.split else None]
+            record.entities = tuple(f"{chunk.dataset}:{name}" for name in dict.fromkeys(entities) if name)
+            if "varying" in facts:
+                record.item = None  # a case's name, or its file's, may state its label
+                self._drop_constants(record, facts["varying"])
+            elif stem:
+                record.item = record.item or file_name
             yield record
 
-    def _labels(self, chunk: Chunk, case: Case) -> tuple[str, ...]:
-        folder = PurePosixPath(chunk.file or "").parent.name
-        if self.layout == "files" and not case.record.labels and folder and folder.lower() not in SPLIT_WORDS:
-            return (folder,)
-        return case.record.labels
+    def _drop_constants(self, record: Record, varying: Sequence[str]) -> None:
+        """A number that never changes within any case is no series, and is often the label in another form."""
+        kept = [channel for channel in record.channels if channel.name in varying or channel.role != "target"]
+        if not self.values and len(kept) < len(record.channels) and any(c.role == "target" for c in kept):
+            record.dropped = {"channels that are constant in every case": len(record.channels) - len(kept)}
+            record.channels = kept
 
-    def _parse(self, chunk: Chunk) -> tuple[Reader, list[Case]]:
+    def _labels(self, chunk: Chunk, case: Case) -> tuple[str, ...]:
+        folders = [name for name in PurePosixPath(chunk.file or "").parent.parts if name.lower() not in SPLIT_WORDS]
+        return tuple(folders[-1:]) if self.layout == "files" and not case.record.labels else case.record.labels
+
+    def _pieces(self, chunk: Chunk) -> Pieces:
         file = self.file_of(chunk)
-        key = f"{file} {file.fs.ukey(file.path)} {self.model_dump_json()}"
-        if key not in _last_parsed:
-            _last_parsed.clear()
-            reader = Reader(read_sheet(file, self), self)
-            _last_parsed[key] = reader, reader.cases()
-        return _last_parsed[key]
+        options = self.model_dump_json(include=set(TableOptions.model_fields))
+        return _read_pieces(str(file), file.fs.ukey(file.path), options)
+
+
+# A build reads a file to scan it, to count and to write, often in the same process.
+@lru_cache(maxsize=1)
+def _read_pieces(file: str, _state: str, options_json: str) -> Pieces:
+    _read_piece.cache_clear()
+    options = TableOptions.model_validate_json(options_json)
+    return Pieces(read_blocks(locate(file), options), options)
+
+
+@lru_cache(maxsize=1)
+def _read_piece(pieces: Pieces, piece: int) -> tuple[Reader, list[Case]]:
+    reader = pieces.reader(piece)
+    return reader, reader.cases()
+
+
+def _ticks(case: Case) -> Ticks:
+    return np.arange(case.record.length) if case.ticks is None else case.ticks
+
+
+def _varies(channel: Channel) -> bool:
+    observed = channel.values[~np.isnan(channel.values)]
+    return bool((observed != observed[:1]).any())
 
 
 def _split_in_name(file: str) -> Split | None:

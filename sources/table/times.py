@@ -9,91 +9,63 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.frequency import MICROSECONDS
-from tsllm.sources.table.dates import CLOCK, DATE_AND_CLOCK, looks_like_date, read_date
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
+from tsllm.sources.table.dates import DATE_AND_CLOCK, read_date
 from tsllm.sources.table.numbers import NumberReader, without_missing
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.time_columns import DATE_NAME, holds_dates
 
 Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
-_DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
-_COUNTER_NAME = rf"{_DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year|quarter|month|week|day"
-_CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
+_EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
 
 
 @dataclass
 class Times:
-    ticks: Ticks  # microseconds since 1970, or a counter
+    ticks: Ticks  # microseconds since 1970, or millionths of a counter
     known: NDArray[np.bool_]
     dated: bool
     utc: bool = False
+    offsets: Ticks | int | None = None  # of the ticks from UTC, where the file states them
 
 
-def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) -> list[str]:
-    """The column that orders the rows, then any that refine it, such as a clock beside a date."""
-    named = {column.lower(): column for column in free}
-    if dated := [column for column in free if _holds_dates(sheet.frame[column])]:
-        best = max(dated, key=lambda c: (bool(re.fullmatch(_COUNTER_NAME, c.lower())), sheet.frame[c].n_unique()))
-        clocks = [column for column in free if _holds_clocks(sheet.frame[column])] or [named.get("hour", "")]
-        return [best, clocks[0]] if clocks[0] and _holds_whole_days(sheet.frame[best]) else [best]
-    if "year" in named and "month" in named:
-        count = next((i for i, part in enumerate(_CALENDAR_PARTS) if part not in named), len(_CALENDAR_PARTS))
-        return [named[part] for part in _CALENDAR_PARTS[:count]]
-    for name, column in named.items():
-        if re.fullmatch(_DATE_NAME, name):  # if it cannot be read, the user hears why
-            return [column]
-    counters = []
-    for name, column in named.items():
-        exact = re.fullmatch(_COUNTER_NAME, name)
-        if (exact or re.match(r"(time|timestamp|seconds?|minutes?)\b", name.replace("_", " "))) and (
-            numbers.is_numeric(column)
-            and ((exact and numbers.is_whole(column)) or _runs_one_way(numbers.read(column)))
-        ):
-            counters.append(column)
-    return sorted(counters, key=lambda column: -sheet.frame[column].n_unique())[:1]
+def read_times(
+    sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions, series: Ticks | None = None
+) -> Times:
+    """`series` numbers each row's series, which tells the two readings of a repeated hour apart."""
+    times = _as_written(sheet, numbers, columns, options)
+    if not times.dated:
+        return times
+    if (far := (times.ticks < _EARLIEST) | (times.ticks > _LATEST)).any():
+        raise sheet.fault(columns[0], far.argmax(), "is not in the years 1 to 9998.")
+    times = _settle_zone(sheet, columns[0], times, options, series)
+    if freq := options.frequency:
+        times.ticks = _round_down(times.ticks, freq)
+    return times
 
 
-def _sample(cells: pl.Series) -> list[str]:
-    return cells.drop_nulls().head(40).to_list() if cells.dtype == pl.String else []
-
-
-def _holds_dates(cells: pl.Series) -> bool:
-    sample = _sample(cells)
-    dates = sum(not text.isdigit() and looks_like_date(text) for text in sample)
-    return cells.dtype in (pl.Date, pl.Datetime) or 2 * dates > len(sample)
-
-
-def _holds_clocks(cells: pl.Series) -> bool:
-    sample = _sample(cells)
-    return cells.dtype == pl.Time or 2 * sum(bool(re.fullmatch(CLOCK, text)) for text in sample) > len(sample)
-
-
-def _holds_whole_days(cells: pl.Series) -> bool:
-    clocks = cells.cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)")
-    return not clocks.str.contains("[1-9]").any()
-
-
-def _runs_one_way(values: NDArray[np.float64]) -> bool:
-    steps = np.diff(values)
-    return bool(max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.9 * len(steps))
-
-
-def read_times(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
+def _as_written(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
     first, *finer = columns
     cells = sheet.frame[first]
     if first.lower() == "year" and finer:
         return _from_calendar_parts(sheet, columns, options)
     if len(finer) > 1:
         raise UserError("time: give one column, a date and a clock, or year, month, day, hour and minute in order.")
-    if numbers.is_numeric(first) and not _holds_dates(cells):
+    if numbers.is_numeric(first) and not holds_dates(cells):
         times = _from_numbers(sheet, first, numbers.read(first))
         if finer and not times.dated:
             raise UserError(f"time: {first!r} holds no dates, so {finer[0]!r} cannot refine it.")
         if not finer:
             return times
         cells = pl.Series(times.ticks).cast(pl.Datetime("us")).set(pl.Series(~times.known), None)
+    elif cells.dtype == pl.String and not finer and cells.str.contains(_ISO).all():  # the usual case, done quickly
+        stamps = cells.str.replace(" ", "T").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
+        cells = stamps if stamps.count() == cells.count() else cells
+    if cells.dtype in (pl.Date, pl.Datetime) and not finer and cells.count():
+        return _from_stamps(cells)
     text = without_missing(cells.dt.to_string("iso") if cells.dtype.is_temporal() else sheet.strings(first))
     if finer:
         clock = sheet.strings(finer[0]).str.replace(r"^([0-9]+)$", "${1}:00")
@@ -101,9 +73,20 @@ def read_times(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], opti
     return _from_text(sheet, first, text, options)
 
 
+def _from_stamps(cells: pl.Series) -> Times:
+    known = cells.is_not_null().to_numpy()
+    cells = cells.cast(pl.Datetime("us")) if cells.dtype == pl.Date else cells.dt.cast_time_unit("us")
+    cells = cells.fill_null(strategy="min")
+    clock = cells.dt.replace_time_zone(None).to_physical().to_numpy()
+    zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
+    return Times(clock, known, True, offsets=clock - cells.to_physical().to_numpy() if zoned else None)
+
+
 def _from_calendar_parts(sheet: Sheet, columns: Sequence[str], options: TableOptions) -> Times:
-    year, month, *rest = (sheet.strings(column) for column in columns)
-    text = year + "-" + month + "-" + (rest[0] if rest else "1")
+    year, part, *rest = (sheet.strings(column) for column in columns)
+    if letter := {"quarter": "Q", "week": "W"}.get(columns[1].lower()):
+        return _from_text(sheet, columns[1], year + f"-{letter}" + part.str.strip_prefix(letter), options)
+    text = year + "-" + part + "-" + (rest[0] if rest else "1")
     if len(rest) > 1:
         text = text + " " + rest[1] + ":" + (rest[2].str.zfill(2) if len(rest) > 2 else "00")
     return _from_text(sheet, columns[1], text, options)
@@ -119,15 +102,19 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
     if whole:
         spelling = {4: "{}0101" if re.search("year|date", name) else "", 6: "{}01", 8: "{}"}.get(len(f"{high:.0f}"))
         distinct, index = np.unique(values.astype(np.int64), return_inverse=True)
-        if spelling and re.search(rf"year|month|day|period|{_DATE_NAME}", name):
+        if spelling and re.search(rf"year|month|day|period|{DATE_NAME}", name):
             days = [read_date(spelling.format(number)).day_first for number in distinct.tolist()]
             if all(days):
                 return Times(np.array(days, "datetime64[us]").astype(np.int64)[index], known, True)
-    if re.search(r"date|datum|fecha", name) and 10_000 <= low <= high <= 80_000:
+    # Whole numbers under `timestamp` are more often a counter.
+    serial = (
+        re.search(r"date|datum|fecha", name) or name in ("month", "week", "day") or (name == "timestamp" and not whole)
+    )
+    if serial and 10_000 <= low <= high <= 80_000:
         return Times(np.round((values - _SPREADSHEET_EPOCH) * 86400).astype(np.int64) * SECOND, known, True)
     for per_second in (1, 1e3, 1e6, 1e9):
         if 3e8 <= low / per_second <= high / per_second <= 4.2e9:
-            return Times(np.round(values * (SECOND / per_second)).astype(np.int64), known, True, utc=True)
+            return Times(np.round(values * (SECOND / per_second)).astype(np.int64), known, True, offsets=0)
     if max(-low, high) > 9e12:
         raise sheet.fault(column, int(np.abs(values).argmax()), "is too large to be a time.")
     return Times(np.round(values * 1e6).astype(np.int64), known, False)
@@ -156,10 +143,8 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions
         return Times(days + clock, known, True)
     if zones.has_nulls():
         raise sheet.fault(column, zones.is_null().arg_true()[0], "has no UTC offset, but other rows have one.")
-    if (clock == clock[0]).all() and not options.timezone:  # a value a day: a change of offset moves no date
-        return Times(days + clock, known, True)
     offsets = zones.replace_strict({zone: _offset(zone) for zone in zones.unique()}, return_dtype=pl.Int64)
-    return Times(days + clock - offsets.to_numpy(), known, True, utc=True)
+    return Times(days + clock, known, True, offsets=offsets.to_numpy())
 
 
 def _offset(zone: str) -> int:
@@ -186,20 +171,42 @@ def _days(sheet: Sheet, column: str, dates: pl.Series, known: NDArray[np.bool_],
     return np.asarray(best.astype(np.int64))
 
 
-def apply_timezone(sheet: Sheet, column: str, times: Times, series: Ticks, zone: str) -> Times:
+def _settle_zone(sheet: Sheet, column: str, times: Times, options: TableOptions, series: Ticks | None) -> Times:
     """Daily data ends on the local calendar, and finer data in UTC, where no hour is skipped or repeated."""
-    stamps = pl.Series(times.ticks).cast(pl.Datetime("us"))
-    if times.utc:
-        local = stamps.dt.replace_time_zone("UTC").dt.convert_time_zone(zone).dt.replace_time_zone(None)
-        ticks = local.to_physical().to_numpy()
-        return Times(ticks, times.known, True) if np.ptp(ticks[times.known] % DAY) == 0 else times
-    if np.ptp(times.ticks[times.known] % DAY) == 0:
-        return times
-    table = pl.DataFrame({"series": series, "time": stamps})
-    seen_before = table.select(pl.int_range(pl.len()).over("series", "time") > 0).to_series().to_numpy()
-    newest_first = np.sign(np.diff(times.ticks[np.argsort(series, kind="stable")])).sum() < 0
-    ambiguous = pl.Series(np.where(seen_before != newest_first, "latest", "earliest"))
-    moments = stamps.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
-    if moments.has_nulls():
-        raise sheet.fault(column, moments.is_null().arg_true()[0], f"does not exist in {zone}: the clocks skip it.")
-    return Times(moments.to_physical().to_numpy(), times.known, True, utc=True)
+    zone, freq, clock = options.timezone, options.frequency, times.ticks
+    utc = None if times.offsets is None else clock - times.offsets
+    if utc is not None and zone:
+        stamps = pl.Series(utc).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
+        clock = stamps.dt.replace_time_zone(None).to_physical().to_numpy()
+    if (utc is None and not zone) or (freq and MICROSECONDS.get(freq.unit, DAY) >= DAY) or np.ptp(clock % DAY) == 0:
+        return Times(clock, times.known, True)
+    if utc is None:
+        series = np.zeros(len(clock), dtype=np.int64) if series is None else series
+        table = pl.DataFrame({"series": series, "time": clock})
+        seen_before = table.select(pl.int_range(pl.len()).over("series", "time") > 0).to_series().to_numpy()
+        newest_first = np.sign(np.diff(clock[np.argsort(series, kind="stable")])).sum() < 0
+        ambiguous = pl.Series(np.where(seen_before != newest_first, "latest", "earliest"))
+        stamps = pl.Series(clock).cast(pl.Datetime("us"))
+        stamps = stamps.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
+        if stamps.has_nulls():
+            raise sheet.fault(column, stamps.is_null().arg_true()[0], f"does not exist in {zone}: the clocks skip it.")
+        utc = stamps.to_physical().to_numpy()
+    return Times(utc, times.known, True, utc=True)
+
+
+def _round_down(ticks: Ticks, freq: Frequency) -> Ticks:
+    """To the start of the period. Periods of several days count from the table's first day."""
+    if freq.unit in MONTHS:
+        size = freq.multiple * MONTHS[freq.unit]
+        return month_starts(months_of(ticks) // size * size)
+    step = DAY if freq.unit == "B" else freq.multiple * MICROSECONDS[freq.unit]
+    origin = ticks.min() // DAY * DAY
+    return np.asarray(origin + (ticks - origin) // step * step)
+
+
+def months_of(ticks: Ticks) -> Ticks:
+    return ticks.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
+
+
+def month_starts(months: Ticks) -> Ticks:
+    return months.astype("datetime64[M]").astype("datetime64[us]").astype(np.int64)

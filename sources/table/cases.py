@@ -1,0 +1,103 @@
+"""A record with what the table says of it beside its values: name, label, texts, questions and split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsllm.schemas.example import SPLITS
+from tsllm.schemas.record import Channel, Question, Record
+from tsllm.sources.table.columns import SPLIT_WORDS, Columns
+from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.sheet import Rows, Sheet
+from tsllm.sources.table.timeline import Timeline
+from tsllm.sources.table.times import Ticks
+
+
+@dataclass
+class Case:
+    """A record before it has a split, unless the table gave it one."""
+
+    record: Record
+    entity: str | None  # what a split by entity keeps together, if the table says
+    ticks: Ticks | None  # the time of each step
+    content: str | None = None  # a digest of the values, where a row is a case
+
+
+class CaseMaker:
+    def __init__(self, sheet: Sheet, columns: Columns, numbers: NumberReader) -> None:
+        self.sheet, self.columns, self.numbers = sheet, columns, numbers
+        for name in columns.ids:
+            if sheet.frame[name].has_nulls():
+                problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
+                raise sheet.fault(name, sheet.frame[name].is_null().arg_true()[0], problem)
+        keys = [*columns.ids, columns.entity, columns.label, columns.split]
+        self._cells = {name: sheet.strings(name) for name in keys if name}
+        self._cells |= {name: sheet.texts(name) for name in (columns.text, columns.question, columns.answer) if name}
+        self._case_ids = columns.case_ids
+
+    def unit(self, column: str) -> str | None:
+        written = self.numbers.unit(column)
+        return self.columns.units.get(column, written)
+
+    def case(self, rows: Rows, steps: Rows, channels: list[Channel], timeline: Timeline) -> Case:
+        """`rows` are the record's rows in time order, and `steps` their places in it."""
+        columns = self.columns
+        ids = {column: self._cells[column][int(rows[0])] for column in columns.ids}
+        names = {column: text.replace("%", "%25").replace("/", "%2F") for column, text in ids.items()}
+        record = Record("/".join(names.values()), "", channels)
+        record.start, record.freq, record.times = timeline.start, timeline.freq, timeline.times
+        if not columns.has_cases:  # an id such as `faulty_07` states the answer
+            record.item = ", ".join(f"{column} {text}" for column, text in ids.items()) or None
+        if label := self._constant(columns.label, rows):
+            record.labels = (label,)
+        if columns.text:
+            texts = zip(steps.tolist(), self._in_rows(columns.text, rows), strict=True)
+            record.texts = tuple(dict.fromkeys((step, text) for step, text in texts if text))
+        if columns.question and columns.answer:
+            record.questions = self._questions(columns.question, columns.answer, rows)
+        if columns.split:
+            self._take_split(record, columns.split, rows, steps)
+        entity = self._constant(columns.entity, rows) or "/".join(names[column] for column in self._case_ids)
+        return Case(record, entity or None, timeline.ticks)
+
+    def _in_rows(self, column: str, rows: Rows) -> list[str | None]:
+        cells = self._cells[column]
+        return [cells[int(rows[0])]] if len(rows) == 1 else cells.gather(rows).to_list()
+
+    def _constant(self, column: str | None, rows: Rows) -> str | None:
+        """The one value that a series has in `column`. It may stand in any of its rows."""
+        if column is None:
+            return None
+        cells = self._in_rows(column, rows)
+        found = [cell for cell in dict.fromkeys(cells) if cell is not None]
+        if len(found) > 1:
+            raise self.sheet.fault(
+                column,
+                rows[cells.index(found[1])],
+                f"differs from {found[0]!r} in the same series. Set `id` to the columns that tell cases apart, "
+                "`layout: rows` if each row is a case, or list the column under `ignore`.",
+            )
+        return found[0] if found else None
+
+    def _questions(self, questions: str, answers: str, rows: Rows) -> tuple[Question, ...]:
+        pairs = list(zip(self._in_rows(questions, rows), self._in_rows(answers, rows), strict=True))
+        for row, (question, answer) in zip(rows, pairs, strict=True):
+            if question and not answer:
+                raise self.sheet.fault(answers, row, "leaves a question without its answer.")
+            if answer and not question:
+                raise self.sheet.fault(questions, row, "leaves an answer without its question.")
+        return tuple(Question(question, answer) for question, answer in dict.fromkeys(pairs) if question and answer)
+
+    def _take_split(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:
+        splits = [SPLIT_WORDS.get((word or "").lower()) for word in self._in_rows(column, rows)]
+        if None in splits:
+            raise self.sheet.fault(column, rows[splits.index(None)], "is not train, validation or test.")
+        ranks = np.array([SPLITS.index(split) for split in splits])
+        if (backward := np.diff(ranks) < 0).any():
+            problem = "comes after a later split of the same series. Train, validation and test must follow in time."
+            raise self.sheet.fault(column, rows[backward.argmax() + 1], problem)
+        if ranks[0] == ranks[-1]:
+            record.split = SPLITS[ranks[0]]
+        else:
+            validation, test = np.append(steps, record.length)[np.searchsorted(ranks, [1, 2])].tolist()
+            record.cuts = (validation, test)

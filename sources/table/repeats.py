@@ -1,0 +1,46 @@
+"""Rows of one series that have the same time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats
+from tsllm.sources.table.times import Ticks
+
+_ROWS_PER_SLIP = 100
+
+
+def distinct(ticks: Ticks) -> Ticks:
+    """Of sorted ticks."""
+    return ticks[np.append(True, np.diff(ticks) != 0)]
+
+
+def first_conflict(ticks: Ticks, values: Floats) -> int | None:
+    """The index of a row whose time an earlier row has, with another value. `ticks` is sorted."""
+    _, starts, runs = np.unique(ticks, return_index=True, return_inverse=True)
+    differs = (values != merge(values, starts, "first")[:, runs]) & ~np.isnan(values)
+    return int(differs.any(axis=0).argmax()) if differs.any() else None
+
+
+def merge(values: Floats, starts: NDArray[np.intp], rule: str) -> Floats:
+    """One value for each run of rows that begins at one of `starts`. Missing values do not count."""
+    observed = ~np.isnan(values)
+    counts = np.add.reduceat(observed, starts, axis=1, dtype=np.int64)
+    if rule in ("sum", "mean"):
+        merged = np.add.reduceat(np.where(observed, values, 0), starts, axis=1)
+        merged = merged / np.maximum(counts, 1) if rule == "mean" else merged
+    else:
+        rows = np.arange(values.shape[1])
+        pick, never = (np.minimum, rows[-1]) if rule == "first" else (np.maximum, 0)
+        merged = np.take_along_axis(values, pick.reduceat(np.where(observed, rows, never), starts, axis=1), axis=1)
+    return np.where(counts, merged, np.nan)
+
+
+def clock_slips(ticks: Ticks, step: int) -> bool:
+    """The rows follow each other evenly, and only their clock is off: a skip makes up for each rare repeat.
+
+    Local times do this around daylight saving, and dates worked out from week numbers around week 53.
+    """
+    if not step or _ROWS_PER_SLIP * (np.diff(ticks) == 0).sum() > len(ticks):
+        return False
+    drift = ticks - ticks[0] - step * np.arange(len(ticks))
+    return bool(drift[-1] == 0 and np.ptp(drift) == step)

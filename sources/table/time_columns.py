@@ -1,0 +1,79 @@
+"""Finds the columns that say when each row is."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.example import Floats
+from tsllm.sources.table.dates import CLOCK, looks_like_date
+from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.sheet import Sheet
+
+DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
+_COUNTER_NAME = rf"{DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year|quarter|month|week|day|cycle"
+_CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
+_SAMPLED_CELLS = 40
+
+
+def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) -> list[str]:
+    """The column that orders the rows, then any that refine it, such as a clock beside a date."""
+    named = {column.lower(): column for column in free}
+    if dated := [column for column in free if holds_dates(sheet.frame[column])]:
+        best = max(dated, key=lambda c: (bool(re.fullmatch(_COUNTER_NAME, c.lower())), sheet.distinct(c)))
+        clocks = [c for c in free if _holds_clocks(sheet.frame[c])] + [named[n] for n in ("hour", "hr") if n in named]
+        return [best, clocks[0]] if clocks and _holds_whole_days(sheet.frame[best]) else [best]
+    for name, column in named.items():
+        if re.fullmatch(DATE_NAME, name):  # if it cannot be read, the user hears why
+            return [column]
+    if "year" in named and "month" in named:
+        count = next((i for i, part in enumerate(_CALENDAR_PARTS) if part not in named), len(_CALENDAR_PARTS))
+        return [named[part] for part in _CALENDAR_PARTS[:count]]
+    if "year" in named and (part := named.get("week") or named.get("quarter")):
+        return [named["year"], part]
+    counters = [column for column in free if _is_counter(column, numbers)]
+    return sorted(counters, key=lambda column: -sheet.distinct(column))[:1]
+
+
+def holds_dates(cells: pl.Series) -> bool:
+    sample = _sample(cells)
+    dates = sum(not text.isdigit() and looks_like_date(text) for text in sample)
+    return cells.dtype in (pl.Date, pl.Datetime) or 2 * dates > len(sample)
+
+
+def _sample(cells: pl.Series) -> list[str]:
+    return cells.drop_nulls().head(_SAMPLED_CELLS).to_list() if cells.dtype == pl.String else []
+
+
+def _holds_clocks(cells: pl.Series) -> bool:
+    sample = _sample(cells)
+    return cells.dtype == pl.Time or 2 * sum(bool(re.fullmatch(CLOCK, text)) for text in sample) > len(sample)
+
+
+def _holds_whole_days(cells: pl.Series) -> bool:
+    clocks = cells.unique().cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)")
+    return not clocks.str.contains("[1-9]").any()
+
+
+def _is_counter(column: str, numbers: NumberReader) -> bool:
+    """A column named `time` may also hold measurements, such as lap times, which are in no order."""
+    name = column.lower()
+    exact = re.fullmatch(_COUNTER_NAME, name)
+    if not (exact or re.match(r"(time|timestamp|seconds?|minutes?)\b", name.replace("_", " "))):
+        return False
+    if not numbers.is_numeric(column):
+        return False
+    values = numbers.read(column)
+    values = values[np.isfinite(values)]
+    return len(values) > 0 and (_runs_one_way(values) or (bool(exact) and _evenly_spaced(values)))
+
+
+def _runs_one_way(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool(max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.9 * len(steps))
+
+
+def _evenly_spaced(values: Floats) -> bool:
+    steps = np.diff(np.unique(values))
+    return bool(np.isclose(steps, steps.min()).mean() >= 0.5)
