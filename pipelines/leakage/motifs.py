@@ -1,0 +1,93 @@
+"""Describes stretches of a series in a way that survives cropping, shifting and rescaling.
+
+A series is read as its changes: the differences between neighbouring values, without the zeros and across gaps. So a
+flat stretch has nothing to match. A motif is 20 changes in a row. Its key hashes how each change compares with the one
+before, which finds candidates; its shape holds the changes themselves, which confirms them.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats
+
+MOTIF = 20
+STRIDE = 12  # between the motifs of held-out data; every motif of the other side is looked up
+SHORTEST_OVERLAP = MOTIF + STRIDE  # values
+
+_KEYED = 16  # symbols, a power of two
+_FEWEST_SYMBOLS = 6  # ramps, square waves and the like have fewer, and would match strangers
+_EDGE = 0.4142  # keeps the ratios of small whole numbers away from the edges of the bins
+_FEWEST_CHANGES_TO_RESCALE = 6
+
+Indexes = NDArray[np.intp]
+
+
+class Changes:
+    """Of many series at once, end to end."""
+
+    def __init__(self, series: Sequence[Floats]) -> None:
+        values = np.concatenate(series) / 2  # so that no difference overflows
+        owners = np.repeat(np.arange(len(series)), [len(one) for one in series])
+        steps = np.flatnonzero(~np.isnan(values))
+        if len(steps) < len(values):
+            values, owners = values[steps], owners[steps]
+        differences = np.diff(values)
+        changed = np.flatnonzero((differences != 0) & (owners[1:] == owners[:-1]))
+        self.sizes, self.owners = differences[changed], owners[changed]
+
+        # A symbol says whether the direction turned, the ratio of the sizes in half octaves, and the steps between.
+        ratios = np.floor(2 * np.diff(np.log2(np.abs(self.sizes))) + _EDGE).astype(np.int32)
+        turned = np.diff(self.sizes > 0)
+        waits = np.diff(steps[changed + 1]).astype(np.int32)
+        self._symbols = (waits * 16411 + ratios * 2 + turned).view(np.uint32)
+
+    def keys(self) -> NDArray[np.uint32]:
+        """One for each change that has a motif's worth after it. Some motifs run from one series into the next."""
+        if len(self.sizes) < MOTIF:
+            return np.empty(0, np.uint32)
+        keys, width = self._symbols, 1
+        while width < _KEYED:
+            keys = keys * np.uint32(0x9E3779B1)
+            keys = (keys ^ (keys >> np.uint32(15)))[:-width] * np.uint32(0x85EBCA6B + 2 * width) + keys[width:]
+            width *= 2
+        return keys[: len(self.sizes) - MOTIF + 1]
+
+    def in_one_series(self, starts: Indexes) -> Indexes:
+        return starts[self.owners[starts] == self.owners[starts + MOTIF - 1]]
+
+    def landmarks(self) -> Indexes:
+        """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""
+        starts = self.in_one_series(np.arange(max(len(self.sizes) - MOTIF + 1, 0)))
+        owners = self.owners[starts]
+        is_last = np.diff(owners, append=-1) != 0
+        starts = starts[((starts - np.searchsorted(self.owners, owners)) % STRIDE == 0) | is_last]
+        symbols = np.sort(self._symbols[starts[:, None] + np.arange(_KEYED)], axis=1)
+        return starts[1 + np.count_nonzero(np.diff(symbols, axis=1), axis=1) >= _FEWEST_SYMBOLS]
+
+    def shapes(self, starts: Indexes) -> NDArray[np.int8]:
+        """Scaled so that the largest change is 126, and the first is a rise."""
+        sizes = self.sizes[starts[:, None] + np.arange(MOTIF)]
+        largest = np.abs(sizes).max(axis=1, keepdims=True, initial=0) * np.sign(sizes[:, :1])
+        return np.asarray(np.rint(sizes / largest * 126), dtype=np.int8)
+
+
+def whole_key(values: Floats) -> int | None:
+    """For series too short or sparse for motifs. A flat one has none; one with a few changes may be rescaled."""
+    known = np.flatnonzero(~np.isnan(values))
+    changes = np.count_nonzero(np.diff(values[known] / 2))
+    if not changes:
+        return None
+    values = values[known[0] : known[-1] + 1] / 2
+    if changes >= _FEWEST_CHANGES_TO_RESCALE:
+        low, high = np.nanmin(values), np.nanmax(values)
+        values = np.floor((values - low) / (high - low) * 1000 + _EDGE)
+    # Archives store the same series in float32 and in float64.
+    with np.errstate(over="ignore"):
+        return hash_of(np.nan_to_num(values.astype(np.float32) + 0, nan=-0.5).tobytes())
+
+
+def hash_of(data: bytes) -> int:
+    return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
