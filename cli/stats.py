@@ -1,5 +1,5 @@
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -28,4 +28,17 @@ def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="
     print(f"{total['examples']:,} examples in {total['shards']:,} shards, {total['bytes'] / 1e6:,.1f} MB")
     for name, part in parts.items():
         if part["dropped"]:
-            print(f"dropped in {name}: " + "; ".join(f"{n:,} {reason}" for reason, n in part["dropped"].items()))
+            print(f"{name}, dropped: " + "; ".join(f"{reason}: {n:,}" for reason, n in part["dropped"].items()))
+        for notice in part["notices"]:
+            print(f"{name}: {notice}")
+        for teacher, work in part["teachers"].items():
+            print(f"{name}, teacher {teacher}: {_teaching(work)}")
+
+
+def _teaching(work: dict[str, Any]) -> str:
+    rejected = "".join(f"; {count:,} rejected: {reason}" for reason, count in work["rejected"].items())
+    return (
+        f"{work['accepted']:,} of {work['replies']:,} replies accepted, "
+        f"{work['unchecked'] / max(work['accepted'], 1):.0%} of them with no checked claim; "
+        f"{work['prompt_tokens'] + work['completion_tokens']:,} tokens, cost {work['cost']:,.2f}{rejected}"
+    )

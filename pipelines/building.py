@@ -1,6 +1,5 @@
 """A build from end to end: check the recipe, plan, write what is missing, and switch to the new corpus."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,9 +10,11 @@ from typing import Any
 from upath import UPath
 
 from tsllm.pipelines.folder import Folder
-from tsllm.pipelines.planning import PartPlan, Planner, no_examples
+from tsllm.pipelines.planning import PartPlan, Planner
 from tsllm.pipelines.recipe import Part, load_recipe
 from tsllm.pipelines.runner import Job, Runner
+from tsllm.pipelines.stages import Stages
+from tsllm.pipelines.survey import no_examples
 from tsllm.pipelines.tokens import fetch_tokenizer
 from tsllm.pipelines.writing import write_unit
 from tsllm.schemas import manifest
@@ -37,17 +38,15 @@ def build(
     if workers is not None and workers < 1:
         raise UserError(f"workers should be at least 1, not {workers}.")
     loaded, corpus = load_recipe(recipe), locate(out)
-    inputs = [_inputs(part, corpus) for part in loaded.parts]
+    inputs = [_inputs(part, corpus) for part in loaded.readers]
     tokenizer = fetch_tokenizer(loaded.tokenizer)
-    tokenizer_key = hashlib.sha256(tokenizer).hexdigest()
 
     with file_errors(f"write to {corpus}"), Folder.claim(corpus, sole_writer=not beam_options) as folder:
         workspace = folder.workspace
-        if tokenizer_key not in workspace.keys("tokenizers"):
-            workspace.put_bytes("tokenizers", tokenizer_key, tokenizer)
-        with closing(Runner(loaded.parts, workspace, workers, beam_options, progress)) as runner:
-            planner = Planner(loaded, workspace, runner)
-            plans = planner.plan(inputs, tokenizer_key)
+        with closing(Runner(loaded.readers, workspace, workers, beam_options, progress)) as runner:
+            stages = Stages(workspace, runner)
+            planner = Planner(loaded, stages, tokenizer)
+            plans = planner.plan(inputs)
             jobs = [Job(write_unit, plan.part.name, key, work) for plan in plans for key, work in plan.units.items()]
             finished = folder.finished([job.key for job in jobs])
             missing = [job for job in jobs if job.key not in finished]
@@ -58,14 +57,12 @@ def build(
         folder.collect_receipts([job.key for job in missing])
         result = Manifest(
             tsllm_version=_version(),
-            tokenizer_sha256=tokenizer_key,
+            tokenizer_sha256=planner.tokenizer,
             recipe=loaded.public,
             parts=[_describe(plan, folder) for plan in plans],
         )
         folder.commit(result)
-        workspace.keep_only("tokenizers", [tokenizer_key])
-        for shelf, keys in planner.used.items():
-            workspace.keep_only(shelf, keys)
+        stages.prune()
 
     log.info("Units of work: %d written, %d already there.", len(missing), len(finished))
     for part in result.parts:
@@ -89,7 +86,7 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
     for unit in units:
         dropped.update(unit.dropped)
     if not any(unit.shards for unit in units):
-        raise no_examples(part, plan.records, dropped)
+        raise no_examples(part, dropped)
     return manifest.Part(
         name=part.name,
         source=part.source_kind,
@@ -99,7 +96,8 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         terms=about.terms,
         domain=about.domain,
         notices=part.source.notices(),
-        requested=part.examples,
+        requested=plan.wanted,
+        removed=plan.removed,
         records=plan.records,
         dropped=dict(sorted(dropped.items())),
         units=units,

@@ -9,10 +9,9 @@ from upath import UPath
 
 from tsllm.schemas.card import CARD_NAME
 from tsllm.schemas.errors import file_errors
-from tsllm.schemas.manifest import MANIFEST_NAME, REPORT_NAME, Counts, Manifest, Shard
+from tsllm.schemas.manifest import MANIFEST_NAME, OWN_FILES, Counts, Manifest, Shard
 from tsllm.schemas.storage import PathLike, list_files, locate, sha256_of
 
-OWN_FILES = (MANIFEST_NAME, CARD_NAME, REPORT_NAME)
 _HARMLESS = ("Thumbs.db", "desktop.ini")
 
 
@@ -31,6 +30,8 @@ def stats(corpus: PathLike) -> dict[str, Any]:
             "splits": {split: figures(counts) for split, counts in part.splits.items()},
             "requested": part.requested,
             "dropped": part.dropped,
+            "notices": part.notices,
+            "teachers": {name: work.model_dump() for name, work in part.teachers.items()},
         }
         for part in manifest.parts
     }

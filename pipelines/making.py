@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tsllm.pipelines.recipe import Part
+from tsllm.pipelines.shots import unpack_pools
 from tsllm.pipelines.survey import candidates_of, lottery_of
 from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
-from tsllm.pipelines.units import Piece
+from tsllm.pipelines.units import Piece, Work
+from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.example import SPLITS, Example
 from tsllm.schemas.record import Record, Span
 
@@ -30,6 +32,11 @@ class Order(NamedTuple):
         example.dataset = self.record.dataset
         example.entities = example.entities or self.record.entities
         return example
+
+
+def kit_for(part: Part, workspace: Workspace, work: Work) -> Kit:
+    shots = unpack_pools(workspace.get("shots", work.shots), work.dataset) if work.shots else {}
+    return Kit(part.wordings, part.max_tokens, shots)
 
 
 def orders_of(part: Part, piece: Piece, threshold: float | None) -> Iterator[Order]:

@@ -1,20 +1,28 @@
-"""Fixes everything that crosses files and parts, so that writing needs no shuffle. Each step is cached."""
+"""Fixes everything that crosses files and parts, so that writing needs no shuffle."""
 
+import hashlib
+import json
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from tsllm.pipelines import survey
 from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint, task_fingerprint
+from tsllm.pipelines.leakage.exclusions import Exclusions, let_test_win
+from tsllm.pipelines.leakage.lineage import origin_of, public_origin
 from tsllm.pipelines.quotas import find_threshold
 from tsllm.pipelines.recipe import Part, Recipe
-from tsllm.pipelines.runner import Job, Runner
+from tsllm.pipelines.runner import Job
+from tsllm.pipelines.sampling import PILOT_EXAMPLES, Pilot, run_pilot
 from tsllm.pipelines.shots import Pools, merge_pools
-from tsllm.pipelines.survey import Reading, stamp_of
-from tsllm.pipelines.units import Piece, Share, Work, cut_into_units
-from tsllm.pipelines.workspace import Shelf, Workspace
+from tsllm.pipelines.stages import Stages
+from tsllm.pipelines.survey import HeldOut, Reading, no_examples
+from tsllm.pipelines.units import Share, Work, cut_into_units
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Removal
 from tsllm.sources import Chunk
 
 _TAUGHT_EXAMPLES = 2000  # in a unit: a teacher is slow, and a unit shows no progress until it ends
@@ -23,94 +31,140 @@ _TAUGHT_EXAMPLES = 2000  # in a unit: a teacher is slow, and a unit shows no pro
 @dataclass
 class PartPlan:
     part: Part
-    units: dict[str, Work] = field(default_factory=dict)  # by fingerprint
+    counts: list[Job]
     records: int = 0
+    possible: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    removed: list[Removal] = field(default_factory=list)
+    usual: list[Share] = field(default_factory=list)
+    shots: dict[str, str] = field(default_factory=dict)  # each dataset's key in the workspace
+    pilot: Pilot | None = None
+    units: dict[str, Work] = field(default_factory=dict)  # by fingerprint
+
+    @property
+    def wanted(self) -> int | None:
+        """The number of examples that the recipe asks for, if it does."""
+        if self.part.tokens and self.pilot and self.pilot.tokens:
+            return math.ceil(self.part.tokens * self.pilot.tried / self.pilot.tokens)
+        return self.part.examples
 
 
 class Planner:
-    def __init__(self, recipe: Recipe, workspace: Workspace, runner: Runner) -> None:
-        self._recipe, self._workspace, self._runner = recipe, workspace, runner
-        self.used: dict[Shelf, set[str]] = {"scans": set(), "counts": set(), "shots": set()}
+    def __init__(self, recipe: Recipe, stages: Stages, tokenizer: bytes) -> None:
+        self._recipe, self._stages = recipe, stages
+        self.tokenizer = stages.store("tokenizers", hashlib.sha256(tokenizer).hexdigest(), tokenizer)
 
-    def plan(self, inputs: Sequence[list[Chunk]], tokenizer: str) -> list[PartPlan]:
-        """`inputs` has the files of each part."""
+    def plan(self, inputs: Sequence[list[Chunk]], *, pilot_all: bool = False) -> list[PartPlan]:
+        """`inputs` has the files of each of the recipe's `readers`."""
         parts = self._recipe.parts
-        scans = [self._scan_jobs(part, wholes) for part, wholes in zip(parts, inputs, strict=True)]
-        self._run_missing("Scanning", "scans", scans)
-        readings = [self._settle(part, jobs) for part, jobs in zip(parts, scans, strict=True)]
-        _require_one_split_rule(parts, readings)
-        counts = [self._count_jobs(part, own) for part, own in zip(parts, readings, strict=True)]
-        self._run_missing("Counting", "counts", counts)
-        return [self._plan_part(part, jobs, tokenizer) for part, jobs in zip(parts, counts, strict=True)]
+        readings = self._stages.scan(self._recipe.readers, inputs)
+        _require_one_split_rule(parts, readings[: len(parts)])
+        held = self._mark(readings[len(parts) :])
+        plans = [PartPlan(part, _count_jobs(part, own, held)) for part, own in zip(parts, readings, strict=False)]
+        self._stages.run("Counting", "counts", [plan.counts for plan in plans])
+        self._exclude(plans)
+        for plan in plans:
+            self._add_up(plan)
+        self._run_pilots([plan for plan in plans if pilot_all or plan.part.tokens])
+        for plan in plans:
+            plan.units = self._units(plan, plan.wanted)
+            if not plan.units:
+                raise no_examples(plan.part, plan.dropped)
+        return plans
 
-    def _run_missing(self, title: str, shelf: Shelf, jobs: Sequence[list[Job]]) -> None:
-        by_key = {job.key: job for own in jobs for job in own}
-        self.used[shelf] |= by_key.keys()
-        cached = self._workspace.keys(shelf)
-        self._runner.run(title, shelf, [job for key, job in by_key.items() if key not in cached])
-
-    def _scan_jobs(self, part: Part, wholes: list[Chunk]) -> list[Job]:
-        source = source_fingerprint(part)
-        readings = [Reading(whole, stamp_of(part.source, whole)) for whole in wholes]
-        return [Job(survey.scan, part.name, fingerprint(source, reading), reading) for reading in readings]
-
-    def _settle(self, part: Part, jobs: list[Job]) -> list[Reading]:
-        chunks: list[Chunk] = []
-        files: dict[str | None, Reading] = {}
-        for job, scanned in zip(jobs, self._workspace.get_many("scans", [job.key for job in jobs]), strict=True):
-            chunks += [Chunk(**chunk) for chunk in scanned["chunks"]]
-            files[job.subject.chunk.file] = replace(job.subject, digest=scanned["digest"])
-        return [replace(files[chunk.file], chunk=chunk) for chunk in part.source.settle(chunks)]
-
-    def _count_jobs(self, part: Part, readings: list[Reading]) -> list[Job]:
-        both = part.name, source_fingerprint(part), task_fingerprint(part)
-        return [Job(survey.count, part.name, fingerprint(both, r.chunk, r.digest), r) for r in readings]
-
-    def _plan_part(self, part: Part, jobs: list[Job], tokenizer: str) -> PartPlan:
-        plan, shares, possible = PartPlan(part), [], 0
+    def _mark(self, readings: Sequence[list[Reading]]) -> tuple[str | None, dict[str, str]]:
+        """The key of the list of the held-out data's marks, and its datasets by their origin."""
+        jobs = [
+            Job(survey.mark_held_out, part.name, fingerprint(source, reading.content), reading)
+            for part, own in zip(self._recipe.holdout, readings, strict=True)
+            for source in [source_fingerprint(part)]
+            for reading in own
+        ]
+        self._stages.run("Indexing", "marks", [jobs])
+        datasets = sorted({job.subject.chunk.dataset for job in jobs}, reverse=True)
+        origins = {origin: dataset for dataset in datasets if (origin := origin_of(dataset))}
         keys = [job.key for job in jobs]
+        return self._stages.store("marks", fingerprint(keys), json.dumps(keys).encode()) if keys else None, origins
+
+    def _exclude(self, plans: Sequence[PartPlan]) -> None:
+        """Chunks that lose something are counted again."""
+        exclusions = [
+            Exclusions(
+                (result["ledger"] for result in self._stages.results("counts", plan.counts)),
+                partial(self._ledger, plan.counts),
+            )
+            for plan in plans
+        ]
+        let_test_win(exclusions)
+        for plan, own in zip(plans, exclusions, strict=True):
+            own.remove_leaked_cases()
+            if not plan.part.keep_duplicates:
+                own.remove_duplicates()
+            plan.dropped, plan.removed = own.report()
+            plan.counts = list(plan.counts)  # the first counts still give the names
+            counter = _counter(plan.part)
+            for chunk, places in own.by_chunk().items():
+                reading = replace(plan.counts[chunk].subject[0], excluded=places)
+                key = fingerprint(counter, reading.content)
+                plan.counts[chunk] = Job(survey.count, plan.part.name, key, (reading, None))
+        self._stages.run("Removing", "counts", [plan.counts for plan in plans])
+
+    def _ledger(self, counts: Sequence[Job], chunk: int) -> Any:
+        return next(self._stages.results("counts", [counts[chunk]]))["ledger"]
+
+    def _add_up(self, plan: PartPlan) -> None:
         pools: dict[str, Pools] = defaultdict(dict)
-        for job, result in zip(jobs, self._workspace.get_many("counts", keys), strict=True):
+        for job, result in zip(plan.counts, self._stages.results("counts", plan.counts), strict=True):
+            reading = job.subject[0]
             plan.records += result["records"]
+            plan.possible += result["possible"]
             plan.dropped.update(result["dropped"])
-            possible += result["possible"]
-            shares.append(Share(job.subject, result["usual"], result["points"] / max(result["possible"], 1)))
+            plan.usual.append(Share(reading, result["usual"], result["points"] / max(result["possible"], 1)))
             if result["shots"]:
-                dataset = job.subject.chunk.dataset
-                pools[dataset] = merge_pools([pools[dataset], result["shots"]])
-        shots = {dataset: self._store_shots(pool) for dataset, pool in pools.items()}
-        threshold = None
-        if part.examples and possible:
+                pools[reading.chunk.dataset] = merge_pools([pools[reading.chunk.dataset], result["shots"]])
+        for dataset, pool in pools.items():
+            plan.shots[dataset] = self._stages.store("shots", fingerprint(pool), json.dumps(pool).encode())
+
+    def _run_pilots(self, plans: Sequence[PartPlan]) -> None:
+        jobs = [
+            [Job(run_pilot, plan.part.name, key, work) for key, work in self._units(plan, PILOT_EXAMPLES).items()]
+            for plan in plans
+        ]
+        self._stages.run("Sampling", "pilots", jobs)
+        for plan, own in zip(plans, jobs, strict=True):
+            plan.pilot = Pilot.sum(Pilot(*result) for result in self._stages.results("pilots", own))
+
+    def _units(self, plan: PartPlan, examples: int | None) -> dict[str, Work]:
+        part, shares, threshold = plan.part, plan.usual, None
+        if examples and plan.possible:
             threshold, taken = find_threshold(
-                part.examples,
-                possible,
-                lambda: (found["groups"] for found in self._workspace.get_many("counts", keys)),
+                examples, plan.possible, lambda: (r["groups"] for r in self._stages.results("counts", plan.counts))
             )
-            shares = [share._replace(examples=examples) for share, examples in zip(shares, taken, strict=True)]
-
+            shares = [share._replace(examples=counts) for share, counts in zip(shares, taken, strict=True)]
         wordings = {name: [(w.name, w.source) for w in own] for name, own in part.wordings.items()}
-        shared = fingerprint(part.name, source_fingerprint(part), task_fingerprint(part), wordings, tokenizer)
-        size = self._recipe.shard_examples
-        for pieces in cut_into_units(shares, min(size, _TAUGHT_EXAMPLES) if part.task.needs_teacher else size):
-            work = Work(pieces, threshold, tokenizer, shots.get(pieces[0].reading.chunk.dataset))
-            plan.units[fingerprint(shared, work.shots, threshold is None, [_content(piece) for piece in pieces])] = (
-                work
-            )
-        if not plan.units:
-            raise no_examples(part, plan.records, plan.dropped)
-        return plan
-
-    def _store_shots(self, pools: Pools) -> str:
-        key = fingerprint(pools)
-        self._workspace.put("shots", key, pools)
-        self.used["shots"].add(key)
-        return key
+        shared = fingerprint(_counter(part), wordings, self.tokenizer, threshold is None)
+        size = min(self._recipe.shard_examples, _TAUGHT_EXAMPLES if part.task.needs_teacher else 2**62)
+        units = {}
+        for pieces in cut_into_units(shares, size):
+            work = Work(pieces, threshold, self.tokenizer, plan.shots.get(pieces[0].reading.chunk.dataset))
+            # The counts fix which examples are taken, so a threshold that moves for another file rebuilds nothing.
+            content = [(piece.reading.content, piece.examples, piece.index, piece.slices) for piece in pieces]
+            units[fingerprint(shared, work.shots, content)] = work
+        return units
 
 
-def _content(piece: Piece) -> tuple[Any, ...]:
-    """The counts fix which examples are taken, so a threshold that moves for another file's sake rebuilds nothing."""
-    return vars(piece.reading.chunk), piece.reading.digest, piece.examples, piece.index, piece.slices
+def _counter(part: Part) -> str:
+    return fingerprint(part.name, source_fingerprint(part), task_fingerprint(part))
+
+
+def _count_jobs(part: Part, readings: list[Reading], held: tuple[str | None, Mapping[str, str]]) -> list[Job]:
+    counter, (marks, origins) = _counter(part), held
+    jobs = []
+    for reading in readings:
+        origin = origins and origins.get(public_origin(part.source_kind, reading.chunk.dataset) or "")
+        against = HeldOut(marks, origin or None)
+        jobs.append(Job(survey.count, part.name, fingerprint(counter, reading.content, against), (reading, against)))
+    return jobs
 
 
 def _require_one_split_rule(parts: Sequence[Part], readings: Sequence[list[Reading]]) -> None:
@@ -124,12 +178,3 @@ def _require_one_split_rule(parts: Sequence[Part], readings: Sequence[list[Readi
                     f"Part {other!r} splits {origin} {its_rule}, but part {part.name!r} splits it {rule}, so one "
                     "would train on the other's test data. Give their sources the same path and options for the split."
                 )
-
-
-def no_examples(part: Part, records: int, dropped: Counter[str]) -> UserError:
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in dropped.most_common(4))
-    advice = "Raise `max_tokens`" if any("max_tokens" in reason for reason in dropped) else "Change the task's options"
-    return UserError(
-        f"Part {part.name!r} yields no {part.task_kind} example from its {records:,} records "
-        f"({reasons or 'nothing was read'}). {advice}, or check what `tsllm read` makes of the source."
-    )

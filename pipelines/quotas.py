@@ -5,18 +5,19 @@ hash of the group. A part takes the examples of lowest priority. So each group g
 the files are cut; asking for more only adds examples; and adding a file only removes some from the other files.
 """
 
-import base64
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tsllm.pipelines.packing import unpack
 from tsllm.pipelines.tasks import Dice
 from tsllm.schemas.example import SPLITS, Split
 
-_GROUP = np.dtype([("split", "u1"), ("size", "<i8"), ("offset", "<f8")])
+Group = tuple[int, int, float]
+GROUP = np.dtype([("split", "u1"), ("size", "<i8"), ("offset", "<f8")])
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -30,6 +31,9 @@ class Lottery:
         self.key, self.size = key, size
         self.offset = dice.below(1 << 53) / (1 << 53)
         self._first = dice.below(size)
+
+    def as_group(self, split: Split) -> Group:
+        return SPLITS.index(split), self.size, self.offset
 
     def taken(self, threshold: float) -> int:
         return min(math.ceil(threshold * self.size - self.offset), self.size)
@@ -46,11 +50,6 @@ def _step(size: int) -> int:
     return next(step for step in range(round(size * _GOLDEN), size + 1) if math.gcd(step, size) == 1)
 
 
-def pack_groups(groups: Iterable[tuple[Split, Lottery]]) -> str:
-    rows = [(SPLITS.index(split), lottery.size, lottery.offset) for split, lottery in groups]
-    return base64.b64encode(np.array(rows, dtype=_GROUP).tobytes()).decode()
-
-
 def find_threshold(
     wanted: int, possible: int, chunks: Callable[[], Iterator[str]]
 ) -> tuple[float, list[dict[Split, int]]]:
@@ -63,7 +62,7 @@ def find_threshold(
         low, high = (min(max((wanted + reach) / possible, 0.0), 1.0) for reach in (-margin, margin))
         sure, priorities, cells = [], [], []
         for index, packed in enumerate(chunks()):
-            groups = np.frombuffer(base64.b64decode(packed), dtype=_GROUP)
+            groups = unpack(packed, GROUP)
             first, last = _taken(groups, low), _taken(groups, high)
             sure.append(np.bincount(groups["split"], first, len(SPLITS)))
             near = np.repeat(groups, last - first)

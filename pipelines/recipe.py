@@ -6,14 +6,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 from upath import UPath
 
-from tsllm.pipelines.inspection import OWN_FILES
 from tsllm.pipelines.tasks import Task, task_class
 from tsllm.schemas.errors import UserError, listing, located, suggest
+from tsllm.schemas.manifest import OWN_FILES
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, read_text
 from tsllm.sources import Source, source_class
@@ -78,20 +78,18 @@ class Part:
     max_tokens: int
 
 
-class Holdout(NamedTuple):
-    """Test data that no training example may overlap."""
-
-    kind: str
-    source: Source
-
-
 @dataclass(frozen=True)
 class Recipe:
     parts: Sequence[Part]
-    holdout: Sequence[Holdout]
+    holdout: Sequence[Part]
     tokenizer: str  # a name on the Hub, or an absolute location
     shard_examples: int
     public: dict[str, Any]  # as written, but with no folder of the user's machine
+
+    @property
+    def readers(self) -> list[Part]:
+        """Everything that has a source."""
+        return [*self.parts, *self.holdout]
 
 
 def load_recipe(recipe: PathLike | Mapping[str, Any]) -> Recipe:
@@ -122,7 +120,7 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
     sources = [part.source for part in parts]
     parts = [replace(part, source=part.source.align(sources)) for part in parts]
     with located(f"{where}, holdout"):
-        holdout = [load_holdout(given, folder, text.seed) for given in text.holdout]
+        holdout = [load_holdout(given, folder, number, text.seed) for number, given in enumerate(text.holdout, 1)]
 
     public = text.model_dump(mode="json", exclude_none=True, fallback=str)
     # An endpoint's address and a folder's place are the user's own business.
@@ -171,12 +169,10 @@ def _anchored(options: dict[str, Any], keys: Sequence[str], folder: UPath) -> di
     return options | {key: str(locate(options[key], folder)) for key in keys if options.get(key) is not None}
 
 
-def load_holdout(given: Mapping[str, Any], folder: UPath, seed: int = 0) -> Holdout:
-    kind, options = _take_kind("an entry", given, folder)
-    reader = source_class(kind)
-    return Holdout(
-        kind, reader.parse(reader.defaults(seed, None) | _anchored(options, reader.path_options, folder), kind)
-    )
+def load_holdout(given: Mapping[str, Any], folder: UPath, number: int = 1, seed: int = 0) -> Part:
+    """It is read like a part, and never written. No part can have its name, which holds a space."""
+    part = _PartText.model_construct(name=f"holdout {number}", source=dict(given), task={"kind": "raw"})
+    return _resolve_part(part, None, _RecipeText.model_construct(seed=seed, parts=[]), folder)
 
 
 def _resolve_part(part: _PartText, tokens: int | None, recipe: _RecipeText, folder: UPath) -> Part:

@@ -1,10 +1,15 @@
-"""The workers' share of planning: scanning a file, and counting what a chunk could give."""
+"""The workers' share of planning: scanning a file, marking held-out data, and counting what a chunk could give."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from tsllm.pipelines.quotas import Lottery, pack_groups
+from tsllm.pipelines.leakage.index import Index, mark
+from tsllm.pipelines.leakage.ledger import WHOLE, Ledger
+from tsllm.pipelines.packing import pack
+from tsllm.pipelines.quotas import GROUP, Group, Lottery
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import ShotPool
 from tsllm.pipelines.tasks import Candidates, Drop
@@ -23,10 +28,24 @@ class Reading:
     chunk: Chunk
     stamp: str | None  # size and times, which are cheap to check
     digest: str | None = None  # content, which is the same on every machine
+    excluded: tuple[tuple[int, int], ...] = ()  # a record's number in the chunk, and a channel's or WHOLE
+
+    @property
+    def content(self) -> tuple[Any, ...]:
+        """All that decides which records come."""
+        return vars(self.chunk), self.digest, self.excluded
 
     def records(self, source: Source) -> Iterator[Record]:
         self.require_unchanged(source)
-        return source.records_of(self.chunk)
+        excluded = set(self.excluded)
+        touched = {number for number, _ in excluded}
+        for number, record in enumerate(source.records_of(self.chunk)):
+            if number in touched:
+                kept = [channel for place, channel in enumerate(record.channels) if (number, place) not in excluded]
+                if (number, WHOLE) in excluded or not any(channel.role == "target" for channel in kept):
+                    continue
+                record = replace(record, channels=kept)
+            yield record
 
     def require_unchanged(self, source: Source) -> None:
         if stamp_of(source, self.chunk) != self.stamp:
@@ -63,21 +82,76 @@ def lottery_of(part: Part, record: Record, index: int, group: Candidates) -> Lot
     return Lottery(f"{part.seed} {part.name} {index} {record.id}", len(group.positions))
 
 
-def count(part: Part, workspace: Workspace, key: str, reading: Reading) -> None:
-    usual = dict.fromkeys(SPLITS, 0)
-    records = possible = points = 0
-    dropped = Counter(reading.chunk.dropped)
-    pool, groups = ShotPool(part.seed), []
-    for record in reading.records(part.source):
-        records += 1
-        dropped.update(record.dropped)
-        dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
-        for index, (span, group) in enumerate(candidates_of(part, record, dropped)):
-            possible += len(group.positions)
-            usual[span.split] += group.usual
-            points += group.points * len(group.positions)
-            groups.append((span.split, lottery_of(part, record, index, group)))
+class Tally:
+    """What a chunk could give."""
+
+    def __init__(self, part: Part, chunk: Chunk) -> None:
+        self._part, self._pool = part, ShotPool(part.seed)
+        self._usual = dict.fromkeys(SPLITS, 0)
+        self._groups: list[Group] = []
+        self._records = self._points = self.possible = 0
+        self.dropped = Counter(chunk.dropped)
+
+    def add(self, record: Record) -> Record:
+        part = self._part
+        self._records += 1
+        if record.dropped:
+            self.dropped.update(record.dropped)
+        self.dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
+        for index, (span, group) in enumerate(candidates_of(part, record, self.dropped)):
+            self.possible += len(group.positions)
+            self._usual[span.split] += group.usual
+            self._points += group.points * len(group.positions)
+            self._groups.append(lottery_of(part, record, index, group).as_group(span.split))
             if record.split == "train" and (name := part.task.shot_group(record)) is not None:
-                pool.offer(name, record, part.max_tokens)
-    content = {"records": records, "possible": possible, "usual": usual, "points": points, "dropped": +dropped}
-    workspace.put("counts", key, content | {"shots": pool.to_json(), "groups": pack_groups(groups)})
+                self._pool.offer(name, record, part.max_tokens)
+        return record
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "records": self._records,
+            "possible": self.possible,
+            "usual": self._usual,
+            "points": self._points,
+            "dropped": +self.dropped,
+            "shots": self._pool.to_json(),
+            "groups": pack(self._groups, GROUP),
+        }
+
+
+class HeldOut(NamedTuple):
+    marks: str | None  # the key of the list of marks
+    same_origin: str | None  # a held-out dataset that this chunk's is known to share its measurements with
+
+
+def count(part: Part, workspace: Workspace, key: str, subject: tuple[Reading, HeldOut | None]) -> None:
+    """With no HeldOut this is a second count, after the exclusions, which needs no ledger."""
+    reading, held = subject
+    tally, ledger = Tally(part, reading.chunk), None
+    records = map(tally.add, reading.records(part.source))
+    if held is None:
+        deque(records, maxlen=0)
+    else:
+        ledger = Ledger().read(records, _index(workspace, held.marks) if held.marks else None, held.same_origin)
+    workspace.put("counts", key, tally.to_json() | {"ledger": ledger})
+
+
+def mark_held_out(part: Part, workspace: Workspace, key: str, reading: Reading) -> None:
+    reading.require_unchanged(part.source)
+    workspace.put_bytes("marks", key, mark(part.source.test_records_of(reading.chunk)))
+
+
+@lru_cache(maxsize=1)
+def _index(workspace: Workspace, marks: str) -> Index:
+    keys = workspace.get("marks", marks)
+    return Index(lambda: ((workspace.shelf("marks") / key).read_bytes() for key in keys))
+
+
+def no_examples(part: Part, dropped: Counter[str]) -> UserError:
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in (+dropped).most_common(4))
+    advice = "Change the task's options, or check what `tsllm read` makes of the source"
+    if any("max_tokens" in reason for reason in dropped):
+        advice = "Raise `max_tokens`, or ask for shorter examples"
+    elif any("held-out" in reason for reason, _ in dropped.most_common(1)):
+        advice = "Its data is held out, so remove the part"
+    return UserError(f"Part {part.name!r} yields no {part.task_kind} example ({reasons or 'no records'}). {advice}.")

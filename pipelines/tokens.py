@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from tokenizers import Tokenizer
 
+from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, series_tokens
 from tsllm.schemas.storage import locate
@@ -99,6 +100,16 @@ class TokenCounter:
                 if role == "assistant":
                     response += text + signal - before
             example.text_tokens, example.series_tokens, example.response_tokens = text, signal, response
+
+
+_counters: dict[str, TokenCounter] = {}  # loading a tokenizer takes longer than a small unit
+
+
+def counter_for(workspace: Workspace, key: str) -> TokenCounter:
+    if (counter := _counters.get(key)) is None:
+        _counters.clear()
+        counter = _counters[key] = TokenCounter((workspace.shelf("tokenizers") / key).read_bytes())
+    return counter
 
 
 def _keeps_words_apart(tokenizer: Tokenizer) -> bool:

@@ -15,6 +15,7 @@ from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
 MANIFEST_NAME = "manifest.json"
 REPORT_NAME = "report.html"
+OWN_FILES = (MANIFEST_NAME, REPORT_NAME, "README.md")  # beside the parts' folders
 
 Terms = Literal["open", "restricted", "unknown"]
 """Whether data may be passed on."""
@@ -106,10 +107,10 @@ class Part(BaseModel):
     citation: str
     terms: Terms
     domain: str
-    requested: int | None  # the recipe's `examples`
-    records: int
+    requested: int | None  # the recipe's `examples`, or as many as its budget of tokens takes
+    records: int  # without those that were removed
     dropped: dict[str, int]  # by reason, the units' included
-    removed: list[Removal] = []  # the first few for each reason; `dropped` counts them all
+    removed: list[Removal] = []  # the first 10,000 for each reason; `dropped` counts them all
     notices: list[str] = []  # choices that a reader of the corpus must know of
     units: list[Unit]
 

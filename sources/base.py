@@ -87,7 +87,7 @@ class Source(Options):
     def read(self, chunk: Chunk) -> Iterator[Record]: ...
 
     def split_rule(self, chunk: Chunk) -> str:
-        """How the chunk is split, in words. Parts that read the same file must agree on it."""
+        """How the chunk is split, in words, with `split` if that applies. Parts on one file must agree on it."""
         return f"by time, {self.split}"
 
     def origin(self, chunk: Chunk) -> str:
@@ -118,9 +118,17 @@ class Source(Options):
                 record.description = self.description or record.description
                 yield record
 
+    def test_records_of(self, chunk: Chunk) -> Iterator[Record]:
+        """What a hold-out protects: all of a source, but only the test cases where it brings its own split."""
+        is_official = str(self.split) not in self.split_rule(chunk)
+        return (record for record in self.records_of(chunk) if not is_official or record.split in (None, "test"))
+
+    def chunks(self) -> list[Chunk]:
+        """Scanned in this process."""
+        return self.settle([chunk for whole in self.inputs() for chunk in self.chunks_of(whole)])
+
     def records(self) -> Iterator[Record]:
-        """Every record, read in this process."""
-        for chunk in self.settle([chunk for whole in self.inputs() for chunk in self.chunks_of(whole)]):
+        for chunk in self.chunks():
             yield from self.records_of(chunk)
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from upath import UPath
-
 from tsllm.pipelines.leakage.index import Index, mark
 from tsllm.pipelines.leakage.lineage import origin_of, public_origin
 from tsllm.pipelines.recipe import load_holdout
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest, Shard
 from tsllm.schemas.shards import read_shard
-from tsllm.schemas.storage import locate
+from tsllm.schemas.storage import PathLike, locate
 
 
-def audit(corpus: UPath, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
-    """A line for each series, dataset or entity of the training and validation splits that is held out."""
+def audit(corpus: PathLike, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
+    """A line for each series, dataset or entity of the training and validation splits that is held out.
+
+    `holdout` lists sources as a recipe does.
+    """
+    root = locate(corpus)
     sources = [load_holdout(given, locate(".")).source for given in holdout]
     chunks = [(source, chunk) for source in sources for chunk in source.chunks()]
     marks = [mark(source.test_records_of(chunk)) for source, chunk in chunks]
@@ -25,14 +27,14 @@ def audit(corpus: UPath, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
 
     def series_of(part: str, kind: str, shard: Shard) -> Iterator[tuple[str, Floats]]:
         where = f"{part}/{shard.split}"
-        for example in read_shard(corpus / shard.path):
+        for example in read_shard(root / shard.path):
             if held := origins.get(public_origin(kind, example.dataset) or ""):
                 problems[f"{where}: dataset {example.dataset}"] = f"has the same origin as held-out {held}"
             for entity in sorted(index.entities.intersection(example.entities)):
                 problems[f"{where}: entity {entity}"] = "is held out"
             yield from ((f"{where}: {one.record}, {one.name}", one.values) for one in example.series)
 
-    for part in Manifest.read(corpus).parts:
+    for part in Manifest.read(root).parts:
         for shard in part.shards:
             if shard.split != "test":
                 found = index.find(series_of(part.name, part.source, shard))

@@ -13,8 +13,6 @@ from tsllm.pipelines.packing import unpack
 from tsllm.schemas.example import SPLITS
 from tsllm.schemas.manifest import Removal
 
-HELD_OUT = "overlaps held-out data"
-SAME_ORIGIN = "same origin as held-out data"
 DUPLICATE = "duplicate"
 
 _TEST = SPLITS.index("test")
@@ -56,8 +54,8 @@ class Exclusions:
         for chunk, ledger in enumerate(ledgers):
             for name, columns in (("cases", CASE), ("series", SERIES), ("entities", ENTITY)):
                 tables[name].append(unpack(ledger[name], columns))
-            for record, channel, matched in ledger["held"]:
-                self._remove(Place(chunk, record, channel), HELD_OUT, matched)
+            for record, channel, reason, matched in ledger["held"]:
+                self._remove(Place(chunk, record, channel), reason, matched)
         self._cases = Table.of(tables.pop("cases", []), CASE)
         self._series = Table.of(tables.pop("series", []), SERIES)
         self.entities = Table.of(tables.pop("entities", []), ENTITY)

@@ -1,5 +1,6 @@
 """What a worker notes about a chunk's records, so that the driver can compare them with all the others."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,9 @@ from tsllm.pipelines.leakage.motifs import hash_of
 from tsllm.pipelines.packing import pack
 from tsllm.schemas.example import SPLITS, Floats
 from tsllm.schemas.record import Channel, Record
+
+HELD_OUT = "overlaps held-out data"
+SAME_ORIGIN = "same origin as held-out data"
 
 WHOLE = -1  # in place of a channel's number
 BY_TIME = -1  # in place of a split's number, and so below all of them
@@ -33,20 +37,22 @@ class Ledger:
         self._names: list[list[str]] = []
         self._held: dict[tuple[int, int], str] = {}
 
-    def read(self, records: Iterable[Record], index: Index | None) -> dict[str, Any]:
-        """`index` is the held-out data, if the recipe has any."""
+    def read(self, records: Iterable[Record], index: Index | None, same_origin: str | None) -> dict[str, Any]:
+        """`index` is the held-out data, if the recipe has any. A test case may stay: it is where test data belongs."""
         numbered = ((self._note(record), record) for record in records)
-        if index is None:
-            for _ in numbered:
-                pass
-        else:
-            self._held |= index.find(self._suspects(numbered, index))
+        untested = ((number, record) for number, record in numbered if record.split != "test")
+        if same_origin:
+            self._held = {(number, WHOLE): same_origin for number, _ in untested}
+        elif index:
+            by_values = index.find(self._suspects(untested, index))
+            self._held |= by_values
+        deque(numbered, maxlen=0)
         return {
             "cases": pack(self._cases, CASE),
             "series": pack(self._series, SERIES),
             "entities": pack(self._entities, ENTITY),
             "names": self._names,
-            "held": [[*place, name] for place, name in sorted(self._held.items())],
+            "held": [[*place, SAME_ORIGIN if same_origin else HELD_OUT, name] for place, name in sorted(self._held.items())],
         }
 
     def _note(self, record: Record) -> int:
@@ -70,8 +76,6 @@ class Ledger:
         self, numbered: Iterable[tuple[int, Record]], index: Index
     ) -> Iterator[tuple[tuple[int, int], Floats]]:
         for number, record in numbered:
-            if record.split == "test":
-                continue  # it is where test data belongs
             if name := min(index.entities.intersection(record.entities), default=index.find_whole(text_key(record))):
                 self._held[number, WHOLE] = name
                 continue
