@@ -15,15 +15,18 @@ def build(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List missing inputs; estimate size and cost.")] = False,
 ) -> None:
     """Build a corpus, or resume or update one."""
+    from tsllm import pipelines
+
     if beam_options and not beam_options[0].startswith("--"):
         raise UserError(f"unexpected argument {beam_options[0]!r}. A build takes one recipe.")
     if dry_run:
         _print_estimate(recipe, workers)
     elif out is None:
         raise UserError("give the corpus's folder with `--out DIR`.")
+    elif any(option.partition("=")[0] == "--dry_run" for option in beam_options or ()):
+        pipelines.rehearse_job(recipe, out, beam_options or ())
+        print("The options and the recipe make a valid Dataflow job. Nothing was read from a bucket or submitted.")
     else:
-        from tsllm import pipelines
-
         pipelines.build(recipe, out, workers=workers, beam_options=beam_options or ())
         stats(out)
 

@@ -13,5 +13,10 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) ->
     for title, cell in zip(header, rows[0], strict=True):
         table.add_column(title, justify="left" if isinstance(cell, str) else "right")
     for row in rows:
-        table.add_row(*(cell if isinstance(cell, str) else format(cell, "," if isinstance(cell, int) else ",.2f") for cell in row))
+        table.add_row(
+            *(
+                cell if isinstance(cell, str) else format(cell, "," if isinstance(cell, int) else ",.2f")
+                for cell in row
+            )
+        )
     Console(width=10_000, markup=False, emoji=False, highlight=False).print(table)

@@ -22,7 +22,7 @@ def verify(
     print(f"{corpus} is whole: every shard matches the manifest.")
     if sources and (finds := pipelines.audit(corpus, sources)):
         print("\n".join(finds))
-        raise UserError(f"{corpus} holds test data ({len(finds):,} finds). Add it to the recipe's `holdout` and build.")
+        raise UserError(f"{corpus} holds test data. Add it to the recipe's `holdout`, and build again.")
     if sources:
         print("No training or validation example overlaps the held-out data.")
 

@@ -3,23 +3,29 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tsllm.pipelines.building import build
-from tsllm.pipelines.inspection import stats, verify
-
 if TYPE_CHECKING:
+    from tsllm.pipelines.building import build
+    from tsllm.pipelines.estimates import estimate
     from tsllm.pipelines.exporting import export
     from tsllm.pipelines.hub.publishing import publish
+    from tsllm.pipelines.inspection import stats, verify
+    from tsllm.pipelines.leakage.audit import audit
     from tsllm.pipelines.remote.rehearsal import rehearse_job
     from tsllm.pipelines.reporting.page import report
 
-__all__ = ["build", "export", "publish", "rehearse_job", "report", "stats", "verify"]
+__all__ = ["audit", "build", "estimate", "export", "publish", "rehearse_job", "report", "stats", "verify"]
 
 # Every worker imports this package, and needs none of these.
 _LAZY = {
+    "audit": "leakage.audit",
+    "build": "building",
+    "estimate": "estimates",
     "export": "exporting",
     "publish": "hub.publishing",
     "rehearse_job": "remote.rehearsal",
     "report": "reporting.page",
+    "stats": "inspection",
+    "verify": "inspection",
 }
 
 

@@ -12,7 +12,7 @@ from upath import UPath
 from tsllm.pipelines.folder import Folder
 from tsllm.pipelines.planning import PartPlan, Planner
 from tsllm.pipelines.recipe import Part, load_recipe
-from tsllm.pipelines.runner import Job, Runner
+from tsllm.pipelines.runner import Job, Runner, check_beam_options
 from tsllm.pipelines.stages import Stages
 from tsllm.pipelines.survey import no_examples
 from tsllm.pipelines.tokens import fetch_tokenizer
@@ -38,6 +38,7 @@ def build(
     if workers is not None and workers < 1:
         raise UserError(f"workers should be at least 1, not {workers}.")
     loaded, corpus = load_recipe(recipe), locate(out)
+    check_beam_options(beam_options, loaded, corpus, workers)
     inputs = [_inputs(part, corpus) for part in loaded.readers]
     tokenizer = fetch_tokenizer(loaded.tokenizer)
 

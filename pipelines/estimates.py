@@ -30,7 +30,9 @@ def estimate(
         try:
             inputs[part.name] = part.source.inputs()
         except UserError as error:
-            missing[part.name] = f"{error} See `tsllm fetch {part.source_kind}`." if part.source.about.url else str(error)
+            missing[part.name] = (
+                f"{error} See `tsllm fetch {part.source_kind}`." if part.source.about.url else str(error)
+            )
     parts, holdout = ([part for part in own if part.name in inputs] for own in (loaded.parts, loaded.holdout))
     loaded, pilots = replace(loaded, parts=parts, holdout=holdout), {}
     if parts:
@@ -46,4 +48,6 @@ def estimate(
 
 
 def _figures(pilot: Pilot) -> dict[str, float]:
-    return {name: round(n, 4) if name == "cost" else round(n) for name, n in pilot._asdict().items() if name != "tried"}
+    return {
+        name: round(n, 4) if name == "cost" else round(n) for name, n in pilot._asdict().items() if name != "tried"
+    }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 import chardet
+import fsspec
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
@@ -17,6 +18,7 @@ PathLike = str | Path | UPath
 
 # Among all code pages a guess from a few accented letters is wrong more often than right.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_EXTRAS = {"gs": "gcp", "gcs": "gcp", "s3": "s3"}
 
 
 def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
@@ -29,8 +31,10 @@ def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
         return UPath(os.path.abspath(text))
     try:
         location = UPath(text)
-        location.fs  # noqa: B018 (a missing driver shows only here)
+        fsspec.get_filesystem_class(location.protocol)  # finds a missing driver without signing in
     except (ImportError, ValueError) as error:
+        if extra := _EXTRAS.get(text.partition("://")[0]):
+            raise UserError(f"Cannot open {text}: install tsllm with its `{extra}` extra.") from error
         raise UserError(f"Cannot open {text}: {error}") from error
     return location
 

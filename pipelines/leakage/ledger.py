@@ -38,7 +38,7 @@ class Ledger:
         self._held: dict[tuple[int, int], str] = {}
 
     def read(self, records: Iterable[Record], index: Index | None, same_origin: str | None) -> dict[str, Any]:
-        """`index` is the held-out data, if the recipe has any. A test case may stay: it is where test data belongs."""
+        """`index` is the held-out data, if any. A test case may stay, since it is where test data belongs."""
         numbered = ((self._note(record), record) for record in records)
         untested = ((number, record) for number, record in numbered if record.split != "test")
         if same_origin:
@@ -52,7 +52,9 @@ class Ledger:
             "series": pack(self._series, SERIES),
             "entities": pack(self._entities, ENTITY),
             "names": self._names,
-            "held": [[*place, SAME_ORIGIN if same_origin else HELD_OUT, name] for place, name in sorted(self._held.items())],
+            "held": [
+                [*place, SAME_ORIGIN if same_origin else HELD_OUT, name] for place, name in sorted(self._held.items())
+            ],
         }
 
     def _note(self, record: Record) -> int:

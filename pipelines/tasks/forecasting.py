@@ -41,7 +41,7 @@ class Forecast(NamedTuple):
             self.fields,
             dice,
             inputs=self.inputs,
-            answer=_answer(self.outputs, len(self.inputs)),
+            answer=series_answer(self.outputs, len(self.inputs)),
             outputs=self.outputs,
             context=self.origin - self.start,
             horizon=len(self.outputs[0].values),
@@ -120,7 +120,7 @@ class Forecasting(Task):
         return past, future
 
 
-def _answer(outputs: Sequence[Series], first: int) -> list[str | int]:
+def series_answer(outputs: Sequence[Series], first: int) -> list[str | int]:
     if len(outputs) == 1:
         return [first]
     parts: list[str | int] = []
