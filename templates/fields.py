@@ -1,5 +1,6 @@
 """What a template may say. Training and inference both build their prompts from these fields."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,8 +13,8 @@ Fields = dict[str, Any]
 RECORD_FIELDS = ("dataset", "description", "freq", "every", "length", "channels")
 WINDOW_FIELDS = (*RECORD_FIELDS, "item", "start", "end")
 FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "past_covariates", "future_covariates")
-CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "options", "shots")
-QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "question", "notes")
+CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "attributes", "options", "multi_label", "shots")
+QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "attributes", "question", "set_answer", "notes")
 
 
 def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
@@ -67,7 +68,9 @@ def classification_fields(
 ) -> Fields:
     """The example's series are the case's own, then those of each labelled shot."""
     fields = record_fields(record, series)
+    fields["attributes"] = record.attributes
     fields["options"] = record.classes
+    fields["multi_label"] = record.multi_label
     fields["shots"] = []
     first = len(series)
     for shown, label in shots:
@@ -76,16 +79,18 @@ def classification_fields(
     return fields
 
 
-def question_fields(record: Record, series: Sequence[Series], question: str) -> Fields:
+def question_fields(record: Record, series: Sequence[Series], question: str, set_answer: bool = False) -> Fields:
     fields = window_fields(record, series)
     del fields["item"]  # ids such as `faulty_07` state the answer
+    fields["attributes"] = record.attributes
     fields["question"] = question
+    fields["set_answer"] = set_answer
     fields["notes"] = [text for _, text in record.texts]
     return fields
 
 
 def _readable(time: str | None) -> str | None:
     """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
-    if time and time.endswith("+00:00"):
-        return f"{_readable(time[:-6])} UTC"
+    if time and re.search(r"T.*[+-]\d\d:\d\d$", time):
+        return f"{_readable(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
     return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")

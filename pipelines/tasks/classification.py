@@ -1,4 +1,4 @@
-"""A case in, its label out, with or without labelled cases to compare it with."""
+"""A case in, its labels out, with or without labelled cases to compare it with."""
 
 from collections.abc import Collection, Mapping
 from typing import Annotated
@@ -8,29 +8,38 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import whole_case
 from tsllm.schemas.example import Example, series_tokens
 from tsllm.schemas.options import Range, at_least
-from tsllm.schemas.record import Record, Span
+from tsllm.schemas.record import SET_SEPARATOR, Record, Span
 from tsllm.templates.fields import CLASSIFICATION_FIELDS, classification_fields
 
 # Generous guesses at the text around the series, to decide how many shots fit.
-_PROMPT_TOKENS = 64
+_PROMPT_TOKENS = 96
 _TOKENS_AROUND = 12
+_USUAL_SHOTS = (0, 8)
+_MOST_VALUES_WITH_SHOTS = 8192  # shots of larger cases, such as twelve-lead ECGs, would be most of the part
 
 
 class Classification(Task):
-    shots: Annotated[Range, at_least(0, 64)] = (0, 8)
+    shots: Annotated[Range, at_least(0, 64)] | None = None
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"classification": CLASSIFICATION_FIELDS}
 
     def shot_group(self, record: Record) -> str | None:
-        return _answer(record) if self.shots[1] else None
+        """One of the case's labels, since their combinations can run into thousands."""
+        if not self._shot_range(record)[1]:
+            return None
+        return Dice(record.id).choice(record.labels) if record.multi_label else _answer(record)
+
+    def _shot_range(self, record: Record) -> tuple[int, int]:
+        small = sum(len(channel.values) for channel in record.channels) <= _MOST_VALUES_WITH_SHOTS
+        return self.shots or (_USUAL_SHOTS if small else (0, 0))
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         if not record.labels or not record.classes:
             raise Drop("no label")
         if len(record.classes) < 2:
             raise Drop("only one class")
-        return [Candidates(range(1), 1, whole_case(record) * (1 + sum(self.shots) // 2))]
+        return [Candidates(range(1), 1, whole_case(record) * (1 + sum(self._shot_range(record)) // 2))]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         series = [record.window(channel) for channel in record.channels]
@@ -49,7 +58,7 @@ class Classification(Task):
 
     def _shots(self, record: Record, dice: Dice, kit: Kit) -> list[Record]:
         """Dealt class by class in a random order, so that they say nothing about the case's own label."""
-        least, most = self.shots
+        least, most = self._shot_range(record)
         # A range from 0 gives both kinds of prompt in good measure.
         count = 0 if least == 0 and dice.below(3) == 0 else dice.between(max(least, min(most, 1)), most)
         decks = [
@@ -59,7 +68,8 @@ class Classification(Task):
         shots = [deck[turn] for turn in range(count) for deck in decks if turn < len(deck)][:count]
         if len(shots) < least:
             raise Drop("too few training cases for the shots")
-        text = len(record.description or "") // 2 + sum(len(label) // 2 + 3 for label in record.classes)
+        words = [record.dataset, record.description or "", *record.classes, *map(str, record.attributes.items())]
+        text = sum(len(word) // 2 + 3 for word in words)
         room = kit.max_tokens - _PROMPT_TOKENS - text - _tokens(record)
         while len(shots) > least and sum(map(_tokens, shots)) > room:
             shots.pop()
@@ -67,8 +77,10 @@ class Classification(Task):
 
 
 def _answer(record: Record) -> str:
-    return "; ".join(record.labels)
+    return SET_SEPARATOR.join(record.labels)
 
 
 def _tokens(record: Record) -> int:
-    return _TOKENS_AROUND + sum(series_tokens(len(c.values)) + len(c.name) // 2 + 3 for c in record.channels)
+    titles = sum(len(channel.name) + len(channel.unit or "") + 12 for channel in record.channels)
+    signals = sum(series_tokens(len(channel.values)) for channel in record.channels)
+    return _TOKENS_AROUND + signals + (titles + len(_answer(record))) // 2

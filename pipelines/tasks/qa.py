@@ -6,7 +6,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import whole_case
 from tsllm.schemas.example import Example
-from tsllm.schemas.record import Record, Span
+from tsllm.schemas.record import Question, Record, Span
 from tsllm.templates.fields import QUESTION_FIELDS, question_fields
 
 
@@ -20,6 +20,7 @@ class Questions(Task):
         return [Candidates(range(len(record.questions)), len(record.questions), whole_case(record))]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        question, answer = record.questions[position]
+        question = Question(*record.questions[position])
         series = [record.window(channel) for channel in record.channels]
-        return kit.example("qa", question_fields(record, series, question), dice, inputs=series, answer=[answer])
+        fields = question_fields(record, series, question.text, question.is_set)
+        return kit.example("qa", fields, dice, inputs=series, answer=[question.answer], **(question.facts or {}))
