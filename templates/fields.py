@@ -47,8 +47,8 @@ def window_fields(record: Record, series: Sequence[Series]) -> Fields:
     first = series[0]
     end = first.start and record.time_at(first.offset + len(first.values) - 1)
     fields["item"] = record.item
-    fields["start"] = _readable(first.start) if end else None
-    fields["end"] = _readable(end)
+    fields["start"] = readable_time(first.start) if end else None
+    fields["end"] = readable_time(end)
     return fields
 
 
@@ -89,8 +89,8 @@ def question_fields(record: Record, series: Sequence[Series], question: str, set
     return fields
 
 
-def _readable(time: str | None) -> str | None:
+def readable_time(time: str | None) -> str | None:
     """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
     if time and re.search(r"T.*[+-]\d\d:\d\d$", time):
-        return f"{_readable(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
+        return f"{readable_time(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
     return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")
