@@ -1,7 +1,7 @@
 """One row of a shard: a conversation of text and series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +31,9 @@ class Series:
     offset: int = 0
     derived: str | None = None  # how the values differ from the source's
     scale_from: int | None = None  # the input series whose scale this target shares
+
+    def changed(self, values: Floats, how: str) -> "Series":
+        return replace(self, values=values, derived=f"{self.derived}; {how}" if self.derived else how)
 
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}

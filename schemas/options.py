@@ -1,7 +1,7 @@
 """Settings that users type: frozen, typed, and strict about unknown keys."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -53,6 +53,18 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
 ]
 """One name or a list of them."""
+
+
+def among(choices: Collection[str]) -> AfterValidator:
+    """For `Annotated[Names, among(...)]`: one or more of `choices`."""
+
+    def check(names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names or [""]:
+            if name not in choices:
+                raise ValueError(f"{name!r} is unknown. {suggest(name, choices)}")
+        return names
+
+    return AfterValidator(check)
 
 
 def _spelt_out(given: Any) -> Any:

@@ -3,11 +3,9 @@
 import json
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import field_validator
 
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
 from tsllm.pipelines.tasks.dice import Dice
@@ -20,9 +18,8 @@ from tsllm.pipelines.tasks.windows import (
     targets,
     usable,
 )
-from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example, Series
-from tsllm.schemas.options import Names, Range, at_least
+from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.templates.fields import RECORD_FIELDS, record_fields
 
@@ -35,17 +32,9 @@ _PROMPTS = {
 
 
 class Foundations(Task):
-    tasks: Names = tuple(_PROMPTS)
-    length: Annotated[Range, at_least(2)] = (8, 512)
-    text_length: Annotated[Range, at_least(2)] = (8, 64)
-
-    @field_validator("tasks")
-    @classmethod
-    def _known_tasks(cls, tasks: tuple[str, ...]) -> tuple[str, ...]:
-        for task in tasks or [""]:
-            if task not in _PROMPTS:
-                raise ValueError(f"unknown task {task!r}. {suggest(task, _PROMPTS)}")
-        return tasks
+    tasks: Annotated[Names, among(_PROMPTS)] = tuple(_PROMPTS)
+    length: Annotated[Range, among, at_least(2)] = (8, 512)
+    text_length: Annotated[Range, among, at_least(2)] = (8, 64)
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {task: _PROMPTS[task] for task in self.tasks}
@@ -95,6 +84,6 @@ def _transcription(task: str, record: Record, series: Series, dice: Dice, kit: K
     # The answer is exactly what the text says, not the source's finer values.
     values = np.array(numerals, dtype=np.float64)
     if not np.array_equal(values, series.values):
-        series = replace(series, values=values, derived=f"rounded to {precision}")
+        series = series.changed(values, f"rounded to {precision}")
     fields |= {"name": series.name, "numbers": text}
     return kit.example(task, fields, dice, inputs=[], answer=[0], outputs=[series], precision=precision)
