@@ -25,7 +25,12 @@ _DAYS = datetime(1990, 1, 1).toordinal(), datetime(2024, 1, 1).toordinal()
 
 
 class Synthetic(Source):
-    about = About("Generated series with known properties", "Generated; no third party's terms apply")
+    about = About(
+        "Generated series with known properties",
+        "Generated; no third party's terms apply",
+        terms="open",
+        domain="Synthetic",
+    )
 
     count: int = Field(1000, ge=1)
     length: Annotated[Range, at_least(16, 65536)] = (128, 1024)

@@ -107,8 +107,8 @@ def _in_words(w: Window, events: Events) -> tuple[Event, str, Facts]:
     match event.kind:
         case "frozen":
             why = (
-                f"From step {event.first} to step {event.last} the value stays at exactly {w.number(value)}, "
-                "though it keeps moving elsewhere."
+                f"From step {event.first} to step {event.last} the value does not move from {w.number(value)}, "
+                "though it keeps changing elsewhere."
             )
         case "burst":
             why = (
@@ -137,7 +137,7 @@ def _made_kind(facts: Facts) -> str:
     },
     subject="anomaly_or_not",
     made=lambda facts: "no" if _made_kind(facts) == "none" else "yes",
-    least=64,
+    least=96,
 )
 def has_anomaly(w: Window) -> Finding | None:
     events = find_events(w)

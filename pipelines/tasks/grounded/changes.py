@@ -153,7 +153,7 @@ def level_shift_count(w: Window) -> Finding | None:
     },
     subject="spread_or_not",
     made=lambda facts: direction(facts.get("variance_shift", {"factor": 1})["factor"] - 1),
-    least=64,
+    least=96,
 )
 def spread_change(w: Window) -> Finding | None:
     if (change := find_spread_change(w)) is None:
@@ -167,7 +167,7 @@ def spread_change(w: Window) -> Finding | None:
     "The volatility changes at about step {answer}.",
     subject="spread",
     made=lambda facts: facts["variance_shift"]["at"],
-    least=96,
+    least=128,
     options=True,
 )
 def spread_change_position(w: Window) -> Finding | None:

@@ -70,7 +70,7 @@ def _made_faster(facts: Facts) -> str:
     subject="two_cycles",
     made=_made_faster,
     series=2,
-    least=48,
+    least=96,
 )
 def faster_cycle(a: Window, b: Window) -> Finding | None:
     if not (one := find_cycle(a)) or not (other := find_cycle(b)):

@@ -78,7 +78,7 @@ def find_lag(a: Window, b: Window) -> tuple[int, str, Facts] | None:
     if lag:
         one, other = (1, 2) if lag > 0 else (2, 1)
         why = (
-            f"The ups and downs of Series {one} appear in Series {other} {counted(abs(lag), 'step')} later. With that "
+            f"Series {other} repeats the moves of Series {one} after {counted(abs(lag), 'step')}. With that "
             f"shift their correlation is {aligned:.2f}, and without it {float(a.z @ b.z) / a.n:z.2f}."
         )
     return lag, why, {"lag": lag, "aligned_correlation": aligned}

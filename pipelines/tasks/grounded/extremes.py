@@ -36,9 +36,11 @@ def _near(w: Window, sign: int, share: float) -> tuple[int, int, int]:
 
 
 def _position(w: Window, sign: int) -> Finding | None:
-    (at, first, last), tolerance = _near(w, sign, 0.03), max(w.n // 20, 1)
-    if not w.varies or max(at - first, last - at) > tolerance:
-        return None
+    tolerance = max(w.n // 20, 1)
+    for share, reach in ((0.1, 2 * tolerance), (0.03, tolerance)):
+        at, first, last = _near(w, sign, share)
+        if not w.varies or max(at - first, last - at) > reach:
+            return None
     value = float(w.values[at])
     why = f"The {_WORDS[sign]} value is {w.number(value)}, and no other part of the series comes close to it."
     return amount(at, tolerance, why, {"value": value, "at": at})

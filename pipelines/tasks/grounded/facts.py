@@ -7,7 +7,7 @@ from tsllm.pipelines.tasks.grounded.changes import find_levels, find_spread_chan
 from tsllm.pipelines.tasks.grounded.cycles import find_amplitude, find_cycle
 from tsllm.pipelines.tasks.grounded.extremes import extreme_at
 from tsllm.pipelines.tasks.grounded.trends import find_trend, find_turn
-from tsllm.pipelines.tasks.grounded.window import LARGEST, Window, counted, numeral, size
+from tsllm.pipelines.tasks.grounded.window import LARGEST, Window, counted, reading, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
@@ -60,8 +60,8 @@ def describe(facts: Facts) -> list[str]:
         said.append(f"It lacks {counted(facts['missing'], 'value')}.")
     if "mean" not in facts:
         return said
-    unit = (facts["max"] - facts["min"]) / 1000 or abs(facts["max"]) / 1e8
-    mean, low, high, first, last = (numeral(facts[name], unit) for name in ("mean", "min", "max", "first", "last"))
+    spread = facts["max"] - facts["min"]
+    mean, low, high, first, last = (reading(facts[name], spread) for name in ("mean", "min", "max", "first", "last"))
     if not facts["std"]:
         return [*said, f"Every value is {mean}."]
     said += [

@@ -51,6 +51,7 @@ def has_gaps(w: Window) -> Finding:
     subject="gaps",
     made=lambda facts: str(len(facts["gaps"])),
     shape=False,
+    least=32,
 )
 def gap_count(w: Window) -> Finding | None:
     gaps = _gaps(w)
@@ -78,5 +79,5 @@ def longest_gap(w: Window) -> Finding | None:
 def first_gap_position(w: Window) -> Finding | None:
     if not (gaps := _gaps(w)):
         return None
-    why = f"The earliest gap lies {_steps(*gaps[0])}."
+    why = f"The earliest gap is the one {_steps(*gaps[0])}."
     return amount(gaps[0][0], max(w.n // 100, 1), why, {"first_gap": gaps[0]})

@@ -63,7 +63,7 @@ def _made_drift(facts: Facts) -> str:
     },
     subject="stationary_or_not",
     made=lambda facts: "yes" if _made_drift(facts) == "neither" else "no",
-    least=64,
+    least=96,
 )
 def is_stationary(w: Window) -> Finding | None:
     quarters = compare_quarters(w)
@@ -85,7 +85,7 @@ def is_stationary(w: Window) -> Finding | None:
     },
     subject="drift",
     made=_made_drift,
-    least=64,
+    least=96,
 )
 def what_drifts(w: Window) -> Finding | None:
     quarters = compare_quarters(w)

@@ -58,7 +58,7 @@ def median(w: Window) -> Finding:
 def standard_deviation(w: Window) -> Finding | None:
     if w.range and not w.varies:
         return None
-    why = f"The mean is {w.number(w.mean)}. Square each value's distance from it, average the squares, and take the root."
+    why = f"The mean is {w.number(w.mean)}. Average the squared distances from it, and take the square root."
     return amount(size(w.std), 0.1 * w.std, why, {"mean": w.mean, "std": w.std})
 
 

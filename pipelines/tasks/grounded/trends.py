@@ -78,7 +78,7 @@ def made_direction(facts: Facts) -> str:
     },
     subject="trend_or_not",
     made=made_direction,
-    least=24,
+    least=48,
 )
 def trend_direction(w: Window) -> Finding | None:
     if (trend := find_trend(w)) is None:

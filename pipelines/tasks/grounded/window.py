@@ -42,8 +42,7 @@ class Window:
         return self.mean + self.std * float(z)
 
     def number(self, value: float) -> str:
-        """A value, to a thousandth of the range or better."""
-        return numeral(value, self.range / 1000 if self.range else self.largest / 1e8)
+        return reading(value, self.range)
 
     def rough(self, value: float) -> str:
         return numeral(value, self.range / 100)
@@ -146,18 +145,24 @@ def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
 
 
 def numeral(value: float, unit: float) -> str:
-    """Written to the power of ten at or below `unit`, without zeros at the end. Whole digits are all kept."""
+    """Rounded to the power of ten at or below `unit`, and without zeros at the end of its decimals."""
     if not value or not unit:
         return "0"
     place = math.floor(math.log10(unit) + 1e-9)
     if not 1e-9 <= max(abs(value), unit * 1000) < 1e15:
         digits = min(math.floor(math.log10(abs(value))) - place + 1, 15)
         return f"{value:.{digits}g}" if digits > 0 else "0"
-    return f"{value:z.{-place}f}".rstrip("0").rstrip(".") if place < 0 else f"{value:z.0f}"
+    return f"{value:z.{-place}f}".rstrip("0").rstrip(".") if place < 0 else f"{round(value, -place):z.0f}"
+
+
+def reading(value: float, spread: float) -> str:
+    """A value of a series with this range, to a thousandth of it. Whole digits all stay, as a count's must."""
+    unit = spread / 1000 or abs(value) / 1e8
+    return numeral(value, min(unit, 1) if max(abs(value), spread) < 1e15 else unit)
 
 
 def size(value: float) -> str:
-    """A distance or a rate, to three digits."""
+    """An estimated distance or rate, to three digits."""
     return numeral(value, abs(value) / 100)
 
 

@@ -1,0 +1,148 @@
+"""Which question to ask, and with which wrong answers, so that only the series can tell them from the right one.
+
+A generated series was drawn evenly from all of its family's answers. A real one was not, so there each wrong answer
+is the right one for another window of the same channels, and the window to show is drawn last.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.grounded.family import Family, Finding, Form, Value
+from tsllm.pipelines.tasks.grounded.window import Window
+from tsllm.schemas.record import Channel
+from tsllm.sources.signals import Facts
+
+_OPTIONS = 4
+_FREE_FORMS = ("numeric", "open")  # these list no answers
+_NUMBER = re.compile(r"\d[\d.]*(?<!\.)(?:e[+-]\d+)?")
+
+
+@dataclass
+class Scene:
+    """The same steps of one channel or of two."""
+
+    channels: Sequence[Channel]
+    start: int
+    stop: int
+
+    @cached_property
+    def windows(self) -> tuple[Window, ...]:
+        return tuple(Window(channel.values[self.start : self.stop]) for channel in self.channels)
+
+    def swapped(self) -> "Scene":
+        other = Scene(self.channels[::-1], self.start, self.stop)
+        other.windows = self.windows[::-1]
+        return other
+
+
+@dataclass(slots=True)
+class Question:
+    family: Family
+    form: Form
+    scene: Scene
+    finding: Finding
+    rivals: Sequence[Value] = ()
+    first: int = 0  # the first of the scene's series that it is about
+
+
+class Asker:
+    def __init__(self, families: Sequence[Family], forms: Sequence[Form]) -> None:
+        self.forms = {family: own for family in families if (own := [f for f in family.forms if f in forms])}
+        self.families = list(self.forms)
+        self.by_subject: dict[str, list[Family]] = {}
+        for family in self.families:
+            self.by_subject.setdefault(family.subject, []).append(family)
+        self._free_forms = [form for form in forms if form in _FREE_FORMS]
+        self.numbers = [family for family in self.families if not family.verdicts and self._free_forms]
+        self._by_topic = {f.topic: [g for g in self.numbers if g.topic == f.topic] for f in self.families}
+
+    def about_generated(self, scene: Scene, facts: Facts, dice: Dice) -> Question | None:
+        """The values and the generator's parameters must give the same answer."""
+        family = dice.choice(self.by_subject[facts["subject"]])
+        form = dice.choice(self.forms[family])
+        finding = family.find(scene.windows, dice)
+        if finding and (family.made is None or not _differs(family.made(facts), finding)):
+            if form in _FREE_FORMS:
+                return Question(family, form, scene, finding)
+            if family.verdicts:
+                return Question(family, form, scene, finding, [v for v in family.verdicts if v != finding.value])
+            if rivals := _equally_likely(finding, facts["prior"], dice):
+                return Question(family, form, scene, finding, rivals)
+        # Another choice question would get all the cases that this one found unclear, and lose its balance.
+        return self._number(scene, _shuffled(self.numbers, dice), len(scene.channels), dice, ())
+
+    def about_real(self, scenes: Sequence[Scene], dice: Dice) -> Question | None:
+        for family in _shuffled(self.families, dice):
+            form = dice.choice(self.forms[family])
+            if family.verdicts or form not in _FREE_FORMS:
+                question = _by_contrast(family, form, scenes, dice)
+            else:
+                finding = family.find(scenes[0].windows, dice)
+                question = Question(family, form, scenes[0], finding) if finding else None
+            if question:
+                return question
+        return None
+
+    def follow_up(self, earlier: Sequence[Question], said: str, dice: Dice) -> Question | None:
+        """A number that the conversation has not yet given. One on the same topic has the first try."""
+        asked = [question.family for question in earlier]
+        related = dice.sample(self._by_topic[asked[-1].topic], 1)
+        fresh = (f for group in (related, _shuffled(self.numbers, dice)) for f in group if f not in asked)
+        return self._number(earlier[0].scene, fresh, asked[0].series, dice, _NUMBER.findall(said))
+
+    def _number(
+        self, scene: Scene, families: Iterator[Family], shown: int, dice: Dice, known: Sequence[str]
+    ) -> Question | None:
+        for family in families:
+            if family.series <= shown:
+                first = dice.below(shown - family.series + 1)
+                finding = family.find(scene.windows[first:], dice)
+                if finding and finding.text.lstrip("-") not in known:
+                    return Question(family, dice.choice(self._free_forms), scene, finding, first=first)
+        return None
+
+
+def _shuffled(families: Sequence[Family], dice: Dice) -> Iterator[Family]:
+    """Lazily, since the first one or two usually do."""
+    rest = list(families)
+    while rest:
+        yield rest.pop(dice.below(len(rest)))
+
+
+def _differs(value: Value, finding: Finding, margin: float = 1) -> bool:
+    if isinstance(value, str) or isinstance(finding.value, str):
+        return value != finding.value
+    return abs(value - finding.value) > margin * finding.tolerance
+
+
+def _equally_likely(finding: Finding, prior: Facts, dice: Dice) -> list[Value]:
+    """Whole numbers, evenly spaced around the range that the answer was drawn from, as if its ends were joined."""
+    low, high = prior["low"], prior["high"]
+    exact = float(finding.value) + dice.below(1024) / 1024 - 0.5  # what it might have been before rounding
+    if prior["log"]:
+        low, high, exact = math.log(low), math.log(high), math.log(exact)
+    if low == high:
+        return []
+    places = [low + (exact - low + (high - low) * turn / _OPTIONS) % (high - low) for turn in range(1, _OPTIONS)]
+    rivals: list[Value] = [round(math.exp(place) if prior["log"] else place) for place in places]
+    apart = len(set(rivals)) == len(rivals) and all(_differs(rival, finding, 1.5) for rival in rivals)
+    return rivals if apart else []
+
+
+def _by_contrast(family: Family, form: Form, scenes: Sequence[Scene], dice: Dice) -> Question | None:
+    found: list[tuple[Scene, Finding]] = []
+    for tried, given in enumerate(scenes):
+        if len(found) == (len(family.verdicts) or _OPTIONS) or (tried == 4 and not found):
+            break
+        scene = given.swapped() if family.series == 2 and dice.below(2) else given
+        finding = family.find(scene.windows, dice)
+        if finding and all(_differs(f.value, finding, 3) and _differs(finding.value, f, 3) for _, f in found):
+            found.append((scene, finding))
+    if len(found) < 2:
+        return None
+    scene, finding = found.pop(dice.below(len(found)))
+    return Question(family, form, scene, finding, [other.value for _, other in found])
