@@ -12,7 +12,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Channel, Record, Span
-from tsllm.sources import About, Source, Source
+from tsllm.sources import About, Source
 from tsllm.templates.fields import Fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 
@@ -100,11 +100,6 @@ class Task(Options):
     def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
         """A copy that has what it needs from the recipe's `teachers`."""
         return self
-
-    @property
-    def needs_teacher(self) -> bool:
-        """If so, `make` returns drafts, and the build has a teacher complete them."""
-        return False
 
     def remote_problem(self) -> str | None:
         """Why this task cannot run on workers that share neither this machine's environment nor its loopback."""
