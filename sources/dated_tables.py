@@ -1,0 +1,88 @@
+"""For datasets that come as dated tables, which users may open and save again before they reach a build."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from upath import UPath
+
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.options import Names, Options
+from tsllm.schemas.record import Record
+from tsllm.sources.table.files import SUFFIXES, read_sheet, split_name
+from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.records import Reader
+from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.times import DAY, read_times
+
+Days = NDArray[np.int64]  # since 1970
+
+
+class DatedTables(Options):
+    """Those options of `table` that settle how an ambiguous file is read."""
+
+    day_first: bool | None = None
+    repeats: Literal["mean", "sum", "first", "last"] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    missing: Names = ()
+    decimal: Literal[".", ","] | None = None
+
+    def table_options(self, **roles: Any) -> TableOptions:
+        given = {key: value for key in DatedTables.model_fields if (value := getattr(self, key)) is not None}
+        return TableOptions.parse(roles | given, "source")
+
+    def sheet_of(self, file: UPath) -> Sheet:
+        return read_sheet(file, self.table_options())
+
+    def days_in(self, sheet: Sheet, column: str) -> Days:
+        times = read_times(sheet, NumberReader(sheet, self.decimal), [column], self.table_options())
+        if not (times.dated and times.known.all()):
+            raise sheet.fault(column, int(times.known.argmin()), "is not a date. Write it like 2024-01-31.")
+        return times.ticks // DAY
+
+    def series_in(self, sheet: Sheet, time: str, **roles: Any) -> list[tuple[Record, Days]]:
+        """Each series in time order, with a gap for each missing date, and the day of each step."""
+        reader = Reader(sheet, self.table_options(**{"time": time, "id": (), "layout": "columns"} | roles))
+        cases = reader.cases()
+        if not (reader.times and reader.times.dated):
+            raise sheet.fault(time, 0, "is not a date. Write it like 2024-01-31.")
+        return [(case.record, case.ticks // DAY) for case in cases if case.ticks is not None]
+
+
+def is_table(name: str) -> bool:
+    return split_name(name)[1] in SUFFIXES and not name.rpartition("/")[2].startswith("~$")
+
+
+def stem_of(name: str) -> str:
+    return split_name(name.rpartition("/")[2])[0]
+
+
+def find_column(columns: Sequence[str], *names: str) -> str | None:
+    """The first of `names` that is there, in any case."""
+    by_lower = {column.lower(): column for column in reversed(columns)}
+    return next((by_lower[name.lower()] for name in names if name.lower() in by_lower), None)
+
+
+def require_column(columns: Sequence[str], *names: str) -> str:
+    if (found := find_column(columns, *names)) is None:
+        raise UserError(f"there is no column {names[0]!r}. {suggest(names[0], columns)}")
+    return found
+
+
+def refuse_twins(named: Sequence[tuple[str, UPath]]) -> None:
+    seen: dict[str, UPath] = {}
+    for name, file in named:
+        if seen.setdefault(name, file) != file:
+            raise UserError(f"{seen[name]} and {file} are both {name!r}, which would count it twice. Remove one.")
+
+
+def day_number(date: str) -> int:
+    return int(np.datetime64(date, "D").astype(np.int64))
+
+
+def date_of(day: int) -> str:
+    return str(np.datetime64(day, "D"))

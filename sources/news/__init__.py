@@ -1,0 +1,1 @@
+"""Stock prices, joined with the news and the company behind each ticker."""
