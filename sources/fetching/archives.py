@@ -1,0 +1,75 @@
+"""Unpacks zip files, and only inside the target folder."""
+
+import hashlib
+import json
+import re
+import shutil
+import stat
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from rich.filesize import decimal
+
+from tsllm.schemas.errors import UserError, excerpt
+from tsllm.sources.fetching.supplies import Remote
+
+
+def inside(folder: Path, name: str) -> Path:
+    """Where a file lands whose name a server or an archive gave."""
+    target = folder / name
+    if _climbs(name) or not target.resolve().is_relative_to(folder.resolve()):
+        raise UserError(f"the download names the file {excerpt(name)}, which would lie outside {folder}.")
+    return target
+
+
+def _climbs(name: str) -> bool:
+    path = PureWindowsPath(name)  # which knows both separators, and drives
+    return bool(path.anchor) or ".." in path.parts
+
+
+def was_unpacked(remote: Remote, folder: Path, state: Path) -> bool:
+    receipt = _receipt(remote, state)
+    return receipt.exists() and all((folder / name).exists() for name in json.loads(receipt.read_bytes()))
+
+
+def unpack(file: Path, remote: Remote, folder: Path, state: Path) -> None:
+    """Every name is checked before anything is written, and each file appears whole or not at all."""
+    scratch = state / "unpacking"
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = _wanted(archive, remote, folder)
+            missing = {target: member for target, member in members.items() if not target.exists()}
+            needed, free = sum(member.file_size for member in missing.values()), shutil.disk_usage(folder).free
+            if needed > free:
+                raise UserError(f"{remote.url} unpacks to {decimal(needed)}, but {folder} has {decimal(free)} free.")
+            for target, member in missing.items():
+                with archive.open(member) as packed, scratch.open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked, 1 << 20)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                scratch.replace(target)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        file.unlink()
+        raise UserError(f"{remote.url} arrived damaged, or is no zip file ({error}). Run fetch again.") from error
+    except RuntimeError as error:  # a password, or a compression that Python lacks
+        raise UserError(f"Cannot unpack {remote.url}. Unpack the download, {file}, into {folder} by hand.") from error
+    scratch.write_text(json.dumps([target.relative_to(folder).as_posix() for target in members]))
+    scratch.replace(_receipt(remote, state))
+
+
+def _wanted(archive: zipfile.ZipFile, remote: Remote, folder: Path) -> dict[Path, zipfile.ZipInfo]:
+    members = {}
+    for member in archive.infolist():
+        if _climbs(member.filename) or stat.S_ISLNK(member.external_attr >> 16):
+            name = excerpt(member.filename)
+            raise UserError(f"{remote.url} holds {name}, a link or a path out of the folder. Nothing was unpacked.")
+        match = re.fullmatch(remote.archive or "", member.filename)
+        if match and not member.is_dir() and "__MACOSX/" not in member.filename:
+            members[inside(folder, str(PurePosixPath(remote.into, match[match.lastindex or 0])))] = member
+    if not members:
+        raise UserError(f"{remote.url} no longer holds the expected files. See the page that `tsllm sources` shows.")
+    return members
+
+
+def _receipt(remote: Remote, state: Path) -> Path:
+    return state / f"{hashlib.sha256(f'{remote.name} {remote.archive}'.encode()).hexdigest()[:24]}.json"

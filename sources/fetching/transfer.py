@@ -1,0 +1,121 @@
+"""One download over HTTP, which goes on where an earlier try or run stopped."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+import requests
+from requests.adapters import HTTPAdapter
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn, TransferSpeedColumn
+from urllib3.exceptions import HTTPError
+from urllib3.util import Retry
+
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import locate, sha256_of
+from tsllm.sources.fetching.supplies import Remote
+
+RETRY = Retry(5, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504), raise_on_status=False)
+_TIMEOUT_SECONDS = 60
+_BLOCK_BYTES = 1 << 20
+_FRUITLESS_TRIES = 3
+
+
+class Downloader:
+    def __init__(self, folder: Path, progress: bool) -> None:
+        self._folder = folder
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn()
+        self._bars = Progress(*columns, console=Console(stderr=True), transient=True, disable=not progress)
+        self._bars.start()
+
+    def close(self) -> None:
+        self._bars.stop()
+        self._session.close()
+
+    def get(self, remote: Remote, title: str) -> Path:
+        """The whole file, in the folder of partial downloads."""
+        # The Hub's addresses change with every commit, but a file with the same digest is the same file.
+        part = self._folder / f"{hashlib.sha256((remote.sha256 or remote.url).encode()).hexdigest()[:24]}.part"
+        part.touch()
+        bar = self._bars.add_task(title, total=remote.size)
+        furthest, fruitless = part.stat().st_size, 0
+        while not self._continue(remote, part, bar):
+            size = part.stat().st_size
+            furthest, fruitless = max(size, furthest), 0 if size > furthest else fruitless + 1
+            if fruitless == _FRUITLESS_TRIES:
+                raise UserError(f"The download of {remote.url} keeps breaking off. Run fetch again to resume it.")
+        self._bars.remove_task(bar)
+        part.with_suffix(".version").unlink(missing_ok=True)
+        wrong_size = remote.size not in (None, part.stat().st_size)
+        if wrong_size or (remote.sha256 and sha256_of(locate(part)) != remote.sha256):
+            part.unlink()
+            raise UserError(f"{remote.url} arrived damaged: it is not the published file. Run fetch again.")
+        return part
+
+    def _continue(self, remote: Remote, part: Path, bar: TaskID) -> bool:
+        """Append what is missing. False if the connection broke first."""
+        version = part.with_suffix(".version")
+        # The bytes so far count only if the server can tell that its file is still the same, or a digest will.
+        known = version.read_text() if version.exists() else ""
+        have = part.stat().st_size if known or remote.sha256 else 0
+        headers = {**remote.headers, "Accept-Encoding": "identity"}
+        if have:
+            headers |= {"Range": f"bytes={have}-"} | ({} if remote.sha256 else {"If-Range": known})
+        with self._request(remote.url, headers) as response:
+            if response.status_code == 416:  # nothing lies after these bytes
+                if response.headers.get("Content-Range", f"bytes */{remote.size}") == f"bytes */{have}":
+                    return True
+                part.write_bytes(b"")
+                return False
+            resumed = re.match(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+            start, total = map(int, resumed.groups()) if resumed else (0, _length_of(response))
+            with part.open("r+b") as file:
+                file.truncate(min(start, have))
+                if start > have:
+                    return False
+                file.seek(start)
+                version.write_text(_version_of(response))
+                self._bars.update(bar, completed=start, total=total or remote.size)
+                try:
+                    while block := response.raw.read1(_BLOCK_BYTES, decode_content=True):
+                        file.write(block)
+                        self._bars.advance(bar, len(block))
+                except HTTPError:
+                    return False
+                file.flush()
+                os.fsync(file.fileno())
+                return total in (None, file.tell())
+
+    def _request(self, url: str, headers: dict[str, str]) -> requests.Response:
+        try:
+            response = self._session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            remedy = "Check the connection, and run fetch again to resume."
+            raise UserError(f"Cannot reach {url} ({type(error).__name__}). {remedy}") from error
+        if response.status_code == 416 or (
+            response.ok and "text/html" not in response.headers.get("Content-Type", "")
+        ):
+            return response
+        response.close()
+        answer = "a web page, not the file" if response.ok else f"{response.status_code} {response.reason}"
+        remedy = "Check the name, or download it by hand from the page that `tsllm sources` shows."
+        if response.status_code in (RETRY.status_forcelist or ()):
+            remedy = "Run fetch again later to resume."
+        raise UserError(f"{url} answers with {answer}. {remedy}")
+
+
+def _length_of(response: requests.Response) -> int | None:
+    length = response.headers.get("Content-Length", "")
+    return int(length) if length.isdigit() and "Content-Encoding" not in response.headers else None
+
+
+def _version_of(response: requests.Response) -> str:
+    """What If-Range may send: a strong ETag, or else the time of the last change."""
+    if "Content-Encoding" in response.headers:
+        return ""
+    etag = response.headers.get("ETag", "")
+    return etag if etag.startswith('"') else response.headers.get("Last-Modified", "")
