@@ -50,7 +50,7 @@ def row_ranges(path: UPath, column: str) -> list[tuple[int, int, int]]:
 
 
 def batches(
-    path: UPath, columns: Sequence[str], start: int = 0, stop: int | None = None
+    path: UPath, columns: Sequence[str], start: int = 0, stop: int | None = None, batch_rows: int | None = None
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
     """The rows `start` to `stop`, each batch with the number of its first row."""
     with _opened(path, columns) as file:
@@ -60,7 +60,7 @@ def batches(
             first, end = end, end + file.metadata.row_group(group).num_rows
             if end <= start:
                 continue
-            for batch in file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+            for batch in file.iter_batches(batch_rows or _BATCH_ROWS, [group], columns, use_threads=False):
                 if first >= stop:
                     return
                 if first + len(batch) > start:
