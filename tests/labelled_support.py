@@ -1,8 +1,9 @@
-"""Small file sets in the layouts of the labelled datasets. All values are invented.
+"""Small file sets in the layouts of the labelled datasets, and a short way from a record to its examples.
 
-Each `write_*` fills a folder and returns the options of its source.
+Each `write_*` fills a folder with invented values and returns the options of its source.
 """
 
+import contextlib
 import csv
 import json
 from datetime import datetime, timedelta
@@ -10,6 +11,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from tsllm.pipelines.tasks import Dice, Drop, Kit
+from tsllm.schemas.record import Channel, Record
 
 PTBXL_LEADS = ["I", "II", "III", "AVR", "AVL", "AVF", "V1", "V2", "V3", "V4", "V5", "V6"]
 MIMIC_LEADS = ["I", "II", "III", "aVR", "aVF", "aVL", "V1", "V2", "V3", "V4", "V5", "V6"]
@@ -49,7 +53,7 @@ def write_wfdb(record, digital, rate, gain=1000, leads=PTBXL_LEADS, baseline=0, 
 
 # ecg_id, patient_id, age, sex, height, weight, recording_date, report, scp_codes, heart_axis, strat_fold
 ECGS = [
-    (1, 501, 56.0, 1, "", 63.0, "1990-01-01 09:00:00", "sinusrhythmus   normales ekg", {"NORM": 100.0, "SR": 0.0}, "", 3),
+    (1, 501, 56.0, 1, "", 63.0, "1990-01-01 09:00:00", "normales   ekg", {"NORM": 100.0, "SR": 0.0}, "", 3),
     (2, 502, 300.0, 0, 170.0, "", "1990-02-01 09:00:00", "alter infarkt", {"IMI": 15.0, "LVH": 0.0}, "LAD", 1),
     (4, 503, "", 0, "", "", "1990-03-01 09:00:00", "pacemaker ekg", {"PACE": 100.0}, "", 8),
     (5, 504, 41.0, 1, "", "", "1990-04-01 09:00:00", "vÄnster hypertrofi", {"LVH": 50.0, "SR": 0.0}, "MID", 9),
@@ -265,3 +269,25 @@ WRITERS = {
     "sleep": write_sleep,
     "monster": write_monster,
 }
+
+
+def record_of(*columns, **fields):
+    channels = [Channel(f"c{number}", np.array(values, dtype=float)) for number, values in enumerate(columns)]
+    return Record("record", "toy", channels, **({"split": "train"} | fields if "cuts" not in fields else fields))
+
+
+def made(task, record, count=None):
+    """Pairs of a split and an example: `count` draws from each group, or one for each of its positions."""
+    kit = Kit({prompt: task.wordings(prompt) for prompt in task.prompts()}, 4096)
+    for span in record.spans():
+        for index, group in enumerate(task.candidates(record, span)):
+            for number in range(count or len(group.positions)):
+                dice = Dice(f"{span} {index} {number}")
+                position = int(dice.choice(group.positions) if count else group.positions[number])
+                with contextlib.suppress(Drop):
+                    yield span.split, task.make(record, span, group, position, dice, kit)
+
+
+def source_values(record, series):
+    channel = next(channel for channel in record.channels if channel.name == series.name)
+    return channel.values[series.offset : series.offset + len(series.values)]

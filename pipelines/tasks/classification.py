@@ -61,10 +61,11 @@ class Classification(Task):
         least, most = self._shot_range(record)
         # A range from 0 gives both kinds of prompt in good measure.
         count = 0 if least == 0 and dice.below(3) == 0 else dice.between(max(least, min(most, 1)), most)
-        decks = [
-            dice.sample([shot for shot in deck if set(shot.entities).isdisjoint(record.entities)], count)
-            for deck in dice.sample(list(kit.shots.values()), count + 1)
-        ]
+        own, groups = set(record.entities), list(kit.shots.values())
+        decks: list[list[Record]] = []
+        while groups and len(decks) < count:
+            if deck := [shot for shot in groups.pop(dice.below(len(groups))) if own.isdisjoint(shot.entities)]:
+                decks.append(dice.sample(deck, count))
         shots = [deck[turn] for turn in range(count) for deck in decks if turn < len(deck)][:count]
         if len(shots) < least:
             raise Drop("too few training cases for the shots")

@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.record import SET_SEPARATOR, Question
 from tsllm.sources.file_sets import naming
 
@@ -80,7 +80,9 @@ def grouped_by_ecg(files: tuple[UPath, ...], types: Sequence[str], _stamp: str) 
                     twin = seen[entry["sample_id"]].name
                     raise UserError(f"sample_id {entry['sample_id']} stands in {twin} already. Remove the copy.")
                 seen[entry["sample_id"]] = file
-                if not types or entry["question_type"] in types:
+                if entry["question_type"] not in QUESTION_TYPES:
+                    raise UserError(f"{excerpt(entry['question_type'])} is not one of ECG-QA's question types.")
+                if entry["question_type"] in types:
                     groups[tuple(entry["ecg_id"])].append(_sample(entry))
     return [(ids, sorted(samples)) for ids, samples in sorted(groups.items())]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import field_validator
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.options import Names
+from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.options import Names, among
 from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import locate
 from tsllm.sources import base
@@ -53,21 +53,13 @@ class EcgQa(FileSetSource):
     signals: str | None = None
     version: Literal["ptbxl", "mimic"] | None = None
     wording: Literal["paraphrased", "template"] | None = None
-    question_types: Names = ()
+    question_types: Annotated[Names, among(QUESTION_TYPES)] = QUESTION_TYPES
     rate: Rate = 100
 
     @field_validator("signals")
     @classmethod
     def _absolute_signals(cls, signals: str | None) -> str | None:
         return signals and str(locate(signals))
-
-    @field_validator("question_types")
-    @classmethod
-    def _known_types(cls, types: tuple[str, ...]) -> tuple[str, ...]:
-        for name in types:
-            if name not in QUESTION_TYPES:
-                raise ValueError(f"unknown type {name!r}. {suggest(name, QUESTION_TYPES)}")
-        return types
 
     def provenance(self) -> About:
         about = super().provenance()
@@ -115,9 +107,7 @@ class EcgQa(FileSetSource):
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         if not chunks:
-            raise UserError(
-                f"{self.path} holds no question of the types {listing(self.question_types or ['any'], 7)}."
-            )
+            raise UserError(f"{self.path} holds no question of the types {listing(self.question_types, 7)}.")
         if not any(chunk.size for chunk in chunks):
             folder = self._archive(chunks[0]).folder
             raise UserError(f"{folder} holds none of the ECGs that the questions ask about. Check `signals`.")

@@ -14,10 +14,11 @@ from labelled_support import (
     write_questions,
 )
 
-from support import examples, manifest_of, part
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources.ecg.questions import EcgQa
+
+from support import examples, manifest_of, part
 
 
 def read(kind, **options):
@@ -62,14 +63,19 @@ def test_attributes_are_demographics_alone_and_age_300_is_no_age(tmp_path):
     assert records["2"].attributes == {"age": "over 89", "sex": "male", "height": "170 cm"}
     assert records["4"].attributes == {"sex": "male"}
     assert records["7"].attributes["age"] == "90"
-    assert records["1"].report == "sinusrhythmus normales ekg"
+    assert records["1"].report == "normales ekg"
     assert records["2"].facts["heart_axis"] == "left axis deviation"
 
 
 @pytest.mark.parametrize(
     ("present", "rate", "length", "derived"),
-    [((100, 500), None, 1000, False), ((100, 500), 500, 5000, False), ((500,), None, 5000, False), ((500,), 100, 1000, True)],
-)  # fmt: skip
+    [
+        ((100, 500), None, 1000, False),
+        ((100, 500), 500, 5000, False),
+        ((500,), None, 5000, False),
+        ((500,), 100, 1000, True),
+    ],
+)
 def test_either_rate_is_enough(tmp_path, present, rate, length, derived):
     record = read("ptbxl", **write_ptbxl(tmp_path, present), rate=rate)["1"]
     assert (record.length, bool(record.window(record.channels[0]).derived)) == (length, derived)
@@ -179,7 +185,7 @@ def test_signals_are_found_beside_the_questions_unless_that_is_ambiguous(tmp_pat
     write_ptbxl(tmp_path / "ptb-xl-excerpt", ecgs=ECGS[:2])
     assert len(read("ecg_qa", path=path)) == len(read("ecg_qa", path=f"{path}/ecgqa/ptbxl/template")) == 6
     write_ptbxl(tmp_path / "ptb-xl-excerpt")
-    with pytest.raises(UserError, match="several copies of PTB-XL. Set `signals`"):
+    with pytest.raises(UserError, match=r"several copies of PTB-XL\. Set `signals`"):
         read("ecg_qa", path=path)
     for name in ("ptb-xl", "ptb-xl-excerpt"):
         shutil.rmtree(tmp_path / name)

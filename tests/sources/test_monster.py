@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from labelled_support import save, waves, write_monster
 
-from support import part
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources import base
+
+from support import part
 
 
 @pytest.mark.parametrize(("dtype", "order", "letter"), [("<f4", "C", "y"), ("<i2", "F", "Y"), (">f8", "C", "y")])
@@ -36,7 +37,7 @@ def test_datasets_can_be_chosen_by_name(tmp_path):
 
 def test_parts_must_agree_on_the_fold(tmp_path, build):
     source = {"kind": "monster", **write_monster(tmp_path / "data")}
-    with pytest.raises(UserError, match="by fold 0, but .* by fold 1"):
+    with pytest.raises(UserError, match=r"by fold 0, but .* by fold 1"):
         build(part("a", source, "classification"), part("b", source | {"fold": 1}, "raw"))
 
 
@@ -51,7 +52,10 @@ def cut_short(path):
         (lambda f: (f / "Toy-2_y.npy").unlink(), "Toy-2_y.npy is missing"),
         (lambda f: save(f / "Toy-2_y.npy", np.arange(19)), "not a label for each of 20 cases"),
         (lambda f: (f / "test_indices_fold_0.txt").unlink(), "fold_0.txt is missing"),
-        (lambda f: (f / "test_indices_fold_0.txt").write_text("1\n20\n"), "fold_0.txt: '20' is not a case from 0 to 19"),
+        (
+            lambda f: (f / "test_indices_fold_0.txt").write_text("1\n20\n"),
+            "fold_0.txt: '20' is not a case from 0 to 19",
+        ),
         (lambda f: (f / "test_indices_fold_0.txt").write_text("index\n1\n"), "fold_0.txt: it should list"),
         (lambda f: (f / "test_indices_fold_0.txt").write_text(""), "fold_0.txt: it lists no test case"),
         (lambda f: save(f / "Other_X.npy", np.ones((2, 1, 2))), "holds several datasets"),

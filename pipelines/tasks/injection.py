@@ -1,0 +1,109 @@
+"""Anomalies to put into a normal window. Each is sized against the window, so that it stands out from it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.schemas.example import Floats
+
+LEAST_STEPS = 32  # of a window, for each anomaly in it
+_BLOCKS = 8
+
+
+class Injected(NamedTuple):
+    kind: str
+    start: int
+    stop: int
+    channels: list[int]
+
+
+def _uniform(dice: Dice, low: float, high: float) -> float:
+    return low + (high - low) * dice.below(1024) / 1023
+
+
+def _jump(normal: Floats, dice: Dice) -> float:
+    """Up or down, by clearly more than the window ever moves in one step."""
+    largest = max(float(np.abs(np.diff(normal)).max()), float(np.ptp(normal)) / 4)
+    return dice.choice((-1, 1)) * _uniform(dice, 2, 4) * (largest or abs(float(normal[0])) / 10 or 1.0)
+
+
+def _shifted(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
+    return normal[start:stop] + _jump(normal, dice)
+
+
+def _noisy(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
+    weights = [dice.choice((-1, 1)) * _uniform(dice, 0.3, 1) for _ in range(stop - start)]
+    weights[0], weights[-1] = 1, dice.choice((-1, 1))  # so that it plainly begins and ends where the answer says
+    return normal[start:stop] + _jump(normal, dice) * np.array(weights)
+
+
+def _stuck(normal: Floats, start: int, stop: int, dice: Dice) -> Floats | None:
+    """Only where the series should have moved, and never rests nearly as long."""
+    changes = np.flatnonzero(np.diff(normal))
+    longest_rest = int(np.diff(changes, prepend=-1, append=len(normal) - 1).max())
+    if 3 * longest_rest > stop - start or 3 * np.ptp(normal[start - 1 : stop]) < np.ptp(normal):
+        return None
+    return np.full(stop - start, normal[start - 1])
+
+
+def _amplified(normal: Floats, start: int, stop: int, dice: Dice) -> Floats | None:
+    """Only where the stretch swings widely enough to leave the window's range."""
+    stretch = normal[start:stop]
+    if 2 * np.ptp(stretch) <= np.ptp(normal):
+        return None
+    level = float(np.median(stretch))
+    return level + (stretch - level) * _uniform(dice, 4, 6)
+
+
+class _Kind(NamedTuple):
+    alter: Callable[[Floats, int, int, Dice], Floats | None]
+    least: int
+    most: int
+
+
+KINDS = {
+    "spike": _Kind(_shifted, 1, 2),
+    "level_shift": _Kind(_shifted, 4, 128),
+    "noise_burst": _Kind(_noisy, 4, 128),
+    "stuck": _Kind(_stuck, 8, 128),
+    "amplified": _Kind(_amplified, 8, 128),
+}
+
+
+def inject(normal: Sequence[Floats], kinds: Sequence[str], dice: Dice) -> tuple[list[Floats], list[Injected]]:
+    """Up to three anomalies, which do not touch. None at all if no kind suits the window."""
+    altered, found, length = [values.copy() for values in normal], [], len(normal[0])
+    moving = [index for index, values in enumerate(normal) if np.ptp(values)] or range(len(normal))
+    count = min(dice.choice((1, 1, 1, 2, 2, 3)), length // LEAST_STEPS)
+    for slot in range(count):
+        low, high = length * slot // count, length * (slot + 1) // count
+        chosen = sorted(dice.sample(moving, dice.log_between(1, max(len(moving) // 2, 1))))
+        for name in dice.sample(kinds, len(kinds)):
+            kind = KINDS[name]
+            steps = dice.log_between(kind.least, min(kind.most, (high - low) // 3))
+            start = dice.between(low + 1, high - 1 - steps)
+            stop, hit = start + steps, []
+            for index in chosen:
+                values = kind.alter(normal[index], start, stop, dice)
+                if values is not None and _alters_both_ends(values, normal[index][start:stop]):
+                    altered[index][start:stop] = values
+                    hit.append(index)
+            if hit:
+                found.append(Injected(name, start, stop, hit))
+                break
+    return altered, found
+
+
+def _alters_both_ends(values: Floats, normal: Floats) -> bool:
+    return bool(values[0] != normal[0] and values[-1] != normal[-1] and np.isfinite(values).all())
+
+
+def has_own_outlier(values: Floats) -> bool:
+    """A peak or a jump far beyond any in most of the window. One that keeps coming back, like a heartbeat, is none."""
+    for sizes in (np.abs(values - np.median(values)), np.abs(np.diff(values))):
+        peaks = np.sort(np.maximum.reduceat(sizes, np.arange(_BLOCKS) * len(sizes) // _BLOCKS))
+        if peaks[-1] > 3 * peaks[-4]:
+            return True
+    return False

@@ -1,0 +1,120 @@
+import re
+
+import numpy as np
+import pytest
+from labelled_support import made, record_of, source_values, waves
+
+from tsllm.pipelines.tasks.anomaly import Anomaly
+from tsllm.pipelines.tasks.injection import KINDS, has_own_outlier
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.record import ANOMALY, Segment
+
+from support import examples, part, text_of
+
+
+def steps_in(answer):
+    return [step for a, b in re.findall(r"(\d+)-(\d+)", answer) for step in range(int(a), int(b) + 1)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_answer_names_exactly_the_steps_that_were_altered(kind):
+    record = record_of(*waves(900, 3).T)
+    found = [example for _, example in made(Anomaly(forms="ranges", kinds=kind, clean=0), record, 40)]
+    assert len(found) > 25
+    for example in found:
+        changes = {one.name: one.values != source_values(record, one) for one in example.series}
+        altered, named = (
+            np.flatnonzero(np.any(list(changes.values()), axis=0)),
+            steps_in(text_of(example, "assistant")),
+        )
+        assert set(altered) <= set(named)
+        assert {end for ends in example.meta["ranges"] for end in ends} <= set(altered)
+        assert [bool(one.derived) for one in example.series] == [changed.any() for changed in changes.values()]
+        assert {one["kind"] for one in example.meta["injected"]} == {kind}
+
+
+@pytest.mark.parametrize("values", [waves(600, 1)[:, 0], np.zeros(600), np.full(600, -4e12), np.arange(600) * 1e-9])
+def test_a_spike_is_the_largest_step_of_its_window_at_any_scale(values):
+    record = record_of(values, segment_label=ANOMALY)
+    found = list(made(Anomaly(forms="ranges", kinds="spike", clean=0), record, 20))
+    assert len(found) == 20
+    for _, example in found:
+        (shown,), ((first, _), *_) = example.series, example.meta["ranges"]
+        largest = np.abs(np.diff(source_values(record, shown))).max()
+        assert abs(shown.values[first] - shown.values[first - 1]) > largest
+
+
+def test_some_windows_are_left_clean():
+    record = record_of(waves(900, 1)[:, 0])
+    found = [example for _, example in made(Anomaly(forms="ranges"), record, 100)]
+    clean = [example for example in found if text_of(example, "assistant") == "No anomalies detected."]
+    assert 15 <= len(clean) <= 35
+    assert all(np.array_equal(e.series[0].values, source_values(record, e.series[0])) for e in clean)
+
+
+def test_the_normal_form_answers_with_the_source_on_the_scale_of_its_input():
+    record = record_of(*waves(600, 2).T, cuts=(400, 500))
+    for split, example in made(Anomaly(forms="normal", clean=0), record, 15):
+        count = len(example.series) // 2
+        assert any(one.derived == "injected anomalies" for one in example.series[:count])
+        for index, target in enumerate(example.series[count:]):
+            assert (target.scale_from, target.derived, target.name) == (index, None, example.series[index].name)
+            assert np.array_equal(target.values, source_values(record, target))
+            assert target.offset + len(target.values) <= {"train": 400, "validation": 500, "test": 600}[split]
+
+
+def test_an_unlabelled_series_is_not_called_normal_where_it_has_an_outlier():
+    values = waves(600, 1)[:, 0]
+    values[300] = 25
+    found = [example.series[0] for _, example in made(Anomaly(), record_of(values), 100)]
+    assert found
+    assert not any(one.offset <= 300 < one.offset + len(one.values) for one in found)
+    assert not has_own_outlier(np.where(np.arange(512) % 80 == 5, 9.0, 0) + waves(512, 1)[:, 0] / 10)
+
+
+def labelled_record(*segments):
+    own = tuple(Segment(start, stop, ANOMALY) for start, stop in segments)
+    return record_of(*waves(1000, 70).T, split="test", segments=own, segment_label=ANOMALY)
+
+
+def test_test_windows_hold_the_real_labels_and_every_channel_and_cover_each_step_once():
+    record = labelled_record((0, 3), (330, 340), (999, 1000))
+    found = [example for _, example in made(Anomaly(forms="ranges", length=400), record)]
+    assert [(e.series[0].offset, len(e.series[0].values), len(e.series)) for e in found] == [
+        (0, 334, 70),
+        (334, 334, 70),
+        (668, 332, 70),
+    ]
+    assert text_of(found[0], "assistant") == "Anomalies detected at steps 0-2, 330-333."
+    named = [e.series[0].offset + step for e in found for step in steps_in(text_of(e, "assistant"))]
+    assert named == [0, 1, 2, *range(330, 340), 999]
+    assert not any(one.derived for example in found for one in example.series)
+
+
+def test_a_real_anomaly_is_a_gap_in_the_normal_series_since_nobody_knows_its_values():
+    (_, example), *others = made(Anomaly(forms="normal", length=500), labelled_record((10, 20), (500, 1000)))
+    assert not others
+    assert np.flatnonzero(np.isnan(example.series[70].values)).tolist() == list(range(10, 20))
+    assert example.series[70].derived == "masked where anomalous"
+
+
+def test_every_wording_is_used_and_none_gives_the_answer_away():
+    task, prompts = Anomaly(length=64), {}
+    for _, example in made(task, record_of(waves(600, 1)[:, 0], description="Sea level."), 300):
+        prompts.setdefault((example.meta["form"], example.meta["template"]), set()).add(text_of(example, "user"))
+    assert len(prompts) == sum(len(task.wordings(prompt)) for prompt in task.prompts()) >= 16
+    assert all(len(texts) == 1 for texts in prompts.values())
+
+
+def test_a_misspelt_kind_is_refused():
+    with pytest.raises(UserError, match="Did you mean 'level_shift'"):
+        Anomaly.parse({"kinds": "levelshift"}, "task")
+
+
+def test_a_benchmark_trains_on_injections_and_is_tested_on_its_own_labels(samples, build):
+    corpus = build(part("msl", {"kind": "msl", "path": samples / "msl-smap"}, "anomaly"))
+    assert {example.task for example in examples(corpus)} == {"anomaly"}
+    assert {one.record for example in examples(corpus, split="train") for one in example.series} == {"MSL/T-9/train"}
+    tested = examples(corpus, split="test")
+    steps = sorted(e.series[0].offset + s for e in tested for a, b in e.meta["ranges"] for s in range(a, b + 1))
+    assert steps == [*range(780, 811), *range(890, 971)]
