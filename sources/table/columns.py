@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import Split
 from tsllm.schemas.record import Role
@@ -113,6 +115,8 @@ def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -
     if roles.by_rows:
         roles.steps = {column: [column] for column in lists} or _step_columns(numeric) or {"value": numeric}
         roles.values = [column for columns in roles.steps.values() for column in columns]
+        if options.id is None and not roles.has_cases and sheet.distinct(*roles.ids) < len(frame):
+            roles.ids += [c for c in free() if _tells_rows_apart(sheet, numbers, c, roles.ids)][:1]
         if options.time is None:
             roles.time = [c for c in free() if _START_NAME.fullmatch(c) and holds_dates(frame[c])][:1]
         roles.freq = next((column for column in free() if column.lower() in ("freq", "frequency")), None)
@@ -173,6 +177,12 @@ def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
     if not (unnamed or column.lower() in ("index", "row", "#")) or not numbers.is_whole(column):
         return False
     return sheet.distinct(column) == len(sheet.frame) and (unnamed or numbers.read(column).min() in (0, 1))
+
+
+def _tells_rows_apart(sheet: Sheet, numbers: NumberReader, column: str, ids: Sequence[str]) -> bool:
+    cells = sheet.frame[column]
+    words = cells.dtype == pl.String and not (cells.has_nulls() or numbers.is_numeric(column) or holds_dates(cells))
+    return words and sheet.distinct(*ids, column) == len(cells)
 
 
 def _could_be_values(column: str, roles: Columns, numbers: NumberReader) -> bool:

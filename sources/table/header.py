@@ -10,7 +10,10 @@ from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.numbers import MISSING
 
 HEAD_ROWS = 200
-_NUMBER = re.compile(r"[-+\u2212(\[$€£¥ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(?:\s*[%€°]\S*|\s+\S{1,6})?|\[.*\]|[-+]?inf\w*")
+_NUMBER = re.compile(
+    r"[-+\u2212(\[$€£¥ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(?:\s*[%€°]\S*|\s+\S{1,6})?|[-+]?inf(?:inity)?|\[.*,.*\]"
+)
+_KEY_NAME = re.compile(r"(.*[ _])?id|(name|label|class|series|item|product|store|country|region)", re.IGNORECASE)
 _TIME_NAME = re.compile(r"\b(date|time|timestamp|datetime|day|week|month|year|step)\b", re.IGNORECASE)
 
 
@@ -49,7 +52,7 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
 
     def is_data(i: int) -> bool:
         found = [_kind(cells(i)[c]) == kind for c, kind in expected.items() if _kind(cells(i)[c]) != "empty"]
-        return bool(found) and all(found) and not _counts_up(rows[i], body)
+        return bool(found) and all(found) and not _numbers_are_names(rows[i], body)
 
     def is_wordy(i: int) -> bool:
         return any(cells(i)[c] for c in expected) and all(_kind(cells(i)[c]) in ("word", "empty") for c in expected)
@@ -63,7 +66,8 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
             after_blank = later - 1 not in rows
             names_time = _TIME_NAME.search(" ".join(rows[later])) and not _TIME_NAME.search(" ".join(rows[start]))
             repeats = len({cells(start)[c] for c in used}) < len(used) or not cells(start)[used[0]]
-            if after_blank or names_time or rows[start][0].endswith(":") or (repeats and later == start + 1):
+            remark = rows[start][0].endswith(":") or rows[start][0].startswith("# ")
+            if after_blank or names_time or remark or (repeats and later == start + 1):
                 start = later
         elif later > start and is_data(later) and is_data(later - 1 if later - 1 in rows else start):
             break
@@ -71,6 +75,7 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
         if start - 1 in rows and len(rows[start - 1]) == width - 1 and not rows[start - 1][0].startswith("#"):
             return Header(rows[start - 1], [], start)  # too few names, as above unquoted decimal commas
         return Header([""] * width, [], start)
+    rows[start][0] = rows[start][0].removeprefix("# ")  # as numpy writes a header
     if start + 1 in rows and is_wordy(start + 1) and not any(_kind(c) in ("number", "date") for c in rows[start + 1]):
         units = [cell.strip("()[] ") if c in expected else "" for c, cell in enumerate(rows[start + 1])]
         units = [unit if _kind(unit) == "word" else "" for unit in units]
@@ -83,11 +88,12 @@ def _usual(kinds: Counter[str]) -> str:
     return max(("number", "date", "word"), key=lambda kind: kinds[kind])
 
 
-def _counts_up(row: list[str], body: list[list[str]]) -> bool:
-    """Names such as 0, 1, 2 or 2019, 2020, 2021, unless the data looks the same."""
+def _numbers_are_names(row: list[str], body: list[list[str]]) -> bool:
+    """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
 
-    def consecutive(cells: list[str]) -> bool:
+    def like_names(cells: list[str]) -> bool:
         numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6}", cell)]
-        return len(numbers) >= max(3, len(cells) // 2) and all(b == a + 1 for a, b in pairwise(numbers))
+        counts_up = len(numbers) >= max(3, len(cells) // 2) and all(b == a + 1 for a, b in pairwise(numbers))
+        return counts_up or bool(_KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1]))
 
-    return consecutive(row) and not all(map(consecutive, body))
+    return like_names(row) and not all(map(like_names, body))

@@ -26,7 +26,7 @@ from tsllm.sources.table.records import Reader
 from tsllm.sources.table.sheet import Rows, Sheet
 
 _BUCKETS = 512
-_ROW = ""  # holds the row numbers; no column of a sheet has this name
+_ROW = " row"  # holds the row numbers; the names in a sheet are trimmed, so none is this
 
 
 class Pieces:

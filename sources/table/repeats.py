@@ -11,7 +11,7 @@ _ROWS_PER_SLIP = 100
 
 def distinct(ticks: Ticks) -> Ticks:
     """Of sorted ticks."""
-    return ticks[np.append(True, np.diff(ticks) != 0)]
+    return np.asarray(ticks[np.append(True, np.diff(ticks) != 0)])
 
 
 def first_conflict(ticks: Ticks, values: Floats) -> int | None:

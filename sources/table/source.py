@@ -83,7 +83,8 @@ class Table(FileSource, TableOptions, Selection):
     def _survey(self, chunk: Chunk, reader: Reader, cases: list[Case]) -> dict[str, Any]:
         columns = reader.columns
         has_cases = self.names_cases or columns.has_cases
-        facts: dict[str, Any] = {"labels": Counter(label for case in cases for label in self._labels(chunk, case))}
+        labels = Counter(label for case in cases for label in self._labels(chunk, case))
+        facts: dict[str, Any] = {"labels": dict(labels)}
         if columns.has_cases or self.layout == "files":
             facts["varying"] = sorted({c.name for case in cases for c in case.record.channels if _varies(c)})
         if chunk.facts["split"]:

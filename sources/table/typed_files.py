@@ -67,7 +67,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     if wanted is not None and wanted not in book.sheet_names:
         raise UserError(f"sheet: there is no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}")
     names = [wanted] if wanted else [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
     # A sheet of notes beside the data is no reason to ask.
     sheets = [s for s in sheets if any(type(c) in (int, float) for row in s.iter_rows() for c in row)] or sheets
     if not sheets:
