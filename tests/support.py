@@ -5,6 +5,7 @@ import subprocess
 import sys
 from importlib import resources
 
+import numpy as np
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from tsllm.schemas.shards import read_shard
@@ -58,3 +59,40 @@ TSLLM = [sys.executable, "-m", "tsllm.cli"]
 def run_tsllm(*arguments, **options):
     """The command in a process of its own, as a user runs it."""
     return subprocess.run([*TSLLM, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def write_tsf(path, series, *, frequency="daily"):
+    """A Monash file of named series, in which None or NaN is missing."""
+    header = ["@attribute series_name string", "@attribute start_timestamp date", f"@frequency {frequency}", "@data"]
+    rows = [
+        f"{name}:2020-01-01 00-00-00:" + ",".join("?" if v is None or v != v else repr(float(v)) for v in values)
+        for name, values in series.items()
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(header + rows) + "\n")
+    return {"kind": "monash", "path": str(path)}
+
+
+def walks(count, length=300, seed=0):
+    """Random walks by name, with three decimals."""
+    values = np.random.default_rng(seed).normal(size=(count, length)).cumsum(axis=1).round(3)
+    return {f"s{seed}_{row}": values[row] for row in range(count)}
+
+
+def rows_of(corpus):
+    """Everything in a corpus's shards, in a form that compares, NaN included."""
+    return {
+        example.id: (
+            file.parent.name,
+            repr((example.dataset, example.task, example.entities, example.messages, example.meta)),
+            json.dumps([series.to_json() for series in example.series]),
+            (example.text_tokens, example.series_tokens, example.response_tokens),
+        )
+        for file in corpus.glob("*/*/*.parquet")
+        for example in read_shard(locate(file))
+    }
+
+
+def shard_times(corpus):
+    """Tells a shard that was written again from one that was left alone."""
+    return {str(file.relative_to(corpus)): file.stat().st_mtime_ns for file in corpus.glob("*/*/*.parquet")}

@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tsllm.cli.main import main
+
+from support import part, walks, write_tsf
+
+
+@pytest.fixture
+def tsllm(monkeypatch, capsys):
+    """Returns the exit status or message, and stdout."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tsllm", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def recipe(tmp_path, tokenizer):
+    write_tsf(tmp_path / "a.tsf", walks(3) | {"gap": [1, None, 3]})
+    parts = [part("walks", {"kind": "monash", "path": "a.tsf"}, "forecasting", examples=40)]
+    (tmp_path / "recipe.yaml").write_text(json.dumps({"tokenizer": tokenizer, "parts": parts}))
+    return tmp_path / "recipe.yaml"
+
+
+def test_read_prints_an_object_for_each_record(tsllm, recipe):
+    status, out = tsllm("read", "monash", recipe.with_name("a.tsf"), "-o", "split=[0.4, 0.3, 0.3]")
+    *others, last = map(json.loads, out.splitlines())
+    assert (status, len(others)) == (0, 3)
+    assert (last["id"], last["dataset"], last["labels"]) == ("a/gap", "a", [])
+    assert (last["series"][0]["values"], last["cuts"]) == ([1, None, 3], {"validation": 1, "test": 2})
+
+
+def test_build_ends_with_the_table_that_stats_prints_and_verify_fails_on_damage(tsllm, recipe, tmp_path):
+    corpus = tmp_path / "corpus"
+    status, table = tsllm("build", recipe, "--out", corpus, "--workers", 1)
+    assert (status, table) == tsllm("stats", corpus)
+    assert status == 0 and "40 examples" in table and "too short" in table
+    assert json.loads(tsllm("stats", corpus, "--json")[1])["parts"]["walks"]["examples"] == 40
+    assert tsllm("verify", corpus)[0] == 0
+
+    status, out = tsllm("verify", corpus, "--holdout", f"monash:{tmp_path / 'a.tsf'}")
+    assert "holds test data" in status and "overlaps held-out a/s0_0" in out
+    next(corpus.glob("walks/train/*")).unlink()
+    status, out = tsllm("verify", corpus)
+    assert "is not whole" in status and ".parquet: missing" in out
+
+
+def test_a_dry_run_writes_nothing_and_lists_what_is_missing(tsllm, recipe, tmp_path):
+    status, out = tsllm("build", recipe, "--out", tmp_path / "corpus", "--dry-run", "--workers", 1)
+    assert status == 0 and out.splitlines()[2].split()[:2] == ["walks", "40"]
+    assert not (tmp_path / "corpus").exists()
+    (tmp_path / "a.tsf").unlink()
+    status, out = tsllm("build", recipe, "--dry-run")
+    assert status == "Error: inputs are missing for walks." and "a.tsf does not exist" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["build", "dmeo", "--out", "x"], "neither a recipe file nor a built-in recipe"),
+        (["build", "demo"], "--out DIR"),
+        (["read", "tabel", "x"], "Did you mean 'table'"),
+        (["read", "table", "no-such.csv"], "no-such.csv does not exist"),
+        (["stats", "no-such"], "holds no finished corpus"),
+    ],
+)
+def test_a_mistake_is_one_line(tsllm, arguments, message):
+    status, out = tsllm(*arguments)
+    assert message in status and "\n" not in status and out == ""
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, tsllm.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"apache_beam", "numpy", "polars", "pyarrow", "torch"} & set(loaded)

@@ -1,0 +1,78 @@
+"""Builds from the real samples."""
+
+import numpy as np
+
+from tsllm import pipelines, sources
+
+from support import examples, manifest_of, part, write_tsf
+
+
+def source(samples, kind, folder, **options):
+    return {"kind": kind, "path": str(samples / folder), **options}
+
+
+def test_every_stored_series_equals_its_source(samples, build):
+    parts = [
+        part("monash", source(samples, "monash", "monash"), "forecasting", examples=1500),
+        part("numbers", source(samples, "monash", "monash", include="bitcoin"), "foundations", examples=300),
+        part("pretrain", source(samples, "gift_pretrain", "pretrain_repackaged"), "forecasting", examples=300),
+        part("ucr", source(samples, "ucr", "ucr/UCRArchive_2018"), "classification"),
+        part("uea", source(samples, "uea", "uea/Multivariate_ts"), "classification"),
+        part("ett", source(samples, "table", "ett/ETT-small"), "raw"),
+    ]
+    corpus = build(*parts)
+    assert pipelines.verify(corpus) == []
+    for one in parts:
+        channels = {(r.id, c.name): c.values for r in sources.read(**one["source"]) for c in r.channels}
+        stored = [series for row in examples(corpus, one["name"]) for series in row.series if not series.derived]
+        assert stored
+        for series in stored:
+            original = channels[series.record, series.name][series.offset : series.offset + len(series.values)]
+            assert series.values.tobytes() == original.tobytes()
+
+
+def test_gift_eval_is_kept_out_of_monash_and_little_else(samples, build):
+    held = source(samples, "gift_eval", "gift_eval_repackaged")
+    recipe = part("a", source(samples, "monash", "monash"), "raw", keep_duplicates=True)
+    corpus = build(recipe, holdout=[held])
+    lost = {removal["record"].split("/")[0] for removal in manifest_of(corpus)["parts"][0]["removed"]}
+    assert lost == {"car_parts", "covid_deaths", "hospital", "m4_hourly", "us_births"}
+    assert not lost & {row.dataset for row in examples(corpus)}
+    assert pipelines.audit(corpus, [held]) == []
+
+
+def test_renamed_cropped_and_rescaled_copies_of_gift_eval_are_kept_out(samples, build, tmp_path):
+    originals = sources.read("monash", samples / "monash", include=["m4_hourly", "hospital", "us_births", "fred_md"])
+    copies = {}
+    for number, record in enumerate(originals):
+        values = record.channels[0].values
+        cropped = values[len(values) // 5 : -len(values) // 5]
+        copies[f"{record.dataset == 'fred_md'}{number}"] = (cropped * 3.7 + 1234.5).astype(np.float32)
+    recipe = part("a", write_tsf(tmp_path / "renamed.tsf", copies), "raw", keep_duplicates=True)
+    corpus = build(recipe, holdout=[source(samples, "gift_eval", "gift_eval_repackaged")])
+    assert {row.series[0].name for row in examples(corpus)} == {name for name in copies if name.startswith("True")}
+
+
+def test_three_zones_of_gefcom_count_as_one_series(samples, build):
+    corpus = build(part("a", source(samples, "gift_pretrain", "pretrain_repackaged"), "raw"))
+    removed = manifest_of(corpus)["parts"][0]["removed"]
+    assert [(one["channel"][-1], one["reason"], one["matched"][-1]) for one in removed] == [
+        ("3", "duplicate", "2"),
+        ("7", "duplicate", "2"),
+    ]
+
+
+def test_no_patient_is_in_both_training_and_test_examples(samples, build):
+    signals = str(samples / "ptb-xl/1.0.1")
+    corpus = build(
+        part("ecg", {"kind": "ptbxl", "path": signals}, {"kind": "classification", "shots": [0, 2]}),
+        part("qa", source(samples, "ecg_qa", "ecg-qa", signals=signals), "qa"),
+    )
+    train, validation, test = (examples(corpus, split=split) for split in ("train", "validation", "test"))
+    people = [{entity for row in rows for entity in row.entities} for rows in (train, validation, test)]
+    assert all(people)
+    assert not (people[0] & people[1] or people[0] & people[2] or people[1] & people[2])
+    assert len(examples(corpus, "ecg", "test")) == 54
+    assert len(examples(corpus, "qa", "test")) == 8
+    shots = {shot for row in train + validation + test for shot in row.meta.get("shots", [])}
+    assert shots <= {row.series[0].record for row in train}
