@@ -18,7 +18,10 @@ SHORT = {"kind": "forecasting", "context": 32, "horizon": 8}
 def test_the_threshold_takes_exactly_as_many_as_wanted_and_each_group_its_share(seed):
     rng = random.Random(seed)
     chunks = [
-        [(rng.choice(SPLITS), Lottery(f"{seed} {c} {g}", rng.choice([1, 2, 50, 10**9]))) for g in range(rng.randint(0, 60))]
+        [
+            (rng.choice(SPLITS), Lottery(f"{seed} {c} {g}", rng.choice([1, 2, 50, 10**9])))
+            for g in range(rng.randint(0, 60))
+        ]
         for c in range(4)
     ]
     possible = sum(lottery.size for chunk in chunks for _, lottery in chunk)

@@ -73,7 +73,12 @@ def test_names_that_differ_only_in_case_would_share_a_folder():
 def test_the_recipes_tokens_go_by_weight_to_the_parts_without_a_size():
     sizes = [{"weight": 3}, {}, {"tokens": "5k"}, {"examples": 7}]
     parts = [part(f"p{number}", "classic", "raw", **size) for number, size in enumerate(sizes)]
-    assert [one.tokens for one in load_recipe({"tokens": "1M", "parts": parts}).parts] == [750_000, 250_000, 5000, None]
+    assert [one.tokens for one in load_recipe({"tokens": "1M", "parts": parts}).parts] == [
+        750_000,
+        250_000,
+        5000,
+        None,
+    ]
 
 
 def test_the_recipe_in_the_manifest_names_no_local_folder(tmp_path, tokenizer):

@@ -8,7 +8,25 @@ from tsllm.pipelines.tokens import _QWEN_WORDS, TokenCounter, fetch_tokenizer
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 
-PIECES = [" ", " ", " ", "  ", "\n", "\t", "\xa0", "\u3000", "the", "'s", "12", "3.5", "-", ":", "é", "e\u0301", "\u0301"]
+PIECES = [
+    " ",
+    " ",
+    " ",
+    "  ",
+    "\n",
+    "\t",
+    "\xa0",
+    "\u3000",
+    "the",
+    "'s",
+    "12",
+    "3.5",
+    "-",
+    ":",
+    "é",
+    "e\u0301",
+    "\u0301",
+]
 PIECES += ["温度", "😀", "<|im_end|>", "\r\n", "\x1f", "\x85", "new york"]
 BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False)
 BARE_BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)

@@ -13,7 +13,15 @@ class Settings(Options):
 
 @pytest.mark.parametrize(
     ("typed", "number"),
-    [("7", 7), ("10_000", 10**4), ("10,000", 10**4), ("1e6", 10**6), ("50k", 50_000), ("1.1M", 1_100_000), ("27B", 27e9)],
+    [
+        ("7", 7),
+        ("10_000", 10**4),
+        ("10,000", 10**4),
+        ("1e6", 10**6),
+        ("50k", 50_000),
+        ("1.1M", 1_100_000),
+        ("27B", 27e9),
+    ],
 )
 def test_a_count_reads_as_people_type_it(typed, number):
     assert Settings.parse(parse_yaml(f"size: {typed}", "file"), "file").size == number

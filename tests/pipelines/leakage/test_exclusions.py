@@ -73,7 +73,13 @@ def test_copies_and_multiples_count_as_one_series(tmp_path, build):
     load, other = (50_000 + 300 * values for values in walks(2, 3000).values())
     sparse = np.array([0.0] * 40 + [1.0] + [0.0] * 40)
     series = {"load": load, "copy": load, "multiple": (load * 0.9268).round(), "other": other}
-    series |= {"near": load + other / 100, "flat": [1] * 99, "flat too": [1] * 99, "sparse": sparse, "twice": 2 * sparse}
+    series |= {
+        "near": load + other / 100,
+        "flat": [1] * 99,
+        "flat too": [1] * 99,
+        "sparse": sparse,
+        "twice": 2 * sparse,
+    }
     source = write_tsf(tmp_path / "a.tsf", series)
     assert removed(build(part("a", source, "raw"))) == [
         ("a/copy", "copy", "duplicate", "a/load"),

@@ -58,7 +58,9 @@ def test_strangers_of_the_same_kind_match_nothing(kind):
     assert index.find((seed, family(kind, seed)) for seed in range(300, 600)) == {}
 
 
-@pytest.mark.parametrize("plain", [np.zeros(600), np.full(600, np.nan), STEPS * 0.1, STEPS % 2.0, STEPS // 24 % 7 // 5])
+@pytest.mark.parametrize(
+    "plain", [np.zeros(600), np.full(600, np.nan), STEPS * 0.1, STEPS % 2.0, STEPS // 24 % 7 // 5]
+)
 def test_flat_and_plain_stretches_match_nothing(plain):
     index = index_of({"a": np.concatenate([family("walk", 0), plain]), "flat": np.zeros(600)})
     assert index.find([("b", np.concatenate([plain, family("walk", 1)])), ("flat", np.zeros(600))]) == {}
