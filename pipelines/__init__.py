@@ -10,10 +10,11 @@ if TYPE_CHECKING:
     from tsllm.pipelines.hub.publishing import publish
     from tsllm.pipelines.inspection import stats, verify
     from tsllm.pipelines.leakage.audit import audit
+    from tsllm.pipelines.previews import preview
     from tsllm.pipelines.remote.rehearsal import rehearse_job
     from tsllm.pipelines.reporting.page import report
 
-__all__ = ["audit", "build", "estimate", "export", "publish", "rehearse_job", "report", "stats", "verify"]
+__all__ = ["audit", "build", "estimate", "export", "preview", "publish", "rehearse_job", "report", "stats", "verify"]
 
 # Every worker imports this package, and needs none of these.
 _LAZY = {
@@ -21,6 +22,7 @@ _LAZY = {
     "build": "building",
     "estimate": "estimates",
     "export": "exporting",
+    "preview": "previews",
     "publish": "hub.publishing",
     "rehearse_job": "remote.rehearsal",
     "report": "reporting.page",

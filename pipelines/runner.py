@@ -152,6 +152,14 @@ class Runner:
         with self._showing(title, shelf, {job.key for job in jobs}), quiet_beam():
             if names_runner(self._options):
                 self._submit(title, shelf, jobs)
+            elif shelf == "units" and all(self._parts[job.part].task.needs_teacher for job in jobs):
+                from tsllm.pipelines.teachers.threads import Threads
+
+                threads = Threads()
+                try:
+                    self._run_here(title, jobs, threads)
+                finally:
+                    threads.stop()
             else:
                 self._run_here(title, jobs, self._cores)
 

@@ -3,47 +3,41 @@
 import gc
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from upath import UPath
 
-from tsllm.pipelines.making import orders_of
+from tsllm.pipelines.making import kit_for, orders_of
 from tsllm.pipelines.recipe import Part
-from tsllm.pipelines.shots import unpack_pools
-from tsllm.pipelines.tasks import Drop, Kit
-from tsllm.pipelines.tokens import TokenCounter
+from tsllm.pipelines.tasks import Drop
+from tsllm.pipelines.tokens import TokenCounter, counter_for
 from tsllm.pipelines.units import Work
 from tsllm.pipelines.workspace import Workspace
-from tsllm.schemas.example import SPLITS, Example
-from tsllm.schemas.manifest import Counts, Shard, Unit
+from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.manifest import Counts, Shard, TeacherWork, Unit
 from tsllm.schemas.shards import ShardWriter
 from tsllm.schemas.storage import open_durably, sha256_of
 
 _BATCH_EXAMPLES = 2048
 _BATCH_POINTS = 1 << 21
-_counters: dict[str, TokenCounter] = {}  # loading a tokenizer takes longer than a small unit
 
 
 def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
-    shots = unpack_pools(workspace.get("shots", work.shots), work.dataset) if work.shots else {}
-    kit = Kit(part.wordings, part.max_tokens, shots)
-    if work.tokenizer not in _counters:
-        _counters.clear()
-        _counters[work.tokenizer] = TokenCounter((workspace.shelf("tokenizers") / work.tokenizer).read_bytes())
+    counter = counter_for(workspace, work.tokenizer)
     dropped: Counter[str] = Counter()
-    with _few_collections(), ExitStack() as cleanup:
+    taught: dict[str, list[TeacherWork]] = defaultdict(list)
+    examples = _examples(part, workspace, work, dropped)
+    with ExitStack() as cleanup:
+        if part.task.needs_teacher:
+            examples = cleanup.enter_context(closing(_with_answers(examples, workspace, dropped, taught)))
+        else:
+            cleanup.enter_context(_few_collections())
         files = {split: cleanup.enter_context(workspace.draft()) for split in SPLITS}
         with ExitStack() as opened:
-            sinks = {s: _Sink(files[s], opened, _counters[work.tokenizer], part.max_tokens, dropped) for s in SPLITS}
-            for piece in work.pieces:
-                for order in orders_of(part, piece, work.threshold):
-                    made, split = order.make(part, kit), order.span.split
-                    if isinstance(made, Drop):
-                        dropped[f"{made} ({split})"] += 1
-                    else:
-                        sinks[split].add(made)
-                piece.reading.require_unchanged(part.source)
+            sinks = {split: _Sink(files[split], opened, counter, part.max_tokens, dropped) for split in SPLITS}
+            for split, example in examples:
+                sinks[split].add(example)
             for sink in sinks.values():
                 sink.flush()
         name = re.sub(r"[^A-Za-z0-9]+", "_", work.dataset).strip("_")[:48] or "data"
@@ -58,7 +52,38 @@ def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
             for split, sink in sinks.items()
             if sink.counts  # an empty Parquet file would break `load_dataset` for the whole split
         ]
-        workspace.hand_in(Unit(fingerprint=key, shards=shards, dropped=dropped), files)
+        teachers = {name: TeacherWork.sum(works) for name, works in sorted(taught.items())}
+        unit = Unit(fingerprint=key, shards=shards, dropped=dict(sorted(dropped.items())), teachers=teachers)
+        workspace.hand_in(unit, files)
+
+
+def _examples(part: Part, workspace: Workspace, work: Work, dropped: Counter[str]) -> Iterator[tuple[Split, Example]]:
+    kit = kit_for(part, workspace, work)
+    for piece in work.pieces:
+        for order in orders_of(part, piece, work.threshold):
+            made, split = order.make(part, kit), order.span.split
+            if isinstance(made, Drop):
+                dropped[f"{made} ({split})"] += 1
+            else:
+                yield split, made
+        piece.reading.require_unchanged(part.source)
+
+
+def _with_answers(
+    drafts: Iterator[tuple[Split, Example]],
+    workspace: Workspace,
+    dropped: Counter[str],
+    taught: dict[str, list[TeacherWork]],
+) -> Generator[tuple[Split, Example], None, None]:
+    from tsllm.pipelines.teachers.desk import desk_for_unit
+
+    with desk_for_unit() as desk:
+        for split, outcome in desk.complete(drafts, workspace.root):
+            taught[outcome.teacher.name].append(outcome.work())
+            if outcome.example is None:
+                dropped[f"{outcome.reason} ({split})"] += 1
+            else:
+                yield split, outcome.example
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,8 +61,6 @@ class Kit:
 
 
 class Task(Options):
-    needs_teacher: ClassVar[bool] = False
-
     templates: str | None = None
 
     @classmethod
@@ -100,6 +98,11 @@ class Task(Options):
     def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
         """A copy that has what it needs from the recipe's `teachers`."""
         return self
+
+    @property
+    def needs_teacher(self) -> bool:
+        """If so, `make` returns drafts, which the build has a teacher complete."""
+        return False
 
     def remote_problem(self) -> str | None:
         """Why this task cannot run on workers that share neither this machine's environment nor its loopback."""

@@ -1,0 +1,111 @@
+"""Open questions about a window, answered by a teacher that also knows what was measured on it."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.open_questions import RELATION, STYLES, TOPICS
+from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
+from tsllm.pipelines.teachers.showing import LARGEST, measure
+from tsllm.pipelines.teachers.task import TeacherTask, Weights, among, weighted_choice
+from tsllm.pipelines.teachers.verifier import Evidence
+from tsllm.schemas.example import Example
+from tsllm.schemas.options import Range, at_least
+from tsllm.schemas.record import Channel, Record, Span
+from tsllm.templates.fields import RECORD_FIELDS, window_fields
+
+_MOST_MISSING = 0.1
+_LEAST_MOVING = 0.25  # the share of steps at which the value changes
+
+
+class OpenQa(TeacherTask):
+    length: Annotated[Range, at_least(8, 16_384)] = (32, 256)
+    channels: Annotated[Range, at_least(1, 12)] = (1, 3)
+    types: Annotated[Weights, among(TOPICS)] = Field(default_factory=lambda: {n: t.weight for n, t in TOPICS.items()})
+    styles: Annotated[Weights, among(STYLES)] = Field(default_factory=lambda: {n: s.weight for n, s in STYLES.items()})
+
+    @model_validator(mode="after")
+    def _has_something_to_ask(self) -> Self:
+        if self._least_channels > self.channels[1]:
+            raise ValueError(f"the type {RELATION!r} needs two channels. Raise `channels`.")
+        return self
+
+    @property
+    def _least_channels(self) -> int:
+        return 2 if set(self.types) == {RELATION} else 1
+
+    def prompts(self) -> Mapping[str, Collection[str]]:
+        return {"open_qa": (*RECORD_FIELDS, "start", "end", "attributes", "question")}
+
+    def candidates(self, record: Record, span: Span) -> list[Candidates]:
+        """The starts at which the shortest window is worth a question."""
+        shortest, usual = self.length[0], math.isqrt(self.length[0] * self.length[1])
+        starts = range(span.start, span.stop - shortest + 1)
+        if not starts:
+            raise Drop(TOO_SHORT)
+        if len(targets(record)) < self._least_channels:
+            raise Drop("only one channel")
+        groups = []
+        for channels in in_groups(targets(record), self.channels[1]):
+            lively = np.sum([_is_lively(channel, starts, shortest) for channel in channels], axis=0)
+            least = max(min(self.channels[0], len(channels)), self._least_channels)
+            if len(positions := np.flatnonzero(lively >= least) + span.start):
+                count = -(-len(positions) // self.length[1])
+                groups.append(Candidates(positions, count, usual * len(channels), channels))
+        if not groups:
+            raise Drop("nearly constant, or too many missing values")
+        return groups
+
+    def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        here, shortest = range(position, position + 1), self.length[0]
+        ready = [channel for channel in group.channels if _is_lively(channel, here, shortest)[0]]
+        least = max(min(self.channels[0], len(ready)), self._least_channels)
+        channels = dice.subset(ready, dice.between(least, len(ready)))
+        length = dice.log_between(shortest, min(self.length[1], span.stop - position))
+        while length > shortest and not all(_is_lively(channel, here, length)[0] for channel in channels):
+            length = max(length // 2, shortest)
+        series = [record.window(channel, position, position + length) for channel in channels]
+
+        fitting = {name: weight for name, weight in self.types.items() if name != RELATION or len(series) > 1}
+        topic, style = weighted_choice(fitting, dice, "type"), weighted_choice(self.styles, dice, "style")
+        question = f"{dice.choice(TOPICS[topic].wordings)} {dice.choice(STYLES[style].wordings)}".strip()
+        fields = window_fields(record, series) | {"attributes": record.attributes, "question": question}
+        del fields["item"]  # ids such as `faulty_07` state an answer
+
+        teacher, tracks, words = self.choose_teacher(dice), measure(series), STYLES[style].words
+        shown = self.shown(record, series, tracks, teacher.show == "numbers")
+        request = self.request("open_qa_teacher", fields | shown, teacher, series, words)
+        meta: dict[str, Any] = {"type": topic, "style": style, "facts": {t.name: t.facts for t in tracks}}
+        if shown["correlations"]:
+            meta["correlations"] = shown["correlations"]
+
+        def write(answer: str) -> Example:
+            # Its own dice, so that the student's wordings have no say in what the teacher is asked.
+            return kit.example("open_qa", fields, Dice(dice.name), inputs=series, answer=[answer], **meta)
+
+        given = " ".join([record.description or "", *record.attributes.values(), question])
+        return self.draft(write, teacher, request, Evidence(record, tracks, position, given), words, kit)
+
+
+def _is_lively(channel: Channel, starts: range, length: int) -> NDArray[np.bool_]:
+    """For each window: few gaps, and neither stuck nor mostly zeros."""
+    values = np.full(len(starts) + length - 1, np.nan)
+    own = channel.values[starts.start : starts.start + len(values)]
+    values[: len(own)] = own
+    present = ~np.isnan(values)
+    moves = present[1:] & present[:-1] & (values[1:] != values[:-1])
+
+    def count(flags: NDArray[np.bool_], width: int) -> NDArray[np.int64]:
+        totals = np.concatenate([[0], np.cumsum(flags)])
+        return np.asarray(totals[width:] - totals[:-width])
+
+    is_whole = (count(present, length) >= (1 - _MOST_MISSING) * length) & ~count(
+        np.abs(values) > LARGEST, length
+    ).astype(bool)
+    return np.asarray(is_whole & (count(moves, length - 1) >= _LEAST_MOVING * length))

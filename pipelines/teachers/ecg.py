@@ -1,0 +1,51 @@
+"""What can be said of an ECG without a cardiologist: that it is one, and how fast the heart beats."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsllm.schemas.frequency import MICROSECONDS
+from tsllm.schemas.record import Record
+
+_LEAST_BEATS = 4
+_REFRACTORY, _QRS = 0.25, 0.1  # seconds
+
+
+def is_ecg(record: Record) -> bool:
+    return {"i", "ii", "v1"} <= {channel.name.lower() for channel in record.channels}
+
+
+def statements_of(record: Record) -> list[str]:
+    """PTB-XL's exact statements where the record has them, since its labels may be broad classes."""
+    return [statement["description"] for statement in record.facts.get("statements", ())] or list(record.labels)
+
+
+def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequence[float]:
+    """From each beat to the next, in beats a minute. Empty unless every beat stands out clearly."""
+    from scipy.signal import find_peaks
+
+    freq = record.freq
+    if freq is None or freq.unit not in ("ms", "us") or len({len(c.values) for c in record.channels}) > 1:
+        return ()
+    step = freq.multiple * MICROSECONDS[freq.unit] / 1e6
+    leads, lag = np.nan_to_num([channel.values[start:stop] for channel in record.channels]), max(round(0.02 / step), 1)
+    if step > 0.02 or leads.shape[1] * step < 2:
+        return ()
+    # A QRS complex is steep in all leads at once. Each lead has an equal vote, so that a noisy one cannot rule.
+    slopes = np.abs(leads[:, lag:] - leads[:, :-lag])
+    slopes /= np.maximum(np.quantile(slopes, 0.98, axis=1, keepdims=True), 1e-9)
+    width = round(_QRS / step)
+    steepness = np.convolve(np.median(slopes, axis=0), np.ones(width) / width, "same")
+    peaks, _ = find_peaks(steepness, distance=round(_REFRACTORY / step))
+    if len(peaks) < _LEAST_BEATS:
+        return ()
+    heights = steepness[peaks] / np.sort(steepness[peaks])[-_LEAST_BEATS + 1]
+    inner = (peaks > width) & (peaks < len(steepness) - width)
+    beats = peaks[heights >= 0.6]
+    if len(beats) < _LEAST_BEATS or np.any(inner & (heights > 0.45) & (heights < 0.6)):
+        return ()
+    return tuple((60 / (np.diff(beats) * step)).tolist())
+
+
+def mean_rate(rates: Sequence[float]) -> float:
+    return len(rates) / sum(1 / rate for rate in rates)

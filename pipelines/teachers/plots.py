@@ -1,0 +1,50 @@
+"""Series as a picture, for teachers that can see."""
+
+import hashlib
+import io
+import json
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tsllm.schemas.example import Floats
+
+_LOOK = 1  # raise it when the picture changes enough to ask again
+_drawing = threading.Lock()  # matplotlib's fonts are shared between figures
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A panel for each channel. It is drawn only for a request that the cache cannot answer."""
+
+    titles: Sequence[str]
+    values: Sequence[Floats]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what is drawn and not of the pixels, so that a new matplotlib costs no reply."""
+        content = [_LOOK, list(self.titles), [channel.tolist() for channel in self.values]]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    @cached_property
+    def png(self) -> bytes:
+        from matplotlib.figure import Figure
+
+        count, file = len(self.values), io.BytesIO()
+        height = min(2.2 + 1.6 * count, 12)
+        with _drawing:
+            figure = Figure(figsize=(10, height), dpi=100)
+            figure.subplots_adjust(0.09, 0.55 / height, 0.98, 1 - 0.35 / height, hspace=0.45)
+            panels = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+            for panel, title, values in zip(panels, self.titles, self.values, strict=True):
+                # A value between two gaps has no line to show it.
+                panel.plot(values, linewidth=1, marker="." if np.isnan(values).any() else None, markersize=2)
+                panel.set_title(title, loc="left", fontsize=10, pad=3, parse_math=False)
+                panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 8))
+                panel.grid(alpha=0.3)
+            panels[-1].set_xlabel("step")
+            figure.savefig(file, format="png")
+        return file.getvalue()

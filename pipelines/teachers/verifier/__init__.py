@@ -1,0 +1,47 @@
+"""Checks a teacher's answer against its series and its record."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tsllm.pipelines.teachers.verifier.claims import Claim
+from tsllm.pipelines.teachers.verifier.diagnoses import record_claims
+from tsllm.pipelines.teachers.verifier.evidence import Evidence, Track
+from tsllm.pipelines.teachers.verifier.form import fault_of_form, tidy
+from tsllm.pipelines.teachers.verifier.positions import position_claims
+from tsllm.pipelines.teachers.verifier.reading import clauses_of
+from tsllm.pipelines.teachers.verifier.relations import relation_claims
+from tsllm.pipelines.teachers.verifier.shapes import shape_claims
+from tsllm.pipelines.teachers.verifier.values import value_claims
+
+__all__ = ["Evidence", "Track", "Verdict", "tidy", "verify"]
+
+_LONGEST_SENTENCE = 2000  # characters
+
+
+class Verdict(NamedTuple):
+    fault: str | None  # the reason under which a rejection is counted
+    claims: int = 0  # how many were checked and held
+    words: str = ""  # the sentence at fault
+
+
+def verify(text: str, evidence: Evidence) -> Verdict:
+    if fault := fault_of_form(text, evidence.given):
+        return Verdict(fault)
+    if any(len(sentence) > _LONGEST_SENTENCE for line in text.splitlines() for sentence in line.split(". ")):
+        return Verdict("garbled")
+    held = 0
+    with np.errstate(all="ignore"):
+        for claim in _claims(text, evidence):
+            if not claim.holds:
+                return Verdict(f"wrong {claim.kind}", held, claim.words)
+            held += 1
+    return Verdict(None, held)
+
+
+def _claims(text: str, evidence: Evidence) -> Iterator[Claim]:
+    yield from record_claims(text, evidence)
+    for clause in clauses_of(text, evidence) if evidence.tracks else ():
+        for check in (position_claims, value_claims, shape_claims, relation_claims):
+            yield from check(clause)

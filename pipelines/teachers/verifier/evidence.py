@@ -1,0 +1,178 @@
+"""What an answer is checked against. Each measurement is made when a claim first needs it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats, Series
+from tsllm.schemas.record import Record
+
+Steps = NDArray[np.bool_]
+Direction = Literal["up", "down", "none"]
+
+
+class Track:
+    """One channel. `facts` are what the teacher was told of it, so repeating them is never wrong."""
+
+    def __init__(self, series: Series, facts: Mapping[str, Any] | None = None) -> None:
+        self.name, self.unit, self.values = series.name, series.unit, series.values
+        self.facts = facts or {}
+        self.present = ~np.isnan(self.values)
+        self.seen = self.values[self.present]
+        self.length = len(self.values)
+        self.low, self.high = float(self.seen.min()), float(self.seen.max())
+        self.range = self.high - self.low
+
+    def within(self, steps: Steps | None) -> Floats:
+        return self.seen if steps is None else self.values[steps[: self.length] & self.present]
+
+    def edge(self, end: bool) -> Floats:
+        """The values that set the level at the start or the end."""
+        count = max(3, len(self.seen) // 10, min(round(self.period or 0), len(self.seen) // 4))
+        return self.seen[-count:] if end else self.seen[:count]
+
+    @cached_property
+    def filled(self) -> Floats:
+        steps = np.arange(self.length)
+        return np.asarray(np.interp(steps, steps[self.present], self.seen))
+
+    @cached_property
+    def slope(self) -> float:
+        return slope_of(self.filled)
+
+    @cached_property
+    def detrended(self) -> Floats:
+        return np.asarray(self.filled - self.filled.mean() - self.slope * _centred(self.length))
+
+    @cached_property
+    def autocorrelation(self) -> Floats:
+        """Of the detrended values."""
+        return autocorrelation_of(self.detrended)
+
+    @cached_property
+    def _repetition(self) -> tuple[int, float]:
+        """The lag at which the series is most like itself after having been unlike, and how much so."""
+        correlation = self.autocorrelation[: self.length // 2 + 1]
+        gain = correlation - np.minimum.accumulate(correlation)
+        score = np.minimum(correlation, gain)
+        return int(score.argmax()), float(score.max())
+
+    @property
+    def period(self) -> float | None:
+        """Only one that nobody could miss."""
+        lag, strength = self._repetition
+        return self.facts.get("period") or (lag if strength >= 0.4 and 3 * lag <= self.length else None)
+
+    @property
+    def may_repeat(self) -> bool:
+        return self.period is not None or self._repetition[1] >= 0.2 or self.length < 24
+
+    def has_cycle(self, shortest: float, longest: float) -> bool:
+        """The spectrum rules out multiples of a true period, and the autocorrelation its harmonics."""
+        if self.period and shortest - 0.5 <= self.period <= longest + 0.5:
+            return True
+        lags = self.autocorrelation[max(round(shortest), 1) : round(longest) + 1]
+        if self.period and self.period > longest and lags.max() < 0:
+            return False
+        for values in (self.detrended, np.diff(self.detrended, prepend=self.detrended[0])):
+            power = np.abs(np.fft.rfft(values, 8 * self.length)) ** 2
+            first, last = int(8 * self.length / longest), int(8 * self.length / shortest) + 1
+            peak = power[min(first, len(power) - 1) : last + 1].max()
+            share = 8 * peak / power.sum()
+            around = np.median(power[max(first - 48, first // 2) : last + 48])
+            if (share >= 0.15 and lags.max() > 0) or (share >= 0.01 and peak >= 10 * around):
+                return True
+        return False
+
+    @cached_property
+    def drift(self) -> float:
+        """The change from start to end along a fitted line, in standard deviations. A straight line has 3.5."""
+        values, period = self.filled, round(self.period or 1)
+        level = np.convolve(values, np.ones(period) / period, "valid")
+        return float(slope_of(level) * self.length / (values.std() or 1))
+
+    def trends(self) -> set[Direction]:
+        """All that a reasonable reader might call the overall trend."""
+        rise = (self.edge(True).mean() - self.edge(False).mean()) / (self.seen.std() or 1)
+        # Noise alone tilts a short series.
+        noise = 3.5 / np.sqrt(self.length)
+        possible: dict[Direction, bool] = {
+            "up": self.drift > max(noise, 0.25) or (rise > 1 and self.drift > -1.5),
+            "down": self.drift < -max(noise, 0.25) or (rise < -1 and self.drift < 1.5),
+            "none": abs(self.drift) < max(1.5, 3 * noise) or self.range < 0.02 * abs(self.low),
+        }
+        return {name for name, holds in possible.items() if holds or self.facts.get("trend") == name}
+
+    def crests(self, sign: int) -> Steps:
+        """The steps that stand above (or, for -1, below) all others around them, or nearly so."""
+        reach = max(round(self.period / 2) if self.period else self.length // 8, 1)
+        signed = sign * self.filled
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(signed, reach, "edge"), 2 * reach + 1)
+        return np.asarray(self.present & (signed >= around.max(axis=1) - 0.02 * self.range))
+
+    @cached_property
+    def oddness(self) -> Floats:
+        """How far each value is from the median of its neighbours, in units of the usual distance."""
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(self.filled, 4, "reflect"), 9)
+        distance = np.abs(self.filled - np.median(around, axis=1))
+        return np.asarray(distance / (np.quantile(distance, 0.9) / 1.64 or self.range / 10 or 1))
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """How much the level after each step differs from the level before it."""
+        width, totals = max(self.length // 10, 2), np.concatenate([[0], np.cumsum(self.filled)])
+        steps = np.arange(1, self.length)
+        first, last = np.maximum(steps - width, 0), np.minimum(steps + width, self.length)
+        change = (totals[last] - totals[steps]) / (last - steps) - (totals[steps] - totals[first]) / (steps - first)
+        return np.concatenate([[0], change])
+
+
+def _centred(length: int) -> Floats:
+    return np.arange(length, dtype=np.float64) - (length - 1) / 2
+
+
+def slope_of(values: Floats) -> float:
+    steps = _centred(len(values))
+    return float(steps @ (values - values.mean()) / (steps @ steps)) if len(values) > 1 else 0.0
+
+
+def autocorrelation_of(values: Floats) -> Floats:
+    products = np.fft.irfft(np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2)[: len(values)]
+    return np.asarray(products / (products[0] or 1))
+
+
+def correlation_of(first: Floats, second: Floats) -> float:
+    """Over the steps at which both have a value. 0 where there are too few, or one is constant."""
+    length = min(len(first), len(second))
+    pairs = np.array([first[:length], second[:length]])
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    return float(np.corrcoef(pairs)[0, 1]) if pairs.shape[1] > 2 and np.ptp(pairs, axis=1).all() else 0.0
+
+
+@dataclass
+class Evidence:
+    record: Record
+    tracks: Sequence[Track] = ()  # empty where the answer is not about the values' shape, as in an ECG's report
+    offset: int = 0  # the record's step at which the tracks begin
+    given: str = ""  # the metadata and the question; a number that they state may be repeated
+    labelled: bool = False  # the teacher was told the record's labels
+    heart_rates: Sequence[float] = field(default_factory=tuple)  # from beat to beat
+
+    @property
+    def length(self) -> int:
+        return max((track.length for track in self.tracks), default=0)
+
+    @cached_property
+    def years(self) -> range:
+        ends = [self.record.time_at(self.offset + step) for step in (0, self.length - 1)] if self.length else [None]
+        return range(int(str(ends[0])[:4]), int(str(ends[1])[:4]) + 1) if all(ends) else range(0)
+
+    @cached_property
+    def dates(self) -> NDArray[np.int64]:
+        """Rows of years, months, days and hours, in local time. Only for a series that has `years`."""
+        times = [str(self.record.time_at(self.offset + step)) for step in range(self.length)]
+        return np.array([[int(time[:4]), int(time[5:7]), int(time[8:10]), int(time[11:13])] for time in times]).T

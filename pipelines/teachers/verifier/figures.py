@@ -1,0 +1,132 @@
+"""The numbers in an answer, with the precision that their wording claims."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from tsllm.pipelines.teachers.verifier.evidence import Evidence
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS
+
+HEDGE = (
+    r"(?:(?:about|around|approximately|approx|roughly|nearly|almost|near|close to|circa|some|on the order of|"
+    r"(?:just|slightly|a little|a bit|marginally) (?:over|under|above|below|shy of|short of|(?:more|less) than))"
+    r"\s+|[~≈]\s*)"
+)
+STEP_NOUN = r"(?:time[- ]?|data[- ]?)?(?:step|point|sample|observation|reading|value|measurement|period|interval)"
+TIME_NOUN = r"(?:millisecond|second|minute|hour|day|week|month|quarter|year|decade)"
+NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
+
+_DAY = 86_400.0
+_SECONDS = {"millisecond": 1e-3, "ms": 1e-3, "second": 1.0, "sec": 1.0, "minute": 60.0, "hour": 3600.0, "hr": 3600.0}
+_SECONDS |= {"day": _DAY, "week": 7 * _DAY, "month": 30.4375 * _DAY, "quarter": 91.3125 * _DAY}
+_SECONDS |= {"year": 365.25 * _DAY, "decade": 3652.5 * _DAY, "h": 3600.0, "s": 1.0}
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
+_PREFIXES = {"µ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_ABOVE = r"above|over|more than|greater than|higher than|exceed(?:s|ed|ing)?|surpass(?:es|ed|ing)?|at least|[>≥]"
+_BELOW = r"below|under|less than|lower than|at most|[<≤]"
+_FIGURE = re.compile(
+    rf"(?:(?<!\w)(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW}))\s*)??(?:(?<!\w)(?P<hedge>{HEDGE}+))?"
+    rf"(?<![\w@&#.])(?P<sign>[-+±]?)(?P<digits>{NUMBER})(?:e(?P<power>[-+]?\d{{1,3}}))?"
+    r"(?:(?P<scale>k|m|bn?|\s(?:thousand|million|billion|trillion|bn))\b)?"
+    r"(?:\s?(?P<percent>%|per ?cent\b(?! point))|"
+    rf"[- ]?(?:(?:hourly|daily|weekly|monthly|quarterly|annual|yearly|consecutive|total)\s)?"
+    rf"(?P<noun>{STEP_NOUN}|{TIME_NOUN}|ms|sec|hr|h|s)s?\b|"
+    r"\s?(?P<unit>°\s?[CF]?|degrees?\b|units?\b|(?-i:[µumckMGT]?(?:Wh?|V|A|Pa|Hz|g|m|l|L|B)\b))|(?!\w))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    last_digit: float  # the worth of the last digit that is written
+    last_nonzero: float  # and of the last that is not a trailing zero of a whole number
+    hedged: bool
+    bound: int  # 1 for "above", -1 for "below"
+    kind: Literal["value", "percent", "duration", "spread"]
+    noun: str  # of a duration
+    factors: tuple[float, ...]  # "5.2 GW" is 5200 in a series of MW
+
+    @property
+    def is_round(self) -> bool:
+        return self.hedged or self.last_nonzero > self.last_digit
+
+    def slack(self, spread: float, share: float = 0.05) -> float:
+        """Rounding is always allowed. "About" allows `share` of the value, but no more of the series' `spread`."""
+        size = abs(self.value)
+        digit = self.last_digit * (1 if size >= 20 * self.last_digit else 0.55)
+        rounding = max(digit, min(self.last_nonzero / 2, 0.06 * size))
+        if not self.hedged:
+            return rounding
+        return max(rounding, share * min(max(size, 0.4 * spread if share <= 0.05 else 0), spread or math.inf))
+
+    def fits(self, low: float, high: float, spread: float, share: float = 0.05) -> bool:
+        """Whether it could name a number from `low` to `high`."""
+        for factor in self.factors:
+            value, slack = self.value * factor, self.slack(spread / factor, share) * factor * (1 + 1e-9)
+            if (self.bound > 0 or low - slack <= value) and (self.bound < 0 or value <= high + slack):
+                return True
+        return False
+
+    def names(self, truth: float, spread: float, share: float = 0.05) -> bool:
+        return self.fits(truth, truth, spread, share)
+
+    def sizes(self, truth: float, share: float = 0.12) -> bool:
+        """For a spread or a change, whose sign the words carry."""
+        return replace(self, value=abs(self.value)).names(abs(truth), 0, share)
+
+    def loosely(self) -> "Figure":
+        return replace(self, hedged=True)
+
+
+def steps_in(noun: str, evidence: Evidence) -> float | None:
+    """How many of the series' steps make one `noun`, if that is known."""
+    freq = evidence.record.freq
+    if noun not in _SECONDS:
+        return 1.0
+    if freq is None:
+        return None
+    if freq.unit == "B":
+        return (1 if noun == "day" else _SECONDS[noun] / _DAY * 5 / 7) / freq.multiple
+    unit = MONTHS[freq.unit] * _SECONDS["month"] if freq.unit in MONTHS else MICROSECONDS[freq.unit] / 1e6
+    return _SECONDS[noun] / unit / freq.multiple
+
+
+def mark_figures(text: str, evidence: Evidence, figures: list[Figure]) -> str:
+    """Replaces each number, with its hedge and unit, by `#` and its index in `figures`."""
+    units = [track.unit for track in evidence.tracks if track.unit]
+
+    def mark(found: re.Match[str]) -> str:
+        figures.append(_figure(found, units))
+        return f"#{len(figures) - 1}"
+
+    return _FIGURE.sub(mark, text)
+
+
+def _figure(found: re.Match[str], units: list[str]) -> Figure:
+    digits, power = found["digits"].replace(",", ""), 10.0 ** max(min(int(found["power"] or 0), 200), -200)
+    whole, _, decimals = digits.partition(".")
+    last_digit = 10.0 ** -min(len(decimals), 100) * power
+    zeros = 0 if decimals or not whole.strip("0") else min(len(whole) - len(whole.rstrip("0")), 100)
+    noun = (found["noun"] or "").lower()
+    kind: Literal["value", "percent", "duration", "spread"] = "value"
+    if found["percent"] or noun or found["sign"] == "±":
+        kind = "percent" if found["percent"] else "duration" if noun else "spread"
+    bound = 1 if found["above"] else -1 if found["below"] else 0
+    value = float(digits) * power * (-1 if found["sign"] == "-" else 1)
+    factors = (1.0, 0.01) if found["percent"] else _factors(found["scale"], found["unit"], units)
+    return Figure(value, last_digit, last_digit * 10.0**zeros, bool(found["hedge"]), bound, kind, noun, factors)
+
+
+def _factors(scale: str | None, unit: str | None, units: list[str]) -> tuple[float, ...]:
+    if scale:
+        own = [size for name, size in _SCALES.items() if len(name) > 2 and any(name in u.lower() for u in units)]
+        metres = [1.0] if scale == "m" else []
+        return (*(_SCALES[scale.strip().lower()] / size for size in own or [1.0]), *metres)
+    for own_unit in units if unit and unit not in units else ():
+        for written, size in _PREFIXES.items():
+            base = str(unit).removeprefix(written)
+            if base and own_unit.endswith(base) and own_unit.removesuffix(base) in _PREFIXES:
+                return (size / _PREFIXES[own_unit.removesuffix(base)],)
+    return (1.0,)
