@@ -1,8 +1,12 @@
-"""Small ChatTS files."""
+"""Small inputs for the tests of remote builds, the report, publishing and export."""
 
 import json
 
 import numpy as np
+
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.shards import read_shard
+from tsllm.schemas.storage import locate
 
 
 def chatts_rows(count=6, seed=0):
@@ -30,3 +34,32 @@ def write_chatts(folder):
 
 
 WRITERS = {"chatts": write_chatts}
+
+
+def rows_of(corpus):
+    """Every row with its part and split, from a folder or a bucket, as the manifest lists them."""
+    root = locate(corpus)
+    root.fs.invalidate_cache()
+    return sorted(
+        (example.id, shard.path.rpartition("/")[0], repr(example.messages), json.dumps(example.meta), values)
+        for shard in Manifest.read(root).shards
+        for example in read_shard(root / shard.path)
+        for values in [json.dumps([series.to_json() for series in example.series])]
+    )
+
+
+def write_table(path, rows=600, seed=0):
+    values = np.random.default_rng(seed).normal(size=(rows, 2)).cumsum(axis=0).round(3)
+    days = np.datetime64("2020-01-01") + np.arange(rows)
+    path.write_text("date,north,south\n" + "".join(f"{day},{a},{b}\n" for day, (a, b) in zip(days, values, strict=True)))
+    return path
+
+
+def synthetic(name, examples=30, task="forecasting", **source):
+    return {"name": name, "source": {"kind": "synthetic", **source}, "task": {"kind": task}, "examples": examples}
+
+
+def edit_manifest(corpus, change):
+    content = json.loads((corpus / "manifest.json").read_text("utf-8"))
+    change(content)
+    (corpus / "manifest.json").write_text(json.dumps(content), "utf-8")

@@ -1,9 +1,11 @@
 """Brings a repository in line with a release, so that no commit holds files of two builds."""
 
 import hashlib
+import logging
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,12 +13,15 @@ from pathlib import Path
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 from huggingface_hub.hf_api import RepoFile
+from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from tsllm.pipelines.hub.patience import patiently
 from tsllm.pipelines.hub.release import File, Kind, Release
 from tsllm.schemas.card import CARD_NAME, after_seal, seal
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.storage import is_local
+
+log = logging.getLogger("tsllm")
 
 COMMIT_FILES = 250  # a larger commit can outlast the Hub's time limit
 _BATCH_BYTES = 512 << 20  # files from a bucket pass through memory
@@ -50,15 +55,17 @@ class Repository:
         self._added: set[str] = set()
         self._removed: set[str] = set()
         self._commits = 0
+        self._due = 0  # bytes
 
     def send(self, release: Release, *, public: bool, replace_card: bool) -> Published:
         patiently(partial(self._open, public), self._name)
         patiently(self._look, self._name)
         users_text = self._claim(release, replace_card)
-        changed = [file for file in release.files if not self._has(file)]
+        changed = [file for file in release.files if not (isinstance(file.content, bytes) or self._has(file))]
+        self._due = sum(file.size for file in changed)
         # Where a build is already there, it stays usable until every byte of the new one has arrived.
         if release.index.path in self._there:
-            self._upload([file for file in changed if not isinstance(file.content, bytes)])
+            self._upload(changed)
         while not patiently(partial(self._advance, release, users_text), self._name):
             pass
         url = f"{self._api.endpoint}/{'datasets/' if self._kind == 'dataset' else ''}{self._name}"
@@ -163,8 +170,24 @@ class Repository:
         """Nothing shows before its commit. The Hub knows content by its checksum, and does not ask for it twice."""
         for batch in _batches([file for file in files if file.path not in self._uploaded]):
             additions = [_addition(file) for file in batch]
-            patiently(partial(self._api.preupload_lfs_files, self._name, additions, repo_type=self._kind), self._name)
+            upload = partial(self._api.preupload_lfs_files, self._name, additions, repo_type=self._kind)
+            with _without_bars() if self._kind == "dataset" else nullcontext():
+                patiently(upload, self._name)
             self._uploaded |= {addition.path_in_repo: addition for addition in additions}
+            sent = sum(addition.upload_info.size for addition in self._uploaded.values())
+            log.info("Uploaded %s of %s MB.", f"{sent / 1e6:,.1f}", f"{max(self._due, sent) / 1e6:,.1f}")
+
+
+@contextmanager
+def _without_bars() -> Iterator[None]:
+    """The client would draw one for each of thousands of shards."""
+    were_shown = not are_progress_bars_disabled()
+    disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_shown:
+            enable_progress_bars()
 
 
 def _addition(file: File) -> CommitOperationAdd:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
+from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.portability.api import beam_job_api_pb2, beam_job_api_pb2_grpc
 from apache_beam.runners import create_runner
 from upath import UPath
@@ -20,6 +20,7 @@ from tsllm.pipelines.recipe import Recipe
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.storage import is_local, locate
 
+_RUNNERS = ("DataflowRunner", "FlinkRunner", "SparkRunner", "PortableRunner", "PrismRunner", "FnApiRunner")
 _IN_PROCESS = ("FnApiRunner", "SwitchingDirectRunner", "BundleBasedDirectRunner", "PrismRunner")
 _START_THEIR_OWN_SERVER = ("FlinkRunner", "SparkRunner")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -71,7 +72,7 @@ def read_setting(flags: Sequence[str]) -> Setting:
             if not takes_value:
                 raise UserError(f"Beam options: unexpected {flag!r}. Write each as --name=value.")
         elif name not in known and not may_be_theirs:
-            nearest = difflib.get_close_matches(name, known, n=1)
+            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
             hint = f"Did you mean {nearest[0]}?" if nearest else "Options of `tsllm build` go before the `--`."
             raise UserError(f"Beam has no option {name}. {hint}")
         takes_value = flag.startswith("--") and name == flag
@@ -102,7 +103,7 @@ def _runner_class(name: str | None) -> str | None:
         remedy = 'pip install "tsllm[gcp]"' if "dataflow" in name.lower() else error
         raise UserError(f"--runner={name} is not installed: {remedy}.") from error
     except (ValueError, AttributeError) as error:
-        raise UserError(f"Beam has no runner {name!r}. {suggest(name, StandardOptions.KNOWN_RUNNER_NAMES)}") from error
+        raise UserError(f"Beam has no runner {name!r}. {suggest(name, _RUNNERS)}") from error
 
 
 def _offered_by(endpoint: str | None) -> list[str]:
@@ -136,7 +137,7 @@ def check_setting(setting: Setting, recipe: Recipe, corpus: UPath, workers: int 
         _require_reachable("--out", corpus, setting)
         # Templates and the tokenizer are read here, and travel with the job.
         sources = [(f"Part {part.name!r}", part.source) for part in recipe.parts]
-        for where, source in [*sources, *((f"Holdout {held.kind}", held.source) for held in recipe.holdout)]:
+        for where, source in [*sources, *((f"Holdout {held.source_kind}", held.source) for held in recipe.holdout)]:
             for key in source.path_options:
                 if path := getattr(source, key, None):
                     _require_reachable(f"{where}: {key}", locate(path), setting)

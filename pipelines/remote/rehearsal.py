@@ -22,5 +22,5 @@ def rehearse_job(recipe: PathLike | Mapping[str, Any], out: PathLike, beam_optio
             raise UserError("Beam's --dry_run needs --runner=DataflowRunner; other runners would run the job.")
         loaded, corpus = load_recipe(recipe), locate(out)
         check_setting(setting, loaded, corpus, None)
-        submitter = Submitter(flags, {part.name: part for part in loaded.parts}, Workspace(corpus))
+        submitter = Submitter(flags, {part.name: part for part in loaded.readers}, Workspace(corpus))
         return submitter.submit("Writing", ["jobs"]).job.proto_pipeline

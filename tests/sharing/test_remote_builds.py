@@ -1,0 +1,149 @@
+"""Builds on Beam's portable job server with workers in processes of their own, and on an S3 server."""
+
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+
+from sharing_support import rows_of, synthetic, write_table
+from support import TSLLM, part, run_tsllm
+from tsllm import pipelines
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
+
+pytestmark = pytest.mark.slow
+
+PLUGIN = """
+import os
+from pathlib import Path
+
+import tsllm.pipelines
+from tsllm.pipelines.tasks.forecasting import Forecasting
+from tsllm.schemas.errors import UserError
+
+from house_style import SIGNATURE
+
+
+class Signed(Forecasting):
+    def make(self, *arguments):
+        if self.stride == 13:
+            raise UserError("13 is unlucky.\\nChoose another stride.")
+        Path({witnesses!r}, str(os.getpid())).write_text(tsllm.pipelines.__file__ + " " + __file__)
+        example = super().make(*arguments)
+        example.meta["signature"] = SIGNATURE
+        return example
+"""
+
+
+@pytest.fixture
+def project(tmp_path, tokenizer):
+    """A folder with a table, a template and a plug-in. Calling it writes the recipe."""
+    folder = tmp_path / "project"
+    (folder / "witnesses").mkdir(parents=True)
+    write_table(folder / "sales.csv")
+    (folder / "forecasting.jinja").write_text("Ours: {% for c in channels %}{{ c.signal }}{% endfor %} {{ horizon }}")
+    (folder / "house.py").write_text(PLUGIN.format(witnesses=str(folder / "witnesses")))
+    (folder / "house_style.py").write_text("SIGNATURE = 'in-house'\n")
+
+    def write(table="sales.csv", **task):
+        own = {"kind": "house:Signed", "templates": "forecasting.jinja", **task}
+        parts = [part("sales", {"kind": "table", "path": table}, own, examples=80), synthetic("sums", 60, "foundations")]
+        (folder / "recipe.yaml").write_text(json.dumps({"tokenizer": tokenizer, "shard_examples": 20, "parts": parts}))
+        return folder / "recipe.yaml"
+
+    return write
+
+
+def built(*arguments):
+    done = run_tsllm("build", *arguments)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_workers_with_only_the_wheel_give_the_rows_of_a_local_build(project, cluster, bucket, worker_python, tmp_path):
+    recipe = project()
+    local = built(recipe, "--out", tmp_path / "local", "--workers", 1)
+    assert "apitools" not in local.stderr
+    witnesses = recipe.parent / "witnesses"
+    for file in witnesses.iterdir():
+        file.unlink()
+
+    (bucket / "in" / "sales.csv").write_bytes((recipe.parent / "sales.csv").read_bytes())
+    built(project(f"{bucket}in/sales.csv"), "--out", bucket / "corpus", "--", *cluster)
+    rows = rows_of(bucket / "corpus")
+    assert rows == rows_of(tmp_path / "local") and len(rows) == 140
+    assert sum("Ours: " in row[2] and "in-house" in row[3] for row in rows) == 80
+    assert pipelines.verify(bucket / "corpus") == []
+
+    seen = [file.read_text().split() for file in witnesses.iterdir()]
+    assert len(seen) == 2
+    assert all(own.startswith(str(worker_python.parents[1])) and "tsllm-plugins" in plugin for own, plugin in seen)
+    assert "0 written" in built(recipe, "--out", bucket / "corpus").stderr
+
+
+def test_a_users_mistake_on_a_worker_is_one_line(project, cluster, tmp_path):
+    recipe = project(stride=13)
+    run_tsllm("build", recipe, "--out", tmp_path / "corpus", "--workers", 1)  # leaves the plan in the cache
+    failed = run_tsllm("build", recipe, "--out", tmp_path / "corpus", "--", *cluster)
+    assert failed.returncode == 1 and "Traceback" not in failed.stderr
+    assert failed.stderr.splitlines()[-1].endswith("13 is unlucky. Choose another stride.")
+
+
+def test_workers_with_other_code_are_refused(cluster, worker_python, tokenizer, tmp_path):
+    file = next(worker_python.parents[1].glob("lib/*/site-packages/tsllm/templates/raw.jinja"))
+    original = file.read_bytes()
+    file.write_bytes(original + b"{# older #}")
+    try:
+        with pytest.raises(UserError, match="workers have other tsllm code"):
+            recipe = {"tokenizer": tokenizer, "parts": [synthetic("one")]}
+            pipelines.build(recipe, tmp_path / "corpus", beam_options=cluster, progress=False)
+    finally:
+        file.write_bytes(original)
+
+
+def test_a_build_from_and_to_a_bucket_survives_being_killed(bucket, build, tokenizer, tmp_path):
+    table = write_table(tmp_path / "sales.csv", rows=3000)
+    (bucket / "in" / "sales.csv").write_bytes(table.read_bytes())
+    (bucket / "in" / "tokenizer.json").write_bytes(open(tokenizer, "rb").read())  # noqa: SIM115
+    parts = [part("sales", {"kind": "table", "path": "sales.csv"}, "forecasting", examples=600)]
+    recipe = bucket / "in" / "recipe.yaml"
+    recipe.write_text(json.dumps({"tokenizer": "tokenizer.json", "shard_examples": 25, "parts": parts}))
+    corpus = bucket / "corpus"
+
+    def receipts():
+        bucket.fs.invalidate_cache()
+        return len(bucket.fs.find(f"{corpus.path}/.tsllm/units"))
+
+    with subprocess.Popen([*TSLLM, "build", str(recipe), "--out", str(corpus), "--workers", "2"]) as first:
+        while receipts() < 3 and first.poll() is None:
+            time.sleep(0.02)
+        first.send_signal(signal.SIGKILL)
+    assert not (corpus / "manifest.json").exists()
+
+    resumed = built(recipe, "--out", corpus, "--workers", 2)
+    units = receipts()
+    assert any(f"{units - kept} written, {kept} already there" in resumed.stderr for kept in range(3, units))
+    parts[0]["source"]["path"] = str(table)
+    assert rows_of(corpus) == rows_of(build(*parts, shard_examples=25))
+    assert pipelines.verify(corpus) == []
+
+
+def test_a_corpus_in_a_bucket_is_updated_reported_exported_and_published(bucket, hub, build, tokenizer):
+    corpus = bucket / "corpus"
+    for parts in ([synthetic("kept"), synthetic("gone")], [synthetic("kept"), synthetic("new", task="foundations")]):
+        pipelines.build({"tokenizer": tokenizer, "parts": parts}, corpus, workers=1, progress=False)
+    assert rows_of(corpus) == rows_of(build(*parts)) and pipelines.verify(corpus) == []
+    assert "<svg" in pipelines.report(corpus).read_text("utf-8")
+    assert pipelines.export(corpus, bucket / "export")["new"].written == 30
+    assert (bucket / "export" / "new" / "train" / "00000.jsonl.zst").exists()
+    pipelines.publish(corpus, "lab/corpus")
+    arrived = hub.repos["dataset", "lab/corpus"].files
+    assert all(arrived[shard.path] == (corpus / shard.path).read_bytes() for shard in Manifest.read(corpus).shards)
+
+
+def test_a_bucket_that_does_not_exist_is_a_message(s3, tokenizer):
+    with pytest.raises(UserError, match=r"s3://no-such-bucket/corpus.*bucket does not exist"):
+        pipelines.build({"tokenizer": tokenizer, "parts": [synthetic("one")]}, "s3://no-such-bucket/corpus")
+    assert not s3.exists("no-such-bucket")
