@@ -1,6 +1,6 @@
 """TsLLM as users call it: load, answer, choose, forecast, save."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from transformers.initialization import no_init_weights
 from tsllm.model import files
 from tsllm.model.backbone import Backbone, new_backbone
 from tsllm.model.config import MEDIAN, ModelConfig
+from tsllm.model.forecasts import Forecast, origin_of
 from tsllm.model.generation import decode
 from tsllm.model.layout import Layout, Style, lay_out
 from tsllm.model.network import Network
@@ -118,15 +119,32 @@ class TsLLM(Network):
         return results
 
     def forecast(
-        self, records: Sequence[Record], horizon: int, *, context: int = 1024, batch_size: int = 16
-    ) -> list[dict[str, Generated]]:
-        """For each record, the next `horizon` steps of each target channel, from its own past and the covariates."""
-        targets = [[channel for channel in record.channels if channel.role == "target"] for record in records]
-        prompts = [
-            forecast_prompt(r, c, horizon, context) for r, own in zip(records, targets, strict=True) for c in own
+        self,
+        records: Iterable[Record],
+        horizon: int,
+        *,
+        origins: Sequence[int] | None = None,
+        context: int = 1024,
+        batch_size: int = 16,
+    ) -> list[Forecast]:
+        """One for each target channel of each record, from that channel's past and the record's covariates.
+
+        `origins` gives each record's first step to forecast; by default, the one after its last value.
+        """
+        records = list(records)
+        cases = [
+            (record, replace(channel, values=channel.values[:origin]), origin)
+            for record, origin in zip(records, map(origin_of, records) if origins is None else origins, strict=True)
+            for channel in record.channels
+            if channel.role == "target"
         ]
-        forecasts = iter(self.fill(prompts, batch_size=batch_size))
-        return [{channel.name: next(forecasts)[0] for channel in own} for own in targets]
+        for _, history, origin in cases:  # a channel that ends early has gaps up to the origin
+            history.values = np.pad(history.values, (0, origin - len(history.values)), constant_values=np.nan)
+        prompts = [forecast_prompt(record, history, horizon, context) for record, history, _ in cases]
+        return [
+            Forecast(record, history, series.values, series.quantiles)
+            for (record, history, _), (series,) in zip(cases, self.fill(prompts, batch_size=batch_size), strict=True)
+        ]
 
     def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
         """A series for each text. The model predicts its scale too."""

@@ -18,9 +18,13 @@ def text_prompt(text: str) -> Example:
     return Example([Message("user", [text])], [])
 
 
-def question_prompt(record: Record, question: str, wording: str | Wording | None = None) -> Example:
+def question_prompt(
+    record: Record, question: str, options: Sequence[str] = (), wording: str | Wording | None = None
+) -> Example:
     """`wording` is the name of a built-in one (the first by default), or one of your own."""
     series = [record.window(channel) for channel in record.channels]
+    if options:
+        question += f"\nOptions: {'; '.join(options)}"
     return _prompt("qa", wording, question_fields(record, series, question), series)
 
 
@@ -55,7 +59,7 @@ def forecast_prompt(
         elif channel.role == "future_covariate":
             if np.isnan(channel.values[origin + horizon - 1 :]).all():
                 raise UserError(
-                    f"{record.id}: the covariate {channel.name!r} does not reach the end of the {horizon} steps ahead. "
+                    f"{record.id}: the covariate {channel.name!r} does not reach {horizon} steps ahead. "
                     "Add rows that give it and leave the target empty, or shorten the horizon."
                 )
             future.append(record.window(channel, start, origin + horizon))

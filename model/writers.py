@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsllm.model.forecasts import as_text
 from tsllm.model.generation import Patch, Prediction, Writer
 from tsllm.model.layout import Layout
 from tsllm.model.patches import decode_scale, encode_scale
@@ -24,6 +25,12 @@ class Generated:
 class Reply:
     parts: list[str | Generated]
     finished: bool  # False if it was cut off
+
+    def __str__(self) -> str:
+        """With each series as a list of numbers."""
+        return "".join(
+            p if isinstance(p, str) else f"[{', '.join(map(as_text(p.values), p.values))}]" for p in self.parts
+        )
 
     @property
     def text(self) -> str:

@@ -46,12 +46,11 @@ class RunFolder:
             return
         lock = FileLock(self._shelf / f".{_LOCK_NAME}", timeout=0)
         with file_errors(f"write to {self.path}"):
-            if not (self._shelf / _LOCK_NAME).exists() and self.path.exists():
-                if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
-                    raise UserError(
-                        f"{self.path} is not empty, and holds no run to resume. Choose a new folder for --out; "
-                        "to go on from a model, name it with --from."
-                    )
+            if not (self._shelf / _LOCK_NAME).exists() and any(self.path.glob("[!.]*")):
+                raise UserError(
+                    f"{self.path} is not empty, and holds no run to resume. Choose a new folder for --out; "
+                    "to go on from a model, name it with --from."
+                )
             self._shelf.mkdir(parents=True, exist_ok=True)
             (self._shelf / _LOCK_NAME).touch()
             try:

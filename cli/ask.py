@@ -1,0 +1,33 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from tsllm.cli.forecast import MODEL_HELP, TableFile, load_model
+from tsllm.cli.read import SourceOptions, parse_options
+
+
+def ask(
+    model: Annotated[str, typer.Argument(help=MODEL_HELP)],
+    file: TableFile,
+    question: str,
+    choice: Annotated[list[str] | None, typer.Option(help="An answer to choose from. Repeatable.")] = None,
+    max_tokens: Annotated[int, typer.Option(min=1, help="The longest reply.")] = 256,
+    temperature: Annotated[float, typer.Option(min=0, help="0 takes the likeliest word.")] = 0.0,
+    option: SourceOptions = None,
+) -> None:
+    """Ask a question about a table's series. A table of several items gets an answer for each."""
+    from tsllm import sources
+    from tsllm.model import question_prompt
+
+    records = list(sources.read("table", **{"path": file} | parse_options(option)))
+    prompts = [question_prompt(record, question, choice or ()) for record in records]
+    if choice:
+        answers = load_model(model).choose(prompts, [choice] * len(prompts))
+    else:
+        replies = load_model(model).generate(prompts, max_tokens=max_tokens, temperature=temperature)
+        answers = [str(reply) for reply in replies]
+        if cut := sum(not reply.finished for reply in replies):
+            print(f"{cut} of {len(replies)} replies reached --max-tokens, and were cut off.", file=sys.stderr)
+    for record, answer in zip(records, answers, strict=True):
+        print(f"{record.item or record.id}: {answer}" if len(records) > 1 else answer)
