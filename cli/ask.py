@@ -19,6 +19,7 @@ def ask(
     """Ask a question about a table's series. A table of several items gets an answer for each."""
     from tsllm import sources
     from tsllm.model import question_prompt
+    from tsllm.model.forecasts import item_of
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))
     prompts = [question_prompt(record, question, choice or ()) for record in records]
@@ -30,4 +31,4 @@ def ask(
         if cut := sum(not reply.finished for reply in replies):
             print(f"{cut} of {len(replies)} replies reached --max-tokens, and were cut off.", file=sys.stderr)
     for record, answer in zip(records, answers, strict=True):
-        print(f"{record.item or record.id}: {answer}" if len(records) > 1 else answer)
+        print(f"{item_of(record)}: {answer}" if len(records) > 1 else answer)

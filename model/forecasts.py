@@ -33,6 +33,11 @@ class Forecast:
         return [_time_at(self.record, step) for step in range(origin, origin + len(self.values))]
 
 
+def item_of(record: Record) -> str:
+    """The record's name within its dataset: for a table, what its id columns say."""
+    return record.id.removeprefix(f"{record.dataset}/")
+
+
 def origin_of(record: Record) -> int:
     """The step after the last at which any target has a value. Later rows only give future covariates."""
     observed = [np.flatnonzero(~np.isnan(channel.values)) for channel in record.channels if channel.role == "target"]
@@ -59,7 +64,7 @@ def write_csv(forecasts: Sequence[Forecast], file: IO[str]) -> None:
     for forecast, own in zip(forecasts, times, strict=True):
         table = np.column_stack([forecast.values, *([] if forecast.quantiles is None else [forecast.quantiles])])
         number = as_text(table)
-        names = _inert(forecast.record.item or forecast.record.id), _inert(forecast.history.name)
+        names = _inert(item_of(forecast.record)), _inert(forecast.history.name)
         for step, (time, row) in enumerate(zip(own, table.tolist(), strict=True), 1):
             writer.writerow([*names, step, time.removesuffix(midnight), *map(number, row)])
 
@@ -105,7 +110,7 @@ def plot(forecasts: Sequence[Forecast], path: PathLike) -> None:
             axes.fill_between(future, low, high, color="C0", alpha=0.25, label="10% to 90%")
         if all(times):
             axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]
-        axes.set_title(f"{forecast.record.item or forecast.record.id}: {forecast.history.name}", parse_math=False)
+        axes.set_title(f"{item_of(forecast.record)}: {forecast.history.name}", parse_math=False)
         if number == 1:
             axes.legend(loc="upper left")
     with file_errors(f"write {path}"), locate(path).open("wb") as file:

@@ -1,0 +1,114 @@
+import shutil
+from collections import Counter
+from itertools import islice
+
+import fsspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from model_support import PRESET, random_model
+from support import examples
+from tsllm.model.training.loader import Loader
+from tsllm.model.training.objectives import objective_of
+from tsllm.model.training.preset import load_preset
+from tsllm.model.training.stream import Stream, find_pools
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import locate
+
+
+@pytest.fixture(scope="module")
+def corpus(small_corpus, tmp_path_factory):
+    """With many row groups in a shard, as a large corpus has."""
+    copy = shutil.copytree(small_corpus, tmp_path_factory.mktemp("loader") / "corpus")
+    for file in copy.rglob("*.parquet"):
+        pq.write_table(pq.read_table(file), file, row_group_size=13)
+    return copy
+
+
+def stream(corpus, seed=0, **options):
+    parts = Manifest.read(locate(corpus)).parts
+    return Stream(locate(corpus), find_pools(parts, "train", lambda *_: 1.0), [seed], **options)
+
+
+def ids(stream, count):
+    return [example.id for example in islice(stream, count)]
+
+
+def loader(corpus, stage="pretrain", rank=0, ranks=1, **settings):
+    preset = load_preset(PRESET, {f"stages.{stage}": settings, "micro_tokens": 200})
+    return Loader(locate(corpus), preset, stage, objective_of(stage, random_model(), preset.losses), rank, ranks)
+
+
+@pytest.mark.parametrize("lanes", [1, 64])
+def test_each_pass_gives_every_training_example_once_in_a_new_order(corpus, lanes):
+    wanted, endless = [example.id for example in examples(corpus, split="train")], stream(corpus, lanes=lanes)
+    first, second = ids(endless, len(wanted)), ids(endless, len(wanted))
+    assert sorted(first) == sorted(second) == wanted
+    assert first != second
+    assert first != ids(stream(corpus, seed=1, lanes=lanes), len(wanted))
+
+
+@pytest.mark.parametrize("after", [1, 40, 333, 900])
+def test_a_stream_goes_on_exactly_from_its_state(corpus, after):
+    unbroken = stream(corpus)
+    ids(unbroken, after)
+    assert ids(stream(corpus, taken=unbroken.taken), 120) == ids(unbroken, 120)
+
+
+def test_a_stream_holds_a_row_group_for_each_lane_and_not_the_corpus(corpus):
+    whole, before = sum(pq.read_table(file).nbytes for file in corpus.glob("*/train/*")), pa.total_allocated_bytes()
+    held = max(pa.total_allocated_bytes() - before for _ in islice(stream(corpus, lanes=1), 700))
+    assert 0 < held < whole / 2
+
+
+def test_a_bucket_gives_what_a_folder_does(corpus):
+    bucket = fsspec.filesystem("memory")
+    bucket.put(str(corpus), "/loader-bucket", recursive=True)
+    assert ids(stream("memory://loader-bucket"), 50) == ids(stream(corpus), 50)
+    bucket.rm("/loader-bucket", recursive=True)
+
+
+def test_weights_by_part_task_and_conversation_multiply_how_often_examples_come(corpus):
+    mixture = {"ahead": 6, "foundations": 2, "to_text": 0, "*": 2, "absent": 3}
+    mixed, once = (
+        loader(corpus, mixture=mixture, conversations=0.5),
+        Counter(e.task for e in examples(corpus, "*", "train")),
+    )
+    expected = {task: count * {"forecasting": 3, "raw": 2}.get(task, 1) for task, count in once.items()}
+    del expected["to_text"]
+    assert (
+        Counter(e.task for e in islice(Stream(locate(corpus), mixed.pools, [0]), sum(expected.values()))) == expected
+    )
+    assert mixed.unmatched == ["absent"]
+
+
+def test_fine_tuning_leaves_out_tasks_without_responses(corpus):
+    assert set(loader(corpus, "finetune").shares()) == {"ahead", "basics"}
+
+
+def test_ranks_share_out_the_same_step(corpus):
+    def tokens(step):
+        return Counter(token for work in step.works for token in work.inputs.tokens.tolist())
+
+    alone, *shared = (
+        next(loader(corpus, rank=r, ranks=n, batch_tokens=900).steps()) for r, n in [(0, 1), (0, 2), (1, 2)]
+    )
+    assert len(shared[0].works) == len(shared[1].works) == 3
+    assert tokens(shared[0]) + tokens(shared[1]) == tokens(alone)
+
+
+def test_a_mixture_or_limit_that_leaves_nothing_is_refused(corpus):
+    with pytest.raises(UserError, match=r"leaves no example.*ahead"):
+        loader(corpus, mixture={"*": 0, "ahaed": 1})
+    with pytest.raises(UserError, match="max_tokens = 1 "):
+        next(loader(corpus, max_tokens=1).steps())
+
+
+def test_a_damaged_shard_is_named(corpus, tmp_path):
+    copy = shutil.copytree(corpus, tmp_path / "copy")
+    shard = next(copy.glob("ahead/train/*.parquet"))
+    shard.write_bytes(shard.read_bytes()[:-100])
+    with pytest.raises(UserError, match=shard.name):
+        ids(stream(copy), 400)

@@ -1,0 +1,135 @@
+"""Runs in processes of their own: killed, on two ranks, and from a pretrained backbone."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
+from support import TSLLM, examples
+from tsllm.model import TsLLM, text_prompt, train
+from tsllm.schemas.checkpoint import History
+from tsllm.schemas.storage import locate
+
+pytestmark = pytest.mark.slow
+TORCHRUN = [
+    sys.executable,
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+]
+LOOPBACK = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "CUDA_VISIBLE_DEVICES": ""}
+
+# Stops once in the middle of the last stage and resumes, and notes what each rank trains on.
+RANK = """
+import json, os, sys
+import torch.distributed as dist
+from tsllm.model import train
+from tsllm.model.training.learner import Learner
+from tsllm.model.training.objectives import LanguageObjective
+
+preset, corpus, start, out, notes = sys.argv[1:]
+prepare, update, held, seen, steps = LanguageObjective.prepare, Learner.update, {}, [], []
+
+def noting(self, examples, random, training):
+    work = prepare(self, examples, random, training)
+    held[id(work)] = work, [example.id for example in examples]
+    return work
+
+def stopping(self, works, *rest):
+    steps.append(None)
+    if len(steps) == 3:
+        raise InterruptedError
+    seen.extend(name for work in works for name in held[id(work)][1])
+    return update(self, works, *rest)
+
+LanguageObjective.prepare, Learner.update = noting, stopping
+dist.init_process_group("gloo")
+try:
+    train(json.loads(preset), corpus, out, start_from=start, stages=["pretrain"])
+except InterruptedError:
+    train(json.loads(preset), corpus, out, start_from=start, stages=["pretrain"])
+json.dump(seen, open(f"{notes}/rank{os.environ['RANK']}.json", "w"))
+dist.destroy_process_group()
+"""
+
+
+def test_a_run_killed_and_resumed_ends_as_an_unbroken_one(small_corpus, tmp_path):
+    preset = tmp_path / "preset.yaml"
+    preset.write_text(json.dumps(PRESET | {"save_minutes": 0}))
+    command = [*TSLLM, "train", preset, "--corpus", small_corpus, "--set", "stages.pretrain.tokens=15k", "--out"]
+    subprocess.run([*command, tmp_path / "unbroken"], check=True)
+    with subprocess.Popen([*command, tmp_path / "killed"]) as process:
+        while process.poll() is None and not any(tmp_path.glob("killed/checkpoints/0000[2-9]?")):
+            time.sleep(0.005)
+        process.kill()
+    assert not History.read(locate(tmp_path / "killed")).stages[-1].finished
+    subprocess.run([*command, tmp_path / "killed"], check=True)
+    assert History.read(locate(tmp_path / "killed")) == History.read(locate(tmp_path / "unbroken"))
+    assert not changed(saved_weights(tmp_path / "unbroken"), saved_weights(tmp_path / "killed"))
+
+
+@pytest.mark.parametrize("parallel", ["ddp", "fsdp"])
+def test_two_ranks_see_each_example_once_and_learn_what_one_does(small_corpus, tmp_path, parallel):
+    once = {"tokens": "1M", "epochs": 1, "batch_tokens": 2000, "learning_rate": 1e-3}
+    preset = PRESET | {
+        "backbone": BACKBONES["llama"] | {"vocab_size": 600},
+        "model": PRESET["model"] | {"quantiles": False},  # so that nothing depends on a rank's own dice
+        "stages": PRESET["stages"] | {"pretrain": once},
+        "parallel": parallel,
+        "micro_tokens": 500,
+        "save_minutes": 0,
+    }
+    start, one, two = tmp_path / "start", tmp_path / "one", tmp_path / "two"
+    train(preset, small_corpus, start, stages=["codec"], progress=False)
+    alone = train(preset, small_corpus, one, start_from=start, stages=["pretrain"], progress=False).stages[-1]
+    (tmp_path / "rank.py").write_text(RANK)
+    arguments = [tmp_path / "rank.py", json.dumps(preset), small_corpus, start, two, tmp_path]
+    subprocess.run([*TORCHRUN, *arguments], env=LOOPBACK, check=True, timeout=600)
+
+    first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
+    wanted = {example.id for example in examples(small_corpus, split="train")}
+    assert set(first + second) == wanted
+    assert len(first + second) - len(wanted) < len(wanted) / alone.steps * 1.5  # the last step runs into a new pass
+    early = first[: len(first) // 2] + second[: len(second) // 2]
+    assert len(set(early)) == len(early)
+    together = History.read(locate(two)).stages[-1]
+    for part, terms in alone.validation.items():
+        assert together.validation[part] == pytest.approx(terms, rel=1e-3)
+
+
+@pytest.mark.parametrize("parallel", ["ddp", "fsdp"])
+def test_the_command_runs_every_stage_under_torchrun_in_bf16(small_corpus, tmp_path, parallel):
+    settings = {"parallel": parallel, "precision": "bf16", "activation_checkpointing": True, "micro_tokens": 50}
+    (tmp_path / "preset.yaml").write_text(json.dumps(PRESET | settings))
+    arguments = [
+        "-m",
+        "tsllm.cli",
+        "train",
+        tmp_path / "preset.yaml",
+        "--corpus",
+        small_corpus,
+        "--out",
+        tmp_path / "run",
+    ]
+    done = subprocess.run([*TORCHRUN, *arguments], env=LOOPBACK, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("validation loss before") == 1
+    assert [stage.finished for stage in TsLLM.from_pretrained(tmp_path / "run").history.stages] == [True] * 4
+
+
+def test_smollm2_keeps_its_own_logits_through_alignment(small_corpus, tmp_path):
+    brief = {"tokens": 100, "batch_tokens": 100}
+    changes = {"stages.codec": brief, "stages.align": brief, "validation_tokens": 1}
+    history = train("small", small_corpus, tmp_path, stages=["codec", "align"], changes=changes, progress=False)
+    model = TsLLM.from_pretrained(tmp_path, device="cpu")
+    batch = batch_of(model, [text_prompt("The capital of France is")], "pretrain")
+    own = AutoModelForCausalLM.from_pretrained(history.backbone, dtype=torch.float32)(batch.tokens[None]).logits[0]
+    torch.testing.assert_close(model.logits(model.hidden(batch))[:, :-1], own, rtol=1e-4, atol=1e-4)

@@ -1,0 +1,191 @@
+import shutil
+from itertools import product
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tokenizers import Tokenizer
+from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
+
+from model_support import BACKBONES, PRESET, batch_of, changed, mixed_examples, random_model, saved_weights
+from support import part
+from tsllm.model import TsLLM, network, text_prompt, train
+from tsllm.model.backbone import new_backbone
+from tsllm.model.training import learner
+from tsllm.model.training.loader import Loader
+from tsllm.model.training.objectives import Work, objective_of
+from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
+from tsllm.model.training.ranks import Ranks
+from tsllm.schemas.checkpoint import STAGES, History
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import locate
+
+
+def run(corpus, out, changes=None, **options):
+    return train(PRESET, corpus, out, changes=changes, progress=False, **options)
+
+
+def logged_losses(out, stage):
+    return {
+        event.step: event.value for event in EventAccumulator(str(out / "logs" / stage)).Reload().Scalars("train/loss")
+    }
+
+
+def test_every_stage_lowers_its_validation_loss_and_is_recorded(trained):
+    stages = History.read(locate(trained)).stages
+    assert tuple(stage.name for stage in stages) == STAGES
+    for stage in stages:
+        before, after = (
+            sum(terms["loss"] for terms in one.values()) for one in (stage.validation_before, stage.validation)
+        )
+        assert after < before
+        assert stage.finished and stage.tokens >= 1500
+        assert [part.name for part in stage.corpus.parts] == ["ahead", "basics", "plain"]
+        assert stage.corpus.datasets
+    assert set(stages[-1].validation) == {"ahead", "basics"}
+
+
+def test_each_stage_moves_only_its_weights_and_alignment_keeps_the_backbones_logits(small_corpus, tmp_path, tokenizer):
+    folder, out = tmp_path / "backbone", tmp_path / "run"
+    words = PreTrainedTokenizerFast(tokenizer_object=Tokenizer.from_file(tokenizer), eos_token="<|endoftext|>")
+    words.save_pretrained(folder)
+    new_backbone(BACKBONES["qwen2"] | {"vocab_size": len(words)}).save_pretrained(folder)
+    weights = []
+    for stage in ("codec", "align", "pretrain"):
+        history = run(small_corpus, out, {"backbone": str(folder)}, stages=[stage])
+        weights.append(saved_weights(out))
+        if stage == "align":
+            model = TsLLM.from_pretrained(out)
+            batch = batch_of(model, [text_prompt("Forecast the next steps")], "pretrain")
+            own = AutoModelForCausalLM.from_pretrained(folder)(batch.tokens[None]).logits[0]
+            torch.testing.assert_close(model.logits(model.hidden(batch))[:, :-1], own)
+    trainable = {name for name, _ in model.named_parameters()}
+    assert changed(*weights[:2]) == {name for name in trainable if name.startswith("series_")}
+    assert changed(*weights[1:]) == trainable
+    assert history.backbone is None
+    assert str(tmp_path) not in (out / "config.json").read_text() + (out / "training.json").read_text()
+
+
+def test_fine_tuning_with_lora_leaves_the_backbone_bit_identical(small_corpus, trained, tmp_path):
+    history = run(small_corpus, tmp_path, {"model.lora.rank": 2, "activation_checkpointing": True}, start_from=trained)
+    before = {name: weight for name, weight in saved_weights(trained).items() if name.startswith("backbone.")}
+    after = {name.replace(".base_layer", ""): weight for name, weight in saved_weights(tmp_path).items()}
+    assert not changed(before, after)
+    assert {bool(weight.any()) for name, weight in after.items() if "lora_B" in name} == {True}
+    assert [stage.name for stage in history.stages] == [*STAGES, "finetune"]
+
+
+def test_a_run_stopped_in_each_stage_and_resumed_is_the_unbroken_run(small_corpus, trained, tmp_path, monkeypatch):
+    update, calls = learner.Learner.update, []
+
+    def stops_now_and_then(*arguments):
+        calls.append(None)
+        if len(calls) % 4 == 0:
+            raise KeyboardInterrupt
+        return update(*arguments)
+
+    monkeypatch.setattr(learner.Learner, "update", stops_now_and_then)
+    history = None
+    while history is None:
+        try:
+            history = run(small_corpus, tmp_path, {"save_minutes": 0})
+        except KeyboardInterrupt:
+            continue
+    assert len(calls) > 16
+    assert history == History.read(locate(trained))
+    assert not changed(saved_weights(trained), saved_weights(tmp_path))
+    for stage in STAGES:
+        assert logged_losses(tmp_path, stage) == logged_losses(trained, stage)
+
+
+def test_accumulated_passes_give_the_step_of_one_pass():
+    def step(groups):
+        model = random_model()
+        one = learner.Learner(objective_of("finetune", model, LossWeights()), Ranks(0, 1, model.device), 0)
+        batches = [batch_of(model, group) for group in groups]
+        return one.update([Work(batch, batch.counts()) for batch in batches], 1e-3, 0)
+
+    examples = mixed_examples()
+    assert step([examples[:1], [], examples[1:]]) == pytest.approx(step([examples]), rel=1e-4)
+
+
+@pytest.mark.parametrize("bad_steps", [{2}, set(range(3, 99))])
+def test_a_non_finite_loss_never_reaches_a_checkpoint(small_corpus, trained, tmp_path, monkeypatch, bad_steps):
+    forward, steps = network.Network.forward, []
+
+    def poisoned(self, batch):
+        steps.extend([None] * self.training)
+        spoilt = self.training and len(steps) in bad_steps
+        return {name: loss * (torch.nan if spoilt else 1) for name, loss in forward(self, batch).items()}
+
+    monkeypatch.setattr(network.Network, "forward", poisoned)
+    changes = {"save_minutes": 0, "stages.finetune": {"tokens": 2500, "batch_tokens": 50}}
+    if len(bad_steps) == 1:
+        history = run(small_corpus, tmp_path, changes | {"stages.finetune": {}}, start_from=trained)
+        assert history.stages[-1].skipped == {"steps with a loss or gradient that is not finite": 1}
+    else:
+        with pytest.raises(UserError, match="diverged"):
+            run(small_corpus, tmp_path, changes, start_from=trained)
+    assert all(weight.isfinite().all() for weight in saved_weights(tmp_path).values())
+
+
+def test_weights_that_overflow_are_not_saved(small_corpus, trained, tmp_path):
+    with pytest.raises(UserError, match="diverged"):
+        run(small_corpus, tmp_path, {"stages.finetune.learning_rate": 1e39, "save_minutes": 0}, start_from=trained)
+    (checkpoint,) = (tmp_path / "checkpoints").glob("0*")
+    assert not changed(saved_weights(trained), saved_weights(checkpoint))
+
+
+def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(build):
+    corpus, model = build(part("ahead", {"kind": "synthetic"}, {"kind": "forecasting"}, examples=20)), random_model()
+    for preset, stage in product(map(load_preset, PRESETS), STAGES):
+        loader = Loader(locate(corpus), preset, stage, objective_of(stage, model, preset.losses))
+        assert loader.shares() == {"ahead": 1}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"seed": 1}, "started with seed = 0, not 1"),
+        ({"stages.align.learning_rate": 0.5}, "trained with stages.align.learning_rate = 0.003, not 0.5"),
+        ({"stages.align.tokns": 5}, "Did you mean 'tokens'"),
+        ({"backbone.hiden_size": 5}, "Did you mean 'hidden_size'"),
+    ],
+)
+def test_other_settings_are_refused_by_name(small_corpus, trained, changes, message):
+    with pytest.raises(UserError, match=message):
+        run(small_corpus, trained, changes)
+
+
+def test_a_finished_run_is_left_alone_and_refuses_another_corpus(small_corpus, trained, tmp_path):
+    before = (trained / "model.safetensors").stat().st_mtime_ns
+    copy = shutil.copytree(small_corpus, tmp_path / "copy")
+    run(copy, trained, {"micro_tokens": 77})
+    assert (trained / "model.safetensors").stat().st_mtime_ns == before
+    manifest = (copy / "manifest.json").read_text()
+    (copy / "manifest.json").write_text(manifest.replace("ahead/train/", "ahead/train/0"))
+    with pytest.raises(UserError, match="another corpus"):
+        run(copy, trained)
+
+
+def test_a_folder_with_other_files_is_refused_and_so_is_a_stage_before_the_codec(small_corpus, tmp_path):
+    (tmp_path / "config.json").write_text("mine")
+    with pytest.raises(UserError, match="not empty"):
+        run(small_corpus, tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["config.json"]
+    with pytest.raises(UserError, match="codec is not trained"):
+        run(small_corpus, tmp_path / "run", stages=["align"])
+
+
+def test_a_preset_file_builds_on_a_built_in_one(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_bytes("base: small\r\nstages:\r\n  align:\r\n  finetune: {tokens: 1.5M}  # größer\r\n".encode("utf-16"))
+    preset = load_preset(file)
+    assert preset.stages.align is None
+    assert preset.stages.finetune == load_preset("small").stages.finetune.model_copy(update={"tokens": 1_500_000})
+
+
+def test_the_rate_warms_up_and_follows_a_cosine():
+    stage = load_preset(PRESET, {"stages.align": {"learning_rate": 1, "warmup": 0.1}}).stages.align
+    rates = [learner.learning_rate(stage, at, at + 0.01) for at in (0, 0.04, 0.1, 0.55, 1)]
+    assert rates == pytest.approx([0.1, 0.5, 1, 0.51, 0.02])
