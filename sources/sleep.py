@@ -1,7 +1,6 @@
 """The Child Mind Institute's wrist recordings, with the onset and the end of each night's sleep."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -10,20 +9,19 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, excerpt, listing
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import SLEEP, Channel, Record
-from tsllm.sources import base
 from tsllm.sources.base import About, Chunk
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
+from tsllm.sources.parquet_rows import batches, row_ranges
 from tsllm.sources.sleep_nights import Night, Nights, read_nights, segments_of
 
 _SERIES = "train_series.parquet"  # test_series.parquet is a stub without labels
 _UNITS = {"anglez": "degrees", "enmo": "g"}
-_COLUMNS = ("series_id", "step", "timestamp", *_UNITS)
+_TYPES = pa.schema({"step": pa.int64(), **dict.fromkeys(_UNITS, pa.float64())})
 _BATCH_ROWS = 1 << 16
 _ROW_BYTES = 20
 _MOST_STEPS = 20_000_000  # three years
@@ -57,10 +55,10 @@ class Sleep(FileSetSource):
     def scan(self, whole: Chunk) -> list[Chunk]:
         with naming(events := self._events(whole)):
             nights = read_nights(events)
-        with _opened(self.file_of(whole)) as file:
-            runs, rows = _runs(file), file.metadata.num_rows
-            # A reader can skip to a row group, but not within one, so huge groups call for large chunks.
-            least = max(base.CHUNK_BYTES // _ROW_BYTES, rows // file.num_row_groups // 8)
+        with naming(file := self.file_of(whole)):
+            ranges, runs = row_ranges(file, "step"), _runs(file)
+        rows = ranges[-1][1]
+        least = rows // len(ranges)  # chunks are about as large as these ranges, but end where a series does
         if nights.keys().isdisjoint(run.name for run in runs):
             raise UserError(f"{events} names none of the series in {_SERIES}.")
 
@@ -76,8 +74,8 @@ class Sleep(FileSetSource):
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
         lengths = [series["rows"] for series in chunk.facts["series"]]
-        with _opened(self.file_of(chunk)) as file:
-            for series, table in zip(chunk.facts["series"], _tables(file, chunk.start, lengths), strict=True):
+        with naming(file := self.file_of(chunk)):
+            for series, table in zip(chunk.facts["series"], _tables(file, chunk, lengths), strict=True):
                 name, entity = series["name"], f"sleep:participant:{series['name']}"
                 first, channels = _channels(name, table)
                 nights = [Night(*night) for night in series["nights"]]
@@ -103,36 +101,10 @@ class Sleep(FileSetSource):
         return required(self.file_of(chunk).parent / "train_events.csv", "the onsets and wake-ups")
 
 
-@contextmanager
-def _opened(path: UPath) -> Iterator[pq.ParquetFile]:
-    with naming(path), path.open("rb") as stream:
-        try:
-            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            if missing := [column for column in _COLUMNS if column not in file.schema_arrow.names]:
-                raise UserError(f"there is no column {missing[0]!r}, which the publisher's file has.")
-            if not file.metadata.num_rows:
-                raise UserError("it has no rows.")
-            yield file
-        except pa.ArrowException as error:
-            raise UserError(f"it is cut short, or is not the Parquet file ({str(error).splitlines()[0]})") from error
-
-
-def _batches(file: pq.ParquetFile, columns: list[str], first_row: int = 0) -> Iterator[pa.RecordBatch]:
-    row = 0
-    for group in range(file.num_row_groups):
-        if row + (size := file.metadata.row_group(group).num_rows) <= first_row:
-            row += size
-            continue
-        for batch in file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
-            if row + len(batch) > first_row:
-                yield batch.slice(max(first_row - row, 0))
-            row += len(batch)
-
-
-def _runs(file: pq.ParquetFile) -> list[_Run]:
+def _runs(file: UPath) -> list[_Run]:
     runs: dict[str, _Run] = {}
-    row, current = 0, None
-    for batch in _batches(file, ["series_id", "timestamp"]):
+    current = None
+    for row, batch in batches(file, ["series_id", "timestamp"], batch_rows=_BATCH_ROWS):
         ids = batch["series_id"].cast(pa.large_string()).fill_null("")
         for index in [0, *(np.flatnonzero(pc.not_equal(ids[1:], ids[:-1])) + 1).tolist()]:
             if (name := ids[index].as_py()) == current:
@@ -141,7 +113,6 @@ def _runs(file: pq.ParquetFile) -> list[_Run]:
                 problem = f"series {excerpt(name)} comes again after another" if name else "series_id is empty"
                 raise UserError(f"row {row + index + 1}: {problem}. Sort the rows by series_id and step.")
             runs[name], current = _Run(name, row + index, _start(batch["timestamp"][index].as_py(), row + index)), name
-        row += len(batch)
     return list(runs.values())
 
 
@@ -153,11 +124,12 @@ def _start(time: object, row: int) -> str | None:
         raise UserError(f"row {row + 1}: {excerpt(time)} is not a time like 2018-08-14T15:30:00-0400.") from None
 
 
-def _tables(file: pq.ParquetFile, first_row: int, lengths: list[int]) -> Iterator[pa.Table]:
-    batches, held = _batches(file, ["step", *_UNITS], first_row), []
+def _tables(file: UPath, chunk: Chunk, lengths: list[int]) -> Iterator[pa.Table]:
+    coming = batches(file, _TYPES.names, chunk.start, chunk.stop, _BATCH_ROWS)
+    held: list[pa.RecordBatch] = []
     for length in lengths:
         while sum(map(len, held)) < length:
-            held.append(next(batches))
+            held.append(next(coming)[1])
         table = pa.Table.from_batches(held)
         held = table.slice(length).to_batches()
         yield table.slice(0, length)
@@ -165,12 +137,16 @@ def _tables(file: pq.ParquetFile, first_row: int, lengths: list[int]) -> Iterato
 
 def _channels(name: str, table: pa.Table) -> tuple[int, list[Channel]]:
     """The first step, and each row at its step, so that a missing row is a gap."""
-    steps = table["step"].cast(pa.int64()).fill_null(-1).to_numpy()
+    try:
+        table = table.cast(_TYPES)
+    except pa.ArrowException as error:
+        raise UserError(f"step, anglez and enmo of series {name!r} are not all numbers ({error}).") from error
+    steps = table["step"].fill_null(-1).to_numpy()
     if steps[0] < 0 or (np.diff(steps) <= 0).any() or steps[-1] - steps[0] >= _MOST_STEPS:
         raise UserError(f"the steps of series {name!r} do not count up. Sort the rows by series_id and step.")
     channels = []
     for column, unit in _UNITS.items():
         values = np.full(steps[-1] - steps[0] + 1, np.nan)
-        values[steps - steps[0]] = table[column].cast(pa.float64()).to_numpy()
+        values[steps - steps[0]] = table[column].to_numpy()
         channels.append(Channel(column, values, unit))
     return int(steps[0]), channels

@@ -10,7 +10,7 @@ from pydantic import Field
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
-from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, has_own_outlier, inject
+from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, Injected, has_own_outlier, inject
 from tsllm.pipelines.tasks.stretches import draw_window, gap_free_starts
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
 from tsllm.schemas.example import Example, Series
@@ -19,6 +19,7 @@ from tsllm.schemas.record import ANOMALY, Record, Span
 from tsllm.templates.fields import RECORD_FIELDS, record_fields
 
 _FORMS = ("ranges", "normal")
+_TRIES = 8  # lengths of a window: a peak may lie beyond a shorter one, or recur in a longer one
 
 
 class _Window(NamedTuple):
@@ -73,16 +74,19 @@ class Anomaly(Task):
         example.task = "anomaly"
         return example
 
+    def _normal(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> list[Series]:
+        """The answer must name every anomaly, so data that nobody has called normal is screened first."""
+        for _ in range(_TRIES):
+            channels, stop = draw_window(group.channels, span, start, self.length, dice)
+            window = [record.window(channel, start, stop) for channel in channels]
+            if calm := [one for one in window if record.segment_label == ANOMALY or not has_own_outlier(one.values)]:
+                return calm
+        raise Drop("the window has an outlier of its own")
+
     def _injected(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
-        channels, stop = draw_window(group.channels, span, start, self.length, dice)
-        normal = [record.window(channel, start, stop) for channel in channels]
-        if (
-            record.segment_label != ANOMALY
-        ):  # nobody has said that it is normal, and the answer must name every anomaly
-            normal = [one for one in normal if not has_own_outlier(one.values)]
-            if not normal:
-                raise Drop("the window has an outlier of its own")
-        shown, injected = list(normal), []
+        normal = self._normal(record, span, group, start, dice)
+        shown = list(normal)
+        injected: list[Injected] = []
         if dice.below(1 << 20) >= self.clean * (1 << 20):
             with np.errstate(over="ignore", invalid="ignore"):
                 values, injected = inject([one.values for one in normal], self.kinds, dice)

@@ -46,7 +46,7 @@ class Generation(Task):
                 measured["whole_numbers"] = True
             details = [dice.choice(_SCALES), *dice.sample(_DETAILS, dice.below(len(_DETAILS)))]
             wanted = {*_SHAPES, *(name for names in details for name in names)}
-            if measured.keys().isdisjoint(_SHAPES):  # or the description would fit any series of this scale
+            if all(measured.get(name) in (None, "none") for name in _SHAPES):  # or only the scale would be described
                 wanted.add("quarters")
             facts = {name: fact for name, fact in measured.items() if name in wanted}
 

@@ -12,7 +12,7 @@ from tsllm.pipelines.tasks.base import Candidates, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
 from tsllm.pipelines.tasks.stretches import draw_window, gap_free_starts
-from tsllm.schemas.example import Example
+from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.templates.fields import WINDOW_FIELDS, window_fields
@@ -41,7 +41,8 @@ class Imputation(Task):
         together = dice.below(2) == 0  # the logger failed, rather than each sensor on its own
         hide = _scattered if pattern == "scattered" else _blocks
 
-        masked, hidden = [], hide(length, count, dice)
+        masked: list[Series] = []
+        hidden = hide(length, count, dice)
         for one in whole:
             values = one.values.copy()
             values[hidden if together or not masked else hide(length, count, dice)] = np.nan

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Floats
@@ -29,6 +30,11 @@ def _jump(normal: Floats, dice: Dice) -> float:
     return dice.choice((-1, 1)) * _uniform(dice, 2, 4) * (largest or abs(float(normal[0])) / 10 or 1.0)
 
 
+def _rests(values: Floats) -> NDArray[np.int64]:
+    """The length of each run of equal values."""
+    return np.diff(np.flatnonzero(np.diff(values)), prepend=-1, append=len(values) - 1)
+
+
 def _shifted(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
     return normal[start:stop] + _jump(normal, dice)
 
@@ -36,14 +42,12 @@ def _shifted(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
 def _noisy(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
     weights = [dice.choice((-1, 1)) * _uniform(dice, 0.3, 1) for _ in range(stop - start)]
     weights[0], weights[-1] = 1, dice.choice((-1, 1))  # so that it plainly begins and ends where the answer says
-    return normal[start:stop] + _jump(normal, dice) * np.array(weights)
+    return np.asarray(normal[start:stop] + _jump(normal, dice) * np.array(weights))
 
 
 def _stuck(normal: Floats, start: int, stop: int, dice: Dice) -> Floats | None:
     """Only where the series should have moved, and never rests nearly as long."""
-    changes = np.flatnonzero(np.diff(normal))
-    longest_rest = int(np.diff(changes, prepend=-1, append=len(normal) - 1).max())
-    if 3 * longest_rest > stop - start or 3 * np.ptp(normal[start - 1 : stop]) < np.ptp(normal):
+    if 3 * _rests(normal).max() > stop - start or 3 * np.ptp(normal[start - 1 : stop]) < np.ptp(normal):
         return None
     return np.full(stop - start, normal[start - 1])
 
@@ -101,7 +105,10 @@ def _alters_both_ends(values: Floats, normal: Floats) -> bool:
 
 
 def has_own_outlier(values: Floats) -> bool:
-    """A peak or a jump far beyond any in most of the window. One that keeps coming back, like a heartbeat, is none."""
+    """A peak, a jump or a standstill far beyond the rest. One that keeps coming back, like a heartbeat, is none."""
+    rests = np.sort(_rests(values))
+    if len(rests) > 1 and rests[-1] >= KINDS["stuck"].least and rests[-1] > 3 * rests[-2]:
+        return True
     for sizes in (np.abs(values - np.median(values)), np.abs(np.diff(values))):
         peaks = np.sort(np.maximum.reduceat(sizes, np.arange(_BLOCKS) * len(sizes) // _BLOCKS))
         if peaks[-1] > 3 * peaks[-4]:

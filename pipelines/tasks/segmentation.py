@@ -62,7 +62,7 @@ class Segmentation(Task):
         if not series:
             raise Drop(TOO_MANY_GAPS)
         if factor > 1:
-            series = [replace(_means(one, factor), freq=freq and freq.code(record.start)) for one in series]
+            series = [replace(_means(one, factor), freq=freq.code(record.start) if freq else None) for one in series]
 
         # A change at the very first point has nothing before it to be seen against.
         own = [segment for segment in record.segments if segment.label == record.segment_label]

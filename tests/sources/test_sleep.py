@@ -66,7 +66,7 @@ def test_events_follow_the_step_when_rows_are_missing(tmp_path):
     [
         (lambda f: (f / "train_events.csv").unlink(), "train_events.csv is missing"),
         (lambda f: (f / "train_series.parquet").unlink(), "holds no train_series.parquet"),
-        (lambda f: (f / "train_series.parquet").write_bytes(b"PAR1"), "train_series.parquet: it is cut short"),
+        (lambda f: (f / "train_series.parquet").write_bytes(b"PAR1"), "train_series.parquet: the file is cut short"),
         (lambda f: keep_rows(f, [0, HOUR, 1]), "row 3: series 'a' comes again"),
         (lambda f: keep_rows(f, [1, 0]), "steps of series 'a' do not count up"),
         (lambda f: (f / "train_events.csv").write_text("series_id,night,event,step\nz,1,onset,1\n"), "names none"),

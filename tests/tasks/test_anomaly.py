@@ -63,12 +63,13 @@ def test_the_normal_form_answers_with_the_source_on_the_scale_of_its_input():
             assert target.offset + len(target.values) <= {"train": 400, "validation": 500, "test": 600}[split]
 
 
-def test_an_unlabelled_series_is_not_called_normal_where_it_has_an_outlier():
+@pytest.mark.parametrize(("stop", "value"), [(301, 25), (312, 0.5)])
+def test_an_unlabelled_series_is_not_called_normal_where_it_has_an_outlier(stop, value):
     values = waves(600, 1)[:, 0]
-    values[300] = 25
+    values[300:stop] = value
     found = [example.series[0] for _, example in made(Anomaly(), record_of(values), 100)]
     assert found
-    assert not any(one.offset <= 300 < one.offset + len(one.values) for one in found)
+    assert not any(one.offset <= 300 and stop <= one.offset + len(one.values) for one in found)
     assert not has_own_outlier(np.where(np.arange(512) % 80 == 5, 9.0, 0) + waves(512, 1)[:, 0] / 10)
 
 
