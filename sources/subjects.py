@@ -197,7 +197,7 @@ def _calm(block: Block) -> Floats:
     signals.season(block, waves, block.choose({"sine": 3, "triangle": 1}), periods, block.scales)
     _tilt(block, 0.3, 0.5, 1.5)
     _white(block, stds)
-    return np.maximum(10 * np.hypot(1.6 * stds, waves * block.scales * 6 / periods), 2 * block.scales)
+    return np.maximum(10 * np.hypot(1.6 * stds, waves * block.scales * 6 / periods), 3.2 * block.scales)
 
 
 def anomaly(block: Block, share: float) -> None:

@@ -9,7 +9,9 @@ from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, in_qua
 from tsllm.pipelines.tasks.grounded.window import (
     QUARTERS,
     Window,
+    autocorrelation,
     in_words,
+    kurtosis_of,
     mean,
     part_means,
     peak,
@@ -68,7 +70,7 @@ def _spikes(w: Window, large: list[int], usual: float) -> list[Event] | None:
     for step in steps:
         before, value, after = w.z[step - 1 : step + 2].tolist()
         excess = value - sorted((before, value, after))[1]
-        if abs(excess) < max(5 * usual, 0.3 * rest) or abs(after - before) > 4 * usual:
+        if abs(excess) < max(5 * usual, 0.6 * rest) or abs(after - before) > 4 * usual or not 2 <= step < w.n - 2:
             return None
         found.append(Event("spike" if excess > 0 else "dip", step, step, excess * w.std))
     return found
@@ -78,9 +80,16 @@ def _burst(w: Window, large: list[int], usual: float) -> list[Event] | None:
     first, last = large[0] + 1, large[-1]
     if len(large) < max(5, 0.3 * (last - first)) or not 8 <= last - first <= w.n / 5:
         return None
-    moves = np.diff(w.z[first - 1 : last + 2])
-    # Noise keeps changing direction, unlike one smooth excursion.
-    if np.count_nonzero(moves[1:] * moves[:-1] < 0) < 0.35 * len(moves):
+    flanks = w.z[max(first - w.n // 12, 0) : first], w.z[last + 1 : last + 1 + w.n // 12]
+    if (
+        any(len(flank) < 3 for flank in flanks)
+        or ranked(np.abs(np.concatenate([*map(np.diff, flanks)])), 0.5) > 1.3 * usual
+    ):
+        return None
+    # Noise keeps changing direction and goes to both sides, unlike one excursion or a row of spikes.
+    moves, beyond = np.diff(w.z[first - 1 : last + 2]), w.z[first : last + 1] - mean(np.concatenate(flanks))
+    turns = np.count_nonzero(moves[1:] * moves[:-1] < 0)
+    if turns < 0.35 * len(moves) or min(beyond.max(), -beyond.min()) < 0.2 * peak(beyond):
         return None
     return [Event("burst", first, last, mean(np.abs(moves)) * w.std)]
 
@@ -91,6 +100,8 @@ def _is_regular(w: Window) -> bool:
     left = cycle.left if cycle else w.residual
     if peak(left) <= 0.2:
         return True
+    if abs(autocorrelation(left, 1)) > w.band(3.2, 0.15) or kurtosis_of(left) > 3 + w.band(12, 0.6):
+        return False
     spread, sizes = rms(left), part_means(np.abs(left), 8)
     even = sizes.max() <= (1 + w.band(20, 0.6)) * sizes.min()
     return bool(even and peak(left) <= 4.5 * spread and peak(part_means(left, 16)) <= w.band(14, 0.5) * spread)
@@ -204,7 +215,7 @@ def spike_position(w: Window) -> Finding | None:
     },
     subject="spikes",
     made=lambda facts: str(len(facts["spikes"])),
-    least=64,
+    least=96,
 )
 def spike_count(w: Window) -> Finding | None:
     events = find_events(w)

@@ -15,6 +15,7 @@ from tsllm.pipelines.tasks.grounded.family import Family, Finding, Form, Value
 from tsllm.pipelines.tasks.grounded.window import Window
 from tsllm.schemas.record import Channel
 from tsllm.sources.signals import Facts
+from tsllm.sources.subjects import MIXED
 
 _OPTIONS = 4
 _FREE_FORMS = ("numeric", "open")  # these list no answers
@@ -56,6 +57,7 @@ class Asker:
         self.by_subject: dict[str, list[Family]] = {}
         for family in self.families:
             self.by_subject.setdefault(family.subject, []).append(family)
+        self._particular = [family for family in self.families if family.subject != MIXED]
         self._free_forms = [form for form in forms if form in _FREE_FORMS]
         self.numbers = [family for family in self.families if not family.verdicts and self._free_forms]
         self._by_topic = {f.topic: [g for g in self.numbers if g.topic == f.topic] for f in self.families}
@@ -76,7 +78,9 @@ class Asker:
         return self._number(scene, _shuffled(self.numbers, dice), len(scene.channels), dice, ())
 
     def about_real(self, scenes: Sequence[Scene], dice: Dice) -> Question | None:
-        for family in _shuffled(self.families, dice):
+        # A plain statistic is always clear, and would crowd out the rest if it never had to wait its turn.
+        groups = (self._particular, self.by_subject.get(MIXED, [])) if dice.below(3) else (self.families,)
+        for family in (family for group in groups for family in _shuffled(group, dice)):
             form = dice.choice(self.forms[family])
             if family.verdicts or form not in _FREE_FORMS:
                 question = _by_contrast(family, form, scenes, dice)

@@ -8,12 +8,12 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.stability import compare_quarters
-from tsllm.pipelines.tasks.grounded.window import Window, in_words, mean, part_means, peak, rms, size
+from tsllm.pipelines.tasks.grounded.window import Window, in_words, is_noisy, mean, part_means, peak, rms, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("changes")
-_SHORTEST = 6  # steps at one level
+_SHORTEST = 4  # steps at one level
 
 
 class Levels(NamedTuple):
@@ -46,6 +46,8 @@ def find_levels(w: Window) -> Levels | None:
             left[first:last] -= mean(left[first:last])
             offers.append(_best_cut(left, first, last))
     edges.sort()
+    if min(np.diff(edges)) < w.n / 12:
+        return None
     means, scatter = [float(w.z[start] - left[start]) for start in edges[:-1]], rms(left)
     for at, (before, after) in zip(edges[1:-1], pairwise(means), strict=True):
         sudden = (mean(w.z[at : at + 3]) - mean(w.z[at - 3 : at])) / ((after - before) or 1)
@@ -53,9 +55,16 @@ def find_levels(w: Window) -> Levels | None:
             return None
     if scatter < 1e-6:
         scatter = 0.0
-    elif peak(left) > 4.6 * scatter or peak(part_means(left, 16)) > w.band(14, 0.5) * scatter:
+    elif not _is_flat(w, left / scatter):
         return None
     return Levels(edges[1:-1], [w.level(z) for z in means], scatter * w.std)
+
+
+def _is_flat(w: Window, left: Floats) -> bool:
+    sixteenths, quarters = (w.band(14, 0.5), 0.8) if is_noisy(left) else (0.8, 0.45)
+    return bool(
+        peak(left) <= 4.6 and peak(part_means(left, 16)) <= sixteenths and np.ptp(part_means(left, 4)) <= quarters
+    )
 
 
 def _best_cut(centred: Floats, start: int, stop: int) -> tuple[float, int, int, int]:
@@ -98,7 +107,7 @@ def _one_shift(w: Window) -> Levels | None:
     },
     subject="shift_or_not",
     made=lambda facts: direction(_shift(facts)["size"]),
-    least=48,
+    least=96,
 )
 def level_shift(w: Window) -> Finding | None:
     levels = find_levels(w)
@@ -138,7 +147,7 @@ def level_shift_size(w: Window) -> Finding | None:
     },
     subject="shifts",
     made=lambda facts: str(len(facts.get("level_shifts", ()))),
-    least=64,
+    least=96,
 )
 def level_shift_count(w: Window) -> Finding | None:
     levels = find_levels(w)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, mean, rms, size
+from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, mean, peak, rms, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
@@ -69,7 +69,7 @@ def echo(w: Window) -> float:
 
 def has_no_cycle(w: Window) -> bool:
     """Neither an echo, nor a frequency that stands out once each value's memory of the last is removed."""
-    if rms(w.residual) < 0.01 or echo(w) > w.band(3.4, 0.2):
+    if rms(w.residual) < 0.01 or echo(w) > min(w.band(3.4, 0.2), 0.3):
         return False
     shocks = w.residual[1:] - autocorrelation(w.residual, 1) * w.residual[:-1]
     power = np.abs(np.fft.rfft(shocks)[1:]) ** 2
@@ -99,12 +99,13 @@ def _season(facts: Facts) -> Facts:
     },
     subject="cycle_or_not",
     made=lambda facts: "yes" if "seasons" in facts else "no",
-    least=48,
+    least=96,
 )
 def has_cycle(w: Window) -> Finding | None:
     if cycle := find_cycle(w):
         return Finding("yes", *_repeats(cycle))
-    if not has_no_cycle(w):
+    # One far value would drown a cycle in the sums.
+    if not has_no_cycle(w) or peak(w.residual) > 4.5 * rms(w.residual):
         return None
     best = echo(w)
     why = (

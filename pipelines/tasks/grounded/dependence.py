@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tsllm.pipelines.tasks.grounded.cycles import echo
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, counted, mean, peak, rms
 from tsllm.sources.signals import Facts
@@ -144,8 +145,10 @@ def _granger(a: Window, b: Window) -> list[tuple[float, float]] | None:
     least=96,
 )
 def granger_cause(a: Window, b: Window) -> Finding | None:
-    # The test assumes series that return to their means.
-    if any(autocorrelation(w.z, 1) > 0.92 or peak(w.z) > 6 for w in (a, b)) or not (tests := _granger(a, b)):
+    # The test assumes series that return to their means, and any cycle predicts another of its period.
+    if any(autocorrelation(w.z, 1) > 0.92 or peak(w.z) > 6 or echo(w) > 0.45 for w in (a, b)):
+        return None
+    if not (tests := _granger(a, b)):
         return None
     helps = tuple(True if share >= 0.25 else False if f <= 2.55 else None for share, f in tests)
     verdicts: dict[tuple[bool | None, ...], str]

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.cycles import has_no_cycle
+from tsllm.pipelines.tasks.grounded.cycles import echo, has_no_cycle
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.window import (
     Window,
     autocorrelation,
     correlation,
     counted,
+    kurtosis_of,
     mean,
     part_means,
     peak,
@@ -45,11 +46,6 @@ def _plain_noise(w: Window) -> Floats | None:
     return w.residual / spread
 
 
-def _kurtosis(centred: Floats) -> float:
-    squares = centred**2
-    return rms(squares) ** 2 / (mean(squares) ** 2 or 1)
-
-
 @TOPIC.number("The noise has a standard deviation of about {answer}.", subject="noise", least=48)
 def noise_level(w: Window) -> Finding | None:
     noise = _plain_noise(w)
@@ -77,13 +73,13 @@ def noise_distribution(w: Window) -> Finding | None:
     noise = _plain_noise(w)
     if noise is None or 4 * len(np.unique(w.values)) < min(w.n, 200):
         return None
-    kurtosis, farthest = _kurtosis(noise), peak(noise)
+    kurtosis, farthest = kurtosis_of(noise), peak(noise)
     symmetric = abs(mean(noise * noise * noise)) <= w.band(6.5, 0.25) and _is_even(noise, 1.9)
     if 1.5 <= kurtosis <= 2.15 and farthest <= 2.3 and symmetric:
         kind, words = "uniform", "fill a band evenly and stop at its edges"
     elif 2.4 <= kurtosis <= 4 and farthest <= 4.5 and symmetric:
         kind, words = "gaussian", "crowd near the centre and thin out quickly"
-    elif kurtosis >= 6 and _has_far_values(noise):
+    elif kurtosis >= 6 and _has_far_values(noise) and _is_even(noise, 3):
         kind, words = "heavy_tailed", "mostly stay near the centre, but now and then land far from it"
     else:
         return None
@@ -123,11 +119,11 @@ def noise_process(w: Window) -> Finding | None:
     steps -= mean(steps)
     of_steps = autocorrelation(steps, 1)
     why = f"The correlation between neighbouring values is {memory:z.2f}"
-    if abs(memory) <= w.band(2.4) and is_white(w, w.z) and peak(w.z) <= 5 and has_no_cycle(w):
+    if abs(memory) <= w.band(2.4) and _is_fresh(w, w.z) and has_no_cycle(w):
         kind, why = "white", f"{why}, and more distant values are unrelated too."
-    elif 0.4 <= memory <= 0.75 and is_white(w, w.z[1:] - memory * w.z[:-1]) and _returns(w, memory):
+    elif 0.4 <= memory <= 0.75 and _is_fresh(w, w.z[1:] - memory * w.z[:-1]) and _returns(w):
         kind, why = "red", f"{why}. It fades within a few steps, so the series never strays for long."
-    elif memory >= max(1 - 26 / w.n, 0.84) and _wanders(w, steps):
+    elif memory >= max(1 - 22 / w.n, 0.88) and _is_fresh(w, steps) and _wanders(w):
         kind = "walk"
         why += f", but between neighbouring changes it is {of_steps:z.2f}: each value is the last plus a fresh step."
     else:
@@ -135,14 +131,19 @@ def noise_process(w: Window) -> Finding | None:
     return Finding(kind, why, {"autocorrelation": memory, "autocorrelation_of_changes": of_steps})
 
 
-def _returns(w: Window, memory: float) -> bool:
-    shocks = w.z[1:] - memory * w.z[:-1]
-    return peak(shocks) <= 5 * rms(shocks) and peak(part_means(shocks, 4)) <= 3.3 * rms(shocks) / math.sqrt(w.n / 4)
+def _is_fresh(w: Window, shocks: Floats) -> bool:
+    """Independent shocks of one size, with no outlier and no stretch of their own."""
+    level = peak(part_means(shocks, 8)) <= 3.3 * rms(shocks) / math.sqrt(w.n / 8)
+    return level and is_white(w, shocks) and kurtosis_of(shocks) <= 3 + w.band(14, 0.7) and _is_even(shocks, 1.8)
 
 
-def _wanders(w: Window, steps: Floats) -> bool:
-    """The steps are fresh, of one size, and not dwarfed by a drift."""
-    return rms(w.residual) >= 0.15 and is_white(w, steps) and _kurtosis(steps) <= 6 and _is_even(steps, 2.2)
+def _returns(w: Window) -> bool:
+    return all(abs(autocorrelation(w.z, lag)) <= w.band(3.6, 0.2) for lag in (8, 12, 16)) and echo(w) <= 0.35
+
+
+def _wanders(w: Window) -> bool:
+    """No drift dwarfs the steps, and the series does not keep coming back as a slow cycle would."""
+    return rms(w.residual) >= 0.15 and echo(w) <= 0.45 and np.count_nonzero(np.diff(w.z) == 0) <= w.n / 10
 
 
 @TOPIC.verdict(

@@ -7,7 +7,16 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.cycles import has_no_cycle
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, in_words, part, part_means, peak, size
+from tsllm.pipelines.tasks.grounded.window import (
+    Window,
+    autocorrelation,
+    in_words,
+    is_noisy,
+    part,
+    part_means,
+    peak,
+    size,
+)
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("stationarity")
@@ -30,23 +39,25 @@ def compare_quarters(w: Window) -> Quarters:
     stds = np.sqrt(np.maximum(part_means(w.z**2, 4) - means**2, 0)).tolist()
     # A trend or a shift widens its quarter, but hardly changes the size of a typical step.
     steps = part_means(np.abs(w.z[1:] - w.z[:-1]), 4).tolist()
-    apart, error, widest = float(np.ptp(means)), 1 / math.sqrt(w.n / 4), max(stds)
+    apart, widest = float(np.ptp(means)), max(stds)
+    deviations = w.z[part(w.n, stds.index(widest))] - means[stds.index(widest)]
+    error = 1 / math.sqrt(w.n / 4) if is_noisy(deviations) else 0
+    quick = np.count_nonzero(deviations[1:] * deviations[:-1] < 0) >= 6  # slow swings are as much level as spread
 
     level = None
     if apart >= 1.5 * math.sqrt(sum(std * std for std in stds) / 4):
         level = True
-    elif apart <= min(max(0.4, 4.2 * error), 0.8) * widest:
+    elif quick and apart <= min(max(0.4, 4.2 * error), 0.8) * widest:
         level = False
 
     spread = None
     if level:
-        spread = False if max(steps) <= (1 + min(max(0.5, 5 * error), 0.9)) * min(steps) else None
+        spread = False if max(steps) <= (1 + min(w.band(10, 0.5), 0.9)) * min(steps) else None
     elif widest <= (1 + min(max(0.3, 3.7 * error), 0.7)) * min(stds):
         spread = False
-    elif widest >= 2.5 * min(stds) and max(steps) >= 2 * min(steps):
-        index = stds.index(widest)
-        deviations = np.abs(w.z[part(w.n, index)] - means[index])
-        spread = True if np.count_nonzero(deviations > widest / 2) >= 0.35 * len(deviations) else None  # not one spike
+    elif quick and widest >= 2.5 * min(stds) and max(steps) >= 2 * min(steps):
+        wide = np.count_nonzero(np.abs(deviations) > widest / 2)
+        spread = True if wide >= 0.45 * len(deviations) else None  # or it is one spike
     return Quarters([w.level(z) for z in means.tolist()], [std * w.std for std in stds], level, spread)
 
 
@@ -72,7 +83,7 @@ def is_stationary(w: Window) -> Finding | None:
         return Finding("no", f"{why} So the {'level' if quarters.level_moves else 'spread'} changes with time.", facts)
     steady = quarters.level_moves is False and quarters.spread_moves is False
     # People disagree on whether a steady cycle is stationary, so none is called so.
-    if steady and autocorrelation(w.z, 1) <= 0.6 and peak(w.z) <= 5 and has_no_cycle(w):
+    if steady and autocorrelation(w.z, 1) <= 0.3 and peak(w.z) <= 5 and has_no_cycle(w):
         return Finding("yes", f"{why} Neither changes much, and there is no cycle.", facts)
     return None
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.window import Window, part_means, peak, rms, size
+from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("trend")
@@ -62,6 +63,14 @@ def find_turn(w: Window) -> Turn | None:
     return Turn(at, w.level(start), w.level(corner), w.level(end))
 
 
+def _steepens(moves: Floats) -> bool:
+    """Seven moves from one eighth to the next, which grow throughout. One late jump is no curve."""
+    total, largest = float(moves.sum()), float(moves.max())
+    slackens = float((np.maximum.accumulate(moves) - moves).max())
+    steady = slackens <= 0.3 * largest and largest <= 0.45 * total and moves.min() >= -0.05 * total
+    return bool(steady and moves[:3].sum() <= 0.27 * total and moves[5:].sum() >= 0.42 * total)
+
+
 def _quarter_means(w: Window) -> list[float]:
     return [w.level(z) for z in part_means(w.z, 4).tolist()]
 
@@ -104,20 +113,20 @@ def trend_direction(w: Window) -> Finding | None:
 )
 def trend_shape(w: Window) -> Finding | None:
     eighths = part_means(w.z, 8)
-    sign = 1 if eighths[-1] > eighths[0] else -1
-    early, middle, late = ((eighths[[2, 5, 7]] - eighths[[0, 2, 5]]) * sign / [2, 3, 2]).tolist()
-    slow, fast = min(early, late), max(early, late)
+    early, late = float(eighths[2] - eighths[0]), float(eighths[7] - eighths[5])
+    moves = (eighths[1:] - eighths[:-1]) * np.sign(eighths[-1] - eighths[0])
+    smooth = rms(eighths) >= 0.93
     if is_straight(w):
         shape = "straight"
-    elif rms(eighths) >= 0.9 and fast >= 2.5 * slow >= -0.2 * fast and slow <= middle <= 0.8 * fast:
-        if find_trend(w) is None:
-            return None
-        shape = "faster" if late > early else "slower"
-    elif slow <= -0.25 * fast < 0 and find_turn(w):
+    elif smooth and _steepens(moves):
+        shape = "faster"
+    elif smooth and _steepens(moves[::-1]):
+        shape = "slower"
+    elif early * late < 0 and find_turn(w):
         shape = "reverses"
     else:
         return None
-    first, last = (sign * move * 8 / w.n * w.std for move in (early, late))
+    first, last = (move * 4 / w.n * w.std for move in (early, late))
     why = f"Early on, the level changes by about {size(first)} a step, and towards the end by about {size(last)}."
     return Finding(shape, why, {"early_slope": first, "late_slope": last})
 

@@ -106,6 +106,16 @@ def autocorrelation(centred: Floats, lag: int) -> float:
     return float(centred[lag:] @ centred[:-lag]) / (float(centred @ centred) or 1)
 
 
+def is_noisy(centred: Floats) -> bool:
+    """Then its stretches differ by chance, and margins must allow for that. A smooth series has no such excuse."""
+    return all(abs(autocorrelation(centred, lag)) <= 0.5 for lag in (1, 2, 4))
+
+
+def kurtosis_of(centred: Floats) -> float:
+    squares = centred**2
+    return rms(squares) ** 2 / (mean(squares) ** 2 or 1)
+
+
 def correlation(first: Floats, second: Floats) -> float:
     first, second = first - mean(first), second - mean(second)
     return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) or 1)
