@@ -54,10 +54,17 @@ class Planner:
         self._recipe, self._stages = recipe, stages
         self.tokenizer = stages.store("tokenizers", hashlib.sha256(tokenizer).hexdigest(), tokenizer)
 
-    def plan(self, inputs: Sequence[list[Chunk]], *, pilot_all: bool = False) -> list[PartPlan]:
+    def plan(self, inputs: Sequence[list[Chunk]]) -> list[PartPlan]:
         """`inputs` has the files of each of the recipe's `readers`."""
+        plans = self.count(self._stages.scan(self._recipe.readers, inputs))
+        self.run_pilots([plan for plan in plans if plan.part.tokens])
+        for plan in plans:
+            plan.units = self._units(plan, plan.wanted)
+        return plans
+
+    def count(self, readings: Sequence[list[Reading]]) -> list[PartPlan]:
+        """What each part could give, once all that must stay out is gone."""
         parts = self._recipe.parts
-        readings = self._stages.scan(self._recipe.readers, inputs)
         _require_one_split_rule(parts, readings[: len(parts)])
         held = self._mark(readings[len(parts) :])
         plans = [PartPlan(part, _count_jobs(part, own, held)) for part, own in zip(parts, readings, strict=False)]
@@ -65,10 +72,7 @@ class Planner:
         self._exclude(plans)
         for plan in plans:
             self._add_up(plan)
-        self._run_pilots([plan for plan in plans if pilot_all or plan.part.tokens])
-        for plan in plans:
-            plan.units = self._units(plan, plan.wanted)
-            if not plan.units:
+            if not plan.possible:
                 raise no_examples(plan.part, plan.dropped)
         return plans
 
@@ -125,7 +129,7 @@ class Planner:
         for dataset, pool in pools.items():
             plan.shots[dataset] = self._stages.store("shots", fingerprint(pool), json.dumps(pool).encode())
 
-    def _run_pilots(self, plans: Sequence[PartPlan]) -> None:
+    def run_pilots(self, plans: Sequence[PartPlan]) -> None:
         jobs = [
             [Job(run_pilot, plan.part.name, key, work) for key, work in self._units(plan, PILOT_EXAMPLES).items()]
             for plan in plans
@@ -136,7 +140,7 @@ class Planner:
 
     def _units(self, plan: PartPlan, examples: int | None) -> dict[str, Work]:
         part, shares, threshold = plan.part, plan.usual, None
-        if examples and plan.possible:
+        if examples:
             threshold, taken = find_threshold(
                 examples, plan.possible, lambda: (r["groups"] for r in self._stages.results("counts", plan.counts))
             )

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from upath import UPath
 
 from tsllm.pipelines.tasks import Task, task_class
+from tsllm.pipelines.teachers.options import parse_teachers
 from tsllm.schemas.errors import UserError, listing, located, suggest
 from tsllm.schemas.manifest import OWN_FILES
 from tsllm.schemas.options import Count, Options, parse_yaml
@@ -110,6 +111,9 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
     if content is None:
         raise UserError(f"{where} is empty. A recipe has a list of `parts`.")
     text = _RecipeText.parse(content, where)
+    with located(where):
+        text = text.model_copy(update={"teachers": [_anchored_teacher(given, folder) for given in text.teachers]})
+        parse_teachers(text.teachers)  # also where no part uses them, so that a pasted key is refused
     budgets = _token_budgets(text, where)
     parts: list[Part] = []
     for part in text.parts:
@@ -167,6 +171,11 @@ def _take_kind(section: str, given: Mapping[str, Any], folder: UPath) -> tuple[s
 
 def _anchored(options: dict[str, Any], keys: Sequence[str], folder: UPath) -> dict[str, Any]:
     return options | {key: str(locate(options[key], folder)) for key in keys if options.get(key) is not None}
+
+
+def _anchored_teacher(given: dict[str, Any], folder: UPath) -> dict[str, Any]:
+    is_file = str(given.get("api_key_secret", "")).startswith((".", "~"))
+    return _anchored(given, ["cache", "api_key_secret"] if is_file else ["cache"], folder)
 
 
 def load_holdout(given: Mapping[str, Any], folder: UPath, number: int = 1, seed: int = 0) -> Part:

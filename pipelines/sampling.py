@@ -36,7 +36,7 @@ class Pilot(NamedTuple):
     def sum(cls, pilots: Iterable["Pilot"]) -> "Pilot":
         return cls(*map(sum, zip(*pilots, strict=True)))
 
-    def scaled_to(self, tried: int) -> "Pilot":
+    def scaled_to(self, tried: float) -> "Pilot":
         return Pilot(*(figure * tried / max(self.tried, 1) for figure in self))
 
 

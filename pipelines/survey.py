@@ -150,7 +150,9 @@ def _index(workspace: Workspace, marks: str) -> Index:
 def no_examples(part: Part, dropped: Counter[str]) -> UserError:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in (+dropped).most_common(4))
     advice = "Change the task's options, or check what `tsllm read` makes of the source"
-    if any("max_tokens" in reason for reason in dropped):
+    if any(reason.startswith("teacher ") for reason in dropped):
+        advice = "Read the replies with `tsllm preview --ask`, and use a stronger teacher or raise its `max_tokens`"
+    elif any("max_tokens" in reason for reason in dropped):
         advice = "Raise `max_tokens`, or ask for shorter examples"
     elif any("held-out" in reason for reason, _ in dropped.most_common(1)):
         advice = "Its data is held out, so remove the part"

@@ -47,11 +47,6 @@ class Work:
     def dataset(self) -> str:
         return self.pieces[0].reading.chunk.dataset
 
-    @property
-    def examples(self) -> int:
-        """Before any is dropped."""
-        return sum(len(piece.numbers(split)) for piece in self.pieces for split in piece.examples)
-
 
 def cut_into_units(shares: Sequence[Share], shard_examples: int) -> Iterator[list[Piece]]:
     """A large chunk is sliced, and many small ones are gathered."""

@@ -15,3 +15,11 @@ parts:
     source: {kind: synthetic}
     task: {kind: foundations}
     examples: 4000
+  - name: synthetic-questions
+    source: {kind: synthetic}
+    task: {kind: grounded_qa}
+    examples: 4000
+  - name: classic-questions
+    source: {kind: classic}
+    task: {kind: grounded_qa}
+    examples: 300

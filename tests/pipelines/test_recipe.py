@@ -88,3 +88,11 @@ def test_the_recipe_in_the_manifest_names_no_local_folder(tmp_path, tokenizer):
     public = load_recipe({"tokenizer": tokenizer, "parts": [part("a", source, task)], "holdout": [source]}).public
     assert "/" not in json.dumps(public)
     assert public["parts"][0]["source"]["path"] == "sales.csv"
+
+
+def test_the_paper_recipe_keeps_its_data_under_one_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recipe = load_recipe("paper")
+    files = [one for one in recipe.readers if one.source_kind != "synthetic"]
+    assert all(one.source.path == str(tmp_path / "data" / one.source_kind) for one in files)
+    assert len({one.source_kind for one in recipe.parts}) == 21

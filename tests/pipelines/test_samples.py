@@ -72,7 +72,7 @@ def test_no_patient_is_in_both_training_and_test_examples(samples, build):
     people = [{entity for row in rows for entity in row.entities} for rows in (train, validation, test)]
     assert all(people)
     assert not (people[0] & people[1] or people[0] & people[2] or people[1] & people[2])
-    assert len(examples(corpus, "ecg", "test")) == 54
+    assert len(examples(corpus, "ecg", "test")) == 53  # the other one of fold 10 has no diagnostic class
     assert len(examples(corpus, "qa", "test")) == 8
     shots = {shot for row in train + validation + test for shot in row.meta.get("shots", [])}
     assert shots <= {row.series[0].record for row in train}

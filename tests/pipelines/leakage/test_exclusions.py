@@ -99,6 +99,6 @@ def test_a_training_case_that_is_also_a_test_case_goes_and_serves_as_no_shot(tmp
 
 def test_holding_out_a_benchmark_spares_its_training_cases(tmp_path, build):
     a, b, c, d = walks(4, 60).values()
-    source = write_ucr(tmp_path / "ucr", [(1, a), (2, b), (2, c[10:] * 2)], [(2, c), (1, d)])
+    source = write_ucr(tmp_path / "ucr", [(1, a), (2, b), (2, np.roll(c, 10) * 2)], [(2, c), (1, d)])
     corpus = build(part("a", source, {"kind": "classification", "shots": 0}), holdout=[source])
     assert (len(examples(corpus, split="train")), len(examples(corpus, split="test"))) == (2, 2)

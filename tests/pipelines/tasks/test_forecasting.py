@@ -8,7 +8,7 @@ def write_table(path, steps=300):
     days = np.datetime64("2020-01-01") + np.arange(steps)
     rows = [f"{day},{','.join(map(str, row))}" for day, row in zip(days, values, strict=True)]
     path.write_text("\n".join(["date,north,south,weather,price", *rows]) + "\n")
-    return {"kind": "table", "path": path, "past_covariates": "weather", "future_covariates": "price"}
+    return {"kind": "table", "path": path, "past_covariates": "weather", "covariates": "price"}
 
 
 def test_a_target_follows_its_history_and_lies_inside_its_split(tmp_path, build):
