@@ -143,7 +143,7 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
     def _summaries(self, file: UPath, dropped: Counter[str]) -> list[tuple[int, str]]:
         """The last day that each covers, and its facts. `preds` is never read: a model wrote it years later."""
         with file.open("rb") as stream:
-            if len(stream.read(_HEAD_BYTES).strip().splitlines()) < 2:
+            if len(stream.read(_HEAD_BYTES).strip().splitlines()) == 1:
                 return []
         sheet = self.sheet_of(file)
         end, fact = (require_column(sheet.frame.columns, name) for name in ("end_date", "fact"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.options import Names
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.dated_tables import DatedTables, is_table, refuse_twins, require_column, stem_of
@@ -14,6 +15,7 @@ _TARGETS = {"climate": "temp", "medical": "Heart_Rate"}
 _CHANNELS = {
     "temp": ("temperature", "°F"),
     "precip": ("precipitation", None),
+    "humidity": ("humidity", None),
     "windspeed": ("wind speed", None),
     "heart_rate": ("heart rate", "beats per minute"),
 }
@@ -31,6 +33,8 @@ class Ttc(FileSource, Selection, DatedTables):
         "https://github.com/Rose-STL-Lab/Multimodal_Forecasting",
         domain="Climate",
     )
+
+    ignore: Names = ()
 
     def provenance(self) -> About:
         about = super().provenance()
@@ -58,10 +62,10 @@ class Ttc(FileSource, Selection, DatedTables):
         file, part = self.file_of(chunk), chunk.dataset.removeprefix("ttc/")
         sheet, patient = self.sheet_of(file), _patient(file.name)
         time, text, target = (require_column(sheet.frame.columns, name) for name in ("date", "text", _TARGETS[part]))
-        [(record, _)] = self.series_in(sheet, time, text=text)
+        [(record, _)] = self.series_in(sheet, time, text=text, ignore=self.ignore)
         if target not in [channel.name for channel in record.channels]:
             raise sheet.fault(target, 0, "is not a number.")
-        record.channels.sort(key=lambda channel: channel.name != target)
+        record.channels.sort(key=lambda channel: (channel.name != target, channel.name.lower()))
         for channel in record.channels:
             channel.role = "target" if channel.name == target else "past_covariate"
             channel.name, channel.unit = _CHANNELS.get(channel.name.lower(), (channel.name, channel.unit))

@@ -70,7 +70,8 @@ class ContextualForecasting(Task):
         chosen = self._latest(record, max(forecast.start, span.start), position)
         shown = _within(_room(forecast, kit.max_tokens), [record.texts[index][1] for index in chosen])
         texts = [_text_fields(record, index, text) for index, text in zip(chosen, shown, strict=False)][::-1]
-        forecast.fields.update(origin=readable_time(record.time_at(position)), texts=texts)
+        origin = record.time_at(position) if record.freq else None  # an irregular time is not known ahead
+        forecast.fields.update(origin=readable_time(origin), texts=texts)
         return forecast.example(
             _PROMPT,
             dice,

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 from upath import UPath
 
@@ -32,7 +33,7 @@ def table_batches(
         return
     for first, batch in batches(file, _COLUMNS, *(block[:2] if block else ())):
         stop = first + len(batch)
-        sheet = sheet_from_frame(pl.DataFrame(batch), range(first + 1, stop + 1))
+        sheet = Sheet(pl.DataFrame(batch), np.arange(first, stop) + 1)
         yield Block(first, stop, first), _matched(sheet, mentions, options, dropped)
 
 
@@ -50,19 +51,25 @@ def folder_batches(
             else:
                 dropped["files that are no Bloomberg article"] += 1
         if rows:
-            sheet = sheet_from_frame(pl.DataFrame(rows, _COLUMNS, orient="row"))
-            yield Block(0, 0, 0), _matched(sheet, mentions, options, dropped)
+            sheet = Sheet(pl.DataFrame(rows, _COLUMNS, orient="row"), np.arange(len(rows)) + first + 1)
+            with naming(files[0].parent):
+                yield Block(0, 0, 0), _matched(sheet, mentions, options, dropped)
 
 
 def _matched(sheet: Sheet, mentions: pl.DataFrame, options: TableOptions, dropped: Counter[str]) -> pl.DataFrame:
-    """A row for each company that an article's first lines name."""
+    """A row for each company that an article's first lines name. Most name none, so only the rest are tidied."""
     title, date, article = (require_column(sheet.frame.columns, name) for name in _COLUMNS)
-    rows = dated_rows(sheet, date, [title, article], options, dropped).with_row_index()
-    lead = words_of(one_line(pl.col(article).cast(pl.String).str.head(2 * _LEAD)).str.head(_LEAD))
+    lead = words_of(pl.first().str.strip_chars_start().str.head(_LEAD).str.normalize("NFC"))
     names = mentions["mention"].unique().implode()
-    found = rows.select("index", mention=lead.str.extract_many(names, overlapping=True))
-    pairs = found.filter(pl.col("mention").list.len() > 0).explode("mention").join(mentions, "mention")
-    dropped["articles that name no company"] += len(rows) - pairs["index"].n_unique()
+    found = sheet.texts(article).to_frame().select(mention=lead.str.extract_many(names, overlapping=True))
+    named = found["mention"].list.len().fill_null(0).to_numpy() > 0
+    dropped["articles that name no company"] += int((~named).sum())
+    if not named.any():
+        return pl.DataFrame(schema=NEWS_SCHEMA)
+    sheet = sheet_from_frame(
+        sheet.frame.select(title, date, article).hstack(found).filter(named), sheet.rows[named].tolist()
+    )
+    rows = dated_rows(sheet, date, [title, article, "mention"], options, dropped).with_row_index()
     body = one_line(pl.col(article)).str.replace(_CONTACTS, "").str.strip_chars()
-    matched = pairs.select("index", "ticker").unique().join(rows, "index")
-    return matched.with_columns(text=one_line(pl.col(title)) + "\n" + body).select(NEWS_SCHEMA.names())
+    rows = rows.with_columns(text=one_line(pl.col(title)) + "\n" + body).explode("mention").join(mentions, "mention")
+    return rows.unique(["index", "ticker"]).select(NEWS_SCHEMA.names())

@@ -78,6 +78,9 @@ def _mended(
     """Joins the halves of a row whose headline ends in a line break that has no quotes around it."""
     half: tuple[int, list[str]] | None = None
     for number, row in rows:
+        if len(row) == width and row[-1] and not half:
+            yield number, row
+            continue
         if half and row and len(half[1]) + len(row) - 1 == width:
             number, row = half[0], [*half[1][:-1], f"{half[1][-1]} {row[0]}", *row[1:]]
         elif not "".join(row).strip():
