@@ -33,7 +33,7 @@ class Channel:
 
     def __post_init__(self) -> None:
         self.values = np.asarray(self.values, dtype=np.float64)
-        self.complete = bool(np.isfinite(self.values).all())
+        self.complete = bool(np.count_nonzero(np.isfinite(self.values)) == self.values.size)  # quicker than `all`
         if not self.complete:
             infinite = np.isinf(self.values)
             self.infinite = int(infinite.sum())

@@ -46,6 +46,14 @@ class PublishedTable:
         except UserError as error:  # its remedies are options of `table`, which these sources do not have
             raise UserError(f"{str(error).rpartition('. ')[0] or error}. Correct it.") from error
 
+    def measurements(self, *others: str | None) -> dict[str, Floats]:
+        """The columns of numbers apart from `others`, and from the row numbers that pandas writes."""
+        counters = self.sheet.unnamed if len(self.sheet.unnamed) < len(self.columns) else set()
+        names = [name for name in self.columns if name not in (*others, *counters) and self._numbers.is_numeric(name)]
+        if not names:
+            raise UserError("it has no column of measurements.")
+        return {name: self.numbers(name) for name in names}
+
     def integers(self, column: str) -> NDArray[np.int64]:
         values = self.numbers(column)
         self.refuse(column, ~(np.abs(values) < 2**53) | (values != np.round(values)), "is not a whole number.")

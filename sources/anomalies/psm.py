@@ -44,10 +44,7 @@ class Psm(Benchmark):
         with naming(file := self.file_of(chunk)):
             table = PublishedTable(file, (_TIME,))
             minutes = table.ids(_TIME)
-            names = [name for name in table.columns if name != table.name(_TIME) and name not in table.sheet.unnamed]
-            if not names:
-                raise UserError("it has no column of metrics.")
-            columns = {name: table.numbers(name) for name in names}
+            columns = table.measurements(table.name(_TIME))
             if chunk.facts["half"] == "test":
                 table.refuse(_TIME, ~np.isin(minutes, labelled), f"has no row in {_LABELS}, which may be cut short.")
                 if len(labelled) > len(minutes):

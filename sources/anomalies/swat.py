@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, Frequency
 from tsllm.sources.anomalies.benchmark import Benchmark, Flags, Half, Recording, on_grid
 from tsllm.sources.base import About, Chunk
@@ -19,6 +18,7 @@ _STEMS: dict[Half, tuple[str, ...]] = {
     "test": ("swat_dataset_attack_v0", "swat2"),
 }
 _SUFFIXES = (".csv", ".xlsx")
+_LABEL = "Normal/Attack"
 _IS_ATTACK = {"normal": False, "attack": True, "0": False, "1": True}
 
 
@@ -50,13 +50,10 @@ class Swat(Benchmark):
 
     def load(self, chunk: Chunk) -> Recording:
         with naming(file := self.file_of(chunk)):
-            table = PublishedTable(file)
-            time, label = table.name("Timestamp"), table.columns[-1]
-            attacked = _attacked(table, label)
-            counters = table.sheet.unnamed if len(table.sheet.unnamed) < len(table.columns) else set()
-            columns = {name: table.numbers(name) for name in table.columns if name not in (time, label, *counters)}
-            if not columns:
-                raise UserError("it has no column of sensors.")
+            # The Time-Series-Library's loader takes the last column, whatever its name.
+            table = PublishedTable(file, [_LABEL] if _plain(file.name).startswith("swat_dataset") else [])
+            time, label = table.name("Timestamp"), table.name(_LABEL) or table.columns[-1]
+            attacked, columns = _attacked(table, label), table.measurements(time, label)
             steps, start = np.arange(len(table)), None
             if time:
                 ticks = table.times(time, day_first=True)

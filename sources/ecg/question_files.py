@@ -32,7 +32,7 @@ class _Entry(TypedDict):
     template_id: int
     question_type: str
     attribute_type: str
-    question: str
+    question: Annotated[str, Field(min_length=1)]
     answer: Annotated[list[str], Field(min_length=1)]
     ecg_id: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(min_length=1, max_length=2)]
 

@@ -53,9 +53,11 @@ class Statements:
         table = PublishedTable(file, ("description", *_GROUPS, "diagnostic_class", "diagnostic_subclass"))
         flags = zip(*(table.numbers(group) == 1 for group in _GROUPS), strict=True)
         groups = [tuple(group for group, flag in zip(_GROUPS, row, strict=True) if flag) for row in flags]
-        classes = table.texts("diagnostic_class"), table.texts("diagnostic_subclass")
+        classes = map(str.upper, table.texts("diagnostic_class")), table.texts("diagnostic_subclass")
         statements = map(Statement, table.texts("description"), groups, *classes)
-        self._by_code = dict(zip(table.texts(table.columns[0]), statements, strict=True))
+        self._by_code = dict(
+            zip(table.texts(min(table.sheet.unnamed, default=table.columns[0])), statements, strict=True)
+        )
 
     def classes(self, level: Level) -> tuple[str, ...]:
         """In the order of the table."""

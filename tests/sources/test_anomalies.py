@@ -125,7 +125,13 @@ def newest_first(path, rows):
     write_rows(path, rows[:2] + rows[:1:-1])
 
 
-@pytest.mark.parametrize("write", [write_rows, as_workbook, with_decimal_commas, without_banner, newest_first])
+def with_row_numbers_and_remarks(path, rows):
+    write_rows(path, [["", *rows[1], "Remarks"], *([number, *row, "seen"] for number, row in enumerate(rows[2:]))])
+
+
+@pytest.mark.parametrize(
+    "write", [with_row_numbers_and_remarks, write_rows, as_workbook, with_decimal_commas, without_banner, newest_first]
+)
 def test_swat_reads_the_same_however_it_was_exported(tmp_path, write):
     write(tmp_path / "SWaT_Dataset_Attack_v0.csv", swat_rows(SWAT_START, 100, range(20, 25)))
     (record,) = sources.read("swat", tmp_path)
@@ -173,6 +179,14 @@ SMD = "ServerMachineDataset"
         ("smd", write_smd, lambda f: (f / SMD / "train/machine-1-1.txt").write_text("1,2\n1"), "1-1.txt: it is cut"),
         ("psm", write_psm, lambda f: change_lines(f / "data/test.csv", lambda x: x[:50]), "49 rows for 100 labels"),
         ("psm", write_psm, lambda f: change_lines(f / "data/test_label.csv", lambda x: x[:50]), "test.csv: row 51"),
+        (
+            "swat",
+            write_swat,
+            lambda f: write_rows(
+                f / "Physical/SWaT_Dataset_Attack_v0.csv", [r[:-1] for r in swat_rows(SWAT_START, 9)]
+            ),
+            "v0.csv: there is no column 'Normal/Attack'",
+        ),
         (
             "swat",
             write_swat,
