@@ -41,8 +41,8 @@ parts:
   - {name: ptbxl-reports, source: *ptbxl, task: {kind: report, use: target}}
 
   - {name: news-stocks, source: {kind: news_stocks, path: data/news_stocks}, task: contextual_forecasting}
-  - {name: ttc-climate, source: {kind: ttc, path: data/ttc, include: "*climate*"}, task: contextual_forecasting}
-  - {name: ttc-medical, source: {kind: ttc, path: data/ttc, include: "*medical*"}, task: contextual_forecasting}
+  - {name: ttc-climate, source: {kind: ttc, path: data/ttc, include: climate}, task: contextual_forecasting}
+  - {name: ttc-medical, source: {kind: ttc, path: data/ttc, include: medical}, task: contextual_forecasting}
   - {name: time-mmd, source: {kind: time_mmd, path: data/time_mmd}, task: contextual_forecasting}
 
   # Table 9's "Synthetic": 11.3M examples.

@@ -1,0 +1,61 @@
+"""The manual's examples run as printed."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tsllm import pipelines
+from tsllm.pipelines.recipe import load_recipe
+from tsllm.schemas.options import parse_yaml
+
+from support import examples, part, text_of
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "plugins", raising=False)
+    page = "docs/extending.md"
+    (tmp_path / "plugins.py").write_text("\n".join(blocks(page, "python")))
+    (tmp_path / "peak.jinja").write_text(blocks(page, "jinja")[0])
+    (tmp_path / "recipe.yaml").write_text(f"{blocks(page, 'yaml')[0]}tokenizer: {json.dumps(tokenizer)}\n")
+    (tmp_path / "gauges").mkdir()
+    (tmp_path / "gauges/rhine.txt").write_text(" ".join(str(int(step % 64 == 9)) for step in range(640)))
+
+    def answers():
+        pipelines.build(tmp_path / "recipe.yaml", tmp_path / "corpus", workers=1, progress=False)
+        return [text_of(example, "assistant") for example in examples(tmp_path / "corpus")]
+
+    assert answers() == ["At step 9."] * 10
+    (tmp_path / "plugins.py").write_text((tmp_path / "plugins.py").read_text().replace("At step", "Step"))
+    del sys.modules["plugins"]
+    assert answers() == ["Step 9."] * 10
+    del sys.modules["plugins"]
+
+
+def test_the_own_template_is_used(tmp_path, build):
+    (tmp_path / "sales.jinja").write_text(blocks("docs/tasks.md", "jinja")[0])
+    task = {"kind": "forecasting", "templates": str(tmp_path / "sales.jinja")}
+    rows = examples(build(part("a", "synthetic", task, examples=30)))
+    assert {text_of(row, "user").split()[0] == "Please" for row in rows} == {True, False}
+    assert {row.meta["template"] for row in rows} == {"plain", "polite"}
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/recipes.md"])
+def test_the_first_recipe_loads(page):
+    assert load_recipe(parse_yaml(blocks(page, "yaml")[0], page)).parts[0].name == "sales"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
