@@ -33,8 +33,8 @@ def _open(path: UPath) -> Iterator[pa.NativeFile]:
         file.seek(0)
         try:
             yield file
-        except (pa.ArrowException, EOFError) as error:
-            raise UserError(f"the Arrow file is damaged: {error}") from error
+        except (pa.ArrowException, EOFError, OSError, UnicodeError) as error:
+            raise UserError(f"the Arrow file is damaged, or cannot be read: {str(error):.120}") from error
 
 
 def batches(path: UPath, position: int | None = None) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -48,7 +48,7 @@ def batches(path: UPath, position: int | None = None) -> Iterator[tuple[int, pa.
         end = file.size() - len(_END_OF_STREAM)
         while (position := file.tell()) < end:
             batch = pa.ipc.read_record_batch(pa.ipc.read_message(file), schema)
-            batch.validate()
+            batch.validate(full=True)  # a damaged offset would read outside the file
             yield position, batch
 
 

@@ -125,5 +125,5 @@ WRITERS = {
     "ucr": _write_ucr,
     "uea": _write_uea,
     "classic": lambda folder: {},
-    "synthetic": lambda folder: {"series": 12},
+    "synthetic": lambda folder: {"count": 12},
 }

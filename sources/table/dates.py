@@ -14,6 +14,7 @@ DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_]+{CLOCK})?$"
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
 
@@ -25,7 +26,7 @@ class Readings(NamedTuple):
 
 
 def looks_like_date(text: str) -> bool:
-    match = re.match(DATE_AND_CLOCK, text)
+    match = None if _FRACTION.fullmatch(text) else re.match(DATE_AND_CLOCK, text)
     return match is not None and any(read_date(match["date"]))
 
 

@@ -2,7 +2,7 @@
 
 from tsllm.schemas.errors import UserError
 
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 16 << 20
 CELL_BYTES = 16  # what a cell is taken to weigh, beside its text
 
 MAX_FILE_BYTES = 4 << 30  # unpacked

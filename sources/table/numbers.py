@@ -21,7 +21,7 @@ MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"[$€£¥₹]"
 _UNIT = rf"({_CURRENCY})|[0-9] ?(%|°[CF]?)$|[0-9] (\p{{L}}[\p{{L}}/0-9]{{0,7}})$"
-_TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity)$"
+_TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
 _LIST = r"""^\[\s*["']?([-+]?[.0-9]+([eE][-+]?[0-9]+)?|(?i:null|none|nan|n/?a))["']?\s*[,\]]"""
 _FORMS = {
     ".": rf"^[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+){_TAIL}",
@@ -99,7 +99,7 @@ class NumberReader:
                 raise self._sheet.fault(column, 0, "is not a number.")
             return values.cast(pl.Float64).to_numpy()
         cells = self._cells(column)
-        if cells.plain is not None and not cells.text.str.contains(".", literal=True).any():
+        if cells.plain is not None and (self._decimal == "." or not cells.text.str.contains(".", literal=True).any()):
             return cells.plain.to_numpy()
         mark = self._decimal or cells.mark or self._borrowed_mark(column)
         if cells.plain is not None and mark == ".":
@@ -162,7 +162,7 @@ def without_missing(text: pl.Series) -> pl.Series:
 def _clean(text: pl.Series) -> _Cells:
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count():
-        return _Cells(text.set(plain.is_nan().fill_null(False), None), plain=plain.fill_nan(None))
+        return _Cells(text, plain=plain)
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
@@ -202,4 +202,6 @@ def read_list(sheet: "Sheet", column: str, missing: Sequence[str] = ()) -> list[
 def holds_lists(cells: pl.Series) -> bool:
     if isinstance(cells.dtype, pl.List | pl.Array):
         return bool(cells.dtype.inner.is_numeric())
-    return cells.dtype == pl.String and 2 * cells.str.contains(_LIST).sum() > cells.count()
+    if cells.dtype != pl.String or not cells.str.starts_with("[").any():
+        return False
+    return 2 * cells.str.contains(_LIST).sum() > cells.count()

@@ -92,7 +92,8 @@ class Reader:
         if not self.columns.ids:
             return np.zeros(len(self.sheet.rows), dtype=np.int64)
         keys = pl.DataFrame({str(i): self.sheet.strings(name) for i, name in enumerate(self.columns.ids)})
-        return keys.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64)
+        first_rows = keys.with_row_index().select(pl.col("index").first().over(keys.columns))
+        return first_rows.to_series().to_numpy().astype(np.int64)
 
     def _row_times(self, series: Rows, arrays: list[Floats]) -> tuple[Ticks, np.ndarray]:
         """Each row's time, and whether it has one. Without a time column, a row's place is its time."""

@@ -11,7 +11,8 @@ _ROWS_PER_SLIP = 100
 
 def distinct(ticks: Ticks) -> Ticks:
     """Of sorted ticks."""
-    return np.asarray(ticks[np.append(True, np.diff(ticks) != 0)])
+    later = ticks[1:] != ticks[:-1]
+    return ticks if later.all() else np.asarray(ticks[np.append(True, later)])
 
 
 def first_conflict(ticks: Ticks, values: Floats) -> int | None:

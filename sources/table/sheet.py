@@ -46,7 +46,8 @@ class Sheet:
 
     def strings(self, column: str) -> pl.Series:
         """For ids and labels, where a spreadsheet's `3.0` is `3`."""
-        return self.texts(column).str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+        texts = self.texts(column)
+        return texts.str.replace(r"^(-?[0-9]+)\.0$", "${1}") if texts.str.ends_with(".0").any() else texts
 
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
@@ -54,8 +55,13 @@ class Sheet:
 
     def drop_totals(self) -> None:
         """A last row that says "Total", in a column where no other row does."""
-        for column in self.frame.select(pl.col(pl.String)):
-            if len(column) > 1 and re.match(_TOTAL, column[-1] or "") and column.str.contains(_TOTAL).sum() == 1:
+        for column in self.frame:
+            if (
+                column.dtype == pl.String
+                and len(column) > 1
+                and re.match(_TOTAL, column[-1] or "")
+                and column.str.contains(_TOTAL).sum() == 1
+            ):
                 self.keep(np.arange(len(column)) < len(column) - 1)
                 self.dropped["rows of totals"] += 1
                 return
@@ -75,8 +81,9 @@ def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterat
 
     def block() -> Sheet:
         flat, width = pl.concat([*batches, pl.Series(cells, dtype=pl.String)], rechunk=True), len(header.names)
-        frame = pl.DataFrame({str(index): flat.gather_every(width, index) for index in range(width)})
-        sheet = tidy_sheet(frame, header.names, numbers, header.units)
+        flat = _trim(flat)
+        columns = [flat.gather_every(width, index) for index in range(width)]
+        sheet = _name_columns(columns, header.names, numbers, header.units)
         sheet.separator = separator
         return sheet
 
@@ -123,27 +130,36 @@ def sheet_from_frame(frame: pl.DataFrame, numbers: Sequence[int] | None = None) 
     return sheet
 
 
-def tidy_sheet(
-    frame: pl.DataFrame, names: Sequence[str], numbers: Sequence[int] | Rows, units: Sequence[str] = ()
-) -> Sheet:
-    """Trims text and names, and leaves out the rows and the unnamed columns that are empty."""
+def tidy_sheet(frame: pl.DataFrame, names: Sequence[str], numbers: Sequence[int] | Rows) -> Sheet:
     seconds = pl.col(pl.Duration).dt.total_microseconds() / 1e6
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String), seconds)
-    text = pl.col(pl.String).str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars()
-    frame = frame.with_columns(text.str.normalize("NFC").replace("", None))
+    return _name_columns([_trim(cells) if cells.dtype == pl.String else cells for cells in frame], names, numbers, ())
+
+
+def _trim(cells: pl.Series) -> pl.Series:
+    if cells.str.contains(r"[^ -~]|^ | $").any():
+        cells = cells.str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars().str.normalize("NFC")
+    return cells.set(cells.str.len_bytes() == 0, None)
+
+
+def _name_columns(
+    columns: Sequence[pl.Series], names: Sequence[str], numbers: Sequence[int] | Rows, units: Sequence[str]
+) -> Sheet:
+    """Leaves out the rows and the unnamed columns that are empty."""
     names = [" ".join(name.split()) for name in pl.Series(names, dtype=pl.String).str.normalize("NFC")]
-    sheet = Sheet(frame, np.asarray(numbers, dtype=np.int64))
+    sheet = Sheet(pl.DataFrame(), np.asarray(numbers, dtype=np.int64))
     kept: dict[str, pl.Series] = {}
-    filled = np.zeros(len(frame), dtype=bool)
-    for index, (name, column) in enumerate(zip(names, frame, strict=True)):
+    filled = np.zeros(len(numbers), dtype=bool)
+    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
         if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name):
             if column.null_count() == len(column):
                 continue
             name = f"column {index + 1}"
             sheet.unnamed.add(name)
-        if not kept.setdefault(name, column).equals(column):
+        if name in kept and not kept[name].equals(column):
             raise UserError(f"two columns are named {name!r}. Rename one.")
-        filled |= column.is_not_null().to_numpy()
+        kept[name] = column
+        filled |= column.is_not_null().to_numpy() if column.null_count() else True
         if index < len(units) and units[index]:
             sheet.units[name] = units[index]
     sheet.frame, sheet.blank = pl.DataFrame(kept), sheet.rows[~filled]
