@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -111,8 +111,7 @@ class ArrowFolders(FileSource, Selection):
         shard = chunk.facts["shard"]
         prefix = chunk.dataset if shard is None else f"{chunk.dataset}/{shard}"
         columns = _value_columns(batch)
-        starts = batch["start"].to_pylist() if "start" in batch.schema.names else [None] * len(batch)
-        described = zip(_strings(batch, "item_id"), starts, _strings(batch, "freq"), strict=True)
+        described = zip(*(_strings(batch, column) for column in ("item_id", "start", "freq")), strict=True)
         for index, (item, start, freq) in enumerate(described):
             row, name = first_row + index, item or "value"
             channels: list[Channel] = []
@@ -192,12 +191,11 @@ def _strings(batch: pa.RecordBatch, column: str) -> list[str | None]:
     return [text or None for text in batch[column].cast(pa.string()).to_pylist()]
 
 
-def _parse_start(start: object, row: int) -> datetime | None:
-    if not start:
+def _parse_start(start: str | None, row: int) -> datetime | None:
+    if start is None:
         return None
     try:
-        # numpy also takes the short forms `2020` and `2020-01`.
-        time = datetime.fromisoformat(str(start) if isinstance(start, date) else str(np.datetime64(str(start), "us")))
+        whole_date = start + {4: "-01-01", 7: "-01"}.get(len(start), "")  # from `2020` or `2020-01`
+        return datetime.fromisoformat(whole_date).replace(tzinfo=None)
     except ValueError:
         raise UserError(f"row {row + 1}: start {excerpt(start)} is not a date.") from None
-    return time.replace(tzinfo=None)
