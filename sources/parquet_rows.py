@@ -11,7 +11,7 @@ from tsllm.schemas.errors import UserError, suggest
 from tsllm.sources import base
 
 _BATCH_ROWS = 1024
-_MOST_RANGES = 32  # of one row group, since each is decoded from the group's start
+_MOST_RANGES = 8  # of one row group, since each is decoded from the group's start
 
 
 @contextmanager
