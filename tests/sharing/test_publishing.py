@@ -66,7 +66,7 @@ def test_publishing_again_sends_and_commits_nothing(hub, corpus):
     assert not {"preupload", "put", "commit"} & set(hub.routes)
 
 
-def test_publish_fail_halfway_resume_change_a_part_then_load_and_train(hub, build, corpus, tmp_path):
+def test_publish_fail_halfway_resume_change_a_part_and_load(hub, build, corpus, tmp_path):
     first = local_shards(corpus)
     hub.fault = lambda route: 403 if route == "put" and len(hub.received) >= len(first) // 2 else None
     failed = run_tsllm("publish", corpus, REPO)

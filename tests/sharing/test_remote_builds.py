@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -104,10 +105,12 @@ def test_workers_with_other_code_are_refused(cluster, worker_python, tokenizer, 
 
 
 def test_a_build_from_and_to_a_bucket_survives_being_killed(bucket, build, tokenizer, tmp_path):
-    table = write_table(tmp_path / "sales.csv", rows=3000)
-    (bucket / "in" / "sales.csv").write_bytes(table.read_bytes())
-    (bucket / "in" / "tokenizer.json").write_bytes(open(tokenizer, "rb").read())  # noqa: SIM115
-    parts = [part("sales", {"kind": "table", "path": "sales.csv"}, "forecasting", examples=600)]
+    (tmp_path / "tables").mkdir()
+    for seed in range(3):
+        table = write_table(tmp_path / "tables" / f"shop {seed}.csv", seed=seed)
+        (bucket / "in" / "tables" / table.name).write_bytes(table.read_bytes())
+    (bucket / "in" / "tokenizer.json").write_bytes(Path(tokenizer).read_bytes())
+    parts = [part("sales", {"kind": "table", "path": "tables"}, "forecasting", examples=300)]
     recipe = bucket / "in" / "recipe.yaml"
     recipe.write_text(json.dumps({"tokenizer": "tokenizer.json", "shard_examples": 25, "parts": parts}))
     corpus = bucket / "corpus"
@@ -118,14 +121,14 @@ def test_a_build_from_and_to_a_bucket_survives_being_killed(bucket, build, token
 
     with subprocess.Popen([*TSLLM, "build", str(recipe), "--out", str(corpus), "--workers", "2"]) as first:
         while receipts() < 3 and first.poll() is None:
-            time.sleep(0.02)
+            time.sleep(0.1)
         first.send_signal(signal.SIGKILL)
     assert not (corpus / "manifest.json").exists()
 
     resumed = built(recipe, "--out", corpus, "--workers", 2)
     units = receipts()
     assert any(f"{units - kept} written, {kept} already there" in resumed.stderr for kept in range(3, units))
-    parts[0]["source"]["path"] = str(table)
+    parts[0]["source"]["path"] = str(table.parent)
     assert rows_of(corpus) == rows_of(build(*parts, shard_examples=25))
     assert pipelines.verify(corpus) == []
 
