@@ -51,7 +51,9 @@ def rows_of(corpus):
 def write_table(path, rows=600, seed=0):
     values = np.random.default_rng(seed).normal(size=(rows, 2)).cumsum(axis=0).round(3)
     days = np.datetime64("2020-01-01") + np.arange(rows)
-    path.write_text("date,north,south\n" + "".join(f"{day},{a},{b}\n" for day, (a, b) in zip(days, values, strict=True)))
+    path.write_text(
+        "date,north,south\n" + "".join(f"{day},{a},{b}\n" for day, (a, b) in zip(days, values, strict=True))
+    )
     return path
 
 

@@ -9,8 +9,6 @@ from importlib.metadata import version
 
 import pytest
 
-from sharing_support import rows_of, synthetic, write_table
-from support import part
 from tsllm import pipelines
 from tsllm.pipelines.remote import secrets
 from tsllm.pipelines.remote.shipping import write_wheel
@@ -18,6 +16,9 @@ from tsllm.pipelines.runner import Runner
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.errors import UserError
+
+from sharing_support import rows_of, synthetic, write_table
+from support import part
 
 FLINK = ["--runner=FlinkRunner", "--flink_master=127.0.0.1:1"]
 

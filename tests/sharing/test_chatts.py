@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sharing_support import chatts_rows, synthetic, write_jsonl
-from support import examples, part
 from tsllm import pipelines, sources
 from tsllm.pipelines import exporting
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.sources import base
 from tsllm.sources.chatts_rows import Unfit, to_line, to_record
+
+from sharing_support import chatts_rows, synthetic, write_jsonl
+from support import examples, part
 
 
 def read(path):

@@ -47,7 +47,9 @@ main()
 
 def recipe(kinds=("forecasting",), path="gs://my-bucket/sales.csv", **teacher):
     teacher = {"name": "big", "kind": "gemini", "model": "m", "max_workers": 8} | teacher
-    parts = [{"name": kind.replace(":", "-"), "source": {"kind": "table", "path": path}, "task": kind} for kind in kinds]
+    parts = [
+        {"name": kind.replace(":", "-"), "source": {"kind": "table", "path": path}, "task": kind} for kind in kinds
+    ]
     return {"parts": parts, "teachers": [teacher]}
 
 
@@ -72,8 +74,24 @@ def rehearsed(tmp_path_factory):
     (folder / "cases.json").write_text(json.dumps(cases))
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("GOOGLE_", "CLOUDSDK_"))}
     environment |= {"GEMINI_API_KEY": KEY, "NO_GCE_CHECK": "true", "CLOUDSDK_CONFIG": str(folder / "none")}
-    environment |= {"STORAGE_EMULATOR_HOST": "http://127.0.0.1:1", "FSSPEC_GS_TOKEN": "anon", "FSSPEC_GCS_TOKEN": "anon"}
-    command = [sys.executable, "-c", SCRIPT, "build", "recipe.yaml", "--out", out, "--", *DATAFLOW, TEMP, "--dry_run=true"]
+    environment |= {
+        "STORAGE_EMULATOR_HOST": "http://127.0.0.1:1",
+        "FSSPEC_GS_TOKEN": "anon",
+        "FSSPEC_GCS_TOKEN": "anon",
+    }
+    command = [
+        sys.executable,
+        "-c",
+        SCRIPT,
+        "build",
+        "recipe.yaml",
+        "--out",
+        out,
+        "--",
+        *DATAFLOW,
+        TEMP,
+        "--dry_run=true",
+    ]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr
     return folder, json.loads((folder / "results.json").read_text()), done
@@ -86,11 +104,13 @@ def test_a_recipe_with_every_task_kind_makes_a_job_that_ships_the_wheel_and_no_k
     assert "registry.example/tsllm:1" in results["image"]
 
     from apache_beam.internal import pickler
-    from apache_beam.portability.api.beam_runner_api_pb2 import ParDoPayload, Pipeline
+    from apache_beam.portability.api import beam_runner_api_pb2 as messages
 
     data = (folder / "every.graph").read_bytes()
-    writing = next(t for t in Pipeline.FromString(data).components.transforms.values() if t.unique_name == "Writing")
-    shipped = pickler.loads(ParDoPayload.FromString(writing.spec.payload).do_fn.payload)[0]
+    writing = next(
+        t for t in messages.Pipeline.FromString(data).components.transforms.values() if t.unique_name == "Writing"
+    )
+    shipped = pickler.loads(messages.ParDoPayload.FromString(writing.spec.payload).do_fn.payload)[0]
     assert len(data) < 2_000_000 and b"house.py" in shipped._plugins
     assert all(target.partition(":")[0].encode() in shipped._pickled for target in TASKS.values())
     assert b"projects/my-project/secrets/gemini" in shipped._pickled and KEY.encode() not in shipped._pickled + data

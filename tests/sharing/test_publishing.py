@@ -7,12 +7,13 @@ import sys
 
 import pytest
 
-from hub_support import Repo
-from sharing_support import edit_manifest, synthetic, write_table
-from support import examples, part, run_tsllm
 from tsllm import pipelines
 from tsllm.pipelines.hub import repository
 from tsllm.schemas.errors import UserError
+
+from hub_support import Repo
+from sharing_support import edit_manifest, synthetic, write_table
+from support import examples, part, run_tsllm
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Use 'content=:DeprecationWarning")]
 
@@ -84,7 +85,9 @@ def test_publish_fail_halfway_resume_change_a_part_and_load(hub, build, corpus, 
     assert done.removed == len(first.keys() - second.keys()) > 0
     assert [shards_in(files) for files in hub.repos["dataset", REPO].history] == [{}, first, second]
 
-    script = f"import datasets, json; print(json.dumps(list(datasets.load_dataset('{REPO}', 'second')['train']['id'])))"
+    script = (
+        f"import datasets, json; print(json.dumps(list(datasets.load_dataset('{REPO}', 'second')['train']['id'])))"
+    )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert loaded.returncode == 0, loaded.stderr
     assert sorted(json.loads(loaded.stdout)) == [example.id for example in examples(corpus, "second", "train")]
@@ -151,7 +154,9 @@ def test_a_restricted_part_is_refused_by_name_and_can_be_skipped(hub, corpus):
         pipelines.publish(corpus, REPO, confirm=["second"])
     assert not hub.routes
     pipelines.publish(corpus, REPO, skip=["second"])
-    assert not any("second" in path or b"second" in data for path, data in files_of(hub).items() if "first/" not in path)
+    assert not any(
+        "second" in path or b"second" in data for path, data in files_of(hub).items() if "first/" not in path
+    )
     assert pipelines.verify(f"hf://datasets/{REPO}") == []
 
 

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from sharing_support import synthetic
-from support import run_tsllm
 from tsllm import pipelines
 from tsllm.schemas.checkpoint import MODEL_FILES, History, TrainedCorpus, TrainedPart, TrainedStage
 from tsllm.schemas.errors import UserError
+
+from sharing_support import synthetic
+from support import run_tsllm
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Use 'content=:DeprecationWarning")]
 

@@ -4,20 +4,24 @@ import json
 import signal
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from sharing_support import rows_of, synthetic, write_table
-from support import TSLLM, part, run_tsllm
 from tsllm import pipelines
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
+
+from sharing_support import rows_of, synthetic, write_table
+from support import TSLLM, part, run_tsllm
+from teacher_support import FakeTeacher
 
 pytestmark = pytest.mark.slow
 
 PLUGIN = """
 import os
+from contextlib import closing
 from pathlib import Path
 
 import tsllm.pipelines
@@ -39,19 +43,28 @@ class Signed(Forecasting):
 
 
 @pytest.fixture
-def project(tmp_path, tokenizer):
-    """A folder with a table, a template and a plug-in. Calling it writes the recipe."""
+def teacher():
+    with closing(FakeTeacher()) as server:
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path, tokenizer, teacher):
+    """A folder with a table, a template, a plug-in and a teacher's key. Calling it writes the recipe."""
     folder = tmp_path / "project"
     (folder / "witnesses").mkdir(parents=True)
     write_table(folder / "sales.csv")
     (folder / "forecasting.jinja").write_text("Ours: {% for c in channels %}{{ c.signal }}{% endfor %} {{ horizon }}")
     (folder / "house.py").write_text(PLUGIN.format(witnesses=str(folder / "witnesses")))
+    (folder / "key").write_text("dummy-secret-key")
     (folder / "house_style.py").write_text("SIGNATURE = 'in-house'\n")
 
     def write(table="sales.csv", **task):
         own = {"kind": "house:Signed", "templates": "forecasting.jinja", **task}
-        parts = [part("sales", {"kind": "table", "path": table}, own, examples=80), synthetic("sums", 60, "foundations")]
-        (folder / "recipe.yaml").write_text(json.dumps({"tokenizer": tokenizer, "shard_examples": 20, "parts": parts}))
+        parts = [part("sales", {"kind": "table", "path": table}, own, examples=80), synthetic("asked", 10, "open_qa")]
+        teachers = [teacher.teacher(api_key_secret=str(folder / "key"), max_workers=2)]
+        recipe = {"tokenizer": tokenizer, "shard_examples": 20, "parts": parts, "teachers": teachers}
+        (folder / "recipe.yaml").write_text(json.dumps(recipe))
         return folder / "recipe.yaml"
 
     return write
@@ -63,20 +76,26 @@ def built(*arguments):
     return done
 
 
-def test_workers_with_only_the_wheel_give_the_rows_of_a_local_build(project, cluster, bucket, worker_python, tmp_path):
+def test_workers_with_only_the_wheel_give_the_rows_of_a_local_build(
+    project, teacher, cluster, bucket, worker_python, tmp_path
+):
     recipe = project()
     local = built(recipe, "--out", tmp_path / "local", "--workers", 1)
     assert "apitools" not in local.stderr
-    witnesses = recipe.parent / "witnesses"
+    witnesses, paid = recipe.parent / "witnesses", len(teacher.calls)
     for file in witnesses.iterdir():
         file.unlink()
 
     (bucket / "in" / "sales.csv").write_bytes((recipe.parent / "sales.csv").read_bytes())
     built(project(f"{bucket}in/sales.csv"), "--out", bucket / "corpus", "--", *cluster)
     rows = rows_of(bucket / "corpus")
-    assert rows == rows_of(tmp_path / "local") and len(rows) == 140
+    assert rows == rows_of(tmp_path / "local") and len(rows) > 80
     assert sum("Ours: " in row[2] and "in-house" in row[3] for row in rows) == 80
     assert pipelines.verify(bucket / "corpus") == []
+
+    assert len(teacher.calls) == 2 * paid
+    assert {call.headers["authorization"] for call in teacher.calls} == {"Bearer dummy-secret-key"}
+    assert not any(b"dummy-secret-key" in data for data in bucket.fs.cat(bucket.fs.find(bucket.path)).values())
 
     seen = [file.read_text().split() for file in witnesses.iterdir()]
     assert len(seen) == 2

@@ -4,14 +4,15 @@ import shutil
 import numpy as np
 import pytest
 
-from labelled_support import write_ptbxl
-from sharing_support import edit_manifest, synthetic
-from support import part, run_tsllm
-from texts_support import weekdays, write_headlines, write_news_stocks
 from tsllm import pipelines
 from tsllm.pipelines.reporting.plots import HEIGHT, WIDTH, plot
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Series
+
+from labelled_support import write_ptbxl
+from sharing_support import edit_manifest, synthetic
+from support import part, run_tsllm
+from texts_support import weekdays, write_headlines, write_news_stocks
 
 HEADLINE = "<script>document.title='ran'</script><img src=//127.0.0.1:1/x.png> & co"
 
@@ -20,7 +21,9 @@ HEADLINE = "<script>document.title='ran'</script><img src=//127.0.0.1:1/x.png> &
 def corpus(tmp_path_factory, tokenizer):
     folder = tmp_path_factory.mktemp("report")
     news = write_news_stocks(folder / "news", days=300)
-    write_headlines(folder / "news", [[HEADLINE, f"{day} 10:30:00-05:00", "ACME"] for day in weekdays("2012-01-02", 300)])
+    write_headlines(
+        folder / "news", [[HEADLINE, f"{day} 10:30:00-05:00", "ACME"] for day in weekdays("2012-01-02", 300)]
+    )
     parts = [
         part("news", {"kind": "news_stocks", **news}, "contextual_forecasting", examples=12),
         part("ecg", {"kind": "ptbxl", **write_ptbxl(folder / "ptb-xl")}, "classification"),
