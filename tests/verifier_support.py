@@ -1,11 +1,18 @@
 """The series and records that the verifier's answer sets speak of."""
 
+import re
 from datetime import datetime
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg
+from tsllm.pipelines.teachers.showing import measure
+from tsllm.pipelines.teachers.verifier import Evidence, tidy, verify
 from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.options import parse_yaml
 from tsllm.schemas.record import Channel, Record
 
 
@@ -97,3 +104,43 @@ def subjects():
         ),
     ]
     return {record.id: record for record in records}
+
+
+class Case(NamedTuple):
+    subject: str
+    text: str
+    is_correct: bool
+
+
+_SLOT = re.compile(r"\[\[(.*?)\|(.*?)\]\]")
+
+
+def cases(file):
+    """Each correct answer, the same with one error planted at each of its marks, and the wrong ones."""
+    found = []
+    for subject, answers in parse_yaml(Path(file).read_text("utf-8"), str(file)).items():
+        for text in answers.get("correct", ()):
+            found.append(Case(subject, _SLOT.sub(r"\1", text), True))
+            for slot in _SLOT.finditer(text):
+                planted = text[: slot.start()] + slot[2] + text[slot.end() :]
+                found.append(Case(subject, _SLOT.sub(r"\1", planted), False))
+        found += [Case(subject, text, False) for text in answers.get("wrong", ())]
+    return found
+
+
+@cache
+def evidence_on(subject):
+    """As the tasks gather it."""
+    record = subjects()[subject]
+    if is_ecg(record):
+        return Evidence(record, labelled=True, heart_rates=heart_rates(record))
+    return Evidence(record, measure([record.window(channel) for channel in record.channels]), labelled=True)
+
+
+def mistakes(file):
+    """The correct answers that the verifier rejects, the wrong ones that it accepts, and how many each set has."""
+    judged = [(case, verify(tidy(case.text), evidence_on(case.subject))) for case in cases(file)]
+    rejected = [(case, verdict) for case, verdict in judged if case.is_correct and verdict.fault]
+    missed = [case for case, verdict in judged if not case.is_correct and not verdict.fault]
+    correct = sum(case.is_correct for case, _ in judged)
+    return rejected, missed, correct, len(judged) - correct

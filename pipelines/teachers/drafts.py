@@ -19,6 +19,7 @@ class Draft(Example):
     request: Request
     evidence: Evidence
     attempts: int
+    least_claims: int
     likely_tokens: int  # of the reply
     write: Callable[[str], Example]  # the example, with these words
 
@@ -71,6 +72,8 @@ def complete(draft: Draft, client: Client) -> Outcome:
         reply = client.ask(draft.request, attempt)
         words = tidy(reply.text)
         verdict = verify(words, draft.evidence) if reply.ending == "complete" else Verdict(reply.ending)
+        if verdict.fault is None and verdict.claims < draft.least_claims:
+            verdict = Verdict("too few checked claims", verdict.claims)
         outcome.tries.append((reply, verdict))
         if verdict.fault is None:
             outcome.example = draft.with_words(words)

@@ -63,6 +63,7 @@ def weighted_choice(weights: Mapping[str, float], dice: Dice, purpose: str) -> s
 class TeacherTask(Task):
     teachers: Weights | None = None  # all of the recipe's, unless given
     attempts: int = Field(3, ge=1, le=20)
+    least_claims: int = Field(0, ge=0)
     precision: int | None = Field(None, ge=0, le=12)
     normalise: showing.Scaling = "none"
     guidance: str | None = None
@@ -171,6 +172,7 @@ class TeacherTask(Task):
             request=request,
             evidence=evidence,
             attempts=self.attempts,
+            least_claims=self.least_claims,
             likely_tokens=likely,
             write=write,
         )

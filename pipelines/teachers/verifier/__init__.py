@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsllm.pipelines.teachers.ecg import is_ecg
+from tsllm.pipelines.teachers.verifier.cases import label_claims, person_claims
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.diagnoses import record_claims
+from tsllm.pipelines.teachers.verifier.counts import count_claims
+from tsllm.pipelines.teachers.verifier.cues import cues_of
+from tsllm.pipelines.teachers.verifier.cycles import cycle_claims
+from tsllm.pipelines.teachers.verifier.diagnoses import ecg_claims
+from tsllm.pipelines.teachers.verifier.directions import direction_claims
 from tsllm.pipelines.teachers.verifier.evidence import Evidence, Track
 from tsllm.pipelines.teachers.verifier.form import fault_of_form, tidy
+from tsllm.pipelines.teachers.verifier.markup import sentences_in
 from tsllm.pipelines.teachers.verifier.positions import position_claims
 from tsllm.pipelines.teachers.verifier.reading import clauses_of
 from tsllm.pipelines.teachers.verifier.relations import relation_claims
-from tsllm.pipelines.teachers.verifier.shapes import shape_claims
 from tsllm.pipelines.teachers.verifier.values import value_claims
 
 __all__ = ["Evidence", "Track", "Verdict", "tidy", "verify"]
@@ -41,7 +47,17 @@ def verify(text: str, evidence: Evidence) -> Verdict:
 
 
 def _claims(text: str, evidence: Evidence) -> Iterator[Claim]:
-    yield from record_claims(text, evidence)
+    record = evidence.record
+    is_a_person = not {"age", "sex"}.isdisjoint(record.attributes)
+    if is_a_person or evidence.labelled or is_ecg(record):
+        sentences = [sentence.lower() for sentence in sentences_in(text)]
+        yield from ecg_claims(sentences, evidence) if is_ecg(record) else ()
+        for sentence in sentences:
+            yield from person_claims(sentence, record) if is_a_person else ()
+            yield from label_claims(sentence, record) if evidence.labelled and not is_ecg(record) else ()
     for clause in clauses_of(text, evidence) if evidence.tracks else ():
-        for check in (position_claims, value_claims, shape_claims, relation_claims):
+        cues = cues_of(clause)
+        yield from position_claims(clause, cues)
+        yield from value_claims(clause, cues)
+        for check in (direction_claims, cycle_claims, count_claims, relation_claims):
             yield from check(clause)

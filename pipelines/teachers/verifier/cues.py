@@ -3,74 +3,66 @@
 import re
 from dataclasses import dataclass
 
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.patterns import FALLING, PARTIAL, RISING, any_word, joined, pattern
+from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
 
-RISING = (
-    r"ris(?:e|es|en|ing)|rose|increas\w+|grow(?:s|n|ing|th)?|grew|climb\w*|gain(?:s|ed|ing)?|upwards?|uptrend\w*|"
-    r"ascend\w*|surg(?:e|es|ed|ing)|soar\w*|jump\w*|expand\w*|doubl(?:es|ed|ing)|tripl(?:es|ed|ing)|escalat\w+|"
-    r"(?:go(?:es|ing)?|went|mov\w+|trend\w*|drift\w*|head\w*|step\w*|shift\w*|slop\w+|edg\w+|creep\w*|ramp\w*|"
-    r"end\w*|finish\w*) (?:up|higher)(?! at)|positive(?= (?:\w+ )?(?:trend|slope|drift))"
-)
-FALLING = (
-    r"fall(?:s|en|ing)?(?! (?:at|on|in|into|within|between|outside|inside|near|around|under|short|#))|fell|"
-    r"decreas\w+|declin\w+|drop(?:s|ped|ping)?|downwards?|downtrend\w*|descend\w*|shrink\w*|shr[au]nk|slid(?:e|es|ing)?|"
-    r"slip(?:s|ped|ping)?|sink\w*|sank|plung\w+|plummet\w*|diminish\w*|dwindl\w+|erod\w+|decay\w*|halv(?:ed|ing)|"
-    r"los(?:es|t|ing)|reduction|(?:go(?:es|ing)?|went|mov\w+|trend\w*|drift\w*|head\w*|step\w*|shift\w*|slop\w+|"
-    r"edg\w+|creep\w*|ramp\w*|end\w*|finish\w*) (?:down|lower)|negative(?= (?:\w+ )?(?:trend|slope|drift))"
-)
-# The words speak of some part of the series, and do not say which steps.
-LOCAL = re.compile(
-    r"\b(?:then|before|after|afterwards?|thereafter|until|initial(?:ly)?|at first|later|earl(?:y|ier)|late|recent(?:ly)?|"
-    r"subsequent(?:ly)?|followed|again|brief(?:ly)?|temporar\w+|sudden(?:ly)?|abrupt(?:ly)?|occasional(?:ly)?|"
-    r"sometimes|at times|locally|local|each|within|during|phases?|regimes?|plateaus?|segments?|stretch(?:es)?|"
-    r"portion|sections?|parts?|episodes?|mornings?|afternoons?|evenings?|midday|noon|midnight|(?:over)?nights?|"
-    r"night-?time|daytime|weekends?|weekdays?|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|winters?|summers?|spring|"
-    r"autumn|holidays?|apart from|aside from|except|excluding|ignoring|other than|otherwise|besides|without the|"
-    r"outside|remaining|rest of|surrounding|neighbou?r\w*|there(?! (?:is|are|was|were|'s))|this (?:period|point|time)|"
-    r"that (?:period|point|time|day|year)|(?:first|second|third|last|final) (?:cycle|one|peak))\b"
-)
+EXTREMES = ("max", "min", "peak", "trough")
 
-_NOT_A_LEVEL = (
-    r"(?![- ](?:\w+ ){0,2}?(?:change|increase|decrease|rise|fall|drop|decline|jump|growth|gain|swing|step-|difference|"
-    r"gap|rate of|distance|spacing|period|cycle|amplitude|lag|deviation|absolute|squared|revert|reversion|shift|"
-    r"variab|volatil|fluctuat|frequenc|\w*correlat|slope|interval|length|duration|run|share|portion|spread|stand|"
-    r"varian|movement|move|error|noise|feature|component))"
-)
+_OF_A_LEVEL = joined(r"""
+    (?![- ](?:(?!of )[\w#-]+ ){0,2}?(?:change|increase|decrease|rise\b|fall\b|drop\b|decline\b|jump\b|growth|gain\b|
+    swing|step-|difference|gap|rate of|distance|spacing|period\b|cycle\b|amplitude|lag|deviation|absolute|squared|
+    revert|reversion|shift|variab|volatil|fluctuation|frequenc|\w*correlat|slope|interval|length|duration|run\b|share|
+    portion|spread|standard|varian|movement|error|noise|feature|component|(?:mean|average)\b))
+""")
 _CUES = {
-    "std": r"standard deviation|std(?: ?dev)?|stdev|sd|σ",
+    "std": r"standard deviation|std(?: ?dev)?|stdev|sd|\u03c3",
     "variance": r"variance",
     "iqr": r"interquartile range|iqr",
-    "q1": r"(?:lower|first) quartile|25th percentile",
-    "q3": r"(?:upper|third) quartile|75th percentile",
-    "median": rf"median{_NOT_A_LEVEL}",
-    "mean": rf"(?<!moving )(?<!rolling )(?<!above-)(?<!below-)(?:mean|averag(?:e|es|ed|ing)|avg|μ){_NOT_A_LEVEL}",
-    "centre": r"cent(?:ere|re)d|cent(?:er|re)s|hover\w*|(?:fluctuat|oscillat)\w+(?= (?:around|about|#))",
+    "q1": r"(?:lower|first) quartile|25th percentile|q1",
+    "q3": r"(?:upper|third) quartile|75th percentile|q3",
+    "median": rf"(?:median|middle value|50th percentile){_OF_A_LEVEL}",
+    "mean": rf"""
+        (?<!moving )(?<!rolling )(?<!above-)(?<!below-)(?:mean|averag(?:e|es|ed|ing)|avg|μ){_OF_A_LEVEL}""",
+    "centre": r"""
+        cent(?:ere|re)d|cent(?:er|re)s|hover\w*|cluster\w*|typical(?: \w+)?(?= (?:is|of|was|brings|sees))|
+        (?:fluctuat|oscillat|var|wander|mov|sit|stay)\w*(?= #\d+\b(?! to))""",
     "range": r"(?:total |overall )?range|spread|peak[- ]to[- ](?:peak|trough)(?: \w+)?",
     "amplitude": r"amplitude",
     "slope": r"slope|gradient",
-    "max": rf"(?:maximum|max|highest|largest|greatest|biggest|tallest|(?:record|all-time) high|top(?:s|ped|ping) out|"
-    rf"best|busiest|hottest|warmest|apex|zenith|high point|ceiling){_NOT_A_LEVEL}(?: (?:peak|spike)\b)?",
-    "min": rf"(?:minimum|min|lowest|smallest|deepest|(?:record|all-time) low|worst|quietest|coldest|nadir|low point)"
-    rf"{_NOT_A_LEVEL}(?: (?:trough|dip)\b)?",
-    "peak": r"(?<!off-)peak(?:s|ed|ing)?|crest(?:s|ed|ing)?|highs?(?= (?:of|at|near|in|is|was)\b)|as high as|maxima",
-    "trough": r"troughs?|bottom(?:s|ed|ing)(?: out)?|valleys?|lows?(?= (?:of|at|near|in|is|was)\b)|as low as|minima",
+    "max": rf"""
+        (?:maximum|max(?:es out)?|highest|largest|greatest|biggest|tallest|(?:record|all-time|overall) (?:high|peak)|
+        top(?:s|ped|ping) (?:out|off)|top (?:value|reading)|best|busiest|strongest|hottest|warmest|wettest|apex|zenith|
+        summit|high[- ](?:point|water mark)|ceiling){_OF_A_LEVEL}(?: (?:\w+ )?(?:peak|spike)\b)?""",
+    "min": rf"""
+        (?:minimum|min|lowest|smallest|deepest|(?:record|all-time|overall) low|worst|quietest|weakest|slowest|coldest|
+        coolest|driest|nadir|low point|floor){_OF_A_LEVEL}(?: (?:trough|dip)\b)?""",
+    "peak": r"(?<!off-)peak(?:s|ed|ing)?|crest(?:s|ed|ing)?|highs?(?= (?:of|at|near|in|is|was)\b| #)|maxima",
+    "trough": r"troughs?|bottom(?:s|ed|ing)?(?: out)?|valleys?|lows?(?= (?:of|at|near|in|is|was)\b| #)|minima",
     "spike": r"spik(?:e|es|ed|ing)|outliers?|anomal(?:y|ies|ous)",
-    "shift": r"change[- ]?points?|(?:level|regime|mean|structural|step) (?:shift|change|break)|break ?point|"
-    r"shift in (?:the )?(?:level|mean)",
-    "start": r"(?<!the )(?:start|begin|open)(?:s|ed|ing|ning)?(?: (?:out|off))?(?: value| level| point)?|began",
+    "shift": r"""
+        change[- ]?points?|(?:level|regime|mean|structural|step) (?:shift|change|break)|break ?point|
+        shift in (?:the )?(?:level|mean)""",
+    "start": r"(?<!the )(?:start|begin|open)(?:s|ed|ing|ning)?(?: (?:out|off|value|level|point))?|began|kicks off",
     "end": r"(?<!the )(?:end(?:s|ed|ing)?|finish(?:es|ed|ing)?|clos(?:es|ed|ing)|conclud(?:es|ing))(?: up| value)?",
 }
-_ANY_CUE = re.compile("|".join(rf"\b(?P<{name}>{pattern})(?![\w-])" for name, pattern in _CUES.items()))
-_BREAK = re.compile(
-    rf"\b(?:than|from|by|between|above|below|against|versus|vs|compared|minus|plus|times|within|exceeds?|differs?|"
-    rf"to(?! be)|lag|for example|such as|{RISING}|{FALLING})\b"
-)
-_TIGHT = re.compile(r"(?: (?:value|level|&\d+))?(?: of | \(|, |: | = | at | )$")
-_QUALIFIED = re.compile(
-    r"\b(?:local|another|second|third|next|secondary|smaller|lesser|minor|lower|higher|each|every|daily|weekly|monthly|"
-    r"annual|yearly|seasonal|typical\w*|usual\w*|previous|prior|new|other|several|some|one of|among|near|close to|"
-    r"relative|\w+day|solar|cyclical|average|mean|rolling|moving)\b(?:[- ]\w+){0,2}[- ]$"
-)
+_ANY_CUE = pattern(r"\b(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _CUES.items()) + r")(?![\w-])")
+_LISTED = pattern(r"(?:,? and | ?/ ?|, )(?:the )?")
+_BREAK = any_word(rf"""
+    than|from|by|between|above|below|against|versus|vs|compared|minus|plus|times|within|exceeds?|differs?|lag|
+    (?<!comes )(?<!out )(?<!amounts )(?<!equal )to(?! be)|for example|such as|{RISING}|{FALLING}
+""")
+_REFERRED_TO = pattern(r"\b(?:above|below|than|from|around|about|to) (?:the|its) (?:\w+ )?$")
+_TIGHT = pattern(r"(?: (?:value|level|&\d+))?(?: of | \(|, |: | = | at | )$")
+_EDGE_LINK = pattern(r"(?: (?:the \w+|(?:in|at|on) @\d+|at|with|on|of|is|was|from|a value|a level|&\d+))*:? ")
+_NAMED_AFTER = pattern(r"#(\d+)(?=(?: [a-z]+){0,2}(?: on | (?:is|was|marks|being) (?:the|its) (?:\w+ )?| \()$)")
+_ONE_OF_MANY = pattern(r"""
+    \b(?:local|another|second|third|next|secondary|smaller|lesser|minor|lower|higher|each|every|daily|weekly|monthly|
+    annual|yearly|seasonal|typical\w*|usual\w*|previous|prior|new|other|several|some|one of|among|near|close to|
+    relative|solar|cyclical|average|mean|rolling|moving)\b(?:[- ]\w+){0,2}[- ]$
+""")
+_PLURAL = pattern(r"maxima|minima|highs|lows|troughs|valleys|peaks(?! (?:at|in|on|near|out|@|#|&|\w+ly|early|late))")
+_ASIDE = pattern(r"(?<=\d),? (?:compared|against|versus|vs|unlike)\b")
+_ELLIPSIS = pattern(r"(?:and|while|whereas|but) (?:[@&]\d+ (?:at |is )?#(\d+)|#(\d+) (?:in|for) [@&]\d+)\W*")
 
 
 @dataclass(frozen=True)
@@ -84,63 +76,57 @@ class Cue:
 
 
 def cues_of(clause: Clause) -> list[Cue]:
-    text = clause.text
-    found = list(_ANY_CUE.finditer(text))
+    text, found = clause.text, list(_ANY_CUE.finditer(clause.text))
     if not found:
         return _inherited(clause)
     cues: list[Cue] = []
-    waiting: list[re.Match[str]] = []  # as in "min and max are 1 and 5"
-    for own, following in zip(found, [*found[1:], None], strict=True):
+    listed: list[re.Match[str]] = []  # as in "min and max are 1 and 5"
+    for last, following in zip(found, [*found[1:], None], strict=True):
         reach = following.start() if following else len(text)
-        waiting.append(own)
-        if following and re.fullmatch(r"(?:,? and | ?/ ?|, )(?:the )?", text[own.end() : reach]):
+        listed.append(last)
+        if following and _LISTED.fullmatch(text[last.end() : reach]):
             continue
-        marks = [m for m in re.finditer(r"#(\d+)", text[:reach]) if m.start() >= own.end()]
-        marks = [mark for mark in marks if clause.figures[int(mark[1])].kind != "duration"]
-        if not marks or not _leads_to(text, own, marks[0].start()) or len(marks) < len(waiting):
-            marks = list(
-                re.finditer(
-                    r"#(\d+)(?=(?: [a-z]+){0,2} (?:on |(?:is|was|marks|being) (?:the|its) (?:\w+ )?|\()$)",
-                    text[: own.start()],
-                )
+        figures = _figures_of(clause, last, reach)
+        for index, cue in enumerate(listed):
+            figure = figures[index] if len(figures) >= len(listed) else None
+            cues.append(
+                Cue(str(cue.lastgroup), cue.start(), cue.end(), reach, figure, _is_qualified(clause, cue, reach))
             )
-        for index, one in enumerate(waiting):
-            figure = int(marks[index][1]) if len(marks) >= len(waiting) else None
-            is_plural = re.fullmatch(r"(?:maxima|minima|highs|lows|troughs|valleys)", one[0]) or (
-                one[0] == "peaks" and not re.match(r" (?:at|in|on|near|@|#)", text[one.end() :])
-            )
-            qualified = bool(
-                is_plural
-                or _QUALIFIED.search(text[: one.start()])
-                or LOCAL.search(clause.heading + clause.before + text)
-            )
-            cues.append(Cue(str(one.lastgroup), one.start(), one.end(), reach, figure, qualified))
-        waiting = []
+        listed = []
     return cues
 
 
-def _leads_to(text: str, cue: re.Match[str], figure_at: int) -> bool:
+def _figures_of(clause: Clause, cue: re.Match[str], reach: int) -> list[int]:
+    marks = [m for m in MARK.finditer(clause.text, cue.end(), reach) if clause.figure(m).kind != "duration"]
+    if not marks or not _leads_to(clause, cue, marks[0]):
+        marks = list(_NAMED_AFTER.finditer(clause.text[: cue.start()]))
+    return [int(mark[1]) for mark in marks]
+
+
+def _leads_to(clause: Clause, cue: re.Match[str], mark: re.Match[str]) -> bool:
     """Whether the words between a cue and a number say that the one is the other."""
-    gap = text[cue.end() : figure_at]
+    before, gap = clause.text[: cue.start()], clause.text[cue.end() : mark.start()]
     if cue.lastgroup in ("start", "end"):
-        return bool(
-            re.fullmatch(
-                r"(?: (?:the \w+|in @\d+|at @\d+|on @\d+|at|with|of|is|was|from|a value|a level|&\d+))*:? ", gap
-            )
-        )
-    if re.search(r"\b(?:above|below|than|from|around|about|to|of) (?:the|its) (?:\w+ )?$", text[: cue.start()]):
+        return bool(_EDGE_LINK.fullmatch(gap))
+    if cue.lastgroup == "centre" and clause.figure(mark).bound:
+        return False
+    if _REFERRED_TO.search(before):
         return bool(_TIGHT.match(gap))
-    if cue.lastgroup in ("spike", "peak") and re.search(r"\bto $", gap) and "from" not in text[: cue.start()] + gap:
+    if cue.lastgroup in ("spike", "peak") and gap.endswith(" to ") and "from" not in before + gap:
         return True
     return not _BREAK.search(gap) and len(gap.split()) <= 12
 
 
+def _is_qualified(clause: Clause, cue: re.Match[str], reach: int) -> bool:
+    text = clause.text
+    is_one_of_many = _PLURAL.match(text, cue.start()) or _ONE_OF_MANY.search(text[: cue.start()])
+    said = clause.heading + clause.before + _ASIDE.split(text[:reach])[0]
+    return bool((is_one_of_many and cue.lastgroup in EXTREMES) or PARTIAL.search(said))
+
+
 def _inherited(clause: Clause) -> list[Cue]:
     """As in "the first half averages 12 and the second half 15"."""
-    short = re.fullmatch(
-        r"(?:and|while|whereas|but) (?:[@&]\d+ (?:at |is )?#(\d+)|#(\d+) (?:in|for) [@&]\d+)\W*", clause.text
-    )
-    earlier = list(_ANY_CUE.finditer(clause.before))
+    short, earlier = _ELLIPSIS.fullmatch(clause.text), list(_ANY_CUE.finditer(clause.before))
     if not short or not earlier or earlier[-1].lastgroup not in ("mean", "median", "std"):
         return []
     return [Cue(str(earlier[-1].lastgroup), 0, 0, len(clause.text), int(short[1] or short[2]), False)]

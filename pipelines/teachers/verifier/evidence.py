@@ -1,7 +1,8 @@
 """What an answer is checked against. Each measurement is made when a claim first needs it."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,6 +14,8 @@ from tsllm.schemas.record import Record
 
 Steps = NDArray[np.bool_]
 Direction = Literal["up", "down", "none"]
+
+NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 
 
 class Track:
@@ -26,6 +29,7 @@ class Track:
         self.length = len(self.values)
         self.low, self.high = float(self.seen.min()), float(self.seen.max())
         self.range = self.high - self.low
+        self.is_in_percent = self.unit in ("%", "percent")
 
     def within(self, steps: Steps | None) -> Floats:
         return self.seen if steps is None else self.values[steps[: self.length] & self.present]
@@ -49,17 +53,20 @@ class Track:
         return np.asarray(self.filled - self.filled.mean() - self.slope * _centred(self.length))
 
     @cached_property
+    def calm(self) -> Floats:
+        """Detrended, and without the few outliers that would hide a cycle."""
+        ordered, cut = np.sort(self.detrended), self.length // 50
+        return np.asarray(np.clip(self.detrended, ordered[cut], ordered[-1 - cut]))
+
+    @cached_property
     def autocorrelation(self) -> Floats:
-        """Of the detrended values."""
-        return autocorrelation_of(self.detrended)
+        """With or without the outliers, whichever repeats better, since they may be the pattern."""
+        both = autocorrelation_of(self.detrended), autocorrelation_of(self.calm)
+        return max(both, key=lambda correlation: _best_lag(correlation)[1])
 
     @cached_property
     def _repetition(self) -> tuple[int, float]:
-        """The lag at which the series is most like itself after having been unlike, and how much so."""
-        correlation = self.autocorrelation[: self.length // 2 + 1]
-        gain = correlation - np.minimum.accumulate(correlation)
-        score = np.minimum(correlation, gain)
-        return int(score.argmax()), float(score.max())
+        return _best_lag(self.autocorrelation)
 
     @property
     def period(self) -> float | None:
@@ -78,7 +85,7 @@ class Track:
         lags = self.autocorrelation[max(round(shortest), 1) : round(longest) + 1]
         if self.period and self.period > longest and lags.max() < 0:
             return False
-        for values in (self.detrended, np.diff(self.detrended, prepend=self.detrended[0])):
+        for values in (self.detrended, self.calm, np.diff(self.detrended, prepend=self.detrended[0])):
             power = np.abs(np.fft.rfft(values, 8 * self.length)) ** 2
             first, last = int(8 * self.length / longest), int(8 * self.length / shortest) + 1
             peak = power[min(first, len(power) - 1) : last + 1].max()
@@ -87,6 +94,16 @@ class Track:
             if (share >= 0.15 and lags.max() > 0) or (share >= 0.01 and peak >= 10 * around):
                 return True
         return False
+
+    @cached_property
+    def swings(self) -> list[float]:
+        """The ways to measure how far it goes from a trough to a crest."""
+        told, period = [2.0 * self.facts["amplitude"]] if "amplitude" in self.facts else [], round(self.period or 0)
+        if not period or 2 * period > self.length:
+            return [self.range, float(np.ptp(self.detrended)), 2.83 * float(self.detrended.std()), *told]
+        cycles = self.detrended[: self.length // period * period].reshape(-1, period)
+        usual = [float(np.ptp(np.median(cycles, axis=0))), float(np.median(np.ptp(cycles, axis=1)))]
+        return [*usual, *told, *[self.range] * (self.range < 2.5 * usual[1])]
 
     @cached_property
     def drift(self) -> float:
@@ -121,14 +138,30 @@ class Track:
         distance = np.abs(self.filled - np.median(around, axis=1))
         return np.asarray(distance / (np.quantile(distance, 0.9) / 1.64 or self.range / 10 or 1))
 
+    @property
+    def has_outlier(self) -> bool:
+        """Only one that nobody could miss."""
+        at = self.oddness.argmax()
+        is_far = abs(self.filled[at] - np.median(self.filled[max(at - 4, 0) : at + 5])) > 3 * self.seen.std()
+        is_rare = np.sum(self.oddness >= 0.6 * self.oddness[at]) <= 3
+        return bool(self.facts.get("spikes") or (self.oddness[at] >= 8 and is_far and is_rare))
+
     @cached_property
     def shifts(self) -> Floats:
         """How much the level after each step differs from the level before it."""
-        width, totals = max(self.length // 10, 2), np.concatenate([[0], np.cumsum(self.filled)])
+        width, totals = round(self.period or max(self.length // 10, 2)), np.concatenate([[0], np.cumsum(self.filled)])
         steps = np.arange(1, self.length)
         first, last = np.maximum(steps - width, 0), np.minimum(steps + width, self.length)
         change = (totals[last] - totals[steps]) / (last - steps) - (totals[steps] - totals[first]) / (steps - first)
-        return np.concatenate([[0], change])
+        is_inside = (steps >= width) & (steps <= self.length - width) if self.period else True
+        return np.concatenate([[0], change * is_inside])
+
+
+def _best_lag(correlation: Floats) -> tuple[int, float]:
+    """The lag at which a series is most like itself after having been unlike, and how much so."""
+    half = correlation[: len(correlation) // 2 + 1]
+    score = np.minimum(half, half - np.minimum.accumulate(half))
+    return int(score.argmax()), float(score.max())
 
 
 def _centred(length: int) -> Floats:
@@ -160,11 +193,15 @@ class Evidence:
     offset: int = 0  # the record's step at which the tracks begin
     given: str = ""  # the metadata and the question; a number that they state may be repeated
     labelled: bool = False  # the teacher was told the record's labels
-    heart_rates: Sequence[float] = field(default_factory=tuple)  # from beat to beat
+    heart_rates: Sequence[float] = ()  # from beat to beat
 
     @property
     def length(self) -> int:
         return max((track.length for track in self.tracks), default=0)
+
+    @cached_property
+    def given_numbers(self) -> set[float]:
+        return {float(number.replace(",", "")) for number in re.findall(NUMBER, self.given)}
 
     @cached_property
     def years(self) -> range:

@@ -5,7 +5,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tsllm.pipelines.teachers.verifier.evidence import Evidence
+import numpy as np
+
+from tsllm.pipelines.teachers.verifier.evidence import NUMBER, Evidence
+from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS
 
 HEDGE = (
@@ -15,7 +18,6 @@ HEDGE = (
 )
 STEP_NOUN = r"(?:time[- ]?|data[- ]?)?(?:step|point|sample|observation|reading|value|measurement|period|interval)"
 TIME_NOUN = r"(?:millisecond|second|minute|hour|day|week|month|quarter|year|decade)"
-NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 
 _DAY = 86_400.0
 _SECONDS = {"millisecond": 1e-3, "ms": 1e-3, "second": 1.0, "sec": 1.0, "minute": 60.0, "hour": 3600.0, "hr": 3600.0}
@@ -72,6 +74,11 @@ class Figure:
     def names(self, truth: float, spread: float, share: float = 0.05) -> bool:
         return self.fits(truth, truth, spread, share)
 
+    def is_among(self, values: Floats, spread: float) -> bool:
+        if self.bound or not len(values):
+            return bool(len(values)) and self.fits(values.min(), values.max(), spread)
+        return any(self.names(values[np.abs(values - self.value * f).argmin()], spread) for f in self.factors)
+
     def sizes(self, truth: float, share: float = 0.12) -> bool:
         """For a spread or a change, whose sign the words carry."""
         return replace(self, value=abs(self.value)).names(abs(truth), 0, share)
@@ -101,7 +108,14 @@ def mark_figures(text: str, evidence: Evidence, figures: list[Figure]) -> str:
         figures.append(_figure(found, units))
         return f"#{len(figures) - 1}"
 
-    return _FIGURE.sub(mark, text)
+    marked = _FIGURE.sub(mark, text)
+    for found in re.finditer(r"#(\d+) (?:to|or) #(\d+)|between #(\d+) and #(\d+)", marked):
+        first, last = (int(index) for index in found.groups() if index)
+        # In "10 to 12 years" and "3 to 4 million", the first number shares the second's unit.
+        own, shared = figures[first], figures[last]
+        if own.kind == "value" and own.factors == (1.0,) and abs(own.value) < 50 * abs(shared.value):
+            figures[first] = replace(own, kind=shared.kind, noun=shared.noun, factors=shared.factors)
+    return marked
 
 
 def _figure(found: re.Match[str], units: list[str]) -> Figure:

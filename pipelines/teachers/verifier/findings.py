@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -15,7 +17,7 @@ class Finding:
 
 def _finding(name: str, english: str, foreign: str = "(?!)", kind_of: str = "", allows: str = "") -> Finding:
     lists = (tuple(filter(None, names.split(", "))) for names in (kind_of, allows))
-    return Finding(name, re.compile(rf"\b(?:{english})(?!\w)"), re.compile(foreign), *lists)
+    return Finding(name, pattern(rf"\b(?:{english})(?!\w)"), re.compile(foreign), *lists)
 
 
 _BBB = r"bundle(?:[- ]branch)?[- ]block"
@@ -29,75 +31,278 @@ _LARGE = r"(?:enlargement|overload|abnormality|dilat\w+|hypertrophy)"
 
 # The more exact name comes first, and uses up its words.
 FINDINGS = (
-    _finding("normal", rf"(?<!otherwise )(?<!otherwise a )normal (?:resting |12-lead )*(?:ecg|ekg|electrocardiogram|tracing|study|recording)|(?:ecg|ekg|tracing|recording|electrocardiogram|study){_IS} (?:normal|unremarkable|within normal limits)|no (?:abnormalit\w+|abnormal findings|(?:definite )?pathology)(?! (?:of|in) (?!the (?:ecg|trac|rec)))|(?<=impression: )normal", r"normal(?:es|t) ekg|ekg normal"),
-    _finding("abnormal", rf"abnormal (?:resting |12-lead )*(?:ecg|ekg|electrocardiogram|tracing|study)|(?:ecg|ekg|tracing|recording){_IS} abnormal", "pathologisch|patologisk"),
+    _finding(
+        "normal",
+        rf"""(?<!otherwise )(?<!otherwise a )normal (?:resting |12-lead )*(?:ecg|ekg|electrocardiogram|tracing|
+        study|recording)|(?:ecg|ekg|tracing|recording|electrocardiogram|study){_IS} (?:normal|unremarkable|
+        within normal limits)|no (?:abnormalit\w+|abnormal findings|(?:definite )?pathology)(?! (?:of|
+        in) (?!the (?:ecg|trac|rec)))|(?<=impression: )normal""",
+        r"normal(?:es|t) ekg|ekg normal",
+    ),
+    _finding(
+        "abnormal",
+        rf"""abnormal (?:resting |12-lead )*(?:ecg|ekg|electrocardiogram|tracing|study)|(?:ecg|ekg|tracing|
+        recording){_IS} abnormal""",
+        "pathologisch|patologisk",
+    ),
     _finding("sinus bradycardia", r"sinus brady\w*|slow sinus rhythm", r"sinus ?brady", "bradycardia", "sinus rhythm"),
-    _finding("sinus tachycardia", r"sinus tachy\w*|(?:fast|rapid) sinus rhythm", r"sinus ?ta(?:ch|k)y", "tachycardia", "sinus rhythm"),
+    _finding(
+        "sinus tachycardia",
+        r"sinus tachy\w*|(?:fast|rapid) sinus rhythm",
+        r"sinus ?ta(?:ch|k)y",
+        "tachycardia",
+        "sinus rhythm",
+    ),
     _finding("sinus arrhythmia", r"sinus arrhythmia", r"sinus ?arr?h?yth?mi", "", "sinus rhythm, irregular"),
-    _finding("sinus rhythm", rf"sinus rhythm|nsr|rhythm{_IS} sinus", r"sinus ?rh?yth?m"),
+    _finding("sinus rhythm", rf"sinus rhythm|nsr|rhythm{_IS} (?:\w+ )?sinus", r"sinus ?rh?yth?m"),
     _finding("atrial flutter", r"(?:atrial )?flutter", "flattern|fladder", "", "tachycardia, irregular"),
-    _finding("ventricular arrhythmia", r"(?<!supra-)ventricular (?:tachycardia|fibrillation)|v-?tach|v-?fib|vt|torsades?|asystole"),
-    _finding("atrial fibrillation", r"(?:atrial )?fibrillation|a-?fib|af|irregularly irregular", "flimmer", "irregular"),
-    _finding("supraventricular tachycardia", r"(?:supraventricular|atrial|junctional) tachycardia|p?svt|avnrt", r"(?:supraventrikul\S+|vorhof) ?ta(?:ch|k)y", "tachycardia"),
-    _finding("supraventricular arrhythmia", r"supraventricular arrhythmia|(?:junctional|ectopic atrial|nodal) rhythm", r"supraventrikul\S+ arr|ektop|ersatzrh", "", "irregular"),
+    _finding(
+        "ventricular arrhythmia",
+        r"(?<!supra-)ventricular (?:tachycardia|fibrillation)|v-?tach|v-?fib|vt|torsades?|asystole",
+    ),
+    _finding(
+        "atrial fibrillation", r"(?:atrial )?fibrillation|a-?fib|af|irregularly irregular", "flimmer", "irregular"
+    ),
+    _finding(
+        "supraventricular tachycardia",
+        r"(?:supraventricular|atrial|junctional) tachycardia|p?svt|avnrt",
+        r"(?:supraventrikul\S+|vorhof) ?ta(?:ch|k)y",
+        "tachycardia",
+    ),
+    _finding(
+        "supraventricular arrhythmia",
+        r"supraventricular arrhythmia|(?:junctional|ectopic atrial|nodal) rhythm",
+        r"supraventrikul\S+ arr|ektop|ersatzrh",
+        "",
+        "irregular",
+    ),
     _finding("bradycardia", rf"brady(?:cardi[ac])|slow (?:heart )?rate|rate{_IS} slow", "brady"),
-    _finding("tachycardia", rf"tachy(?:cardi[ac])|(?:fast|rapid) (?:heart |ventricular )?(?:rate|response)|rate{_IS} (?:fast|rapid)", r"ta(?:ch|k)y|g kammarfrekvens"),
-    _finding("irregular", rf"irregular (?:\w+ )?(?:rhythm|heartbeat)|rhythm{_IS} irregular", "arr?h?yth?mi|unregelm"),
+    _finding(
+        "tachycardia",
+        rf"tachy(?:cardi[ac])|(?:fast|rapid) (?:heart |ventricular )?(?:rate|response)|rate{_IS} (?:fast|rapid)",
+        r"ta(?:ch|k)y|g kammarfrekvens",
+    ),
+    _finding(
+        "irregular",
+        rf"(?<!regularly )irregular (?:\w+ )?(?:rhythm|heartbeat)|rhythm{_IS} irregular",
+        "arr?h?yth?mi|unregelm",
+    ),
     _finding("pacemaker", r"(?<!natural )pacemaker|paced|pacing", "schrittmacher"),
-    _finding("atrial extra beats", rf"(?:atrial|supraventricular) (?:premature {_BEAT}|{_EARLY})|premature (?:atrial|supraventricular) {_BEAT}|pacs?|apcs?", r"supraventrikul\S+ extrasys|sves", "extra beats"),
-    _finding("ventricular extra beats", rf"ventricular (?:premature {_BEAT}|{_EARLY})|premature ventricular {_BEAT}|pvcs?|vpcs?", r"(?<!supra)ventrikul\S+ extrasys|\bves\b", "extra beats"),
+    _finding(
+        "atrial extra beats",
+        rf"""(?:atrial|supraventricular) (?:premature {_BEAT}|{_EARLY})|premature (?:atrial|
+        supraventricular) {_BEAT}|pacs?|apcs?""",
+        r"supraventrikul\S+ extrasys|sves",
+        "extra beats",
+    ),
+    _finding(
+        "ventricular extra beats",
+        rf"ventricular (?:premature {_BEAT}|{_EARLY})|premature ventricular {_BEAT}|pvcs?|vpcs?",
+        r"(?<!supra)ventrikul\S+ extrasys|\bves\b",
+        "extra beats",
+    ),
     _finding("bigeminy", r"(?:bi|tri)gemin\w+", "(?:bi|tri)gemin", "extra beats"),
     _finding("extra beats", rf"(?:premature|extra|early) {_BEAT}|{_EARLY}", "extrasys", "", "irregular"),
-    _finding("incomplete RBBB", rf"(?:incomplete|partial) (?:right {_BBB}|rbbb)|irbbb", r"(?:unvollst|inkomplett|ofullst)\S* (?:rechts|h.ger)", "RBBB"),
-    _finding("incomplete LBBB", rf"(?:incomplete|partial) (?:left {_BBB}|lbbb)|ilbbb", r"(?:unvollst|inkomplett|ofullst)\S* (?:links|v.nster)", "LBBB"),
+    _finding(
+        "incomplete RBBB",
+        rf"(?:incomplete|partial) (?:right {_BBB}|rbbb)|irbbb",
+        r"(?:unvollst|inkomplett|ofullst)\S* (?:rechts|h.ger)",
+        "RBBB",
+    ),
+    _finding(
+        "incomplete LBBB",
+        rf"(?:incomplete|partial) (?:left {_BBB}|lbbb)|ilbbb",
+        r"(?:unvollst|inkomplett|ofullst)\S* (?:links|v.nster)",
+        "LBBB",
+    ),
     _finding("complete RBBB", rf"complete (?:right {_BBB}|rbbb)|crbbb", kind_of="RBBB, wide QRS"),
     _finding("complete LBBB", rf"complete (?:left {_BBB}|lbbb)|clbbb", kind_of="LBBB, wide QRS"),
     _finding("RBBB", rf"right {_BBB}|rbbb", r"rechtsschenkel|gersidigt sk", "bundle branch block"),
     _finding("LBBB", rf"left {_BBB}|lbbb", r"linksschenkel|nstersidigt sk", "bundle branch block", "ST/T change"),
-    _finding("bundle branch block", _BBB, r"schenkelblock|nkelblock", "conduction disturbance", "wide QRS, intraventricular delay, abnormal QRS"),
-    _finding("LAFB", r"(?:left )?anterior (?:fascicular block|hemi-?block)|lafb|lahb", r"linksanterior|lahb|mre (?:hemi|fascik)", "fascicular block", "left axis"),
-    _finding("LPFB", r"(?:left )?posterior (?:fascicular block|hemi-?block)|lpfb|lphb", r"linksposterior", "fascicular block", "right axis"),
-    _finding("fascicular block", r"(?:bi|tri)?fascicular block|hemi-?block", "hemiblock|faszikul", "conduction disturbance", "intraventricular delay"),
-    _finding("third degree block", rf"(?:third|3rd)[- ]degree {_AV}?block|complete {_AV}block|3avb", r"a-?v[- ]block iii", "AV block"),
-    _finding("second degree block", rf"(?:second|2nd)[- ]degree {_AV}?block|mobitz|wenckebach|2avb", r"a-?v[- ]block ii\b", "AV block"),
-    _finding("first degree block", rf"(?:first|1st)[- ]degree {_AV}?(?:block|delay)|1avb", r"a-?v[- ]block i\b", "AV block, long PR"),
+    _finding(
+        "bundle branch block",
+        _BBB,
+        r"schenkelblock|nkelblock",
+        "conduction disturbance",
+        "wide QRS, intraventricular delay, abnormal QRS",
+    ),
+    _finding(
+        "LAFB",
+        r"(?:left )?anterior (?:fascicular block|hemi-?block)|lafb|lahb",
+        r"linksanterior|lahb|mre (?:hemi|fascik)",
+        "fascicular block",
+        "left axis",
+    ),
+    _finding(
+        "LPFB",
+        r"(?:left )?posterior (?:fascicular block|hemi-?block)|lpfb|lphb",
+        r"linksposterior",
+        "fascicular block",
+        "right axis",
+    ),
+    _finding(
+        "fascicular block",
+        r"(?:bi|tri)?fascicular block|hemi-?block",
+        "hemiblock|faszikul",
+        "conduction disturbance",
+        "intraventricular delay",
+    ),
+    _finding(
+        "third degree block",
+        rf"(?:third|3rd)[- ]degree {_AV}?block|complete {_AV}block|3avb",
+        r"a-?v[- ]block iii",
+        "AV block",
+    ),
+    _finding(
+        "second degree block",
+        rf"(?:second|2nd)[- ]degree {_AV}?block|mobitz|wenckebach|2avb",
+        r"a-?v[- ]block ii\b",
+        "AV block",
+    ),
+    _finding(
+        "first degree block",
+        rf"(?:first|1st)[- ]degree {_AV}?(?:block|delay)|1avb",
+        r"a-?v[- ]block i\b",
+        "AV block, long PR",
+    ),
     _finding("AV block", rf"{_AV}block", r"a-?v[- ]block", "conduction disturbance"),
-    _finding("long PR", rf"(?:prolonged|long) p-?r|p-?r(?: interval)?{_IS} (?:prolong\w+|long)", r"p-?[qr][- ](?:zeit|tid|verl)", "", "first degree block"),
-    _finding("pre-excitation", r"wolff?[- ]parkinson\S*|wpw|pre-?excitation|delta waves?|short p-?r", "wpw|exzitation", "conduction disturbance", "wide QRS"),
-    _finding("intraventricular delay", r"intraventricular (?:conduction )?(?:disturbance|delay|block|defect)|ivcd", r"intraventrikul", "conduction disturbance", "wide QRS"),
-    _finding("conduction disturbance", r"conduction (?:disturbance|abnormalit|defect|delay|disease|disorder|block)\w*", "leitungsst|leitungsverz|ledningshinder"),
-    _finding("wide QRS", rf"(?:wide|widened|broad|prolonged) qrs|qrs(?: complex(?:es)?| duration)?{_IS} (?:wide\w*|broad\w*|prolong\w+)", "qrs-verbreit|breddök"),
-    _finding("long QT", rf"(?:long|prolonged)[- ]qtc?|qtc?(?:[- ]interval)?{_IS} (?:prolong\w+|long)", r"qt-verl|ngd qt", "ST/T change"),
-    _finding("LVH", r"left ventricular (?:hypertrophy|enlargement|strain)|lvh|lv (?:strain|hypertrophy)|(?:thickened|enlarged|hypertrophy of the|thickening of the) left ventric\w+", r"linkshypertroph|linksbelast|nster ?kammar(?:hyper|belast)|linksventrikul\S+ hyper", "hypertrophy", "high voltage"),
-    _finding("RVH", r"right ventricular (?:hypertrophy|enlargement|strain)|rvh|(?:thickened|enlarged|hypertrophy of the) right ventric\w+", r"rechtshypertroph|rechtsbelast|ger ?kammar(?:hyper|belast)", "hypertrophy"),
-    _finding("left atrial enlargement", rf"left atrial {_LARGE}|enlarged left atrium|lae|p[- ]mitrale", r"sinistrocardiale|p-verbreit|vorhofs?(?:ue|.)berlast", "atrial enlargement"),
-    _finding("right atrial enlargement", rf"right atrial {_LARGE}|enlarged right atrium|rae|p[- ]pulmonale", "dextrocardiale", "atrial enlargement"),
-    _finding("atrial enlargement", rf"(?:bi-?)?atrial {_LARGE}", r"vorhofs?(?:ue|.)berlast|rmaksbelast", "", "hypertrophy"),
+    _finding(
+        "long PR",
+        rf"(?:prolonged|long) p-?r|p-?r(?: interval)?{_IS} (?:prolong\w+|long)",
+        r"p-?[qr][- ](?:zeit|tid|verl)",
+        "",
+        "first degree block",
+    ),
+    _finding(
+        "pre-excitation",
+        r"wolff?[- ]parkinson\S*|wpw|pre-?excitation|delta waves?|short p-?r",
+        "wpw|exzitation",
+        "conduction disturbance",
+        "wide QRS",
+    ),
+    _finding(
+        "intraventricular delay",
+        r"intraventricular (?:conduction )?(?:disturbance|delay|block|defect)|ivcd",
+        r"intraventrikul",
+        "conduction disturbance",
+        "wide QRS",
+    ),
+    _finding(
+        "conduction disturbance",
+        r"conduction (?:disturbance|abnormalit|defect|delay|disease|disorder|block)\w*",
+        "leitungsst|leitungsverz|ledningshinder",
+    ),
+    _finding(
+        "wide QRS",
+        rf"""(?:wide|widened|broad|prolonged) qrs|qrs(?: complex(?:es)?| duration)?{_IS} (?:wide\w*|broad\w*|
+        prolong\w+)""",
+        "qrs-verbreit|breddök",
+    ),
+    _finding(
+        "long QT",
+        rf"(?:long|prolonged)[- ]qtc?|qtc?(?:[- ]interval)?{_IS} (?:prolong\w+|long)",
+        r"qt-verl|ngd qt",
+        "ST/T change",
+    ),
+    _finding(
+        "LVH",
+        r"""left ventricular (?:hypertrophy|enlargement|strain)|lvh|lv (?:strain|hypertrophy)|(?:thickened|
+        enlarged|hypertrophy of the|thickening of the) left ventric\w+""",
+        r"linkshypertroph|linksbelast|nster ?kammar(?:hyper|belast)|linksventrikul\S+ hyper",
+        "hypertrophy",
+        "high voltage",
+    ),
+    _finding(
+        "RVH",
+        r"""right ventricular (?:hypertrophy|enlargement|strain)|rvh|(?:thickened|enlarged|
+        hypertrophy of the) right ventric\w+""",
+        r"rechtshypertroph|rechtsbelast|ger ?kammar(?:hyper|belast)",
+        "hypertrophy",
+    ),
+    _finding(
+        "left atrial enlargement",
+        rf"left atrial {_LARGE}|enlarged left atrium|lae|p[- ]mitrale",
+        r"sinistrocardiale|p-verbreit|vorhofs?(?:ue|.)berlast",
+        "atrial enlargement",
+    ),
+    _finding(
+        "right atrial enlargement",
+        rf"right atrial {_LARGE}|enlarged right atrium|rae|p[- ]pulmonale",
+        "dextrocardiale",
+        "atrial enlargement",
+    ),
+    _finding(
+        "atrial enlargement", rf"(?:bi-?)?atrial {_LARGE}", r"vorhofs?(?:ue|.)berlast|rmaksbelast", "", "hypertrophy"
+    ),
     _finding("septal hypertrophy", r"septal hypertrophy", kind_of="hypertrophy"),
     _finding("hypertrophy", r"hypertroph(?:y|ic|ied)", "hypertro"),
     _finding("ST elevation infarction", r"stemi", kind_of="infarction, ST elevation"),
-    _finding("infarction", r"infarct\w*|mi|nstemi|heart attack", "infarkt", "", "Q waves, coronary disease, injury, abnormal QRS"),
-    _finding("injury", r"(?:subendocardial|myocardial) (?:injury|damage)", r"myokardsch|myokardskada|innenschicht", "", "ischemia, ST/T change, ST depression"),
+    _finding(
+        "infarction",
+        r"infarct\w*|mi|nstemi|heart attack",
+        "infarkt",
+        "",
+        "Q waves, coronary disease, injury, abnormal QRS",
+    ),
+    _finding(
+        "injury",
+        r"(?:subendocardial|myocardial) (?:injury|damage)",
+        r"myokardsch|myokardskada|innenschicht",
+        "",
+        "ischemia, ST/T change, ST depression",
+    ),
     _finding("coronary disease", r"coronary (?:artery |heart )?disease|ischa?emic heart disease|cad", "koronar"),
     _finding("ischemia", r"ischa?emi[ac]", r"isch\S{1,2}mi", "", "ST/T change, coronary disease"),
     _finding("aneurysm", r"aneurysm\w*", "aneurysm", "ST/T change"),
-    _finding("ST elevation", rf"{_ST}{_IS}[- ]elevat\w+|elevat\w+ (?:of the )?{_ST}", r"st-?(?:t )?(?:hebung|h.jning)", "ST/T change"),
-    _finding("ST depression", rf"{_ST}{_IS}[- ]depress\w+|depress\w+ (?:of the )?{_ST}", r"st-?(?:t)? ?(?:senkung|s.nkning)", "ST/T change"),
-    _finding("inverted T", rf"(?:inverted|negative) {_T}|(?:{_T}|t){_IS}(?: (?:low|flat) or)? inver\w+", r"t-negativ|negativ\S* t\b|t-inver", "ST/T change"),
-    _finding("flat T", rf"(?:flat\w*|low(?:[- ]amplitude)?) {_T}|{_T}{_IS} (?:flat\w*|low)", r"flac[hk]\S* t\b|t[- ]abflach|t flach", "ST/T change"),
+    _finding(
+        "ST elevation",
+        rf"{_ST}{_IS}[- ]elevat\w+|elevat\w+ (?:of the )?{_ST}",
+        r"st-?(?:t )?(?:hebung|h.jning)",
+        "ST/T change",
+    ),
+    _finding(
+        "ST depression",
+        rf"{_ST}{_IS}[- ]depress\w+|depress\w+ (?:of the )?{_ST}",
+        r"st-?(?:t)? ?(?:senkung|s.nkning)",
+        "ST/T change",
+    ),
+    _finding(
+        "inverted T",
+        rf"(?:inverted|negative) {_T}|(?:{_T}|t){_IS}(?: (?:low|flat) or)? inver\w+",
+        r"t-negativ|negativ\S* t\b|t-inver",
+        "ST/T change",
+    ),
+    _finding(
+        "flat T",
+        rf"(?:flat\w*|low(?:[- ]amplitude)?) {_T}|{_T}{_IS} (?:flat\w*|low)",
+        r"flac[hk]\S* t\b|t[- ]abflach|t flach",
+        "ST/T change",
+    ),
     _finding("peaked T", rf"(?:peaked|tall|hyperacute) {_T}", r"spitze t|hohe t"),
-    _finding("ST/T change", rf"(?:st/t|{_ST}|t)(?:[- ]waves?)? (?:changes?|abnormalit\w+)|abnormal (?:{_T}|t)|repolari[sz]ation (?:abnormalit|change|disturbance)\w*", r"abnormales t|st-t|t abnorm|rep\.?st|t-ver|t-f.r"),
+    _finding(
+        "ST/T change",
+        rf"""(?:st/t|{_ST}|t)(?:[- ]waves?)? (?:changes?|abnormalit\w+)|abnormal (?:{_T}|t)|
+        repolari[sz]ation (?:abnormalit|change|disturbance)\w*""",
+        r"abnormales t|st-t|t abnorm|rep\.?st|t-ver|t-f.r",
+    ),
     _finding("Q waves", r"(?<!septal )q[- ]waves?|qs complex\w*", r"q-zacke|q-v.g|\bq in", "", "abnormal QRS"),
     _finding("abnormal QRS", r"abnormal qrs|qrs abnormalit\w+", r"qrs\(t\)"),
     _finding("low voltage", rf"low (?:qrs )?voltages?|voltages?{_IS} low", r"niederspannung|ga qrs|low voltage"),
-    _finding("high voltage", rf"(?:high|increased|tall) (?:qrs |chest-lead )?voltages?|voltages?{_IS} high", "amplitudenkrit|hochspannung"),
+    _finding(
+        "high voltage",
+        rf"(?:high|increased|tall) (?:qrs |chest-lead )?voltages?|voltages?{_IS} high",
+        "amplitudenkrit|hochspannung",
+    ),
     _finding("left axis", r"left(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the left", r"linkstyp|nster el-axel"),
     _finding("right axis", r"right(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the right", r"rechtstyp|ger el-axel"),
     _finding("digitalis", r"digitalis\S*|digoxin", "digitalis|digi", "", "ST/T change, ST depression"),
     _finding("electrolytes", r"electrolyt\w+|hyp(?:o|er)(?:kal|calc)a?emia", "elektrolyt", "", "ST/T change"),
     _finding("pericarditis", r"(?:peri|myo)carditis|pericardial effusion|tamponade", "karditis"),
-    _finding("other disease", r"brugada|pulmonary embol\w+|cardiomyopathy|heart failure|sick sinus|dextrocardia|early repolari[sz]ation"),
-)  # fmt: skip
+    _finding(
+        "other disease",
+        r"brugada|pulmonary embol\w+|cardiomyopathy|heart failure|sick sinus|dextrocardia|early repolari[sz]ation",
+    ),
+)
 BY_NAME = {finding.name: finding for finding in FINDINGS}
 
 HARMLESS = {"normal", "sinus rhythm"}
@@ -105,10 +310,18 @@ HARMLESS = {"normal", "sinus rhythm"}
 CAUSES = {"ischemia", "coronary disease", "electrolytes", "digitalis", "hypertrophy", "pericarditis", "other disease"}
 # These happen at one moment of a recording.
 EVENTS = {"extra beats", "supraventricular tachycardia"}
-WALLS = {
-    "inferior": "infer|diaphragm",
-    "anterior": "anter|vorderwand",
-    "lateral": "lateral",
-    "septal": "sept",
-    "posterior": "poster",
-}
+WALLS = ("infer|diaphragm", "anter|vorderwand", "lateral", "sept", "poster")
+
+_NORMAL = rf"{_IS} (?:normal|within (?:the )?normal|unremarkable)"
+# To call these normal is to deny a finding.
+DENIALS = [
+    (any_word(rf"normal (?:heart |ventricular )?rate|rate{_NORMAL}"), {"bradycardia", "tachycardia"}),
+    (any_word(rf"regular (?:\w+ )?(?:rhythm|heartbeat)|rhythm{_IS} regular|beats regularly"), {"atrial fibrillation"}),
+    (any_word(rf"normal conduction|(?<!av )conduction{_NORMAL}"), {"conduction disturbance"}),
+    (any_word(rf"normal p-?r|p-?r(?: interval)?{_NORMAL}"), {"long PR"}),
+    (any_word(rf"narrow qrs|normal qrs duration|qrs(?: complex(?:es)?| duration)?{_IS} narrow"), {"wide QRS"}),
+    (any_word(rf"normal qtc?|qtc?(?: interval)?{_NORMAL}"), {"long QT"}),
+    (any_word(rf"normal {_ST}|{_ST}{_NORMAL}"), {"ST depression", "ST elevation"}),
+    (any_word(rf"normal {_T}|{_T}{_NORMAL}"), {"inverted T", "flat T"}),
+    (any_word(rf"normal (?:\w+ )?axis|axis{_NORMAL}"), {"fascicular block"}),
+]

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.evidence import Evidence, Steps
 from tsllm.pipelines.teachers.verifier.figures import HEDGE, STEP_NOUN, TIME_NOUN, steps_in
+from tsllm.pipelines.teachers.verifier.patterns import pattern
 
 Kind = Literal["point", "stretch", "start", "end", "unknown"]
 
@@ -33,11 +35,16 @@ _STEP = (
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Moment:
     steps: Steps  # none, for a time outside the series
     kind: Kind
     exact: Steps  # without the allowance for vague wording and for counting from 1
+
+
+def widened(steps: Steps, reach: int) -> Steps:
+    reach = min(reach, len(steps))
+    return np.asarray(np.convolve(steps, np.ones(2 * reach + 1))[reach : reach + len(steps)] > 0)
 
 
 class Marker:
@@ -48,12 +55,13 @@ class Marker:
         self._evidence, self._length = evidence, evidence.length
 
     def mark(self, text: str) -> str:
-        for pattern, read in _READERS:
-            text = pattern.sub(lambda found, read=read: self._add(read(self, found), found), text)  # type: ignore[misc]
+        for sign, wording, read in _READERS:
+            if sign.search(text):
+                text = wording.sub(partial(self._add, read), text)
         return text
 
-    def _add(self, moment: Moment | None, found: re.Match[str]) -> str:
-        if moment is None:
+    def _add(self, read: Callable[["Marker", re.Match[str]], Moment | None], found: re.Match[str]) -> str:
+        if (moment := read(self, found)) is None:
             return found[0]
         self.moments.append(moment)
         return f"@{len(self.moments) - 1}"
@@ -63,9 +71,7 @@ class Marker:
         return np.asarray((steps >= first) & (steps <= last))
 
     def _moment(self, exact: Steps, kind: Kind, reach: float = 0) -> Moment:
-        width = int(reach)
-        steps = np.convolve(exact, np.ones(2 * width + 1))[width : width + self._length] > 0
-        return Moment(steps, kind, exact)
+        return Moment(widened(exact, int(reach)), kind, exact)
 
     def _reach(self, found: re.Match[str], least: int) -> float:
         return max(2, 0.04 * self._length) if found["near"] else least
@@ -110,8 +116,8 @@ class Marker:
         size = steps_in(noun, self._evidence) or 1.0
         number = found["first"].lower()
         first = _ORDINALS.index(number) + 1 if number in _ORDINALS else int(number)
-        # "Hour 15" may be a time of day, and "day 5" a date.
-        if noun in ("hour", "day", "month", "week") and first <= {"hour": 24, "month": 12}.get(noun, 0):
+        # "Hour 15" may be a time of day.
+        if first <= {"hour": 24, "month": 12}.get(noun, -1):
             return self.unknown()
         if (noun == "year" and first > 1500) or (size < 1 and noun != "year"):
             return None if noun == "year" else self.unknown()
@@ -138,7 +144,7 @@ class Marker:
         return self._moment(self._between(int(start), int(start + size) - 1), "stretch", 0.03 * self._length)
 
     def counted(self, found: re.Match[str]) -> Moment | None:
-        """ "The first 20 steps", "the last week", "the final value"."""
+        """As in "the first 20 steps", "the last week" or "the final value"."""
         size = steps_in(found["noun"].lower(), self._evidence)
         is_start = found["which"].lower() in ("first", "initial", "opening", "earliest")
         if size is None or (not found["count"] and found["plural"]):
@@ -178,61 +184,62 @@ class Marker:
 
 
 _RANGE = rf"\s?(?P<link>-|to|through|and)\s?(?:{HEDGE})?(?P<last>\d{{1,9}}){_NOT_A_STEP}"
-_PATTERNS: list[tuple[str, Callable[[Marker, re.Match[str]], Moment | None]]] = [
+_ISO = rf"""
+    {_NEAR}\b(?P<year>\d{{4}})[-/](?P<month>0[1-9]|1[0-2])\b
+    (?:[-/](?P<day>\d\d)(?:(?:T|,? (?:at )?)(?P<hour>\d\d)(?::\d\d){{1,2}}(?:Z|\+\d\d:\d\d| UTC)?)?)?
+"""
+_YEAR_ALONE = rf"""
+    {_NEAR}{_PART}(?:the\s)?(?<![\w.,@])(?P<year>(?:1[5-9]|2[0-2])\d\d)(?P<decade>'?s)?\b(?![.,]\d|\s?%)(?:-\d\d\b)?
+"""
+_FRACTION = rf"""
+    (?:the\s)?\b(?P<which>first|second|middle|last|latter|later|earlier|final)
+    (?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|(?=\s(?:{HEDGE})?\d[\d.,]*(?:$|[,.;]\D|\.$)))
+"""
+_COUNTED = rf"""
+    (?:the\s|its\s)?(?:very\s)?\b(?P<which>first|initial|opening|earliest|last|final|closing|latest|most recent)\s
+    (?:{HEDGE})?(?:(?P<count>\d{{1,9}})\s|few\s|several\s|(?:observed|recorded)\s)?(?:or\sso\s)?
+    (?P<noun>{STEP_NOUN}|{TIME_NOUN})(?P<plural>s)?\b{_WHOLE}
+"""
+_NTH = rf"""
+    {_NEAR}(?:the\s)?\b(?P<first>\d{{1,9}}(?=st|nd|rd|th)|{_ORDINAL})(?P<ordinal>(?:st|nd|rd|th)?\s)
+    (?P<noun>{STEP_NOUN}|{TIME_NOUN}|position|index|entry)\b
+"""
+_REGION = rf"""
+    \b(?:(?:the\s(?:very\s)?|(?<=from\s)|(?<=to\s))(?=start|beginning|outset|end\b|finish|middle\s(?:of|\W)|midpoint)|
+    (?=(?:early|late)\s(?:on\b|in\sthe\s(?:\w+\s)?(?:series|data|record|window|period|sample))|midway|halfway))
+    (?P<word>\w+)(?:\son\b|\sthrough\b)?{_WHOLE}(?!\s(?:of|in)\b)\b
+"""
+_OF_DAY = (
+    rf"(?:{HEDGE})?(?:{_CLOCK})|\b\d\d?(?:th|st)[- ]century|\b(?:first|second)\shalf\sof\s(?:each|the\s(?:day|year))"
+)
+_QUARTER = r"(?P<quarter>first|second|third|fourth)\squarter\s(?:of\s)?"
+_OPEN = r"before|until|till|up to|prior to|after|since|following|beyond"
+
+# Each wording is tried only in a sentence that has its sign, since most sentences name no time.
+_WORDINGS: list[tuple[str, str, Callable[[Marker, re.Match[str]], Moment | None]]] = [
+    (r"\d[-/]\d", _ISO, Marker.date),
+    (_MONTH, rf"{_NEAR}\b(?P<day>{_DAY})\s(?:of\s)?(?P<month>{_MONTH})(?:,?\s(?P<year>{_YEAR}))?", Marker.date),
+    (_MONTH, rf"\b{_MONTH}\s{_DAY}\s?(?:-|to|and)\s?{_DAY}(?:,?\s{_YEAR})?", Marker.unknown),
+    (r"\d/\d", r"\b\d\d?/\d\d?/\d{2,4}\b", Marker.unknown),
     (
-        rf"{_NEAR}\b(?P<year>\d{{4}})[-/](?P<month>0[1-9]|1[0-2])\b"
-        r"(?:[-/](?P<day>\d\d)(?:(?:T|,? (?:at )?)(?P<hour>\d\d)(?::\d\d){1,2}(?:Z|\+\d\d:\d\d| UTC)?)?)?",
-        Marker.date,
-    ),
-    (rf"{_NEAR}\b(?P<day>{_DAY})\s(?:of\s)?(?P<month>{_MONTH})(?:,?\s(?P<year>{_YEAR}))?", Marker.date),
-    (rf"\b{_MONTH}\s{_DAY}\s?(?:-|to|and)\s?{_DAY}(?:,?\s{_YEAR})?|\b\d\d?/\d\d?/\d{{2,4}}\b", Marker.unknown),
-    (
+        _MONTH,
         rf"{_NEAR}{_PART}\b(?P<month>{_MONTH})(?:\s(?P<day>{_DAY}))?(?:(?:,|\sof)?\s(?P<year>{_YEAR}))?",
         Marker.date,
     ),
-    (rf"{_NEAR}\bQ(?P<quarter>[1-4])\b(?:(?:\sof)?[- ](?P<year>{_YEAR}))?", Marker.date),
-    (rf"{_NEAR}\b(?P<year>{_YEAR})[- ]Q(?P<quarter>[1-4])\b", Marker.date),
-    (rf"{_NEAR}(?:the\s)?(?P<quarter>first|second|third|fourth)\squarter\s(?:of\s)?(?P<year>{_YEAR})", Marker.date),
-    (rf"@(?P<first>\d+),?\sat\s(?:{_CLOCK})", lambda marker, found: marker.moments[int(found["first"])]),
-    (
-        rf"(?:{HEDGE})?(?:{_CLOCK})|\b\d\d?(?:th|st)[- ]century|\b(?:first|second)\shalf\sof\s(?:each|the\s(?:day|year))",
-        Marker.unknown,
-    ),
-    (
-        rf"{_NEAR}\b(?P<noun>{_STEP})\s?(?P<first>\d{{1,9}}){_NOT_A_STEP}(?:{_RANGE})?",
-        Marker.step,
-    ),
-    (
-        rf"{_NEAR}{_PART}(?:the\s)?(?<![\w.,@])(?P<year>(?:1[5-9]|2[0-2])\d\d)(?P<decade>'?s)?\b(?![.,]\d|\s?%)"
-        r"(?:-\d\d\b)?",
-        Marker.year,
-    ),
-    (
-        r"(?:the\s)?\b(?P<which>first|second|middle|last|latter|later|earlier|final)"
-        rf"(?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|(?=\s(?:{HEDGE})?\d[\d.,]*(?:$|[,.;]\D|\.$)))",
-        Marker.fraction,
-    ),
-    (
-        r"(?:the\s|its\s)?(?:very\s)?\b(?P<which>first|initial|opening|earliest|last|final|closing|latest|most recent)"
-        rf"\s(?:{HEDGE})?(?:(?P<count>\d{{1,9}})\s|few\s|several\s|(?:observed|recorded)\s)?(?:or\sso\s)?"
-        rf"(?P<noun>{STEP_NOUN}|{TIME_NOUN})(?P<plural>s)?\b{_WHOLE}",
-        Marker.counted,
-    ),
-    (
-        rf"{_NEAR}(?:the\s)?\b(?P<first>\d{{1,9}}(?=st|nd|rd|th)|{_ORDINAL})(?P<ordinal>(?:st|nd|rd|th)?\s)"
-        rf"(?P<noun>{STEP_NOUN}|{TIME_NOUN}|position|index|entry)\b",
-        Marker.step,
-    ),
-    (
-        r"\b(?:(?:the\s(?:very\s)?|(?<=from\s)|(?<=to\s))(?=start|beginning|outset|end\b|finish|middle|midpoint|cent(?:er|re)\sof)|"
-        r"(?=(?:early|late)\s(?:on\b|in\sthe\s(?:\w+\s)?(?:series|data|record|window|period|sample))|midway|halfway))"
-        rf"(?P<word>\w+)(?:\son\b|\sthrough\b)?{_WHOLE}(?!\s(?:of|in)\b)\b",
-        Marker.region,
-    ),
-    (r"\b(?:from\s@(?P<first>\d+)\s?(?:to|through|until|-)\s?@(?P<last>\d+))", Marker.span),
-    (r"\bbetween\s@(?P<first>\d+)\sand\s@(?P<last>\d+)", Marker.span),
-    (r"@(?P<first>\d+)\s?(?:to|through|-)\s?@(?P<last>\d+)", Marker.span),
-    (r"\b(?P<word>before|until|till|up to|prior to|after|since|following|beyond)\s@(?P<first>\d+)", Marker.open_span),
-    (r"(?P<word>)\bfrom\s@(?P<first>\d+)\son(?:wards?)?\b", Marker.open_span),
+    (r"Q\d", rf"{_NEAR}\b(?P<year>{_YEAR})[- ]Q(?P<quarter>[1-4])\b", Marker.date),
+    (r"Q\d", rf"{_NEAR}\bQ(?P<quarter>[1-4])\b(?:(?:\sof)?[- ](?P<year>{_YEAR})|(?!\s?[=:(]| is| of))", Marker.date),
+    ("quarter", rf"{_NEAR}(?:the\s)?{_QUARTER}(?P<year>{_YEAR})", Marker.date),
+    (r"@\d", rf"@(?P<first>\d+),?\sat\s(?:{_CLOCK})", lambda marker, found: marker.moments[int(found["first"])]),
+    (r"\d:\d|\d\s?(?:[ap]m|o')|century|half", _OF_DAY, Marker.unknown),
+    (r"\d", rf"{_NEAR}\b(?P<noun>{_STEP})\s?(?P<first>\d{{1,9}}){_NOT_A_STEP}(?:{_RANGE})?", Marker.step),
+    (r"[12]\d\d\d", _YEAR_ALONE, Marker.year),
+    ("first|second|middle|la[st]t|later|earlier|final", _FRACTION, Marker.fraction),
+    ("first|initial|opening|earliest|last|final|closing|latest|recent", _COUNTED, Marker.counted),
+    (rf"\d(?:st|nd|rd|th)|{_ORDINAL}", _NTH, Marker.step),
+    ("start|beginning|outset|end|finish|mid|early|late|halfway", _REGION, Marker.region),
+    (r"@\d", r"(?:\bfrom\s)?@(?P<first>\d+)\s?(?:to|through|until|-)\s?@(?P<last>\d+)", Marker.span),
+    (r"@\d", r"\bbetween\s@(?P<first>\d+)\sand\s@(?P<last>\d+)", Marker.span),
+    (r"@\d", rf"\b(?P<word>{_OPEN})\s@(?P<first>\d+)", Marker.open_span),
+    (r"@\d", r"(?P<word>)\bfrom\s@(?P<first>\d+)\son(?:wards?)?\b", Marker.open_span),
 ]
-_READERS = [(re.compile(pattern, re.IGNORECASE), read) for pattern, read in _PATTERNS]
+_READERS = [(pattern(sign, re.IGNORECASE), pattern(words, re.IGNORECASE), read) for sign, words, read in _WORDINGS]

@@ -1,55 +1,55 @@
 """Claims about when something happens."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.cues import Cue, cues_of
-from tsllm.pipelines.teachers.verifier.evidence import Track
-from tsllm.pipelines.teachers.verifier.moments import Moment
+from tsllm.pipelines.teachers.verifier.cues import EXTREMES, Cue
+from tsllm.pipelines.teachers.verifier.evidence import Steps, Track
+from tsllm.pipelines.teachers.verifier.moments import Moment, widened
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading import Clause
 
-_PLACED = re.compile(
-    r"(?:\b(?:occur\w*|comes?|came|is|was|are|falls?|lies?|sits?|reached|recorded|happens?|happened|found|seen|appears?|"
-    r"observed|located|peak(?:s|ed)|arrives?)(?: \w+ly| right| just| somewhere)?(?: (?:in|at|on|near|during|towards?))?|"
-    r"\b(?:at|near|towards?)) $"
-)
-_AWAY = re.compile(r"\b(?:to|by|from|than|of|over|across|throughout|through|for|compared with) $")
+_PLACED = pattern(r"""
+    (?:\b(?:occur\w*|comes?|came|is|was|are|falls?|lies?|sits?|reached|recorded|happens?|happened|found|seen|appears?|
+    observed|located|peak(?:s|ed)|out|arrives?|lands?)(?: \w+ly| right| just| somewhere)?
+    (?: (?:in|at|on|near|during|towards?))?|\b(?:at|near|towards?)|#\d+\)?,?(?: \w+)? in) $
+""")
+_AWAY = pattern(r"\b(?:to|by|from|than|of|over|across|throughout|through|for|compared with) $")
+_OF_ALL = any_word(r"its|their|overall|all-time|record")
+_RESTATED = pattern(r"@(\d+) \(@(\d+)\)")
 
 
-def position_claims(clause: Clause) -> Iterator[Claim]:
-    cues = cues_of(clause)
+def position_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
     for cue in cues:
-        if cue.name not in ("max", "min", "peak", "trough", "spike", "shift"):
-            continue
-        if clause.supposes(cue.start) or clause.negates(cue.start):
+        if cue.name not in (*EXTREMES, "spike", "shift") or clause.supposes(cue.start) or clause.negates(cue.start):
             continue
         if (moment := _moment_of(cue, clause, cue is cues[0])) is not None:
-            yield clause.claim(
-                "position", any(_happens(cue, moment, track, clause) for track in clause.subjects(cue.end))
-            )
+            tracks = clause.subjects(cue.end)
+            yield clause.claim("position", any(_happens(cue, moment, track, clause) for track in tracks))
+    for found in _RESTATED.finditer(clause.text):  # as in "step 68 (1957)"
+        first, second = (clause.moments[int(index)] for index in found.groups())
+        if first.kind == second.kind == "point" and first.steps.any():
+            yield clause.claim("position", (first.steps & second.steps).any())
 
 
 def _moment_of(cue: Cue, clause: Clause, is_first: bool) -> Moment | None:
     """A time that places the event, as against one that says where to look for it."""
     text = clause.text
+    figure_at = text.find(f"#{cue.figure}")
     for at, moment in clause.times:
         if moment.kind == "unknown" or _AWAY.search(text[:at]):
             continue
-        if cue.end <= at < cue.reach and not re.search(
-            r"\bto\b(?! #)|\bto #\d+.*@", text[cue.end : at] + "@" * ("from" in text[: cue.start])
-        ):
-            if moment.kind == "point" and (
-                moment.exact.sum() <= 1 or cue.figure is None or text.find(f"#{cue.figure}") < at
-            ):
+        is_a_step = moment.kind == "point" and moment.exact.sum() <= 1
+        if cue.end <= at < cue.reach:
+            if "from" in text[: cue.start] and " to " in text[cue.end : at]:
+                continue  # "from its peak to 5 in 2008"
+            if is_a_step or (moment.kind == "point" and figure_at < at) or _PLACED.search(text[:at]):
                 return moment
-            if _PLACED.search(text[:at]):
-                return moment
-        elif at < cue.start and is_first and len(clause.times) == 1 and moment.kind == "point":
-            if moment.exact.sum() <= 1 or re.search(r"\b(?:its|overall|all-time|record)\b", text[at : cue.end]):
-                return moment
+        leads = at < cue.start and is_first and len(clause.times) == 1
+        if leads and (is_a_step or (moment.kind == "point" and _OF_ALL.search(text[at : cue.end]))):
+            return moment
     return None
 
 
@@ -58,28 +58,34 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
     if not steps.any():
         return False
     if cue.name == "shift":
-        told = [shift["at"] for shift in track.facts.get("level_shifts", ())] + [track.facts.get("turn", {}).get("at")]
-        size, near = np.abs(track.shifts), np.convolve(steps, np.ones(5), "same") > 0
-        return bool(any(at is not None and near[at] for at in told) or size[near].max() >= 0.5 * size.max())
+        return _shifts(track, widened(steps, 2))
     if cue.name == "spike":
-        told = [spike["at"] for spike in track.facts.get("spikes", ())]
-        is_extreme = (
-            np.abs(track.values[steps] - np.median(track.seen)).max()
-            >= 0.8 * np.abs(track.seen - np.median(track.seen)).max()
-        )
-        is_odd = track.oddness[steps].max() >= min(2.5, 0.7 * track.oddness.max())
-        is_crest = track.oddness.max() < 5 and (steps & (track.crests(1) | track.crests(-1))).any()
-        return bool(steps[told].any() or is_extreme or is_odd or is_crest)
+        return _stands_out(track, steps)
     sign = -1 if cue.name in ("min", "trough") else 1
     best, overall = (sign * track.values[steps]).max(), (sign * track.seen).max()
-    is_scoped = any(
-        m.kind != "point" and m is not moment for m in [*clause.earlier_times, *(m for _, m in clause.times)]
-    )
-    if cue.qualified or is_scoped:
-        wider = np.convolve(steps, np.ones(7), "same") > 0
-        return bool(best >= np.quantile(sign * track.filled[wider], 0.7))
+    others = [m for m in [*clause.earlier_times, *(m for _, m in clause.times)] if m is not moment]
+    if cue.qualified or any(other.kind != "point" for other in others):
+        return bool(best >= np.quantile(sign * track.filled[widened(steps, 3)], 0.7))
     if cue.name in ("peak", "trough"):
         turn = track.facts.get("turn", {}).get("at")
-        return bool((steps & track.crests(sign)).any() or (turn is not None and steps[turn]))
+        if turn is not None and steps[turn]:
+            return True
+        if track.period or not clause.names_one_event(cue.start):
+            return bool((steps & track.crests(sign)).any())
     # "Highest in July" is true of a yearly cycle, whichever July holds the record.
-    return bool(best >= overall - (0.005 if cue.figure is not None or moment.exact.sum() == 1 else 0.03) * track.range)
+    is_exact = cue.name in ("max", "min") and (cue.figure is not None or moment.exact.sum() == 1)
+    return bool(best >= overall - (0.005 if is_exact else 0.03) * track.range)
+
+
+def _shifts(track: Track, steps: Steps) -> bool:
+    told = [event["at"] for event in [*track.facts.get("level_shifts", ()), track.facts.get("turn")] if event]
+    size = np.abs(track.shifts)
+    return bool(steps[told].any() or size[steps].max() >= 0.5 * max(size.max(), track.seen.std()))
+
+
+def _stands_out(track: Track, steps: Steps) -> bool:
+    told = [spike["at"] for spike in track.facts.get("spikes", ())]
+    distance, oddness = np.abs(track.filled - np.median(track.seen)), track.oddness
+    is_odd = oddness[steps].max() >= max(min(2.5, 0.7 * oddness.max()), min(0.15 * oddness.max(), 6))
+    is_crest = oddness.max() < 5 and (steps & track.crests(1)).any()
+    return bool(steps[told].any() or distance[steps].max() >= 0.9 * distance.max() or is_odd or is_crest)

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.cues import Cue
+from tsllm.pipelines.teachers.verifier.cues import EXTREMES, Cue
 from tsllm.pipelines.teachers.verifier.evidence import Steps, Track, slope_of
 from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
+from tsllm.pipelines.teachers.verifier.patterns import FALLING, any_word
 from tsllm.pipelines.teachers.verifier.reading import Clause
 from tsllm.schemas.example import Floats
 
 _SIZES = ("std", "variance", "iqr", "range", "amplitude", "slope")
+_QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+_DOWN = any_word(rf"{FALLING}|negative|down")
+_OF_WHAT_IS_LEFT = any_word(r"noise|residuals?|differences|changes|detrend\w*|removing")
+_OF_AN_EVENT = any_word(r"cycles?|each|spikes?|dips?|phase|regime|rise|decline|drop|which|that")
 
 
 def notable_values(track: Track) -> list[float]:
@@ -25,66 +30,66 @@ def notable_values(track: Track) -> list[float]:
 
 def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
     """None where the words leave open what was measured."""
-    if figure.kind == "percent" and cue.name in _SIZES and track.unit not in ("%", "percent"):
+    if cue.name == "shift" or (figure.kind == "percent" and cue.name in _SIZES and not track.is_in_percent):
         return None
-    own = [moment for _, moment in clause.times]
-    if cue.name in ("max", "min", "peak", "trough", "spike"):
-        return _extreme_holds(cue, figure, track, clause)
+    if cue.name in (*EXTREMES, "spike"):
+        return _extreme_holds(cue, figure, track, clause) if figure.kind != "spread" else None
     if cue.name in ("start", "end"):
         return _edge_holds(cue, figure, track, clause)
-    if cue.name == "shift":
-        return None
-    scopes: list[Steps | None] = [moment.exact for moment in own or clause.earlier_times]
-    is_vague = cue.qualified or any(
-        m.kind != "stretch" and m.exact.sum() != track.length for m in own or clause.earlier_times
-    )
-    is_vague |= any(moment.kind == "unknown" for moment in own)
-    if not own or is_vague or cue.name == "centre":
-        scopes.append(None)
-    for steps in scopes:
+    own = [moment for _, moment in clause.times]
+    moments = own or clause.earlier_times
+    is_vague = cue.qualified or any(m.kind not in ("point", "stretch") or m.exact.sum() < 2 for m in moments)
+    scopes: list[Steps | None] = [moment.exact for moment in moments]
+    for steps in [*scopes, None] if is_vague or not own else scopes:
         values = track.within(steps)
-        said = figure if steps is None else figure.loosely()
-        if len(values) > 1 and _measures(cue.name, said, values, track, clause):
+        if len(values) > 1 and _measures(
+            cue.name, figure if steps is None else figure.loosely(), values, track, clause
+        ):
             return True
     if not is_vague:
         return False
-    return None if cue.name in _SIZES or figure.fits(track.low, track.high, track.range) else False
+    if cue.name in _SIZES:
+        return (
+            None if cue.name == "variance" or abs(figure.value * min(figure.factors)) <= 1.2 * track.range else False
+        )
+    return None if figure.fits(track.low, track.high, track.range) else False
 
 
 def _measures(name: str, figure: Figure, values: Floats, track: Track, clause: Clause) -> bool:
     if name == "mean":
         return figure.names(values.mean(), track.range)
     if name == "centre":
-        return figure.loosely().fits(*np.quantile(values, [0.2, 0.8]), track.range)
-    if name in ("median", "q1", "q3"):
-        return figure.fits(*_quantile(values, {"q1": 0.25, "median": 0.5, "q3": 0.75}[name]), track.range)
+        return figure.loosely().fits(_quantile(values, 0.25)[0], _quantile(values, 0.75)[1], track.range)
+    if name in _QUANTILES:
+        return figure.fits(*_quantile(values, _QUANTILES[name]), track.range)
     if name == "slope":
-        nouns = [noun for noun in ("hour", "day", "week", "month", "year", "decade") if noun in clause.text]
-        sizes = [1.0, *(steps_in(noun, clause.evidence) or 1.0 for noun in nouns)]
-        slopes = (track.slope, slope_of(values), (values[-1] - values[0]) / (len(values) - 1))
-        is_signed = figure.value < 0 or not any(word in clause.sentence for word in ("down", "neg", "dec", "fall"))
-        if abs(figure.value) * len(values) < 0.5 * values.std() and abs(track.drift) < 0.5:
-            return True
-        fitting = [slope for slope in slopes for size in sizes if figure.loosely().sizes(slope * size, 0.25)]
-        return any(not is_signed or slope * figure.value >= 0 for slope in fitting)
-    if name == "amplitude":
-        swings = (
-            np.ptp(values),
-            np.ptp(track.detrended),
-            2.83 * track.detrended.std(),
-            2 * track.facts.get("amplitude", 0),
-        )
-        return any(figure.loosely().sizes(swing * share, 0.25) for swing in swings for share in (0.5, 1))
+        return _is_slope(figure, values, track, clause)
+    if name == "amplitude":  # which is half the swing to some, and all of it to others
+        swings = track.swings if len(values) == len(track.seen) else [float(np.ptp(values))]
+        return any(figure.loosely().sizes(swing * share, 0.15) for swing in swings for share in (0.5, 1))
     truths: Sequence[float] = {
-        "std": (values.std(), values.std(ddof=1), *([track.detrended.std()] if "trend" in clause.sentence else [])),
-        "variance": (values.var(), values.var(ddof=1)),
-        "iqr": np.subtract(_quantile(values, 0.75), _quantile(values, 0.25)[::-1]).tolist()
-        + [np.ptp(np.quantile(values, [0.25, 0.75]))],
-        "range": (np.ptp(values), *([values.std()] if "spread" in clause.text else [])),
+        "std": [values.std(), values.std(ddof=1), *[track.detrended.std()] * ("around the trend" in clause.text)],
+        "variance": [values.var(), values.var(ddof=1)],
+        "iqr": [np.ptp(np.quantile(values, [0.25, 0.75], method=rule)) for rule in ("linear", "hazen", "weibull")],
+        "range": [
+            np.ptp(values),
+            *[values.std()] * ("spread" in clause.text),
+            *track.swings * ("peak" in clause.text),
+        ],
     }[name]
-    if "noise" in clause.sentence or "residual" in clause.sentence:
-        return figure.value <= 1.2 * max(truths)
+    if _OF_WHAT_IS_LEFT.search(clause.before + clause.text):
+        return figure.value <= 2 * max(truths)
     return any(figure.sizes(truth, 0.1) for truth in truths)
+
+
+def _is_slope(figure: Figure, values: Floats, track: Track, clause: Clause) -> bool:
+    if abs(figure.value) * len(values) < 0.5 * values.std() and abs(track.drift) < 0.5:
+        return True
+    nouns = [noun for noun in ("hour", "day", "week", "month", "year", "decade") if noun in clause.text]
+    sizes = [1.0, *(steps_in(noun, clause.evidence) or 1.0 for noun in nouns)]
+    sign = -1 if figure.value < 0 or _DOWN.search(clause.text) else 1
+    slopes = (track.slope, slope_of(values), (values[-1] - values[0]) / (len(values) - 1))
+    return any(sign * slope >= 0 and figure.loosely().sizes(slope * size, 0.25) for slope in slopes for size in sizes)
 
 
 def _quantile(values: Floats, share: float) -> tuple[float, float]:
@@ -95,22 +100,23 @@ def _quantile(values: Floats, share: float) -> tuple[float, float]:
 
 def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
     sign = -1 if cue.name in ("min", "trough") else 1
-    if figure.kind != "value" and figure.kind != "percent":
-        return None
-    moments = [moment for _, moment in clause.times] or clause.earlier_times
-    points = [m for at, m in clause.times if m.kind == "point" and (cue.start < at < cue.reach or at < cue.start == 0)]
     if figure.names(track.high if sign > 0 else track.low, track.range) and cue.name != "spike":
         return True  # `positions` judges the time
+    moments = [moment for _, moment in clause.times] or clause.earlier_times
+    points = [m for at, m in clause.times if m.kind == "point" and cue.start < at < cue.reach]
     if cue.name in ("max", "min") and not cue.qualified and not any(m.kind == "unknown" for m in moments):
-        scopes = [m for m in moments if not any(m is point for point in points)]
+        scopes = [moment for moment in moments if moment not in points]
         parts = [track.within(steps) for moment in scopes for steps in (moment.exact, moment.steps)]
         return any(figure.names(sign * (sign * part).max(), track.range) for part in parts if len(part))
     steps = np.logical_or.reduce([point.steps for point in points]) if points else None
-    if steps is None and not cue.qualified and not moments:
-        odd = (track.oddness > 2.5) | track.crests(1) | track.crests(-1) if cue.name == "spike" else track.crests(sign)
-        steps = odd
+    if steps is None and cue.name == "spike":
+        steps = (track.oddness > 2.5) | track.crests(1) | track.crests(-1)
+    elif steps is None and not cue.qualified and not moments:
+        if not track.period and clause.names_one_event(cue.start):
+            return False
+        steps = track.crests(sign)
     soft = figure.loosely() if figure.is_round and cue.qualified else figure
-    if any(soft.names(value, track.range) for value in track.within(steps).tolist()):
+    if soft.is_among(track.within(steps), track.range):
         return True
     if cue.name == "spike":  # it may be the spike's height, or a count
         sizes = [abs(spike["size"]) for spike in track.facts.get("spikes", ())]
@@ -119,14 +125,11 @@ def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bo
 
 
 def _edge_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
-    edge, is_end = track.edge(cue.name == "end"), cue.name == "end"
-    if figure.names(edge[-1 if is_end else 0], track.range):
+    edge, index = track.edge(cue.name == "end"), -1 if cue.name == "end" else 0
+    if figure.names(edge[index], track.range):
         return True
-    if figure.is_round and figure.loosely().fits(*np.quantile(edge, [0.25, 0.75]), track.range):
+    nearest = edge[-3:] if index else edge[:3]
+    if figure.is_round and figure.loosely().is_among(np.append(nearest, edge.mean()), track.range):
         return True
-    subject = clause.before + clause.text[: cue.start]
-    is_of_a_part = any(
-        word in subject for word in ("cycle", "each", "spike", "dip", "phase", "regime", "which", "that ")
-    )
-    stretches = [m for m in clause.earlier_times + [m for _, m in clause.times] if not m.steps[-1 if is_end else 0]]
-    return None if is_of_a_part or stretches else False
+    elsewhere = [m for m in clause.earlier_times + [m for _, m in clause.times] if not m.steps[index]]
+    return None if elsewhere or _OF_AN_EVENT.search(clause.before + clause.text[: cue.start]) else False

@@ -1,229 +1,199 @@
-"""Claims about values: statistics, extremes, levels, ranges and changes."""
+"""Claims about values: statistics, extremes, levels and ranges."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 
 import numpy as np
 
+from tsllm.pipelines.teachers.verifier.changes import change_holds, is_change
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.cues import FALLING, LOCAL, RISING, Cue, cues_of
+from tsllm.pipelines.teachers.verifier.cues import Cue
 from tsllm.pipelines.teachers.verifier.evidence import Track
-from tsllm.pipelines.teachers.verifier.figures import NUMBER, Figure, steps_in
+from tsllm.pipelines.teachers.verifier.figures import Figure
 from tsllm.pipelines.teachers.verifier.moments import Moment
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, PARTIAL, RISING, any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
 from tsllm.pipelines.teachers.verifier.statistics import notable_values, statistic_holds
 
-_MARK = re.compile(r"#(\d+)")
-_AT = r"(?: \(?(?:at|in|on|by|near|during)? ?@\d+\)?)?"
-_FILLER = r"(?:(?:an?|the|its) (?:\w+ ){1,2}(?:of|at) )?"
-_PAIR = re.compile(
-    rf"(?:\b(?P<word>from|between) {_FILLER}|\[)?#(?P<first>\d+)(?: (?!to|and)[a-z/]+){{0,2}}?{_AT},? "
-    rf"(?:(?:up |down |back )?to |(?(word)and |(?!))|(?=#\d+\])){_FILLER}#(?P<last>\d+)"
-)
-_WHOLE_RANGE = re.compile(r"\b(?:rang(?:e|es|ed|ing)|spans?|spanning|bounded|vary|varies|varying|extends?)\b")
-_TYPICAL = re.compile(
-    r"\b(?:most\w*|typical\w*|usual\w*|general\w*|normal\w*|main\w*|often|half|bulk|majority|core|middle|central|"
-    r"quartiles?|interquartile|iqr|many|some|baseline|largely)\b|#\d+ of"
-)
+_LARGEST_COUNT = 12  # a whole number up to this is more often a count than a value
+
+_FILLER = r"(?:(?:an?|the|its) (?:[\w-]+ ){1,3}(?:of|at) )?"
+_UNIT = r"(?: (?!to\b|and\b)[a-z/]+){0,2}?"
+_PAIR = pattern(rf"""
+    (?:\b(?P<word>from|between) {_FILLER}|(?P<bracket>\[))?#(?P<first>\d+){_UNIT}
+    (?: \(?(?:at|in|on|by|near|during)? ?@\d+\)?)?,? (?:(?:up |down |back )?to |(?(word)and |(?(bracket)|(?!))))
+    {_FILLER}#(?P<last>\d+)
+""")
+_MOVE = pattern(rf"\b(?:({RISING})|{FALLING})\b")
+_WHOLE_RANGE = any_word(r"rang(?:e|es|ed|ing)|spans?|spanning|bounded|vary|varies|varied|varying|extends?|runs?|all")
+_KEEPS_WITHIN = any_word(r"(?:stay|remain|lie|fall|fluctuat|oscillat|swing|mov|cycl|sit|confin)\w*|is|are")
+_TYPICAL = any_word(r"""
+    most\w*|typical\w*|usual\w*|general\w*|normal\w*|main\w*|often|half|bulk|majority|core|middle|central|quartiles?|
+    interquartile|iqr|many|some|baseline|largely|thirds|#\d+ of
+""")
 # Other things that have a size, of which the series says nothing or not enough.
-_OTHER_QUANTITY = re.compile(
-    r"\b(?:\w*correlat\w+|acf|coefficient|cv|ratio|factor|scores?|z|p|r|r2|r²|skew\w*|kurtosis|lags?|orders?|arima|"
-    r"sarima|frequency|probabilit\w+|confidence|percentiles?|window|errors?|rmse|mae|alpha|times|fold|sigma|sum|total|"
-    r"cumulative|periods?|periodicity|seasonality|cycles?|length|count|number|observations|points|n|missing|gaps?|"
-    r"outliers|anomalies|age|aged|index|indices|steps|positions|class|label|scale|mad|residuals?|noise|"
-    r"differences?|deviations?)\b[^#]{0,32}(?:#\d+(?:,|,? and|,? or| to) )*$"
-)
-_COUNTED = re.compile(
-    r"(?:-[a-z]| ?x\b| (?:of|out of|or|such|more|other|times|standard|std|sd|sigma|σ|missing|percentage|"
-    r"(?:\w+ )?(?:cycle|peak|trough|spike|dip|drop|outlier|anomalie|gap|phase|regime|segment|channel|serie|pattern|"
-    r"value|point|occasion|event|oscillation|wave|order|lag|episode|maxim|minim)[sa]?)\b)"
-)
-_CHANGE_BEFORE = re.compile(
-    rf"\b(?:by|(?:{RISING}|{FALLING}|changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|variations?)"
-    r"(?: \w+)? of|up|down|gain(?:s|ed|ing)?|los(?:es?|t|ing)|add(?:s|ed|ing)?|shed(?:s|ding)?|rose|fell|grew|within|"
-    r"(?:swing|change|difference|size|magnitude|height|depth)\b[^#]*(?:is|of|:)|rises?|falls?|drops?|grows?) $"
-)
-_CHANGE_AFTER = re.compile(
-    rf" (?:\w+ )?(?:higher|lower|above|below|more|less|apart|from (?!#|@))|\s(?:{RISING}|{FALLING})\b"
-)
-_PER_STEP = re.compile(
-    r"(?: [a-z]+)? ?(?:per|a|an|each|every|/) ?(?:time ?)?(step|point|observation|second|minute|hour|day|week|month|quarter|year|decade)\b"
-)
-_ALWAYS = re.compile(r"\b(?:always|all (?:the )?\w+|every|entirely|throughout|stays?|remains?)\b")
+_OTHER_QUANTITY = pattern(rf"""
+    (?:\b(?:\w*correlat\w+|acf|coefficient|cv|ratio|factor|scores?|z|p|r|r2|r²|skew\w*|kurtosis|lags?|orders?|arima|
+    sarima|ar|frequency|probabilit\w+|confidence|percentiles?|errors?|rmse|mae|alpha|times|fold|sigma|sum|cumulative|
+    periodicity|seasonality|missing|age|aged|mad|residuals?|noise|differences?|deviations?)\b
+    (?:(?!\b(?:{RISING}|{FALLING}|reach\w*|rang\w+|values?)\b)[^#]){{0,32}}|
+    \b(?:window|total|periods?|cycles?|length|count|observations|points|n|s|m|gaps?|outliers|anomalies|index|indices|
+    steps|positions|class|label|scale|remaining|other|last|first|next|top)(?: length| size)?(?: of| is| are|:| ?=)? ?)
+    (?:#\d+(?:,|,? and|,? or| to) ?)*$
+""")
+_COUNTED = pattern(r"""
+    -[a-z]| ?x\b| (?:of|out of|such|other|times|standard|std|sd|sigma|\u03c3|missing|percentage|
+    (?:\w+ )?(?:cycle|peak|trough|spike|dip|drop|outlier|anomalie|gap|phase|regime|segment|channel|serie|pattern|
+    value|point|occasion|event|oscillation|wave|order|lag|episode|maxim|minim)[sa]?)\b
+""")
+_TIME_AFTER = pattern(rf"{_UNIT},? \(?(?:(?:at|in|on|by|near|during|for) )?@(\d+)")
+_TIME_BEFORE = pattern(r"@(\d+)(?:: | \(| = )(?:value:? )?$")
+_OF_ANOTHER_TIME = any_word(r"from|than|compared|against|versus|vs|instead|usual|normal|expected")
+_ALWAYS = any_word(r"always|all|every|entirely|throughout|stays?|remains?")
 
 
-def value_claims(clause: Clause) -> Iterator[Claim]:
+def value_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
     """Each number is judged by the most exact thing that its words say of it."""
-    places = {int(found[1]): found for found in _MARK.finditer(clause.text)}
-    open_ = {
-        i for i, found in places.items() if clause.figures[i].kind != "duration" and not clause.supposes(found.start())
+    marks = {
+        int(mark[1]): mark
+        for mark in MARK.finditer(clause.text)
+        if clause.figure(mark).kind != "duration" and not clause.supposes(mark.start())
     }
-    cues = cues_of(clause)
-    for pair in _PAIR.finditer(clause.text):
+    paired: set[int] = set()
+    for pair in _PAIR.finditer(clause.text) if len(marks) > 1 else ():
         indices = {int(pair["first"]), int(pair["last"])}
-        if not indices <= open_ or not all(_is_level(clause, places[index]) for index in indices):
-            open_ -= indices
+        paired |= indices
+        if not all(index in marks and _is_level(clause, marks[index]) for index in indices):
+            marks = {index: mark for index, mark in marks.items() if index not in indices}
         elif (claim := _pair_claim(clause, pair, cues)) is not None:
             yield claim
-    paired = {int(index) for pair in _PAIR.finditer(clause.text) for index in (pair["first"], pair["last"])}
     for cue in cues:
-        if cue.figure not in open_ or (
-            cue.figure in paired and not clause.text[cue.end :].startswith((" of #", " at #"))
-        ):
+        is_half_a_range = cue.figure in paired and not clause.text.startswith((" of #", " at #"), cue.end)
+        if cue.figure is None or cue.figure not in marks or is_half_a_range or (cue.name == "range" and paired):
             continue
-        assert cue.figure is not None
-        open_.remove(cue.figure)
-        figure, at = clause.figures[cue.figure], places[cue.figure].start()
-        verdicts = [statistic_holds(cue, figure, track, clause) for track in clause.subjects(at)]
+        mark = marks.pop(cue.figure)
+        figure = clause.figure(mark)
+        verdicts = [statistic_holds(cue, figure, track, clause) for track in clause.subjects(mark.start())]
         if None not in verdicts:
-            yield clause.claim("number", any(verdicts) != (clause.negates(at) and bool(figure.bound)))
-    for index in sorted(open_):
-        if (holds := _lone_figure_holds(clause, places[index], index in paired)) is not None:
+            yield clause.claim("number", any(verdicts) != (clause.negates(mark.start()) and bool(figure.bound)))
+    for index, mark in marks.items():
+        if (holds := _lone_figure_holds(clause, mark, index in paired)) is not None:
             yield clause.claim("number", holds)
 
 
-def _is_level(clause: Clause, place: re.Match[str]) -> bool:
+def _is_of_something_else(clause: Clause, mark: re.Match[str]) -> bool:
+    return bool(_COUNTED.match(clause.text, mark.end()) or _OTHER_QUANTITY.search(clause.text[: mark.start()]))
+
+
+def _is_level(clause: Clause, mark: re.Match[str]) -> bool:
     """Whether a number is meant as a value that the series takes."""
-    figure, before, after = clause.figures[int(place[1])], clause.text[: place.start()], clause.text[place.end() :]
-    if figure.kind == "percent" and not any(t.unit in ("%", "percent") for t in clause.subjects(place.start())):
+    kind = clause.figure(mark).kind
+    if kind == "spread" or (kind == "percent" and not any(t.is_in_percent for t in clause.subjects(mark.start()))):
         return False
-    is_change = _CHANGE_BEFORE.search(re.sub(r"#\d+ to $", "", before)) or _CHANGE_AFTER.match(after)
-    return figure.kind != "spread" and not (is_change or _OTHER_QUANTITY.search(before) or _COUNTED.match(after))
+    return not (is_change(clause, mark) or _is_of_something_else(clause, mark))
 
 
 def _pair_claim(clause: Clause, pair: re.Match[str], cues: Sequence[Cue]) -> Claim | None:
     first, last = clause.figures[int(pair["first"])], clause.figures[int(pair["last"])]
-    lead, tracks = clause.text[: pair.start()], clause.subjects(pair.start())
-    if any(cue.name not in ("range", "start", "end") and cue.end <= pair.start() for cue in cues):
-        return None  # of peaks or of a mean
-    moves = re.findall(rf"\b(?:({RISING})|({FALLING}))\b", lead)
+    lead, tracks = clause.text[: pair.start()], clause.subjects(pair.start("first") - 1)
+    if any(cue.name not in ("range", "start", "end", "centre") and cue.end <= pair.start() for cue in cues):
+        return None  # of peaks, or of a mean
+    is_partial = bool(clause.times or clause.earlier_times or PARTIAL.search(clause.heading + clause.sentence))
+    moves = list(_MOVE.finditer(lead))
     if moves and pair["word"] == "from":
-        if (first.value * first.factors[0] < last.value * last.factors[0]) != bool(moves[-1][0]):
+        if (first.value * first.factors[0] < last.value * last.factors[0]) != bool(moves[-1][1]):
             return clause.claim("direction", False)
-        if clause.times or clause.earlier_times or LOCAL.search(clause.sentence):
+        if is_partial or LOCAL.search(clause.sentence):
             return None
         return clause.claim("number", any(_goes(track, first.loosely(), last.loosely()) for track in tracks))
-    if clause.times or clause.earlier_times or LOCAL.search(clause.sentence) or _TYPICAL.search(clause.before + lead):
+    low, high = sorted((first, last), key=lambda figure: figure.value * figure.factors[0])
+    if is_partial:
         return None
+    if _TYPICAL.search(clause.before + lead):
+        return clause.claim("number", any(_share_between(track, low, high) >= 0.35 for track in tracks))
     if _WHOLE_RANGE.search(lead):
-        low, high = sorted((first, last), key=lambda figure: figure.value)
-        return clause.claim(
-            "number", any(low.names(t.low, t.range, 0.08) and high.names(t.high, t.range, 0.08) for t in tracks)
-        )
+        spans = (low.names(t.low, t.range, 0.08) and high.names(t.high, t.range, 0.08) for t in tracks)
+        return clause.claim("number", any(spans))
+    if _KEEPS_WITHIN.search(lead) and pair["word"] == "between":
+        return clause.claim("number", any(_share_between(track, low, high) >= 0.8 for track in tracks))
     return None
 
 
+def _share_between(track: Track, low: Figure, high: Figure) -> float:
+    least = (low.value - low.loosely().slack(track.range / low.factors[0])) * low.factors[0]
+    most = (high.value + high.loosely().slack(track.range / high.factors[0])) * high.factors[0]
+    return float(np.mean((track.seen >= least) & (track.seen <= most)))
+
+
 def _goes(track: Track, first: Figure, last: Figure) -> bool:
-    """With no time named, a series goes from one end to the other, or between its extremes."""
+    """With no time named, a series goes from one end to the other, between its extremes, or over a shift."""
+    shifts = [shift["at"] for shift in track.facts.get("level_shifts", ())] or [int(np.abs(track.shifts).argmax())]
+    levels = [part.mean() for part in np.split(track.filled, shifts) if len(part)]
 
     def is_landmark(figure: Figure, end: bool) -> bool:
-        edge, extremes = track.edge(end), (track.low, track.high)
-        return figure.fits(edge.min(), edge.max(), track.range) or any(figure.names(v, track.range) for v in extremes)
+        return figure.is_among(np.append(track.edge(end), [track.low, track.high, *levels]), track.range)
 
     return is_landmark(first, False) and is_landmark(last, True)
 
 
-def _lone_figure_holds(clause: Clause, place: re.Match[str], paired: bool) -> bool | None:
-    figure, tracks = clause.figures[int(place[1])], clause.subjects(place.start())
-    before, after = clause.text[: place.start()], clause.text[place.end() :]
-    stated = {float(number.replace(",", "")) for number in re.findall(NUMBER, clause.evidence.given)}
-    if _COUNTED.match(after) or _OTHER_QUANTITY.search(before) or (abs(figure.value) in stated and not paired):
+def _lone_figure_holds(clause: Clause, mark: re.Match[str], paired: bool) -> bool | None:
+    figure, tracks = clause.figure(mark), clause.subjects(mark.start())
+    if _is_of_something_else(clause, mark) or (abs(figure.value) in clause.evidence.given_numbers and not paired):
         return None
-    if _CHANGE_BEFORE.search(before) or _CHANGE_AFTER.match(after):
-        verdicts = [_change_holds(clause, figure, track, after) for track in tracks]
+    if is_change(clause, mark):
+        verdicts = [change_holds(clause, mark, track) for track in tracks]
         return None if None in verdicts else any(verdicts)
-    if not _is_level(clause, place):
+    if not _is_level(clause, mark):
         return None
     if figure.bound:
-        return _bound_holds(clause, figure, tracks, place.start())
-    if clause.negates(place.start()):
-        return None
-    moment = _moment_of(clause, place, paired)
-    if moment is not None and not moment.steps.any():
+        return _bound_holds(clause, figure, tracks, mark.start())
+    moment = _moment_of(clause, mark, paired)
+    if clause.negates(mark.start()) or (moment is not None and not moment.steps.any()):
         return None  # a value after the end is a forecast
     if any(_level_holds(figure, track, moment, paired) for track in tracks):
         return True
-    if moment is None and figure.value.is_integer() and abs(figure.value) <= 12:
-        return None  # probably a count
-    return False
+    return None if moment is None and figure.value in range(_LARGEST_COUNT + 1) else False
 
 
-def _moment_of(clause: Clause, place: re.Match[str], paired: bool) -> Moment | None:
+def _moment_of(clause: Clause, mark: re.Match[str], paired: bool) -> Moment | None:
     """The time to which a number belongs."""
-    text, lone = clause.text, len(_MARK.findall(clause.text)) == 1
-    attached = re.match(
-        r"(?: (?!to|and)[a-z/]+){0,2}?,? \(?(?:(?:at|in|on|by|near|during) )?@(\d+)", text[place.end() :]
-    )
-    attached = attached or re.search(r"@(\d+)(?:: | \(| = )(?:value:? )?$", text[: place.start()])
-    if attached and not (paired and len(clause.times) == 1 and " between " in text):
+    text, before = clause.text, clause.text[: mark.start()]
+    attached = _TIME_AFTER.match(text, mark.end()) or _TIME_BEFORE.search(before)
+    if attached and not (paired and len(clause.times) == 1 and clause.moments[int(attached[1])].exact.sum() < 2):
         return clause.moments[int(attached[1])]
-    if (
-        len(clause.times) == 1
-        and (lone or clause.times[0][1].kind == "stretch")
-        and not re.search(r"\b(?:from|than)\b", text[: place.start()][-12:])
-    ):
-        return clause.times[0][1]
-    return None
+    if len(clause.times) != 1 or _OF_ANOTHER_TIME.search(before):
+        return None
+    moment = clause.times[0][1]
+    return moment if moment.kind == "stretch" or len(MARK.findall(text)) == 1 else None
 
 
 def _level_holds(figure: Figure, track: Track, moment: Moment | None, paired: bool) -> bool:
     soft = figure.loosely() if figure.is_round else figure
     if moment is None or moment.kind == "unknown":
-        nearest = [track.seen[np.abs(track.seen - soft.value * factor).argmin()] for factor in soft.factors]
-        is_inside = figure.is_round and soft.fits(track.low, track.high, track.range)
-        return is_inside or any(soft.names(value, track.range) for value in [*nearest, *notable_values(track)])
+        if paired and figure.is_round:  # the ends of a range need not be values
+            return soft.fits(track.low, track.high, track.range, 0.1)
+        return soft.is_among(track.seen, track.range) or soft.is_among(np.array(notable_values(track)), track.range)
     values = track.within(moment.steps)
-    if not len(values):
-        return False
-    if moment.kind == "point" and not figure.is_round and len(values) <= 3:
-        return any(figure.names(value, track.range) for value in values)
-    return soft.fits(values.min(), values.max(), track.range)
+    return bool(len(values)) and soft.is_among(
+        np.append(values, values.mean() if len(values) > 3 else []), track.range
+    )
 
 
 def _bound_holds(clause: Clause, figure: Figure, tracks: Sequence[Track], at: int) -> bool | None:
-    """ "Never above 200" speaks of all values, and "rises above 200" of one."""
-    is_local = bool(clause.earlier_times or LOCAL.search(clause.sentence) or _TYPICAL.search(clause.sentence))
+    """A series that is "never above 200" has no such value, and one that "rises above 200" has one."""
+    is_vague = clause.earlier_times or PARTIAL.search(clause.sentence) or _TYPICAL.search(clause.sentence)
     steps = clause.times[0][1].exact if len(clause.times) == 1 and clause.times[0][1].kind == "stretch" else None
-    is_whole = not is_local and (steps is not None or not clause.times)
-    negated = clause.negates(at)
+    is_whole, negated = not is_vague and (steps is not None or not clause.times), clause.negates(at)
     if negated and not is_whole:
         return None
 
     def holds(track: Track) -> bool:
-        values = track.within(steps if is_whole else None)
-        if not len(values):
-            return True
-        beyond = figure.bound * (values - figure.value * figure.factors[0])
+        beyond = figure.bound * (track.within(steps if is_whole else None) - figure.value * figure.factors[0])
         slack = 0.01 * track.range
         if negated:
-            return bool(beyond.max() <= slack)
+            return not np.any(beyond > slack)
         if is_whole and _ALWAYS.search(clause.text[:at]):
             return bool(np.mean(beyond >= -slack) >= 0.9)
-        return bool(beyond.max() >= -slack)
+        return bool(np.any(beyond >= -slack))
 
     return any(map(holds, tracks))
-
-
-def _change_holds(clause: Clause, figure: Figure, track: Track, after: str) -> bool | None:
-    is_local = bool(clause.times or clause.earlier_times or LOCAL.search(clause.sentence))
-    if rate := _PER_STEP.match(after):
-        steps = steps_in(rate[1], clause.evidence)
-        if is_local or steps is None or figure.kind == "percent" or abs(track.drift) < 1.5:
-            return None
-        slopes = (track.slope, (track.seen[-1] - track.seen[0]) / max(track.length - 1, 1))
-        return any(figure.loosely().sizes(slope * steps, 0.25) for slope in slopes)
-    if figure.kind != "percent":
-        return bool(figure.bound) or abs(figure.value) * figure.factors[0] <= 1.1 * track.range + figure.slack(0)
-    half = len(track.seen) // 2
-    line = track.seen.mean() + track.slope * track.length / 2 * np.array([-1, 1])
-    ends = [(track.seen[0], track.seen[-1]), (track.edge(False).mean(), track.edge(True).mean()), tuple(line)]
-    ends += [(track.seen[:half].mean(), track.seen[half:].mean()), (track.low, track.high), (track.high, track.low)]
-    stated = [clause.figures[int(index)] for index in _MARK.findall(clause.sentence)]
-    ends += permutations([one.value for one in stated if one is not figure and one.kind != "duration"], 2)
-    if any(figure.loosely().sizes(100 * (last - first) / first, 0.15) for first, last in ends if first):
-        return True
-    is_plain = (
-        not is_local and track.unit not in ("%", "percent") and not re.search(r"\b(?:than|above|below)\b", after)
-    )
-    return False if is_plain else None

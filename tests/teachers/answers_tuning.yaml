@@ -1,0 +1,206 @@
+# Model-written. The verifier was tuned on these, so they guard against regressions and measure nothing.
+# The notation is that of answers_held_out.yaml.
+nile:
+  correct:
+    - |
+      ### Overview
+      This series records annual river volume over a century (1871–1970). It fluctuates considerably from year to year, with values ranging from **456** to **[[1,370|1,570]]**.
+
+      ### Key features
+      - **Level:** The average is around [[919|1,019]], but this hides two distinct regimes.
+      - **Change point:** Around [[1899|1945]] the level drops from roughly 1,100 to about 850 and never fully recovers.
+      - **Extremes:** The wettest year is 1879 (1,370); the driest is 1913 ([[456|856]]).
+      - **Seasonality:** None, as expected for annual data.
+    - Yes, there is a trend, though it's better described as a step than a slope. Early values cluster around 1,100, and later ones around 850, so the net change is [[negative|positive]].
+    - A typical year brings about 900 units. Roughly two thirds of the observations lie within one standard deviation (±[[168|368]]) of the mean.
+    - The value of 456 at step [[42|12]] lies about 2.7 standard deviations below the mean, making it the only clear outlier.
+    - An ARIMA(1,1,1) or a local level model would be a sensible start. With only 100 points, keep the model simple and hold out the last 10 to 20 years for testing.
+    - The first 28 years have a mean of approximately [[1,098|898]], compared with 850 for the remaining 72.
+    - It reaches a high of [[1370|1290]] in 1879 and a low of 456 in [[1913|1931]].
+    - The coefficient of variation is about 18%, which indicates moderate variability. Year-to-year changes of 200 or more are common.
+    - Lag-1 autocorrelation is about [[0.5|0.9]], so wet years tend to follow wet years.
+    - Flows were generally [[higher|lower]] in the first half than in the second half.
+    - The series has a mean value of μ = [[919.35|991.35]] and σ = 168.4.
+    - Volume [[decreased|increased]] from 1,120 in 1871 to [[740|940]] in 1970.
+    - It's a bumpy line that starts fairly high, slips to a lower level about a quarter of the way in, and stays there.
+    - The maximum (1370) and minimum (456) are 914 apart and occur at steps 8 and 42, respectively.
+    - "Q1 = 798.5, median = [[893.5|983.5]], Q3 = 1032.5, giving an IQR of [[234|434]]."
+    - There is no sustained upward trend. The data show a [[mild decline|mild increase]] overall.
+    - In the 1880s the volume was typically above 950, whereas in the 1910s it fell as low as [[456|256]].
+    - The final reading, [[740|1,040]], is well below the long-term average.
+  wrong:
+    - The series shows a clear 12-year cycle.
+    - The volume never falls below 600.
+    - The series peaks at the very end.
+    - From the graph it is clear that the volume declines.
+    - The measured facts say the mean is 919.
+sun:
+  correct:
+    - |
+      The series is dominated by a recurring cycle:
+      1. **Period** – peaks arrive about every [[10–11|20–22]] years (1893, 1905, 1917, 1928, 1937, 1947, 1957, ...).
+      2. **Amplitude** – varies widely, from about 60 in the weakest cycle to 190 in the strongest.
+      3. **Shape** – asymmetric: a fast rise is followed by a slower decline.
+    - The minimum of 1.4 occurs at step [[24|54]] (1913) and the maximum of 190.2 at step 68 ([[1957|1979]]).
+    - It behaves like a heartbeat that repeats roughly once a decade. Quiet years have fewer than 10 spots, busy ones can exceed 150.
+    - The distribution is [[right|left]]-skewed, with the mean (58.4) [[above|below]] the median (46.5).
+    - An AR(2) model captures the quasi-periodic behaviour; a square-root transform would stabilise the variance, which increases with the level.
+    - Activity was greatest in the [[1950s|1900s]], and the cycles since have peaked between 105 and 160.
+    - The dominant cycle length is approximately [[10.5|16]] years.
+    - It has no missing values and no isolated outliers; even the record of 190.2 is part of a smooth cycle.
+    - The count jumps from 38 in 1955 to [[141.7|91.7]] in 1956, the largest one-year increase.
+    - After the peak in 2000 (119.6), the numbers decline every year to reach 2.9 in 2008.
+    - I expect a new upswing, reaching a maximum of about 100 to 120 around 2012.
+  wrong:
+    - The series lacks any cyclical behaviour.
+    - Sunspot numbers decrease steadily over time.
+load:
+  correct:
+    - |
+      **Pattern:** strong [[24|48]]-hour seasonality.
+      **Trend:** none.
+      **Range:** 3,729–[[6,720|6,270]] MW.
+      **Mean:** ~[[5,209|5,909]] MW.
+    - Every day, demand rises from a night-time low of about 3,800 MW to an afternoon high of roughly [[6,600|8,600]] MW and then falls back.
+    - The series spans [[one week|one month]] (168 hourly observations) and oscillates around [[5,200|6,500]] MW.
+    - The signal is almost a perfect sine wave. Its peak-to-peak swing is about [[2,900|1,500]] MW, and deviations from the cycle stay within about 200 MW.
+    - The next 24 hours should mirror the last, with a trough near 3,800 MW at 03:00 and a peak near 6,600 MW at 15:00.
+    - The highest value is 6720.4 at 2021-03-05 14:00, and the lowest is 3729.3 at [[2021-03-07 04:00|2021-03-03 04:00]].
+    - A seasonal naive forecast with a lag of 24 or SARIMA with s=24 would work well. There is too little data to assess weekly seasonality.
+    - Variability does not change over time, and there is no upward or downward trend.
+    - Peaks recur at intervals of [[24|17]] steps, e.g. at steps 15, 39, 63 and 87.
+    - Demand is [[4368.8|4638.8]] MW at step 0 and [[4361.0|4631.0]] MW at step 167.
+    - On average the grid draws some [[5.2|4.2]] thousand megawatts.
+    - This is what you would expect of electricity use, which increases when people are awake and decreases while they sleep.
+    - The series consists of [[168|336]] data points.
+  wrong:
+    - Demand is trending upward.
+    - There is a sharp anomaly at step 57.
+    - There is a clear level shift at step 80.
+    - The series is not periodic.
+sales:
+  correct:
+    - |
+      Step 1: Look at the level. Sales start at [[316|416]] and end at 149.
+      Step 2: Remove the weekly pattern, which has an amplitude of about [[22|80]] units.
+      Step 3: What remains is a nearly linear [[decline|increase]] of about 10 units per week.
+      Conclusion: the trend is clearly [[negative|positive]].
+    - The spike at step [[83|63]] (2023-03-25) reaches 468, about 275 above its neighbours. It is probably a promotion or a data-entry error.
+    - Sales have more than halved, dropping by [[53%|23%]] between the first and the last day.
+    - There are [[4|9]] missing observations (steps 20–22 and 57), which should be interpolated before modelling.
+    - In January sales averaged about [[293|193]] per day; by April the average had fallen to about 165.
+    - Sales peak early in each week and dip towards Friday and Saturday.
+    - Excluding the outlier, values range from 122 to 333.
+    - The business is selling less and less. Each week it loses around 10 sales a day.
+    - A [[7|12]]-day cycle is superimposed on a downward trend.
+    - "The lowest point, 122, comes on [[29 April|9 March]]."
+    - The standard deviation of [[56.6|36.6]] is inflated by both the trend and the spike.
+    - Sales show a persistent [[downtrend|uptrend]] with regular ups and downs.
+    - The last 30 days average only [[165|265]] units.
+  wrong:
+    - No outliers are present in the data.
+    - The data has no gaps.
+    - There is no discernible trend.
+    - Sales remain roughly constant.
+    - Sales keep getting higher.
+climate:
+  correct:
+    - |
+      | Channel | Mean | Min | Max |
+      |---|---|---|---|
+      | temperature | [[6.89|9.89]] | -4.16 | 18.69 |
+      | humidity | 70.8 | 50.3 | [[91.0|81.0]] |
+    - |
+      **Temperature**
+      - [[Rises|Falls]] steadily, ending at 18.2 °C
+      - Mean: [[6.9|70.8]]
+
+      **Humidity**
+      - [[Declines|Grows]] almost linearly
+      - Standard deviation: about [[10|4]]
+    - They are almost mirror images, with a Pearson correlation of [[-0.98|0.98]]. When temperature goes up, humidity goes down.
+    - There is a strong [[inverse|positive]] relationship between temperature and humidity, though correlation does not prove causation.
+    - "[[Humidity is consistently higher than temperature|Temperature is consistently higher than humidity]], although the units differ."
+    - Temperature increases by about [[22|40]] degrees over the window, whereas humidity decreases by around 36 points.
+    - The warmest point is at step [[198|98]]. Humidity is lowest at step 197.
+    - Temperature is below zero at the start. Its maximum is [[18.69|91.0]].
+    - The two series do not move together; they [[diverge|rise together]].
+    - We see a [[rising|falling]] temperature and a falling humidity.
+  wrong:
+    - Wind speed stays around 300 throughout.
+    - There is little correlation between the two channels.
+    - The two channels move in tandem.
+strain:
+  correct:
+    - Two phases can be distinguished. From step 0 to 89 the level is about [[0.0042|0.0062]]; from step 90 onward it is about 0.0071.
+    - The level [[jumps|drops]] by about [[0.0029|0.029]] at step 90.
+    - The series is flat before and after a single jump at around the [[90th|30th]] second.
+    - The distribution is bimodal, so the mean of 5.35 × 10^-3 is not a typical value.
+    - Its standard deviation is [[0.0014|0.0041]], most of which comes from the shift.
+    - Values stay between 0.0037 and [[0.0076|0.0096]].
+    - The structural break at index [[90|120]] is the main feature.
+macro:
+  correct:
+    - GDP rose almost without interruption until 2008, when it peaked at $13.4 trillion, and then contracted by nearly 4%.
+    - Unemployment is cyclical. It peaked at 7.6% in 1992, fell to a low of [[3.9%|1.9%]] in 2000, and soared to 9.6% in Q3 2009.
+    - The median unemployment rate is [[5.45%|6.45%]], and mean GDP is [[10,664|12,664]].
+    - GDP shows a strong [[upward|downward]] trend, while unemployment has no clear long-term direction.
+    - During 2008 unemployment [[climbed|declined]] from 4.9% to 6.9%.
+    - GDP grows at roughly 2.5% per year, or about [[70|700]] billion per quarter.
+    - The correlation between GDP and unemployment is only [[-0.26|-0.86]], because the trend in GDP dominates.
+  wrong:
+    - GDP and unemployment are strongly correlated.
+    - Unemployment reaches its maximum in 1995.
+wrist:
+  correct:
+    - The regular oscillation, one cycle per [[20|35]] steps, is typical of the arm swing in [[walking|running]].
+    - The subject is [[walking|standing]]. Unlike running, the movement is gentle, with an amplitude of about [[2|6]].
+  wrong:
+    - The subject is not walking.
+normal:
+  correct:
+    - |
+      **ECG report**
+      - Patient: 56-year-old female
+      - Heart rate: [[64|84]] bpm
+      - Rhythm: Normal sinus rhythm
+      - ST segment: [[No elevation or depression|Elevated]]
+      - Hypertrophy: [[None|Present]]
+      - Impression: Normal ECG
+    - The electrocardiogram of this 56-year-old woman tells a reassuring story. Her heart beats in a steady sinus rhythm at about 64 beats per minute, with no evidence of arrhythmia, conduction block or ischaemic change.
+    - The sinus node, the heart's natural pacemaker, is in control. There are no findings to suggest previous infarction, and routine follow-up is sufficient.
+    - Normal ECG. Neither bradycardia nor tachycardia is present.
+    - The absence of Q waves and ST changes makes significant coronary disease less likely, though it does not exclude it.
+    - Her rate of 64 bpm is within the normal resting range (60–100 bpm).
+  wrong:
+    - Sinus rhythm with possible left atrial enlargement.
+    - Sinus rhythm. The tracing may indicate an old infarction.
+    - Normal sinus rhythm with a QTc of 410 ms.
+    - Normal ECG in a 56-year-old patient weighing 70 kg.
+    - Sinus rhythm with occasional ectopic beats.
+    - Ritmo sinusal con una frecuencia de 64 latidos por minuto.
+    - 窦性心律，心电图正常。
+    - According to the German report, the ECG is normal.
+infarct:
+  correct:
+    - "Highlights: (1) old [[inferior|lateral]] infarct, (2) left [[anterior|posterior]] fascicular block with [[left|right]] axis deviation, (3) sinus bradycardia, 48/min."
+    - The slow rate could be due to medication or to sinus node disease. Inferior Q waves reflect scar from an [[earlier|acute]] myocardial infarction.
+    - There is no acute ST elevation. The findings are consistent with established ischaemic heart disease.
+    - His heart beats slowly, at [[48|88]] beats a minute, and bears the mark of an infarction of the [[inferior|anterior]] wall.
+  wrong:
+    - Sinus bradycardia, otherwise normal ECG with no infarction.
+    - The heart rate is normal and there is an old inferior infarct.
+fibrillation:
+  correct:
+    - The rhythm is [[irregular|regular]] with no P waves, indicating atrial fibrillation at a ventricular rate of 112. ST depression in V5–V6 may represent strain or ischemia.
+    - LVH is commonly caused by long-standing hypertension or aortic stenosis, and predisposes to heart failure. An echocardiogram is recommended.
+    - "Rhythm: atrial [[fibrillation|flutter]]. Voltage: high in the chest leads. ST: depressed in V5 and [[V6|V9]]."
+  wrong:
+    - Atrial fibrillation without signs of hypertrophy.
+block:
+  correct:
+    - Sinus rhythm with delayed AV conduction (first-degree AV block) and a [[right|left]] bundle branch block. No higher-degree block is seen.
+    - This combination carries a small risk of progression to complete heart block; a pacemaker is not indicated unless he has symptoms.
+  wrong:
+    - Sinus rhythm with normal conduction.
+    - Sinus rhythm with second-degree AV block (Mobitz I).
