@@ -13,7 +13,6 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("changes")
-_SHORTEST = 4  # steps at one level
 
 
 class Levels(NamedTuple):
@@ -46,7 +45,7 @@ def find_levels(w: Window) -> Levels | None:
             left[first:last] -= mean(left[first:last])
             offers.append(_best_cut(left, first, last))
     edges.sort()
-    if min(np.diff(edges)) < w.n / 12:
+    if min(np.diff(edges)) < max(w.n / 12, 4):
         return None
     means, scatter = [float(w.z[start] - left[start]) for start in edges[:-1]], rms(left)
     for at, (before, after) in zip(edges[1:-1], pairwise(means), strict=True):
@@ -69,13 +68,13 @@ def _is_flat(w: Window, left: Floats) -> bool:
 
 def _best_cut(centred: Floats, start: int, stop: int) -> tuple[float, int, int, int]:
     """By how much it lowers the sum of squares, where it lies, and the stretch."""
-    n = stop - start
-    if n < 2 * _SHORTEST:
+    n, shortest = stop - start, max(len(centred) // 16, 2)
+    if n < 2 * shortest:
         return 0.0, start, start, stop
-    before = np.arange(_SHORTEST, n - _SHORTEST + 1)
-    gains = centred[start : stop - _SHORTEST].cumsum()[_SHORTEST - 1 :] ** 2 / (before * (n - before))
+    before = np.arange(shortest, n - shortest + 1)
+    gains = centred[start : stop - shortest].cumsum()[shortest - 1 :] ** 2 / (before * (n - before))
     best = int(gains.argmax())
-    return float(gains[best]) * n, start + _SHORTEST + best, start, stop
+    return float(gains[best]) * n, start + shortest + best, start, stop
 
 
 def find_spread_change(w: Window) -> str | None:

@@ -37,8 +37,8 @@ def find_cycle(w: Window) -> Cycle | None:
     if not dip or not 4 <= period <= w.n // 4 or likeness[period] < 0.7:
         return None
     # With a second period on either side, "the period" would be ambiguous.
-    shorter = likeness[: int(0.6 * period) + 1]
-    if (shorter - np.minimum.accumulate(shorter)).max() > 0.5:
+    shorter = likeness[: period // 2 + 1]
+    if (shorter - np.minimum.accumulate(shorter)).max() > 0.25:
         return None
     if likeness[dip : w.n // 2].max() > likeness[period] + 0.12:
         return None
@@ -46,8 +46,8 @@ def find_cycle(w: Window) -> Cycle | None:
     times = min(int(0.7 * w.n / period - 0.34), 8)
     first = times * period - period // 3
     later = first + int(likeness[first : times * period + period // 3 + 1].argmax())
-    period = round(later / times)
-    if likeness[later] < 0.6 or abs(later / times - period) > 0.025 * period:
+    rough, period = period, round(later / times)
+    if likeness[later] < 0.6 or abs(later / times - period) > 0.025 * period or abs(rough - period) > period // 25:
         return None
     near = (period - 1, period, period + 1) if period >= 40 else (period,)
     return min((_fold(w, candidate) for candidate in near), key=lambda cycle: rms(cycle.left))
@@ -199,7 +199,8 @@ def _two_levels(profile: Floats, first: int) -> float:
     least=48,
 )
 def amplitude_change(w: Window) -> Finding | None:
-    if not (cycle := find_cycle(w)):
+    cycle = find_cycle(w)
+    if not cycle or peak(cycle.left) > np.ptp(cycle.profile):  # an outlier would pass for a swing
         return None
     count = w.n // cycle.period
     cycles = cycle.level[: count * cycle.period].reshape(count, -1)

@@ -66,6 +66,8 @@ class GroundedQa(Task):
         for name in self.families:
             if name in FAMILIES and FAMILIES[name] not in self._questions.families:
                 raise ValueError(f"forms: the family {name!r} is asked only as {listing(FAMILIES[name].forms)}.")
+            if name in FAMILIES and self.length and self.length[1] < FAMILIES[name].least:
+                raise ValueError(f"length: the family {name!r} needs {FAMILIES[name].least} steps or more.")
         if not self._questions.families:
             raise ValueError(f"forms: no family of {listing(self.families)} is asked as {listing(self.forms)}.")
         if self.turns[0] > 1 and not self._questions.numbers:
