@@ -24,6 +24,7 @@ class Calendar:
     step: int = 0
     months: int = 0
     open_times: Ticks | None = None  # every step, where weekends, holidays or nights have none
+    loose: bool = False  # the times wobble around the step
     dated: bool = True
 
     @property
@@ -62,7 +63,11 @@ class Calendar:
         steps = int(ticks[-1] - ticks[0]) // self.step
         if steps > limits.MAX_GAP_RATIO * len(ticks) or (steps - len(ticks)) * channels > limits.MAX_SERIES_CELLS:
             raise self._jump(ticks, steps)
-        return np.arange(ticks[0], ticks[-1] + 1, self.step)
+        if not self.loose:
+            return np.arange(ticks[0], ticks[-1] + 1, self.step)
+        spans = np.append(np.round(np.diff(ticks) / self.step).astype(np.int64), 1)
+        since_row = np.arange(spans.sum()) - np.repeat(np.cumsum(spans) - spans, spans)
+        return np.repeat(ticks, spans) + since_row * self.step
 
     def _jump(self, ticks: Ticks, steps: int) -> UserError:
         ends = ticks[np.diff(ticks).argmax() :][:2]
@@ -83,6 +88,8 @@ def find_calendar(series: Sequence[Ticks], dated: bool, freq: Frequency | None) 
     if dated and (months := _month_step(series)):
         return Calendar(months=months)
     step = _common_step(steps)
+    if not step and (step := _loose_step(steps)):
+        return Calendar(step, loose=True, dated=dated)
     if dated and step and DAY % step == 0:
         return Calendar(step, open_times=_open_times(np.concatenate(series), step))
     return Calendar(step, dated=dated)
@@ -100,9 +107,18 @@ def _given_calendar(series: Sequence[Ticks], freq: Frequency) -> Calendar:
 
 
 def _common_step(steps: Ticks) -> int:
-    """The step of which all are multiples, if a tenth of the rows take it. One stray time makes a table irregular."""
+    """The step of which all are multiples, if a tenth of the rows take it."""
     step = int(np.gcd.reduce(steps))
     return step if (steps == step).mean() >= 0.1 else 0
+
+
+def _loose_step(steps: Ticks) -> int:
+    """The step of a logger whose clock is a little early or late, in the roundest unit that fits."""
+    usual = float(np.median(steps))
+    rounded = (round(usual / size) * size for size in MICROSECONDS.values())
+    step = next((step for step in rounded if abs(step - usual) <= 0.01 * usual), 0)
+    near = np.abs(steps - step) <= 0.1 * step
+    return step if len(steps) >= _OWN_CALENDAR_ROWS and near.mean() >= 0.85 and 2 * steps.min() > step else 0
 
 
 def _month_step(series: Sequence[Ticks]) -> int:

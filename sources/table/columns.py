@@ -217,7 +217,7 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _runs_along_rows(sheet: Sheet, roles: Columns, numeric: Sequence[str], options: TableOptions) -> bool:
-    if options.layout or roles.time:
+    if options.layout or roles.time or not numeric:
         return options.layout == "rows"
     steps = max(_step_columns(numeric).values(), key=len, default=[])
     row_each = bool(roles.ids) and sheet.distinct(*roles.ids) == len(sheet.frame)

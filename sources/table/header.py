@@ -40,6 +40,9 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
     kinds = [Counter(_kind(row[c]) for row in body if c < len(row) and row[c]) for c in range(width)]
     used = [c for c in range(width) if kinds[c]]
     expected = {c: kind for c in used if (kind := _usual(kinds[c])) in ("number", "date")}
+    counters = [c for c in used if _counts_up([row[c] for row in body if c < len(row)], len(body))]
+    if stacked := _stacked_header(rows, width):
+        return stacked
 
     def cells(i: int) -> list[str]:
         return rows[i] + [""] * (width - len(rows[i]))
@@ -47,7 +50,7 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
     def is_full(i: int) -> bool:
         """An index column may have no name."""
         named = [cell for c in used if (cell := cells(i)[c])]
-        spare = len(used) > 1 and not cells(i)[used[0]]
+        spare = (len(used) > 1 and not cells(i)[used[0]]) or (len(used) > 2 and any(not cells(i)[c] for c in counters))
         return len(named) >= len(used) - spare and not re.match(r"#\s*\S+\s|```", rows[i][0])
 
     def is_data(i: int) -> bool:
@@ -84,6 +87,23 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
     return Header(rows[start], [], start + 1)
 
 
+def is_note(row: Sequence[str]) -> bool:
+    """Such as `Source: ONS`: a few words in one cell, and nothing else."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    return len(filled) == 1 and _kind(filled[0]) == "word" and bool(re.search(r"\S[ :]", filled[0]))
+
+
+def _stacked_header(rows: dict[int, list[str]], width: int) -> Header | None:
+    """Two levels of names above the index's name, as pandas and so yfinance write them."""
+    if not all(len(rows.get(i, ())) == width for i in range(4)):
+        return None
+    (_, *upper), (_, *lower), (index, *empty) = rows[0], rows[1], rows[2]
+    if not (upper and all(upper + lower) and not any(empty) and {*map(_kind, [*upper, *lower, index])} == {"word"}):
+        return None
+    names = upper if len(set(upper)) == len(upper) else [f"{a} {b}" for a, b in zip(upper, lower, strict=True)]
+    return Header([index, *names], [], 3) if _kind(rows[3][0]) == "date" else None
+
+
 def _usual(kinds: Counter[str]) -> str:
     return max(("number", "date", "word"), key=lambda kind: kinds[kind])
 
@@ -92,8 +112,12 @@ def _numbers_are_names(row: list[str], body: list[list[str]]) -> bool:
     """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
 
     def like_names(cells: list[str]) -> bool:
-        numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6}", cell)]
-        counts_up = len(numbers) >= max(3, len(cells) // 2) and all(b == a + 1 for a, b in pairwise(numbers))
-        return counts_up or bool(_KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1]))
+        named = _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1])
+        return bool(named) or _counts_up(cells, max(3, len(cells) // 2))
 
     return like_names(row) and not all(map(like_names, body))
+
+
+def _counts_up(cells: list[str], least: int) -> bool:
+    numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6}", cell)]
+    return len(numbers) >= least and all(b == a + 1 for a, b in pairwise(numbers))

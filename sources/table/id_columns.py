@@ -10,6 +10,7 @@ ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 CALENDAR_NAME = re.compile(r"(?i:^(year|quarter|month|week|day|weekday|hour|minute)$|(^|[ _])date$)|[a-z]Date$")
 _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
+    r"group|entity|asset|account|customer|engine|"
     r"meter|station|site|patient|subject|participant|region|country|city|location|variable|indicator|metric|channel)"
     r"([ _]?(name|code|nbr|no|number))?|name"
 )

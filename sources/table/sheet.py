@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.table import limits
-from tsllm.sources.table.header import HEAD_ROWS, Header, find_header
+from tsllm.sources.table.header import HEAD_ROWS, Header, find_header, is_note
 
 Rows = NDArray[np.int64]
+Numbered = Iterator[tuple[int, list[str]]]
 _BATCH_CELLS = 1 << 16  # kept as Python strings, which weigh much more
 _TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt)\b:?$"
 
@@ -78,16 +79,19 @@ def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterat
     cells: list[str] = []
     numbers: list[int] = []
     weight = 0
+    dropped: Counter[str] = Counter()
 
     def block() -> Sheet:
         flat, width = pl.concat([*batches, pl.Series(cells, dtype=pl.String)], rechunk=True), len(header.names)
         flat = _trim(flat)
         columns = [flat.gather_every(width, index) for index in range(width)]
         sheet = _name_columns(columns, header.names, numbers, header.units)
-        sheet.separator = separator
+        sheet.separator, sheet.dropped = separator, dropped.copy()
+        dropped.clear()
         return sheet
 
-    for number, row in _even_rows(chain(head[header.first_data_row :], rows), header, separator):
+    body = enumerate(chain(head[header.first_data_row :], rows), header.first_data_row + 1)
+    for number, row in _even_rows(_data_rows(body, header, dropped), header, separator):
         numbers.append(number)
         cells += row
         weight += len("".join(row)) + len(row) * limits.CELL_BYTES
@@ -100,11 +104,30 @@ def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterat
     yield block()
 
 
-def _even_rows(rows: Iterator[list[str]], header: Header, separator: str | None) -> Iterator[tuple[int, list[str]]]:
+def _data_rows(rows: Numbered, header: Header, dropped: Counter[str]) -> Numbered:
+    """Without the headers of files that were joined, and without notes below an empty row at the end."""
+    notes: list[tuple[int, list[str]]] = []
+    after_blank = False
+    for number, row in rows:
+        if row == header.names and any(row):
+            dropped["repeated headers"] += 1
+        elif after_blank and len(header.names) > 1 and is_note(row):
+            notes.append((number, row))
+        else:
+            after_blank = not any(row)
+            if notes and not after_blank:
+                yield from notes
+                notes = []
+            yield number, row
+    if notes:
+        dropped["notes below the table"] += len(notes)
+
+
+def _even_rows(rows: Numbered, header: Header, separator: str | None) -> Numbered:
     width = len(header.names)
     # A header that ends in a separator has a last column that the rows may leave out.
     least = max(i for i, name in enumerate(header.names) if name) + 1 if any(header.names) else width
-    for number, row in enumerate(rows, header.first_data_row + 1):
+    for number, row in rows:
         if len(row) != width or width == 1:
             if "".join(row).strip() in ("", "```") and row != [""] * width:
                 continue
@@ -156,6 +179,8 @@ def _name_columns(
                 continue
             name = f"column {index + 1}"
             sheet.unnamed.add(name)
+        if name == "*" or (name.startswith("^") and name.endswith("$")):  # polars would take it for a pattern
+            name = f"({name})"
         if name in kept and not kept[name].equals(column):
             raise UserError(f"two columns are named {name!r}. Rename one.")
         kept[name] = column

@@ -14,6 +14,7 @@ from tsllm.sources.table.sheet import Sheet
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
 _COUNTER_NAME = rf"{DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year|quarter|month|week|day|cycle"
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
+_SHAPED_LIKE_A_DATE = r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
 _SAMPLED_CELLS = 40
 
 
@@ -33,7 +34,9 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
     if "year" in named and (part := named.get("week") or named.get("quarter")):
         return [named["year"], part]
     counters = [column for column in free if _is_counter(column, numbers)]
-    return sorted(counters, key=lambda column: -sheet.distinct(column))[:1]
+    # Dates in an unknown spelling are refused, since rows that are newest first would else go unnoticed.
+    odd_dates = [column for column in free if _mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
+    return sorted(counters or odd_dates, key=lambda column: -sheet.distinct(column))[:1]
 
 
 def holds_dates(cells: pl.Series) -> bool:
@@ -46,9 +49,13 @@ def _sample(cells: pl.Series) -> list[str]:
     return cells.drop_nulls().head(_SAMPLED_CELLS).to_list() if cells.dtype == pl.String else []
 
 
-def _holds_clocks(cells: pl.Series) -> bool:
+def _mostly(pattern: str, cells: pl.Series) -> bool:
     sample = _sample(cells)
-    return cells.dtype == pl.Time or 2 * sum(bool(re.fullmatch(CLOCK, text)) for text in sample) > len(sample)
+    return 2 * sum(bool(re.fullmatch(pattern, text)) for text in sample) > len(sample)
+
+
+def _holds_clocks(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Time or _mostly(CLOCK, cells)
 
 
 def _holds_whole_days(cells: pl.Series) -> bool:

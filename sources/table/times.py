@@ -106,6 +106,8 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
             days = [read_date(spelling.format(number)).day_first for number in distinct.tolist()]
             if all(days):
                 return Times(np.array(days, "datetime64[us]").astype(np.int64)[index], known, True)
+        if (stamps := _from_digits(distinct)) is not None:
+            return Times(stamps[index], known, True)
     # Whole numbers under `timestamp` are more often a counter.
     serial = (
         re.search(r"date|datum|fecha", name) or name in ("month", "week", "day") or (name == "timestamp" and not whole)
@@ -118,6 +120,15 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
     if max(-low, high) > 9e12:
         raise sheet.fault(column, int(np.abs(values).argmax()), "is too large to be a time.")
     return Times(np.round(values * 1e6).astype(np.int64), known, False)
+
+
+def _from_digits(numbers: Ticks) -> Ticks | None:
+    """2024013123, with minutes and seconds or without."""
+    text = pl.Series(numbers).cast(pl.String)
+    if not text.str.contains(r"^(19|20)([0-9]{2}){4,6}$").all():
+        return None
+    stamps = text.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+    return None if stamps.has_nulls() else stamps.to_physical().to_numpy()
 
 
 def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions) -> Times:
@@ -163,7 +174,8 @@ def _days(sheet: Sheet, column: str, dates: pl.Series, known: NDArray[np.bool_],
     if np.isnat(best).any():
         row = int((np.isnat(best) & known).argmax())
         if np.isnat(both[:, row]).all():
-            raise sheet.fault(column, row, "is not a date. Write it like 2024-01-31, or name another `time` column.")
+            problem = "is not a date. Write it like 2024-01-31, or set `time` to another column, or to [] for none."
+            raise sheet.fault(column, row, problem)
         raise sheet.fault(column, row, "has its day and month in another order than the other rows or `day_first`.")
     if not np.isnat(other).any() and (best != other).any():
         problem = "could be day first or month first. Set the option `day_first` to true or false."

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 
-from readers_support import as_json, day, lines, names, read, refusal, values, write
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
+
+from readers_support import as_json, day, lines, names, read, refusal, values, write
 
 HEADER = ["date", "sales", "température"]
 ROWS = [(day(i), 1200 + 317 * i, round(1000.25 - 130.5 * i, 2)) for i in range(15) if i != 4]
@@ -76,6 +77,10 @@ SAVED = {
     "empty rows": CLEAN.replace("\n2024-01-03", "\n\n,,\n  \n2024-01-03") + ",,\n\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,48000,1000\n",
+    "notes below": CLEAN + "\nSource: shop system\n,,\nAll figures are provisional.,,\n",
+    "joined files": lines(HEADER, *ROWS[:5], HEADER, *ROWS[5:]),
+    "two levels": lines(["Price", *HEADER[1:]], "Ticker,AAPL,AAPL", "Date,,", *ROWS),
+    "index last": lines([*HEADER, ""], *[(*row, i) for i, row in enumerate(ROWS)]),
     "pandas index": lines(["", *HEADER], *[(i, *row) for i, row in enumerate(ROWS)]),
     "column twice": lines(["date", *HEADER], *[(row[0], *row) for row in ROWS]),
     "row twice": CLEAN + lines(ROWS[2]),
@@ -228,6 +233,15 @@ def test_without_a_time_column_an_empty_cell_keeps_its_place(table, tmp_path):
     assert values(table("v", "1", '""', "3", "", "")[0]) == [1, None, 3]
     pl.DataFrame({"v": [1, None, None, 4]}).write_parquet(tmp_path / "t.parquet")
     assert values(read("table", tmp_path / "t.parquet")[0]) == [1, None, None, 4]
+
+
+def test_rows_that_are_no_data_are_counted(dropped, tmp_path):
+    path = write(tmp_path / "t.csv", SAVED["joined files"] + "Total,1,2\n\nSource: shop system\n")
+    assert dropped(path) == {"repeated headers": 1, "rows of totals": 1, "notes below the table": 1}
+
+
+def test_a_name_is_never_a_pattern(table):
+    assert names(table("date,*,^a$", (day(0), 1, 2), (day(1), 3, 4))[0]) == ["(*)", "(^a$)"]
 
 
 def test_a_file_without_a_header_keeps_its_first_row(table):

@@ -5,9 +5,10 @@ import json
 import polars as pl
 import pytest
 
-from readers_support import as_json, day, lines, read, refusal, values, write
 from tsllm.sources.table import limits
 from tsllm.sources.table.source import Table
+
+from readers_support import as_json, day, lines, read, refusal, values, write
 
 HEADER = ["date", "store", "sales", "sky", "text"]
 ROWS = [

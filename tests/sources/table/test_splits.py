@@ -2,9 +2,10 @@
 
 import pytest
 
+from tsllm.schemas.errors import UserError
+
 from readers_support import day, lines, names, read, write
 from support import examples, part, text_of
-from tsllm.schemas.errors import UserError
 
 
 def test_series_of_different_spans_share_one_cut_off(table):

@@ -38,6 +38,7 @@ def berlin_hours(first, count):
         ("Date,Time", ["1/31/24,11:45 AM", "1/31/24,12:00 PM", "1/31/24,12:30 PM"], "15min", "2024-01-31T11:45"),
         ("at", [f"2024-01-01 00:00:0{s}" for s in (0.5, 0.75, 1.25)], "250ms", "2024-01-01T00:00:00.5"),
         ("timestamp", [1704067200000, 1704067260000, 1704067380000], "min", "2024-01-01T00:00:00+00:00"),
+        ("date", [2024010122, 2024010123, 2024010201], "h", "2024-01-01T22"),
         ("timestamp", [45292.5, 45292.5416666667, 45292.625], "h", "2024-01-01T12"),
     ],
 )
@@ -98,6 +99,19 @@ def test_irregular_times_keep_their_order_and_are_listed(table):
     times = ["2024-01-01 08:03:11", "2024-01-01 09:47:00", "2024-01-02 00:00:07", "2024-01-04 13:30:45"]
     (record,) = table("time,v", *numbered(times))
     assert (record.freq, values(record), record.time_at(2)) == (None, [0, 1, 2, 3], "2024-01-02T00:00:07")
+
+
+def test_times_that_wobble_around_a_step_still_show_their_gaps(table):
+    times = [f"2024-01-01 10:{minute:02}:{30 + minute % 3 * 0.11}" for minute in range(20) if minute not in (5, 6)]
+    (record,) = table("time,v", *numbered(times))
+    assert (code(record), values(record)[4:8], record.length) == ("min", [4, None, None, 5], 20)
+    assert record.time_at(7) == "2024-01-01T10:07:30.110000"
+
+
+def test_dates_in_an_unknown_spelling_are_not_passed_over(table, refused):
+    rows = ["Tag,v", *numbered(["3. März 2024", "2. März 2024"])]
+    assert "'3. März 2024' is not a date" in refused(*rows)
+    assert values(table(*rows, time=[])[0]) == [0, 1]
 
 
 def test_freq_gathers_rows_into_periods_and_sums_only_the_targets(table):
