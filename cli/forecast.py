@@ -29,8 +29,10 @@ def forecast(
 
     if plot:
         forecasts.require_picture(plot)
-    named = {"covariates": [name.strip() for name in covariates.split(",")]} if covariates else {}
-    records = list(sources.read("table", **{"path": file} | parse_options(option) | named))
+    options = {"path": file} | parse_options(option)
+    if covariates:
+        options["covariates"] = [name.strip() for name in covariates.split(",")]
+    records = list(sources.read("table", **options))
     results = load_model(model).forecast(records, horizon, context=context)
     forecasts.write_csv(results, sys.stdout)
     if plot:
@@ -43,6 +45,6 @@ def load_model(name: str) -> "TsLLM":
     from tsllm.model import TsLLM
 
     model = TsLLM.from_pretrained(name)
-    if not any(stage.name == "finetune" and stage.finished for stage in model.history.stages):
+    if not any(stage.name == "finetune" and stage.finished and stage.steps for stage in model.history.stages):
         print(f"{name} has not finished the stage `finetune`, which teaches it to answer.", file=sys.stderr)
     return model

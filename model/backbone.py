@@ -124,7 +124,7 @@ def _attention(
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)[0], None
     sizes = [examples * length for examples, length in batch.blocks]
     spread = [
-        x.squeeze(0).transpose(0, 1).to(value.dtype).index_select(0, batch.spread_out).split(sizes)
+        torch.split(x.squeeze(0).transpose(0, 1).to(value.dtype).index_select(0, batch.spread_out), sizes)
         for x in (query, key, value)
     ]
     window, outputs = options.get("sliding_window"), []

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tsllm.model.patches import Patches, Placed, encode_scale, patch_count, to_patches
+from tsllm.model.patches import Patches, Placed, encode_scale, to_patches
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series
@@ -53,7 +53,7 @@ def lay_out(
                 else:
                     placed.append(_place(example, part, role, shown, placed))
                     shown[part] = len(placed) - 1
-                    tokens += [SERIES] * patch_count(len(placed[-1].values), patch)
+                    tokens += [SERIES] * placed[-1].patches(patch)
             tokens += closing
             if role == "assistant":
                 responses += start, len(tokens)
@@ -77,18 +77,19 @@ def lay_out(
 def _place(example: Example, index: int, role: str, shown: dict[int, int], placed: Sequence[Placed]) -> Placed:
     """`shown` gives the place in `placed` of each earlier series of the example."""
     series = example.series[index]
-    if series.scale_from is None and role != "assistant":
-        return Placed(series.values, False)
     if series.scale_from is not None and series.scale_from not in shown:
         raise UserError(f"example {example.id!r}: series {index} takes its scale from one not shown before it.")
-    # A target that covers the steps of an input, as an imputation does, is cut into the same patches.
-    twin = next((at for other, at in shown.items() if _same_steps(series, example.series[other])), None)
-    from_start = twin is None or placed[twin].from_start
-    return Placed(series.values, from_start, None if series.scale_from is None else shown[series.scale_from])
+    origin = len(series.values) if series.scale_from is None and role != "assistant" else 0
+    # An imputation or a future covariate starts with an earlier series, and is cut into the same patches.
+    for other, at in shown.items():
+        if _start_together(series, example.series[other]) and placed[at].origin <= len(series.values):
+            origin = placed[at].origin
+            break
+    return Placed(series.values, origin, None if series.scale_from is None else shown[series.scale_from])
 
 
-def _same_steps(a: Series, b: Series) -> bool:
-    return a.offset == b.offset and a.record is not None and a.record == b.record and len(a.values) == len(b.values)
+def _start_together(a: Series, b: Series) -> bool:
+    return a.offset == b.offset and a.record is not None and a.record == b.record and a.freq == b.freq
 
 
 @dataclass(frozen=True, slots=True)

@@ -68,7 +68,7 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """Each loss as a sum over what `batch.counts` counts. Every layer takes part, even with no row to work on."""
         hidden = self.hidden(batch)
-        before_words, before_patches = hidden[batch.words_from], hidden[batch.patches_from]
+        before_words, before_patches = (hidden.index_select(0, at) for at in (batch.words_from, batch.patches_from))
         odds = torch.cat(
             [self.series_output.series_odds(before_words), -self.series_output.series_odds(before_patches)]
         )
@@ -96,7 +96,7 @@ class Network(nn.Module):
         rows = _LOGITS_AT_ONCE // self.backbone.get_output_embeddings().out_features
         if len(words) <= rows:
             return loss(hidden, words)
-        slices = zip(hidden.split(rows), words.split(rows), strict=True)
+        slices = zip(torch.split(hidden, rows), torch.split(words, rows), strict=True)
         return torch.stack([checkpoint(loss, *pair, use_reentrant=False) for pair in slices]).sum()
 
 

@@ -19,30 +19,29 @@ class Placed(NamedTuple):
     """A series at its place in a conversation."""
 
     values: Floats
-    from_start: bool  # a target is padded on the right, and a history on the left, so that it ends with a patch
+    origin: int  # the step at which a patch begins: a target's first, or the one after a history's last
     lender: int | None = None  # the series of the same list whose scale it takes
+
+    def patches(self, size: int) -> int:
+        return -(-self.origin // size) - (self.origin - len(self.values)) // size or 1
 
 
 class Patches(NamedTuple):
     values: NDArray[np.float32]  # (patches, patch size) z-scores, NaN for gaps and padding
     scale: Floats  # (patches, 2) mean and spread
     borrowed: NDArray[np.bool_]  # the scale is another series'
-    place: NDArray[np.int64]  # 0, 1, ... from a target's start; ..., -2, -1 up to an input's end
+    place: NDArray[np.int64]  # ..., -2, -1 before the origin, and 0, 1, ... from it
     series: NDArray[np.int64]
-
-
-def patch_count(points: int, size: int) -> int:
-    return -(-points // size) or 1
 
 
 def to_patches(series: Sequence[Placed], size: int) -> Patches:
     """All series of a batch at once, since a NumPy call for each would cost more than the rest of the loader."""
-    counts = np.array([patch_count(len(one.values), size) for one in series], dtype=np.int64)
-    ends = np.cumsum(counts)
-    starts = ends - counts
+    counts = np.array([one.patches(size) for one in series], dtype=np.int64)
+    starts = np.cumsum(counts) - counts
+    origins = starts + np.array([-(-one.origin // size) for one in series], dtype=np.int64)
     flat = np.full(int(counts.sum()) * size, np.nan)
-    for (values, from_start, _), start, end in zip(series, starts.tolist(), ends.tolist(), strict=True):
-        first = start * size if from_start else end * size - len(values)
+    for (values, origin, _), patch in zip(series, origins.tolist(), strict=True):
+        first = patch * size - origin
         flat[first : first + len(values)] = values
     grid = flat.reshape(-1, size)
     grid[np.isinf(grid)] = np.nan
@@ -52,8 +51,7 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     scale = _scales(grid, starts, owner)[lender]
     with np.errstate(over="ignore"):
         z = np.clip((grid - scale[:, :1]) / scale[:, 1:], -LARGEST_Z, LARGEST_Z).astype(np.float32)
-    origin = np.where([one.from_start for one in series], starts, ends)
-    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origin[owner], owner)
+    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origins[owner], owner)
 
 
 def encode_scale(scale: Floats) -> NDArray[np.float32]:
@@ -65,7 +63,7 @@ def encode_scale(scale: Floats) -> NDArray[np.float32]:
 def decode_scale(code: NDArray[np.float32]) -> Floats:
     """The mean and spread, from the first two numbers of a code."""
     log_spread, level = np.clip(code[:2].astype(np.float64), -300, 300)
-    return np.array([np.sinh(level), 1.0]) * np.exp(log_spread)
+    return np.array([np.sinh(level) * np.exp(log_spread), np.exp(log_spread)])
 
 
 def _scales(grid: Floats, starts: NDArray[np.int64], owner: NDArray[np.int64]) -> Floats:

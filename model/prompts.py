@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -24,7 +26,10 @@ def question_prompt(
     """`wording` is the name of a built-in one (the first by default), or one of your own."""
     series = [record.window(channel) for channel in record.channels]
     if options:
-        question += f"\nOptions: {'; '.join(options)}"
+        letters = chain(ascii_uppercase, map(str, count(len(ascii_uppercase) + 1)))
+        listed = [{"letter": letter, "text": text} for letter, text in zip(letters, options, strict=False)]
+        fields = {"question": question, "options": listed, "explain": False}
+        question = str(builtin_wordings("grounded/choice")[0].render(fields, 0)[0])
     return _prompt("qa", wording, question_fields(record, series, question), series)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tsllm.model.forecasts import as_text
 from tsllm.model.generation import Patch, Prediction, Writer
 from tsllm.model.layout import Layout
-from tsllm.model.patches import decode_scale, encode_scale
+from tsllm.model.patches import Patches, decode_scale, encode_scale
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.example import Floats
 
@@ -76,9 +76,8 @@ class FreeWriter(Writer):
 
     def write(self, prediction: Prediction) -> int | Patch | None:
         assert prediction.logits is not None
-        scores = prediction.logits
-        if self._temperature:
-            scores = scores + self._temperature * self._random.gumbel(size=len(scores))
+        noise = self._temperature * self._random.gumbel(size=len(prediction.logits)) if self._temperature else 0.0
+        scores = prediction.logits + noise
         token, last = int(scores.argmax()), self._parts[-1]
         written: int | Patch = token
         if token == self._vocabulary.end:
@@ -140,7 +139,7 @@ class SeriesWriter(Writer):
         series_at = np.flatnonzero(tokens == SERIES)
         self._next = int(np.searchsorted(series_at, response))
         start = int(series_at[self._next])
-        shown = patches._make(column[: self._next] for column in patches)
+        shown = Patches._make(column[: self._next] for column in patches)
         super().__init__(Layout(tokens[:start], learnt[:start], np.array([start]), shown))
         self._script: list[int] = tokens[start : series_at[-1] + 1][::-1].tolist()
         self._patches, self._feed_back = patches, feed_back

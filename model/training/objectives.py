@@ -1,5 +1,6 @@
 """What each stage trains, on which examples, with which losses."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Counts
 
 _PATCHES_OF_AN_EXAMPLE = 8
-_GAINS = (0.7, 3.0)
+_LOG_GAINS = math.log(0.7), math.log(3)
 _UNFED_SHARE = 0.5
 
 
@@ -73,14 +74,14 @@ class CodecObjective(Objective):
             first = len(placed)
             for one in example.series:
                 lender = None if one.scale_from is None else first + one.scale_from
-                placed.append(Placed(one.values, lender is not None, lender))
+                placed.append(Placed(one.values, len(one.values) if lender is None else 0, lender))
         patches = to_patches(placed, self._config.patch)
         owner = np.repeat(np.arange(len(examples)), [len(example.series) for example in examples])[patches.series]
         shuffled = np.lexsort((random.random(len(owner)), owner))
         values = patches.values[shuffled[np.arange(len(owner)) - owner.searchsorted(owner) < _PATCHES_OF_AN_EXAMPLE]]
         if training:
             # Targets leave the range of the series that scales them. Louder patches also keep every latent in use.
-            gains = np.exp(random.uniform(*np.log(_GAINS), len(values))) * random.choice([-1, 1], len(values))
+            gains = np.exp(random.uniform(*_LOG_GAINS, len(values))) * random.choice([-1, 1], len(values))
             values = (values * gains[:, None]).astype(np.float32)
         return Work(torch.from_numpy(values), dict.fromkeys(self.weights(1), len(values)))
 

@@ -26,6 +26,7 @@ from tsllm.schemas.storage import PathLike, locate
 log = logging.getLogger(__name__)
 _VOCABULARY_EXAMPLES = 20_000
 _VOCABULARY_SIZE = 4096
+_LESS_MEMORY = "Run it again with a smaller micro_tokens, activation_checkpointing, or parallel: fsdp on more GPUs."
 _ELSEWHERE = "Train into a new folder; --from starts there from this model."
 
 
@@ -75,10 +76,13 @@ def train(
             for name in remaining:
                 checkpoint = folder.latest()
                 assert checkpoint is not None
-                StageRun(name, settings, location, checkpoint, folder, ranks).run(progress)
+                try:
+                    StageRun(name, settings, location, checkpoint, folder, ranks).run(progress)
+                except torch.OutOfMemoryError as error:
+                    raise UserError(f"{name} ran out of GPU memory. {_LESS_MEMORY}") from error
                 gc.collect()  # hooks tie the model into cycles, and the next stage needs its memory
             state, history = _read(folder)
-    if len(history.stages) == state.inherited:
+    if not any(stage.steps for stage in history.stages[state.inherited :]):
         raise UserError(f"{corpus} has no example for {', '.join(wanted)}. Choose another stage with --stage.")
     return history
 

@@ -55,6 +55,8 @@ class StageRun:
         if not self._loader.pools:
             lacking = "response" if done.name == "finetune" else "series"
             self._say(f"{done.name}: skipped, since no training example of the corpus has a {lacking}.")
+            done.finished = True
+            self._folder.save(self._model, self._state, {})
             return
         self._introduce()
         self._validation = self._loader.validation()

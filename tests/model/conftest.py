@@ -21,6 +21,7 @@ def small_corpus(tmp_path_factory, tokenizer):
 def trained(tmp_path_factory, small_corpus):
     """A run that has been through every stage."""
     from model_support import PRESET
+
     from tsllm.model import train
 
     out = tmp_path_factory.mktemp("model") / "run"

@@ -4,8 +4,8 @@ import shutil
 import numpy as np
 import pytest
 import torch
-
 from model_support import CODEC, mixed_examples, random_model
+
 from tsllm.model import TsLLM
 from tsllm.schemas.checkpoint import MODEL_FILES
 from tsllm.schemas.errors import UserError

@@ -6,9 +6,8 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 from model_support import PRESET, random_model
-from support import examples
+
 from tsllm.model.training.loader import Loader
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import load_preset
@@ -16,6 +15,8 @@ from tsllm.model.training.stream import Stream, find_pools
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
+
+from support import examples
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-
 from model_support import CODEC, forecasting, random_model, wave
+
 from tsllm.model.codec import Codec, beta_at
 from tsllm.model.config import CodecConfig
 from tsllm.model.layout import lay_out
@@ -13,7 +13,7 @@ from tsllm.schemas.example import Example, Message, Series
 
 def test_a_history_is_padded_on_the_left_and_its_target_on_the_right_in_the_historys_scale():
     history, target = np.arange(6.0), np.array([100.0, np.nan, 102, 103, 104])
-    patches = to_patches([Placed(history, False), Placed(target, True, 0)], 4)
+    patches = to_patches([Placed(history, 6), Placed(target, 0, lender=0)], 4)
     expected = (np.r_[np.nan, np.nan, history, target, np.nan, np.nan, np.nan] - history.mean()) / history.std()
     np.testing.assert_allclose(patches.values.ravel(), expected, rtol=1e-6)
     assert patches.place.tolist() == [-2, -1, 0, 1]
@@ -22,7 +22,7 @@ def test_a_history_is_padded_on_the_left_and_its_target_on_the_right_in_the_hist
 
 @pytest.mark.parametrize(("level", "size"), [(1e6, 200), (-3e-9, 1e-10), (1e300, 1e298), (1e12, 50)])
 def test_the_shape_is_the_same_at_any_scale(level, size):
-    plain, scaled = (to_patches([Placed(values, False)], 32) for values in (wave(64, 0, 1), wave(64, level, size)))
+    plain, scaled = (to_patches([Placed(values, 64)], 32) for values in (wave(64, 0, 1), wave(64, level, size)))
     np.testing.assert_allclose(scaled.values, plain.values, atol=1e-4)
 
 
@@ -37,6 +37,15 @@ def test_an_imputation_is_cut_into_the_patches_of_its_input():
     for series in example.series:
         series.record = "same"
     assert lay_out([example], model.vocabulary, 32, "finetune").patches.place.tolist() == [-2, -1, -2, -1]
+
+
+def test_a_future_covariate_is_cut_like_the_history_and_the_target():
+    series = [Series("x", wave(40), record="r"), Series("price", wave(45), record="r")]
+    series.append(Series("x", wave(5), record="r", offset=40, scale_from=0))
+    example = Example([Message("user", [0, 1]), Message("assistant", [2])], series)
+    patches = lay_out([example], random_model().vocabulary, 32, "finetune").patches
+    assert patches.place.tolist() == [-2, -1, -2, -1, 0, 0]
+    assert np.array_equal(np.isnan(patches.values[[2, 3, 4]]), np.isnan(patches.values[[0, 1, 5]]))
 
 
 def test_the_spelling_of_a_special_token_stays_text():

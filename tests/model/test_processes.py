@@ -8,13 +8,14 @@ import time
 
 import pytest
 import torch
+from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
 from transformers import AutoModelForCausalLM
 
-from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
-from support import TSLLM, examples
 from tsllm.model import TsLLM, text_prompt, train
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.storage import locate
+
+from support import TSLLM, examples
 
 pytestmark = pytest.mark.slow
 TORCHRUN = [

@@ -3,12 +3,11 @@ from itertools import product
 
 import pytest
 import torch
+from model_support import BACKBONES, PRESET, batch_of, changed, mixed_examples, random_model, saved_weights
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from model_support import BACKBONES, PRESET, batch_of, changed, mixed_examples, random_model, saved_weights
-from support import part
 from tsllm.model import TsLLM, network, text_prompt, train
 from tsllm.model.backbone import new_backbone
 from tsllm.model.training import learner
@@ -19,6 +18,8 @@ from tsllm.model.training.ranks import Ranks
 from tsllm.schemas.checkpoint import STAGES, History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
+
+from support import part
 
 
 def run(corpus, out, changes=None, **options):
@@ -141,6 +142,13 @@ def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(b
     for preset, stage in product(map(load_preset, PRESETS), STAGES):
         loader = Loader(locate(corpus), preset, stage, objective_of(stage, model, preset.losses))
         assert loader.shares() == {"ahead": 1}
+
+
+def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, tmp_path, caplog):
+    corpus = build(part("plain", {"kind": "synthetic"}, {"kind": "raw"}, examples=20))
+    with caplog.at_level("INFO"), pytest.raises(UserError, match="has no example for finetune"):
+        run(corpus, tmp_path / "run", start_from=trained)
+    assert "no training example of the corpus has a response" in caplog.text
 
 
 @pytest.mark.parametrize(
