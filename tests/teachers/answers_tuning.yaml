@@ -28,6 +28,28 @@ nile:
     - There is no sustained upward trend. The data show a [[mild decline|mild increase]] overall.
     - In the 1880s the volume was typically above 950, whereas in the 1910s it fell as low as [[456|256]].
     - The final reading, [[740|1,040]], is well below the long-term average.
+    - The biggest value in the record is [[1370|1480]].
+    - Readings bottom out at [[456|390]] in year [[43|73]].
+    - You get an average of [[919.35|949.35]] if you add everything up and divide by 100.
+    - The data's mean works out to roughly [[920|1,020]].
+    - No reading is higher than [[1,370|1,200]].
+    - Its high point, [[1370|1260]], comes at the [[ninth|thirtieth]] observation.
+    - The series tends to [[decline|increase]].
+    - The long-run direction is [[down|up]].
+    - The volume hit its all-time low in [[1913|1953]].
+    - "Max = [[1370|1300]] (idx 8); min = 456 (idx [[42|24]]); mean ≈ 919; sd ≈ [[169|119]]."
+    - At index 10 the value is [[995|1,195]].
+    - The values have a standard deviation of [[168.38|186.38]] and a variance of about [[28,350|18,350]].
+    - The middle of the distribution sits near [[900|1,200]].
+    - Flow is [[lower|higher]] at the end than at the start.
+    - The last value, [[740|840]], is [[below|above]] the mean.
+    - The gap between the highest and lowest readings is [[914|714]].
+    - The series is [[100|120]] points long.
+    - The mean volume over the whole period was around [[nine hundred|twelve hundred]].
+    - Volume has been on a [[downward|upward]] path, though with lots of noise.
+    - The maximum occurs [[before|after]] the minimum.
+    - The peak value of [[1,370|1,170]] is reached in the [[first|last]] decade.
+    - A linear fit gives a [[negative|positive]] slope of about 2.7 per year.
   wrong:
     - The series shows a clear 12-year cycle.
     - The volume never falls below 600.
@@ -73,6 +95,17 @@ load:
     - On average the grid draws some [[5.2|4.2]] thousand megawatts.
     - This is what you would expect of electricity use, which increases when people are awake and decreases while they sleep.
     - The series consists of [[168|336]] data points.
+    - The pattern repeats once every [[24|30]] samples.
+    - There's a [[24|20]]-step seasonal period.
+    - Load maxes out at [[6720|7020]] MW and never dips under 3,700 MW.
+    - The lowest demand is [[3,729|3,929]] MW, seen on the [[last|first]] day.
+    - The signal cycles [[daily|every two days]].
+    - It completes [[seven|twelve]] full cycles.
+    - Demand peaks [[in the afternoon|at around 4 am]] each day.
+    - Demand [[has no overall trend|grows over time]], and it averages 5.21 GW.
+    - Each cycle lasts [[a day|about 16 hours]].
+    - The series fluctuates between about [[3,700 and 6,700|4,700 and 5,700]] MW.
+    - The mean load is [[5208.6|5028.6]] MW, the median [[5236.9|5536.9]] MW.
   wrong:
     - Demand is trending upward.
     - There is a sharp anomaly at step 57.
@@ -97,6 +130,18 @@ sales:
     - The standard deviation of [[56.6|36.6]] is inflated by both the trend and the spike.
     - Sales show a persistent [[downtrend|uptrend]] with regular ups and downs.
     - The last 30 days average only [[165|265]] units.
+    - Things are going [[downhill|uphill]]; sales at the end are about half of what they were at the start.
+    - The outlier of [[468|368]] units appears on day 84.
+    - Sales jumped to 468 on [[25 March|25 February]].
+    - The mean is [[227.2|247.2]] and the median [[224.5|254.5]].
+    - Sales [[dropped|rose]] over the course of the four months.
+    - The series exhibits a [[decreasing|increasing]] trend with weekly seasonality.
+    - The series shows weekly seasonality and a gradual [[decline|increase]].
+    - Sales are strongest in [[January|April]], apart from one spike.
+    - It begins around [[320|220]] and finishes near [[150|250]].
+    - The minimum, [[122|132]], is at position [[118|18]].
+    - A sudden [[upward|downward]] spike occurs at step 83.
+    - The highest sales figure was recorded [[in late March|in early January]].
   wrong:
     - No outliers are present in the data.
     - The data has no gaps.
@@ -126,10 +171,23 @@ climate:
     - Temperature is below zero at the start. Its maximum is [[18.69|91.0]].
     - The two series do not move together; they [[diverge|rise together]].
     - We see a [[rising|falling]] temperature and a falling humidity.
+    - Humidity peaks at [[91|81]]%, temperature at [[18.7|28.7]] °C.
+    - The minimum humidity is [[50.3|-4.16]].
+    - Average [[humidity|temperature]] is about 71.
+    - "[[Temperature|Humidity]] climbs throughout the recording."
+    - As temperature rises, humidity [[falls|rises]].
+    - The channels are [[anti-correlated|positively correlated]].
+    - "[[Humidity|Temperature]] varies more, covering about 41 points."
+    - For temperature, the mean is [[6.9|16.9]] and the maximum 18.7; for humidity, they are 70.8 and 91.
+    - The highest [[temperature|humidity]] is recorded at step 198.
+    - Temperature starts at [[-3.59|3.59]] °C.
+    - Humidity stays above [[50|70]]% the whole time.
   wrong:
     - Wind speed stays around 300 throughout.
     - There is little correlation between the two channels.
     - The two channels move in tandem.
+    - The pressure rises steadily along with the temperature.
+    - The voltage series has a mean of 70.8.
 strain:
   correct:
     - Two phases can be distinguished. From step 0 to 89 the level is about [[0.0042|0.0062]]; from step 90 onward it is about 0.0071.
@@ -139,6 +197,10 @@ strain:
     - Its standard deviation is [[0.0014|0.0041]], most of which comes from the shift.
     - Values stay between 0.0037 and [[0.0076|0.0096]].
     - The structural break at index [[90|120]] is the main feature.
+    - The mean [[rises|falls]] from about 0.0042 to 0.0071 at step 90.
+    - The signal shifts to a [[higher|lower]] level at step 90.
+    - The shift happens at step [[90|60]].
+    - The level changes abruptly [[about 90 seconds in|about 30 seconds in]].
 macro:
   correct:
     - GDP rose almost without interruption until 2008, when it peaked at $13.4 trillion, and then contracted by nearly 4%.
@@ -148,6 +210,11 @@ macro:
     - During 2008 unemployment [[climbed|declined]] from 4.9% to 6.9%.
     - GDP grows at roughly 2.5% per year, or about [[70|700]] billion per quarter.
     - The correlation between GDP and unemployment is only [[-0.26|-0.86]], because the trend in GDP dominates.
+    - Unemployment ends at [[9.6|6.9]]%, its highest level.
+    - GDP's peak came in [[2008|2005]].
+    - The unemployment rate ranged between [[3.9% and 9.6%|2.5% and 9.6%]].
+    - Output [[increased|decreased]] from 7,945 to 12,990.
+    - GDP [[rose|fell]] during the 1990s.
   wrong:
     - GDP and unemployment are strongly correlated.
     - Unemployment reaches its maximum in 1995.
@@ -187,9 +254,14 @@ infarct:
     - The slow rate could be due to medication or to sinus node disease. Inferior Q waves reflect scar from an [[earlier|acute]] myocardial infarction.
     - There is no acute ST elevation. The findings are consistent with established ischaemic heart disease.
     - His heart beats slowly, at [[48|88]] beats a minute, and bears the mark of an infarction of the [[inferior|anterior]] wall.
+    - "Assessment: [[sinus bradycardia|atrial fibrillation]], old inferior MI, LAFB."
+    - Evaluation of the tracing shows an inferior infarct and [[left anterior fascicular block|right bundle branch block]].
+    - Heart rate is [[48|72]]. An inferior myocardial infarction is [[present|not present]].
   wrong:
     - Sinus bradycardia, otherwise normal ECG with no infarction.
     - The heart rate is normal and there is an old inferior infarct.
+    - A 71-year-old man presenting with chest pain has an inferior infarct.
+    - Inferior infarct with signs of pericarditis.
 fibrillation:
   correct:
     - The rhythm is [[irregular|regular]] with no P waves, indicating atrial fibrillation at a ventricular rate of 112. ST depression in V5–V6 may represent strain or ischemia.

@@ -47,7 +47,7 @@ def change_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | No
     if figure.kind == "percent" and any(figure.loosely().sizes(100 * (b - a) / a, 0.15) for a, b in ends if a):
         return True
     if figure.kind == "percent" and not track.is_in_percent:
-        return None if is_vague or moments else False
+        return None if is_vague or moments or not _NET.search(clause.text) else False
     if any(figure.loosely().sizes(last - first, 0.15) for first, last in ends):
         return True
     if figure.kind == "percent" or figure.bound:

@@ -15,11 +15,14 @@ _SIZE = pattern(r"""
     (?:over|across|in|of) (?:the|all|these|its)|^the|^these|this|
     (?P<counted>length(?: of| is|:)?|(?:observations|points|values|samples|steps|count):|n ?=))|
     \bis(?= #\d+ long)) (?:only )?#(?P<size>\d+)\b
-    (?! (?:that|which|where|above|below|missing|are missing|with|of (?!data|\w+ly)|in (?:a row|which)|before|after|
+    (?! (?:that|which|where|above|below|missing|are missing|with|of (?!data|\w+ly)|in (?:a row|which|that|@)|before|after|
     (?:\w+ )?(?:cycle|period|season|lag|window|moving|gap)))
 """)
 _OF_A_PART = any_word(
-    r"(?:cycle|gap|spike|peak|dip|phase|run|lag|outlier|half)s?|each|missing|rise|decline|anomal\w+|that"
+    r"(?:cycle|gap|spike|peak|dip|phase|run|lag|outlier|half)s?|each|missing|rise|decline|anomal\w+|that|var\w+"
+)
+_CYCLES = pattern(
+    r"(?<!first )(?<!last )#(\d+) (?:(?:full|complete|whole|such|regular) )cycles(?! (?:per|a|in a|are n))"
 )
 _GAPS = pattern(r"\b(?:missing(?: (?:values?|data|points?|observations?|readings?|entries|steps?))?|gaps|nans?)\b")
 _HOW_MANY = pattern(r"""
@@ -33,6 +36,7 @@ _OUTLIERS = any_word(r"outliers?|anomal(?:y|ies)|spikes|unusual (?:values|points
 
 def count_claims(clause: Clause) -> Iterator[Claim]:
     yield from _lengths(clause)
+    yield from _cycles(clause)
     if (holds := _gaps_hold(clause)) is not None:
         yield clause.claim("number", holds)
     if (holds := _calm_holds(clause)) is not None:
@@ -49,6 +53,15 @@ def _lengths(clause: Clause) -> Iterator[Claim]:
             lengths = [count for track in clause.evidence.tracks for count in (track.length, len(track.seen))]
             is_exact = size == 1 and figure.noun not in ("year", "day", "hour", "month", "week")
             yield clause.claim("number", any(_counts(figure, length / size, is_exact) for length in lengths))
+
+
+def _cycles(clause: Clause) -> Iterator[Claim]:
+    found = _CYCLES.search(clause.text)
+    if found and not (clause.times or clause.supposes(found.start()) or PARTIAL.search(clause.sentence)):
+        figure, tracks = clause.figure(found), clause.subjects(found.start())
+        counts = [track.length / track.period for track in tracks if track.period]
+        if len(counts) == len(tracks):
+            yield clause.claim("pattern", any(figure.fits(0.9 * count - 1, 1.1 * count + 1, 0) for count in counts))
 
 
 def _counts(figure: Figure, count: float, is_exact: bool) -> bool:

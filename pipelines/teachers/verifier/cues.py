@@ -14,6 +14,7 @@ _OF_A_LEVEL = joined(r"""
     revert|reversion|shift|variab|volatil|fluctuation|frequenc|\w*correlat|slope|interval|length|duration|run\b|share|
     portion|spread|standard|varian|movement|error|noise|feature|component|(?:mean|average)\b))
 """)
+_OF_A_TIME = r"(?= (?:\w+ )?(?:hour|day|week|month|quarter|year|value|reading|result|sales)\b| (?:in|on|at) [@#])"
 _CUES = {
     "std": r"standard deviation|std(?: ?dev)?|stdev|sd|\u03c3",
     "variance": r"variance",
@@ -24,24 +25,29 @@ _CUES = {
     "mean": rf"""
         (?<!moving )(?<!rolling )(?<!above-)(?<!below-)(?:mean|averag(?:e|es|ed|ing)|avg|μ){_OF_A_LEVEL}""",
     "centre": r"""
+        (?<=the )level(?= (?:is|was|sits|stays) #)|
         cent(?:ere|re)d|cent(?:er|re)s|hover\w*|cluster\w*|typical(?: \w+)?(?= (?:is|of|was|brings|sees))|
         (?:fluctuat|oscillat|var|wander|mov|sit|stay)\w*(?= #\d+\b(?! to))""",
-    "range": r"(?:total |overall )?range|spread|peak[- ]to[- ](?:peak|trough)(?: \w+)?",
+    "range": r"""
+        (?:total |overall )?range|spread|peak[- ]to[- ](?:peak|trough)(?: \w+)?|
+        (?:gap|difference|distance) between (?:the |its )?(?:high|max|larg|low|min|small)\w* and (?:the |its )?\w+""",
     "amplitude": r"amplitude",
     "slope": r"slope|gradient",
     "max": rf"""
         (?:maximum|max(?:es out)?|highest|largest|greatest|biggest|tallest|(?:record|all-time|overall) (?:high|peak)|
-        top(?:s|ped|ping) (?:out|off)|top (?:value|reading)|best|busiest|strongest|hottest|warmest|wettest|apex|zenith|
+        top(?:s|ped|ping) (?:out|off)|top (?:value|reading)|(?:best|strongest){_OF_A_TIME}|busiest|
+        hottest|warmest|wettest|apex|zenith|
         summit|high[- ](?:point|water mark)|ceiling){_OF_A_LEVEL}(?: (?:\w+ )?(?:peak|spike)\b)?""",
     "min": rf"""
-        (?:minimum|min|lowest|smallest|deepest|(?:record|all-time|overall) low|worst|quietest|weakest|slowest|coldest|
+        (?:minimum|min|lowest|smallest|deepest|(?:record|all-time|overall) low|(?:worst|weakest|slowest){_OF_A_TIME}|
+        quietest|coldest|
         coolest|driest|nadir|low point|floor){_OF_A_LEVEL}(?: (?:trough|dip)\b)?""",
     "peak": r"(?<!off-)peak(?:s|ed|ing)?|crest(?:s|ed|ing)?|highs?(?= (?:of|at|near|in|is|was)\b| #)|maxima",
     "trough": r"troughs?|bottom(?:s|ed|ing)?(?: out)?|valleys?|lows?(?= (?:of|at|near|in|is|was)\b| #)|minima",
     "spike": r"spik(?:e|es|ed|ing)|outliers?|anomal(?:y|ies|ous)",
     "shift": r"""
         change[- ]?points?|(?:level|regime|mean|structural|step) (?:shift|change|break)|break ?point|
-        shift in (?:the )?(?:level|mean)""",
+        shift in (?:the )?(?:level|mean)|(?<=the )(?:shift|break|transition)|(?<=level )(?:changes|shifts)""",
     "start": r"(?<!the )(?:start|begin|open)(?:s|ed|ing|ning)?(?: (?:out|off|value|level|point))?|began|kicks off",
     "end": r"(?<!the )(?:end(?:s|ed|ing)?|finish(?:es|ed|ing)?|clos(?:es|ed|ing)|conclud(?:es|ing))(?: up| value)?",
 }
@@ -62,7 +68,7 @@ _ONE_OF_MANY = pattern(r"""
 """)
 _PLURAL = pattern(r"maxima|minima|highs|lows|troughs|valleys|peaks(?! (?:at|in|on|near|out|@|#|&|\w+ly|early|late))")
 _ASIDE = pattern(r"(?<=\d),? (?:compared|against|versus|vs|unlike)\b")
-_ELLIPSIS = pattern(r"(?:and|while|whereas|but) (?:[@&]\d+ (?:at |is )?#(\d+)|#(\d+) (?:in|for) [@&]\d+)\W*")
+_ELLIPSIS = pattern(r"(?:and|while|whereas|but) (?:[@&]\d+ (?:at |is )?#(\d+)|#(\d+)(?: [@&\w]+){0,4})\W*")
 
 
 @dataclass(frozen=True)
@@ -89,9 +95,7 @@ def cues_of(clause: Clause) -> list[Cue]:
         figures = _figures_of(clause, last, reach)
         for index, cue in enumerate(listed):
             figure = figures[index] if len(figures) >= len(listed) else None
-            cues.append(
-                Cue(str(cue.lastgroup), cue.start(), cue.end(), reach, figure, _is_qualified(clause, cue, reach))
-            )
+            cues.append(Cue(str(cue.lastgroup), *cue.span(), reach, figure, _is_qualified(clause, cue, reach)))
         listed = []
     return cues
 
@@ -129,4 +133,5 @@ def _inherited(clause: Clause) -> list[Cue]:
     short, earlier = _ELLIPSIS.fullmatch(clause.text), list(_ANY_CUE.finditer(clause.before))
     if not short or not earlier or earlier[-1].lastgroup not in ("mean", "median", "std"):
         return []
-    return [Cue(str(earlier[-1].lastgroup), 0, 0, len(clause.text), int(short[1] or short[2]), False)]
+    is_vague = not re.search(r"[@&]", clause.text)
+    return [Cue(str(earlier[-1].lastgroup), 0, 0, len(clause.text), int(short[1] or short[2]), is_vague)]

@@ -22,7 +22,7 @@ _LENGTH_FIRST = pattern(rf"{_SPAN}[- ](?:\w+ )?(?:{_CYCLE}(?<!cycles)\b|periodic
 _PERIODS = [
     pattern(rf"""
         \b(?:period(?:icity)?|cycles?(?: length| time| duration)?|season(?:ality|al length)|wavelength)(?: \w+ly)?
-        (?: (?:of|is|lasts?|lasting|takes?|spans?|equals?|appears to be|seems to be|length|at|with))*:? \(?=? ?{_SPAN}
+        (?: (?:of|is|lasts?|lasting|takes?|equals?|appears to be|seems to be|length|at|with))*:? \(?=? ?{_SPAN}
     """),
     pattern(rf"""
         \b(?:repeat|recur|cycl|peak|oscillat|pattern|spike|trough|crest|season|period|wave|return|rises and falls)\w*\b

@@ -20,9 +20,9 @@ _OF_THE_WHOLE = r"""
 _WHOLE = any_word(_OF_THE_WHOLE)
 _TREND = any_word(rf"""
     {_OF_THE_WHOLE}|(?:up|down)?trend\w*|drift\w*|tendency|trajectory|direction|throughout|in general|generally|
-    (?:over|across) the #\d+|keeps?
+    (?:over|across) the #\d+|keeps?|path|course|tends?|uphill|downhill
 """)
-_STEADY = any_word(r"stead(?:y|ily)|consistent(?:ly)?|continuous(?:ly)?|monotonic\w*|linear(?:ly)?|persistent(?:ly)?")
+_STEADY = any_word(r"stead(?:y|ily)|monotonic\w*|sustained|(?:consistent|continuous|linear|persistent|gradual)(?:ly)?")
 _ABRUPT = any_word(r"jump\w*|leap\w*|plung\w+|plummet\w*|surg\w+|collaps\w+|sharp(?:ly)?|sudden(?:ly)?|abrupt(?:ly)?")
 _NOT_THE_LEVEL = any_word(r"""
     varia(?:nce|bility|tion)s?|volatility|amplitudes?|spread|noise|swings?|fluctuations|oscillations?|peaks|troughs|
@@ -104,7 +104,7 @@ def _shift_holds(clause: Clause, move: re.Match[str], track: Track) -> bool | No
 
 def _moves_in(track: Track, said: Direction, moment: Moment, is_abrupt: bool) -> bool:
     where = np.flatnonzero(moment.steps[: track.length])
-    if moment.kind == "unknown" or not len(where):
+    if moment.kind == "unknown" or moment.recurs or not len(where):
         return True
     signed = track.filled if said == "up" else -track.filled
     near, exact = signed[max(where[0] - 1, 0) : where[-1] + 2], signed[moment.exact[: track.length]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
@@ -210,6 +211,6 @@ class Evidence:
 
     @cached_property
     def dates(self) -> NDArray[np.int64]:
-        """Rows of years, months, days and hours, in local time. Only for a series that has `years`."""
-        times = [str(self.record.time_at(self.offset + step)) for step in range(self.length)]
-        return np.array([[int(time[:4]), int(time[5:7]), int(time[8:10]), int(time[11:13])] for time in times]).T
+        """Rows of years, months, days, hours and weekdays, in local time. Only for a series that has `years`."""
+        times = [datetime.fromisoformat(str(self.record.time_at(self.offset + step))) for step in range(self.length)]
+        return np.array([[time.year, time.month, time.day, time.hour, time.weekday()] for time in times]).T

@@ -12,6 +12,11 @@ _SPELT = re.compile(
     rf"\b{_WORD}(?:(?:(?<=ty)[- ]|(?<=hundred) (?:and )?){_WORD}| hundred\b)*(?![- ](?:thirds?|quarters of|off)\b)",
     re.IGNORECASE,
 )
+_ORDINAL = re.compile(
+    rf"\b(?:({_TENS.replace(' ', '|')})-(first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|"
+    r"(\w+t)ieth|(\w+teen|eleven)th)\b(?![- ]century)"
+)
+_FIRST = "first second third fourth fifth sixth seventh eighth ninth"
 _AFTER_A_COUNT = re.compile(r"[- ](?:missing|hour|day|week|month|year|thousand|million|\w+ is missing)\b")
 _REPLACEMENTS = [
     (re.compile(old, re.IGNORECASE | re.MULTILINE), new)
@@ -42,7 +47,15 @@ _REPLACEMENTS = [
 def plain(text: str) -> str:
     for old, new in _REPLACEMENTS:
         text = old.sub(new, text)
-    return re.sub(r"\b(?:minus|negative) (?=\d)", "-", _SPELT.sub(_in_digits, text))
+    text = _SPELT.sub(_in_digits, _ORDINAL.sub(_ordinal_in_digits, text))
+    return re.sub(r"\b(?:minus|negative) (?=\d)", "-", text)
+
+
+def _ordinal_in_digits(found: re.Match[str]) -> str:
+    if found[1]:
+        return f"{_VALUES[found[1]] + _FIRST.split().index(found[2]) + 1}th"
+    value = _VALUES.get(found[4] or f"{found[3]}y")
+    return f"{value}th" if value else found[0]
 
 
 def _in_digits(found: re.Match[str]) -> str:

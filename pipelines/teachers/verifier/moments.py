@@ -19,6 +19,8 @@ _MONTH = (
     r"(?-i:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|(?<!^)May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|"
     r"Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
 )
+_WEEKDAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
+_WEEKDAY = rf"(?:{'|'.join(_WEEKDAYS)})days?"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _ORDINAL = "|".join(_ORDINALS)
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
@@ -40,6 +42,11 @@ class Moment:
     steps: Steps  # none, for a time outside the series
     kind: Kind
     exact: Steps  # without the allowance for vague wording and for counting from 1
+
+    @property
+    def recurs(self) -> bool:
+        """As a month does in several years, or an hour on several days."""
+        return bool(np.sum(self.exact[1:] & ~self.exact[:-1]) + self.exact[0] > 1)
 
 
 def widened(steps: Steps, reach: int) -> Steps:
@@ -83,7 +90,7 @@ class Marker:
         if not self._evidence.years:
             return self.unknown()
         parts = found.groupdict()
-        years, months, days, hours = self._evidence.dates
+        years, months, days, hours, _ = self._evidence.dates
         exact = self._between(0, self._length)
         if year := parts.get("year"):
             exact &= years // 10 == int(year) // 10 if parts.get("decade") else years == int(year)
@@ -100,6 +107,23 @@ class Marker:
         if (hour := parts.get("hour")) and fine["hour"] > 0.9:
             exact &= hours == int(hour)
         return self._moment(exact, "point", self._reach(found, 0))
+
+    def time_of_day(self, found: re.Match[str]) -> Moment:
+        if not self._evidence.years or (steps_in("hour", self._evidence) or 0) < 1:
+            return self.unknown()
+        hour = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "p") if found["half"] else int(found["hour"])
+        distance = np.abs((self._evidence.dates[3] - hour + 12) % 24 - 12)
+        return Moment(distance <= (2 if found["near"] else 1), "point", distance == 0)
+
+    def weekday(self, found: re.Match[str]) -> Moment:
+        if not self._evidence.years or (steps_in("day", self._evidence) or 0) < 1:
+            return self.unknown()
+        days = [day for day, stem in enumerate(_WEEKDAYS) if stem in found[0].lower()]
+        return self._moment(np.isin(self._evidence.dates[4], days), "point")
+
+    def elapsed(self, found: re.Match[str]) -> Moment:
+        step = int(found["count"]) * (steps_in(found["noun"].lower(), self._evidence) or 1.0)
+        return self._moment(self._between(round(step), round(step)), "point", self._reach(found, 1))
 
     def year(self, found: re.Match[str]) -> Moment | None:
         """A number such as 2008 may be a value."""
@@ -121,6 +145,9 @@ class Marker:
             return self.unknown()
         if (noun == "year" and first > 1500) or (size < 1 and noun != "year"):
             return None if noun == "year" else self.unknown()
+        if parts.get("more"):
+            listed = [first * size, *(int(number) * size for number in re.findall(r"\d+", found["more"]))]
+            return self._moment(np.isin(np.arange(self._length), listed), "point", self._reach(found, 1))
         if not parts.get("last"):
             counts_from_1 = parts.get("ordinal") or size > 1
             exact = self._between((first - bool(counts_from_1)) * size, (first + (not counts_from_1)) * size - 1)
@@ -139,7 +166,9 @@ class Marker:
         if part == "quarter" and self._evidence.years and "of" not in found[0]:
             return self.unknown()
         size, which = self._length / _FRACTIONS[part], found["which"].lower()
-        start = {"first": 0, "earlier": 0, "second": size, "middle": (self._length - size) / 2}.get(which)
+        start = {"first": 0, "earlier": 0, "second": size, "third": 2 * size, "middle": (self._length - size) / 2}.get(
+            which
+        )
         start = self._length - size if start is None else start
         return self._moment(self._between(int(start), int(start + size) - 1), "stretch", 0.03 * self._length)
 
@@ -166,7 +195,7 @@ class Marker:
 
     def span(self, found: re.Match[str]) -> Moment:
         first, last = self.moments[int(found["first"])], self.moments[int(found["last"])]
-        if "unknown" in (first.kind, last.kind) or not first.exact.any():
+        if "unknown" in (first.kind, last.kind) or first.recurs or last.recurs or not first.exact.any():
             return self.unknown()
         begin = int(first.exact.argmax())
         stop = int(np.flatnonzero(last.exact)[-1]) if last.exact.any() else self._length
@@ -175,7 +204,7 @@ class Marker:
 
     def open_span(self, found: re.Match[str]) -> Moment:
         edge = self.moments[int(found["first"])]
-        if edge.kind == "unknown" or not edge.exact.any():
+        if edge.kind == "unknown" or edge.recurs or not edge.exact.any():
             return self.unknown()
         where = np.flatnonzero(edge.exact)
         is_before = (found["word"] or "").lower() in ("before", "until", "till", "up to", "prior to")
@@ -184,6 +213,7 @@ class Marker:
 
 
 _RANGE = rf"\s?(?P<link>-|to|through|and)\s?(?:{HEDGE})?(?P<last>\d{{1,9}}){_NOT_A_STEP}"
+_LIST = rf"(?P<more>(?:,\s\d{{1,9}}\b(?![.]\d)){{1,32}},?\sand\s\d{{1,9}}{_NOT_A_STEP})"
 _ISO = rf"""
     {_NEAR}\b(?P<year>\d{{4}})[-/](?P<month>0[1-9]|1[0-2])\b
     (?:[-/](?P<day>\d\d)(?:(?:T|,? (?:at )?)(?P<hour>\d\d)(?::\d\d){{1,2}}(?:Z|\+\d\d:\d\d| UTC)?)?)?
@@ -192,7 +222,7 @@ _YEAR_ALONE = rf"""
     {_NEAR}{_PART}(?:the\s)?(?<![\w.,@])(?P<year>(?:1[5-9]|2[0-2])\d\d)(?P<decade>'?s)?\b(?![.,]\d|\s?%)(?:-\d\d\b)?
 """
 _FRACTION = rf"""
-    (?:the\s)?\b(?P<which>first|second|middle|last|latter|later|earlier|final)
+    (?:the\s)?\b(?P<which>first|second|third|fourth|middle|last|latter|later|earlier|final)
     (?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|(?=\s(?:{HEDGE})?\d[\d.,]*(?:$|[,.;]\D|\.$)))
 """
 _COUNTED = rf"""
@@ -212,6 +242,10 @@ _REGION = rf"""
 _OF_DAY = (
     rf"(?:{HEDGE})?(?:{_CLOCK})|\b\d\d?(?:th|st)[- ]century|\b(?:first|second)\shalf\sof\s(?:each|the\s(?:day|year))"
 )
+_HOUR = rf"""
+    {_NEAR}(?<![-\d:])\b(?P<hour>[01]?\d|2[0-3])(?=:\d\d|\s?[ap]m\b)(?::\d\d)*(?:\s?(?P<half>[ap])m\b)?(?![-\d:])
+"""
+_ELAPSED = rf"{_NEAR}\b(?P<count>\d{{1,9}})\s(?P<noun>{STEP_NOUN}|{TIME_NOUN})s\s(?:in(?=[.,;]|$)|into\sthe\s\w+)"
 _QUARTER = r"(?P<quarter>first|second|third|fourth)\squarter\s(?:of\s)?"
 _OPEN = r"before|until|till|up to|prior to|after|since|following|beyond"
 
@@ -230,10 +264,14 @@ _WORDINGS: list[tuple[str, str, Callable[[Marker, re.Match[str]], Moment | None]
     (r"Q\d", rf"{_NEAR}\bQ(?P<quarter>[1-4])\b(?:(?:\sof)?[- ](?P<year>{_YEAR})|(?!\s?[=:(]| is| of))", Marker.date),
     ("quarter", rf"{_NEAR}(?:the\s)?{_QUARTER}(?P<year>{_YEAR})", Marker.date),
     (r"@\d", rf"@(?P<first>\d+),?\sat\s(?:{_CLOCK})", lambda marker, found: marker.moments[int(found["first"])]),
+    (r"day", rf"{_WEEKDAY},?\s@(?P<first>\d+)", lambda marker, found: marker.moments[int(found["first"])]),
+    (r"day", rf"\b{_WEEKDAY}(?:\s(?:and|or)\s{_WEEKDAY})?\b", Marker.weekday),
+    (r"\d:\d|\d\s?[ap]m", _HOUR, Marker.time_of_day),
+    (r"\d\s\w+\sin", _ELAPSED, Marker.elapsed),
     (r"\d:\d|\d\s?(?:[ap]m|o')|century|half", _OF_DAY, Marker.unknown),
-    (r"\d", rf"{_NEAR}\b(?P<noun>{_STEP})\s?(?P<first>\d{{1,9}}){_NOT_A_STEP}(?:{_RANGE})?", Marker.step),
+    (r"\d", rf"{_NEAR}\b(?P<noun>{_STEP})\s?(?P<first>\d{{1,9}}){_NOT_A_STEP}(?:{_RANGE}|{_LIST})?", Marker.step),
     (r"[12]\d\d\d", _YEAR_ALONE, Marker.year),
-    ("first|second|middle|la[st]t|later|earlier|final", _FRACTION, Marker.fraction),
+    ("first|second|third|fourth|middle|la[st]t|later|earlier|final", _FRACTION, Marker.fraction),
     ("first|initial|opening|earliest|last|final|closing|latest|recent", _COUNTED, Marker.counted),
     (rf"\d(?:st|nd|rd|th)|{_ORDINAL}", _NTH, Marker.step),
     ("start|beginning|outset|end|finish|mid|early|late|halfway", _REGION, Marker.region),

@@ -23,14 +23,16 @@ _GOES = joined(r"""
 _TREND_IS = r"(?:(?<=trend: )|(?<=trend is )|(?<=slope is )|(?<=change is )|(?<=direction: )|(?<=direction is ))"
 RISING = joined(rf"""
     ris(?:e|es|en|ing)(?! to prom)|rose|increas(?:e|es|ed|ing)|grow(?:s|n|ing|th)?|grew|climb\w*|gain(?:s|ed|ing)?|
-    upwards?|uptrend\w*|upswing|upturn|ascen\w+|surg(?:e|es|ed|ing)|soar\w*|jump\w*|leap\w*|expand\w*|
+    upwards?|uptrend\w*|upswing|upturn|uphill|
+    (?<=to a )higher(?= level)|ascen\w+|surg(?:e|es|ed|ing)|soar\w*|jump\w*|leap\w*|expand\w*|
     doubl(?:es|ed|ing)|tripl(?:es|ed|ing)|escalat\w+|builds?(?: up)?(?= \w+ly| over| through| from)|
     strengthen(?:s|ed|ing)|warm(?:s|ed|ing)|swell\w*|{_GOES} (?:up|higher|larger|bigger)(?! at| and down)|
     positive(?= (?:\w+ )?(?:trend|slope|drift))|{_TREND_IS}(?:\w+ly )?(?:positive|up)
 """)
 FALLING = joined(rf"""
     fall(?:s|en|ing)?(?! (?:at|on|in|into|within|between|outside|inside|near|around|under|short)\b)|fell|
-    decreas(?:e|es|ed|ing)|declin\w+|drop(?:s|ped|ping)?|downwards?|downtrend\w*|downswing|downturn|descen\w+|
+    decreas(?:e|es|ed|ing)|declin\w+|drop(?:s|ped|ping)?|downwards?|downtrend\w*|downswing|downturn|
+    downhill|(?<=to a )lower(?= level)|descen\w+|
     shrink\w*|shr[au]nk|slid(?:e|es|ing)?|slip(?:s|ped|ping)?|sink\w*|sank|plung\w+|plummet\w*|tumbl\w+|slump\w*|
     collaps\w+|diminish\w*|dwindl\w+|erod\w+|decay\w*|halv(?:ed|ing)|los(?:es|t|ing)|reduction|wan(?:es|ed|ing)|
     weaken(?:s|ed|ing)|cool(?:s|ed|ing)|eas(?:es|ed|ing)|taper\w*|fad(?:es|ed|ing)|contract(?:s|ed|ing)|sag(?:s|ged)|
@@ -40,10 +42,10 @@ FALLING = joined(rf"""
 # The words speak of some part of the series, and do not say which steps.
 _PART = r"""
     (?:before|after|until|since)(?! \w+ing\b)|afterwards?|thereafter|initial(?:ly)?|at first|later|earl(?:y|ier)|late|
-    recent(?:ly)?|subsequent(?:ly)?|local(?:ly)?|each|during(?! (?:the|this) (?:period|window|sample|observ))|
+    recent(?:ly)?|subsequent(?:ly)?|local(?:ly)?|each|during(?! @| (?:the|this) (?:period|window|sample|obs))|
     phases?|regimes?|plateaus?|segments?|stretch(?:es)?|portion|sections?|parts?|episodes?|mornings?|afternoons?|
     evenings?|midday|noon|midnight|(?:over)?nights?|night-?time|daytime|weekends?|weekdays?|winters?|summers?|spring|
-    autumn|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|holidays?|apart from|aside from|except|excluding|ignoring|
+    autumn|holidays?|apart from|aside from|except|excluding|ignoring|
     other than|otherwise|besides|without the|outside|remaining|rest of|surrounding|neighbou?r\w*|
     (?:this|that) (?:point|time|day|year)|that period|(?:first|second|third|last|final) (?:cycle|one|peak)|
     within (?:a|the) (?:day|week|year|cycle)|every (?:day|week|year|cycle)|(?:peak|quiet|busy) (?:hours|days|years)

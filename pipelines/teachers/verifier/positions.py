@@ -1,5 +1,6 @@
 """Claims about when something happens."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ _PLACED = pattern(r"""
 """)
 _AWAY = pattern(r"\b(?:to|by|from|than|of|over|across|throughout|through|for|compared with) $")
 _OF_ALL = any_word(r"its|their|overall|all-time|record")
+_WAY = pattern(r"\b(?:(upward|positive|high)|downward|negative|low) $")
+_ORDER = pattern(r"\b(max|min)imum (?:occurs|comes|is reached|happens) (before|after) the (?:max|min)imum")
 _RESTATED = pattern(r"@(\d+) \(@(\d+)\)")
 
 
@@ -28,6 +31,10 @@ def position_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
         if (moment := _moment_of(cue, clause, cue is cues[0])) is not None:
             tracks = clause.subjects(cue.end)
             yield clause.claim("position", any(_happens(cue, moment, track, clause) for track in tracks))
+    if not clause.before and (order := _ORDER.search(clause.sentence)):
+        high_first = (order[1] == "max") == (order[2] == "before")
+        tracks = clause.subjects(order.start())
+        yield clause.claim("position", any((t.seen.argmax() < t.seen.argmin()) == high_first for t in tracks))
     for found in _RESTATED.finditer(clause.text):  # as in "step 68 (1957)"
         first, second = (clause.moments[int(index)] for index in found.groups())
         if first.kind == second.kind == "point" and first.steps.any():
@@ -60,9 +67,11 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
     if cue.name == "shift":
         return _shifts(track, widened(steps, 2))
     if cue.name == "spike":
-        return _stands_out(track, steps)
+        return _stands_out(track, steps, _WAY.search(clause.text[: cue.start]))
     sign = -1 if cue.name in ("min", "trough") else 1
     best, overall = (sign * track.values[steps]).max(), (sign * track.seen).max()
+    if moment.recurs:  # "highest in July" and "peaks on Mondays" speak of all of them
+        return bool(best == overall or sign * track.detrended[moment.exact[: track.length]].mean() > 0)
     others = [m for m in [*clause.earlier_times, *(m for _, m in clause.times)] if m is not moment]
     if cue.qualified or any(other.kind != "point" for other in others):
         return bool(best >= np.quantile(sign * track.filled[widened(steps, 3)], 0.7))
@@ -72,7 +81,6 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
             return True
         if track.period or not clause.names_one_event(cue.start):
             return bool((steps & track.crests(sign)).any())
-    # "Highest in July" is true of a yearly cycle, whichever July holds the record.
     is_exact = cue.name in ("max", "min") and (cue.figure is not None or moment.exact.sum() == 1)
     return bool(best >= overall - (0.005 if is_exact else 0.03) * track.range)
 
@@ -83,7 +91,10 @@ def _shifts(track: Track, steps: Steps) -> bool:
     return bool(steps[told].any() or size[steps].max() >= 0.5 * max(size.max(), track.seen.std()))
 
 
-def _stands_out(track: Track, steps: Steps) -> bool:
+def _stands_out(track: Track, steps: Steps, way: re.Match[str] | None) -> bool:
+    at = np.flatnonzero(steps)[track.oddness[steps].argmax()]
+    if way and bool(way[1]) != (track.filled[at] > np.median(track.filled[max(at - 4, 0) : at + 5])):
+        return False
     told = [spike["at"] for spike in track.facts.get("spikes", ())]
     distance, oddness = np.abs(track.filled - np.median(track.seen)), track.oddness
     is_odd = oddness[steps].max() >= max(min(2.5, 0.7 * oddness.max()), min(0.15 * oddness.max(), 6))

@@ -17,10 +17,10 @@ MARK = re.compile(r"#(\d+)")
 _CLAUSE_END = pattern(r"""
     ;| - | (?=and\b)|
     ,? (?=(?:but|while|whilst|whereas|then|although|though|yet|followed by|before|after|because|so|since)\b)|
-    , (?=(?:and|with|which|plus|the|an?|(?!reaching|hitting|peaking|occurring|being)\w+ing)\b)
+    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at)|(?!reaching|hitting|peaking|occurring|being)\w+ing)\b)
 """)
 # An "and" that joins two of a kind ends no clause.
-_STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|peaks?|highs?|lows?|troughs?)"
+_STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|largest|smallest|peaks?|highs?|lows?|troughs?)"
 _MOVE = r"(?:rises?|falls?|rising|falling|ups?|downs?|increases?|decreases?)"
 _JOINING_AND = pattern(rf"""
     (between (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|&\d+(?= and (?:the )?&)|@\d+(?= and @)|
@@ -40,7 +40,7 @@ _NEGATION = pattern(r"""
     instead of|free of|cannot|too short)\b|n't\b|\bnon-?$
 """)
 _END_OF_NEGATION = pattern(r"[:(]|\b(?:only|just)\b|, (?!or\b|nor\b)(?=\S+ \S+ \S+)")
-_CHANNEL_AFTER = pattern(r"\S+ (?:\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|\w+[se]d?) )")
+_CHANNEL_AFTER = pattern(r"[\w#]+ (?:\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|\w+[se]d?) )")
 _CHANNELS = pattern(r"&\d+(?:,? (?:and |or )?(?:the )?&\d+)*")
 _HEADING = pattern(r".*:|[^#.:]{1,30}")
 _EVENT = any_word(r"peak\w*|crest\w*|trough|bottom\w*|highs?|lows?|valley")

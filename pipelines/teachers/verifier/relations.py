@@ -8,7 +8,7 @@ import numpy as np
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.evidence import Track, autocorrelation_of, correlation_of
-from tsllm.pipelines.teachers.verifier.patterns import PARTIAL, any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import FALLING, PARTIAL, RISING, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
 from tsllm.schemas.example import Floats
 
@@ -18,6 +18,11 @@ _NO_NAME = pattern(r"""
     (?:\w+ )?(?:first|second|third|fourth|last|other|same|only|single|remaining|latter|former|given|provided|main|
     primary|target|\w+(?:ier|est|ing|ed|ile|ble)|(?:high|low|larg|small|smooth|calm)er|data|signal|input|noisy|top|
     bottom|per|one|each|the|a|of|in|for)
+""")
+
+_QUANTITY = pattern(rf"""
+    ^(?:the )?(pressure|voltage|current|temperature|humidity|wind speed|rainfall|vibration|price|revenue|inflation)
+    (?: (?:series|signal|sensor|readings?)\b| (?:{RISING}|{FALLING})\b)
 """)
 
 _OF_ONE_CHANNEL = any_word(r"auto\S*|lag\w*|detrend\w*|residuals?|differenc\w+|changes|with time|serial\w*")
@@ -39,6 +44,10 @@ _UNRELATED = pattern(r"""
     \b(?:uncorrelated|unrelated|independent(?:ly)? of (?:each|one)|
     (?:no|not|little|weak(?:ly)?)(?: (?!perfect|positive|negative)\w+){0,2} (?:correlat|relationship))
 """)
+_TOGETHER = pattern(rf"""
+    \b(?:as|when(?:ever)?) (?:the )?&(?P<first>\d+) (?:(?P<up>{RISING})|{FALLING}),? (?:the )?&(?P<second>\d+)
+    (?: also| tends to| \w+ly)* (?:(?P<too>{RISING})|{FALLING})\b
+""")
 _LAG = pattern(r"\blag(?:[- ]| of )#(\d+)")
 
 _MORE = r"higher|larger|greater|bigger|wider|more|highest|largest|greatest|widest|most|above|exceeds?|warmer|stronger"
@@ -48,7 +57,7 @@ _VARIES = any_word(r"varia\w+|volatil\w+|deviation|spread|range|fluctuat\w+|swin
 _OF_LEVEL = pattern(rf"""
     \b(?:mean|average|level|values)\b|
     \b(?:is|are|was|were|stays?|sits?|runs?|remains?) (?:\w+ |#\d+ )?(?:{_MORE}|{_LESS})
-    (?: on average| overall)?(?: than| [&@]| in @)
+    (?: on average| overall)?(?: than| [&@]| (?:in|at|on) @)
 """)
 _AMONG_ALL = pattern(r"""
     \b(?:has|shows) (?:by far )?the (?:\w+ ){1,3}(?:mean|average|standard|varia|volatil|range|spread)|
@@ -59,11 +68,14 @@ _MEAN_AND_MEDIAN = pattern(
     r"\b(mean|median)\b[^,;]{0,24}?\b(?:(higher|greater|larger|above|exceeds?)|lower|less|smaller|below)\b"
     r"(?: than)? the (?!\1)(?:mean|median)"
 )
+_AGAINST_THE_MEAN = pattern(
+    r"#(\d+)\)?,? (?:is|was|lies|sits) (?:\w+ )?(?:(above)|below) the (?:\S+ )?(?:mean|average)"
+)
 _SKEW = pattern(r"\b(?:(right|positive)|left|negative)(?:ly)?[- ]skew|skew\w* (?:to the )?(?:(right)|left)")
 
 
 def relation_claims(clause: Clause) -> Iterator[Claim]:
-    for check in (_unknown_channels, _correlations, _autocorrelations, _comparisons, _skew):
+    for check in (_unknown_channels, _correlations, _autocorrelations, _comparisons, _against_the_mean, _skew):
         yield from check(clause)
 
 
@@ -80,6 +92,10 @@ def _unknown_channels(clause: Clause) -> Iterator[Claim]:
         name = found[1] or found[2]
         if name.split()[-1] not in known and not _NO_NAME.fullmatch(name):
             yield clause.claim("channel", False)
+    # Short names such as OT may stand for anything.
+    quantity = _QUANTITY.match(clause.sentence)
+    if quantity and quantity[1] not in known and len(tracks) > 1 and all(t.name.islower() for t in tracks):
+        yield clause.claim("channel", False)
 
 
 def _correlations(clause: Clause) -> Iterator[Claim]:
@@ -92,6 +108,9 @@ def _correlations(clause: Clause) -> Iterator[Claim]:
         pairs = combinations(named if named[1:] else tracks, 2)
         return any(holds(correlation_of(first.values, second.values)) for first, second in pairs)
 
+    if found := _TOGETHER.search(text):
+        r = correlation_of(tracks[int(found["first"])].values, tracks[int(found["second"])].values)
+        yield clause.claim("direction", (r > 0) == (bool(found["up"]) == bool(found["too"])))
     if (found := _COEFFICIENT.search(text)) and not clause.supposes(found.start(1)):
         figure = clause.figures[int(found[1])]
         said = -abs(figure.value) if _OTHER_WAY.search(text) else figure.value
@@ -159,6 +178,13 @@ def _sides(clause: Clause, at: int) -> list[Floats]:
     if len(stretches) == 1 and _THAN_THE_REST.search(text):
         return [owners[0].within(stretches[0][1]), owners[0].within(~stretches[0][1])]
     return []
+
+
+def _against_the_mean(clause: Clause) -> Iterator[Claim]:
+    found = _AGAINST_THE_MEAN.search(clause.text)
+    if found and not PARTIAL.search(clause.sentence) and (figure := clause.figure(found)).kind == "value":
+        tracks, value = clause.subjects(found.start()), figure.value * figure.factors[0]
+        yield clause.claim("direction", any((value > track.seen.mean()) == bool(found[2]) for track in tracks))
 
 
 def _skew(clause: Clause) -> Iterator[Claim]:

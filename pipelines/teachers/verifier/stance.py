@@ -44,7 +44,7 @@ def stance_of(sentence: str, start: int, end: int) -> Stance:
     if _ABSENT_BEFORE.search(_NEW_THOUGHT.split(statement)[-1]):
         return "absent"
     after = _ABSENT_AFTER.match(sentence, end)
-    if after and not _NEW_THOUGHT.search(after[0].replace(":", "")):
+    if after and not statement.endswith(" of the ") and not _NEW_THOUGHT.search(after[0].replace(":", "")):
         return "absent"
     return "possible" if _POSSIBLE.search(statement) else "present"
 

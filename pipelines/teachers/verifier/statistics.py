@@ -14,7 +14,7 @@ from tsllm.schemas.example import Floats
 _SIZES = ("std", "variance", "iqr", "range", "amplitude", "slope")
 _QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 _DOWN = any_word(rf"{FALLING}|negative|down")
-_OF_WHAT_IS_LEFT = any_word(r"noise|residuals?|differences|changes|detrend\w*|removing")
+_OF_WHAT_IS_LEFT = any_word(r"noise|scatter|jitter|residuals?|differences|changes|detrend\w*|removing")
 _OF_AN_EVENT = any_word(r"cycles?|each|spikes?|dips?|phase|regime|rise|decline|drop|which|that")
 
 
@@ -37,7 +37,7 @@ def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> b
     if cue.name in ("start", "end"):
         return _edge_holds(cue, figure, track, clause)
     own = [moment for _, moment in clause.times]
-    moments = own or clause.earlier_times
+    moments = own or [moment for moment in clause.earlier_times if moment.exact.sum() > 1]
     is_vague = cue.qualified or any(m.kind not in ("point", "stretch") or m.exact.sum() < 2 for m in moments)
     scopes: list[Steps | None] = [moment.exact for moment in moments]
     for steps in [*scopes, None] if is_vague or not own else scopes:
@@ -109,7 +109,9 @@ def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bo
         parts = [track.within(steps) for moment in scopes for steps in (moment.exact, moment.steps)]
         return any(figure.names(sign * (sign * part).max(), track.range) for part in parts if len(part))
     steps = np.logical_or.reduce([point.steps for point in points]) if points else None
-    if steps is None and cue.name == "spike":
+    if steps is None and cue.name != "spike" and not cue.qualified and len(clause.times) == 1 and not track.period:
+        steps = moments[0].steps[: track.length] & track.crests(sign)
+    elif steps is None and cue.name == "spike":
         steps = (track.oddness > 2.5) | track.crests(1) | track.crests(-1)
     elif steps is None and not cue.qualified and not moments:
         if not track.period and clause.names_one_event(cue.start):

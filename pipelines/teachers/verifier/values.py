@@ -10,7 +10,7 @@ from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.cues import Cue
 from tsllm.pipelines.teachers.verifier.evidence import Track
 from tsllm.pipelines.teachers.verifier.figures import Figure
-from tsllm.pipelines.teachers.verifier.moments import Moment
+from tsllm.pipelines.teachers.verifier.moments import Moment, widened
 from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, PARTIAL, RISING, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
 from tsllm.pipelines.teachers.verifier.statistics import notable_values, statistic_holds
@@ -35,20 +35,25 @@ _TYPICAL = any_word(r"""
 _OTHER_QUANTITY = pattern(rf"""
     (?:\b(?:\w*correlat\w+|acf|coefficient|cv|ratio|factor|scores?|z|p|r|r2|r²|skew\w*|kurtosis|lags?|orders?|arima|
     sarima|ar|frequency|probabilit\w+|confidence|percentiles?|errors?|rmse|mae|alpha|times|fold|sigma|sum|cumulative|
-    periodicity|seasonality|missing|age|aged|mad|residuals?|noise|differences?|deviations?)\b
+    periodicity|seasonality|missing|age|aged|mad|residuals?|noise|differences?|deviations?|means|f)\b
     (?:(?!\b(?:{RISING}|{FALLING}|reach\w*|rang\w+|values?)\b)[^#]){{0,32}}|
     \b(?:window|total|periods?|cycles?|length|count|observations|points|n|s|m|gaps?|outliers|anomalies|index|indices|
-    steps|positions|class|label|scale|remaining|other|last|first|next|top)(?: length| size)?(?: of| is| are|:| ?=)? ?)
+    steps|positions|class|label|scale|remaining|other|last|first|next|top|series|channel|sensor|
+    (?:adds?|adding) up to|sums? to|(?:divided|multiplied) by)(?: length| size)?(?: of| is| are|:| ?=)? ?)
     (?:#\d+(?:,|,? and|,? or| to) ?)*$
 """)
 _COUNTED = pattern(r"""
-    -[a-z]| ?x\b| (?:of|out of|such|other|times|standard|std|sd|sigma|\u03c3|missing|percentage|
+    -[a-z]| ?x\b| (?:of|out of|such|other|times|standard|std|sd|sigma|\u03c3|missing|percentage|are|were|lie|
+    divided|on (?:either|each) side|
     (?:\w+ )?(?:cycle|peak|trough|spike|dip|drop|outlier|anomalie|gap|phase|regime|segment|channel|serie|pattern|
     value|point|occasion|event|oscillation|wave|order|lag|episode|maxim|minim)[sa]?)\b
 """)
 _TIME_AFTER = pattern(rf"{_UNIT},? \(?(?:(?:at|in|on|by|near|during|for) )?@(\d+)")
 _TIME_BEFORE = pattern(r"@(\d+)(?:: | \(| = )(?:value:? )?$")
 _OF_ANOTHER_TIME = any_word(r"from|than|compared|against|versus|vs|instead|usual|normal|expected")
+_OF_A_SCORE = any_word(r"\w*correlat\w+|acf|kurtosis|skewness|ratio|coefficient|p-value|statistic")
+_TAKEN = pattern(r"\b(?:reach\w*|hits?|hitting|touch\w*|(?:value|reading)s? (?:of|is|was)|\w+(?:s|ed|ing) to) $")
+_SMOOTHED = any_word(r"level|line|fit\w*|smooth\w*|averages|means|baseline|trend")
 _ALWAYS = any_word(r"always|all|every|entirely|throughout|stays?|remains?")
 
 
@@ -140,6 +145,8 @@ def _lone_figure_holds(clause: Clause, mark: re.Match[str], paired: bool) -> boo
     figure, tracks = clause.figure(mark), clause.subjects(mark.start())
     if _is_of_something_else(clause, mark) or (abs(figure.value) in clause.evidence.given_numbers and not paired):
         return None
+    if abs(figure.value) <= 5 and _OF_A_SCORE.search(clause.before + clause.text[: mark.start()]):
+        return None
     if is_change(clause, mark):
         verdicts = [change_holds(clause, mark, track) for track in tracks]
         return None if None in verdicts else any(verdicts)
@@ -152,6 +159,13 @@ def _lone_figure_holds(clause: Clause, mark: re.Match[str], paired: bool) -> boo
         return None  # a value after the end is a forecast
     if any(_level_holds(figure, track, moment, paired) for track in tracks):
         return True
+    # Unless the series is said to take it, a number among the values may be a level that was worked out.
+    is_taken = moment is not None or _TAKEN.search(clause.text[: mark.start()])
+    if _SMOOTHED.search(clause.sentence[: len(clause.before) + mark.start()]) or not is_taken:
+        steps = None if moment is None else widened(moment.steps, (moment.kind == "point") * len(moment.steps) // 10)
+        near = [values for track in tracks if len(values := track.within(steps))]
+        if any(figure.loosely().fits(values.min(), values.max(), np.ptp(values)) for values in near):
+            return None
     return None if moment is None and figure.value in range(_LARGEST_COUNT + 1) else False
 
 
