@@ -49,7 +49,7 @@ class Folder:
             if is_local(corpus):
                 workspace.root.mkdir(parents=True, exist_ok=True)
                 try:
-                    stack.enter_context(filelock.FileLock(str(workspace.root / "lock"), timeout=0))
+                    stack.enter_context(filelock.FileLock((workspace.root / "lock").path, timeout=0))
                 except filelock.Timeout:
                     raise UserError(f"Another build is writing to {corpus}. Wait for it, or stop it.") from None
                 workspace.keep_only("scratch", [])

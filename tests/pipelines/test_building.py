@@ -211,3 +211,11 @@ def test_a_dry_run_estimates_what_a_build_then_writes(build, parts, tokenizer, t
     assert found["total"]["examples"] == total["examples"]
     assert found["total"]["tokens"] == pytest.approx(total["total_tokens"], 0.05)
     assert found["total"]["bytes"] == pytest.approx(total["bytes"], 0.5)
+
+
+def test_a_file_url_names_the_same_folder_as_its_path(build, parts, tokenizer, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    pipelines.build({"tokenizer": tokenizer, "parts": parts}, (tmp_path / "url").as_uri(), workers=1, progress=False)
+    assert rows_of(tmp_path / "url") == rows_of(build(*parts))
+    assert not list((tmp_path / "elsewhere").iterdir())
