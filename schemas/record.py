@@ -138,10 +138,7 @@ class Record:
             "multi_label": self.multi_label,
             "segment_label": self.segment_label,
             "segments": [segment._asdict() for segment in self.segments],
-            "questions": [
-                {"question": q.text, "answer": q.answer, **(q.facts or {})}
-                for q in (Question(*question) for question in self.questions)
-            ],
+            "questions": [{"question": q.text, "answer": q.answer, **(q.facts or {})} for q in self.questions],
             "attributes": self.attributes,
             "report": self.report,
             "messages": [{"role": role, "parts": list(parts)} for role, parts in self.messages],

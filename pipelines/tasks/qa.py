@@ -6,7 +6,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import whole_case
 from tsllm.schemas.example import Example
-from tsllm.schemas.record import Question, Record, Span
+from tsllm.schemas.record import Record, Span
 from tsllm.templates.fields import QUESTION_FIELDS, question_fields
 
 
@@ -20,7 +20,7 @@ class Questions(Task):
         return [Candidates(range(len(record.questions)), len(record.questions), whole_case(record))]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        question = Question(*record.questions[position])
+        question = record.questions[position]
         series = [record.window(channel) for channel in record.channels]
         fields = question_fields(record, series, question.text, question.is_set)
         return kit.example("qa", fields, dice, inputs=series, answer=[question.answer], **(question.facts or {}))

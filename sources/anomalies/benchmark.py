@@ -102,6 +102,9 @@ class Benchmark(FileSetSource):
             return "officially"
         return super().split_rule(chunk)
 
+    def test_records_of(self, chunk: Chunk) -> Iterator[Record]:
+        return self.records_of(chunk) if chunk.facts["half"] == "test" else iter(())
+
     def notices(self) -> list[str]:
         if not self.train_on_test:
             return []

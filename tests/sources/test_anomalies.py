@@ -209,6 +209,12 @@ def test_changed_labels_reach_the_corpus(tmp_path, build):
     assert [[0, 0]] in [example.meta["ranges"] for example in examples(build(recipe), split="test")]
 
 
+def test_a_held_out_benchmark_keeps_its_training_half_for_training(tmp_path, build):
+    source = {"kind": "psm", **write_psm(tmp_path / "data")}
+    corpus = build(part("psm", source | {"train_on_test": True}, "anomaly"), holdout=[source])
+    assert {one.record for example in examples(corpus, split="train") for one in example.series} == {"PSM/train"}
+
+
 def test_training_on_test_labels_is_a_choice_that_the_manifest_records(tmp_path, build):
     source = {"kind": "psm", **write_psm(tmp_path / "data")}
     corpus = build(part("psm", source, "anomaly"))

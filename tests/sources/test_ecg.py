@@ -16,6 +16,7 @@ from labelled_support import (
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import locate
 from tsllm.sources.ecg.questions import EcgQa
 
 from support import examples, manifest_of, part
@@ -191,6 +192,14 @@ def test_signals_are_found_beside_the_questions_unless_that_is_ambiguous(tmp_pat
         shutil.rmtree(tmp_path / name)
     with pytest.raises(UserError, match="Set the option `signals`"):
         read("ecg_qa", path=path)
+
+
+def test_signals_may_lie_in_a_bucket(tmp_path):
+    options, bucket = write_ecg_qa(tmp_path), locate(f"memory://{tmp_path.name}")
+    bucket.fs.put(str(tmp_path), bucket.path, recursive=True)
+    remote = [record.to_json() for record in sources.read("ecg_qa", bucket / "ecg-qa")]
+    bucket.fs.rm(bucket.path, recursive=True)
+    assert remote == [record.to_json() for record in sources.read("ecg_qa", **options)]
 
 
 def test_questions_without_a_signal_are_counted(tmp_path, build):
