@@ -47,7 +47,7 @@ class _PartText(Options):
     @classmethod
     def _names_a_folder(cls, name: str) -> str:
         if not re.fullmatch(r"[^\W_][\w.-]{0,79}", name) or name.lower() in map(str.lower, OWN_FILES):
-            raise ValueError(f"{name!r} cannot name a part's folder. Use letters, digits, '-' and '_'.")
+            raise ValueError(f"{name!r} cannot name a part's folder. Use letters, digits, '-' and '_', and no spaces.")
         return name
 
 
@@ -227,7 +227,7 @@ def _template_files(location: UPath, prompts: list[str]) -> dict[str, UPath]:
     if location.is_file() and len(prompts) == 1:
         return {prompts[0]: location}
     files = [location] if location.is_file() else [location / name for name in list_files(location)]
-    found = {file.stem: file for file in files if file.stem in prompts and file.suffix in (".jinja", ".j2")}
+    found = {file.stem: file for file in files if file.stem in prompts and file.suffix.lower() in (".jinja", ".j2")}
     if not found:
         wanted = [f"{prompt}.jinja" for prompt in prompts]
         raise UserError(f"templates: name the file after the prompt it replaces. {suggest(location.name, wanted)}")

@@ -11,6 +11,8 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from tsllm.schemas.errors import UserError, suggest
 
+_PASTED_SPACES = re.compile(r"^[ \xa0-]+|[:,][ \xa0]+", re.MULTILINE)  # a web page gives no-break spaces
+_HINTS = {"\t": " Indent with spaces, not tabs.", "`": " Remove the lines of backticks."}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
 
 
@@ -106,12 +108,13 @@ Range = Annotated[tuple[int, int], BeforeValidator(_pair), AfterValidator(_ascen
 
 def parse_yaml(text: str, where: str) -> Any:
     """YAML 1.2, in which `no` stays a word and a repeated key is an error."""
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
         return YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = str(error.problem).split(" with value")[0]
-        hint = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+        hint = "".join(advice for character, advice in _HINTS.items() if repr(character) in problem)
         raise UserError(f"{where}, line {line}: not valid YAML: {problem}.{hint}") from error
     except (YAMLError, ValueError) as error:
         raise UserError(f"{where}: not valid YAML: {str(error).splitlines()[0]}.") from error

@@ -85,7 +85,7 @@ class Wording:
 
 def parse_wordings(text: str, file: str) -> tuple[Wording, ...]:
     """Split at `{# wording: NAME #}` lines. What stands above the first is shared by all, which suits macros."""
-    text = re.sub(r"\r\n?", "\n", text)
+    text = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
     if not text.strip():
         raise UserError(f"template {file} is empty.")
     headings = list(_HEADING.finditer(text))

@@ -26,6 +26,7 @@ parts:
         RECIPE.encode("utf-16"),
         RECIPE.encode("cp1252"),
         RECIPE.replace("\n", "\r\n").encode(),
+        RECIPE.replace(": ", ":\xa0").replace("  ", "\xa0\xa0").encode(),
         f"---\n{RECIPE}\n\n".encode(),
     ],
 )
@@ -54,6 +55,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path, data):
         ("examples: 1000", "weight: 2", "a `weight` is a share of the recipe's `tokens`"),
         ("seed: 3", "tokens: 1M", "go to none"),
         ("seed: 3", "holdout: [{kind: gift_evl, path: x}]", "holdout: unknown source kind 'gift_evl'"),
+        (RECIPE, f"```yaml\n{RECIPE}```", "Remove the lines of backticks"),
         (RECIPE, "", "is empty"),
         (RECIPE, "a,b\n1,2\n", "expected keys and values"),
     ],

@@ -19,6 +19,10 @@ def test_text_from_the_data_stays_text():
     assert render("{{ note }}", note=text) == [text]
 
 
+def test_spaces_at_the_end_of_a_line_change_no_prompt():
+    assert render("A  \nB\t\n") == ["A\nB"]
+
+
 def test_wordings_share_what_stands_above_the_first():
     text = "{% set x = 'hi' %}\r\n{# wording: a #}\r\n{{ x }} A\r\n{# wording: b #}\r\n{{ x }} B\r\n"
     assert {one.name: one.render({}, 0) for one in parse_wordings(text, "own.jinja")} == {"a": ["hi A"], "b": ["hi B"]}
