@@ -67,7 +67,7 @@ class Calendar:
             return np.arange(ticks[0], ticks[-1] + 1, self.step)
         spans = np.append(np.round(np.diff(ticks) / self.step).astype(np.int64), 1)
         since_row = np.arange(spans.sum()) - np.repeat(np.cumsum(spans) - spans, spans)
-        return np.repeat(ticks, spans) + since_row * self.step
+        return np.asarray(np.repeat(ticks, spans) + since_row * self.step)
 
     def _jump(self, ticks: Ticks, steps: int) -> UserError:
         ends = ticks[np.diff(ticks).argmax() :][:2]

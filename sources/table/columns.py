@@ -25,6 +25,7 @@ SPLIT_WORDS: dict[str, Split] = {
 _USUAL_NAMES = {"label": ("label", "class"), "text": ("text",), "question": ("question",), "answer": ("answer",)}
 _ENTITY_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?id)?")
 _CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?")
+_CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
@@ -95,8 +96,7 @@ def names_a_time(column: str) -> bool:
 
 
 def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> Columns:
-    frame = sheet.frame
-    names = frame.columns
+    names = sheet.frame.columns
     ignored = find_columns("ignore", options.ignore, names)
     ignored += [column for column in names if _is_row_counter(sheet, numbers, column)]
     roles = _named_columns(sheet, options, ignored)
@@ -105,33 +105,28 @@ def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -
         taken = {*roles.used, *ignored} - {roles.entity}  # a patient's number is also an id
         return [column for column in names if column not in taken]
 
-    lists = [column for column in roles.values or free() if holds_lists(frame[column])]
+    lists = [column for column in roles.values or free() if holds_lists(sheet.frame[column])]
     if options.time is None and not lists and options.layout != "rows":
         roles.time = find_time_columns(sheet, numbers, free())
     if options.id is None:
         roles.ids = find_id_columns(sheet, numbers, free(), roles.time)
-    numeric = roles.values or [c for c in free() if numbers.is_numeric(c) and _could_be_values(c, roles, numbers)]
-    roles.by_rows = bool(lists) or _runs_along_rows(sheet, roles, numeric, options)
+    if not roles.values:
+        roles.values = [c for c in free() if numbers.is_numeric(c) and not _is_code(c, roles, numbers)]
+    roles.by_rows = bool(lists) or _runs_along_rows(sheet, roles, options)
     if roles.by_rows:
-        roles.steps = {column: [column] for column in lists} or _step_columns(numeric) or {"value": numeric}
+        roles.steps = {column: [column] for column in lists} or _steps_of_rows(roles, guessed=not options.values)
         roles.values = [column for columns in roles.steps.values() for column in columns]
-        if options.id is None and not roles.has_cases and sheet.distinct(*roles.ids) < len(frame):
-            roles.ids += [c for c in free() if _tells_rows_apart(sheet, numbers, c, roles.ids)][:1]
-        if options.time is None:
-            roles.time = [c for c in free() if _START_NAME.fullmatch(c) and holds_dates(frame[c])][:1]
-        roles.freq = next((column for column in free() if column.lower() in ("freq", "frequency")), None)
-        roles.freq = None if roles.freq and numbers.is_numeric(roles.freq) else roles.freq
+        _describe_rows(sheet, numbers, roles, free(), options)
     else:
-        roles.values = numeric
+        if options.id is None and not roles.time and _row_each(sheet, roles.ids) and len(sheet.rows) > 1:
+            roles.ids = []  # they name the rows of one series
         if roles.label and not options.label and _varies(sheet, roles.label, roles.ids):
             roles.label = None  # flags on single steps, such as anomalies
     if not roles.values:
         error = NoNumbers if len(names) > 1 else UserError
         raise error(f"no column holds numbers. The columns are: {listing(map(repr, names))}.")
-    guessed = [c for c in names if _ENTITY_NAME.fullmatch(c) and c not in roles.values]
-    roles.entity = roles.entity or next(
-        (c for c in guessed if roles.by_rows or not _varies(sheet, c, roles.ids)), None
-    )
+    people = [column for column in names if _ENTITY_NAME.fullmatch(column) and column not in roles.values]
+    roles.entity = roles.entity or next((c for c in people if roles.by_rows or not _varies(sheet, c, roles.ids)), None)
     roles.unused = [column for column in free() if column != roles.entity]
     if isinstance(options.units, str):
         roles.units = dict.fromkeys(roles.values, options.units)
@@ -179,21 +174,15 @@ def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
     return sheet.distinct(column) == len(sheet.frame) and (unnamed or numbers.read(column).min() in (0, 1))
 
 
-def _tells_rows_apart(sheet: Sheet, numbers: NumberReader, column: str, ids: Sequence[str]) -> bool:
-    cells = sheet.frame[column]
-    words = cells.dtype == pl.String and not (cells.has_nulls() or numbers.is_numeric(column) or holds_dates(cells))
-    return words and sheet.distinct(*ids, column) == len(cells)
+def _is_code(column: str, roles: Columns, numbers: NumberReader) -> bool:
+    """An id, or a part of the date."""
+    named = ID_SUFFIX.search(column) or _ENTITY_NAME.fullmatch(column) or _CODE_NAME.search(column)
+    named = named or (CALENDAR_NAME.search(column) if roles.time else None)
+    return column == roles.entity or (named is not None and numbers.is_whole(column))
 
 
-def _could_be_values(column: str, roles: Columns, numbers: NumberReader) -> bool:
-    """Not an id, a date spelt as a number, or another spelling of the label."""
-    name = column.lower()
-    if roles.label and (roles.label.lower() in re.split(r"[ _-]", name) or re.search(r"label|^class|^target$", name)):
-        return False
-    codes = ID_SUFFIX.search(column) or _ENTITY_NAME.fullmatch(column) or re.search(r"(^|[ _])code$", name)
-    return column != roles.entity and not (
-        (codes or (roles.time and CALENDAR_NAME.search(column))) and numbers.is_whole(column)
-    )
+def _row_each(sheet: Sheet, ids: Sequence[str]) -> bool:
+    return bool(ids) and sheet.distinct(*ids) == len(sheet.rows)
 
 
 def _varies(sheet: Sheet, column: str, ids: Sequence[str]) -> bool:
@@ -216,11 +205,11 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
     return {"value": next(iter(found.values()))} if len(found) == 1 else found
 
 
-def _runs_along_rows(sheet: Sheet, roles: Columns, numeric: Sequence[str], options: TableOptions) -> bool:
-    if options.layout or roles.time or not numeric:
+def _runs_along_rows(sheet: Sheet, roles: Columns, options: TableOptions) -> bool:
+    if options.layout or roles.time or not roles.values:
         return options.layout == "rows"
-    steps = max(_step_columns(numeric).values(), key=len, default=[])
-    row_each = bool(roles.ids) and sheet.distinct(*roles.ids) == len(sheet.frame)
+    steps = max(_step_columns(roles.values).values(), key=len, default=[])
+    row_each = _row_each(sheet, roles.ids)
     labels_vary = roles.label is not None and _varies(sheet, roles.label, [] if row_each else roles.ids)
     if steps and (names_a_time(steps[0]) or row_each or labels_vary):
         return True
@@ -231,6 +220,28 @@ def _runs_along_rows(sheet: Sheet, roles: Columns, numeric: Sequence[str], optio
             f"the column {roles.label!r} changes from row to row. If each row is a case, set `layout: rows`; "
             "if a case takes several rows, name the column that tells cases apart with `id`."
         )
-    if row_each and options.id is None and len(sheet.frame) > 1:
-        roles.ids = []  # it names the rows of one series
     return False
+
+
+def _steps_of_rows(roles: Columns, guessed: bool) -> dict[str, list[str]]:
+    """Without a run of numbered columns every column is a step, but for the label in another form."""
+    runs = _step_columns(roles.values)
+    if runs and (guessed or sum(map(len, runs.values())) == len(roles.values)):
+        return runs
+    if not (guessed and roles.label):
+        return {"value": roles.values}
+    restates = re.compile(rf"(?i)label|^class|^target$|^{re.escape(roles.label)}[ _-]")
+    return {"value": [column for column in roles.values if not restates.search(column)]}
+
+
+def _describe_rows(
+    sheet: Sheet, numbers: NumberReader, roles: Columns, free: Sequence[str], options: TableOptions
+) -> None:
+    """Where a row is a series: its start, its frequency, and a further id if the first ones repeat."""
+    frame = sheet.frame
+    words = [c for c in free if frame[c].dtype == pl.String and not (numbers.is_numeric(c) or holds_dates(frame[c]))]
+    roles.freq = next((column for column in words if column.lower() in ("freq", "frequency")), None)
+    if options.time is None:
+        roles.time = [column for column in free if _START_NAME.fullmatch(column) and holds_dates(frame[column])][:1]
+    if options.id is None and not roles.has_cases and sheet.distinct(*roles.ids) < len(frame):
+        roles.ids += [c for c in words if not frame[c].has_nulls() and _row_each(sheet, [*roles.ids, c])][:1]

@@ -11,7 +11,28 @@ from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Names, Options
 
 
-class TableOptions(Options):
+class ReadingOptions(Options):
+    """Those that settle how an ambiguous file is read."""
+
+    day_first: bool | None = None
+    repeats: Literal["mean", "sum", "first", "last"] | None = None
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    missing: Names = ()
+    decimal: Literal[".", ","] | None = None
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = "\t" if separator in ("tab", "\\t") else separator
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError(f"should be one character, such as ';', or the word tab, not {separator!r}.")
+        return separator
+
+
+class TableOptions(ReadingOptions):
     name: str | None = None
     units: str | dict[str, str] = Field(default_factory=dict)
     layout: Literal["columns", "rows", "files"] | None = None
@@ -31,14 +52,6 @@ class TableOptions(Options):
 
     freq: str | None = None
     timezone: str | None = None
-    day_first: bool | None = None
-    repeats: Literal["mean", "sum", "first", "last"] | None = None
-
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    missing: Names = ()
-    decimal: Literal[".", ","] | None = None
 
     @field_validator("freq")
     @classmethod
@@ -49,14 +62,6 @@ class TableOptions(Options):
         except UserError as error:
             raise ValueError(str(error)) from error
         return freq
-
-    @field_validator("separator")
-    @classmethod
-    def _one_character(cls, separator: str | None) -> str | None:
-        separator = "\t" if separator in ("tab", "\\t") else separator
-        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-            raise ValueError(f"should be one character, such as ';', or the word tab, not {separator!r}.")
-        return separator
 
     @field_validator("timezone")
     @classmethod

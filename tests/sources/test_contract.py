@@ -3,6 +3,9 @@
 import json
 import pickle
 from dataclasses import asdict
+from pathlib import Path
+
+import fsspec
 
 import labelled_support
 import numpy as np
@@ -59,7 +62,8 @@ def test_channels_are_float64_without_infinities_and_differ_in_name(records):
 def test_labels_texts_and_times_fit_their_record(records):
     for record in records:
         assert not record.classes or set(record.labels) <= set(record.classes)
-        assert all(0 <= step < record.length for step, _ in record.texts)
+        steps = [step for step, _ in record.texts]
+        assert steps == sorted(steps) and all(0 <= step < record.length for step in steps)
         assert record.times is None or len(record.times) == record.length
 
 
@@ -100,3 +104,15 @@ def test_a_missing_path_or_an_empty_folder_is_named(kind, tmp_path):
     assert read(kind, **options)
     for path in tmp_path / "absent", tmp_path / "empty":
         assert str(path) in refusal(kind, **options | {"path": str(path)})
+
+
+@pytest.mark.parametrize("kind", READ_FILES)
+def test_a_bucket_gives_the_same_records_as_a_disk(kind, tmp_path):
+    options, bucket = WRITERS[kind](tmp_path), fsspec.filesystem("memory")
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        bucket.pipe_file(file.as_posix(), file.read_bytes())
+    remote = {key: f"memory://{options[key]}" for key in source_class(kind).path_options if key in options}
+    try:
+        assert as_json(read(kind, **options | remote)) == as_json(read(kind, **options))
+    finally:
+        bucket.rm(tmp_path.as_posix(), recursive=True)

@@ -192,6 +192,11 @@ def test_a_workbook_with_two_tables_asks_which(tmp_path):
     assert "Did you mean 'South'?" in refusal("table", path, sheet="Suoth")
 
 
+def test_an_error_in_a_workbook_names_the_row_that_the_spreadsheet_shows(tmp_path):
+    path = write_workbook(tmp_path / "t.xlsx", S=[[], [], [None, "v"], [None, 1], [None, "many"], [None, 3]])
+    assert "row 5, column 'v'" in refusal("table", path)
+
+
 def test_text_in_a_workbook_follows_its_decimal_comma_and_numbers_stay_as_they_are(tmp_path):
     typed = write_workbook(tmp_path / "a.xlsx", S=[["a", "b"], ["10.514", "1.053,11"], ["2.793", "7,5"]])
     assert values(read("table", typed)[0]) == [10514, 2793]

@@ -106,6 +106,16 @@ def test_a_case_may_take_several_rows(table):
     assert [(values(record), record.labels) for record in records] == [([0, 2, 4], ("a",)), ([0, 2, 4], ("b",))]
 
 
+def test_measurements_named_like_the_label_or_the_target_are_kept(table):
+    rows = [(case, t, t + 0.5, t * 2, case) for case in "ab" for t in range(3)]
+    assert names(table("id,t,acc_y,target,y", *rows, label="y")[0]) == ["acc_y", "target"]
+
+
+def test_every_column_that_values_names_is_a_step(table):
+    (record,) = table("first,m1,m2,m3,m4", "9,1,2,3,5", layout="rows", values=["first", "m*"])
+    assert values(record) == [9, 1, 2, 3, 5]
+
+
 def test_a_label_that_changes_within_a_series_is_refused_if_named_and_else_left_out(table, refused):
     rows = ["date,v,label", *[(day(i), i, i // 2) for i in range(4)]]
     assert "row 4, column 'label': '1' differs from '0'" in refused(*rows, label="label")
