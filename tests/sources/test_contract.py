@@ -6,17 +6,17 @@ from dataclasses import asdict
 from pathlib import Path
 
 import fsspec
-
-import labelled_support
 import numpy as np
 import pytest
+
+from tsllm.schemas.example import SPLITS
+from tsllm.sources import SOURCES, Chunk, FileSource, base, source_class
+
+import labelled_support
 import readers_support
 import sharing_support
 import texts_support
 from readers_support import as_json, read, refusal
-
-from tsllm.schemas.example import SPLITS
-from tsllm.sources import SOURCES, Chunk, FileSource, base, source_class
 
 WRITERS = readers_support.WRITERS | labelled_support.WRITERS | texts_support.WRITERS | sharing_support.WRITERS
 READ_FILES = [kind for kind in SOURCES if issubclass(source_class(kind), FileSource)]
