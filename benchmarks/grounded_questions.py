@@ -1,4 +1,4 @@
-"""Grounded questions a second, each on a generated series of its own: a whole build with the defaults, on two cores."""
+"""Grounded questions a second, each on a generated series of its own: a whole build, on two cores."""
 
 import argparse
 import json

@@ -41,8 +41,7 @@ class Events(NamedTuple):
 
 def find_events(w: Window) -> Events | None:
     """Spikes, one burst or one frozen stretch, provided that they account for every unusual step."""
-    moves = w.z[1:] - w.z[:-1]
-    sizes = np.abs(moves)
+    sizes = np.abs(w.z[1:] - w.z[:-1])
     usual = ranked(sizes, 0.75)
     if not usual:
         return None
@@ -52,9 +51,8 @@ def find_events(w: Window) -> Events | None:
     found: list[Event] | None
     if length >= 4:
         alone = sum(run[1] for run in ties) - length <= w.n / 25 and set(large) <= {start + length}
-        found = (
-            [Event("frozen", start, start + length, 0.0)] if alone and max(10, w.n / 16) <= length <= w.n / 5 else None
-        )
+        frozen = alone and max(10, w.n / 16) <= length <= w.n / 5
+        found = [Event("frozen", start, start + length, 0.0)] if frozen else None
     else:
         found = _spikes(w, large, usual)
         found = _burst(w, large, usual) if found is None else found
@@ -81,10 +79,7 @@ def _burst(w: Window, large: list[int], usual: float) -> list[Event] | None:
     if len(large) < max(5, 0.3 * (last - first)) or not 8 <= last - first <= w.n / 5:
         return None
     flanks = w.z[max(first - w.n // 12, 0) : first], w.z[last + 1 : last + 1 + w.n // 12]
-    if (
-        any(len(flank) < 3 for flank in flanks)
-        or ranked(np.abs(np.concatenate([*map(np.diff, flanks)])), 0.5) > 1.3 * usual
-    ):
+    if min(map(len, flanks)) < 3 or ranked(np.abs(np.concatenate([*map(np.diff, flanks)])), 0.5) > 1.3 * usual:
         return None
     # Noise keeps changing direction and goes to both sides, unlike one excursion or a row of spikes.
     moves, beyond = np.diff(w.z[first - 1 : last + 2]), w.z[first : last + 1] - mean(np.concatenate(flanks))

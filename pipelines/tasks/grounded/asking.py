@@ -75,7 +75,8 @@ class Asker:
             if rivals := _equally_likely(finding, facts["prior"], dice):
                 return Question(family, form, scene, finding, rivals)
         # Another choice question would get all the cases that this one found unclear, and lose its balance.
-        return self._number(scene, _shuffled(self.numbers, dice), len(scene.channels), dice, ())
+        others = (other for other in _shuffled(self.numbers, dice) if other is not family)
+        return self._number(scene, others, len(scene.channels), dice, ())
 
     def about_real(self, scenes: Sequence[Scene], dice: Dice) -> Question | None:
         # A plain statistic is always clear, and would crowd out the rest if it never had to wait its turn.

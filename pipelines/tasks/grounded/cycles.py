@@ -116,7 +116,7 @@ def has_cycle(w: Window) -> Finding | None:
 
 
 @TOPIC.number(
-    "The pattern repeats about every {answer} steps.",
+    "One cycle lasts about {answer} steps.",
     subject="cycle",
     made=lambda facts: _season(facts)["period"],
     least=24,

@@ -106,7 +106,7 @@ class GroundedQa(Task):
         if self._made_for_us(record):
             return [Candidates(range(1), 1, record.length * len(channels), channels)]
         if len(channels) < min(family.series for family in self._questions.families):
-            raise Drop("fewer series than the questions compare")
+            raise Drop("fewer series than the questions need")
         least, most = self._real_lengths()
         typical, groups = max(least, most // 4), []
         for channel in channels:

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,6 +43,14 @@ def test_every_template_has_five_different_wordings():
     for prompt in maker.prompts():
         texts = {re.sub(r"\{#.*?#\}", "", wording.source, flags=re.DOTALL) for wording in maker.wordings(prompt)}
         assert len(texts) == 5, prompt
+
+
+def test_the_docs_list_every_family_with_its_forms_and_shortest_length():
+    page = (Path(__file__).parents[3] / "docs" / "grounded-questions.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| ([VNC]) \| (\d+) \|", page, re.MULTILINE)
+
+    kinds = {name: "V" if f.verdicts else "C" if f.options else "N" for name, f in FAMILIES.items()}
+    assert sorted(rows) == sorted((name, kinds[name], str(family.least)) for name, family in FAMILIES.items())
 
 
 def test_meta_holds_what_a_scorer_needs():
