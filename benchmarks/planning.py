@@ -24,11 +24,11 @@ CHUNKS_IN_A_FILE = 50
 
 
 class Sparse(Source):
-    chunks: int
+    size: int
 
     def inputs(self):
-        starts = range(0, self.chunks, CHUNKS_IN_A_FILE)
-        return [Chunk("sparse", start=start, stop=min(start + CHUNKS_IN_A_FILE, self.chunks)) for start in starts]
+        starts = range(0, self.size, CHUNKS_IN_A_FILE)
+        return [Chunk("sparse", start=start, stop=min(start + CHUNKS_IN_A_FILE, self.size)) for start in starts]
 
     def scan(self, whole):
         return [Chunk("sparse", start=start, stop=start + 1) for start in range(whole.start, whole.stop)]
@@ -51,7 +51,7 @@ def plan(out, units, chunks):
     Runner.run = stop_before_writing
     part = {
         "name": "large",
-        "source": {"kind": "planning:Sparse", "chunks": chunks},
+        "source": {"kind": "planning:Sparse", "size": chunks},
         "task": {"kind": "forecasting", "context": 64, "horizon": 8},
         "examples": units * SHARD_EXAMPLES,
     }
