@@ -63,9 +63,10 @@ class Sleep(FileSetSource):
             raise UserError(f"{events} names none of the series in {_SERIES}.")
 
         chunks: list[Chunk] = []
+        content = digest([events])
         for run, stop in zip(runs, [*(run.first_row for run in runs[1:]), rows], strict=True):
             if not chunks or chunks[-1].stop - chunks[-1].start >= least:
-                chunks.append(replace(whole, start=run.first_row, facts={"series": [], "digest": digest([events])}))
+                chunks.append(replace(whole, start=run.first_row, facts={"series": [], "digest": content}))
             own = nights.get(run.name, Nights([], 0))
             series = {"name": run.name, "rows": stop - run.first_row, "start": run.start, "unusable": own.unusable}
             chunks[-1].facts["series"].append(series | {"nights": [list(night) for night in own.annotated]})

@@ -174,9 +174,7 @@ class EcgQa(FileSetSource):
         signals = locate(self.signals)
         if signals.name == MimicArchive.table_name:
             return True
-        return not folders_with(PtbxlArchive.table_name, signals) and bool(
-            folders_with(MimicArchive.table_name, signals)
-        )
+        return [name for name, kind in _ARCHIVES.items() if folders_with(kind.table_name, signals)] == ["mimic"]
 
     @property
     def _anchor(self) -> UPath:

@@ -4,6 +4,12 @@ from datetime import datetime
 import numpy as np
 import pytest
 import xlsxwriter
+
+from tsllm import sources
+from tsllm.schemas.errors import UserError
+from tsllm.sources.anomalies import benchmark
+from tsllm.sources.anomalies.spacecraft import Msl, Smap
+
 from labelled_support import (
     SWAT_START,
     save,
@@ -16,12 +22,6 @@ from labelled_support import (
     write_swat,
     write_telemanom,
 )
-
-from tsllm import sources
-from tsllm.schemas.errors import UserError
-from tsllm.sources.anomalies import benchmark
-from tsllm.sources.anomalies.spacecraft import Msl, Smap
-
 from support import examples, manifest_of, part
 
 

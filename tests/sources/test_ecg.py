@@ -4,6 +4,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+
+from tsllm import sources
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import locate
+from tsllm.sources.ecg.questions import EcgQa
+
 from labelled_support import (
     ECGS,
     QUESTIONS,
@@ -13,12 +19,6 @@ from labelled_support import (
     write_ptbxl,
     write_questions,
 )
-
-from tsllm import sources
-from tsllm.schemas.errors import UserError
-from tsllm.schemas.storage import locate
-from tsllm.sources.ecg.questions import EcgQa
-
 from support import examples, manifest_of, part
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from labelled_support import save, waves, write_monster
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources import base
 
+from labelled_support import save, waves, write_monster
 from support import part
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from labelled_support import HOUR, waves, write_sleep
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources import base
+
+from labelled_support import HOUR, waves, write_sleep
 
 
 def in_hours(record):

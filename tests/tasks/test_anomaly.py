@@ -2,13 +2,13 @@ import re
 
 import numpy as np
 import pytest
-from labelled_support import made, record_of, source_values, waves
 
 from tsllm.pipelines.tasks.anomaly import Anomaly
 from tsllm.pipelines.tasks.injection import KINDS, has_own_outlier
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import ANOMALY, Segment
 
+from labelled_support import made, record_of, source_values, waves
 from support import examples, part, text_of
 
 

@@ -2,11 +2,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from labelled_support import ECGS, made, record_of, waves, write_monster, write_ptbxl
 
 from tsllm.pipelines.tasks.classification import Classification
 from tsllm.schemas.errors import UserError
 
+from labelled_support import ECGS, made, record_of, waves, write_monster, write_ptbxl
 from support import examples, manifest_of, part, text_of
 
 

@@ -2,10 +2,10 @@ import re
 
 import numpy as np
 import pytest
-from labelled_support import made, record_of, source_values, waves
 
 from tsllm.pipelines.tasks.generation import Generation
 
+from labelled_support import made, record_of, source_values, waves
 from support import text_of
 
 STEPS = np.arange(240)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from labelled_support import made, record_of, source_values, waves
 
 from tsllm.pipelines.tasks.imputation import Imputation
 
+from labelled_support import made, record_of, source_values, waves
 from support import text_of
 
 

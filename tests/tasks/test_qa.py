@@ -1,10 +1,10 @@
 import pytest
-from labelled_support import made, record_of, write_ecg_qa, write_mimic_qa
 
 from tsllm.pipelines.tasks import Drop
 from tsllm.pipelines.tasks.qa import Questions
 from tsllm.schemas.record import Question
 
+from labelled_support import made, record_of, write_ecg_qa, write_mimic_qa
 from support import examples, part, text_of
 
 

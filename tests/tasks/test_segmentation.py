@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from labelled_support import HOUR, made, record_of, waves, write_sleep
 
 from tsllm import sources
 from tsllm.pipelines.tasks import Drop
 from tsllm.pipelines.tasks.segmentation import Segmentation
 from tsllm.schemas.record import Segment
 
+from labelled_support import HOUR, made, record_of, waves, write_sleep
 from support import examples, part, text_of
 
 
