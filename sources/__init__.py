@@ -36,6 +36,8 @@ SOURCES = {
     "ttc": "tsllm.sources.ttc:Ttc",
     "fineweb_edu": "tsllm.sources.text:FinewebEdu",
     "smoltalk": "tsllm.sources.text:Smoltalk",
+    "time_series_exam": "tsllm.sources.time_series_exam:TimeSeriesExam",
+    "context_is_key": "tsllm.sources.context_is_key:ContextIsKey",
     "chatts": "tsllm.sources.chatts:ChatTs",
 }
 

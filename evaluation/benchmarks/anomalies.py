@@ -1,0 +1,153 @@
+"""The anomaly sets. A step is flagged where it lies far from what the model says it should have been.
+
+How far is too far is set on the end of the training half, which has no labels, so no test label can tune it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.queries import Prediction, Restoration
+from tsllm.pipelines.tasks import Dice
+from tsllm.pipelines.tasks.forecasting import series_answer
+from tsllm.pipelines.tasks.windows import targets
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+from tsllm.schemas.record import ANOMALY, Record
+from tsllm.templates.fields import record_fields
+
+Flags = NDArray[np.bool_]
+_PROMPT = "anomaly_normal"
+
+
+class Window(NamedTuple):
+    values: Floats  # (channels, steps)
+    anomalous: Flags | None  # None in the training half
+    spreads: Floats  # of each channel, in the training half
+    series: str
+    start: int
+
+
+class Anomalies(Benchmark):
+    baselines = ("naive",)
+    headline = ("f1", "adjusted_f1", "precision", "recall")
+
+    length: int = Field(512, ge=2)
+    quantile: float = Field(0.99, gt=0, le=1)
+    calibration: int = Field(8192, ge=2)  # steps
+    template: str | None = None
+
+    def cases(self) -> Iterator[Case]:
+        halves = defaultdict(list)
+        for chunk in self.chunks:
+            halves[chunk.facts["name"] or self.name, chunk.facts["half"]].append(chunk)
+        for series in (series for series, half in list(halves) if half == "test"):
+            if not halves[series, "train"]:
+                raise UserError(f"{self.data} lacks the training half of {series}, on which the threshold is set.")
+            *_, normal = self.source.records_of(halves[series, "train"][-1])
+            spreads = np.array([_spread(channel.values) for channel in targets(normal)])
+            for start, stop in self._tiles(max(normal.length - self.calibration, 0), normal.length):
+                pose = partial(self._pose, normal, start, stop, spreads, series, 0)
+                yield Case(f"{normal.id} {start}", pose, calibrates=True)
+            for chunk in halves[series, "test"]:
+                for record in self.source.records_of(chunk):
+                    for start, stop in self._tiles(0, record.length):
+                        first = chunk.facts.get("first_step", 0)
+                        pose = partial(self._pose, record, start, stop, spreads, series, first)
+                        yield Case(f"{record.id} {start}", pose, [series], unit=series)
+
+    def _tiles(self, start: int, stop: int) -> list[tuple[int, int]]:
+        edges = np.linspace(start, stop, -(-(stop - start) // self.length) + 1).astype(int).tolist()
+        return list(pairwise(edges))
+
+    def _pose(self, record: Record, start: int, stop: int, spreads: Floats, series: str, first: int) -> Posed:
+        shown = [record.window(channel, start, stop) for channel in targets(record)]
+        outputs = [replace(one, scale_from=index) for index, one in enumerate(shown)]
+        example = kit_with(_PROMPT, self.template).example(
+            _PROMPT,
+            record_fields(record, shown),
+            Dice(record.id),
+            inputs=shown,
+            answer=series_answer(outputs, len(shown)),
+            outputs=outputs,
+        )
+        anomalous = np.zeros(stop - start, np.bool_)
+        for segment in record.segments:
+            anomalous[max(segment.start - start, 0) : max(segment.stop - start, 0)] |= segment.label == ANOMALY
+        values = np.array([one.values for one in shown])
+        window = Window(values, anomalous if record.split == "test" else None, spreads, series, first + start)
+        return Posed([Restoration.of(example)], window)
+
+    def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
+        window, (estimates,) = posed.truth, predictions
+        scores = None
+        if isinstance(estimates, list):
+            errors = (window.values - [estimate.values for estimate in estimates]) / window.spreads[:, None]
+            scores = np.square(np.nan_to_num(errors)).mean(axis=0).tolist()
+        labels = None if window.anomalous is None else window.anomalous.tolist()
+        return {"series": window.series, "start": window.start, "scores": scores, "labels": labels}
+
+    def settle(self, marks: list[Marks]) -> list[Marks]:
+        settled: list[Marks] = []
+        for _, group in groupby(marks, lambda mark: mark["series"]):
+            windows = list(group)
+            usual = [score for mark in windows if mark["labels"] is None for score in mark["scores"] or ()]
+            tested = [mark for mark in windows if mark["labels"] is not None]
+            settled += [{}] * (len(windows) - len(tested))
+            settled += _counted(tested, float(np.quantile(usual, self.quantile)) if usual else None)
+        return settled
+
+    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
+        figures = {}
+        for kind in ("", "adjusted_"):
+            hits, flagged, anomalous = (
+                np.sum([s[n] for s in strata], axis=0) for n in (f"{kind}hits", f"{kind}flagged", "anomalous")
+            )
+            figures[f"{kind}f1"] = 2 * hits / (flagged + anomalous)
+            figures[f"{kind}precision"], figures[f"{kind}recall"] = hits / flagged, hits / anomalous
+        return figures | {"unparsable": ratio(strata, "unparsable", "asked")}
+
+
+def _spread(values: Floats) -> float:
+    """A channel that is constant in training keeps its own units."""
+    known = values[~np.isnan(values)]
+    return float(known.std()) if len(known) and np.ptp(known) else 1.0
+
+
+def _counted(windows: Sequence[Marks], threshold: float | None) -> list[Marks]:
+    """Every step of a window that got no answer is wrong. Adjustment reaches across the windows' edges."""
+    if not windows:
+        return []
+    places = [slice(mark["start"], mark["start"] + len(mark["labels"])) for mark in windows]
+    labels, flagged = np.zeros((2, max(place.stop for place in places)), np.bool_)
+    failed = [mark["scores"] is None or threshold is None for mark in windows]
+    for mark, place, wrong in zip(windows, places, failed, strict=True):
+        labels[place] = mark["labels"]
+        flagged[place] = ~labels[place] if wrong else np.greater(mark["scores"], threshold or 0)
+    adjusted = point_adjusted(flagged, labels)
+    return [
+        {
+            "anomalous": int(labels[place].sum()),
+            "flagged": int(flagged[place].sum()),
+            "hits": int((flagged[place] & labels[place]).sum()),
+            "adjusted_flagged": int(adjusted[place].sum()),
+            "adjusted_hits": int((adjusted[place] & labels[place]).sum()),
+            "asked": 1,
+            "unparsable": int(wrong),
+        }
+        for place, wrong in zip(places, failed, strict=True)
+    ]
+
+
+def point_adjusted(flagged: Flags, labels: Flags) -> Flags:
+    """One flagged step counts for the whole of its anomaly."""
+    anomaly = np.cumsum(np.diff(labels, prepend=False) & labels)
+    return np.asarray(flagged | (labels & np.isin(anomaly, anomaly[flagged & labels])))

@@ -1,0 +1,139 @@
+"""What every benchmark provides."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from tsllm.evaluation.queries import Prediction, Query
+from tsllm.pipelines.tasks import Kit
+from tsllm.schemas.checkpoint import TrainedCorpus
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.example import Floats
+from tsllm.schemas.options import Options
+from tsllm.schemas.record import Record
+from tsllm.sources import Chunk, Source, source_class
+from tsllm.templates.wordings import builtin_wordings
+
+Marks = dict[str, Any]
+"""Numbers that add up over cases, such as how many points and how much error."""
+
+Totals = defaultdict[str, Floats]
+"""The sum of each mark over one stratum: for the cases themselves, then for each bootstrap draw."""
+
+_ANY_LENGTH = 1 << 30
+
+
+class Posed(NamedTuple):
+    queries: Sequence[Query]
+    truth: Any  # all that `mark` needs; a model never sees it
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    pose: Callable[[], Posed]  # not called for a case that a limit leaves out
+    groups: Sequence[str] = ()  # the keys of a result's `by` that it counts towards
+    stratum: str = ""  # limits, swaps and the bootstrap keep within it
+    unit: str = ""  # cases that share one are not independent, and are resampled together
+    calibrates: bool = False  # not scored, and never left out by a limit
+
+
+class Benchmark(Options):
+    baselines: ClassVar[tuple[str, ...]]
+    headline: ClassVar[tuple[str, ...]]  # the metrics of the printed table
+    asks_questions: ClassVar[bool] = False
+    is_mixed: ClassVar[bool] = False  # a baseline is scored on the kinds of case that it can do
+
+    name: str = Field(exclude=True)
+    data: str = Field(exclude=True)
+    reader: dict[str, Any] = Field(default_factory=dict, exclude=True)  # options of the source
+
+    @classmethod
+    def of(cls, name: str, data: str, options: Mapping[str, Any]) -> Self:
+        """Options that are not the benchmark's own go to its source."""
+        known = cls.model_fields.keys() - Benchmark.model_fields.keys()
+        offered = known | cls.reader_options(name)
+        if unknown := [key for key in options if key not in offered]:
+            raise UserError(f"{name} has no option {unknown[0]!r}. {suggest(unknown[0], sorted(offered))}")
+        own = {key: value for key, value in options.items() if key in known}
+        rest = {key: value for key, value in options.items() if key not in known}
+        return cls.parse(own | {"name": name, "data": data, "reader": rest}, name)
+
+    @classmethod
+    def reader_options(cls, name: str) -> set[str]:
+        return source_class(name).model_fields.keys() - {"path", "split", "train_on_test"}
+
+    @cached_property
+    def source(self) -> Source:
+        return source_class(self.name).parse(self.reader | {"path": self.data}, self.name)
+
+    @cached_property
+    def chunks(self) -> list[Chunk]:
+        return self.source.chunks()
+
+    @property
+    def is_confidential(self) -> bool:
+        return self.source.provenance().credentialed
+
+    @property
+    def holdout(self) -> dict[str, Any] | None:
+        """The test data, as a recipe would name it."""
+        return {"kind": self.name, "path": self.data, **self.reader}
+
+    def datasets(self) -> set[str]:
+        return {chunk.dataset for chunk in self.source.inputs()}
+
+    def dropped(self) -> dict[str, int]:
+        return {}
+
+    def is_split_of(self, corpus: TrainedCorpus) -> bool:
+        """Whether the test data is this corpus's own held-out split."""
+        return False
+
+    @abstractmethod
+    def cases(self) -> Iterator[Case]:
+        """Called twice, to count and to score, with the same result."""
+
+    @abstractmethod
+    def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
+        """`predictions` has one for each query. The marks are stored as JSON."""
+
+    def settle(self, marks: list[Marks]) -> list[Marks]:
+        """Fix what crosses cases, such as a threshold. The order is that of `cases`."""
+        return marks
+
+    @abstractmethod
+    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
+        """A metric that comes out as NaN does not apply to these cases, and is left out."""
+
+    def files(self, model: str, by: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
+        """The name and text of each further file that a complete run writes."""
+        return {}
+
+
+def kit_with(prompt: str, wording: str | None, shots: Mapping[str, Sequence[Record]] | None = None) -> Kit:
+    """For a task to word every case in one way: by default, the first of its template."""
+    known = {one.name: one for one in builtin_wordings(prompt)}
+    if wording is not None and wording not in known:
+        raise UserError(f"there is no {prompt} wording {wording!r}. {suggest(wording, known)}")
+    return Kit({prompt: [known[wording or next(iter(known))]]}, _ANY_LENGTH, shots or {})
+
+
+def ratio(strata: Sequence[Totals], above: str, below: str) -> Floats:
+    """Pooled over the strata."""
+    return np.asarray(np.sum([s[above] for s in strata], axis=0) / np.sum([s[below] for s in strata], axis=0))
+
+
+def judged(answer: object, right: bool) -> Marks:
+    """`answer` is None if none could be read from the reply."""
+    return {"questions": 1, "right": int(answer is not None and right), "asked": 1, "unparsable": int(answer is None)}
+
+
+def accuracy(strata: Sequence[Totals]) -> dict[str, Floats]:
+    return {"accuracy": ratio(strata, "right", "questions"), "unparsable": ratio(strata, "unparsable", "asked")}

@@ -1,0 +1,195 @@
+"""A corpus's held-out split. Each example is marked in the way that its answer allows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from tsllm.evaluation import answers
+from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, accuracy, judged, ratio
+from tsllm.evaluation.forecast_errors import season_of, stand_in
+from tsllm.evaluation.queries import (
+    Continuation,
+    Passage,
+    Prediction,
+    Question,
+    SeriesQuery,
+    Surprise,
+    Training,
+    blanked,
+    response_series,
+)
+from tsllm.schemas.checkpoint import TrainedCorpus
+from tsllm.schemas.errors import UserError, listing, suggest
+from tsllm.schemas.example import Example, Floats, Message
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.manifest import Manifest, Part
+from tsllm.schemas.options import Names
+from tsllm.schemas.shards import read_shard
+from tsllm.schemas.storage import locate
+
+_TRAINING_EXAMPLES = 5000  # of each part, for the majority
+_BREAKDOWNS = ("family", "form", "wording", "event")  # keys of an example's `meta`
+_WITH_ONE_ANSWER = ("grounded_qa", "classification", "qa")
+
+
+class Corpus(Benchmark):
+    baselines = ("majority", "seasonal_naive", "naive")
+    headline = (
+        *("accuracy", "chance", "nmae", "nmae_without_text", "text_gain"),
+        *("perplexity", "backbone_perplexity", "response_perplexity"),
+    )
+    asks_questions = True
+    is_mixed = True
+
+    split: Literal["validation", "test"] = "test"
+    parts: Names = ()
+
+    @classmethod
+    def reader_options(cls, name: str) -> set[str]:
+        return set()
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        return Manifest.read(locate(self.data))
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        known = {part.name: part for part in self._manifest.parts}
+        if unknown := [name for name in self.parts if name not in known]:
+            raise UserError(f"{self.data} has no part {unknown[0]!r}. {suggest(unknown[0], known)}")
+        parts = [part for name, part in known.items() if name in self.parts or not self.parts]
+        if not any(self.split in part.splits for part in parts):
+            raise UserError(f"{listing(part.name for part in parts)}: no example is in the {self.split} split.")
+        return parts
+
+    @property
+    def is_confidential(self) -> bool:
+        return any(part.terms == "restricted" for part in self._parts)
+
+    @property
+    def holdout(self) -> None:
+        return None
+
+    def datasets(self) -> set[str]:
+        return set()
+
+    def is_split_of(self, corpus: TrainedCorpus) -> bool:
+        return corpus.sha256 == TrainedCorpus.of(self._manifest).sha256
+
+    def _examples(self, part: Part, split: str) -> Iterator[Example]:
+        shards = (shard for shard in part.shards if shard.split == split)
+        return (example for shard in shards for example in read_shard(locate(self.data) / shard.path))
+
+    @cached_property
+    def _training(self) -> dict[str, Training]:
+        """By stratum."""
+        training: dict[str, Training] = defaultdict(Training)
+        for part in self._parts:
+            if any(task in _WITH_ONE_ANSWER for shard in part.shards for task in shard.tasks):
+                for example in filter(_is_question, islice(self._examples(part, "train"), _TRAINING_EXAMPLES)):
+                    training[_stratum(part, example)].answers[_answer(example)] += 1
+        return training
+
+    def cases(self) -> Iterator[Case]:
+        for part in self._parts:
+            for example in self._examples(part, self.split):
+                keys = [f"{part.name}/{key}/{example.meta[key]}" for key in _BREAKDOWNS if key in example.meta]
+                stratum, unit = _stratum(part, example), next(iter(example.entities), "")
+                yield Case(example.id, partial(self._pose, example, stratum), [part.name, *keys], stratum, unit)
+
+    def _pose(self, example: Example, stratum: str) -> Posed:
+        meta = example.meta
+        if _is_question(example):
+            question = replace(Question.of(example), training=self._training[stratum])
+            if example.task == "grounded_qa":
+                shape = {
+                    "options": meta.get("options", ()),
+                    "lettered": "letter" in meta,
+                    "reasoned": meta["explained"],
+                }
+                question = replace(question, **shape)
+            return Posed([question], [_answer(example), meta.get("tolerance")])
+        if not (wanted := response_series(example)):
+            return Posed([Passage(example)], None)
+        truths = [example.series[index] for index in wanted]
+        inputs = [one if one.scale_from is None else example.series[one.scale_from] for one in truths]
+        truth = [*(one.values for one in truths), [one.values for one in inputs]]
+        if "horizon" not in meta:
+            return Posed([SeriesQuery.of(example)], truth)
+        season = season_of(Frequency.parse(inputs[0].freq) if inputs[0].freq else None)
+        variants = [example, *([_unannounced(example)] if "announcement" in meta else [])]
+        return Posed([Continuation(blanked(one), (), truth[-1], season) for one in variants], truth)
+
+    def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
+        query, first = posed.queries[0], predictions[0]
+        if isinstance(query, Question):
+            return _mark_question(query, first if isinstance(first, str) else None, *posed.truth)
+        marks: Marks = {"asked": len(predictions), "unparsable": sum(one is None for one in predictions)}
+        if isinstance(query, SeriesQuery):
+            errors = [_normalised_error(posed.truth[:-1], posed.truth[-1], one) for one in predictions]
+            if errors[0] is not None:
+                marks |= {"series": 1, "error": errors[0]}
+                marks |= {"announced": 1, "with_text": errors[0], "without_text": errors[1]} if errors[1:] else {}
+        elif isinstance(first, Surprise):
+            kind = "response_" if query.prompt.series else ""
+            marks |= {f"{kind}nats": first.nats, f"{kind}tokens": first.tokens}
+            if first.backbone_nats is not None:
+                marks |= {"backbone_nats": first.backbone_nats, "backbone_tokens": first.tokens}
+        return marks
+
+    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
+        kinds = ("", "backbone_", "response_")
+        return {
+            **accuracy(strata),
+            "chance": ratio(strata, "chance", "questions"),
+            "nmae": ratio(strata, "error", "series"),
+            "nmae_without_text": ratio(strata, "without_text", "announced"),
+            "text_gain": 1 - ratio(strata, "with_text", "without_text"),
+            **{f"{kind}perplexity": np.exp(ratio(strata, f"{kind}nats", f"{kind}tokens")) for kind in kinds},
+        }
+
+
+def _is_question(example: Example) -> bool:
+    return example.task in _WITH_ONE_ANSWER and example.meta.get("form") != "open"
+
+
+def _stratum(part: Part, example: Example) -> str:
+    return f"{part.name} {example.meta.get('family', '')} {example.meta.get('form', '')}"
+
+
+def _answer(example: Example) -> str:
+    if example.task == "grounded_qa":
+        return str(example.meta["answer"])
+    return "".join(map(str, next(parts for role, parts in example.messages if role == "assistant")))
+
+
+def _unannounced(example: Example) -> Example:
+    (role, parts), *rest = example.messages
+    return replace(example, messages=[Message(role, parts[:-1]), *rest])
+
+
+def _mark_question(question: Question, reply: str | None, answer: str, tolerance: float | None) -> Marks:
+    if question.options:
+        option = answers.chosen(reply, question)
+        return judged(option, option == answer) | {"chance": 1 / len(question.options)}
+    if tolerance is not None:
+        number = answers.number(reply)
+        return judged(number, number is not None and abs(number - float(answer)) <= tolerance)
+    given = answers.members(reply)
+    return judged(given, given == answers.members(answer))
+
+
+def _normalised_error(truths: Sequence[Floats], inputs: Sequence[Floats], estimates: Prediction) -> float | None:
+    """The mean absolute error, in standard deviations of the input. A constant input gives none."""
+    errors = []
+    for index, (truth, shown) in enumerate(zip(truths, inputs, strict=True)):
+        known = shown[~np.isnan(shown)]
+        if len(known) and np.ptp(known) and not np.isnan(truth).all():
+            estimate = estimates[index] if isinstance(estimates, list) else stand_in(truth, shown, 1)
+            errors.append(np.nanmean(np.abs(truth - estimate.values)) / known.std())
+    return float(np.mean(errors)) if errors else None

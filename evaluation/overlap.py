@@ -1,0 +1,62 @@
+"""Whether a model was trained on what it is tested on."""
+
+from tsllm.evaluation.benchmarks.base import Benchmark
+from tsllm.evaluation.predictors.base import Predictor
+from tsllm.evaluation.scores import Overlap
+from tsllm.pipelines.leakage.audit import audit
+from tsllm.pipelines.leakage.lineage import origin_of
+from tsllm.schemas.checkpoint import TrainedCorpus
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import PathLike, locate
+
+_MOST_MATCHES = 20
+
+
+def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | None) -> Overlap:
+    """A checkpoint records its corpora but not their place, so only `corpus` allows a search by content."""
+    if predictor.history is None:
+        if corpus is not None:
+            raise UserError(f"--corpus names what a checkpoint was trained on, and {predictor.name} is none.")
+        if predictor.identity is None:
+            return Overlap(found=False, basis="A baseline is trained on no corpus.")
+        return Overlap(found=None, basis="What this model was trained on is not known.")
+    trained = {stage.corpus.sha256: stage.corpus for stage in predictor.history.stages}
+    given = None if corpus is None else TrainedCorpus.of(Manifest.read(locate(corpus))).sha256
+    if given is not None and given not in trained:
+        raise UserError(f"{predictor.name} was not trained on {corpus}: its shards differ. Give the model's corpus.")
+    datasets = {dataset for stage in predictor.history.stages for dataset in stage.corpus.datasets}
+    verdicts = [
+        _by_content(corpus, benchmark)
+        if corpus is not None and key == given and benchmark.holdout
+        else _by_record(one, datasets, benchmark)
+        for key, one in trained.items()
+    ]
+    if not verdicts:
+        return Overlap(found=False, basis="The model was trained on no corpus.")
+    return max(verdicts, key=lambda verdict: (False, None, True).index(verdict.found))
+
+
+def _by_content(corpus: PathLike, benchmark: Benchmark) -> Overlap:
+    assert benchmark.holdout is not None
+    matches = audit(corpus, [benchmark.holdout])
+    basis = f"A search of the corpus's training and validation shards found {len(matches):,} matches."
+    return Overlap(found=bool(matches), basis=basis, matches=matches[:_MOST_MATCHES])
+
+
+def _by_record(corpus: TrainedCorpus, datasets: set[str], benchmark: Benchmark) -> Overlap:
+    if benchmark.is_split_of(corpus):
+        return Overlap(found=False, basis="This is a held-out split of the corpus that the model was trained on.")
+    if benchmark.holdout is None:
+        return Overlap(found=None, basis="The model was trained on another corpus, whose splits may differ.")
+    tested = benchmark.datasets()
+    origins = set(filter(None, map(origin_of, tested)))
+    if shared := sorted(dataset for dataset in datasets if origin_of(dataset) in origins):
+        basis = "The model was trained on datasets of the same origin, so this is not zero-shot."
+        return Overlap(found=True, basis=basis, matches=shared[:_MOST_MATCHES])
+    if shared := sorted(datasets & tested):
+        basis = "The model was trained on a split of these datasets. Give --corpus to search it for the test data."
+        return Overlap(found=None, basis=basis, matches=shared[:_MOST_MATCHES])
+    if benchmark.name in corpus.holdout:
+        return Overlap(found=False, basis=f"The corpus was built with {benchmark.name} under `holdout`.")
+    return Overlap(found=None, basis=f"The corpus did not hold out {benchmark.name}. Give --corpus to search it.")

@@ -1,0 +1,62 @@
+"""A few cases, each with the truth and what the model made of it."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tsllm.evaluation.benchmarks.anomalies import Window
+from tsllm.evaluation.benchmarks.base import Posed
+from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Question, SeriesQuery
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Shown = tuple[str, Posed, Sequence[Prediction]]
+_MOST_CHANNELS = 3
+
+
+def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
+    """False if no case has a series to draw."""
+    from matplotlib.figure import Figure
+
+    cases = [case for case in cases if case[1].queries[0].prompt.series]
+    if not cases:
+        return False
+    rows = -(-len(cases) // 2)
+    figure = Figure(figsize=(15, 3.3 * rows), layout="constrained")
+    for number, (name, posed, predictions) in enumerate(cases, 1):
+        axes, query, lines = figure.add_subplot(rows, 2, number), posed.queries[0], [name]
+        if isinstance(query, SeriesQuery):
+            _draw_series(axes, query, posed, predictions)
+        else:
+            for one in query.prompt.series[: query.own if isinstance(query, Question) else None][:_MOST_CHANNELS]:
+                axes.plot(one.values, linewidth=1)
+        if isinstance(query, Question):
+            asked = " ".join(part for part in query.prompt.messages[-1].parts if isinstance(part, str))
+            right = posed.truth if isinstance(posed.truth, str) else posed.truth[0]
+            lines += [*textwrap.wrap(asked, 110)[-3:], f"Right: {right:.50}   Model: {predictions[0]!s:.60}"]
+        axes.set_title("\n".join(" ".join(line.split()) for line in lines), loc="left", size=9, parse_math=False)
+    figure.savefig(path, format="png")
+    return True
+
+
+def _draw_series(axes: "Axes", query: SeriesQuery, posed: Posed, predictions: Sequence[Prediction]) -> None:
+    """The first series only. A forecast starts at step 0."""
+    truth = posed.truth.values[0] if isinstance(posed.truth, Window) else posed.truth[0]
+    steps = np.arange(len(truth))
+    if isinstance(query, Continuation):
+        recent = query.histories[0][-max(4 * len(truth), 64) :]
+        axes.plot(np.arange(-len(recent), 0), recent, color="0.6", linewidth=1, label="history")
+    axes.plot(steps, truth, color="0.1", linewidth=1, label="truth")
+    if isinstance(posed.truth, Window) and posed.truth.anomalous is not None:
+        edge = axes.get_xaxis_transform()
+        axes.fill_between(steps, 0, 1, posed.truth.anomalous.tolist(), color="C3", alpha=0.2, transform=edge)
+    for colour, label, estimates in zip(("C0", "C1"), ("model", "without the text"), predictions, strict=False):
+        if isinstance(estimates, list):
+            first: Estimate = estimates[0]
+            axes.plot(steps, first.values, color=colour, label=label)
+            axes.fill_between(steps, first.paths[:, 0], first.paths[:, -1], color=colour, alpha=0.2, linewidth=0)
+    axes.legend(loc="upper left", fontsize=8)

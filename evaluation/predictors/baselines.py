@@ -1,0 +1,83 @@
+"""What a model has to beat."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from tsllm.evaluation.forecast_errors import filled, seasonal_naive
+from tsllm.evaluation.predictors.base import Predictor
+from tsllm.evaluation.queries import Continuation, Estimate, Question, Restoration, Training, response_series
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+
+
+class SeasonalNaive(Predictor):
+    takes = (Continuation,)
+
+    def predict(self, queries: Sequence[Continuation]) -> list[list[Estimate]]:
+        return [_repeat(query, query.season) for query in queries]
+
+
+class Naive(Predictor):
+    """Each value will be, or should have been, the one before it."""
+
+    takes = (Continuation, Restoration)
+
+    def predict(self, queries: Sequence[Continuation | Restoration]) -> list[list[Estimate]]:
+        return [_repeat(query, 1) if isinstance(query, Continuation) else _lagged(query) for query in queries]
+
+
+def _repeat(query: Continuation, season: int) -> list[Estimate]:
+    estimates = [seasonal_naive(*pair, season) for pair in zip(query.histories, query.wanted, strict=True)]
+    return estimates if query.normal_intervals else [Estimate(estimate.values) for estimate in estimates]
+
+
+def _lagged(query: Restoration) -> list[Estimate]:
+    series = query.prompt.series
+    shown = (filled(series[series[index].scale_from or 0].values) for index in response_series(query.prompt))
+    return [Estimate(np.concatenate([values[:1], values[:-1]])) for values in shown]
+
+
+class Majority(Predictor):
+    """The commonest answer of the training split that is on offer, or else the first option."""
+
+    takes = (Question,)
+
+    def predict(self, queries: Sequence[Question]) -> list[str | None]:
+        return [
+            max(query.options or query.training.answers, key=query.training.answers.__getitem__, default=None)
+            for query in queries
+        ]
+
+
+class NearestNeighbour(Predictor):
+    """The label of the nearest training case, by Euclidean distance over all channels."""
+
+    takes = (Question,)
+
+    def predict(self, queries: Sequence[Question]) -> list[str]:
+        labels = []
+        for query in queries:
+            if not query.training.cases:
+                raise UserError(f"{self.name} needs labelled training cases, as ucr and uea have. Try majority.")
+            length, known, norms = _table(query.training)
+            case = _flat([one.values for one in query.prompt.series[: query.own]], length)
+            labels.append(query.training.cases[int((norms - 2 * known @ case).argmin())][1])
+        return labels
+
+
+@lru_cache(maxsize=1)
+def _table(training: Training) -> tuple[int, Floats, Floats]:
+    length = max(len(values) for channels, _ in training.cases for values in channels)
+    known = np.array([_flat(channels, length) for channels, _ in training.cases])
+    return length, known, np.square(known).sum(axis=1)
+
+
+def _flat(channels: Sequence[Floats], length: int) -> Floats:
+    """Each channel stretched to `length` steps, with its gaps bridged by straight lines."""
+    stretched = []
+    for values in channels:
+        known, steps = np.flatnonzero(~np.isnan(values)), np.linspace(0, len(values) - 1, length)
+        stretched.append(np.interp(steps, known, values[known]) if len(known) else np.zeros(length))
+    return np.concatenate(stretched)

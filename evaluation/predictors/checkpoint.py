@@ -1,0 +1,103 @@
+"""A model that `tsllm train` wrote."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from tsllm.evaluation.answers import spelt
+from tsllm.evaluation.predictors.base import Predictor
+from tsllm.evaluation.queries import Estimate, Passage, Prediction, Question, SeriesQuery, Surprise
+from tsllm.model import TsLLM, with_shots
+from tsllm.model.backbone import load_backbone, word_logits
+from tsllm.model.files import find_model
+from tsllm.model.layout import Batch, Style, lay_out
+from tsllm.schemas.checkpoint import WEIGHTS_NAME, History
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Example
+from tsllm.schemas.storage import locate, sha256_of
+
+log = logging.getLogger("tsllm")
+
+_SHORT_REPLY, _REASONED_REPLY = 128, 384  # tokens
+_LOGIT_ROWS = 512
+
+
+class Checkpoint(Predictor):
+    takes = (Question, SeriesQuery, Passage)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        folder = find_model(name)
+        self._model = TsLLM.from_pretrained(name)
+        self.identity, self.history = sha256_of(locate(folder / WEIGHTS_NAME)), self._model.history
+        self._warned = False
+
+    def predict(self, queries: Sequence[Any]) -> Sequence[Prediction]:
+        """A prompt that is too long for the model gets no answer, and costs the others nothing."""
+        if isinstance(queries[0], Passage):
+            return [self._surprise(query.prompt) for query in queries]
+        try:
+            return self._answer(queries) if isinstance(queries[0], Question) else self._fill(queries)
+        except UserError as error:
+            if len(queries) > 1:
+                return [self.predict([query])[0] for query in queries]
+            if not self._warned:
+                log.info(f"Counted as unparsable, as are others like it: {error}")
+            self._warned = True
+            return [None]
+
+    def _answer(self, questions: Sequence[Question]) -> list[str]:
+        """Where the answer is one of some options and stands alone, decoding is held to those."""
+        replies = [""] * len(questions)
+        prompts = [with_shots(question.prompt, question.shots) for question in questions]
+        closed = [i for i, question in enumerate(questions) if question.options and not question.reasoned]
+        chosen = self._model.choose([prompts[i] for i in closed], [spelt(questions[i]) for i in closed])
+        for i, option in zip(closed, chosen, strict=True):
+            replies[i] = option
+        for reasoned, most in ((False, _SHORT_REPLY), (True, _REASONED_REPLY)):
+            free = [i for i, question in enumerate(questions) if i not in closed and question.reasoned == reasoned]
+            for i, reply in zip(free, self._model.generate([prompts[i] for i in free], max_tokens=most), strict=True):
+                replies[i] = reply.text if reply.finished else ""
+        return replies
+
+    def _fill(self, queries: Sequence[SeriesQuery]) -> list[list[Estimate] | None]:
+        written = self._model.fill([with_shots(query.prompt, query.shots) for query in queries], batch_size=64)
+        estimates = [[Estimate(series.values, series.quantiles) for series in own] for own in written]
+        return [own if all(np.isfinite(one.paths).all() for one in own) else None for own in estimates]
+
+    @cached_property
+    def _backbone(self) -> TsLLM | None:
+        """As it was before training, if the model's history names it."""
+        if not (name := self._model.history.backbone):
+            return None
+        try:
+            backbone, vocabulary = load_backbone(name)
+        except UserError as error:
+            log.info(f"No backbone_perplexity: {error}")
+            return None
+        config = self._model.config.model_copy(update={"lora": None})
+        return TsLLM(config, backbone, vocabulary, History()).to(self._model.device).eval()
+
+    def _surprise(self, example: Example) -> Surprise | None:
+        if (own := _nats(self._model, example)) is None:
+            return None
+        before = None if example.series or self._backbone is None else _nats(self._backbone, example)
+        return Surprise(*own, before[0] if before else None)
+
+
+@torch.no_grad()
+def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:
+    """Over the words of the responses, or of all of a document. Only words compete, as in the backbone."""
+    style: Style = "finetune" if any(role == "assistant" for role, _ in example.messages) else "pretrain"
+    layout = lay_out([example], model.vocabulary, model.config.codec.patch, style, model.context)
+    if not len(layout.tokens):
+        return None
+    batch = Batch.of(layout).to(model.device)
+    slices = zip(model.hidden(batch)[batch.words_from].split(_LOGIT_ROWS), batch.words.split(_LOGIT_ROWS), strict=True)
+    losses = (functional.cross_entropy(word_logits(model.backbone, h), words, reduction="sum") for h, words in slices)
+    return sum(map(float, losses)), len(batch.words)

@@ -1,0 +1,106 @@
+"""A text-only LLM behind the teacher interface. It gets each series as a list of numbers."""
+
+import json
+import logging
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from tsllm.evaluation.answers import conclusion, numbers
+from tsllm.evaluation.predictors.base import Predictor
+from tsllm.evaluation.queries import Estimate, Prediction, Question, SeriesQuery
+from tsllm.pipelines.teachers.client import Client, Halt
+from tsllm.pipelines.teachers.exchange import Request
+from tsllm.pipelines.teachers.options import parse_teachers
+from tsllm.pipelines.teachers.showing import as_numbers
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Example, Floats, Message
+from tsllm.schemas.options import parse_yaml
+from tsllm.schemas.storage import locate, read_text
+
+log = logging.getLogger("tsllm")
+
+_DEFAULTS = {"name": "llm", "temperature": 0, "top_k": None, "max_tokens": 8192}
+_SYSTEM = "You analyse time series. Each is written as a list of numbers, oldest first, with NaN for a missing value."
+_FOR_WORDS = 'End your reply with "Answer:" and then only the answer. Put semicolons between several answers.'
+
+
+class Llm(Predictor):
+    takes = (Question, SeriesQuery)
+
+    def __init__(self, name: str, replies: UPath) -> None:
+        """`name` is `KIND:MODEL`, or a YAML file with the keys of one of a recipe's teachers."""
+        super().__init__(name)
+        given = _DEFAULTS | _settings(name)
+        allowed = given.pop("send_credentialed", False) is True
+        (teacher,) = parse_teachers([given]).values()
+        if teacher.show != "numbers":
+            raise UserError(f"{name}: a benchmark shows its series as numbers. Remove `show`.")
+        self.identity = json.dumps(teacher.model_dump(mode="json"), sort_keys=True)
+        self.is_third_party = not (teacher.is_local or allowed)
+        self._halt = Halt()
+        self._client = Client(teacher, locate(teacher.cache) if teacher.cache else replies, 1, self._halt)
+        self._threads = ThreadPoolExecutor(teacher.concurrency)
+
+    def predict(self, queries: Sequence[Question | SeriesQuery]) -> list[Prediction]:
+        return list(self._threads.map(self._ask, queries))
+
+    def _ask(self, query: Question | SeriesQuery) -> Prediction:
+        asked = query.prompt.messages if isinstance(query, Question) else query.prompt.messages[:-1]
+        shots = [f"Example {n}:\n{_written(shot, shot.messages)}" for n, shot in enumerate(query.shots, 1)]
+        form = _FOR_WORDS if isinstance(query, Question) else _for_series(query.wanted)
+        prompt = "\n\n".join([*shots, _written(query.prompt, asked), form])
+        reply = self._client.ask(Request(_SYSTEM, prompt), 0)
+        if reply.ending != "complete":
+            return None
+        return reply.text if isinstance(query, Question) else _series_in(reply.text, query.wanted)
+
+    def close(self) -> None:
+        """Waits for the replies that are on their way, since they are paid for."""
+        self._halt.set(UserError("The run was stopped. Run it again to go on."))
+        self._threads.shutdown(cancel_futures=True)
+        self._client.close()
+        log.info(self._client.summary())
+
+
+def _settings(name: str) -> dict[str, Any]:
+    if not name.endswith((".yaml", ".yml")):
+        kind, _, model = name.partition(":")
+        return {"kind": kind, "model": model}
+    given = parse_yaml(read_text(locate(name)), name)
+    if not isinstance(given, dict):
+        raise UserError(f"{name}: expected a teacher's keys, such as `kind: openai` and `model: ...`.")
+    given = {str(key): value for key, value in given.items()}
+    return given | ({"cache": str(locate(given["cache"], locate(name).parent))} if given.get("cache") else {})
+
+
+def _written(example: Example, messages: Sequence[Message]) -> str:
+    turns = []
+    for role, parts in messages:
+        text = "".join(part if isinstance(part, str) else _listed(example.series[part].values) for part in parts)
+        turns.append(f"Answer: {text}" if role == "assistant" else text)
+    return "\n".join(turns)
+
+
+def _listed(values: Floats) -> str:
+    return f"[{as_numbers(values, 0 if np.isnan(values).all() else None)}]"
+
+
+def _for_series(wanted: Sequence[int]) -> str:
+    lists = "one list" if len(wanted) == 1 else f"{len(wanted)} lists, in the order of the series,"
+    sizes = " and ".join(map(str, wanted if len(set(wanted)) > 1 else wanted[:1]))
+    return f'End your reply with "Answer:" and then {lists} of exactly {sizes} numbers, in square brackets.'
+
+
+def _series_in(reply: str, wanted: Sequence[int]) -> list[Estimate] | None:
+    """The last lists of the reply. Values past the last step are ignored, but too few are no answer."""
+    said = conclusion(reply)
+    lists = (re.findall(r"\[([^\[\]]*)\]", said) or [said])[-len(wanted) :]
+    found = [np.array(numbers(text)[:steps]) for text, steps in zip(lists, wanted, strict=False)]
+    if [len(values) for values in found] != list(wanted) or not all((np.abs(v) < 1e100).all() for v in found):
+        return None
+    return [Estimate(values) for values in found]

@@ -1,0 +1,112 @@
+"""What a model is asked, and what it gives back. No query that asks for an answer holds that answer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tsllm.schemas.example import Example, Floats
+
+LEVELS = np.arange(1, 10) / 10
+
+
+@dataclass(eq=False)
+class Training:
+    """What a baseline may learn from."""
+
+    answers: Counter[str] = field(default_factory=Counter)
+    cases: list[tuple[Sequence[Floats], str]] = field(default_factory=list)  # the channels, and the answer
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Asks for words."""
+
+    prompt: Example
+    options: Sequence[str] = ()  # the answer is one of these, if there are any
+    lettered: bool = False  # the prompt lists them as A, B, ...
+    reasoned: bool = False  # the prompt asks for reasons before the answer
+    own: int = 0  # how many of the prompt's first series the question is about; the rest are labelled cases
+    shots: Sequence[Example] = ()  # earlier turns, with their answers
+    training: Training = field(default_factory=Training)
+
+    @classmethod
+    def of(cls, example: Example) -> Self:
+        """The first question of a conversation."""
+        asked = [role for role, _ in example.messages].index("assistant")
+        shown = sum(isinstance(part, int) for _, parts in example.messages[:asked] for part in parts)
+        labelled = len(example.meta.get("shots") or ()) if example.task == "classification" else 0
+        prompt = Example(example.messages[:asked], example.series, example.task)
+        return cls(prompt, own=shown // (1 + labelled))
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesQuery:
+    """Asks for series."""
+
+    prompt: Example  # ends with the response, whose series are zeros of the right length
+    shots: Sequence[Example] = ()
+
+    @classmethod
+    def of(cls, example: Example) -> Self:
+        return cls(blanked(example))
+
+    @property
+    def wanted(self) -> list[int]:
+        """The number of steps of each series that is asked for."""
+        return [len(self.prompt.series[index].values) for index in response_series(self.prompt)]
+
+
+@dataclass(frozen=True, eq=False)
+class Continuation(SeriesQuery):
+    """Asks for the future of series. A forecaster needs only `histories`, `season` and `wanted`."""
+
+    histories: Sequence[Floats] = ()  # whole, where the prompt may show only their end
+    season: int = 1
+    normal_intervals: bool = True  # whether this benchmark's own naive baselines have intervals
+
+
+@dataclass(frozen=True, eq=False)
+class Restoration(SeriesQuery):
+    """Asks for the prompt's own series, as they should have been."""
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Asks how likely the words of a document or of the responses are."""
+
+    prompt: Example
+
+
+class Estimate(NamedTuple):
+    values: Floats  # the median
+    quantiles: Floats | None = None  # (steps, 9), at LEVELS
+
+    @property
+    def paths(self) -> Floats:
+        """(steps, 9). A point forecast is every one of its quantiles."""
+        return np.tile(self.values[:, None], len(LEVELS)) if self.quantiles is None else self.quantiles
+
+
+class Surprise(NamedTuple):
+    nats: float
+    tokens: int
+    backbone_nats: float | None = None  # of the language model that the training started from
+
+
+Query = Question | SeriesQuery | Passage
+Prediction = str | list[Estimate] | Surprise | None
+"""None where the model gave nothing that can be marked."""
+
+
+def response_series(example: Example) -> list[int]:
+    role, parts = example.messages[-1]
+    return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
+
+
+def blanked(example: Example) -> Example:
+    wanted = response_series(example)
+    series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
+    return Example(example.messages, series, example.task)

@@ -1,0 +1,82 @@
+"""TimeSeriesExam: choice questions about generated series. All of it is test data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from string import ascii_uppercase
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.record import Channel, Question, Record
+from tsllm.sources.base import About, Chunk, FileSource
+from tsllm.sources.json_rows import json_rows
+
+_DATASET = "time_series_exam"
+_MISSPELT = {"Anolmaly Detection": "Anomaly Detection"}
+
+
+class _Row(BaseModel):
+    id: int
+    tid: int
+    question: str
+    options: list[str | int | float] = Field(min_length=2, max_length=len(ascii_uppercase))
+    answer: str | int | float
+    category: str
+    subcategory: str
+    difficulty: str
+    ts: list[float] | None = None
+    ts1: list[float] | None = None
+    ts2: list[float] | None = None
+
+
+class TimeSeriesExam(FileSource):
+    about = About(
+        "TimeSeriesExam: choice questions on generated series, for testing only (JSON)",
+        "MIT",
+        "Cai et al. (2024), TimeSeriesExam: A Time Series Understanding Exam",
+        "https://github.com/moment-timeseries-foundation-model/TimeSeriesExam",
+        terms="open",
+        domain="Synthetic",
+    )
+
+    def inputs(self) -> list[Chunk]:
+        """Each round refines the one before it, so only the last is read."""
+        return [Chunk(_DATASET, self.files(lambda name: name.endswith("qa_dataset.json"), "qa_dataset.json")[-1])]
+
+    def scan(self, whole: Chunk) -> list[Chunk]:
+        return [replace(whole, size=self.file_of(whole).stat().st_size)]
+
+    def split_rule(self, chunk: Chunk) -> str:
+        return "officially"
+
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        for number, row in json_rows(self.file_of(chunk), _Row):
+            series = {"Series": row.ts} if row.ts else {"Series 1": row.ts1, "Series 2": row.ts2}
+            if not all(series.values()):
+                raise UserError(f"row {number} has neither `ts` nor both `ts1` and `ts2`.")
+            if row.answer not in row.options:
+                raise UserError(f"row {number}: the answer {excerpt(row.answer)} is not among the options.")
+            yield Record(
+                f"{_DATASET}/{row.id}",
+                _DATASET,
+                [Channel(name, np.array(values)) for name, values in series.items()],
+                split="test",
+                questions=(_question(row),),
+            )
+
+
+def _question(row: _Row) -> Question:
+    """The options keep the file's order. The hints, which the exam offers as an aid, are left out."""
+    options, right = [str(option) for option in row.options], row.options.index(row.answer)
+    listed = [f"{letter}. {option}" for letter, option in zip(ascii_uppercase, options, strict=False)]
+    facts = {
+        "options": options,
+        "letter": ascii_uppercase[right],
+        "category": _MISSPELT.get(row.category, row.category),
+        "subcategory": row.subcategory,
+        "difficulty": row.difficulty,
+        "template_id": row.tid,
+    }
+    text = "\n".join([row.question, *listed, "Reply with the right option and its letter."])
+    return Question(text, f"{options[right]} ({ascii_uppercase[right]})", facts=facts)
