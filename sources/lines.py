@@ -30,6 +30,8 @@ def content_lines(file: IO[bytes], number: int = 1) -> Iterator[Line]:
         if len(raw) == MAX_LINE_BYTES:
             raise UserError(f"line {number} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
         text = raw.removeprefix(codecs.BOM_UTF8).strip()
+        if b"\r@" in text or (b"\r" in text and not text.startswith(_COMMENTS)):
+            raise UserError(f"line {number} has old Mac line ends (CR). Save the file with LF or CRLF.")
         if text and not text.startswith(_COMMENTS):
             yield Line(number, offset, text)
         number += 1

@@ -43,7 +43,9 @@ class Pieces:
         if self._whole:
             self.dropped.update(first.dropped)
             return
-        self._blank = replace(first, frame=first.frame.clear(), units={}, dropped=Counter(), continues=False)
+        if not (self.columns.ids or self.columns.by_rows):
+            limits.check_series_cells(first.rows_in_file * len(self.columns.used))
+        self._template = replace(first, frame=first.frame.clear(), units={}, dropped=Counter(), continues=False)
         self._numeric = {c for c in self.columns.values if not holds_lists(first.frame[c])}
         self._numeric |= set(filter(numbers.is_numeric, self.columns.covariates + self.columns.past_covariates))
         self._decimal = options.decimal or numbers.common_mark
@@ -61,7 +63,7 @@ class Pieces:
             sheet, numbers = self._whole
             return Reader(replace(sheet, dropped=Counter()), self._options, self.columns, numbers)
         frame = pl.DataFrame(pa.Table.from_batches(self._batches(piece)))
-        sheet = replace(self._blank, frame=frame.drop(_ROW), rows=frame[_ROW].to_numpy(), dropped=Counter())
+        sheet = replace(self._template, frame=frame.drop(_ROW), rows=frame[_ROW].to_numpy(), dropped=Counter())
         before = sum(self._rows[bucket] for buckets in self._pieces[:piece] for bucket in buckets)
         return Reader(sheet, self._options, self.columns, rows_before=before)
 
@@ -74,7 +76,7 @@ class Pieces:
             limits.check_series_cells(max(self._rows.values()) * (frame.width - 1))
             self.dropped.update(block.dropped)
             blanks.append(block.blank)
-        self._blank.blank = np.concatenate(blanks)
+        self._template.blank = np.concatenate(blanks)
         weight = 0
         for bucket in sorted(self._segments):
             if weight >= limits.BLOCK_BYTES:
@@ -85,17 +87,17 @@ class Pieces:
 
     def _compact(self, block: Sheet) -> pl.DataFrame:
         """Only the columns that have a role, with numbers in place of their text."""
-        known = self._blank.frame.schema
+        known = self._template.frame.schema
         if new := [name for name in block.frame.columns if name not in known]:
             raise UserError(f"column {new[0]!r} is not there before row {block.rows[0]}. Name it in the first row.")
-        block.frame = pl.concat([self._blank.frame, block.frame], how="diagonal")
+        block.frame = pl.concat([self._template.frame, block.frame], how="diagonal")
         numbers = NumberReader(block, self._decimal, self._options.missing)
         columns = {_ROW: pl.Series(block.rows)}
         for name in self.columns.used:
             columns[name] = pl.Series(numbers.read(name)) if name in self._numeric else block.frame[name]
             unit = numbers.unit(name) if name in self._numeric else None
-            if unit and unit != self._blank.units.setdefault(name, unit):
-                raise UserError(f"column {name!r} is in {self._blank.units[name]} at first, and later in {unit}.")
+            if unit and unit != self._template.units.setdefault(name, unit):
+                raise UserError(f"column {name!r} is in {self._template.units[name]} at first, and later in {unit}.")
         return pl.DataFrame(columns)
 
     def _buckets(self, block: Sheet) -> Rows:

@@ -29,6 +29,7 @@ class Sheet:
     units: dict[str, str] = field(default_factory=dict)
     separator: str | None = None
     continues: bool = False  # the file has more rows
+    rows_in_file: int = 0  # where the file states it
     dropped: Counter[str] = field(default_factory=Counter)
 
     def keep(self, mask: NDArray[np.bool_]) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, time, timedelta
 from typing import IO, Any
 
@@ -32,7 +33,7 @@ def parquet_sheets(file: IO[bytes]) -> Iterator[Sheet]:
         size = max(limits.BLOCK_BYTES * parquet.metadata.num_rows // max(weight, 1), 1)
         first = 1
         for batch in parquet.iter_batches(size, use_threads=False):
-            yield _parquet_sheet(pl.DataFrame(batch), first)
+            yield replace(_parquet_sheet(pl.DataFrame(batch), first), rows_in_file=parquet.metadata.num_rows)
             first += len(batch)
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
         raise UserError(f"the file is cut short, or is not Parquet ({str(error).splitlines()[0]})") from error

@@ -152,6 +152,7 @@ def test_a_relational_row_holds_its_channels_in_one_string(tmp_path):
         ("A_TRAIN.tsv", "date\tsales\n2020-01-01\t4\n", "line 1: 'sales' is not a number"),
         ("A_TRAIN.tsv", TS, "line 1"),
         ("A_TRAIN.ts", "1\t2\t3\n", "not a .ts file"),
+        ("A_TRAIN.ts", TS.replace("\n", "\r"), "old Mac line ends"),
         ("A.tsv", "1\t2\t3\n", "is not a <Name>_TRAIN or <Name>_TEST file"),
     ],
 )

@@ -83,5 +83,12 @@ def test_a_parquet_file_past_the_limit_is_refused_from_its_footer(monkeypatch, t
     assert "limit of 100 cells" in refusal("table", save(tmp_path / "d" / "t.parquet"))
 
 
+def test_one_series_past_the_limit_is_refused_before_the_rest_of_the_file_is_read(small_blocks, monkeypatch, tmp_path):
+    small_blocks()
+    monkeypatch.setattr(limits, "MAX_SERIES_CELLS", 900)
+    pl.DataFrame({"v": ["1"] * 500 + ["never reached"] * 500}).write_parquet(tmp_path / "t.parquet")
+    assert "900 cells for one series" in refusal("table", tmp_path / "t.parquet")
+
+
 def test_a_changed_file_is_read_again(table):
     assert [values(table("v", value)[0]) for value in ("1", "2")] == [[1], [2]]
