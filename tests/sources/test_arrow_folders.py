@@ -5,9 +5,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from readers_support import arrow_columns, names, read, refusal, values, write, write_arrow_folder, write_shard
 from tsllm.schemas.frequency import Frequency
 from tsllm.sources.gift_eval import official_windows
+
+from readers_support import arrow_columns, names, read, refusal, values, write, write_arrow_folder, write_shard
 
 FLOATS = pa.list_(pa.float32())
 # series, shortest, longest, horizon, windows of the short term

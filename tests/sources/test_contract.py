@@ -14,11 +14,25 @@ from tsllm.sources import SOURCES, Chunk, FileSource, base, source_class
 
 import labelled_support
 import readers_support
+import scoring_support
 import sharing_support
 import texts_support
 from readers_support import as_json, read, refusal
 
+
+def write_exam(folder):
+    scoring_support.write_exam(folder / "qa_dataset.json")
+    return {"path": str(folder)}
+
+
+def write_context_tasks(folder):
+    rows = [scoring_support.context_row([3, 4, 5], [6, seed], seed=seed) for seed in (1, 2)]
+    scoring_support.write_lines(folder / "all_tasks.json", rows)
+    return {"path": str(folder)}
+
+
 WRITERS = readers_support.WRITERS | labelled_support.WRITERS | texts_support.WRITERS | sharing_support.WRITERS
+WRITERS |= {"time_series_exam": write_exam, "context_is_key": write_context_tasks}
 READ_FILES = [kind for kind in SOURCES if issubclass(source_class(kind), FileSource)]
 
 
@@ -92,8 +106,10 @@ def test_every_source_states_its_licence_and_a_published_one_its_origin(kind):
 
 
 @pytest.mark.parametrize("kind", SOURCES)
-def test_every_source_has_a_row_in_the_docs(kind, request):
-    assert f"| `{kind}` |" in (request.config.rootpath / "docs" / "sources.md").read_text("utf-8")
+def test_the_docs_list_every_source_with_its_terms(kind, request):
+    page = (request.config.rootpath / "docs" / "sources.md").read_text("utf-8")
+    (row,) = (line for line in page.splitlines() if line.startswith(f"| `{kind}` |"))
+    assert f"| {source_class(kind).about.terms} |" in row
 
 
 @pytest.mark.parametrize("kind", READ_FILES)

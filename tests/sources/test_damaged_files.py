@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from readers_support import arrow_columns, as_json, lines, read, tsf, write, write_shard
 from tsllm.schemas.errors import UserError
+
+from readers_support import arrow_columns, as_json, lines, read, tsf, write, write_shard
 
 TEXTS = {
     "a.tsf": tsf("T1:2020-01-01 00-00-00:1,?,3", "T2:2020-01-31 00-00-00:4,5,6", horizon=1, equallength="true"),

@@ -3,8 +3,9 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from readers_support import read, refusal, tsf, values, write
 from tsllm.schemas.frequency import Frequency
+
+from readers_support import read, refusal, tsf, values, write
 
 ROW = "T1:2020-01-01 00-00-00:1,2,3"
 # series, points, missing
