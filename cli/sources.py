@@ -1,6 +1,6 @@
 import json
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,7 @@ def sources(
     from tsllm.sources import SOURCES, source_class
     from tsllm.sources.fetching import how_to_get
 
-    entries = {}
+    entries: dict[str, dict[str, Any]] = {}
     for name in [kind] if kind else SOURCES:
         reader = source_class(name)
         entries[name] = asdict(reader.about) | {"get": how_to_get(name), "options": sorted(reader.model_fields)}

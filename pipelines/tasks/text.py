@@ -38,6 +38,8 @@ class Text(Task):
         """A document gives all its pieces. A conversation makes sense only whole, so it is never cut."""
         if not record.messages:
             raise Drop("no document or conversation")
+        if record.split is None:
+            raise Drop("split by time, so it cannot be shown whole")
         document = _document(record)
         count = len(_edges(document, self.characters)) - 1 if document else 1
         characters = sum(len(part) for _, parts in record.messages for part in parts if isinstance(part, str))

@@ -43,7 +43,7 @@ class Companies:
                 f"{key.title()}: {row[key].rstrip('.')}." for key in ("sector", "industry", "country") if row[key]
             ]
             name = row["name"] and f"Company: {row['name'].rstrip('.')}."
-            return " ".join(filter(None, [name, *known, with_summary and row["summary"]])) or None
+            return " ".join(filter(None, [name, *known, row["summary"] if with_summary else None])) or None
         return None
 
     @cached_property

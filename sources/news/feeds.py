@@ -11,7 +11,7 @@ from tsllm.sources.table.numbers import without_missing
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet
 
-NEWS_SCHEMA = pl.Schema({"ticker": pl.String, "text": pl.String, "time": pl.Datetime("us"), "timed": pl.Boolean})
+NEWS_SCHEMA = pl.Schema({"ticker": pl.String(), "text": pl.String(), "time": pl.Datetime(), "timed": pl.Boolean()})
 
 
 class Block(NamedTuple):

@@ -18,27 +18,26 @@ from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk
 from tsllm.sources.dated_tables import (
     DatedTables,
-    Days,
     date_of,
     day_number,
-    find_column,
     is_table,
     refuse_twins,
-    require_column,
     stem_of,
 )
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
 from tsllm.sources.news.articles import folder_batches, table_batches
 from tsllm.sources.news.companies import Companies
-from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, Coverage, blocks_of, coverage_of, ticker_of
+from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, Coverage, blocks_of, coverage_of
 from tsllm.sources.news.headlines import headline_batches
 from tsllm.sources.news.plan import Period, cutoff_days, in_batches
+from tsllm.sources.news.prices import closes_in
 from tsllm.sources.news.timing import on_trading_days
 
 Role = Literal["prices", "companies", "headlines", "articles", "article folder"]
 
 _DATASET = "news_stocks"
-_NEWS: tuple[Role, ...] = ("headlines", "articles", "article folder")
+_ARTICLES = ("articles", "article folder")
+_NEWS = ("headlines", *_ARTICLES)
 _NOT_ARTICLES = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*\.(zip|gz|tgz|tar|7z|json|py)", re.IGNORECASE)
 _ARTICLE_DISCOUNT = 4  # every batch of tickers reads all articles, so batches of them are larger
 
@@ -65,7 +64,7 @@ class NewsStocks(FileSetSource, DatedTables):
     def provenance(self) -> About:
         about = super().provenance()
         try:
-            names = self.files(lambda name: _role(name) in ("articles", "article folder"), "articles")
+            names = self.files(lambda name: _role(name) in _ARTICLES, "articles")
         except UserError:
             return about
         return replace(about, terms="restricted") if any(names) else about  # withdrawn over copyright
@@ -75,43 +74,42 @@ class NewsStocks(FileSetSource, DatedTables):
         return [late] if self.business_summaries else []
 
     def inputs(self) -> list[Chunk]:
-        roles: dict[Role | None, list[str]] = defaultdict(list)
+        roles: dict[str | None, list[str]] = defaultdict(list)
         for name in self.files(lambda name: _role(name) is not None, "prices/<TICKER>.csv file"):
             roles[_role(name) if name else "prices"].append(name)
         if not roles["prices"]:
             raise UserError(f"{self.path} holds no prices. Add a file for each ticker, such as prices/AAPL.csv.")
         refuse_twins([("the table of companies", self.file(name)) for name in roles["companies"]])
-        folders = {str(PurePosixPath(name).parent): name for name in roles["article folder"]}
-        articles = [("articles", name) for name in roles["articles"]] + [
-            ("article folder", n) for n in folders.values()
-        ]
-        if articles and not roles["companies"]:
+        roles["article folder"] = list({PurePosixPath(name).parent: name for name in roles["article folder"]}.values())
+        inputs = []
+        for role in ("prices", "companies", *_NEWS):
+            for name in roles[role]:
+                facts = {"role": role}
+                if role in _ARTICLES:
+                    facts |= self._article_facts(name, role, roles["companies"])
+                inputs.append(Chunk(_DATASET, name, facts=facts))
+        return inputs
+
+    def _article_facts(self, name: str, role: str, companies: list[str]) -> dict[str, str]:
+        """The scan of articles must run again when the companies' names change."""
+        if not companies:
             raise UserError(f"{self.path} lacks sp500_companies.csv, whose names lead from an article to its tickers.")
-        chunks = [
-            Chunk(_DATASET, n, facts={"role": r}) for r in ("prices", "companies", "headlines") for n in roles[r]
-        ]
-        for role, name in articles:
-            watched = stamp([self.file(roles["companies"][0]), *self._files_of(name, role)])
-            chunks.append(
-                Chunk(_DATASET, name, facts={"role": role, "companies": roles["companies"][0], "stamp": watched})
-            )
-        return chunks
+        return {"companies": companies[0], "stamp": stamp([self.file(companies[0]), *self._files_of(name, role)])}
 
     def scan(self, whole: Chunk) -> list[Chunk]:
         name, role = whole.file or "", whole.facts["role"]
         dropped: Counter[str] = Counter()
         found: dict[str, Any] = {}
         if role == "prices":
-            found = {
-                ticker: [int(days[0]), int(days[-1])] for ticker, (_, days) in self._prices(name, dropped).items()
-            }
+            closes = closes_in(self.file(name), self, dropped)
+            found = {ticker: [int(days[0]), int(days[-1])] for ticker, _, days in closes}
         elif role == "companies":
             self._companies(name)
         else:
             companies = self._companies(whole.facts.get("companies"))
             found = coverage_of(self._news(name, role, None, companies, dropped))
         facts = {"role": role, "digest": digest(self._files_of(name, role)), "tickers": found}
-        return [replace(whole, size=self.file(name).stat().st_size, facts=facts, dropped=dict(+dropped))]
+        return [replace(whole, facts=facts, dropped=dict(+dropped))]
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         """Each chunk holds the digest of every file that its tickers draw on, so that a change rebuilds its shards."""
@@ -119,7 +117,8 @@ class NewsStocks(FileSetSource, DatedTables):
         refuse_twins([(ticker, self.file_of(chunk)) for ticker, chunk in priced])
         prices = dict(priced)
         feeds = [chunk for chunk in chunks if chunk.facts["role"] in _NEWS]
-        sizes = {ticker: chunk.size // len(chunk.facts["tickers"]) for ticker, chunk in priced}
+        periods: dict[str, Period] = {ticker: chunk.facts["tickers"][ticker] for ticker, chunk in priced}
+        sizes = {ticker: 8 * (last - first + 1) for ticker, (first, last) in periods.items()}
         dropped = sum((Counter(chunk.dropped) for chunk in chunks), Counter[str]())
         news: dict[str, list[Coverage]] = defaultdict(list)
         for feed in feeds:
@@ -129,7 +128,6 @@ class NewsStocks(FileSetSource, DatedTables):
                     sizes[ticker] += coverage.size // (1 if feed.facts["role"] == "headlines" else _ARTICLE_DISCOUNT)
                 else:
                     dropped["news of tickers without prices"] += coverage.items
-        periods: dict[str, Period] = {ticker: chunk.facts["tickers"][ticker] for ticker, chunk in priced}
         given = self.cutoffs and [day_number(day.isoformat()) for day in self.cutoffs]
         shared = {
             "cutoffs": [date_of(day) for day in given or cutoff_days(periods, news, self.split)],
@@ -151,22 +149,13 @@ class NewsStocks(FileSetSource, DatedTables):
     def read(self, chunk: Chunk) -> Iterator[Record]:
         facts = chunk.facts
         companies = self._companies(facts["companies"][0])
-        frames = [pl.DataFrame(schema=NEWS_SCHEMA)]
-        for name, role, _, blocks in facts["news"]:
-            for block in blocks:
-                for _, batch in self._news(name, role, Block(*block), companies, Counter()):
-                    # A filtered frame would keep all of its block's text alive.
-                    frames.append(pl.DataFrame(batch.filter(pl.col("ticker").is_in(list(facts["prices"]))).to_arrow()))
-        news = pl.concat(frames)
-        parsed: dict[str, tuple[Record, Days]] = {}
-        for ticker, (name, _) in sorted(facts["prices"].items()):
-            if ticker not in parsed:
-                parsed = self._prices(name, Counter())
-            record, days = parsed[ticker]
+        news = self._news_of(chunk, companies)
+        files = dict.fromkeys(name for _, (name, _) in sorted(facts["prices"].items()))
+        closes = (found for name in files for found in closes_in(self.file(name), self, Counter(), facts["prices"]))
+        for ticker, record, days in closes:
             dropped: dict[str, int] = {}
             placed = on_trading_days(news.filter(ticker=ticker), days, dropped)
             validation, test = np.searchsorted(days, [day_number(day) for day in facts["cutoffs"]]).tolist()
-            record.channels[0].name = "closing price"
             yield replace(
                 record,
                 id=f"{_DATASET}/{ticker}",
@@ -174,11 +163,21 @@ class NewsStocks(FileSetSource, DatedTables):
                 cuts=(validation, test),
                 entities=(f"{_DATASET}:{ticker}",),
                 item=f"the stock {ticker}",
-                description=companies and companies.describe(ticker, self.business_summaries),
+                description=companies.describe(ticker, self.business_summaries) if companies else None,
                 texts=tuple(placed.select("step", "text").iter_rows()),
                 text_dates=tuple(placed["date"]),
                 dropped={reason: count for reason, count in dropped.items() if count},
             )
+
+    def _news_of(self, chunk: Chunk, companies: Companies | None) -> pl.DataFrame:
+        wanted = pl.col("ticker").is_in(list(chunk.facts["prices"]))
+        frames = [pl.DataFrame(schema=NEWS_SCHEMA)]
+        for name, role, _, blocks in chunk.facts["news"]:
+            for block in blocks:
+                for _, batch in self._news(name, role, Block(*block), companies, Counter()):
+                    # A copy, because a filtered frame would keep all of its block's text alive.
+                    frames.append(pl.DataFrame(batch.filter(wanted).to_arrow()))
+        return pl.concat(frames)
 
     def _files_of(self, name: str, role: str) -> list[UPath]:
         """A folder of articles is one input, which goes by the name of one of its files."""
@@ -206,25 +205,6 @@ class NewsStocks(FileSetSource, DatedTables):
                 yield from table_batches(file, block, companies.mentions, options, dropped)
             else:
                 yield from headline_batches(file, block, options, dropped)
-
-    def _prices(self, name: str, dropped: Counter[str]) -> dict[str, tuple[Record, Days]]:
-        """A file is named after its ticker, or has a column of tickers."""
-        file = self.file(name)
-        with naming(file):
-            sheet = self.sheet_of(file)
-            names = sheet.frame.columns
-            # Where both are there, Close is the one that later dividends have not changed.
-            close, time = require_column(names, "Close", "Adj Close"), require_column(names, "Date", "Price")
-            if time == "Price":  # yfinance writes a header of three rows
-                sheet.keep(~sheet.texts(time).is_in(["Ticker", "Date"]).fill_null(False).to_numpy())
-            symbol = find_column(names, "Symbol", "Ticker")
-            tickers = ticker_of(pl.col(symbol) if symbol else pl.lit(stem_of(file.name)))
-            sheet.frame = sheet.frame.select(time, close).hstack(sheet.frame.with_columns(ticker=tickers)[["ticker"]])
-            series = self.series_in(sheet, time, values=close, id="ticker")
-            if any(len(days) > 1 and np.diff(days).min() != 1 for _, days in series if len(days) != 2):
-                raise UserError("the prices are not daily. Export them with one row for each trading day.")
-        dropped.update(sheet.dropped)
-        return {record.id: (record, days) for record, days in series}
 
 
 def _role(name: str) -> Role | None:

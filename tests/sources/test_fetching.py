@@ -12,7 +12,6 @@ from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import pytest
-import texts_support
 from filelock import FileLock
 
 from tsllm import sources
@@ -22,6 +21,7 @@ from tsllm.sources.fetching import transfer
 from tsllm.sources.fetching.addresses import SUPPLIES
 from tsllm.sources.fetching.archives import inside
 
+import texts_support
 from support import run_tsllm
 
 COMMIT = "c" * 40
@@ -113,8 +113,8 @@ def zipped(files):
     return data.getvalue()
 
 
-def printed(kind, folder):
-    return [record.to_json() for record in sources.read(kind, folder)]
+def printed(kind, folder, **options):
+    return [record.to_json() for record in sources.read(kind, folder, **options)]
 
 
 def test_every_kind_says_where_its_data_comes_from():
@@ -153,6 +153,51 @@ def test_the_usual_subset_of_a_hub_dataset_lands_where_its_source_reads_it(host,
     assert not any("Authorization" in headers for _, headers in host.asked)
     listed = {subset.name: subset for subset in fetching.subsets(kind, mirror=host.url)}
     assert (len(listed), listed["other"]) == (2, ("other", 1, 1, False))
+
+
+@slow
+@pytest.mark.parametrize(
+    ("kind", "sample", "only"),
+    [
+        ("gift_eval", "gift_eval_repackaged", ["us_births", "hospital"]),
+        ("lotsa", "pretrain_repackaged", ["gefcom2012_load"]),
+        ("msl", "msl-smap/tslib", []),
+        ("smap", "msl-smap/tslib", []),
+    ],
+)
+def test_a_sample_fetched_from_the_hub_reads_as_it_does_in_place(host, tmp_path, samples, kind, sample, only):
+    host.offer_on_hub(SUPPLIES[kind].repository, files_in(samples / sample))
+    in_place = printed(kind, samples / sample, **({"include": only} if only else {}))
+    assert printed(kind, host.fetch(kind, tmp_path / "out", *only)) == in_place != []
+
+
+@slow
+@pytest.mark.parametrize(
+    ("kind", "sample", "only"),
+    [("smd", "smd", ["machine-1-6", "machine-3-3"]), ("psm", "psm/rounded-excerpt", ["data"])],
+)
+def test_a_sample_fetched_from_github_reads_as_it_does_in_place(host, tmp_path, samples, kind, sample, only):
+    files = files_in(samples / sample)
+    for remote in (remote for own in SUPPLIES[kind].subsets(only, None).values() for remote in own):
+        [name] = [name for name in files if remote.name.endswith(f"/{name}") or name == remote.name]
+        host.files[remote.url.partition("://")[2]] = files[name]
+    assert printed(kind, host.fetch(kind, tmp_path / "out", *only)) == printed(kind, samples / sample) != []
+
+
+@slow
+def test_fetched_questions_find_the_signals_fetched_beside_them(host, tmp_path, samples):
+    signals = samples / "ptb-xl" / "1.0.1"
+    host.files[host.address("ptbxl", "records100")] = zipped(files_in(signals, "ptb-xl-1.0.3/"))
+    host.files[host.address("ecg_qa", "ptbxl")] = zipped(files_in(samples / "ecg-qa", "ecg-qa-3eabbce/"))
+    assert sum(1 for _ in sources.read("ptbxl", host.fetch("ptbxl", tmp_path / "ptbxl", "records100"))) == 400
+    assert next(sources.read("ecg_qa", host.fetch("ecg_qa", tmp_path / "ecg_qa"))).questions
+
+
+@slow
+def test_a_whole_archive_lands_with_a_folder_for_each_dataset(host, tmp_path, samples):
+    archive = samples / "uea" / "Multivariate_ts"
+    host.files[SUPPLIES["uea"].whole.partition("://")[2]] = zipped(files_in(archive, "Multivariate_ts/"))
+    assert printed("uea", host.fetch("uea", tmp_path / "out")) == printed("uea", archive)
 
 
 @slow

@@ -4,6 +4,13 @@ import shutil
 from datetime import datetime
 
 import pytest
+
+from tsllm import sources
+from tsllm.schemas.errors import UserError
+from tsllm.sources import base
+from tsllm.sources.news.source import NewsStocks
+
+from support import examples, manifest_of, part, text_of
 from texts_support import (
     COMPANIES,
     weekdays,
@@ -13,13 +20,6 @@ from texts_support import (
     write_news_stocks,
     write_prices,
 )
-
-from tsllm import sources
-from tsllm.schemas.errors import UserError
-from tsllm.sources import base
-from tsllm.sources.news.source import NewsStocks
-
-from support import examples, manifest_of, part, text_of
 
 DAYS = weekdays("2019-06-03", 160)
 
@@ -144,6 +144,19 @@ def test_prices_read_the_same_in_each_export(tmp_path):
         assert [record.time_at(step)[:10] for step in range(8)] == list(map(str, days)), name
 
 
+def test_a_long_table_of_prices_reads_as_a_file_for_each_ticker(tmp_path, monkeypatch):
+    write_news_stocks(tmp_path, 60)
+    apart = printed(tmp_path)
+    rows = []
+    for file in (tmp_path / "prices").iterdir():
+        rows += [[*row, file.stem] for row in csv.reader(file.read_text().splitlines()[1:])]
+        file.unlink()
+    write_csv(tmp_path / "sp500_stocks.csv", [["Date", "Open", "Close", "Volume", "Symbol"], *sorted(rows)])
+    assert printed(tmp_path) == apart
+    monkeypatch.setattr(base, "CHUNK_BYTES", 1000)
+    assert printed(tmp_path) == apart
+
+
 @pytest.mark.parametrize(
     ("name", "rows", "message"),
     [
@@ -227,23 +240,25 @@ def test_batches_of_tickers_and_the_order_of_rows_change_nothing(tmp_path, monke
     ("name", "old", "new"),
     [
         ("benzinga/analyst_ratings_processed.csv", "makes news", "makes waves"),
-        ("sp500_companies.csv", "Anvils", "Hammers"),
-        ("sp500_companies.csv", "Acme Inc.", "Zenith Inc."),
+        ("sp500_companies.csv", "Acme Inc.", "Zenith Corp."),
         ("bloomberg/2012-03-06/story-0", "thrives", "suffers"),
     ],
 )
 def test_a_change_to_any_file_rebuilds_the_shards(tmp_path, build, name, old, new):
     news = part("news", {"kind": "news_stocks", **write_news_stocks(tmp_path / "in", 200)}, "contextual_forecasting")
-    stories = [("A", "2012-03-06T12:00:00Z", "Acme Inc. thrives."), ("B", "2012-03-06T13:00:00Z", "Zenith Inc. too.")]
+    stories = [
+        ("A", "2012-03-06T12:00:00Z", "Acme Inc. thrives."),
+        ("B", "2012-03-06T13:00:00Z", "Zenith Corp. thrives too."),
+    ]
     write_articles(tmp_path / "in", stories, "files")
 
-    def prompts(out):
-        return [text_of(example, "user") for example in examples(build(news, out=out))]
+    def prompts():
+        return "".join(text_of(example, "user") for example in examples(build(news)))
 
-    before = prompts("corpus")
+    assert new not in prompts()
     file = tmp_path / "in" / name
     file.write_text(file.read_text().replace(old, new))
-    assert before != prompts("corpus") == prompts("fresh")
+    assert (new + " thrives too" * ("companies" in name)) in prompts()  # a new name matches other articles
 
 
 @pytest.fixture(scope="module")

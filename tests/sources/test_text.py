@@ -1,9 +1,10 @@
 import pytest
-from texts_support import conversation, write_fineweb_edu, write_parquet, write_smoltalk
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources import base, parquet_rows
+
+from texts_support import conversation, write_fineweb_edu, write_parquet, write_smoltalk
 
 
 @pytest.mark.parametrize("group", [7, 100])

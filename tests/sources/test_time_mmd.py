@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from texts_support import weeks, write_domain, write_time_mmd
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
 
 from support import examples, manifest_of, part, text_of
+from texts_support import weeks, write_domain, write_time_mmd
 
 HEADER = ["start_date", "end_date", "OT"]
 WEEKS = [HEADER, *([*period, n] for n, period in enumerate(weeks(30)))]

@@ -1,12 +1,12 @@
 import re
 
 import pytest
-from texts_support import write_ttc
 
 from tsllm import sources
 from tsllm.sources.ttc import Ttc
 
 from support import examples, part, text_of
+from texts_support import write_ttc
 
 
 def test_each_patient_is_a_record_whose_target_is_the_heart_rate(tmp_path):

@@ -3,10 +3,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from texts_support import write_csv, write_station, write_weather5k
 
 from tsllm import sources
 from tsllm.schemas.errors import UserError
+
+from texts_support import write_csv, write_station, write_weather5k
 
 HOURS = [datetime(2020, 1, 1) + timedelta(hours=n) for n in range(30)]
 

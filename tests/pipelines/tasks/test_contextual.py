@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from texts_support import COMPANIES, walk, weekdays, write_articles, write_csv, write_headlines, write_prices
 
 from tsllm.pipelines.tasks.contextual import ContextualForecasting
 from tsllm.schemas.errors import UserError
@@ -12,6 +11,7 @@ from tsllm.schemas.record import Channel, Record
 from tsllm.templates.wordings import builtin_wordings
 
 from support import examples, part, text_of
+from texts_support import COMPANIES, walk, weekdays, write_articles, write_csv, write_headlines, write_prices
 
 TASK = "contextual_forecasting"
 DAYS = weekdays("2012-01-02", 400)

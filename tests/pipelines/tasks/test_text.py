@@ -2,7 +2,6 @@ import random
 
 import numpy as np
 import pytest
-from texts_support import conversation, write_fineweb_edu, write_parquet
 
 from tsllm.pipelines.tasks import Dice, Kit
 from tsllm.pipelines.tasks.passages import piece_edges
@@ -12,6 +11,7 @@ from tsllm.schemas.example import Message
 from tsllm.schemas.record import Channel, Record
 
 from support import examples, manifest_of, part, text_of
+from texts_support import conversation, write_fineweb_edu, write_parquet
 
 
 def test_pieces_hold_all_of_a_text_and_none_is_too_long():
