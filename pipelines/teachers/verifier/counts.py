@@ -15,8 +15,8 @@ _SIZE = pattern(r"""
     (?:over|across|in|of) (?:the|all|these|its)|^the|^these|this|
     (?P<counted>length(?: of| is|:)?|(?:observations|points|values|samples|steps|count):|n ?=))|
     \bis(?= #\d+ long)) (?:only )?#(?P<size>\d+)\b
-    (?! (?:that|which|where|above|below|missing|are missing|with|of (?!data|\w+ly)|in (?:a row|which|that|@)|before|after|
-    (?:\w+ )?(?:cycle|period|season|lag|window|moving|gap)))
+    (?! (?:that|which|where|above|below|missing|are missing|with|of (?!data|\w+ly)|in (?:a row|which|that|@)|
+    before|after|(?:\w+ )?(?:cycle|period|season|lag|window|moving|gap)))
 """)
 _OF_A_PART = any_word(
     r"(?:cycle|gap|spike|peak|dip|phase|run|lag|outlier|half)s?|each|missing|rise|decline|anomal\w+|that|var\w+"

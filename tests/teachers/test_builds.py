@@ -1,0 +1,215 @@
+"""Whole builds with a teacher: what they cost, what they keep, and how they stop."""
+
+import json
+import logging
+import pickle
+import signal
+import subprocess
+import threading
+import time
+from collections import Counter
+
+import pytest
+from teacher_support import KINDS, Raw, Said, error, write_series
+
+from support import TSLLM, examples, manifest_of, part, run_tsllm, text_of
+from tsllm import pipelines
+from tsllm.pipelines.recipe import load_recipe
+from tsllm.pipelines.teachers import drafts
+from tsllm.pipelines.teachers.verifier import Verdict
+from tsllm.schemas.errors import UserError
+
+
+@pytest.fixture
+def questions(tmp_path):
+    write_series(tmp_path / "data" / "a.csv")
+
+    def make(count=12, **options):
+        source = {"kind": "table", "path": tmp_path / "data"}
+        return part("qa", source, {"kind": "open_qa", "length": [32, 64], **options}, examples=count)
+
+    return make
+
+
+def repeats(server):
+    return len(server.calls) - len({call.identity for call in server.calls})
+
+
+def rows(corpus):
+    return [(example.id, example.messages, example.meta) for example in examples(corpus)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_build_finishes_through_every_kind_of_bad_reply_and_counts_them(kind, serve, build, questions):
+    faults = [error(429, "slow"), error(500, "oops"), Raw(200, {}, delay=3), Raw(200, b"<html>"), Raw(None)]
+    bad = {
+        "blocked": Said(None, "blocked"),
+        "empty": Said(""),
+        "truncated": Said("It goes", "truncated"),
+        "refusal": Said("I'm sorry, I can't help with that."),
+        "speaks of an image": Said("The plot shows a wave."),
+        "wrong number": Said("Its mean is 9000."),
+    }
+    script = [*faults, *bad.values()]
+    server = serve(lambda call, number: script[number // 2] if number % 2 and number < 2 * len(script) else None)
+    corpus = build(questions(20, attempts=6), teachers=[server.teacher(kind, timeout=1.5, concurrency=1)])
+    work = pipelines.stats(corpus)["parts"]["qa"]["teachers"]["fake"]
+    assert (work["accepted"], work["unchecked"], work["rejected"]) == (20, 0, dict.fromkeys(bad, 1))
+    assert all(e.meta["claims_checked"] == 2 and e.meta["teacher"] == "fake" for e in examples(corpus))
+
+
+def test_an_example_is_dropped_after_its_attempts_by_teacher_and_reason(serve, build, questions):
+    good, bad = serve(lambda call, _: Said("It wanders.")), serve(lambda call, _: Said("Its maximum is -5."))
+    teachers = [good.teacher(name="good"), bad.teacher("gemini", name="bad"), serve().teacher(name="unused")]
+    corpus = build(questions(60, teachers={"good": 3, "bad": 1}, attempts=2), teachers=teachers)
+    figures = pipelines.stats(corpus)["parts"]["qa"]
+    lost = sum(count for reason, count in figures["dropped"].items() if reason.startswith("teacher bad: wrong number"))
+    assert 7 <= lost <= 24
+    assert (len(bad.calls), len(good.calls), figures["examples"]) == (2 * lost, 60 - lost, 60 - lost)
+    assert figures["teachers"].keys() == {"good", "bad"}
+    assert figures["teachers"]["good"]["unchecked"] == 60 - lost
+
+
+def test_least_claims_rejects_answers_with_nothing_to_check(serve, build, questions):
+    server = serve(lambda call, _: Said("It wanders."))
+    with pytest.raises(UserError, match="too few checked claims"):
+        build(questions(2, least_claims=1), teachers=[server.teacher()])
+
+
+def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions, tmp_path, monkeypatch):
+    server = serve()
+    teachers = [server.teacher()]
+    build(questions(12), teachers=teachers)
+
+    template = tmp_path / "mine.jinja"
+    template.write_text("Mine: {% for c in channels %}{{ c.signal }}{% endfor %} {{ question }}")
+    corpus = build(questions(12, templates=str(template)), teachers=teachers)
+    assert len(server.calls) == 12
+    assert all(text_of(example, "user").startswith("Mine") for example in examples(corpus))
+
+    build(questions(20), teachers=teachers)
+    assert len(server.calls) == 20
+
+    write_series(tmp_path / "data" / "0-first.csv", seed=1)
+    corpus = build(questions(20), teachers=teachers)
+    assert len(server.calls) == 20 + sum("first" in example.series[0].record for example in examples(corpus)) > 20
+
+    judged, verify = Counter(), drafts.verify
+
+    def stricter(text, evidence):
+        judged[id(evidence), text] += 1
+        return Verdict("new rule") if judged[id(evidence), text] == 1 else verify(text, evidence)
+
+    monkeypatch.setattr(drafts, "verify", stricter)
+    before = len(server.calls)
+    corpus = build(questions(20, attempts=2), teachers=teachers)  # a new verifier also changes the fingerprint
+    assert {example.meta["attempt"] for example in examples(corpus)} == {2}
+    assert (len(server.calls), repeats(server)) == (before + 20, 0)
+
+
+def test_limits_rebuild_nothing_and_no_build_deletes_a_reply(serve, build, questions):
+    server = serve()
+    corpus = build(questions(), teachers=[server.teacher()])
+    manifest, replies = manifest_of(corpus), sorted(corpus.glob(".tsllm/replies/*/*.json"))
+    limits = {"concurrency": 2, "cap": {"requests": 0}, "requests_per_minute": 1, "timeout": 9}
+    assert manifest_of(build(questions(), teachers=[serve().teacher(**limits)])) == manifest
+    build(part("other", "synthetic", "raw", examples=2))
+    assert sorted(corpus.glob(".tsllm/replies/*/*.json")) == replies != []
+
+
+def test_the_cap_stops_a_build_that_then_resumes_to_the_same_rows(serve, build, questions):
+    server = serve(delay=0.02)
+    for _ in range(2):
+        with pytest.raises(UserError, match="cap of 17 requests"):
+            build(questions(40), teachers=[server.teacher(cap={"requests": 17})], shard_examples=5)
+        assert len(server.calls) == 17
+    resumed = build(questions(40), teachers=[server.teacher(cap={"requests": 40})], shard_examples=5)
+    assert (len(server.calls), repeats(server)) == (40, 0)
+    assert server.most_busy <= 8
+    assert rows(resumed) == rows(build(questions(40), teachers=[serve().teacher(concurrency=1)], out="whole"))
+
+
+def test_two_corpora_share_a_cache_named_relative_to_the_recipe(serve, questions, tmp_path, tokenizer):
+    server, recipe = serve(), tmp_path / "recipe.yaml"
+    recipe.write_text(
+        json.dumps({"tokenizer": tokenizer, "parts": [questions()], "teachers": [server.teacher(cache="kept")]})
+    )
+    for out in ("one", "two"):
+        pipelines.build(recipe, tmp_path / out, workers=1, progress=False)
+    assert len(server.calls) == len(list(tmp_path.glob("kept/*/*.json"))) == 12
+
+
+def test_the_key_reaches_only_the_server(serve, build, questions, key, caplog, tokenizer):
+    server = serve(lambda call, number: Said(f"You sent {call.headers['authorization']}.") if number < 2 else None)
+    with caplog.at_level(logging.DEBUG):
+        corpus = build(questions(), teachers=[server.teacher()])
+    assert all(call.headers["authorization"] == f"Bearer {key}" for call in server.calls)
+    written = b"".join(file.read_bytes() for file in corpus.rglob("*") if file.is_file())
+    shipped = pickle.dumps(load_recipe({"parts": [questions()], "teachers": [server.teacher()]}).parts)
+    assert key.encode() not in written + shipped + caplog.text.encode() + repr(rows(corpus)).encode()
+
+
+def test_a_dry_run_estimates_the_cost_without_a_call_or_a_key(serve, questions, tokenizer, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    server = serve()
+    teacher = server.teacher(price={"input": 2, "output": 2}, api_key_env="OPENAI_API_KEY")
+    recipe = {"tokenizer": tokenizer, "parts": [questions(50)], "teachers": [teacher]}
+    total = pipelines.estimate(recipe, workers=1, progress=False)["total"]
+    assert (total["requests"], server.calls) == (50, [])
+    assert 500 < total["teacher_tokens"] / 50 < 1200
+    assert total["cost"] == pytest.approx(total["teacher_tokens"] * 2e-6, abs=1e-4)
+
+
+@pytest.fixture
+def command(questions, tmp_path, tokenizer):
+    def make(teacher, count):
+        recipe = tmp_path / "recipe.yaml"
+        recipe.write_text(json.dumps({"tokenizer": tokenizer, "parts": [questions(count)], "teachers": [teacher]}))
+        return ["build", str(recipe), "--out", str(tmp_path / "corpus")]
+
+    return make
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "stop"), [("openai", "SIGKILL"), ("gemini", "SIGKILL"), ("openai", "SIGINT")])
+def test_a_killed_build_repeats_only_the_calls_that_were_in_flight(kind, stop, serve, command, tmp_path):
+    release = threading.Event()
+    server = serve(lambda call, number: (number >= 30 and release.wait(120)) and None)
+    arguments = command(server.teacher(kind, concurrency=4), 60)
+    with subprocess.Popen([*TSLLM, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        while len(server.calls) < 34 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, stop))
+        if stop == "SIGINT":
+            assert any("already paid for" in line for line in process.stderr)
+        else:
+            process.wait()
+        release.set()
+        assert "Traceback" not in process.communicate()[1]
+    in_flight = Counter(call.identity for call in server.calls[30:])
+    assert len(in_flight) == 4
+    assert run_tsllm(*arguments).returncode == 0
+    repeated = Counter(call.identity for call in server.calls) - Counter({call.identity for call in server.calls})
+    assert repeated == (in_flight if stop == "SIGKILL" else Counter())
+    assert len(examples(tmp_path / "corpus")) == 60
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
+    server = serve(lambda call, _: error(401, f"Incorrect API key: {key}"))
+    result = run_tsllm(*command(server.teacher(kind), 100))
+    assert (result.returncode, result.stderr.count("Error:")) == (1, 1)
+    assert "Check the key in" in result.stderr.splitlines()[-1]
+    assert key not in result.stderr and "Traceback" not in result.stderr
+    assert len(server.calls) <= 8
+
+
+@pytest.mark.slow
+def test_a_named_runner_asks_with_its_share_of_the_limits(serve, command, tmp_path):
+    server, runner = serve(delay=0.05), ["--", "--runner=FnApiRunner", "--direct_running_mode=in_memory"]
+    result = run_tsllm(*command(server.teacher(requests_per_minute=60_000), 20), *runner)
+    assert "`max_workers`" in result.stderr.splitlines()[-1]
+    result = run_tsllm(*command(server.teacher(requests_per_minute=60_000, max_workers=4), 20), *runner)
+    assert result.returncode == 0, result.stderr
+    assert (len(examples(tmp_path / "corpus")), server.most_busy) == (20, 2)

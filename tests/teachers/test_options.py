@@ -1,0 +1,115 @@
+"""What a recipe may say of its teachers. No test here sends a request."""
+
+import pytest
+
+from support import part
+from tsllm.pipelines.recipe import load_recipe
+from tsllm.pipelines.tasks.open_qa import OpenQa
+from tsllm.pipelines.teachers.options import Teacher
+from tsllm.schemas.errors import UserError
+from tsllm.sources import About
+
+TEACHER = {"name": "a", "kind": "openai", "model": "m"}
+HOSTED = "https://llm.example/v1"
+
+
+def load(task="open_qa", *teachers):
+    return load_recipe({"parts": [part("qa", "synthetic", task)], "teachers": list(teachers)}).parts[0].task
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"api_key": "sk-secret-1"}, "may hold no `api_key`"),
+        ({"api_key_env": "sk-secret-1"}, "not the key itself"),
+        ({"api_key_secret": "sk-secret-1"}, "not the key itself"),
+        ({"base_url": "https://me:sk-secret-1@llm.example/v1"}, "no password"),
+        ({"base_url": "https://llm.example/v1?key=sk-secret-1"}, "no query"),
+        ({"extra": {"api_key": "sk-secret-1"}}, "cannot be set"),
+        ({"extra": {"n": 5}}, "cannot be set"),
+        ({"base_url": "localhost:8000"}, "write it like"),
+        ({"cap": {"cost": 5}}, "needs `price"),
+        ({"cap": {}}, "at least one"),
+        ({"cap": None}, "cap"),
+        ({"kind": "claude"}, "'openai' or 'gemini'"),
+        ({"concurency": 4}, "Did you mean 'concurrency'"),
+        ({"name": "../x"}, "cannot name a teacher"),
+    ],
+)
+def test_a_mistake_is_named_and_a_pasted_key_is_not_repeated(options, message):
+    with pytest.raises(UserError, match=message) as caught:
+        load("open_qa", TEACHER | options)
+    assert "sk-secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("task", "teachers", "message"),
+    [
+        ("open_qa", [], "needs an LLM"),
+        ("open_qa", [TEACHER, TEACHER], "two teachers"),
+        ({"kind": "open_qa", "teachers": "A1"}, [TEACHER], "none named 'A1'"),
+        ({"kind": "open_qa", "teachers": {"a": 0}}, [TEACHER], "above 0"),
+        ({"kind": "open_qa", "types": ["trends"]}, [TEACHER], "Did you mean 'trend'"),
+        ({"kind": "open_qa", "types": "relation", "channels": 1}, [TEACHER], "two channels"),
+        ({"kind": "report", "styles": "summary"}, [TEACHER], "no style 'summary'"),
+    ],
+)
+def test_a_part_that_cannot_be_taught_is_refused(task, teachers, message):
+    with pytest.raises(UserError, match=message):
+        load(task, *teachers)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_local"),
+    [
+        ("http://127.0.0.1:8011/v1", True),
+        ("http://localhost/v1", True),
+        ("http://[::1]:1/v1", True),
+        ("http://localhost.example/v1", False),
+        ("http://127.0.0.1.example/v1", False),
+        (HOSTED, False),
+        (None, False),
+    ],
+)
+def test_credentialed_records_leave_the_machine_only_if_the_part_says_so(url, is_local):
+    source, teachers = About("", "", credentialed=True), [TEACHER | {"base_url": url}]
+    assert OpenQa(send_credentialed=True).with_teachers(teachers, source).ensemble["a"].is_local == is_local
+    if is_local:
+        OpenQa().with_teachers(teachers, source)
+    else:
+        with pytest.raises(UserError, match="send_credentialed"):
+            OpenQa().with_teachers(teachers, source)
+
+
+def test_the_sdks_variable_for_the_address_counts_in_that_check(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", HOSTED)
+    with pytest.raises(UserError, match="not on this machine"):
+        OpenQa().with_teachers([TEACHER], About("", "", credentialed=True))
+
+
+def test_a_vendors_key_goes_to_another_host_only_by_name(key, monkeypatch, tmp_path):
+    assert Teacher(**TEACHER).read_key() == key
+    assert Teacher(**TEACHER, base_url=HOSTED).read_key() is None
+    assert Teacher(**TEACHER, base_url=HOSTED, api_key_env="OPENAI_API_KEY").read_key() == key
+    (tmp_path / "secret").write_text("from-a-file\n")
+    assert Teacher(**TEACHER, api_key_secret=str(tmp_path / "secret")).read_key() == "from-a-file"
+    monkeypatch.setenv("OPENAI_API_KEY", " ")
+    with pytest.raises(UserError, match="Set the variable OPENAI_API_KEY"):
+        Teacher(**TEACHER).read_key()
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({}, None),
+        ({"base_url": "http://127.0.0.1:1/v1"}, "base_url"),
+        ({"api_key_secret": None}, "api_key_secret"),
+        ({"cache": "here"}, "bucket"),
+        ({"max_workers": None}, "max_workers"),
+        ({"max_workers": 9}, "concurrency"),
+    ],
+)
+def test_remote_workers_need_an_address_a_secret_and_a_declared_number(change, problem):
+    ready = TEACHER | {"api_key_secret": "projects/p/secrets/s", "max_workers": 4}
+    found = load("open_qa", ready | change).remote_problem()
+    assert found is None if problem is None else problem in found
