@@ -1,18 +1,17 @@
 """For datasets that come as dated tables, which users may open and save again before they reach a build."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, suggest
-from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
 from tsllm.sources.table.files import SUFFIXES, read_sheet, split_name
 from tsllm.sources.table.numbers import NumberReader
-from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.options import ReadingOptions, TableOptions
 from tsllm.sources.table.records import Reader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.times import DAY, read_times
@@ -20,19 +19,9 @@ from tsllm.sources.table.times import DAY, read_times
 Days = NDArray[np.int64]  # since 1970
 
 
-class DatedTables(Options):
-    """Those options of `table` that settle how an ambiguous file is read."""
-
-    day_first: bool | None = None
-    repeats: Literal["mean", "sum", "first", "last"] | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    missing: Names = ()
-    decimal: Literal[".", ","] | None = None
-
+class DatedTables(ReadingOptions):
     def table_options(self, **roles: Any) -> TableOptions:
-        given = {key: value for key in DatedTables.model_fields if (value := getattr(self, key)) is not None}
+        given = {key: value for key in ReadingOptions.model_fields if (value := getattr(self, key)) is not None}
         return TableOptions.parse(roles | given, "source")
 
     def sheet_of(self, file: UPath) -> Sheet:

@@ -75,6 +75,7 @@ _PTBXL = (
     "ptb-xl-a-large-publicly-available-electrocardiography-dataset-1.0.3.zip"
 )
 _ECG_QA = "https://github.com/Jwoo5/ecg-qa/archive/3eabbce1c633695a82afe47966aabce4d7caa06b.zip"
+_TEST_DATA = "This is test data: name it under `holdout`."
 _JOINED = (
     "These arrays join all channels end to end. "
     "For a file each, see https://www.kaggle.com/datasets/patrickfleith/nasa-anomaly-detection-dataset-smap-msl."
@@ -122,6 +123,10 @@ _TTC = _github(
     "d59733f7cc0076ad4b90bfa61515ff7c06c73ddf",
     "data/climate_2014_2023_final.csv",
 )
+_EXAM = _github(
+    "moment-timeseries-foundation-model/TimeSeriesExam", "384cf508", "output/round_3_folder/qa_dataset.json"
+)
+_CONTEXT_IS_KEY = _github("ServiceNow/context-is-key-forecasting", "80d66355", "results/all_tasks.json")
 _NEWS = {
     # The raw file of analyst ratings repeats the processed one, without its times of day.
     "benzinga": [
@@ -141,7 +146,7 @@ SUPPLIES: dict[str, Supply] = {
     "classic": Elsewhere(note="Its data is installed with statsmodels."),
     "monash": Listed(_monash()),
     "gift_pretrain": HubDataset("Salesforce/GiftEvalPretrain", _ARROW),
-    "gift_eval": HubDataset("Salesforce/GiftEval", _ARROW, note="This is test data: name it under `holdout`."),
+    "gift_eval": HubDataset("Salesforce/GiftEval", _ARROW, note=_TEST_DATA),
     "lotsa": HubDataset("Salesforce/lotsa_data", _ARROW),
     "utsd": HubDataset("thuml/UTSD", _ARROW, default=("UTSD-12G",)),
     "ucr": NamedArchives(f"{_TSC}/Archives/Univariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES),
@@ -181,5 +186,7 @@ SUPPLIES: dict[str, Supply] = {
     ),
     "fineweb_edu": HubDataset("HuggingFaceFW/fineweb-edu", r"(?:sample|data)/(.+\.parquet)", default=("10BT",)),
     "smoltalk": HubDataset("HuggingFaceTB/smoltalk", r"data/(.+\.parquet)", default=("all",)),
+    "time_series_exam": Listed({"round_3": _EXAM}, note=_TEST_DATA),
+    "context_is_key": Listed({"all_tasks": _CONTEXT_IS_KEY}, note=_TEST_DATA),
     "chatts": HubDataset("ChatTSRepo/ChatTS-Training-Dataset", r"(.+\.jsonl)"),
 }

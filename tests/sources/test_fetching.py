@@ -174,7 +174,12 @@ def test_a_sample_fetched_from_the_hub_reads_as_it_does_in_place(host, tmp_path,
 @slow
 @pytest.mark.parametrize(
     ("kind", "sample", "only"),
-    [("smd", "smd", ["machine-1-6", "machine-3-3"]), ("psm", "psm/rounded-excerpt", ["data"])],
+    [
+        ("smd", "smd", ["machine-1-6", "machine-3-3"]),
+        ("psm", "psm/rounded-excerpt", ["data"]),
+        ("time_series_exam", "timeseriesexam", ["round_3"]),
+        ("context_is_key", "context_is_key", ["all_tasks"]),
+    ],
 )
 def test_a_sample_fetched_from_github_reads_as_it_does_in_place(host, tmp_path, samples, kind, sample, only):
     files = files_in(samples / sample)
