@@ -7,6 +7,8 @@ import pytest
 from tsllm import pipelines
 from tsllm.schemas.checkpoint import MODEL_FILES, History, TrainedCorpus, TrainedPart, TrainedStage
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import locate
 
 from sharing_support import synthetic
 from support import run_tsllm
@@ -37,12 +39,15 @@ def run(tmp_path):
 
 def test_what_was_published_trains_and_the_published_model_loads(hub, build, tmp_path):
     pytest.importorskip("torch")
-    pipelines.publish(build(synthetic("next", 120), synthetic("sums", 60, "foundations")), "lab/corpus")
+    corpus = build(synthetic("next", 120), synthetic("sums", 60, "foundations"))
+    manifest = Manifest.read(locate(corpus))
+    pipelines.publish(corpus, "lab/corpus")
     budgets = [f"--set=stages.{stage}.tokens=3000" for stage in ("codec", "align", "pretrain", "finetune")]
     trained = run_tsllm("train", "tiny", "--corpus", "hf://datasets/lab/corpus", "--out", tmp_path / "run", *budgets)
     assert trained.returncode == 0, trained.stderr
-    last = History.read(tmp_path / "run").stages[-1]
-    assert last.finished and last.validation["sums"]["loss"] < last.validation_before["sums"]["loss"]
+    *_, pretraining, last = History.read(locate(tmp_path / "run")).stages
+    assert last.finished and last.corpus == TrainedCorpus.of(manifest).model_copy(update={"datasets": ["synthetic"]})
+    assert last.validation["sums"]["text"] < pretraining.validation_before["sums"]["text"]
 
     pipelines.publish(tmp_path / "run", "lab/model")
     from tsllm.model import TsLLM
