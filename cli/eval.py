@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -38,7 +38,7 @@ def eval(
     from tsllm.evaluation import evaluate
 
     flags = {key: value for key, value in {"shots": shots, "split": split}.items() if value is not None}
-    options = parse_options(option) | flags
+    options: dict[str, Any] = parse_options(option) | flags
     if taken := [key for key in options if key in _OWN_FLAGS]:
         raise UserError(f"--option {taken[0]}: that is no option of a benchmark. See `tsllm eval --help`.")
     plots = out is not None or not as_json

@@ -118,12 +118,13 @@ class Corpus(Benchmark):
             return Posed([Passage(example)], None)
         truths = [example.series[index] for index in wanted]
         inputs = [one if one.scale_from is None else example.series[one.scale_from] for one in truths]
-        truth = [*(one.values for one in truths), [one.values for one in inputs]]
+        shown = [one.values for one in inputs]
+        truth = [*(one.values for one in truths), shown]
         if "horizon" not in meta:
             return Posed([SeriesQuery.of(example)], truth)
         season = season_of(Frequency.parse(inputs[0].freq) if inputs[0].freq else None)
         variants = [example, *([_unannounced(example)] if "announcement" in meta else [])]
-        return Posed([Continuation(blanked(one), (), truth[-1], season) for one in variants], truth)
+        return Posed([Continuation(blanked(one), (), shown, season) for one in variants], truth)
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
         query, first = posed.queries[0], predictions[0]

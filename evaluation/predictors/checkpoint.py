@@ -98,6 +98,7 @@ def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:
     if not len(layout.tokens):
         return None
     batch = Batch.of(layout).to(model.device)
-    slices = zip(model.hidden(batch)[batch.words_from].split(_LOGIT_ROWS), batch.words.split(_LOGIT_ROWS), strict=True)
+    hidden = model.hidden(batch)[batch.words_from]
+    slices = zip(torch.split(hidden, _LOGIT_ROWS), torch.split(batch.words, _LOGIT_ROWS), strict=True)
     losses = (functional.cross_entropy(word_logits(model.backbone, h), words, reduction="sum") for h, words in slices)
     return sum(map(float, losses)), len(batch.words)
