@@ -1,5 +1,6 @@
-"""Core-hours, shards and storage for the paper's corpus, scaled from small builds of examples of the same shape.
+"""Core-hours, units and storage for the paper's corpus, from the rates of three small builds.
 
+They give the cost of an example, of a text token and of a series token, which Table 9's totals then multiply.
 Times are CPU seconds of one process, so waiting for a bucket or a teacher is not in them. The series are noisy
 float32 and their windows do not overlap, which is the worst case for storage.
 """
@@ -13,17 +14,20 @@ from pathlib import Path
 
 os.environ |= {"TOKENIZERS_PARALLELISM": "false", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+import numpy as np
 from build_forecasting import LENGTH, PER_SERIES, write_input
 
 from tsllm import pipelines
 from tsllm.pipelines.runner import Runner
+from tsllm.schemas.example import POINTS_PER_TOKEN
 
 SOURCE_POINTS = 230e9  # GIFT-Eval's pretraining set, which planning reads
-# The rows of Table 9 in three groups: examples, tokens, and a task whose examples resemble theirs.
-GROUPS = {
-    "GIFT-Pretrain": (74_805_850, 7_951_924_108, {"kind": "forecasting", "context": 2048, "horizon": 512}),
-    "Synthetic": (11_273_306, 15_186_959_206, {"kind": "foundations", "text_length": 256, "length": 8192}),
-    "the other 18": (7_983_526, 3_797_056_927, {"kind": "grounded_qa", "length": 2048}),
+PAPER = 94_062_682, 15_521_996_808, 11_340_414_501  # examples, text tokens, series tokens
+# A task, and how many examples to make of each series.
+WORKLOADS = {
+    "short forecasts": ({"kind": "forecasting", "context": 32, "horizon": 8}, 25),
+    "numbers as text": ({"kind": "foundations", "tasks": ["to_text", "from_text"], "text_length": 160}, 2),
+    "long forecasts": ({"kind": "forecasting", "context": 3072, "horizon": 512}, 1),
 }
 
 
@@ -47,27 +51,28 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=2000)
     series = parser.parse_args().series
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         source = {"kind": "gift_pretrain", "path": str(write_input(folder / "in", series * PER_SERIES))}
         held = {"kind": "gift_pretrain", "path": str(write_input(folder / "held", 20 * PER_SERIES, seed=1))}
         timed_build({"parts": [{"name": "warm", "source": held, "task": "forecasting", "examples": 9}]}, folder / "0")
-        print("group | tokens/example | tokens/s | bytes/token | core-hours | GB | shards")
-        for number, (group, (examples, tokens, task)) in enumerate(GROUPS.items(), 1):
-            part = {"name": "part", "source": source, "task": task, "examples": 2 * series}
-            manifest, seconds = timed_build({"parts": [part], "holdout": [held]}, folder / str(number))
+        amounts, costs = [], []
+        for name, (task, each) in WORKLOADS.items():
+            part = {"name": "part", "source": source, "task": task, "examples": each * series}
+            manifest, seconds = timed_build({"parts": [part], "holdout": [held]}, folder / name)
             made, size = manifest.counts, sum(shard.bytes for shard in manifest.shards)
-            rate, each = made.total_tokens / seconds["Writing"], made.total_tokens / made.examples
-            scale = tokens / made.total_tokens
-            # A unit holds 20,000 examples, or fewer of more than 600 points, and gives a shard for each split.
-            units = scale * max(made.examples, made.series_tokens * 32 / 600) / 20_000
+            amounts.append([made.examples, made.text_tokens, made.series_tokens])
+            costs.append([seconds["Writing"], size])
             print(
-                f"{group} | {each:,.0f} (paper {tokens / examples:,.0f}) | {rate:,.0f} | {size / made.total_tokens:.1f}"
-                f" | {tokens / rate / 3600:.1f} | {scale * size / 1e9:,.0f} | {units:,.0f} units"
+                f"{name}: {made.text_tokens / made.examples:,.0f} + {made.series_tokens / made.examples:,.0f} tokens, "
+                f"{made.examples / seconds['Writing']:,.0f} examples/s, {size / made.examples:,.0f} bytes each"
             )
-            if number == 1:
-                speed = series * LENGTH / (seconds["Scanning"] + seconds["Counting"])
-        print(f"planning | {speed / 1e6:.1f}M points/s | {SOURCE_POINTS / speed / 3600:.1f} core-hours for each pass")
+    hours, size = np.array(PAPER) @ np.linalg.solve(amounts, costs) / [3600, 1e12]
+    speed = series * LENGTH / (seconds["Scanning"] + seconds["Counting"])
+    # A unit holds 20,000 examples, or that many times 600 points.
+    units = max(PAPER[0], PAPER[2] * POINTS_PER_TOKEN / 600) / 20_000
+    print(f"writing: {hours:.0f} core-hours, {size:.2f} TB, {units:,.0f} units")
+    print(f"planning: {speed / 1e6:.1f}M points/s, {SOURCE_POINTS / speed / 3600:.1f} core-hours for each part")
 
 
 if __name__ == "__main__":
