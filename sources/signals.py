@@ -4,6 +4,7 @@ Each component takes the rows that get it and a parameter for every row, and rec
 facts. Sizes are in the series' own units. Time runs from `-LEAD_IN`, which warms up the noise and feeds lagged pairs.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ LEAD_IN = 64
 Facts = dict[str, Any]
 Rows = NDArray[np.bool_]
 Steps = NDArray[np.int64]
+Numbers = NDArray[Any]
 Kinds = NDArray[np.str_]
 T = TypeVar("T", str, int)
 
@@ -39,7 +41,7 @@ class Block:
 
     def choose(self, weights: Mapping[T, float]) -> NDArray[Any]:
         ends = np.cumsum(list(weights.values()))
-        return np.array(list(weights))[ends.searchsorted(self.rng.random(self.size) * ends[-1], "right")]
+        return np.asarray(np.take(list(weights), ends.searchsorted(self.rng.random(self.size) * ends[-1], "right")))
 
     def signs(self, positive: float = 0.5) -> Steps:
         return np.where(self.chance(positive), 1, -1)
@@ -48,7 +50,7 @@ class Block:
         """Log-uniform, to three digits."""
         return significant(low * (high / low) ** self.rng.random(self.size))
 
-    def amount(self, low: float, high: float, of: Floats | None = None) -> Floats:
+    def amount(self, low: float, high: float, of: Numbers | None = None) -> Floats:
         """So many times each series' scale, or so many times `of`."""
         return significant(low * (high / low) ** self.rng.random(self.size) * (self.scales if of is None else of))
 
@@ -56,7 +58,7 @@ class Block:
         """A step between two shares of each series' length."""
         return (self.rng.uniform(low, high, self.size) * self.lengths).astype(np.int64)
 
-    def whole(self, low: Floats | float, high: Floats | float) -> Steps:
+    def whole(self, low: Numbers | float, high: Numbers | float) -> Steps:
         """A whole number, log-uniform before it is rounded."""
         return np.asarray(np.rint(low * np.maximum(high / low, 1) ** self.rng.random(self.size)), dtype=np.int64)
 
@@ -74,7 +76,7 @@ def significant(values: Floats) -> Floats:
     """Positive values to three digits. Powers of ten are exact in this range, so the result prints short."""
     exponents = np.floor(np.log10(values)) - 2
     powers = np.rint(10 ** np.abs(exponents))
-    return np.where(exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers)
+    return np.asarray(np.where(exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers))
 
 
 def trend(block: Block, rows: Rows, kinds: Kinds, change: Floats, at: Steps | None = None) -> None:
@@ -274,4 +276,4 @@ def shown(block: Block, row: int) -> Floats:
 def _spread(values: Floats) -> float:
     centred = values - values[0]
     centred -= centred.sum() / len(values)
-    return float(centred @ centred / len(values)) ** 0.5
+    return math.sqrt(centred @ centred / len(values))

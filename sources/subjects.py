@@ -11,7 +11,7 @@ import numpy as np
 
 from tsllm.schemas.example import Floats
 from tsllm.sources import signals
-from tsllm.sources.signals import LEAD_IN, Block, Rows, Steps
+from tsllm.sources.signals import LEAD_IN, Block, Numbers, Rows, Steps
 
 MIXED = "mixed"
 _WAVES = {"sine": 5, "square": 1, "triangle": 1, "sawtooth": 1}
@@ -71,7 +71,7 @@ def _ripple(block: Block, share: float, low: float, high: float) -> None:
     signals.season(block, block.chance(share), block.choose(_WAVES), periods, block.amount(low, high))
 
 
-def _drawn(block: Block, low: Floats | Steps, high: Floats | Steps, log: bool = False) -> Steps:
+def _drawn(block: Block, low: Numbers, high: Numbers, log: bool = False) -> Steps:
     """The subject's main quantity. Its `prior` lets a question offer wrong answers that were just as likely."""
     low, high = np.rint(low), np.rint(np.maximum(low, high))
     block.note("prior", block.all, low=low, high=high, log=block.all & log)
@@ -172,7 +172,7 @@ def hills(block: Block) -> None:
     first = block.rng.integers(0, 4, block.size)
     for quarters, sign in ((first, 1), ((first + block.rng.integers(1, 4, block.size)) % 4, -1)):
         at = ((quarters + block.rng.uniform(0.28, 0.72, block.size)) * block.lengths / 4).astype(np.int64)
-        signals.hill(block, at, block.amount(0.02, 0.05, block.lengths * 1.0), block.amount(4, 8) * sign)
+        signals.hill(block, at, block.amount(0.02, 0.05, block.lengths), block.amount(4, 8) * sign)
     _ripple(block, 0.3, 0.1, 0.3)
     _white(block, block.amount(0.04, 0.3))
 
@@ -197,7 +197,8 @@ def _calm(block: Block) -> Floats:
     signals.season(block, waves, block.choose({"sine": 3, "triangle": 1}), periods, block.scales)
     _tilt(block, 0.3, 0.5, 1.5)
     _white(block, stds)
-    return np.maximum(10 * np.hypot(1.6 * stds, waves * block.scales * 6 / periods), 3.2 * block.scales)
+    steps = np.hypot(1.6 * stds, waves * block.scales * 6 / periods)
+    return np.asarray(np.maximum(10 * steps, 3.2 * block.scales))
 
 
 def anomaly(block: Block, share: float) -> None:

@@ -185,7 +185,7 @@ def wave_shape(w: Window) -> Finding | None:
 
 
 def _two_levels(profile: Floats, first: int) -> float:
-    return correlation(profile, (np.arange(len(profile)) < first) * 1.0) ** 2
+    return correlation(profile, (np.arange(len(profile)) < first).astype(np.float64)) ** 2
 
 
 @TOPIC.verdict(

@@ -143,7 +143,7 @@ def _returns(w: Window) -> bool:
 
 def _wanders(w: Window) -> bool:
     """No drift dwarfs the steps, and the series does not keep coming back as a slow cycle would."""
-    return rms(w.residual) >= 0.15 and echo(w) <= 0.45 and np.count_nonzero(np.diff(w.z) == 0) <= w.n / 10
+    return rms(w.residual) >= 0.15 and echo(w) <= 0.45 and int(np.count_nonzero(np.diff(w.z) == 0)) <= w.n / 10
 
 
 @TOPIC.verdict(

@@ -51,10 +51,8 @@ def compare_quarters(w: Window) -> Quarters:
         level = False
 
     spread = None
-    if level:
+    if level or widest <= (1 + min(max(0.3, 3.7 * error), 0.7)) * min(stds):
         spread = False if max(steps) <= (1 + min(w.band(10, 0.5), 0.9)) * min(steps) else None
-    elif widest <= (1 + min(max(0.3, 3.7 * error), 0.7)) * min(stds):
-        spread = False
     elif quick and widest >= 2.5 * min(stds) and max(steps) >= 2 * min(steps):
         wide = np.count_nonzero(np.abs(deviations) > widest / 2)
         spread = True if wide >= 0.45 * len(deviations) else None  # or it is one spike

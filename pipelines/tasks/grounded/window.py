@@ -53,7 +53,7 @@ class Window:
     @cached_property
     def time(self) -> Floats:
         """Steps from the middle."""
-        return np.arange(self.n) - (self.n - 1) / 2
+        return np.arange(self.n, dtype=np.float64) - (self.n - 1) / 2
 
     @cached_property
     def slope(self) -> float:

@@ -10,11 +10,11 @@ import grounded_truth
 import numpy as np
 import pytest
 from grounded_marking import mistakes
-from grounded_support import generated
 
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.schemas.example import Message
 
+from grounded_support import generated
 from support import examples, part, text_of, write_tsf
 
 CHOICE_FAMILIES = [name for name, family in FAMILIES.items() if "choice" in family.forms]
