@@ -113,7 +113,7 @@ def period(x):
 
 def cycle_count(x):
     steps = _period(x)
-    return len(x) / steps, 0.051 + len(x) / steps * (steps // 25) / steps
+    return len(x) / steps, 0.051 + len(x) / (steps - steps // 25) - len(x) / steps
 
 
 def amplitude(x):

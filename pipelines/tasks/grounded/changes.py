@@ -61,9 +61,9 @@ def find_levels(w: Window) -> Levels | None:
 
 def _is_flat(w: Window, left: Floats) -> bool:
     sixteenths, quarters = (w.band(14, 0.5), 0.8) if is_noisy(left) else (0.8, 0.45)
-    return bool(
-        peak(left) <= 4.6 and peak(part_means(left, 16)) <= sixteenths and np.ptp(part_means(left, 4)) <= quarters
-    )
+    if peak(left) > math.sqrt(2 * math.log(w.n)) + 0.9:  # beyond the farthest of so many Gaussian values
+        return False
+    return bool(peak(part_means(left, 16)) <= sixteenths and np.ptp(part_means(left, 4)) <= quarters)
 
 
 def _best_cut(centred: Floats, start: int, stop: int) -> tuple[float, int, int, int]:

@@ -72,6 +72,8 @@ def has_no_cycle(w: Window) -> bool:
     if rms(w.residual) < 0.01 or echo(w) > min(w.band(3.4, 0.2), 0.3):
         return False
     shocks = w.residual[1:] - autocorrelation(w.residual, 1) * w.residual[:-1]
+    if any(abs(autocorrelation(shocks, lag)) > w.band(3) for lag in (1, 2)):
+        return False  # more structure is left, under which a cycle could hide
     power = np.abs(np.fft.rfft(shocks)[1:]) ** 2
     return bool(power.max() <= (np.log(len(power)) + 4.5) * mean(power))
 
@@ -104,8 +106,9 @@ def _season(facts: Facts) -> Facts:
 def has_cycle(w: Window) -> Finding | None:
     if cycle := find_cycle(w):
         return Finding("yes", *_repeats(cycle))
-    # One far value would drown a cycle in the sums.
-    if not has_no_cycle(w) or peak(w.residual) > 4.5 * rms(w.residual):
+    # One spike or jump would drown a cycle in the sums.
+    moves = np.diff(w.residual)
+    if not has_no_cycle(w) or peak(moves) > 5 * rms(moves):
         return None
     best = echo(w)
     why = (
@@ -204,9 +207,8 @@ def amplitude_change(w: Window) -> Finding | None:
         return None
     count = w.n // cycle.period
     cycles = cycle.level[: count * cycle.period].reshape(count, -1)
-    swings = np.ptp(cycles, axis=1) * w.std
     spreads = cycles.std(axis=1)
-    first, last = float(swings[0]), float(swings[-1])
+    first, last = (float(np.ptp(end)) * w.std for end in (cycles[0], cycle.level[-cycle.period :]))
     steadily = correlation(spreads, np.arange(count, dtype=np.float64))
     if abs(steadily) >= 0.9 and max(first, last) >= 1.8 * min(first, last) and (last - first) * steadily > 0:
         change = direction(steadily)

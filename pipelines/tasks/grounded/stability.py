@@ -72,7 +72,7 @@ def _made_drift(facts: Facts) -> str:
     },
     subject="stationary_or_not",
     made=lambda facts: "yes" if _made_drift(facts) == "neither" else "no",
-    least=96,
+    least=112,
 )
 def is_stationary(w: Window) -> Finding | None:
     quarters = compare_quarters(w)

@@ -7,10 +7,11 @@ import pytest
 from grounded_marking import mistakes
 
 from tsllm.pipelines.recipe import load_recipe
+from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.pipelines.tasks.grounded.facts import describe, window_facts
 from tsllm.pipelines.tasks.grounded.task import GroundedQa
-from tsllm.pipelines.tasks.grounded.window import reading, size
+from tsllm.pipelines.tasks.grounded.window import Window, reading, size
 from tsllm.schemas.errors import UserError
 
 from grounded_support import generated
@@ -213,6 +214,24 @@ def test_window_facts_state_what_is_clear_and_nothing_else(values, expected):
     facts = window_facts(values)
 
     assert {name: facts.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [
+        ("has_cycle", np.sin(STEPS / 4) + NOISE / 2 + 9 * (STEPS < 40)),
+        ("has_anomaly", NOISE + 6 * np.exp(-(((STEPS - 100) / 12) ** 2))),
+        ("is_stationary", np.sin(STEPS) + NOISE / 9),
+        ("spread_change", np.sin(STEPS / 20) * (STEPS > 120) + NOISE / 99),
+        ("spread_change", NOISE + 40 * (STEPS == 200)),
+        ("level_shift", STEPS + NOISE),
+        ("trend_shape", NOISE + 40 * (STEPS > 200)),
+        ("maximum_position", np.sin(STEPS / 5)),
+        ("noise_distribution", NOISE + 40 * (STEPS == 200)),
+    ],
+)
+def test_a_question_with_no_clear_answer_is_not_asked(family, values):
+    assert FAMILIES[family].find((Window(values),), Dice("")) is None
 
 
 def test_facts_are_described_in_sentences():
