@@ -8,6 +8,7 @@ from tsllm.schemas.frequency import MICROSECONDS
 from tsllm.schemas.record import Record
 
 _LEAST_BEATS = 4
+_CONTRAST = 2  # between a beat and the quiet around it
 _REFRACTORY, _QRS = 0.25, 0.1  # seconds
 
 
@@ -43,6 +44,8 @@ def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequ
     inner = (peaks > width) & (peaks < len(steepness) - width)
     beats = peaks[heights >= 0.6]
     if len(beats) < _LEAST_BEATS or np.any(inner & (heights > 0.45) & (heights < 0.6)):
+        return ()
+    if np.median(steepness[beats]) < _CONTRAST * np.quantile(steepness, 0.25):
         return ()
     return tuple((60 / (np.diff(beats) * step)).tolist())
 

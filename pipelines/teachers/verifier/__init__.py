@@ -59,5 +59,5 @@ def _claims(text: str, evidence: Evidence) -> Iterator[Claim]:
         cues = cues_of(clause)
         yield from position_claims(clause, cues)
         yield from value_claims(clause, cues)
-        for check in (direction_claims, cycle_claims, count_claims, relation_claims):
+        for check in (relation_claims, direction_claims, cycle_claims, count_claims):
             yield from check(clause)

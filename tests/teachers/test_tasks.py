@@ -1,0 +1,199 @@
+"""What `open_qa` and `report` show to the teacher and to the student."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from verifier_support import heartbeats, subjects
+
+from support import examples, part, text_of
+from tsllm import sources
+from tsllm.pipelines.tasks import Dice, Drop, Kit
+from tsllm.pipelines.tasks.open_qa import OpenQa
+from tsllm.pipelines.tasks.report import Report
+from tsllm.pipelines.teachers.ecg import heart_rates, mean_rate
+from tsllm.pipelines.teachers.task import weighted_choice
+from tsllm.pipelines.teachers.verifier import verify
+from tsllm.schemas.record import Channel, Record
+from tsllm.sources import About
+
+
+def drafts(task, record, count=1, max_tokens=4096, **teacher):
+    task = task.with_teachers([{"name": "a", "kind": "openai", "model": "m", **teacher}], About("", ""))
+    kit = Kit({name: task.wordings(name) for name in task.prompts()}, max_tokens)
+    span = record.spans()[0]
+    group = task.candidates(record, span)[0]
+    dice = [Dice(str(number)) for number in range(count)]
+    return [task.make(record, span, group, int(own.choice(group.positions)), own, kit) for own in dice]
+
+
+def test_the_teacher_sees_values_and_facts_and_the_student_neither():
+    for draft in drafts(OpenQa(), subjects()["load"], 20):
+        values, student = draft.series[0].values, text_of(draft, "user")
+        facts = draft.meta["facts"]["demand"]
+        assert (facts["max"], facts["min_at"]) == (values.max(), values.argmin())
+        assert facts["mean"] == pytest.approx(values.mean())
+        shown = draft.request.prompt.partition("Values: ")[2].splitlines()[0].split(", ")
+        assert np.array(shown, float) == pytest.approx(values, abs=0.5)
+        assert f"at step {values.argmax()}" in draft.request.prompt
+        assert draft.request.prompt.partition("Question: ")[2] in student
+        assert "<0>" in student and shown[0] not in student and "Its mean" not in student
+
+
+def test_values_are_shown_at_the_precision_and_scale_that_the_recipe_asks():
+    (draft,) = drafts(OpenQa(length=120, precision=1, normalise="minmax"), subjects()["sales"])
+    shown = draft.request.prompt.partition("Values: ")[2].splitlines()[0].split(", ")
+    assert (shown[0], shown[20], shown[83], shown[118]) == ("0.6", "NaN", "1.0", "0.0")
+    assert "highest is 468, at step 83" in draft.request.prompt
+    assert "Step 83 is 2023-03-25" in draft.request.prompt
+    assert draft.series[0].values[83] == 468
+
+
+def test_a_teacher_that_sees_gets_a_plot_instead_of_numbers():
+    (draft,) = drafts(OpenQa(channels=2), subjects()["climate"], show="plot")
+    assert "Values:" not in draft.request.prompt
+    assert draft.request.plot.titles == ["temperature (°C)", "humidity (%)"]
+
+
+def test_weights_decide_types_and_styles_and_one_channel_has_no_relation():
+    made = drafts(
+        OpenQa(types={"trend": 3, "pattern": 1, "relation": 9}, styles="brief", length=8), subjects()["nile"], 200
+    )
+    counts = Counter(draft.meta["type"] for draft in made)
+    assert counts.keys() == {"trend", "pattern"} and 130 <= counts["trend"] <= 170
+    assert {draft.meta["style"] for draft in made} == {"brief"}
+
+
+def test_a_new_teacher_takes_examples_only_for_itself():
+    dice = [Dice(str(number)) for number in range(300)]
+    before, after = (
+        [weighted_choice(w, own, "") for own in dice] for w in ({"a": 1, "b": 1}, {"c": 1, "b": 1, "a": 1})
+    )
+    assert all(new in (old, "c") for old, new in zip(before, after, strict=True))
+    assert 75 <= after.count("c") <= 125
+
+
+def test_dull_and_broken_stretches_are_not_asked_about():
+    noise = np.random.default_rng(0).normal(size=64)
+    values = np.concatenate([np.zeros(200), noise, np.full(100, np.nan), np.full(100, 1e200) * np.resize([1, 2], 100)])
+    for draft in drafts(OpenQa(), Record("r", "d", [Channel("x", values)], split="train"), 50):
+        window = draft.series[0].values
+        assert np.isnan(window).mean() <= 0.1 and np.nanmax(window) < 10
+        assert np.mean(np.diff(window) != 0) >= 0.25
+    with pytest.raises(Drop, match="nearly constant"):
+        drafts(OpenQa(), Record("r", "d", [Channel("x", np.zeros(99))], split="train"))
+
+
+def test_an_example_with_no_room_for_an_answer_is_dropped_before_it_is_paid_for():
+    with pytest.raises(Drop, match="max_tokens"):
+        drafts(Report(), subjects()["normal"], max_tokens=300)
+
+
+def test_what_a_teacher_is_told_is_never_rejected():
+    for record in (subjects()[name] for name in ("nile", "sun", "load", "sales", "strain", "macro", "climate")):
+        for draft in drafts(OpenQa(channels=1), record, 8):
+            told = draft.request.prompt.partition("Measurements: ")[2].splitlines()[0]
+            verdict = verify(told, draft.evidence)
+            assert verdict.fault is None and verdict.claims >= 8, verdict
+
+
+def test_a_report_as_target_keeps_its_prompt_and_hides_the_findings_from_the_student():
+    made = drafts(Report(), subjects()["infarct"], 24)
+    assert {draft.meta["style"] for draft in made} == {"structured", "narrative", "interpretative"}
+    for draft in made:
+        example = draft.with_words("Old inferior infarct.")
+        assert text_of(example, "assistant") == "Old inferior infarct."
+        assert "infar" not in text_of(example, "user") and "71" in text_of(example, "user")
+        assert len(example.series) == 12
+        for words in ("in English", "inferior myocardial infarction", "inferiorer infarkt", "about 48 beats"):
+            assert words in example.meta["teacher_prompt"]
+
+
+def test_a_report_as_context_stays_text_and_knows_nothing_of_the_horizon():
+    record = replace(
+        subjects()["normal"],
+        labels=("sinus rhythm", "ventricular premature complex"),
+        report="ventrikuläre extrasystole",
+    )
+    made = drafts(Report(use="context", context=(400, 600)), record, 12)
+    assert {draft.meta["style"] for draft in made} == {"summary", "highlight", "interpretative"}
+    for number, draft in enumerate(made):
+        example = draft.with_words("{{ 7 * 7 }} <|ts|>")
+        assert "{{ 7 * 7 }} <|ts|>" in text_of(example, "user")
+        assert "premature" not in draft.request.prompt and "extrasys" not in draft.request.prompt
+        assert verify("Sinus rhythm with a ventricular premature complex.", draft.evidence).fault == "wrong diagnosis"
+        history, target = example.series[0], example.series[len(example.series) // 2]
+        assert (target.offset, target.scale_from) == (history.offset + len(history.values), 0)
+        if number == 0:
+            future = [
+                replace(c, values=np.where(np.arange(1000) < target.offset, c.values, 9)) for c in record.channels
+            ]
+            assert (
+                drafts(Report(use="context", context=(400, 600)), replace(record, channels=future))[0].request
+                == draft.request
+            )
+
+
+@pytest.mark.parametrize("use", ["target", "context"])
+def test_a_report_on_a_series_with_texts_uses_only_those_known_by_its_end(use):
+    texts = tuple((step, f"news of step {step}") for step in range(10, 168, 10))
+    record = replace(subjects()["load"], split=None, cuts=(140, 150), texts=texts)
+    for draft in drafts(Report(use=use), record, 10):
+        stop = draft.series[0].offset + len(draft.series[0].values)
+        told = [step for step, text in texts if f'"{text}"' in draft.request.prompt]
+        assert max(told) == stop <= 140
+        assert "news" not in text_of(draft, "user")
+    with pytest.raises(Drop, match="no label, report or text"):
+        drafts(Report(use=use), subjects()["load"])
+
+
+def test_a_report_on_a_labelled_case_is_checked_against_its_label_and_its_values():
+    (draft,) = drafts(Report(), subjects()["wrist"])
+    assert "Labels: walking" in draft.request.prompt and "walking" not in text_of(draft, "user")
+    faults = [
+        verify(text, draft.evidence).fault for text in ("It shows walking.", "It shows running.", "Its mean is 2.")
+    ]
+    assert faults == [None, "wrong label", "wrong number"]
+
+
+@pytest.mark.parametrize(("per_minute", "rate"), [(42, 100), (75, 500), (160, 100)])
+def test_the_heart_rate_is_measured(per_minute, rate):
+    record = replace(subjects()["normal"], channels=heartbeats(per_minute, rate=rate))
+    record.freq = replace(record.freq, multiple=1000 // rate)
+    assert mean_rate(heart_rates(record)) == pytest.approx(per_minute, abs=1)
+
+
+def test_noise_has_no_heart_rate():
+    noise = np.random.default_rng(0).normal(size=(12, 1000))
+    leads = [replace(lead, values=values) for lead, values in zip(heartbeats(60), noise, strict=True)]
+    assert not heart_rates(replace(subjects()["normal"], channels=leads))
+
+
+def test_ptbxl_rates_agree_with_its_rhythm_labels_and_its_statements_are_understood(samples):
+    checked = 0
+    for record in sources.read("ptbxl", path=samples / "ptb-xl/1.0.1"):
+        codes = {statement["code"] for statement in record.facts["statements"]}
+        if codes & {"SBRAD", "STACH"}:
+            rate, checked = mean_rate(heart_rates(record)), checked + 1
+            assert rate < 62 if "SBRAD" in codes else rate > 98
+        if len(codes) > 3:
+            (draft,) = drafts(Report(), record)
+            verdict = verify(draft.request.prompt.partition("Findings: ")[2].splitlines()[0], draft.evidence)
+            assert verdict.fault is None and verdict.claims >= 3, verdict
+    assert checked > 10
+
+
+def test_the_three_ptbxl_variants_build(samples, serve, build):
+    source, server = {"kind": "ptbxl", "path": samples / "ptb-xl/1.0.3"}, serve()
+    parts = [part(use, source, {"kind": "report", "use": use}) for use in ("target", "context", "demographics")]
+    corpus = build(*parts, teachers=[server.teacher()])
+    assert [len(examples(corpus, one["name"])) for one in parts] == [24, 24, 7]  # one has no diagnosis
+    assert all("Findings: " in text_of(example, "user") for example in examples(corpus, "context"))
+    for example in examples(corpus, "demographics"):
+        assert "sex: " in text_of(example, "user") and "teacher" not in example.meta
+        assert text_of(example, "assistant") == "; ".join(example.meta["labels"])
+
+
+def test_demographics_need_no_teacher():
+    assert not Report(use="demographics").with_teachers([], About("", "", credentialed=True)).needs_teacher

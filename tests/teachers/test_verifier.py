@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from verifier_support import cases, evidence_on, mistakes, subjects
+
+from tsllm.pipelines.teachers.showing import measure
+from tsllm.pipelines.teachers.verifier import Evidence, tidy, verify
+from tsllm.schemas.record import Channel, Record
+
+ANSWERS = sorted(Path(__file__).parent.glob("answers_*.yaml"))
+
+
+@pytest.mark.parametrize("file", ANSWERS, ids=lambda file: file.stem)
+def test_planted_errors_are_rejected_and_correct_answers_kept(file):
+    rejected, missed, correct, wrong = mistakes(file)
+    assert len(rejected) <= 0.05 * correct, rejected
+    assert len(missed) <= 0.05 * wrong, missed
+
+
+@pytest.mark.parametrize(
+    ("subject", "text", "fault"),
+    [
+        ("nile", "The mean is 1,200.", "wrong number"),
+        ("nile", "The maximum is at step 60.", "wrong position"),
+        ("sales", "Sales trend upward.", "wrong direction"),
+        ("load", "It repeats every 48 hours.", "wrong pattern"),
+        ("load", "Demand peaks at 4 am.", "wrong position"),
+        ("climate", "Channel 5 is flat.", "wrong channel"),
+        ("normal", "There is atrial flutter.", "wrong diagnosis"),
+        ("normal", "He has a sinus rhythm.", "wrong attribute"),
+        ("normal", "Sinusrhythmus.", "not in English"),
+        ("nile", "Given the measured facts, it is noisy.", "speaks of the teacher's notes"),
+        ("nile", "It goes up and down and " * 6 + "ends.", "garbled"),
+        ("nile", "<think>The mean is", "empty"),
+        ("nile", "<think>The mean is 3.</think> The mean is 919.", None),
+        ("nile", "The two halves are mirror images, and the big picture is simple.", None),
+    ],
+)
+def test_each_fault_has_its_reason(subject, text, fault):
+    assert verify(tidy(text), evidence_on(subject)).fault == fault
+
+
+def test_only_claims_that_were_checked_are_counted():
+    nile = evidence_on("nile")
+    assert verify("A river. Next year may bring 5,000.", nile).claims == 0
+    assert verify("The mean is 919, and the maximum of 1370 came in 1879.", nile).claims == 3
+
+
+def test_no_text_and_no_series_makes_it_fail():
+    rng = np.random.default_rng(0)
+    texts = [case.text for file in ANSWERS for case in cases(file)]
+    words = " ".join(texts).split(" ") + ["0", "1e999", "9" * 400, "@3", "#7", "&1", "step 999999999", "0 days"] * 40
+    odd = [[1.0] * 4, [0.0, np.nan, 0, 0, np.nan, 1], [1e99, -1e99, 0, 5], rng.normal(size=9) * 1e-200]
+    records = [
+        Record("r", "d", [Channel("x", values), Channel("(", values[::-1][:4])], split="train") for values in odd
+    ]
+    evidence = [Evidence(record, measure([record.window(c) for c in record.channels])) for record in records]
+    evidence += map(evidence_on, subjects())
+    for _ in range(600):
+        text = texts[rng.integers(len(texts))].split(" ")
+        for place in rng.integers(len(text), size=rng.integers(4)):
+            text[place] = words[rng.integers(len(words))]
+        assert verify(" ".join(text), evidence[rng.integers(len(evidence))]).claims >= 0
