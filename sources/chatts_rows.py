@@ -145,7 +145,7 @@ def to_record(content: Any, record_id: str, dataset: str) -> Record:
         extra.dataset or dataset,
         _channels(values, extra.names),
         entities=extra.entities or entities,
-        messages=tuple(messages),
+        messages=tuple(messages) if all(parts for _, parts in messages) else (),  # a task counts it as dropped
         facts={"scale_from": scales} if scales else {},
     )
 

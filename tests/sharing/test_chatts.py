@@ -151,6 +151,14 @@ def test_questions_on_one_series_share_a_split(tmp_path):
     assert splits[:60] == splits[60:] and set(splits) == {"train", "validation", "test"}
 
 
+def test_a_row_with_an_empty_answer_is_dropped_and_counted(build, tmp_path):
+    rows = chatts_rows(3)
+    rows[1]["output"] = ""
+    corpus = build(part("own", {"kind": "chatts", "path": write_jsonl(tmp_path / "train.jsonl", rows)}, "text"))
+    figures = pipelines.stats(corpus)["parts"]["own"]
+    assert figures["examples"] == 2 and sum(figures["dropped"].values()) == 1
+
+
 def test_the_evaluation_sets_of_chatts_are_test_data(tmp_path):
     rows = [{"question": "<ts><ts/>?", "answer": "Up.", "timeseries": [[1, n]], "ability_types": []} for n in range(9)]
     (tmp_path / "dataset_a.json").write_text(json.dumps(rows))

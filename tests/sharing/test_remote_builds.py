@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tsllm import pipelines
+from tsllm.pipelines.remote.shipping import code_checksum, write_wheel
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 
@@ -101,6 +103,15 @@ def test_workers_with_only_the_wheel_give_the_rows_of_a_local_build(
     assert len(seen) == 2
     assert all(own.startswith(str(worker_python.parents[1])) and "tsllm-plugins" in plugin for own, plugin in seen)
     assert "0 written" in built(recipe, "--out", bucket / "corpus").stderr
+
+
+def test_the_wheel_that_a_job_ships_installs_and_holds_the_drivers_code(worker_python, tmp_path):
+    target = tmp_path / "packages"
+    install = ["pip", "install", "--no-deps", "--no-index", "--target", target, write_wheel(tmp_path, pinned=True)]
+    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    script = "import tsllm.pipelines.remote.shipping as s; print(s.code_checksum(), s.__file__)"
+    said = subprocess.check_output([worker_python, "-c", script], env={"PYTHONPATH": str(target)}, cwd=tmp_path)
+    assert said.decode().startswith(f"{code_checksum()} {target}")
 
 
 def test_a_users_mistake_on_a_worker_is_one_line(project, cluster, tmp_path):
