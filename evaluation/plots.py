@@ -34,10 +34,12 @@ def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
         else:
             for one in query.prompt.series[: query.own if isinstance(query, Question) else None][:_MOST_CHANNELS]:
                 axes.plot(one.values, linewidth=1)
+        if isinstance(query, Question) or len(predictions) > 1:  # the words matter
+            parts = next(parts for role, parts in query.prompt.messages if role == "user")
+            lines += textwrap.wrap(" ".join(part for part in parts if isinstance(part, str)), 100)[-3:]
         if isinstance(query, Question):
-            asked = " ".join(part for part in query.prompt.messages[-1].parts if isinstance(part, str))
             right = posed.truth if isinstance(posed.truth, str) else posed.truth[0]
-            lines += [*textwrap.wrap(asked, 110)[-3:], f"Right: {right:.50}   Model: {predictions[0]!s:.60}"]
+            lines.append(f"Right: {right:.40} | Model: {predictions[0]!s:.45}")
         axes.set_title("\n".join(" ".join(line.split()) for line in lines), loc="left", size=9, parse_math=False)
     figure.savefig(path, format="png")
     return True

@@ -70,10 +70,12 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             figures = benchmark.metrics([totals(tuple(numbers)) for numbers in strata])
         figures = {name: values for name, values in figures.items() if np.isfinite(values[0])}
-        # A stratum of one case is the same in every draw, which would pass for certainty.
+        # Draws agree if each stratum has one case, and can by chance among few. That must not pass for certainty.
+        count = sum(map(len, strata))
         varied = draws and any(len(numbers) > 1 for numbers in strata)
         intervals = {name: _interval(values) for name, values in figures.items() if varied}
-        return sum(map(len, strata)), {name: float(values[0]) for name, values in figures.items()}, intervals
+        intervals = {name: ends for name, ends in intervals.items() if count >= _FEWEST_UNITS or np.ptp(ends) > 1e-12}
+        return count, {name: float(values[0]) for name, values in figures.items()}, intervals
 
     samples, metrics, intervals = measure(None)
     groups = {group: measure(group) for group in sorted(filter(None, members), key=lambda g: ("/" in g, g))}

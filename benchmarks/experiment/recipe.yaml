@@ -50,10 +50,14 @@ parts:
     task: *events
     examples: 25000
   - name: synthetic
-    source: {kind: synthetic, seed: 5, split: *seen, count: 50000}
+    source: {kind: synthetic, seed: 5, split: *seen, count: 25000}
     task: &forecasts
       {kind: forecasting, templates: forecasting.jinja, context: [32, 768], horizon: [12, 128], channels: 1, covariates: 0}
-    examples: 100000
+    examples: 50000
+  - name: calendars
+    source: {kind: "calendars:Calendars", split: *seen, count: 40000}
+    task: {<<: *forecasts, context: [32, 1024], horizon: [16, 96]}
+    examples: 120000
   - name: monthly
     source: {kind: monash, path: monash, include: [m3_monthly*, tourism*, fred_md*], split: &past [0.9, 0.1, 0]}
     task: {<<: *forecasts, context: [24, 256], horizon: [8, 32]}
