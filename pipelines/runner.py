@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 import threading
 import time
@@ -17,6 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 from upath import UPath
 
+from tsllm.pipelines.processes import follow_driver
 from tsllm.pipelines.recipe import Part, Recipe
 from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.schemas.errors import UserError, file_errors
@@ -91,15 +91,7 @@ class Cores:
 
 
 def _prepare_worker(driver: int) -> None:
-    """A worker leaves Ctrl-C to the driver, and does not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == driver:
-            time.sleep(0.1)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    follow_driver(driver)
     import tsllm.pipelines.writing  # noqa: F401
 
 

@@ -53,7 +53,7 @@ class OpenQa(TeacherTask):
             raise Drop("only one channel")
         groups = []
         for channels in in_groups(targets(record), self.channels[1]):
-            lively = np.sum([_is_lively(channel, starts, shortest) for channel in channels], axis=0)
+            lively = np.sum([_are_lively(channel, starts, shortest) for channel in channels], axis=0)
             least = max(min(self.channels[0], len(channels)), self._least_channels)
             if len(positions := np.flatnonzero(lively >= least) + span.start):
                 count = -(-len(positions) // self.length[1])
@@ -63,12 +63,12 @@ class OpenQa(TeacherTask):
         return groups
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        here, shortest = range(position, position + 1), self.length[0]
-        ready = [channel for channel in group.channels if _is_lively(channel, here, shortest)[0]]
+        shortest = self.length[0]
+        ready = [channel for channel in group.channels if _is_lively(channel, position, shortest)]
         least = max(min(self.channels[0], len(ready)), self._least_channels)
         channels = dice.subset(ready, dice.between(least, len(ready)))
         length = dice.log_between(shortest, min(self.length[1], span.stop - position))
-        while length > shortest and not all(_is_lively(channel, here, length)[0] for channel in channels):
+        while length > shortest and not all(_is_lively(channel, position, length) for channel in channels):
             length = max(length // 2, shortest)
         series = [record.window(channel, position, position + length) for channel in channels]
 
@@ -93,19 +93,29 @@ class OpenQa(TeacherTask):
         return self.draft(write, teacher, request, Evidence(record, tracks, position, given), words, kit)
 
 
-def _is_lively(channel: Channel, starts: range, length: int) -> NDArray[np.bool_]:
-    """For each window: few gaps, and neither stuck nor mostly zeros."""
-    values = np.full(len(starts) + length - 1, np.nan)
-    own = channel.values[starts.start : starts.start + len(values)]
+def _is_lively(channel: Channel, start: int, length: int) -> bool:
+    return bool(_suffices([np.count_nonzero(flags) for flags in _marks(channel, start, length)], length))
+
+
+def _are_lively(channel: Channel, starts: range, length: int) -> NDArray[np.bool_]:
+    def in_each_window(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+        totals = np.concatenate([[0], np.cumsum(flags)])
+        return np.asarray(totals[-len(starts) :] - totals[: len(starts)])
+
+    marks = _marks(channel, starts.start, len(starts) + length - 1)
+    return np.asarray(_suffices([in_each_window(flags) for flags in marks], length))
+
+
+def _marks(channel: Channel, start: int, length: int) -> list[NDArray[np.bool_]]:
+    """The steps that have a value, those whose value is too large to measure, and those at which it changes."""
+    values = np.full(length, np.nan)
+    own = channel.values[start : start + length]
     values[: len(own)] = own
     present = ~np.isnan(values)
-    moves = present[1:] & present[:-1] & (values[1:] != values[:-1])
+    return [present, np.abs(values) > LARGEST, present[1:] & present[:-1] & (values[1:] != values[:-1])]
 
-    def count(flags: NDArray[np.bool_], width: int) -> NDArray[np.int64]:
-        totals = np.concatenate([[0], np.cumsum(flags)])
-        return np.asarray(totals[width:] - totals[:-width])
 
-    is_whole = (count(present, length) >= (1 - _MOST_MISSING) * length) & ~count(
-        np.abs(values) > LARGEST, length
-    ).astype(bool)
-    return np.asarray(is_whole & (count(moves, length - 1) >= _LEAST_MOVING * length))
+def _suffices(counts: list[Any], length: int) -> Any:
+    """Few gaps, and neither stuck nor mostly zeros."""
+    present, huge, moves = counts
+    return (present >= (1 - _MOST_MISSING) * length) & (huge == 0) & (moves >= _LEAST_MOVING * length)

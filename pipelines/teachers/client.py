@@ -12,6 +12,7 @@ import tenacity
 from upath import UPath
 
 from tsllm.pipelines.teachers.cache import ReplyCache
+from tsllm.pipelines.teachers.endpoints import open_endpoint
 from tsllm.pipelines.teachers.exchange import Endpoint, Reply, Request
 from tsllm.pipelines.teachers.failures import MAYBE_BILLED, PASSING, Cause, Failure
 from tsllm.pipelines.teachers.options import Teacher
@@ -211,14 +212,7 @@ class Client:
         with self._lock:
             if self._endpoint is None:
                 self._secret = self.teacher.read_key()
-                if self.teacher.kind == "openai":
-                    from tsllm.pipelines.teachers.openai_endpoint import OpenAiEndpoint
-
-                    self._endpoint = OpenAiEndpoint(self.teacher, self._secret)
-                else:
-                    from tsllm.pipelines.teachers.gemini_endpoint import GeminiEndpoint
-
-                    self._endpoint = GeminiEndpoint(self.teacher, self._secret)
+                self._endpoint = open_endpoint(self.teacher, self._secret, self.concurrency)
             return self._endpoint
 
     def _hide_key(self, text: str) -> str:

@@ -22,7 +22,7 @@ _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt", re.IGNOR
 
 class Failure(Exception):
     def __init__(self, cause: Cause, detail: str, retry_after: float | None = None) -> None:
-        super().__init__(detail)
+        super().__init__(cause, detail, retry_after)  # so that it can be pickled
         self.cause, self.detail, self.retry_after = cause, detail, retry_after
 
 

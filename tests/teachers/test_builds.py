@@ -2,6 +2,7 @@
 
 import json
 import logging
+import multiprocessing
 import pickle
 import signal
 import subprocess
@@ -203,6 +204,22 @@ def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
     assert "Check the key in" in result.stderr.splitlines()[-1]
     assert key not in result.stderr and "Traceback" not in result.stderr
     assert len(server.calls) <= 8
+
+
+@pytest.mark.slow
+def test_a_high_concurrency_is_reached_through_processes_that_end_with_the_build(serve, build, questions):
+    everyone = threading.Barrier(64)
+
+    def script(call, number):
+        if number < 64:
+            everyone.wait(120)
+        return error(500, "oops") if number == 70 else None
+
+    server, before = serve(script), set(multiprocessing.active_children())
+    with pytest.raises(UserError, match="cap of 90 requests"):
+        build(questions(100), teachers=[server.teacher(concurrency=64, cap={"requests": 90})])
+    assert (len(server.calls), server.most_busy) == (90, 64)
+    assert set(multiprocessing.active_children()) == before
 
 
 @pytest.mark.slow

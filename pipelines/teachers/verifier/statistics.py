@@ -1,7 +1,5 @@
 """Whether a number is the statistic that its cue calls it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.cues import EXTREMES, Cue
@@ -67,19 +65,25 @@ def _measures(name: str, figure: Figure, values: Floats, track: Track, clause: C
     if name == "amplitude":  # which is half the swing to some, and all of it to others
         swings = track.swings if len(values) == len(track.seen) else [float(np.ptp(values))]
         return any(figure.loosely().sizes(swing * share, 0.15) for swing in swings for share in (0.5, 1))
-    truths: Sequence[float] = {
-        "std": [values.std(), values.std(ddof=1), *[track.detrended.std()] * ("around the trend" in clause.text)],
-        "variance": [values.var(), values.var(ddof=1)],
-        "iqr": [np.ptp(np.quantile(values, [0.25, 0.75], method=rule)) for rule in ("linear", "hazen", "weibull")],
-        "range": [
-            np.ptp(values),
-            *[values.std()] * ("spread" in clause.text),
-            *track.swings * ("peak" in clause.text),
-        ],
-    }[name]
+    truths = _spreads(name, values, track, clause.text)
     if _OF_WHAT_IS_LEFT.search(clause.before + clause.text):
         return figure.value <= 2 * max(truths)
     return any(figure.sizes(truth, 0.1) for truth in truths)
+
+
+def _spreads(name: str, values: Floats, track: Track, words: str) -> list[float]:
+    """By each of the usual definitions."""
+    if name == "iqr":
+        (first, other_first), (third, other_third) = _quantile(values, 0.25), _quantile(values, 0.75)
+        return [third - other_first, other_third - first, float(np.ptp(np.quantile(values, [0.25, 0.75])))]
+    variance = float(values.var())
+    variances = [variance, variance * len(values) / (len(values) - 1)]
+    if name == "variance":
+        return variances
+    if name == "std":
+        return [one**0.5 for one in variances] + ([float(track.detrended.std())] if "the trend" in words else [])
+    others = track.swings if "peak" in words else [variance**0.5] if "spread" in words else []
+    return [float(np.ptp(values)), *others]
 
 
 def _is_slope(figure: Figure, values: Floats, track: Track, clause: Clause) -> bool:
