@@ -23,7 +23,6 @@ from tsllm.sources.synthetic import Synthetic
 from tsllm.templates.fields import RECORD_FIELDS, Fields, record_fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 
-UNCLEAR = "no question with a clear answer"
 _FRAME = "grounded_qa"
 _REAL_LENGTH = (16, 1024)
 _WINDOWS = 8  # among which a choice question on real data looks for different answers
@@ -131,7 +130,7 @@ class GroundedQa(Task):
         else:
             first = asker.about_real(self._scenes(record, span, group.channels[0], position, dice), dice)
         if first is None:
-            raise Drop(UNCLEAR)
+            raise Drop("no question with a clear answer")
         scene = first.scene
         if first.family.series == 1 < len(scene.channels):
             first.scene, first.first = Scene([scene.channels[first.first]], scene.start, scene.stop), 0

@@ -15,7 +15,7 @@ from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.schemas.example import Message
 
 from grounded_support import generated
-from support import examples, part, text_of, write_tsf
+from support import examples, part, write_tsf
 
 CHOICE_FAMILIES = [name for name, family in FAMILIES.items() if "choice" in family.forms]
 
@@ -146,6 +146,5 @@ def test_a_later_question_is_not_answered_earlier_in_its_conversation():
     assert len(found) == 300
     for example in found:
         for turn, meta in enumerate(example.meta["follow_ups"], 1):
-            earlier = " ".join(p for m in example.messages[: 2 * turn] for p in m.parts if isinstance(p, str))
-            question = earlier[earlier.index(text_of(example, "assistant")[:20]) :]
-            assert meta["answer"] not in re.findall(grounded_marking.NUMBER, question)
+            earlier = " ".join(message.parts[0] for message in example.messages[1 : 2 * turn])
+            assert meta["answer"] not in re.findall(grounded_marking.NUMBER, earlier)
