@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,8 +11,8 @@ from pydantic import BaseModel, Field, Json
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
-from tsllm.sources.base import About, Chunk, FileSource
-from tsllm.sources.json_rows import json_rows
+from tsllm.sources.base import About, Chunk
+from tsllm.sources.exams import Exam
 
 _DATASET = "context_is_key"
 
@@ -39,7 +38,7 @@ class _Row(BaseModel):
     constraint_variable_max_values: list[float]
 
 
-class ContextIsKey(FileSource):
+class ContextIsKey(Exam):
     about = About(
         "Context is Key: forecasts that need their text, for testing only (JSON Lines)",
         "Apache-2.0",
@@ -51,14 +50,8 @@ class ContextIsKey(FileSource):
     def inputs(self) -> list[Chunk]:
         return [Chunk(_DATASET, self.files(lambda name: name.endswith("all_tasks.json"), "all_tasks.json")[0])]
 
-    def scan(self, whole: Chunk) -> list[Chunk]:
-        return [replace(whole, size=self.file_of(whole).stat().st_size)]
-
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
-
     def read(self, chunk: Chunk) -> Iterator[Record]:
-        for number, row in json_rows(self.file_of(chunk), _Row):
+        for number, row in self.rows(chunk, _Row):
             try:
                 yield _record(row)
             except ValueError as error:

@@ -1,7 +1,6 @@
 """TimeSeriesExam: choice questions about generated series. All of it is test data."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from string import ascii_uppercase
 
 import numpy as np
@@ -9,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.record import Channel, Question, Record
-from tsllm.sources.base import About, Chunk, FileSource
-from tsllm.sources.json_rows import json_rows
+from tsllm.sources.base import About, Chunk
+from tsllm.sources.exams import Exam
 
 _DATASET = "time_series_exam"
 _MISSPELT = {"Anolmaly Detection": "Anomaly Detection"}
@@ -30,7 +29,7 @@ class _Row(BaseModel):
     ts2: list[float] | None = None
 
 
-class TimeSeriesExam(FileSource):
+class TimeSeriesExam(Exam):
     about = About(
         "TimeSeriesExam: choice questions on generated series, for testing only (JSON)",
         "MIT",
@@ -44,14 +43,8 @@ class TimeSeriesExam(FileSource):
         """Each round refines the one before it, so only the last is read."""
         return [Chunk(_DATASET, self.files(lambda name: name.endswith("qa_dataset.json"), "qa_dataset.json")[-1])]
 
-    def scan(self, whole: Chunk) -> list[Chunk]:
-        return [replace(whole, size=self.file_of(whole).stat().st_size)]
-
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
-
     def read(self, chunk: Chunk) -> Iterator[Record]:
-        for number, row in json_rows(self.file_of(chunk), _Row):
+        for number, row in self.rows(chunk, _Row):
             series = {"Series": row.ts} if row.ts else {"Series 1": row.ts1, "Series 2": row.ts2}
             if not all(series.values()):
                 raise UserError(f"row {number} has neither `ts` nor both `ts1` and `ts2`.")
