@@ -19,6 +19,8 @@ _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
 
 
 def write_card(manifest: Manifest, repository: str = "<this folder or repository>") -> str:
+    rows: list[list[str | int]] = [[part.name, part.domain, part.task, *_figures([part])] for part in manifest.parts]
+    rows.append(["total", "", "", *_figures(manifest.parts)])
     lines = [
         *_header(manifest),
         "# Interleaved time series and text",
@@ -35,13 +37,7 @@ def write_card(manifest: Manifest, repository: str = "<this folder or repository
         "",
         "A series token is 32 points of one channel. Response tokens are the assistant's share of the other two.",
         "",
-        *table(
-            ["part", "domain", "task", *SPLITS, "text tokens", "series tokens", "response tokens"],
-            [
-                *([part.name, part.domain, part.task, *_figures([part])] for part in manifest.parts),
-                ["total", "", "", *_figures(manifest.parts)],
-            ],
-        ),
+        *table(["part", "domain", "task", *SPLITS, "text tokens", "series tokens", "response tokens"], rows),
         "## Sources",
         "",
         "Each part keeps the licence of its source. Please cite the sources of the parts that you use.",

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import tenacity
 from huggingface_hub.errors import OfflineModeIsEnabled
-from huggingface_hub.utils import parse_ratelimit_headers
+from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
 
 from tsllm.schemas.errors import UserError
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
-from huggingface_hub.hf_api import RepoFile
-from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
+from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from tsllm.pipelines.hub.patience import patiently
 from tsllm.pipelines.hub.release import File, Kind, Release
@@ -71,13 +71,18 @@ class Repository:
         url = f"{self._api.endpoint}/{'datasets/' if self._kind == 'dataset' else ''}{self._name}"
         return Published(url, len(self._added), len(self._removed - self._added), self._commits)
 
+    def _info(self) -> DatasetInfo | ModelInfo:
+        if self._kind == "dataset":
+            return self._api.dataset_info(self._name, expand=["private", "sha"])
+        return self._api.model_info(self._name, expand=["private", "sha"])
+
     def _open(self, public: bool) -> None:
         """Visibility is never changed: a repository's history may hold what its last commit does not."""
         try:
-            info = self._api.repo_info(self._name, repo_type=self._kind, expand=["private"])
+            info = self._info()
         except RepositoryNotFoundError:
             self._api.create_repo(self._name, repo_type=self._kind, private=not public, exist_ok=True)
-            info = self._api.repo_info(self._name, repo_type=self._kind, expand=["private"])
+            info = self._info()
         if public and info.private:
             raise UserError(
                 f"{self._name} is private, and making it public would show its earlier commits too.\n"
@@ -87,7 +92,7 @@ class Repository:
             raise UserError(f"{self._name} is public. Add `--public` to publish there, or name another repository.")
 
     def _look(self) -> None:
-        head = self._api.repo_info(self._name, repo_type=self._kind, expand=["sha"]).sha
+        head = self._info().sha
         if head != self._head:
             tree = self._api.list_repo_tree(self._name, repo_type=self._kind, revision=head, recursive=True)
             self._there = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
@@ -161,9 +166,16 @@ class Repository:
             parent_commit=self._head,
         )
         self._commits += 1
-        patiently(self._look, self._name)
+        # Listing a large repository again after each commit would use up the rate limit.
+        paths = [file.path for file in arriving]
+        ask = partial(self._api.get_paths_info, self._name, paths, repo_type=self._kind, revision=commit.oid)
+        arrived = patiently(ask, self._name) if paths else []
+        for path in leaving:
+            del self._there[path]
+        self._there |= {entry.path: entry for entry in arrived if isinstance(entry, RepoFile)}
+        self._head = commit.oid
         # The Hub silently leaves out what a .gitignore names.
-        if self._head == commit.oid and (lost := [file.path for file in arriving if not self._has(file)]):
+        if lost := [file.path for file in arriving if not self._has(file)]:
             raise UserError(f"{self._name} did not take {listing(lost, 3)}. Check its .gitignore, and publish again.")
 
     def _upload(self, files: Sequence[File]) -> None:

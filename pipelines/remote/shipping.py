@@ -113,9 +113,15 @@ def _home_of(name: str) -> Path | None:
 
 @lru_cache
 def unpack_plugins(packed: bytes) -> None:
-    if packed:
+    """A package that is installed with the same code stays in use, since it has its data and compiled files too."""
+    if not packed:
+        return
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        modules = {name: name.partition("/")[0].removesuffix(".py") for name in archive.namelist()}
+        here = {name: file for module in set(modules.values()) for name, file in _files_of(module).items()}
+        same = {name for name in modules.keys() & here if here[name].read_bytes() == archive.read(name)}
+        other = {module for name, module in modules.items() if name not in same}
         folder = tempfile.mkdtemp(prefix="tsllm-plugins-")
-        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-            archive.extractall(folder)
-        sys.path.insert(0, folder)
-        importlib.invalidate_caches()
+        archive.extractall(folder, [name for name, module in modules.items() if module in other])
+    sys.path.insert(0, folder)
+    importlib.invalidate_caches()

@@ -5,13 +5,14 @@ import threading
 import uuid
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from importlib.metadata import version
 
 import pytest
 
 from tsllm import pipelines
 from tsllm.pipelines.remote import secrets
-from tsllm.pipelines.remote.shipping import write_wheel
+from tsllm.pipelines.remote.shipping import pack_plugins, unpack_plugins, write_wheel
 from tsllm.pipelines.runner import Runner
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.workspace import Workspace
@@ -133,6 +134,21 @@ def test_the_shipped_wheel_holds_the_code_and_templates_and_pins_what_runs_here(
 
     pin = f"Requires-Dist: numpy=={version('numpy')}\n"
     assert pin in metadata(True) and pin not in metadata(False) and "torch" not in metadata(True)
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_an_installed_plug_in_is_replaced_only_where_its_code_differs(tmp_path, monkeypatch, is_stale):
+    name = f"plugin_{uuid.uuid4().hex}"
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "__init__.py").write_text("class Own:\n    edition = 'new'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    packed = pack_plugins([import_module(name).Own])
+    del sys.modules[name]
+    if is_stale:
+        (tmp_path / name / "__init__.py").write_text("class Own:\n    edition = 'older'\n")
+    unpack_plugins(packed)
+    module = import_module(name)
+    assert module.Own.edition == "new" and module.__file__.startswith(str(tmp_path)) != is_stale
 
 
 def test_a_secret_is_read_from_a_file_or_from_the_secret_manager(tmp_path, monkeypatch):

@@ -123,7 +123,7 @@ def test_a_hub_that_stays_down_ends_in_a_message(hub, corpus):
 
 def test_a_change_of_many_commits_never_mixes_two_builds(hub, build, corpus, monkeypatch):
     monkeypatch.setattr(repository, "COMMIT_FILES", 3)
-    pipelines.publish(corpus, REPO)
+    assert pipelines.publish(corpus, REPO).commits > 3 and hub.routes.count("tree") == 1
     first = local_shards(corpus)
     build(synthetic("first", 60), synthetic("second", 70, "forecasting"), shard_examples=25)
     second = local_shards(corpus)
