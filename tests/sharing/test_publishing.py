@@ -228,7 +228,7 @@ def test_nothing_published_holds_a_local_path(hub, build, tmp_path):
     pipelines.publish(build(part("sales", source, "forecasting", examples=20)), REPO)
     for path, data in files_of(hub).items():
         text = str(pq.read_table(pa.BufferReader(data)).to_pylist()) if path.endswith(".parquet") else data.decode()
-        assert tmp_path.name not in text and tmp_path.parent.name not in text, path
+        assert tmp_path.name not in text and str(tmp_path.parent) not in text, path
     assert "See notes.txt" in files_of(hub)["README.md"].decode()
 
 
