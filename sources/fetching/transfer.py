@@ -35,6 +35,9 @@ class Downloader:
     def close(self) -> None:
         self._bars.stop()
         self._session.close()
+        for version in self._folder.glob("*.version"):
+            if not version.with_suffix(".part").exists():
+                version.unlink()
 
     def get(self, remote: Remote, title: str) -> Path:
         """The whole file, in the folder of partial downloads."""
@@ -49,7 +52,6 @@ class Downloader:
             if fruitless == _FRUITLESS_TRIES:
                 raise UserError(f"The download of {remote.url} keeps breaking off. Run fetch again to resume it.")
         self._bars.remove_task(bar)
-        part.with_suffix(".version").unlink(missing_ok=True)
         wrong_size = remote.size not in (None, part.stat().st_size)
         if wrong_size or (remote.sha256 and sha256_of(locate(part)) != remote.sha256):
             part.unlink()

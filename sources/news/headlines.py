@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice
 from typing import IO
 
 import polars as pl
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, located
 from tsllm.schemas.storage import decode
 from tsllm.sources import base
 from tsllm.sources.dated_tables import require_column
@@ -39,7 +40,8 @@ def headline_batches(file: UPath, block: Block | None, options: TableOptions, dr
         start, stop, before = block or Block(0, file.stat().st_size, 0)
         stream.seek(start)
         while start < stop and (data := _whole_rows(stream, base.CHUNK_BYTES // _BLOCKS_PER_CHUNK)):
-            rows = list(delimited_rows(decode(data, "the file", options.encoding), separator))
+            with located(f"counting on from row {before}") if before else nullcontext():
+                rows = list(delimited_rows(decode(data, "the file", options.encoding), separator))
             numbered = islice(enumerate(rows, before + 1), max(header.first_data_row - before, 0), None)
             kept = dict(_mended(numbered, len(header.names), dropped))
             here = Block(start, stream.tell(), before)

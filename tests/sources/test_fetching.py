@@ -308,6 +308,9 @@ def test_what_does_not_fit_on_the_disk_is_refused_before_it_is_written(host, tmp
     host.files[host.address("monash", "weather")] = zipped({"weather.tsf": bytes(2000)})
     with pytest.raises(UserError, match=r"unpacks to 2\.0 kB"):
         host.fetch("monash", tmp_path, "weather")
+    host.sent = 0
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=9000))
+    assert (list(files_in(host.fetch("monash", tmp_path, "weather"))), host.sent) == (["weather.tsf"], 0)
 
 
 @slow
