@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = "sources fetch read preview build stats verify report publish export train eval ask forecast"
+COMMANDS = "sources fetch read preview build stats verify report publish export train eval backbone ask forecast"
 for name in COMMANDS.split():
     if find_spec(f"tsllm.cli.{name}"):
         app.command()(getattr(import_module(f"tsllm.cli.{name}"), name))

@@ -54,8 +54,11 @@ class Reading:
 
 def stamp_of(source: Source, chunk: Chunk) -> str | None:
     file = source.file_of(chunk)
+    if file is None:
+        return None
     with source.reading(chunk):
-        return None if file is None else str(file.fs.ukey(file.path))
+        file.fs.invalidate_cache(file.path)  # a cached listing describes a file otherwise, and can be stale
+        return str(file.fs.ukey(file.path))
 
 
 def scan(part: Part, workspace: Workspace, key: str, whole: Reading) -> None:

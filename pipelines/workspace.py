@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from upath import UPath
 
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import Shard, Unit
 from tsllm.schemas.storage import is_local, list_files, move, open_durably, remove, scratch_file
@@ -39,7 +40,8 @@ class Workspace:
 
     def put_bytes(self, shelf: Shelf, key: str, data: bytes) -> None:
         with self.draft() as scratch:
-            with open_durably(scratch) as file:
+            # There are many scans and counts, and they are only a cache, so they do not wait for the disk.
+            with scratch.open("wb") if shelf in ("scans", "counts") else open_durably(scratch) as file:
                 file.write(data)
             move(scratch, self.shelf(shelf) / key)
 
@@ -47,7 +49,15 @@ class Workspace:
         self.put_bytes(shelf, key, json.dumps(content).encode())
 
     def get(self, shelf: Shelf, key: str) -> Any:
-        return json.loads((self.shelf(shelf) / key).read_bytes())
+        path = self.corpus.joinpath(".tsllm", shelf, key)
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError as error:
+            if shelf in ("scans", "counts"):  # a power cut can have spoilt any of them
+                self.keep_only(shelf, [])
+            else:
+                path.unlink()
+            raise UserError(f"{path} was damaged, and has been removed. Run the build again.") from error
 
     def get_many(self, shelf: Shelf, keys: Sequence[str]) -> Iterator[Any]:
         if is_local(self.corpus):

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+_CLOUD_CLIENTS = ("aiobotocore", "aiohttp", "botocore", "gcsfs", "google")  # their errors are no OSErrors
+
 
 class UserError(Exception):
     """A problem that the user can fix. The message names the cause and the remedy, in a line or two."""
@@ -45,3 +47,7 @@ def file_errors(action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(f"Cannot {action}: {error.strerror or error}.") from error
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in _CLOUD_CLIENTS:
+            raise
+        raise UserError(f"Cannot {action}: {error!s:.200}. Check the connection and your credentials.") from error

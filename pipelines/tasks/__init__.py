@@ -13,6 +13,7 @@ TASKS = {
     "classification": "tsllm.pipelines.tasks.classification:Classification",
     "qa": "tsllm.pipelines.tasks.qa:Questions",
     "contextual_forecasting": "tsllm.pipelines.tasks.contextual:ContextualForecasting",
+    "announced_forecasting": "tsllm.pipelines.tasks.announced:AnnouncedForecasting",
     "anomaly": "tsllm.pipelines.tasks.anomaly:Anomaly",
     "segmentation": "tsllm.pipelines.tasks.segmentation:Segmentation",
     "imputation": "tsllm.pipelines.tasks.imputation:Imputation",

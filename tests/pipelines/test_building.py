@@ -219,3 +219,13 @@ def test_a_file_url_names_the_same_folder_as_its_path(build, parts, tokenizer, t
     pipelines.build({"tokenizer": tokenizer, "parts": parts}, (tmp_path / "url").as_uri(), workers=1, progress=False)
     assert rows_of(tmp_path / "url") == rows_of(build(*parts))
     assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_plan_that_a_power_cut_spoilt_is_made_again(build, parts):
+    corpus = build(*parts)
+    before = shard_times(corpus)
+    for file in corpus.glob(".tsllm/counts/*"):
+        file.write_bytes(b"")
+    with pytest.raises(UserError, match="Run the build again"):
+        build(*parts)
+    assert shard_times(build(*parts)) == before
