@@ -50,6 +50,22 @@ nile:
     - The maximum occurs [[before|after]] the minimum.
     - The peak value of [[1,370|1,170]] is reached in the [[first|last]] decade.
     - A linear fit gives a [[negative|positive]] slope of about 2.7 per year.
+    - Across the hundred years the river has [[shed|added]] roughly a quarter of its flow.
+    - Starting from 1120, the volume has [[fallen|risen]] to 740.
+    - The volume stands at [[1,120|920]] in the opening year.
+    - It is [[declining|climbing]] in the long run, although the first decades are fairly flat.
+    - The driest year on record, [[1913|1925]], saw only 456.
+    - The record is complete, with [[no gaps|a few gaps]].
+    - The outlier in [[1913|1936]] is far lower than the years around it.
+    - Nothing exceeds [[1,400|1,100]], and nothing is below 450.
+    - A quarter of the years lie below [[800|600]].
+    - The median of [[893.5|793.5]] is slightly under the mean.
+    - After 1900 the volume mostly stays between 700 and 1,050.
+    - In 1916 it rebounded to [[1,120|820]] before easing again.
+    - The highest flows come [[at the start|at the end]] of the record.
+    - The spread is moderate (SD [[168|268]]).
+    - Volume is [[down|up]] by about a third since the start.
+    - The later years are [[lower|higher]] than the earlier ones.
   wrong:
     - The series shows a clear 12-year cycle.
     - The volume never falls below 600.
@@ -73,6 +89,18 @@ sun:
     - The count jumps from 38 in 1955 to [[141.7|91.7]] in 1956, the largest one-year increase.
     - After the peak in 2000 (119.6), the numbers decline every year to reach 2.9 in 2008.
     - I expect a new upswing, reaching a maximum of about 100 to 120 around 2012.
+    - The solar cycle, about [[11|17]] years long, dominates.
+    - The tallest of the peaks is [[190.2|160.2]], in 1957.
+    - The deepest trough, [[1.4|11.4]], came in 1913.
+    - The weakest year was [[1913|1944]], with a count of 1.4.
+    - In the last five years the count [[fell|rose]] from 40 to 3.
+    - Over the last six years activity [[fades|builds]] steadily.
+    - The cycles are taller in the [[second|first]] half, where the mean is 71.
+    - Counts stay under [[200|140]] throughout.
+    - The series ends near a minimum, at [[2.9|29]].
+    - The all-time peak of about [[190|150]] dwarfs the early cycles.
+    - The most recent reading is [[2.9|42.9]].
+    - The data run from [[1889|1850]] to 2008.
   wrong:
     - The series lacks any cyclical behaviour.
     - Sunspot numbers decrease steadily over time.
@@ -106,6 +134,16 @@ load:
     - Each cycle lasts [[a day|about 16 hours]].
     - The series fluctuates between about [[3,700 and 6,700|4,700 and 5,700]] MW.
     - The mean load is [[5208.6|5028.6]] MW, the median [[5236.9|5536.9]] MW.
+    - The cycle repeats every [[24|12]] hours, with a swing of about 2,800 MW.
+    - Half the peak-to-trough swing is about [[1,400|700]] MW.
+    - The week's highest load was [[6.72|7.72]] GW.
+    - The level is [[steady|rising]] from one day to the next.
+    - Demand is [[essentially flat|clearly falling]] across the week, once the daily cycle is removed.
+    - Keep some reserve above the recorded maximum of [[6,720|6,120]] MW.
+    - I would size for 7,000 MW, given the peak of [[6.7|5.9]] GW.
+    - Its main period is [[24|8]] samples.
+    - The trough of the week, 3,729 MW, is at step [[148|100]].
+    - It ends the week at [[4,361|5,361]] MW.
   wrong:
     - Demand is trending upward.
     - There is a sharp anomaly at step 57.
@@ -142,6 +180,20 @@ sales:
     - The minimum, [[122|132]], is at position [[118|18]].
     - A sudden [[upward|downward]] spike occurs at step 83.
     - The highest sales figure was recorded [[in late March|in early January]].
+    - On top of the decline there is a [[weekly|fortnightly]] rhythm.
+    - Sales have a [[weekly|monthly]] seasonality.
+    - From day 10 to day 70 sales [[sink|grow]] by about 90 units.
+    - The second half is about [[30|70]]% lower than the first.
+    - The mean drops from 269 in the first half to [[188|238]] in the second.
+    - Sales lose about [[1.4|4]] units a day.
+    - Daily sales change by [[-1.4|1.4]] on average.
+    - Sales aren't growing; they are [[shrinking|booming]].
+    - The level [[declines|improves]] month after month, so the series is non-stationary.
+    - "[[Four|Seven]] days have no data."
+    - There is one spike, to [[468|398]], on day 83.
+    - The lowest sales come [[towards the end|early on]].
+    - "Trend: [[decreasing|increasing]]; cycle: [[7|14]] days; anomaly: day [[83|41]]."
+    - Sales fall from over 300 to [[about 150|about 50]].
   wrong:
     - No outliers are present in the data.
     - The data has no gaps.
@@ -182,6 +234,17 @@ climate:
     - The highest [[temperature|humidity]] is recorded at step 198.
     - Temperature starts at [[-3.59|3.59]] °C.
     - Humidity stays above [[50|70]]% the whole time.
+    - The air gets [[warmer|colder]] and drier over time.
+    - The lowest temperature, [[-4.2|-9.2]] °C, is at the start.
+    - The coldest value is [[-4.16|-1.16]].
+    - Humidity has the [[greater|smaller]] spread of the two.
+    - The two move [[in opposite directions|in the same direction]], with r = -0.98.
+    - Temperature goes up by about [[0.11|0.31]] per step.
+    - "[[Humidity|Temperature]] tops out at 91."
+    - "[[Temperature|Humidity]] has a mean of 6.9."
+    - Humidity [[declines|increases]] and temperature rises, both almost linearly.
+    - Humidity finishes at [[51.8|61.8]]%.
+    - There are [[200|300]] readings in each channel.
   wrong:
     - Wind speed stays around 300 throughout.
     - There is little correlation between the two channels.
@@ -201,6 +264,13 @@ strain:
     - The signal shifts to a [[higher|lower]] level at step 90.
     - The shift happens at step [[90|60]].
     - The level changes abruptly [[about 90 seconds in|about 30 seconds in]].
+    - The later plateau is about 70% [[above|below]] the earlier one.
+    - After step 90 the strain is [[higher|lower]] than before.
+    - The second level is [[higher|lower]] than the first.
+    - There's [[no cycle|a cycle of 25 steps]] here, only one step up.
+    - The minimum lies in the [[first|last]] third.
+    - Its mean is [[0.0054|0.0074]] because of the two levels.
+    - It steps [[up|down]] once, at t = 90.
 macro:
   correct:
     - GDP rose almost without interruption until 2008, when it peaked at $13.4 trillion, and then contracted by nearly 4%.
@@ -215,6 +285,14 @@ macro:
     - The unemployment rate ranged between [[3.9% and 9.6%|2.5% and 9.6%]].
     - Output [[increased|decreased]] from 7,945 to 12,990.
     - GDP [[rose|fell]] during the 1990s.
+    - Unemployment nearly [[doubled|halved]] in the last two years.
+    - GDP is about [[63|33]]% higher at the end than at the start.
+    - GDP averages [[10.7|8.7]] trillion dollars.
+    - GDP was highest in the [[second quarter of 2008|second quarter of 2004]].
+    - The smallest GDP figure is the [[first|final]] one.
+    - "[[Unemployment|GDP]] has a mean of 5.59."
+    - The two are only weakly related (r = [[-0.26|0.46]]).
+    - Between 1993 and 1999 unemployment [[came down|went up]] steadily.
   wrong:
     - GDP and unemployment are strongly correlated.
     - Unemployment reaches its maximum in 1995.
@@ -222,6 +300,9 @@ wrist:
   correct:
     - The regular oscillation, one cycle per [[20|35]] steps, is typical of the arm swing in [[walking|running]].
     - The subject is [[walking|standing]]. Unlike running, the movement is gentle, with an amplitude of about [[2|6]].
+    - The signal oscillates between about -2.4 and [[2.5|3.9]].
+    - The pattern is that of [[walking|running]], with a period of 20 samples.
+    - The label is [[walking|badminton]].
   wrong:
     - The subject is not walking.
 normal:
@@ -239,6 +320,11 @@ normal:
     - Normal ECG. Neither bradycardia nor tachycardia is present.
     - The absence of Q waves and ST changes makes significant coronary disease less likely, though it does not exclude it.
     - Her rate of 64 bpm is within the normal resting range (60–100 bpm).
+    - The heart rate is [[normal|fast]], and the rhythm is sinus.
+    - Sinus rhythm, [[no|frequent]] ectopy.
+    - "Interpretation: [[normal|abnormal]] tracing."
+    - There is [[no|marked]] ST-segment elevation in the anterior leads.
+    - Sinus rhythm at 64 bpm in a [[56|46]]-year-old.
   wrong:
     - Sinus rhythm with possible left atrial enlargement.
     - Sinus rhythm. The tracing may indicate an old infarction.
@@ -257,6 +343,9 @@ infarct:
     - "Assessment: [[sinus bradycardia|atrial fibrillation]], old inferior MI, LAFB."
     - Evaluation of the tracing shows an inferior infarct and [[left anterior fascicular block|right bundle branch block]].
     - Heart rate is [[48|72]]. An inferior myocardial infarction is [[present|not present]].
+    - The rate is [[slow|rapid]], at 48 per minute.
+    - An [[old|acute]] inferior infarct is seen with [[LAFB|RBBB]].
+    - The ECG is [[abnormal|completely normal]].
   wrong:
     - Sinus bradycardia, otherwise normal ECG with no infarction.
     - The heart rate is normal and there is an old inferior infarct.
@@ -267,12 +356,17 @@ fibrillation:
     - The rhythm is [[irregular|regular]] with no P waves, indicating atrial fibrillation at a ventricular rate of 112. ST depression in V5–V6 may represent strain or ischemia.
     - LVH is commonly caused by long-standing hypertension or aortic stenosis, and predisposes to heart failure. An echocardiogram is recommended.
     - "Rhythm: atrial [[fibrillation|flutter]]. Voltage: high in the chest leads. ST: depressed in V5 and [[V6|V9]]."
+    - The ST segments are [[depressed|raised]] laterally.
+    - The ventricular response is about [[110|75]] per minute.
+    - Hypertrophy of the [[left|right]] ventricle is present.
   wrong:
     - Atrial fibrillation without signs of hypertrophy.
 block:
   correct:
     - Sinus rhythm with delayed AV conduction (first-degree AV block) and a [[right|left]] bundle branch block. No higher-degree block is seen.
     - This combination carries a small risk of progression to complete heart block; a pacemaker is not indicated unless he has symptoms.
+    - There is a [[first|second]]-degree heart block and a [[complete|partial]] right bundle branch block.
+    - The QRS is [[broad|narrow]], with an RBBB pattern.
   wrong:
     - Sinus rhythm with normal conduction.
     - Sinus rhythm with second-degree AV block (Mobitz I).

@@ -9,6 +9,7 @@ from tsllm.pipelines.teachers.verifier.evidence import Track
 from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
 from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, RISING, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
+from tsllm.pipelines.teachers.verifier.relations import late_against_early
 
 _BEFORE = pattern(rf"""
     \b(?:by|within|up|down|add(?:s|ed|ing)?|shed(?:s|ding)?|(?P<verb>{RISING}|{FALLING})|
@@ -43,11 +44,12 @@ def change_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | No
             return None
         slopes = (track.slope, (track.seen[-1] - track.seen[0]) / (track.length - 1))
         return any(figure.loosely().sizes(slope * steps, 0.25) for slope in slopes)
-    ends = _ends(clause, figure, track)
+    is_end_to_end = late_against_early(clause) is not None
+    ends = _ends(clause, figure, track, extremes=not is_end_to_end)
     if figure.kind == "percent" and any(figure.loosely().sizes(100 * (b - a) / a, 0.15) for a, b in ends if a):
         return True
     if figure.kind == "percent" and not track.is_in_percent:
-        return None if is_vague or moments or not _NET.search(clause.text) else False
+        return False if is_end_to_end or (_NET.search(clause.text) and not (is_vague or moments)) else None
     if any(figure.loosely().sizes(last - first, 0.15) for first, last in ends):
         return True
     if figure.kind == "percent" or figure.bound:
@@ -59,13 +61,14 @@ def change_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | No
     return abs(figure.value) * min(figure.factors) <= 1.1 * max(track.range, *told, 0) + figure.slack(0)
 
 
-def _ends(clause: Clause, figure: Figure, track: Track) -> list[tuple[float, float]]:
+def _ends(clause: Clause, figure: Figure, track: Track, *, extremes: bool) -> list[tuple[float, float]]:
     """The pairs of levels between which a change could have been taken."""
     seen, half = track.seen, len(track.seen) // 2
     rise = track.slope * track.length / 2
     ends = [(seen[0], seen[-1]), (track.edge(False).mean(), track.edge(True).mean())]
     ends += [(seen.mean() - rise, seen.mean() + rise), (seen[:half].mean(), seen[half:].mean())]
-    ends += [(track.low, track.high), (track.high, track.low), (track.high, seen[-1]), (track.low, seen[-1])]
+    if extremes:
+        ends += [(track.low, track.high), (track.high, track.low), (track.high, seen[-1]), (track.low, seen[-1])]
     if at := int(np.abs(track.shifts).argmax()):
         ends.append((track.filled[:at].mean(), track.filled[at:].mean()))
     stated = [clause.figure(mark) for mark in MARK.finditer(clause.sentence)]

@@ -26,7 +26,8 @@ _CYCLES = pattern(
 )
 _GAPS = pattern(r"\b(?:missing(?: (?:values?|data|points?|observations?|readings?|entries|steps?))?|gaps|nans?)\b")
 _HOW_MANY = pattern(r"""
-    #(\d+) (?:of (?:the )?#\d+ )?(?:\w+ )?(?:(?:is|are|were|was) )?missing|missing(?: \w+)?: #(\d+)|lacks #(\d+)
+    #(\d+) (?:of (?:the )?#\d+ )?(?:\w+ )?(?:(?:is|are|were|was) )?missing|missing(?: \w+)?: #(\d+)|
+    lacks #(\d+)|#(\d+) (?:ha(?:ve|s) no (?:data|value|reading)|(?:is|are) (?:blank|empty|absent))
 """)
 _NONE = pattern(r": (?:none|no)\b")
 _SOME_KIND = any_word(r"other|long|large|major|significant|many|further|additional|more|else\w*|by|affect\w*|rather")
@@ -81,7 +82,7 @@ def _gaps_hold(clause: Clause) -> bool | None:
     if clause.negates(found.start()) or _NONE.match(text, found.end()):
         return None if _SOME_KIND.search(text) else 0 in counts
     if number := _HOW_MANY.search(text):
-        figure = clause.figures[int(number[1] or number[2] or number[3])]
+        figure = clause.figures[int(next(filter(None, number.groups())))]
         if figure.kind == "percent" or "consecutive" in clause.words or "in a row" in text.partition(":")[0]:
             return any(counts)
         return any(_counts(figure, count, True) for count in [*counts, sum(counts)])

@@ -58,6 +58,7 @@ _BREAK = any_word(rf"""
     (?<!comes )(?<!out )(?<!amounts )(?<!equal )to(?! be)|for example|such as|{RISING}|{FALLING}
 """)
 _REFERRED_TO = pattern(r"\b(?:above|below|than|from|around|about|to) (?:the|its) (?:\w+ )?$")
+_A_SHARE = pattern(r"\b(?:half|twice|double|third|quarter|times|#\d+)(?: of)? (?:the|its) $")
 _TIGHT = pattern(r"(?: (?:value|level|&\d+))?(?: of | \(|, |: | = | at | )$")
 _EDGE_LINK = pattern(r"(?: (?:the \w+|(?:in|at|on) @\d+|at|with|on|of|is|was|from|a value|a level|&\d+))*:? ")
 _NAMED_AFTER = pattern(r"#(\d+)(?=(?: [a-z]+){0,2}(?: on | (?:is|was|marks|being) (?:the|its) (?:\w+ )?| \()$)")
@@ -67,7 +68,8 @@ _ONE_OF_MANY = pattern(r"""
     relative|solar|cyclical|average|mean|rolling|moving)\b(?:[- ]\w+){0,2}[- ]$
 """)
 _PLURAL = pattern(r"maxima|minima|highs|lows|troughs|valleys|peaks(?! (?:at|in|on|near|out|@|#|&|\w+ly|early|late))")
-_ASIDE = pattern(r"(?<=\d),? (?:compared|against|versus|vs|unlike)\b")
+_OF_ALL = any_word(r"all-time|record (?:high|low)|overall|global|absolute")
+_ATTACHED = pattern(r"(?: [a-z]+){0,2}? (?:in|during|for|at|on|over|each|every|when|if)\b[^,]*| (?:\w+ )?\w+\W*$")
 _ELLIPSIS = pattern(r"(?:and|while|whereas|but) (?:[@&]\d+ (?:at |is )?#(\d+)|#(\d+)(?: [@&\w]+){0,4})\W*")
 
 
@@ -103,7 +105,8 @@ def cues_of(clause: Clause) -> list[Cue]:
 def _figures_of(clause: Clause, cue: re.Match[str], reach: int) -> list[int]:
     marks = [m for m in MARK.finditer(clause.text, cue.end(), reach) if clause.figure(m).kind != "duration"]
     if not marks or not _leads_to(clause, cue, marks[0]):
-        marks = list(_NAMED_AFTER.finditer(clause.text[: cue.start()]))
+        before = clause.text[: cue.start()]
+        marks = [] if _BREAK.search(before) else list(_NAMED_AFTER.finditer(before))
     return [int(mark[1]) for mark in marks]
 
 
@@ -112,6 +115,8 @@ def _leads_to(clause: Clause, cue: re.Match[str], mark: re.Match[str]) -> bool:
     before, gap = clause.text[: cue.start()], clause.text[cue.end() : mark.start()]
     if cue.lastgroup in ("start", "end"):
         return bool(_EDGE_LINK.fullmatch(gap))
+    if gap.endswith(" the ") or _A_SHARE.search(before):
+        return False
     if cue.lastgroup == "centre" and clause.figure(mark).bound:
         return False
     if _REFERRED_TO.search(before):
@@ -124,7 +129,12 @@ def _leads_to(clause: Clause, cue: re.Match[str], mark: re.Match[str]) -> bool:
 def _is_qualified(clause: Clause, cue: re.Match[str], reach: int) -> bool:
     text = clause.text
     is_one_of_many = _PLURAL.match(text, cue.start()) or _ONE_OF_MANY.search(text[: cue.start()])
-    said = clause.heading + clause.before + _ASIDE.split(text[:reach])[0]
+    if _OF_ALL.search(text[: cue.end()][-32:]):
+        return False
+    # After the number, only a phrase such as "in winter" can narrow it.
+    mark = MARK.search(text, cue.end(), reach)
+    attached = _ATTACHED.match(text, mark.end()) if mark else None
+    said = clause.heading + clause.before + text[: attached.end() if attached else mark.end() if mark else reach]
     return bool((is_one_of_many and cue.lastgroup in EXTREMES) or PARTIAL.search(said))
 
 

@@ -11,7 +11,7 @@ _CYCLE = joined(r"""
     (?:cycl(?:e|es|ic|ical|icity)|season(?:al|ality)|periodic(?:ity|ally)?|rhythm|oscillation|repeating|recurring|
     repetition)
 """)
-_OFTEN = r"hourly|daily|diurnal|weekly|monthly|quarterly|annual|yearly"
+_OFTEN = r"hourly|daily|diurnal|weekly|fortnightly|monthly|quarterly|annual|yearly"
 _NOUNS = {"daily": "day", "diurnal": "day", "annual": "year", "annually": "year"}
 _NAMED = pattern(rf"""
     \b({_OFTEN})(?= (?:(?:and|or) \w+ )?(?:{_CYCLE}|pattern)\b)|(?:{_CYCLE}|pattern)(?::| is) ({_OFTEN})\b|
@@ -28,7 +28,7 @@ _PERIODS = [
         \b(?:repeat|recur|cycl|peak|oscillat|pattern|spike|trough|crest|season|period|wave|return|rises and falls)\w*\b
         [^#]{{0,48}}\b(?:every|per|intervals of|spaced|separated by) {_SPAN}
     """),
-    pattern(rf"\b(?:peaks|troughs|crests|maxima|cycles)\b[^#]{{0,24}}{_SPAN} (?:apart|long)"),
+    pattern(rf"\b(?:peaks|troughs|crests|maxima|cycles?)\b[^#]{{0,24}}{_SPAN} (?:apart|long)"),
     _LENGTH_FIRST,
 ]
 _A_DURATION = pattern(r"\b(?:over|during|for|across|spans?|covers?|after|within) (?:an?|the) (?:\w+ )?$")

@@ -30,6 +30,9 @@ _NOT_THE_LEVEL = any_word(r"""
     outliers?|when(?:ever)?|as (?:the )?&\d+|as (?:one|it)|due to|caused|driven|reflect\w*|factors?|explain\w*|
     such as|periods of|intervals
 """)
+_CONDITION = any_word(r"when(?:ever)?|as (?:the )?&\d+|as (?:one|it)|with (?:the )?(?:&\d+|level|season)")
+_GOING_ON = pattern(r"\b(?:is|are|been) (?:\w+ly )?\w+ing$")
+_FROM_TO = pattern(r"\bfrom #(\d+)(?:(?! to )[^#])* to #(\d+)(?!.*#)")
 _THE_TREND = pattern(r"(?: \w+)? (?:trend|drift)")
 _ONE_MOVE = pattern(r"\b(?:an?|one|some|several|few|the|this|#\d+)(?: [\w-]+){0,2} $")
 _BOTH = any_word(r"both|all|each of|the #\d+ (?:series|channels)")
@@ -61,8 +64,11 @@ def _move_holds(clause: Clause, move: re.Match[str]) -> bool | None:
     text, at = clause.text, move.start()
     said: Direction = "up" if move.lastgroup == "up" else "down"
     is_trend = bool(_TREND.search(text)) or clause.heading.startswith(("trend", "overall"))
-    subject = text[: move.end() + 16] if is_trend else clause.before + text
-    if _NOT_THE_LEVEL.search(subject) and not (_THE_TREND.match(text, move.end()) or "trend" in move[0]):
+    subject = ("" if is_trend else clause.before) + text[: move.end() + 16]
+    is_conditional = not is_trend and _CONDITION.search(text)
+    if (is_conditional or _NOT_THE_LEVEL.search(subject)) and not (
+        _THE_TREND.match(text, move.end()) or "trend" in move[0]
+    ):
         return None
     tracks = clause.subjects(at)
     judge = all if _BOTH.search(text[:at]) else any
@@ -79,9 +85,12 @@ def _move_holds(clause: Clause, move: re.Match[str]) -> bool | None:
     is_whole = bool(_WHOLE.search(text))
     if LOCAL.search(clause.heading + (text if is_whole else clause.sentence)) or (_turns(clause) and not is_whole):
         return _shift_holds(clause, move, tracks[0]) if len(tracks) == 1 else None
-    if is_trend or _STEADY.search(text):
+    if is_trend or _STEADY.search(text) or _GOING_ON.search(text[: move.end()]):
         return judge(said in track.trends() for track in tracks)
-    if text.startswith((" to ", " from ", " #"), move.end()):
+    if ends := _FROM_TO.search(text if "from #" in text or _turns(clause) else clause.before + text):
+        first, last = (clause.figures[int(index)] for index in ends.groups())
+        return (first.value * first.factors[0] < last.value * last.factors[0]) == (said == "up")
+    if text.startswith((" to ", " from #", " from a", " from its", " #"), move.end()):
         return None  # its numbers are checked
     if _ONE_MOVE.search(text[:at]) and not text.startswith(" &", move.end()):
         return _shift_holds(clause, move, tracks[0]) if len(tracks) == 1 else None

@@ -256,7 +256,7 @@ FINDINGS = (
     _finding("aneurysm", r"aneurysm\w*", "aneurysm", "ST/T change"),
     _finding(
         "ST elevation",
-        rf"{_ST}{_IS}[- ]elevat\w+|elevat\w+ (?:of the )?{_ST}",
+        rf"{_ST}{_IS}[- ](?:elevat\w+|raised)|elevat\w+ (?:of the )?{_ST}",
         r"st-?(?:t )?(?:hebung|h.jning)",
         "ST/T change",
     ),

@@ -161,7 +161,7 @@ class Marker:
 
     def fraction(self, found: re.Match[str]) -> Moment | None:
         part = (found["part"] or "half").lower()
-        if not found["part"] and "half" not in found.string and not re.search(r"@\d", found.string[: found.start()]):
+        if not found["part"] and "half" not in found.string:  # "the second" can follow "the first half"
             return None
         if part == "quarter" and self._evidence.years and "of" not in found[0]:
             return self.unknown()
@@ -223,12 +223,13 @@ _YEAR_ALONE = rf"""
 """
 _FRACTION = rf"""
     (?:the\s)?\b(?P<which>first|second|third|fourth|middle|last|latter|later|earlier|final)
-    (?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|(?=\s(?:{HEDGE})?\d[\d.,]*(?:$|[,.;]\D|\.$)))
+    (?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|
+    (?=(?:\s(?:{HEDGE})?\d[\d.,]*)?(?:$|[,.;]\D|\.$)))
 """
 _COUNTED = rf"""
     (?:the\s|its\s)?(?:very\s)?\b(?P<which>first|initial|opening|earliest|last|final|closing|latest|most recent)\s
     (?:{HEDGE})?(?:(?P<count>\d{{1,9}})\s|few\s|several\s|(?:observed|recorded)\s)?(?:or\sso\s)?
-    (?P<noun>{STEP_NOUN}|{TIME_NOUN})(?P<plural>s)?\b{_WHOLE}
+    (?P<noun>{STEP_NOUN}|{TIME_NOUN}|one(?=\.?$)|entry|figure)(?P<plural>s)?\b{_WHOLE}
 """
 _NTH = rf"""
     {_NEAR}(?:the\s)?\b(?P<first>\d{{1,9}}(?=st|nd|rd|th)|{_ORDINAL})(?P<ordinal>(?:st|nd|rd|th)?\s)

@@ -72,6 +72,9 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
     best, overall = (sign * track.values[steps]).max(), (sign * track.seen).max()
     if moment.recurs:  # "highest in July" and "peaks on Mondays" speak of all of them
         return bool(best == overall or sign * track.detrended[moment.exact[: track.length]].mean() > 0)
+    figure = None if cue.figure is None else clause.figures[cue.figure]
+    if figure and not figure.is_round and figure.names(sign * overall, track.range):
+        return bool(best >= overall - max(0.005 * track.range, figure.last_digit * figure.factors[0]))
     others = [m for m in [*clause.earlier_times, *(m for _, m in clause.times)] if m is not moment]
     if cue.qualified or any(other.kind != "point" for other in others):
         return bool(best >= np.quantile(sign * track.filled[widened(steps, 3)], 0.7))

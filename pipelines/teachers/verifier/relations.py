@@ -53,7 +53,7 @@ _LAG = pattern(r"\blag(?:[- ]| of )#(\d+)")
 _MORE = r"higher|larger|greater|bigger|wider|more|highest|largest|greatest|widest|most|above|exceeds?|warmer|stronger"
 _LESS = r"lower|smaller|narrower|less|lowest|smallest|narrowest|least|below|cooler|weaker"
 _COMPARISON = pattern(rf"\b(?:(?P<more>{_MORE})|{_LESS})\b(?! (?:\w+ )?(?:stable|steady|regular|consistent|constant))")
-_VARIES = any_word(r"varia\w+|volatil\w+|deviation|spread|range|fluctuat\w+|swings?|amplitude")
+_VARIES = any_word(r"varia\w+|varies|volatil\w+|deviation|spread|range|fluctuat\w+|swings?|amplitude")
 _OF_LEVEL = pattern(rf"""
     \b(?:mean|average|level|values)\b|
     \b(?:is|are|was|were|stays?|sits?|runs?|remains?) (?:\w+ |#\d+ )?(?:{_MORE}|{_LESS})
@@ -61,7 +61,7 @@ _OF_LEVEL = pattern(rf"""
 """)
 _AMONG_ALL = pattern(r"""
     \b(?:has|shows) (?:by far )?the (?:\w+ ){1,3}(?:mean|average|standard|varia|volatil|range|spread)|
-    \bis the (?:more|most|less|least)\b
+    \bis the (?:more|most|less|least)\b|\bvaries (?:more|less)(?! than| in| @)
 """)
 _THAN_THE_REST = pattern(r"than (?:in )?the (?:first|second|rest)\W*$")
 _MEAN_AND_MEDIAN = pattern(
@@ -71,11 +71,24 @@ _MEAN_AND_MEDIAN = pattern(
 _AGAINST_THE_MEAN = pattern(
     r"#(\d+)\)?,? (?:is|was|lies|sits) (?:\w+ )?(?:(above)|below) the (?:\S+ )?(?:mean|average)"
 )
+_THAN = pattern(
+    r"\b(?:(?:(?P<more>higher|larger|greater)|lower|smaller)\b(?P<between>.{0,24}?) than|(?P<over>above)|below)(?: |$)"
+)
+_LATE = any_word(r"later|latter|recent|second|last|final|after(?:wards?)?")
+_EARLY = any_word(r"earl(?:y|ier)|former|initial|first|before")
 _SKEW = pattern(r"\b(?:(right|positive)|left|negative)(?:ly)?[- ]skew|skew\w* (?:to the )?(?:(right)|left)")
 
 
 def relation_claims(clause: Clause) -> Iterator[Claim]:
-    for check in (_unknown_channels, _correlations, _autocorrelations, _comparisons, _against_the_mean, _skew):
+    for check in (
+        _unknown_channels,
+        _correlations,
+        _autocorrelations,
+        _comparisons,
+        _epochs,
+        _against_the_mean,
+        _skew,
+    ):
         yield from check(clause)
 
 
@@ -156,7 +169,7 @@ def _comparisons(clause: Clause) -> Iterator[Claim]:
     if len(sides) < 2 or not all(len(side) > 1 for side in sides):
         return
     measures: Sequence[Callable[[Floats], float]] = [np.std, np.ptp] if varies else [np.mean]
-    if varies and not re.search(r"deviation|range|variance", text):
+    if re.search(r"volatil|fluctuat|variab", text):
         measures = [*measures, lambda values: np.diff(values).std(), lambda values: values.std() / abs(values.mean())]
     sign = 1 if found["more"] else -1
     holds = any(all(sign * measure(sides[0]) > sign * measure(other) for other in sides[1:]) for measure in measures)
@@ -178,6 +191,32 @@ def _sides(clause: Clause, at: int) -> list[Floats]:
     if len(stretches) == 1 and _THAN_THE_REST.search(text):
         return [owners[0].within(stretches[0][1]), owners[0].within(~stretches[0][1])]
     return []
+
+
+def late_against_early(clause: Clause) -> int | None:
+    """1 if the sentence says that the later values are above the earlier ones, and -1 if below."""
+    found = _THAN.search(clause.text)
+    if not found or _VARIES.search(clause.text) or re.search(r"peak|trough|cycle|spike|each|day|week", clause.text):
+        return None
+
+    def is_late(words: str) -> bool | None:
+        moments = [clause.moments[int(index)] for index in re.findall(r"@(\d+)", words)]
+        late = bool(_LATE.search(words)) or any(m.exact[-1] and not m.exact[0] for m in moments)
+        early = bool(_EARLY.search(words)) or any(m.exact[0] and not m.exact[-1] for m in moments)
+        return None if late == early else late
+
+    rest = clause.sentence[len(clause.before) + found.end() - 1 :]
+    subject, other = is_late(clause.text[: found.start()] + (found["between"] or "")), is_late(rest[:24])
+    if subject is None or other is None or subject == other:
+        return None
+    return 1 if subject == bool(found["more"] or found["over"]) else -1
+
+
+def _epochs(clause: Clause) -> Iterator[Claim]:
+    sign = late_against_early(clause)
+    if sign is not None and not clause.supposes(len(clause.text)) and not clause.negates(len(clause.text)):
+        opposite = {"down" if sign > 0 else "up"}
+        yield clause.claim("direction", any(track.trends() != opposite for track in clause.subjects(0)))
 
 
 def _against_the_mean(clause: Clause) -> Iterator[Claim]:

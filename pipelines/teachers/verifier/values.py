@@ -54,7 +54,14 @@ _OF_ANOTHER_TIME = any_word(r"from|than|compared|against|versus|vs|instead|usual
 _OF_A_SCORE = any_word(r"\w*correlat\w+|acf|kurtosis|skewness|ratio|coefficient|p-value|statistic")
 _TAKEN = pattern(r"\b(?:reach\w*|hits?|hitting|touch\w*|(?:value|reading)s? (?:of|is|was)|\w+(?:s|ed|ing) to) $")
 _SMOOTHED = any_word(r"level|line|fit\w*|smooth\w*|averages|means|baseline|trend")
-_ALWAYS = any_word(r"always|all|every|entirely|throughout|stays?|remains?")
+_ALWAYS = any_word(
+    r"always|(?<!almost )(?<!nearly )(?:all|every) \w+ (?:\w+ )?(?:is|are|lie|fall)|throughout|whole time"
+)
+_STAYS = any_word(r"stays?|stayed|remains?|remained")
+_SHARES = {"a quarter": (0.15, 0.35), "a third": (0.23, 0.43), "half": (0.38, 0.62), "most": (0.5, 1.0)}
+_SHARE = pattern(
+    rf"^(?:about |roughly |around )?({'|'.join(_SHARES)}) (?:of )?(?:the |all )?\w+ (?:are|were|lie|fall)"
+)
 
 
 def value_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
@@ -74,6 +81,11 @@ def value_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
             yield claim
     for cue in cues:
         is_half_a_range = cue.figure in paired and not clause.text.startswith((" of #", " at #"), cue.end)
+        if cue.name == "mean" and len(paired) == len(clause.times) == 2 and paired <= marks.keys():
+            for mark in map(marks.pop, sorted(paired)):  # the means of two stretches
+                tracks = clause.subjects(mark.start())
+                means = (statistic_holds(cue, clause.figure(mark), track, clause) for track in tracks)
+                yield clause.claim("number", any(holds is not False for holds in means))
         if cue.figure is None or cue.figure not in marks or is_half_a_range or (cue.name == "range" and paired):
             continue
         mark = marks.pop(cue.figure)
@@ -200,13 +212,19 @@ def _bound_holds(clause: Clause, figure: Figure, tracks: Sequence[Track], at: in
     is_whole, negated = not is_vague and (steps is not None or not clause.times), clause.negates(at)
     if negated and not is_whole:
         return None
+    share = _SHARE.search(clause.text[:at])
 
     def holds(track: Track) -> bool:
         beyond = figure.bound * (track.within(steps if is_whole else None) - figure.value * figure.factors[0])
         slack = 0.01 * track.range
         if negated:
             return not np.any(beyond > slack)
-        if is_whole and _ALWAYS.search(clause.text[:at]):
+        if share and not clause.times and not PARTIAL.search(clause.sentence):
+            least, most = _SHARES[share[1]]
+            return bool(np.mean(beyond >= -slack) >= least and np.mean(beyond > slack) <= most)
+        if is_whole and _ALWAYS.search(clause.text):
+            return bool(np.all(beyond >= -slack))
+        if is_whole and _STAYS.search(clause.text[:at]):
             return bool(np.mean(beyond >= -slack) >= 0.9)
         return bool(np.any(beyond >= -slack))
 
