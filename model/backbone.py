@@ -122,9 +122,10 @@ def _attention(
     batch: Batch | None = options.pop("packed", None)
     if batch is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)[0], None
+    dtype = torch.float32 if query.is_cpu else value.dtype  # a CPU's backward pass is three times slower in bfloat16
     sizes = [examples * length for examples, length in batch.blocks]
     spread = [
-        torch.split(x.squeeze(0).transpose(0, 1).to(value.dtype).index_select(0, batch.spread_out), sizes)
+        torch.split(x.squeeze(0).transpose(0, 1).to(dtype).index_select(0, batch.spread_out), sizes)
         for x in (query, key, value)
     ]
     window, outputs = options.get("sliding_window"), []
@@ -133,8 +134,9 @@ def _attention(
         if window and shape[1] > window:
             mask = query.new_ones(1, 1, shape[1], shape[1], dtype=torch.bool).tril().triu(1 - window)
         heads = (x.unflatten(0, shape).transpose(1, 2) for x in block)  # (examples, heads, length, head size)
-        outputs.append(sdpa_attention_forward(module, *heads, mask, **options)[0].flatten(0, 1))
-    return torch.cat(outputs).index_select(0, batch.gather_back)[None], None
+        with torch.autocast("cpu", enabled=False):
+            outputs.append(sdpa_attention_forward(module, *heads, mask, **options)[0].flatten(0, 1))
+    return torch.cat(outputs).to(value.dtype).index_select(0, batch.gather_back)[None], None
 
 
 AttentionInterface.register(_PACKED, _attention)

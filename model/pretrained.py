@@ -39,7 +39,7 @@ class TsLLM(Network):
         folder = files.find_model(model)
         saved = files.read_config(folder, str(model))
         place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        dtype = dtype or (torch.bfloat16 if has_bf16(place) else torch.float32)
+        dtype = dtype or (torch.bfloat16 if place.type == "cuda" and has_bf16(place) else torch.float32)
         with no_init_weights():
             backbone = new_backbone(saved.backbone, dtype)
         backbone.tie_weights()
@@ -162,7 +162,10 @@ class TsLLM(Network):
 
 
 def has_bf16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    """In hardware; emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
 
 
 def _unanswered(example: Example) -> Example:

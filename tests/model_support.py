@@ -27,6 +27,7 @@ PRESET = {
     "backbone": BACKBONES["gpt2"] | {"vocab_size": 600},  # it has dropout, so a resumed run needs its seeds
     "model": {"codec": CODEC, "prototypes": 16},
     "stages": {"codec": _STAGE, "align": _STAGE, "pretrain": _STAGE, "finetune": _STAGE},
+    "precision": "fp32",
     "validations": 1,
     "validation_tokens": 300,
 }

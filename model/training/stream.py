@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow import ArrowException
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
@@ -124,7 +125,7 @@ def _row_groups(
                 if not tasks >= set(shard.tasks):
                     rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))
                 yield from rows.combine_chunks().to_batches()
-    except pa.ArrowException as error:
+    except ArrowException as error:
         raise UserError(damaged) from error
 
 
