@@ -4,5 +4,4 @@ stages:
   align: null
   pretrain: null
   finetune: {tokens: 15M, batch_tokens: 2048, learning_rate: 2.0e-3}
-precision: bf16 # twice as fast on a CPU with AVX512-BF16; on others, `--set precision=fp32`
 validation_tokens: 8192

@@ -29,7 +29,7 @@ parts:
     examples: 5000
   - name: events
     source: {kind: synthetic, seed: 104, split: *unseen}
-    task: &events {kind: "tsllm.pipelines.tasks.announced:AnnouncedForecasting", templates: forecasting.jinja}
+    task: &events {kind: announced_forecasting, templates: forecasting.jinja}
     examples: 1700
 
   # Trained on.

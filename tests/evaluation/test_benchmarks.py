@@ -117,7 +117,7 @@ def test_the_threshold_ignores_the_test_labels_and_adjustment_crosses_windows(tm
 def test_a_corpus_is_scored_by_part_and_family_on_what_a_baseline_can_do(build):
     questions = {"kind": "grounded_qa", "families": ["has_gaps", "wave_shape"], "forms": "choice", "turns": 1}
     source = {"kind": "synthetic", "length": 128, "split": [0.5, 0, 0.5]}
-    announced = {"kind": "tsllm.pipelines.tasks.announced:AnnouncedForecasting"}
+    announced = {"kind": "announced_forecasting"}
     corpus = build(part("asked", source, questions, examples=60), part("told", source, announced, examples=40))
     majority = evaluate("corpus", corpus, "majority")
     assert majority.by["asked/family/has_gaps"]["chance"] == 0.5

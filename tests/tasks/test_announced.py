@@ -5,14 +5,12 @@ import pytest
 
 from support import examples, part, text_of, walks, write_tsf
 
-KIND = "tsllm.pipelines.tasks.announced:AnnouncedForecasting"
-
 
 @pytest.fixture
 def made(tmp_path, build):
     def run(series, out="corpus"):
         source = write_tsf(tmp_path / out / "walks.tsf", series)
-        return examples(build(part("p", source, {"kind": KIND}, examples=120), out=f"{out}/built"))
+        return examples(build(part("p", source, "announced_forecasting", examples=120), out=f"{out}/built"))
 
     return run
 
