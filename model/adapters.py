@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from tsllm.model.config import QUANTILES, ModelConfig
+from tsllm.model.patches import RECENT_PATCHES
 
 _SCALE_WIDTH = 128
 _ADAPTER_WIDTH = 256
@@ -64,11 +66,31 @@ class SeriesInput(nn.Module):
         return embedding + self.gain * torch.as_tensor(added)
 
 
+class QuantileHead(nn.Module):
+    """It sees the latest values directly: learning to fetch them by attention, across words, takes far more data."""
+
+    def __init__(self, width: int, patch: int) -> None:
+        super().__init__()
+        recent = RECENT_PATCHES * patch
+        self.from_hidden = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * _QUANTILE_WIDTH, bias=False))
+        self.from_recent = nn.Linear(2 * recent, 2 * _QUANTILE_WIDTH)
+        self.offsets = nn.Linear(_QUANTILE_WIDTH, patch * len(QUANTILES))
+        self.linear = nn.Parameter(torch.zeros(recent, patch))
+
+    def forward(self, hidden: Tensor, recent: Tensor) -> Tensor:
+        """(n, patch size, 9), as asinh of z-scores, so that far targets stay in reach."""
+        values = recent.nan_to_num().asinh()
+        mixed = self.from_hidden(hidden.float()) + self.from_recent(torch.cat([values, recent.isnan()], dim=1))
+        gate, value = mixed.chunk(2, dim=1)
+        offsets: Tensor = self.offsets(functional.silu(gate) * value).unflatten(1, (-1, len(QUANTILES)))
+        fan = torch.linspace(-0.4, 0.4, len(QUANTILES), device=hidden.device)
+        return (values @ self.linear)[..., None] + fan + 0.3 * offsets
+
+
 class NextPatch(NamedTuple):
     latent: Tensor
     scale: Tensor  # (n, 2), as the first two numbers of `encode_scale`
     borrowed: Tensor  # the logit that the scale is an input's
-    quantiles: Tensor | None  # (n, patch size, 9): asinh of z-scores, so that far targets stay in reach
 
 
 class SeriesOutput(nn.Module):
@@ -82,8 +104,7 @@ class SeriesOutput(nn.Module):
         nn.init.constant_(self.gate.bias, -4.0)
         self.shape = _mlp(width, _ADAPTER_WIDTH, config.codec.latent)
         self.scale = _mlp(width, _SCALE_WIDTH, 3)
-        outputs = config.codec.patch * len(QUANTILES)
-        self.quantiles = _mlp(width, _QUANTILE_WIDTH, outputs) if config.quantiles else None
+        self.quantiles = QuantileHead(width, config.codec.patch) if config.quantiles else None
 
     def series_odds(self, hidden: Tensor) -> Tensor:
         """The log odds of `<|ts|>` against all words together, so a patch needs no vocabulary logits."""
@@ -92,8 +113,5 @@ class SeriesOutput(nn.Module):
 
     def forward(self, hidden: Tensor) -> NextPatch:
         hidden = self.norm(hidden.float())
-        scale, quantiles = self.scale(hidden), None
-        if self.quantiles is not None:
-            offsets = self.quantiles(hidden).unflatten(1, (-1, len(QUANTILES)))
-            quantiles = offsets + torch.linspace(-0.5, 0.5, len(QUANTILES), device=hidden.device)
-        return NextPatch(self.shape(hidden), 4 * scale[:, :2], scale[:, 2], quantiles)
+        scale = self.scale(hidden)
+        return NextPatch(self.shape(hidden), 4 * scale[:, :2], scale[:, 2])

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from tsllm.model.config import MEDIAN
 from tsllm.model.layout import Batch, Layout
 from tsllm.model.network import Network
-from tsllm.model.patches import LARGEST_Z, encode_scale
+from tsllm.model.patches import LARGEST_Z, RECENT_PATCHES, encode_scale
 from tsllm.schemas.example import Floats
 
 Singles = NDArray[np.float32]
@@ -23,8 +23,6 @@ class Prediction(NamedTuple):
     logits: Singles | None  # with `<|ts|>` last
     patch: Singles  # z-scores
     quantiles: Singles | None  # (patch size, 9) z-scores
-    scale: Singles
-    borrowed: bool
 
 
 class Patch(NamedTuple):
@@ -41,6 +39,10 @@ class Writer(ABC):
 
     def __init__(self, prompt: Layout) -> None:
         self.prompt = prompt
+
+    def recent(self, scale: Singles, borrowed: bool) -> Singles | None:
+        """The values that the next patch would follow. The arguments are the scale predicted for a new series."""
+        return None
 
     @abstractmethod
     def write(self, prediction: Prediction) -> int | Patch | None:
@@ -75,7 +77,7 @@ def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> N
                 cache=cache,
                 use_cache=use_cache,
             )
-        predictions = _predict(network, output.last_hidden_state[:, -1], any(w.chooses_words for w in writers))
+        predictions = _predict(network, output.last_hidden_state[:, -1], writers)
         written = [writer.write(prediction) for writer, prediction in zip(writers, predictions, strict=True)]
         going = [row for row, token in enumerate(written) if token is not None]
         if not going:
@@ -91,14 +93,19 @@ def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> N
         mask = torch.cat([mask, mask[:, -1:]], dim=1)
 
 
-def _predict(network: Network, hidden: Tensor, with_logits: bool) -> list[Prediction]:
-    latent, scale, borrowed, quantiles = network.series_output(hidden)
-    if quantiles is None:
-        patch = network.codec.decode(latent)
+def _predict(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> list[Prediction]:
+    latent, scales, borrowed = network.series_output(hidden)
+    recent = np.full((len(writers), RECENT_PATCHES * network.config.codec.patch), np.nan, np.float32)
+    for row, (scale, odds) in enumerate(zip(scales.cpu().numpy(), borrowed.tolist(), strict=True)):
+        if (values := writers[row].recent(scale, odds > 0)) is not None:
+            recent[row] = values
+    if (head := network.series_output.quantiles) is None:
+        patch, quantiles = network.codec.decode(latent), None
     else:
+        quantiles = head(hidden, torch.from_numpy(recent).to(network.device))
         quantiles = quantiles.sort(dim=-1).values.sinh().clamp(-LARGEST_Z, LARGEST_Z)
         patch = quantiles[..., MEDIAN]
-    columns = [network.logits(hidden) if with_logits else None, patch, quantiles, scale, borrowed > 0]
+    columns = [network.logits(hidden) if any(writer.chooses_words for writer in writers) else None, patch, quantiles]
     arrays = [[None] * len(hidden) if column is None else column.cpu().numpy() for column in columns]
     return [Prediction._make(row) for row in zip(*arrays, strict=True)]
 

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tsllm.model.patches import Patches, Placed, encode_scale, to_patches
+from tsllm.model.patches import Patches, Placed, encode_scale, recent_values, to_patches
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series
@@ -108,6 +108,7 @@ class Batch:
     patches_from: Tensor  # the tokens whose successor is a patch to learn
     patches: Tensor  # which patch
     targets: Tensor  # its values
+    recent: Tensor  # the values before it, as shown
     spread_out: Tensor  # gathers the examples into padded blocks of like length, for attention
     gather_back: Tensor
     blocks: tuple[tuple[int, int], ...]  # the examples and length of each
@@ -123,12 +124,15 @@ class Batch:
         is_series, learnt = tokens == SERIES, learnt & (positions > 0)
         series_at, words_at = np.flatnonzero(is_series), np.flatnonzero(learnt & ~is_series)
         to_learn = np.flatnonzero(learnt[series_at])
+        shown = (
+            patches if hidden is None else patches._replace(values=np.where(hidden[:, None], np.nan, patches.values))
+        )
         spread_out, gather_back, blocks = _blocks(starts, lengths)
         arrays = {
             "tokens": np.maximum(tokens, 0),
             "positions": positions,
             "series_at": series_at,
-            "values": patches.values if hidden is None else np.where(hidden[:, None], np.nan, patches.values),
+            "values": shown.values,
             "scale": encode_scale(patches.scale),
             "borrowed": patches.borrowed,
             "place": patches.place,
@@ -137,6 +141,7 @@ class Batch:
             "patches_from": series_at[to_learn] - 1,
             "patches": to_learn,
             "targets": patches.values[to_learn],
+            "recent": recent_values(shown, patches.follows[to_learn]),
             "spread_out": spread_out,
             "gather_back": gather_back,
         }

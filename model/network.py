@@ -81,8 +81,8 @@ class Network(nn.Module):
             "scale": scale
             + functional.binary_cross_entropy_with_logits(predicted.borrowed, borrowed, reduction="sum"),
         }
-        if predicted.quantiles is not None:
-            losses["quantiles"] = _pinball(predicted.quantiles, batch.targets).sum()
+        if (head := self.series_output.quantiles) is not None:
+            losses["quantiles"] = _pinball(head(before_patches, batch.recent), batch.targets).sum()
         return losses
 
     def _word_loss(self, hidden: Tensor, words: Tensor) -> Tensor:

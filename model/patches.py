@@ -10,6 +10,7 @@ from tsllm.schemas.example import Floats
 
 # A target can lie any distance from the input that lends it its scale.
 LARGEST_Z = 1e4
+RECENT_PATCHES = 4
 # A spread this small beside the level is rounding error. Such a series gets a share of its level, or 1 at zero.
 _CONSTANT = 1e-12
 _SPREAD_OF_CONSTANT = 1e-2
@@ -32,6 +33,7 @@ class Patches(NamedTuple):
     borrowed: NDArray[np.bool_]  # the scale is another series'
     place: NDArray[np.int64]  # ..., -2, -1 before the origin, and 0, 1, ... from it
     series: NDArray[np.int64]
+    follows: NDArray[np.int64]  # the patch before it in time, or -1; a forecast follows its history
 
 
 def to_patches(series: Sequence[Placed], size: int) -> Patches:
@@ -51,7 +53,19 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     scale = _scales(grid, starts, owner)[lender]
     with np.errstate(over="ignore"):
         z = np.clip((grid - scale[:, :1]) / scale[:, 1:], -LARGEST_Z, LARGEST_Z).astype(np.float32)
-    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origins[owner], owner)
+    follows = np.arange(len(grid)) - 1
+    continues = (lender[starts] != owner[starts]) & (origins == starts)
+    follows[starts] = np.where(continues, (starts + counts - 1)[lender[starts]], -1)
+    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origins[owner], owner, follows)
+
+
+def recent_values(patches: Patches, last: NDArray[np.int64]) -> NDArray[np.float32]:
+    """(n, RECENT_PATCHES x patch size): the values that end with each patch of `last`, where -1 gives none."""
+    size, follows, chain = patches.values.shape[1], np.append(patches.follows, -1), [last]
+    while len(chain) < RECENT_PATCHES:
+        chain.insert(0, follows[chain[0]])
+    values = np.concatenate([patches.values, np.full((1, size), np.nan, np.float32)])
+    return values[np.stack(chain, axis=1)].reshape(len(last), RECENT_PATCHES * size)
 
 
 def encode_scale(scale: Floats) -> NDArray[np.float32]:

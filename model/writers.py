@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsllm.model.forecasts import as_text
-from tsllm.model.generation import Patch, Prediction, Writer
+from tsllm.model.generation import Patch, Prediction, Singles, Writer
 from tsllm.model.layout import Layout
-from tsllm.model.patches import Patches, decode_scale, encode_scale
+from tsllm.model.patches import Patches, decode_scale, encode_scale, recent_values
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.example import Floats
 
@@ -44,8 +44,9 @@ class Reply:
 class _Draft:
     """A series in the making. Its scale is fixed at its first patch, and applied in float64."""
 
-    def __init__(self, scale: Floats, borrowed: bool) -> None:
+    def __init__(self, scale: Floats, borrowed: bool, patches: Patches, follows: int = -1) -> None:
         self._scale, self._borrowed = scale, borrowed
+        self.recent: Singles = recent_values(patches, np.array([follows]))[0]
         self._values: list[Floats] = []
         self._quantiles: list[Floats] = []
 
@@ -53,6 +54,7 @@ class _Draft:
         mean, spread = self._scale
         values = np.full_like(prediction.patch, np.nan)
         values[wanted] = prediction.patch[wanted]
+        self.recent = np.concatenate([self.recent[len(values) :], values])
         patch = Patch(values, self._scale, self._borrowed, len(self._values) if place is None else place)
         self._values.append(mean + spread * prediction.patch[wanted].astype(np.float64))
         if prediction.quantiles is not None:
@@ -74,6 +76,11 @@ class FreeWriter(Writer):
         self._parts: list[list[int] | _Draft] = [[]]
         self._finished = False
 
+    def recent(self, scale: Singles, borrowed: bool) -> Singles:
+        last = self._parts[-1]
+        self._draft = last if isinstance(last, _Draft) else self._start_series(scale, borrowed)
+        return self._draft.recent
+
     def write(self, prediction: Prediction) -> int | Patch | None:
         assert prediction.logits is not None
         noise = self._temperature * self._random.gumbel(size=len(prediction.logits)) if self._temperature else 0.0
@@ -84,9 +91,9 @@ class FreeWriter(Writer):
             self._finished = True
             return None
         if token == len(scores) - 1:
-            if not isinstance(last, _Draft):
-                self._parts.append(last := self._start_series(prediction))
-            written = last.add(prediction)
+            if last is not self._draft:
+                self._parts.append(self._draft)
+            written = self._draft.add(prediction)
         elif isinstance(last, list):
             last.append(token)
         else:
@@ -94,12 +101,14 @@ class FreeWriter(Writer):
         self._left -= 1
         return written if self._left else None
 
-    def _start_series(self, prediction: Prediction) -> _Draft:
-        """Where the model says that the scale is an input's, it gets that of the nearest input, exactly."""
-        scales = self.prompt.patches.scale
-        if not (prediction.borrowed and len(scales)):
-            return _Draft(decode_scale(prediction.scale), False)
-        return _Draft(scales[np.abs(encode_scale(scales)[:, :2] - prediction.scale).sum(axis=1).argmin()], True)
+    def _start_series(self, scale: Singles, borrowed: bool) -> _Draft:
+        """Where the model says that the scale is an input's, the series continues the input of the nearest scale."""
+        patches = self.prompt.patches
+        if not (borrowed and len(patches.scale)):
+            return _Draft(decode_scale(scale), False, patches)
+        distances = np.abs(encode_scale(patches.scale)[:, :2] - scale).sum(axis=1)
+        last = int(np.flatnonzero(distances == distances.min())[-1])
+        return _Draft(patches.scale[last], True, patches, last)
 
     def reply(self) -> Reply:
         parts = [part for part in self._parts if part]
@@ -145,17 +154,23 @@ class SeriesWriter(Writer):
         self._patches, self._feed_back = patches, feed_back
         self._drafts: dict[int, _Draft] = {}
 
+    def recent(self, scale: Singles, borrowed: bool) -> Singles:
+        patches, at = self._patches, self._next
+        # A predicted scale counts only where the series begins, after the words before it.
+        if not at or patches.series[at] != patches.series[at - 1]:
+            own = patches.scale[at] if patches.borrowed[at] else decode_scale(scale)
+            self._drafts[patches.series[at]] = _Draft(own, bool(patches.borrowed[at]), patches, patches.follows[at])
+        return self._drafts[patches.series[at]].recent
+
     def write(self, prediction: Prediction) -> int | Patch | None:
         if (token := self._script.pop()) != SERIES:
             return token
-        values, scale, borrowed, place, series = (column[self._next] for column in self._patches)
+        patches, at = self._patches, self._next
         self._next += 1
-        if series not in self._drafts:
-            self._drafts[series] = _Draft(scale if borrowed else decode_scale(prediction.scale), bool(borrowed))
-        wanted = np.flatnonzero(~np.isnan(values))
-        patch = self._drafts[series].add(prediction, int(place), slice(wanted[0], wanted[-1] + 1))
+        wanted, draft = np.flatnonzero(~np.isnan(patches.values[at])), self._drafts[patches.series[at]]
+        patch = draft.add(prediction, int(patches.place[at]), slice(wanted[0], wanted[-1] + 1))
         if not self._feed_back:
-            patch.values[:] = np.nan
+            patch.values[:] = draft.recent[-len(patch.values) :] = np.nan
         return patch if self._script else None
 
     def series(self) -> Sequence[Generated]:

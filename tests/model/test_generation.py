@@ -49,8 +49,10 @@ def test_each_patch_is_fed_back_as_training_would_show_it(quantiles):
     ((forecast,),) = model.fill([forecasting(history, np.zeros(70))])
     batch = batch_of(model, [forecasting(history, forecast.values)])
     with torch.no_grad():
-        predicted = model.series_output(model.hidden(batch)[batch.patches_from])
-        z = predicted.quantiles.median(dim=-1).values.sinh() if quantiles else model.codec.decode(predicted.latent)
+        hidden = model.hidden(batch)[batch.patches_from]
+        z = model.codec.decode(model.series_output(hidden).latent)
+        if quantiles:
+            z = model.series_output.quantiles(hidden, batch.recent).median(dim=-1).values.sinh()
     np.testing.assert_allclose(history.mean() + history.std() * z.flatten()[:70].numpy(), forecast.values, rtol=1e-4)
 
 

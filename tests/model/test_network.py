@@ -19,6 +19,7 @@ def test_later_values_of_a_target_change_nothing_predicted_before_them(family):
     third_patch = batches[0].series_at[-1]
     assert torch.equal(first[:third_patch], second[:third_patch])
     assert not torch.allclose(first[third_patch], second[third_patch])
+    assert torch.equal(*(model.series_output.quantiles(first[batch.patches_from], batch.recent) for batch in batches))
     assert batches[0].patches_from.tolist() == [third_patch - 3, third_patch - 2, third_patch - 1]
 
 
