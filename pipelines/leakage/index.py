@@ -65,7 +65,8 @@ def mark(records: Iterable[Record]) -> bytes:
         keys.append(changes.keys()[starts])
         shapes.append(changes.shapes(starts))
         owners.append(np.array(tags, np.int32)[changes.owners[starts]])
-        wholes += [(key, tag) for tag, key in zip(tags, map(whole_key, batch), strict=True) if key is not None]
+        without_motifs = np.setdiff1d(np.arange(len(batch)), changes.owners[starts]).tolist()
+        wholes += [(key, tags[own]) for own in without_motifs if (key := whole_key(batch[own])) is not None]
     file = io.BytesIO()
     np.savez(
         file,

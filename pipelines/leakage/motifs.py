@@ -7,6 +7,7 @@ before, which finds candidates; its shape holds the changes themselves, which co
 
 import hashlib
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +30,9 @@ class Changes:
     """Of many series at once, end to end."""
 
     def __init__(self, series: Sequence[Floats]) -> None:
+        self._count = len(series)
         values = np.concatenate(series) / 2  # so that no difference overflows
-        owners = np.repeat(np.arange(len(series)), [len(one) for one in series])
+        owners = np.repeat(np.arange(len(series), dtype=np.int32), [len(one) for one in series])
         steps = np.flatnonzero(~np.isnan(values))
         if len(steps) < len(values):
             values, owners = values[steps], owners[steps]
@@ -60,10 +62,10 @@ class Changes:
 
     def landmarks(self) -> Indexes:
         """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""
-        starts = self.in_one_series(np.arange(max(len(self.sizes) - MOTIF + 1, 0)))
-        owners = self.owners[starts]
-        is_last = np.diff(owners, append=-1) != 0
-        starts = starts[((starts - np.searchsorted(self.owners, owners)) % STRIDE == 0) | is_last]
+        edges = self.owners.searchsorted(np.arange(self._count + 1)).tolist()
+        lasts = [(first, stop - MOTIF) for first, stop in pairwise(edges) if stop - first >= MOTIF]
+        strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
+        starts = np.concatenate([np.empty(0, np.intp), *strides])
         symbols = np.sort(self._symbols[starts[:, None] + np.arange(_KEYED)], axis=1)
         return starts[1 + np.count_nonzero(np.diff(symbols, axis=1), axis=1) >= _FEWEST_SYMBOLS]
 
