@@ -15,6 +15,7 @@ _FILE = "tokenizer.json"
 _REMEMBERED = 50_000
 _LONGEST_REMEMBERED = 256
 _SPACE_AFTER_BLANK = re.compile(r"\s ")  # a run of blanks can be one token
+_ZEROS = str.maketrans("123456789", "000000000")  # where every digit is a token, all are alike
 _QWEN_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
@@ -73,7 +74,9 @@ class TokenCounter:
         self._tokenizer.no_truncation()
         self._first_words = _Lengths(self._encode)
         self._later_words = _Lengths(lambda word: self._encode(f" {word}"))
-        self._texts = _Lengths(self._by_words if _keeps_words_apart(self._tokenizer) else self._encode)
+        by_words = _keeps_words_apart(self._tokenizer)
+        self._texts = _Lengths(self._by_words if by_words else self._encode)
+        self._alike = _ZEROS if by_words and _keeps_digits_apart(self._tokenizer) else {}
 
     def _encode(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
@@ -82,7 +85,7 @@ class TokenCounter:
         """Prompts differ, but their words repeat."""
         if _SPACE_AFTER_BLANK.search(text):
             return self._encode(text)
-        first, *later = text.split(" ")
+        first, *later = text.translate(self._alike).split(" ")
         return self._first_words[first] + sum(map(self._later_words.__getitem__, later))
 
     def count(self, examples: Sequence[Example]) -> None:
@@ -110,6 +113,12 @@ def counter_for(workspace: Workspace, key: str) -> TokenCounter:
         _counters.clear()
         counter = _counters[key] = TokenCounter((workspace.shelf("tokenizers") / key).read_bytes())
     return counter
+
+
+def _keeps_digits_apart(tokenizer: Tokenizer) -> bool:
+    digits = [piece for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str("0123456789")]
+    added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if not token.special]
+    return digits == list("0123456789") and not re.search(r"\d", "".join(added))
 
 
 def _keeps_words_apart(tokenizer: Tokenizer) -> bool:
