@@ -4,7 +4,6 @@ import json
 import os
 import uuid
 from dataclasses import fields
-from pathlib import Path
 
 from upath import UPath
 
@@ -16,33 +15,42 @@ FORMAT_VERSION = 1
 
 
 class ReplyCache:
+    """On a disk it uses plain file calls, which take a fraction of the time of fsspec's."""
+
     def __init__(self, folder: UPath) -> None:
-        self._is_local = is_local(folder)
-        self._folder = Path(folder.path) if self._is_local else folder  # a Path is much quicker
+        self._folder, self._is_local = folder, is_local(folder)
 
     def get(self, key: str) -> Reply | None:
         """A damaged file counts as missing, and the next reply replaces it."""
-        file = self._file(key)
-        with file_errors(f"read {file}"):
+        path = self._path(key)
+        with file_errors(f"read {path}"):
             try:
-                content = json.loads(file.read_bytes())
+                content = json.loads(self._read(path))
                 if content["format_version"] > FORMAT_VERSION:
-                    raise UserError(f"{file} was written by a newer tsllm. Upgrade tsllm to use this cache.")
+                    raise UserError(f"{path} was written by a newer tsllm. Upgrade tsllm to use this cache.")
                 return Reply(**{field.name: content[field.name] for field in fields(Reply)})
             except (FileNotFoundError, ValueError, KeyError, TypeError):
                 return None
 
     def put(self, key: str, model: str, reply: Reply) -> None:
-        file = self._file(key)
+        path = self._path(key)
         data = json.dumps({"format_version": FORMAT_VERSION, "model": model, **vars(reply)}).encode()
         with file_errors(f"write to {self._folder}"):
             if not self._is_local:
-                file.write_bytes(data)  # an object appears whole or not at all
+                self._folder.fs.pipe_file(path, data)  # an object appears whole or not at all
                 return
-            file.parent.mkdir(parents=True, exist_ok=True)
-            scratch = file.with_name(f".{uuid.uuid4().hex}.tmp")
-            scratch.write_bytes(data)
-            os.replace(str(scratch), str(file))
+            scratch = f"{path}.{uuid.uuid4().hex}.tmp"
+            if not os.path.isdir(folder := os.path.dirname(path)):
+                os.makedirs(folder, exist_ok=True)
+            with open(scratch, "wb") as file:
+                file.write(data)
+            os.replace(scratch, path)
 
-    def _file(self, key: str) -> Path | UPath:
-        return self._folder.joinpath(key[:2], f"{key}.json")
+    def _read(self, path: str) -> bytes:
+        if not self._is_local:
+            return bytes(self._folder.fs.cat_file(path))
+        with open(path, "rb") as file:
+            return file.read()
+
+    def _path(self, key: str) -> str:
+        return f"{self._folder.path}/{key[:2]}/{key}.json"

@@ -1,5 +1,6 @@
 """Where a local build runs the units that ask teachers."""
 
+import gc
 import logging
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
@@ -22,6 +23,9 @@ class Threads(Cores):
         self._desk = Desk(alone=True)
         self._threads = ThreadPoolExecutor(_UNITS_AT_ONCE, "unit", shared_desk.set, (self._desk,))
         self._running: list[Future[None]] = []
+
+    def start(self, jobs: int) -> None:
+        gc.freeze()  # or each full collection walks all of Beam, and holds up every request meanwhile
 
     def submit(self, job: Job, part: Part, workspace: Workspace) -> None:
         self._running.append(self._threads.submit(self._run, job, part, workspace))
@@ -49,6 +53,7 @@ class Threads(Cores):
         try:
             self._threads.shutdown(cancel_futures=True)
         finally:
+            gc.unfreeze()
             self._desk.close()
         self._report()
 
