@@ -118,7 +118,8 @@ def counter_for(workspace: Workspace, key: str) -> TokenCounter:
 def _keeps_digits_apart(tokenizer: Tokenizer) -> bool:
     digits = [piece for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str("0123456789")]
     added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if not token.special]
-    return digits == list("0123456789") and not re.search(r"\d", "".join(added))
+    known = all(tokenizer.token_to_id(digit) is not None for digit in digits)
+    return digits == list("0123456789") and known and not re.search(r"\d", "".join(added))
 
 
 def _keeps_words_apart(tokenizer: Tokenizer) -> bool:

@@ -54,13 +54,16 @@ def assert_counts_are_exact(tokenizer):
     assert [row.text_tokens for row in rows] == expected
 
 
+@pytest.mark.parametrize("alphabet", [BYTES.alphabet(), []], ids=["every byte", "bytes missing"])
 @pytest.mark.parametrize("family", SPLITTERS)
-def test_counts_equal_the_tokenizers_own(family):
+def test_counts_equal_the_tokenizers_own(family, alphabet):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = SPLITTERS[family]
     if family == "qwen":
         tokenizer.normalizer = normalizers.NFC()
-    trainer = trainers.BpeTrainer(vocab_size=900, special_tokens=["<|im_end|>"], show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=900, initial_alphabet=alphabet, special_tokens=["<|im_end|>"], show_progress=False
+    )
     tokenizer.train_from_iterator(texts(2000, 0), trainer)
     if family == "added phrase":
         tokenizer.add_tokens(["new york"])
