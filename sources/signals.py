@@ -6,6 +6,7 @@ facts. Sizes are in the series' own units. Time runs from `-LEAD_IN`, which warm
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -107,22 +108,22 @@ def season(
 ) -> None:
     """A wave that is `shift` steps into its cycle at step 0. By the last step its amplitude is `growth` times more."""
     shifts = block.rng.integers(0, periods)
-    width = len(block.steps)
-    for row in rows.nonzero()[0].tolist():
-        period = int(periods[row])
-        first = (int(shifts[row]) - LEAD_IN) % period
+    columns = (column[rows].tolist() for column in (shapes, periods, amplitudes, shifts, block.lengths + LEAD_IN))
+    for row, shape, period, amplitude, shift, width in zip(rows.nonzero()[0].tolist(), *columns, strict=True):
+        first = (shift - LEAD_IN) % period
         cycles = np.empty(((first + width) // period + 1, period))  # one cycle, copied, costs less than every sine
-        cycles[:] = amplitudes[row] * _cycle(shapes[row], period)
+        cycles[:] = amplitude * _cycle(shape, period)
         wave = cycles.ravel()[first : first + width]
         if growth is not None:
-            wave *= 1 + (growth[row] - 1) / (block.lengths[row] - 1) * block.steps
-        block.values[row] += wave
+            wave *= 1 + (growth[row] - 1) / (block.lengths[row] - 1) * block.steps[:width]
+        block.values[row, :width] += wave
     extra = {} if growth is None else {"growth": growth}
     block.note(
         "seasons", rows, several=True, shape=shapes, period=periods, amplitude=amplitudes, shift=shifts, **extra
     )
 
 
+@lru_cache(maxsize=2048)
 def _cycle(shape: str, period: int) -> Floats:
     steps = np.arange(period, dtype=np.float64)
     match shape:

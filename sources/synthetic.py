@@ -17,9 +17,9 @@ from tsllm.sources.base import About, Chunk, Source
 from tsllm.sources.signals import Block, Facts, Steps
 from tsllm.sources.subjects import MIXED, PLAIN, mixed
 
-_CHUNK_POINTS = 1 << 21
-_MOST_IN_CHUNK = 2048
-_BLOCK = 96  # few enough that the arrays stay in the processor's cache
+_CHUNK_POINTS = 1 << 22
+_MOST_IN_CHUNK = 4096
+_BLOCK = 80  # few enough that the arrays stay in the processor's cache
 _PERIODS = {"min": (60,), "5min": (12, 288), "15min": (96,), "h": (24, 168), "D": (7, 365), "W": (52,), "M": (12,)}
 _DAYS = datetime(1990, 1, 1).toordinal(), datetime(2024, 1, 1).toordinal()
 
@@ -88,10 +88,9 @@ class Synthetic(Source):
         for index, subject in enumerate(self.subjects):
             own = np.flatnonzero(subjects == index)
             own = own[lengths[own].argsort(kind="stable")]  # a block is as wide as its longest series
-            for first in range(0, len(own), _BLOCK):
-                rows = own[first : first + _BLOCK].tolist()
-                if min(rows) < wanted:
-                    rng = np.random.default_rng([*key, index + 1, first])
+            for number, block in enumerate(np.array_split(own, len(own) // _BLOCK + 1)):
+                if (rows := block.tolist()) and min(rows) < wanted:
+                    rng = np.random.Generator(np.random.SFC64([*key, index + 1, number]))  # the quickest of NumPy's
                     series = self._series(subject, rng, lengths[rows], [freqs[row] for row in rows])
                     made.update(zip(rows, series, strict=True))
 

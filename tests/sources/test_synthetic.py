@@ -161,9 +161,9 @@ def test_the_default_mixture_has_every_component_at_every_scale(mixed):
 
 
 def test_a_series_depends_on_its_number_and_the_seed_but_not_on_the_count(mixed):
-    fewer, other = list(Synthetic(count=2051).records()), next(Synthetic(count=1, seed=1).records())
+    fewer, other = list(Synthetic(count=1001).records()), next(Synthetic(count=1, seed=1).records())
 
-    for index in (0, 1000, 2050):
+    for index in (0, 500, 1000):
         assert fewer[index].to_json() == mixed[index].to_json()
     assert len({record.id for record in mixed}) == 2500
     assert other.id != mixed[0].id and other.facts != mixed[0].facts

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Family, Finding, Form, Value
@@ -22,22 +21,23 @@ _FREE_FORMS = ("numeric", "open")  # these list no answers
 _NUMBER = re.compile(r"\d[\d.]*(?<!\.)(?:e[+-]\d+)?")
 
 
-@dataclass
+@dataclass(slots=True)
 class Scene:
     """The same steps of one channel or of two."""
 
     channels: Sequence[Channel]
     start: int
     stop: int
+    _windows: tuple[Window, ...] = ()
 
-    @cached_property
+    @property
     def windows(self) -> tuple[Window, ...]:
-        return tuple(Window(channel.values[self.start : self.stop]) for channel in self.channels)
+        if not self._windows:
+            self._windows = tuple([Window(channel.values[self.start : self.stop]) for channel in self.channels])
+        return self._windows
 
-    def swapped(self) -> "Scene":
-        other = Scene(self.channels[::-1], self.start, self.stop)
-        other.windows = self.windows[::-1]
-        return other
+    def picking(self, which: slice) -> "Scene":
+        return Scene(self.channels[which], self.start, self.stop, self.windows[which])
 
 
 @dataclass(slots=True)
@@ -60,7 +60,7 @@ class Asker:
         self._particular = [family for family in self.families if family.subject != MIXED]
         self._free_forms = [form for form in forms if form in _FREE_FORMS]
         self.numbers = [family for family in self.families if not family.verdicts and self._free_forms]
-        self._by_topic = {f.topic: [g for g in self.numbers if g.topic == f.topic] for f in self.families}
+        self._numbers_on = {name: [f for f in self.numbers if f.subject == name] for name in (MIXED, *self.by_subject)}
 
     def about_generated(self, scene: Scene, facts: Facts, dice: Dice) -> Question | None:
         """The values and the generator's parameters must give the same answer."""
@@ -93,10 +93,10 @@ class Asker:
         return None
 
     def follow_up(self, earlier: Sequence[Question], said: str, dice: Dice) -> Question | None:
-        """A number that the conversation has not yet given. One on the same topic has the first try."""
+        """A number that has not been said: one on the same subject, else a plain statistic, else any."""
         asked = [question.family for question in earlier]
-        related = dice.sample(self._by_topic[asked[-1].topic], 1)
-        fresh = (f for group in (related, _shuffled(self.numbers, dice)) for f in group if f not in asked)
+        groups = dice.sample(self._numbers_on[asked[0].subject], 1), self._numbers_on[MIXED], self.numbers
+        fresh = (family for group in groups for family in _shuffled(group, dice) if family not in asked)
         return self._number(earlier[0].scene, fresh, asked[0].series, dice, _NUMBER.findall(said))
 
     def _number(
@@ -143,7 +143,7 @@ def _by_contrast(family: Family, form: Form, scenes: Sequence[Scene], dice: Dice
     for tried, given in enumerate(scenes):
         if len(found) == (len(family.verdicts) or _OPTIONS) or (tried == 4 and not found):
             break
-        scene = given.swapped() if family.series == 2 and dice.below(2) else given
+        scene = given.picking(slice(None, None, -1)) if family.series == 2 and dice.below(2) else given
         finding = family.find(scene.windows, dice)
         if finding and all(_differs(f.value, finding, 3) and _differs(finding.value, f, 3) for _, f in found):
             found.append((scene, finding))

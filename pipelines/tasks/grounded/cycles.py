@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, mean, peak, rms, size
+from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, fft_size, mean, peak, rms, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
 
@@ -74,7 +74,7 @@ def has_no_cycle(w: Window) -> bool:
     shocks = w.residual[1:] - autocorrelation(w.residual, 1) * w.residual[:-1]
     if any(abs(autocorrelation(shocks, lag)) > w.band(3) for lag in (1, 2)):
         return False  # more structure is left, under which a cycle could hide
-    power = np.abs(np.fft.rfft(shocks)[1:]) ** 2
+    power = np.abs(np.fft.rfft(shocks, fft_size(len(shocks)))[1:]) ** 2
     return bool(power.max() <= (np.log(len(power)) + 4.5) * mean(power))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.cycles import echo
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, counted, mean, peak, rms
+from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, counted, fft_size, mean, peak, rms
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("dependence")
@@ -60,7 +60,7 @@ def correlation_value(a: Window, b: Window) -> Finding | None:
 
 def find_lag(a: Window, b: Window) -> tuple[int, str, Facts] | None:
     """By how many steps `b` follows `a`. It goes by their changes, since slow series match at many lags."""
-    reach, size = a.n // 3, 1 << (4 * a.n // 3).bit_length()
+    reach, size = a.n // 3, fft_size(4 * a.n // 3 + 1)
     first, second = (moves - mean(moves) for moves in (w.z[1:] - w.z[:-1] for w in (a, b)))
     if min(rms(first), rms(second)) < 1e-6:
         return None

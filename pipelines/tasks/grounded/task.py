@@ -103,7 +103,7 @@ class GroundedQa(Task):
         """Starts from which the shortest window has at least half of its values."""
         channels = targets(record)
         if self._made_for_us(record):
-            return [Candidates(range(1), 1, record.length * len(channels), channels)]
+            return [Candidates(range(1), 1, len(channels[0].values) * len(channels), channels)]
         if len(channels) < min(family.series for family in self._questions.families):
             raise Drop("fewer series than the questions need")
         least, most = self._real_lengths()
@@ -133,10 +133,11 @@ class GroundedQa(Task):
             raise Drop("no question with a clear answer")
         scene = first.scene
         if first.family.series == 1 < len(scene.channels):
-            first.scene, first.first = Scene([scene.channels[first.first]], scene.start, scene.stop), 0
+            first.scene, first.first = scene.picking(slice(first.first, first.first + 1)), 0
         series = [record.window(channel, scene.start, scene.stop) for channel in first.scene.channels]
 
-        self._require_known(kit.wordings.values())
+        if self.templates:
+            self._require_known(kit.wordings.values())
         voice = Voice(kit.wordings, self.use_wordings, self.held_out_wordings if span.split == "train" else (), dice)
         turns = self._conversation(first, voice, dice)
         frame = voice.wording(_FRAME)
@@ -160,7 +161,9 @@ class GroundedQa(Task):
 
     def _conversation(self, first: Question, voice: Voice, dice: Dice) -> list[Turn]:
         questions, turns = [first], list[Turn]()
-        wanted = dice.log_between(*self.turns)
+        wanted = self.turns[0]
+        while wanted < self.turns[1] and not dice.below(3):
+            wanted += 1
         while True:
             question = questions[-1]
             about = f"Series {question.first + 1}" if question.family.series < first.family.series else None

@@ -17,10 +17,10 @@ class Window:
 
     def __init__(self, values: Floats) -> None:
         self.values, self.n = values, len(values)
-        missing = np.isnan(values)
-        self.missing = int(np.count_nonzero(missing))
-        self.seen = seen = values[~missing] if self.missing else values
-        self.low, self.high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
+        complete = not len(values) or not math.isnan(values[values.argmin()])  # a gap counts as the minimum
+        self.seen = seen = values if complete else values[~np.isnan(values)]
+        self.missing = len(values) - len(seen)
+        self.low, self.high = (seen.item(seen.argmin()), seen.item(seen.argmax())) if len(seen) else (0.0, 0.0)
         self.largest = max(-self.low, self.high)
         self.range = self.high - self.low
         # Differences in the last few bits come from arithmetic, not from what was measured.
@@ -72,7 +72,7 @@ class Window:
     @cached_property
     def likeness(self) -> Floats:
         """For each lag up to three quarters of the length, how like itself the residual is, from -1 to 1."""
-        size, lags = 1 << (7 * self.n // 4).bit_length(), 3 * self.n // 4
+        size, lags = fft_size(7 * self.n // 4 + 1), 3 * self.n // 4
         spectrum = np.fft.rfft(self.residual, size)
         products = np.fft.irfft((spectrum * spectrum.conj()).real, size)[:lags]
         squares = self.residual**2
@@ -84,12 +84,19 @@ class Window:
         return max(least, errors / math.sqrt(self.n))
 
 
+def fft_size(least: int) -> int:
+    """The next length of the form 4, 5 or 6 times a power of two, for which transforms are quick."""
+    unit = 1 << max(least.bit_length() - 3, 0)
+    return unit * next(factor for factor in (4, 5, 6, 8) if unit * factor >= least)
+
+
 def rms(values: Floats) -> float:
-    return math.sqrt(float(values @ values) / len(values))
+    return math.sqrt(values.dot(values) / len(values))
 
 
 def peak(values: Floats) -> float:
-    return float(np.abs(values).max())
+    """The largest size. `argmax` is several times quicker than `max` on arrays this short."""
+    return max(values.item(values.argmax()), -values.item(values.argmin()))
 
 
 def mean(values: Floats) -> float:
@@ -103,7 +110,7 @@ def ranked(values: Floats, share: float) -> float:
 
 
 def autocorrelation(centred: Floats, lag: int) -> float:
-    return float(centred[lag:] @ centred[:-lag]) / (float(centred @ centred) or 1)
+    return float(centred[lag:].dot(centred[:-lag]) / (centred.dot(centred) or 1))
 
 
 def is_noisy(centred: Floats) -> bool:
