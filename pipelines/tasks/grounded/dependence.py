@@ -4,7 +4,16 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.cycles import echo
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, correlation, counted, fft_size, mean, peak, rms
+from tsllm.pipelines.tasks.grounded.window import (
+    Window,
+    autocorrelation,
+    correlation,
+    counted,
+    fft_size,
+    mean,
+    peak,
+    rms,
+)
 from tsllm.sources.signals import Facts
 
 TOPIC = Topic("dependence")

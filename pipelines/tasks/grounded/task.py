@@ -25,6 +25,7 @@ from tsllm.templates.wordings import Wording, builtin_wordings
 
 _FRAME = "grounded_qa"
 _REAL_LENGTH = (16, 1024)
+_GENERATED_LENGTH = (128, 512)  # every family fits in 128 steps, and values are most of a shard's bytes
 _WINDOWS = 8  # among which a choice question on real data looks for different answers
 _ALL_FORMS: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")
 
@@ -84,7 +85,7 @@ class GroundedQa(Task):
         if not issubclass(reader, Synthetic):
             return {}
         subjects = {subject: len(families) for subject, families in self._questions.by_subject.items()}
-        return {"subjects": subjects} | ({"length": self.length} if self.length else {})
+        return {"subjects": subjects, "length": self.length or _GENERATED_LENGTH}
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         forms: dict[str, Collection[str]] = {form: FORM_FIELDS[form] for form in self.forms}

@@ -72,7 +72,7 @@ def cues(example):
     meta, length = example.meta, len(example.series[0].values)
     numeric = "tolerance" in meta
     return {
-        "length": length // 150,
+        "length": length // 100,
         "frequency": example.series[0].freq[:2],
         "names": tuple(series.name for series in example.series),
         "wording": (meta["wording"], meta["explained"]),
