@@ -70,6 +70,8 @@ def build(
         if part.requested and part.counts.examples < part.requested:
             made = f"{part.counts.examples:,} of the {part.requested:,} examples"
             log.warning("Part %r has only %s that were asked for; examples are never repeated.", part.name, made)
+        if "train" not in part.splits:
+            log.warning("Part %r has no training example: all its data is in other splits.", part.name)
     return result
 
 

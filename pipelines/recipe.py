@@ -187,6 +187,8 @@ def load_holdout(given: Mapping[str, Any], folder: UPath, number: int = 1, seed:
 def _resolve_part(part: _PartText, tokens: int | None, recipe: _RecipeText, folder: UPath) -> Part:
     source_kind, source_options = _take_kind("source", part.source, folder)
     task_kind, task_options = _take_kind("task", part.task, folder)
+    if misplaced := [key for key in ("examples", "tokens", "weight") if key in source_options | task_options]:
+        raise UserError(f"`{misplaced[0]}` is a key of the part. Put it beside `name`, `source` and `task`.")
     reader, maker = source_class(source_kind), task_class(task_kind)
     task = maker.parse(maker.defaults(recipe.max_tokens) | _anchored(task_options, ["templates"], folder), "task")
     # A generated source must make enough records for the budget before an example's size is known.

@@ -135,7 +135,9 @@ def count(part: Part, workspace: Workspace, key: str, subject: tuple[Reading, He
     if held is None:
         deque(records, maxlen=0)
     else:
-        ledger = Ledger().read(records, _index(workspace, held.marks) if held.marks else None, held.same_origin)
+        ledger = Ledger(part.name).read(
+            records, _index(workspace, held.marks) if held.marks else None, held.same_origin
+        )
     workspace.put("counts", key, tally.to_json() | {"ledger": ledger})
 
 
@@ -150,13 +152,22 @@ def _index(workspace: Workspace, marks: str) -> Index:
     return Index(lambda: ((workspace.shelf("marks") / key).read_bytes() for key in keys))
 
 
+_REMEDIES = {
+    "teacher ": "Read the replies with `tsllm preview --ask`, and use a stronger teacher or raise its `max_tokens`",
+    "max_tokens": "Raise `max_tokens`, or ask for shorter examples",
+    "held-out": "Its data is held out, so remove the part",
+    "too short": "Windows are longer than the series' splits, so lower `context`, `horizon` or `length`",
+    "no label (": "In a table, name the column with the source's option `label`",
+    "no text (": "In a table, name the column with the source's option `text`",
+    "no question (": "In a table, name the columns with the source's options `question` and `answer`",
+    "no labelled segment": "In a table, name the column of flags with the source's option `anomalies`",
+}
+
+
 def no_examples(part: Part, dropped: Counter[str]) -> UserError:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in (+dropped).most_common(4))
-    advice = "Change the task's options, or check what `tsllm read` makes of the source"
-    if any(reason.startswith("teacher ") for reason in dropped):
-        advice = "Read the replies with `tsllm preview --ask`, and use a stronger teacher or raise its `max_tokens`"
-    elif any("max_tokens" in reason for reason in dropped):
-        advice = "Raise `max_tokens`, or ask for shorter examples"
-    elif any("held-out" in reason for reason, _ in dropped.most_common(1)):
-        advice = "Its data is held out, so remove the part"
+    advice = next(
+        (remedy for reason, _ in (+dropped).most_common() for sign, remedy in _REMEDIES.items() if sign in reason),
+        "Change the task's options, or check what `tsllm read` makes of the source",
+    )
     return UserError(f"Part {part.name!r} yields no {part.task_kind} example ({reasons or 'no records'}). {advice}.")

@@ -57,6 +57,11 @@ class Segment(NamedTuple):
     label: str
 
 
+def anomalous_segments(anomalous: NDArray[np.bool_]) -> tuple[Segment, ...]:
+    edges = np.flatnonzero(np.diff(anomalous, prepend=False, append=False)).reshape(-1, 2)
+    return tuple(Segment(start, stop, ANOMALY) for start, stop in edges.tolist())
+
+
 class Question(NamedTuple):
     text: str
     answer: str
@@ -77,6 +82,7 @@ class Record:
     freq: Frequency | None = None
     times: NDArray[np.datetime64] | None = None  # only where start and freq do not give them
     entities: tuple[str, ...] = ()  # the id, unless the source knows better
+    local_entities: bool = False  # they are only ids, so the same name in another source is something else
     item: str | None = None  # what a prompt may call it
     description: str | None = None
     labels: tuple[str, ...] = ()

@@ -49,7 +49,8 @@ def mark(records: Iterable[Record]) -> bytes:
 
     def targets() -> Iterator[tuple[int, Floats]]:
         for record in records:
-            entities.update(set(record.entities) - {record.id})
+            if not record.local_entities:
+                entities.update(set(record.entities) - {record.id})
             if (key := text_key(record)) is not None:
                 wholes.append((key, len(names)))
                 names.append(record.id)

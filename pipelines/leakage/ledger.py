@@ -30,7 +30,8 @@ _FEWEST_BENDS = 16  # with fewer, two series can be multiples of each other by c
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, part: str) -> None:
+        self._part = part
         self._cases: list[tuple[Any, ...]] = []
         self._series: list[tuple[Any, ...]] = []
         self._entities: list[tuple[Any, ...]] = []
@@ -60,7 +61,8 @@ class Ledger:
     def _note(self, record: Record) -> int:
         number, split = len(self._names), SPLITS.index(record.split) if record.split else BY_TIME
         if record.entities != (record.id,):
-            self._entities += [(number, split, hash_of(entity.encode())) for entity in record.entities]
+            scope = f"{self._part} " if record.local_entities else ""
+            self._entities += [(number, split, hash_of(f"{scope}{entity}".encode())) for entity in record.entities]
         said = (record.labels, record.segments, record.texts, record.questions, record.attributes, record.report)
         notes = repr((said, record.messages)).encode() if any(said) or record.messages else b""
         if _stands_whole(record):

@@ -14,7 +14,7 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, excerpt, listing
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
-from tsllm.schemas.record import ANOMALY, Channel, Record, Segment
+from tsllm.schemas.record import ANOMALY, Channel, Record, anomalous_segments
 from tsllm.sources.arrays import ArrayFile
 from tsllm.sources.base import Chunk
 from tsllm.sources.file_sets import FileSetSource, digest, required, stamp
@@ -80,7 +80,7 @@ class Benchmark(FileSetSource):
             freq=self.freq,
             item=facts["name"],
             description=self.subject,
-            segments=() if recording.anomalous is None else _segments(recording.anomalous),
+            segments=() if recording.anomalous is None else anomalous_segments(recording.anomalous),
             segment_label=ANOMALY,  # the training half defines what these benchmarks call normal
             dropped=dict(recording.dropped),
         )
@@ -208,8 +208,3 @@ def on_grid(steps: NDArray[np.int64], columns: dict[str, Floats], anomalous: Fla
 
     channels = [Channel(name, placed(values, np.nan)) for name, values in columns.items()]
     return Recording(channels, None if anomalous is None else placed(anomalous, False))
-
-
-def _segments(anomalous: Flags) -> tuple[Segment, ...]:
-    edges = np.flatnonzero(np.diff(anomalous, prepend=False, append=False)).reshape(-1, 2)
-    return tuple(Segment(start, stop, ANOMALY) for start, stop in edges.tolist())

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsllm.schemas.example import SPLITS
-from tsllm.schemas.record import Channel, Question, Record
-from tsllm.sources.table.columns import SPLIT_WORDS, Columns
+from tsllm.schemas.record import ANOMALY, Channel, Question, Record, anomalous_segments
+from tsllm.sources.table.columns import FLAG_WORDS, SPLIT_WORDS, Columns
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Rows, Sheet
 from tsllm.sources.table.timeline import Timeline
@@ -30,7 +30,7 @@ class CaseMaker:
             if sheet.frame[name].has_nulls():
                 problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
                 raise sheet.fault(name, sheet.frame[name].is_null().arg_true()[0], problem)
-        keys = [*columns.ids, columns.entity, columns.label, columns.split]
+        keys = [*columns.ids, columns.entity, columns.label, columns.anomalies, columns.split]
         self._cells = {name: sheet.strings(name) for name in keys if name}
         self._cells |= {name: sheet.texts(name) for name in (columns.text, columns.question, columns.answer) if name}
         self._case_ids = columns.case_ids
@@ -50,6 +50,8 @@ class CaseMaker:
             record.item = ", ".join(f"{column} {text}" for column, text in ids.items()) or None
         if label := self._constant(columns.label, rows):
             record.labels = (label,)
+        if columns.anomalies and not columns.by_rows:
+            self._take_anomalies(record, columns.anomalies, rows, steps)
         if columns.text:
             texts = zip(steps.tolist(), self._in_rows(columns.text, rows), strict=True)
             record.texts = tuple(dict.fromkeys((step, text) for step, text in texts if text))
@@ -75,18 +77,31 @@ class CaseMaker:
                 column,
                 rows[cells.index(found[1])],
                 f"differs from {found[0]!r} in the same series. Set `id` to the columns that tell cases apart, "
-                "`layout: rows` if each row is a case, or list the column under `ignore`.",
+                "`layout: rows` if each row is a case, or name the column with `anomalies` or `ignore`.",
             )
         return found[0] if found else None
 
+    def _take_anomalies(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:
+        """An empty cell is a normal step, since people often mark only the others."""
+        flags = [FLAG_WORDS.get((word or "no").lower()) for word in self._in_rows(column, rows)]
+        if None in flags:
+            raise self.sheet.fault(column, rows[flags.index(None)], "is neither 0 nor 1.")
+        anomalous = np.zeros(record.length, dtype=bool)
+        anomalous[steps[np.array(flags, dtype=bool)]] = True
+        record.segments, record.segment_label = anomalous_segments(anomalous), ANOMALY
+
     def _questions(self, questions: str, answers: str, rows: Rows) -> tuple[Question, ...]:
         pairs = list(zip(self._in_rows(questions, rows), self._in_rows(answers, rows), strict=True))
+        given: dict[str, str] = {}
         for row, (question, answer) in zip(rows, pairs, strict=True):
+            if question and answer and given.setdefault(question, answer) != answer:
+                problem = "answers a question on this series a second time. Set `id` to tell the cases apart."
+                raise self.sheet.fault(answers, row, problem)
             if question and not answer:
                 raise self.sheet.fault(answers, row, "leaves a question without its answer.")
             if answer and not question:
                 raise self.sheet.fault(questions, row, "leaves an answer without its question.")
-        return tuple(Question(question, answer) for question, answer in dict.fromkeys(pairs) if question and answer)
+        return tuple(Question(question, answer) for question, answer in given.items())
 
     def _take_split(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:
         splits = [SPLIT_WORDS.get((word or "").lower()) for word in self._in_rows(column, rows)]

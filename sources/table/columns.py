@@ -22,11 +22,22 @@ SPLIT_WORDS: dict[str, Split] = {
     **dict.fromkeys(("dev", "val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_USUAL_NAMES = {"label": ("label", "class"), "text": ("text",), "question": ("question",), "answer": ("answer",)}
+FLAG_WORDS = {
+    **dict.fromkeys(("0", "0.0", "false", "no", "normal", "ok"), False),
+    **dict.fromkeys(("1", "1.0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack", "fault"), True),
+}
+_USUAL_NAMES = {
+    "label": ("label", "class"),
+    "anomalies": ("anomaly", "is_anomaly", "is anomaly", "anomalous", "is_anomalous"),
+    "text": ("text",),
+    "question": ("question",),
+    "answer": ("answer",),
+}
 _ENTITY_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?id)?")
 _CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?")
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
+_FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
 
@@ -47,6 +58,7 @@ class Columns:
     freq: str | None = None  # by rows
     entity: str | None = None
     label: str | None = None
+    anomalies: str | None = None
     text: str | None = None
     question: str | None = None
     answer: str | None = None
@@ -63,12 +75,17 @@ class Columns:
 
     @property
     def used(self) -> list[str]:
-        singles = [self.freq, self.entity, self.label, self.text, self.question, self.answer, self.split]
+        singles = [self.freq, self.entity, self.split, *(getattr(self, key) for key in _USUAL_NAMES)]
         return list(dict.fromkeys([*self.time, *self.ids, *self.channels, *filter(None, singles)]))
 
     @property
     def has_cases(self) -> bool:
         return bool(self.label or self.question)
+
+    @property
+    def entity_noun(self) -> str | None:
+        """The same for `Patient` and `patient_id`, so that tables can be about the same people."""
+        return self.entity and re.sub(r"(?<=.)[ _]?id$", "", self.entity.lower())
 
     @property
     def case_ids(self) -> list[str]:
@@ -121,7 +138,8 @@ def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -
         if options.id is None and not roles.time and _row_each(sheet, roles.ids) and len(sheet.rows) > 1:
             roles.ids = []  # they name the rows of one series
         if roles.label and not options.label and _varies(sheet, roles.label, roles.ids):
-            roles.label = None  # flags on single steps, such as anomalies
+            roles.anomalies = roles.anomalies or (roles.label if _holds_flags(sheet, roles.label) else None)
+            roles.label = None
     if not roles.values:
         error = NoNumbers if len(names) > 1 else UserError
         raise error(f"no column holds numbers. The columns are: {listing(map(repr, names))}.")
@@ -155,7 +173,8 @@ def _named_columns(sheet: Sheet, options: TableOptions, ignored: Sequence[str]) 
         if column in taken:
             continue
         for key, usual in _USUAL_NAMES.items():
-            if column.lower() in usual and not getattr(roles, key):
+            fits = column.lower() in usual and (key != "anomalies" or _holds_flags(sheet, column))
+            if fits and not getattr(roles, key):
                 setattr(roles, key, column)
         if column.lower() == "split" and sheet.strings(column).str.to_lowercase().is_in(list(SPLIT_WORDS)).any():
             roles.split = column
@@ -164,6 +183,13 @@ def _named_columns(sheet: Sheet, options: TableOptions, ignored: Sequence[str]) 
             raise UserError("the options `question` and `answer` go together. Name both columns.")
         roles.question = roles.answer = None
     return roles
+
+
+def _holds_flags(sheet: Sheet, column: str) -> bool:
+    """A column named `anomaly` may as well hold degrees above the usual temperature."""
+    if holds_lists(sheet.frame[column]):
+        return False
+    return bool(sheet.strings(column).drop_nulls().str.to_lowercase().is_in(list(FLAG_WORDS)).all())
 
 
 def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
@@ -213,12 +239,20 @@ def _runs_along_rows(sheet: Sheet, roles: Columns, options: TableOptions) -> boo
     labels_vary = roles.label is not None and _varies(sheet, roles.label, [] if row_each else roles.ids)
     if steps and (names_a_time(steps[0]) or row_each or labels_vary):
         return True
+    if steps and roles.has_cases and _FIRST_STEP.fullmatch(steps[0]):
+        return True
+    if steps and roles.has_cases and len(steps) < _SURELY_STEPS and steps[0].lower() == "t1" and roles.ids:
+        raise UserError(
+            f"the columns {listing(steps, 3)} may be steps in time or channels. Set `layout: rows` if each row is "
+            "a series, or `layout: columns` if each column is one."
+        )
     if steps and roles.has_cases and (len(steps) >= _SURELY_STEPS or not roles.ids):
         return len(steps) >= _SURELY_STEPS or roles.question is not None
     if labels_vary:
         raise UserError(
             f"the column {roles.label!r} changes from row to row. If each row is a case, set `layout: rows`; "
-            "if a case takes several rows, name the column that tells cases apart with `id`."
+            "if a case takes several rows, name the column that tells cases apart with `id`; "
+            "if it flags single steps, name it with `anomalies`."
         )
     return False
 

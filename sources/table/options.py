@@ -46,6 +46,7 @@ class TableOptions(ReadingOptions):
     covariates: Names = ()
     past_covariates: Names = ()
     label: str | None = None
+    anomalies: str | None = None
     text: str | None = None
     question: str | None = None
     answer: str | None = None

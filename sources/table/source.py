@@ -21,9 +21,12 @@ from tsllm.sources.table.columns import SPLIT_WORDS, NoNumbers
 from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
 from tsllm.sources.table.files import SUFFIXES, read_blocks, split_name
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.overlaps import Overlaps, opening_of
 from tsllm.sources.table.pieces import Pieces
 from tsllm.sources.table.records import Reader
 from tsllm.sources.table.times import Ticks
+
+_SURVEYED = ("labels", "times", "openings", "if_one_class")  # facts that only `settle` needs
 
 
 class Table(FileSource, TableOptions, Selection):
@@ -89,37 +92,52 @@ class Table(FileSource, TableOptions, Selection):
             facts["varying"] = sorted({c.name for case in cases for c in case.record.channels if _varies(c)})
         if chunk.facts["split"]:
             facts["rule"] = "by the file's name"
+            if chunk.facts["split"] != "train" and not has_cases:
+                facts["openings"] = list(filter(None, map(opening_of, cases)))
         elif columns.split:
             facts["rule"] = f"by the column {columns.split!r}"
         elif self.split_by == "entity" or (self.split_by is None and has_cases):
             names = [columns.entity] if columns.entity else [] if self.layout == "files" else columns.case_ids
             unnamed = f"the values in {listing(columns.values, 3)}" if columns.by_rows else "file"
             facts["rule"] = f"by {' and '.join(names) or unnamed}, {self.split}"
+            if not (self.split_by or self.names_cases or columns.question or columns.by_rows) and len(labels) == 1:
+                facts["if_one_class"] = self._survey_times(reader, cases)
         else:
-            times = reader.times
-            facts["clock"] = "steps" if times is None else "dates" if times.dated else "counter"
-            if times and not columns.by_rows:
-                ticks = times.ticks[times.known]
-            else:
-                ticks = np.concatenate([_ticks(case) for case in cases])
-            facts["times"] = summarise_times(ticks, self.split)
+            facts |= self._survey_times(reader, cases)
         return facts
+
+    def _survey_times(self, reader: Reader, cases: list[Case]) -> dict[str, Any]:
+        times = reader.times
+        if times and not reader.columns.by_rows:
+            ticks = times.ticks[times.known]
+        else:
+            ticks = np.concatenate([_ticks(case) for case in cases])
+        if reader.columns.covariates:  # the last rows may hold only their future values
+            ticks = ticks[ticks <= max(map(_last_target_tick, cases))]
+        clock = "steps" if times is None else "dates" if times.dated else "counter"
+        return {"clock": clock, "times": summarise_times(ticks, self.split)}
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         if not any(chunk.facts for chunk in chunks):
             raise UserError(f"{self.path}: no file has a column of numbers.")
         labels: Counter[str] = Counter()
-        times = defaultdict(list)
         for chunk in chunks:
             labels.update(chunk.facts.get("labels", {}))
+        classes = merge_spellings(labels)
+        if len(classes) == 1:  # a column named `class` that never changes makes no cases
+            chunks = [replace(chunk, facts=chunk.facts | chunk.facts.get("if_one_class", {})) for chunk in chunks]
+        times, openings = defaultdict(list), defaultdict(list)
+        for chunk in chunks:
+            openings[chunk.facts.get("split")] += chunk.facts.get("openings", [])
             if "times" in chunk.facts:
                 times[chunk.facts["clock"]].append(chunk.facts["times"])
         cutoffs = {clock: common_cutoffs(summaries) for clock, summaries in times.items()}
+        later = {"train": openings["validation"] + openings["test"], "validation": openings["test"]}
         shared = {"varying": sorted({name for chunk in chunks for name in chunk.facts.get("varying", ())})}
-        classes = merge_spellings(labels)
 
         def settled(facts: dict[str, Any]) -> dict[str, Any]:
-            own = {key: shared.get(key, fact) for key, fact in facts.items() if key not in ("labels", "times")}
+            own = {key: shared.get(key, fact) for key, fact in facts.items() if key not in _SURVEYED}
+            own["later"] = later.get(facts["split"], [])
             return own | {"classes": classes, "cutoffs": cutoffs.get(facts.get("clock"))}
 
         return [replace(chunk, facts=settled(chunk.facts)) if chunk.facts else chunk for chunk in chunks]
@@ -140,11 +158,11 @@ class Table(FileSource, TableOptions, Selection):
         spellings = {label_key(label): label for label in classes}
         stem, file_name = split_name(chunk.file or "")[0], split_name(self.file_of(chunk).name)[0]
         reader, cases = _read_piece(self._pieces(chunk), chunk.start)
-        named = bool(reader.columns.entity)
+        named, overlaps = reader.columns.entity_noun, Overlaps(facts["later"])
         for case in cases:
             entity = case.entity if named or self.layout != "files" else None
             record = replace(
-                case.record,
+                overlaps.trim(case),
                 id="/".join(filter(None, [chunk.dataset, stem, case.record.id])),
                 dataset=chunk.dataset,
                 labels=tuple(spellings[label_key(label)] for label in self._labels(chunk, case)),
@@ -159,8 +177,14 @@ class Table(FileSource, TableOptions, Selection):
                 record.split = record.split or self.split.of_entity(entity or file_name)
             # Ids in train.csv and test.csv may count from 1 in each, or name one series before and after a date.
             scope = f"{stem}/" if facts["split"] and entity and not named else ""
-            entities = [f"{scope}{entity or stem or file_name}", case.content if record.split else None]
-            record.entities = tuple(f"{chunk.dataset}:{name}" for name in dict.fromkeys(entities) if name)
+            record.local_entities = not (named and entity)
+            whom = (
+                f"{chunk.dataset}:{scope}{entity or stem or file_name}"
+                if record.local_entities
+                else f"{named}:{entity}"
+            )
+            content = [f"{chunk.dataset}:{case.content}"] if record.split and case.content else []
+            record.entities = tuple(dict.fromkeys([whom, *content]))
             if "varying" in facts:
                 record.item = None  # a case's name, or its file's, may state its label
                 self._drop_constants(record, facts["varying"])
@@ -201,6 +225,11 @@ def _read_piece(pieces: Pieces, piece: int) -> tuple[Reader, list[Case]]:
 
 def _ticks(case: Case) -> Ticks:
     return np.arange(case.record.length) if case.ticks is None else case.ticks
+
+
+def _last_target_tick(case: Case) -> int:
+    known = np.any([~np.isnan(channel.values) for channel in case.record.channels if channel.role == "target"], axis=0)
+    return int(_ticks(case)[known].max(initial=_ticks(case)[0]))
 
 
 def _varies(channel: Channel) -> bool:

@@ -53,6 +53,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path, data):
         ("name: sales", "name: README.md", "cannot name a part's folder"),
         ("examples: 1000", "examples: 1000\n    tokens: 5M", "`examples` and `tokens` both set"),
         ("examples: 1000", "weight: 2", "a `weight` is a share of the recipe's `tokens`"),
+        ("horizon: 8", "examples: 8", "`examples` is a key of the part"),
         ("seed: 3", "tokens: 1M", "go to none"),
         ("seed: 3", "holdout: [{kind: gift_evl, path: x}]", "holdout: unknown source kind 'gift_evl'"),
         (RECIPE, f"```yaml\n{RECIPE}```", "Remove the lines of backticks"),
