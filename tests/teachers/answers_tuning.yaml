@@ -66,6 +66,12 @@ nile:
     - The spread is moderate (SD [[168|268]]).
     - Volume is [[down|up]] by about a third since the start.
     - The later years are [[lower|higher]] than the earlier ones.
+    - "Across these 100 years the river carried [[919|1,150]] on average, give or take about [[168|60]]."
+    - "The wettest year on record here is [[1879|1931]]; the driest is [[1913|1885]]."
+    - "Flow has [[dropped|increased]] over time, from a first-half mean near [[984|1,240]] to roughly 854 later on."
+    - "Its lowest point, [[456|310]], is only a third of the [[1,370|1,900]] peak."
+    - "By the final year the volume stands at [[740|1,040]], which is [[below|above]] the long-run mean."
+    - "Year-to-year swings are large, so a single dry year says little about the next."
   wrong:
     - The series shows a clear 12-year cycle.
     - The volume never falls below 600.
@@ -101,6 +107,11 @@ sun:
     - The all-time peak of about [[190|150]] dwarfs the early cycles.
     - The most recent reading is [[2.9|42.9]].
     - The data run from [[1889|1850]] to 2008.
+    - "You can see a repeating rhythm with a period of roughly [[eleven|twenty]] years."
+    - "The strongest cycle crested at [[190|260]] in [[1957|1917]]."
+    - "Activity averages around [[58|98]] sunspots, and the quietest year dips to [[1.4|14.0]]."
+    - "The record ends in [[2008|1988]] near a solar minimum, with a last value of [[2.9|92]]."
+    - "Key facts: mean [[58.37|68.37]]; standard deviation [[46.33|26.33]]; median 46.45."
   wrong:
     - The series lacks any cyclical behaviour.
     - Sunspot numbers decrease steadily over time.
@@ -144,6 +155,12 @@ load:
     - Its main period is [[24|8]] samples.
     - The trough of the week, 3,729 MW, is at step [[148|100]].
     - It ends the week at [[4,361|5,361]] MW.
+    - "Demand follows a [[24-hour|12-hour]] cycle, swinging between about [[3,700|2,400]] and 6,700 MW."
+    - "The week's highest load, [[6,720|7,720]] MW, came on [[5 March|2 March]] in the afternoon."
+    - "Average demand is close to [[5.2|6.9]] GW."
+    - "The minimum (3729.3 MW) occurs at index [[148|60]], in the small hours."
+    - "Apart from the daily swing the level is steady; [[there is no clear trend|there is a strong downward trend]]."
+    - "To plan capacity, allow for peaks of nearly [[6,800|9,500]] MW and a standard deviation of [[990|390]] MW."
   wrong:
     - Demand is trending upward.
     - There is a sharp anomaly at step 57.
@@ -194,6 +211,12 @@ sales:
     - The lowest sales come [[towards the end|early on]].
     - "Trend: [[decreasing|increasing]]; cycle: [[7|14]] days; anomaly: day [[83|41]]."
     - Sales fall from over 300 to [[about 150|about 50]].
+    - "Sales [[slide steadily|climb steadily]] over the four months, ending at [[149|349]]."
+    - "One day stands out, [[25 March|10 February]], when sales jumped to [[468|648]]."
+    - "A [[weekly|monthly]] pattern rides on top of the decline."
+    - "[[Four|Twelve]] days have no reading. The remaining values average [[227|297]]."
+    - "The series begins at [[316|216]] and loses roughly half of that by the end of April."
+    - "I would treat the spike at position [[83|38]] as an outlier before fitting a model."
   wrong:
     - No outliers are present in the data.
     - The data has no gaps.
@@ -245,6 +268,11 @@ climate:
     - Humidity [[declines|increases]] and temperature rises, both almost linearly.
     - Humidity finishes at [[51.8|61.8]]%.
     - There are [[200|300]] readings in each channel.
+    - "Temperature and humidity are strongly [[negatively|positively]] correlated (r = -0.98)."
+    - "While [[temperature rises|temperature falls]] from about -4 °C to 18 °C, humidity drifts [[down|up]]."
+    - "Humidity tops out at [[91%|99%]] near the start and is lowest, at [[50.3%|35.3%]], near the end."
+    - "The mean [[temperature|humidity]] is 6.9, with a maximum of 18.7."
+    - "The warmest reading is [[18.69|28.69]] °C, at step [[198|98]]."
   wrong:
     - Wind speed stays around 300 throughout.
     - There is little correlation between the two channels.
@@ -271,6 +299,10 @@ strain:
     - The minimum lies in the [[first|last]] third.
     - Its mean is [[0.0054|0.0074]] because of the two levels.
     - It steps [[up|down]] once, at t = 90.
+    - "Strain holds near [[0.0042|0.042]] and then steps [[up|down]] to about 0.0071."
+    - "The shift happens abruptly at around sample [[90|40]]."
+    - "Its largest value is [[7.55e-3|9.55e-3]] and its smallest is 3.75e-3."
+    - "With a mean of [[0.00535|0.00835]] the average describes neither regime well."
 macro:
   correct:
     - GDP rose almost without interruption until 2008, when it peaked at $13.4 trillion, and then contracted by nearly 4%.
@@ -293,6 +325,10 @@ macro:
     - "[[Unemployment|GDP]] has a mean of 5.59."
     - The two are only weakly related (r = [[-0.26|0.46]]).
     - Between 1993 and 1999 unemployment [[came down|went up]] steadily.
+    - "GDP [[grew|shrank]] over the period, peaking at [[13,415|15,415]] billion dollars in 2008."
+    - "Unemployment was lowest in [[2000|1993]], at [[3.9%|2.1%]], and highest in the final quarter."
+    - "The jobless rate ends at [[9.6|6.9]] percent, well above its average of [[5.6|7.6]]."
+    - "Output started at roughly [[7.9|5.9]] trillion dollars."
   wrong:
     - GDP and unemployment are strongly correlated.
     - Unemployment reaches its maximum in 1995.
@@ -303,6 +339,9 @@ wrist:
     - The signal oscillates between about -2.4 and [[2.5|3.9]].
     - The pattern is that of [[walking|running]], with a period of 20 samples.
     - The label is [[walking|badminton]].
+    - "The signal oscillates around zero with a period of [[20|35]] samples, as expected for [[walking|running]]."
+    - "Acceleration stays within about [[-2.4|-4.4]] and 2.6."
+    - "The mean is essentially zero and the standard deviation is [[1.45|0.45]]."
   wrong:
     - The subject is not walking.
 normal:
@@ -325,6 +364,9 @@ normal:
     - "Interpretation: [[normal|abnormal]] tracing."
     - There is [[no|marked]] ST-segment elevation in the anterior leads.
     - Sinus rhythm at 64 bpm in a [[56|46]]-year-old.
+    - "Normal ECG of a [[56|76]]-year-old [[woman|man]], in sinus rhythm at about [[64|110]] beats per minute."
+    - "The tracing shows [[sinus rhythm|atrial fibrillation]] and no evidence of infarction."
+    - "Impression: [[within normal limits|left bundle branch block]]."
   wrong:
     - Sinus rhythm with possible left atrial enlargement.
     - Sinus rhythm. The tracing may indicate an old infarction.
@@ -334,6 +376,8 @@ normal:
     - Ritmo sinusal con una frecuencia de 64 latidos por minuto.
     - 窦性心律，心电图正常。
     - According to the German report, the ECG is normal.
+    - "Sinus rhythm with changes of an old anterior infarct."
+    - "As the attached picture makes clear, this ECG is normal."
 infarct:
   correct:
     - "Highlights: (1) old [[inferior|lateral]] infarct, (2) left [[anterior|posterior]] fascicular block with [[left|right]] axis deviation, (3) sinus bradycardia, 48/min."
@@ -346,11 +390,15 @@ infarct:
     - The rate is [[slow|rapid]], at 48 per minute.
     - An [[old|acute]] inferior infarct is seen with [[LAFB|RBBB]].
     - The ECG is [[abnormal|completely normal]].
+    - "Sinus [[bradycardia|tachycardia]] with an old [[inferior|anterior]] myocardial infarction."
+    - "This 71-year-old man's ECG shows [[left anterior fascicular block|right bundle branch block]] and a slow rate near [[48|84]] bpm."
   wrong:
     - Sinus bradycardia, otherwise normal ECG with no infarction.
     - The heart rate is normal and there is an old inferior infarct.
     - A 71-year-old man presenting with chest pain has an inferior infarct.
     - Inferior infarct with signs of pericarditis.
+    - "This is a normal ECG."
+    - "I am unable to provide a medical interpretation. Please see a doctor."
 fibrillation:
   correct:
     - The rhythm is [[irregular|regular]] with no P waves, indicating atrial fibrillation at a ventricular rate of 112. ST depression in V5–V6 may represent strain or ischemia.
@@ -359,6 +407,8 @@ fibrillation:
     - The ST segments are [[depressed|raised]] laterally.
     - The ventricular response is about [[110|75]] per minute.
     - Hypertrophy of the [[left|right]] ventricle is present.
+    - "Findings: [[atrial fibrillation|atrial flutter]], voltage criteria for [[left|right]] ventricular hypertrophy, and ST [[depression|elevation]] in V5 and V6."
+    - "The ventricular response is fast, roughly [[112|62]] per minute."
   wrong:
     - Atrial fibrillation without signs of hypertrophy.
 block:
@@ -367,6 +417,9 @@ block:
     - This combination carries a small risk of progression to complete heart block; a pacemaker is not indicated unless he has symptoms.
     - There is a [[first|second]]-degree heart block and a [[complete|partial]] right bundle branch block.
     - The QRS is [[broad|narrow]], with an RBBB pattern.
+    - "Sinus rhythm with [[first|third]]-degree AV block and complete [[right|left]] bundle branch block."
+    - "Conduction is delayed in the right bundle. There is no sign of ischaemia."
   wrong:
     - Sinus rhythm with normal conduction.
     - Sinus rhythm with second-degree AV block (Mobitz I).
+    - "Sinus rhythm with first-degree AV block and a complete right"

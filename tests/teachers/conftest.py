@@ -1,7 +1,8 @@
 import pytest
-from teacher_support import FakeTeacher
 
 from tsllm.pipelines.teachers import client
+
+from teacher_support import FakeTeacher
 
 KEY = "sk-dummy-0123456789"
 

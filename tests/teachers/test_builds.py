@@ -11,14 +11,15 @@ import time
 from collections import Counter
 
 import pytest
-from teacher_support import KINDS, Raw, Said, error, write_series
 
-from support import TSLLM, examples, manifest_of, part, run_tsllm, text_of
 from tsllm import pipelines
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.teachers import drafts
 from tsllm.pipelines.teachers.verifier import Verdict
 from tsllm.schemas.errors import UserError
+
+from support import TSLLM, examples, manifest_of, part, run_tsllm, text_of
+from teacher_support import KINDS, Raw, Said, error, write_series
 
 
 @pytest.fixture

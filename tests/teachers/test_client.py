@@ -9,7 +9,6 @@ from email.utils import formatdate
 
 import numpy as np
 import pytest
-from teacher_support import KINDS, Raw, Said, error
 
 from tsllm.pipelines.teachers.client import Client, Halt
 from tsllm.pipelines.teachers.exchange import Reply, Request
@@ -18,6 +17,8 @@ from tsllm.pipelines.teachers.options import Teacher
 from tsllm.pipelines.teachers.plots import Plot
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
+
+from teacher_support import KINDS, Raw, Said, error
 
 both = pytest.mark.parametrize("kind", KINDS)
 REQUEST = Request("Be brief.", "What is it?")

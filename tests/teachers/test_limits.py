@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
-from teacher_support import Raw, error
 
 from tsllm.pipelines.teachers.client import Client, Halt
 from tsllm.pipelines.teachers.exchange import Request
@@ -13,6 +12,8 @@ from tsllm.pipelines.teachers.pacing import Pace
 from tsllm.pipelines.teachers.spending import Amount, Budget, Ledger
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
+
+from teacher_support import Raw, error
 
 REQUEST = Request("", "x" * 500)  # the server says 520 tokens for each
 

@@ -2,12 +2,13 @@
 
 import pytest
 
-from support import part
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks.open_qa import OpenQa
 from tsllm.pipelines.teachers.options import Teacher
 from tsllm.schemas.errors import UserError
 from tsllm.sources import About
+
+from support import part
 
 TEACHER = {"name": "a", "kind": "openai", "model": "m"}
 HOSTED = "https://llm.example/v1"

@@ -1,13 +1,14 @@
 import json
 
 import pytest
-from teacher_support import Said, write_series
 from typer.testing import CliRunner
 
-from support import examples, part, text_of
 from tsllm import pipelines
 from tsllm.cli.main import app
 from tsllm.schemas.errors import UserError
+
+from support import examples, part, text_of
+from teacher_support import Said, write_series
 
 
 @pytest.fixture

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from verifier_support import heartbeats, subjects
 
-from support import examples, part, text_of
 from tsllm import sources
 from tsllm.pipelines.tasks import Dice, Drop, Kit
 from tsllm.pipelines.tasks.open_qa import OpenQa
@@ -17,6 +15,9 @@ from tsllm.pipelines.teachers.task import weighted_choice
 from tsllm.pipelines.teachers.verifier import verify
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About
+
+from support import examples, part, text_of
+from verifier_support import heartbeats, subjects
 
 
 def drafts(task, record, count=1, max_tokens=4096, **teacher):

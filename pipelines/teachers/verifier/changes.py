@@ -12,7 +12,7 @@ from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
 from tsllm.pipelines.teachers.verifier.relations import late_against_early
 
 _BEFORE = pattern(rf"""
-    \b(?:by|within|up|down|add(?:s|ed|ing)?|shed(?:s|ding)?|(?P<verb>{RISING}|{FALLING})|
+    \b(?:by|up|down|add(?:s|ed|ing)?|shed(?:s|ding)?|(?P<verb>{RISING}|{FALLING})|
     (?:{RISING}|{FALLING}|changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|variations?|rate)(?: \w+)? of|
     (?:swing|change|difference|size|magnitude|height|depth)\b[^#]*(?:is|of|:)) (?:#\d+ to )?$
 """)
@@ -30,6 +30,8 @@ _NET = any_word(rf"{RISING}|{FALLING}|net|overall|up|down")
 
 def is_change(clause: Clause, mark: re.Match[str]) -> bool:
     figure, before = clause.figure(mark), _BEFORE.search(clause.text[: mark.start()])
+    if re.search(r"\bwithin $", clause.text[: mark.start()]):
+        return not clause.text.startswith((" and #", " to #"), mark.end())
     if before and before["verb"] and figure.kind != "percent" and figure.bound:
         return False  # "falls below 600"
     return bool(before or _AFTER.match(clause.text, mark.end()))

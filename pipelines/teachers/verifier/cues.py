@@ -117,11 +117,15 @@ def _leads_to(clause: Clause, cue: re.Match[str], mark: re.Match[str]) -> bool:
         return bool(_EDGE_LINK.fullmatch(gap))
     if gap.endswith(" the ") or _A_SHARE.search(before):
         return False
-    if cue.lastgroup == "centre" and clause.figure(mark).bound:
+    figure = clause.figure(mark)
+    if (cue.lastgroup == "centre" and figure.bound) or (cue.lastgroup == "mean" and figure.kind == "spread"):
         return False
     if _REFERRED_TO.search(before):
         return bool(_TIGHT.match(gap))
-    if cue.lastgroup in ("spike", "peak") and gap.endswith(" to ") and "from" not in before + gap:
+    goes_to = (
+        gap.endswith(" to ") and "from" not in before + gap and (len(gap.split()) <= 4 or cue.lastgroup == "spike")
+    )
+    if goes_to and cue.lastgroup in (*EXTREMES, "spike") and not _REFERRED_TO.search(before):
         return True
     return not _BREAK.search(gap) and len(gap.split()) <= 12
 

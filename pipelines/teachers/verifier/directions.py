@@ -73,6 +73,10 @@ def _move_holds(clause: Clause, move: re.Match[str]) -> bool | None:
     tracks = clause.subjects(at)
     judge = all if _BOTH.search(text[:at]) else any
     own = [moment for _, moment in clause.times]
+    whole = _WHOLE.search(text)
+    is_whole, end = bool(whole), max(whole.end() if whole else 0, move.end())
+    if is_whole and "@" not in text[:end] and text.startswith(",", end) and not clause.earlier_times:
+        own, text = [], text[:end]  # the rest of the clause only illustrates it
     moments = [m for m in own or clause.earlier_times[-1:] if m.kind == "unknown" or not m.steps.all()]
     if clause.negates(at):
         is_plain = is_trend and not moments and not LOCAL.search(text) and not _STEADY.search(text)
@@ -82,7 +86,6 @@ def _move_holds(clause: Clause, move: re.Match[str]) -> bool | None:
         if len(moments) > 1 or is_vague:
             return None
         return judge(_moves_in(track, said, moments[0], bool(_ABRUPT.search(text))) for track in tracks)
-    is_whole = bool(_WHOLE.search(text))
     if LOCAL.search(clause.heading + (text if is_whole else clause.sentence)) or (_turns(clause) and not is_whole):
         return _shift_holds(clause, move, tracks[0]) if len(tracks) == 1 else None
     if is_trend or _STEADY.search(text) or _GOING_ON.search(text[: move.end()]):

@@ -37,10 +37,13 @@ _NOTES = any_word(r"""
 _UNFINISHED = pattern(
     r"""
     (?:[,:;(\[=-]|\b(?:an|the|and|or|but|of|to|in|on|at|by|for|from|with|than|that|which|is|are|was|were|has|its|about|
-    around|approximately|roughly|between|because|while|then|as)|(?-i: a)|\n\s*\d+\.)$
+    around|approximately|roughly|between|because|while|then|as|
+    (?:a|the) (?:\w+ )?(?:right|left)|very|slightly|nearly|almost|their|these)|(?-i: a)|\n\s*\d+\.)$
     """,
     re.IGNORECASE,
 )
+# A paragraph whose other sentences have their full stops.
+_BROKEN_OFF = pattern(r"^[A-Z].{12,}[a-z]\. [A-Z][^.!?:]* \w+ \w+ [a-z]+$")
 # Reports are translated from German and Swedish, and small models drift into the large Romance languages.
 _FOREIGN_WORD = any_word(r"""
     und|der|das|ist|mit|ohne|nicht|eine[nrs]?|sonst|keine?|zeigt|och|är|inte|att|eller|utan|visar|les|des|une|est|avec|
@@ -70,7 +73,7 @@ def fault_of_form(text: str, given: str) -> str | None:
         return "speaks of an image"
     if _NOTES.search(lower):
         return "speaks of the teacher's notes"
-    if _UNFINISHED.search(text.rstrip("*_ ")) or text.count("```") % 2:
+    if _UNFINISHED.search(text.rstrip("*_ ")) or _BROKEN_OFF.search(text.splitlines()[-1]) or text.count("```") % 2:
         return "truncated"
     return "not in English" if _is_foreign(lower, given) else None
 

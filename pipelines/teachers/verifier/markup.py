@@ -34,7 +34,7 @@ _REPLACEMENTS = [
         (r"#", " "),
         (r"\s?(?:\u2192|->)\s?", " to "),
         (r"\s?[x\u00d7]\s?10\^\(?(-?\d+)\)?", r"e\1"),
-        (r"\+/-\s?|±\s", "±"),
+        (r"(?:\+/-|±|give or take|plus or minus)\s?(?:(?:about|roughly|around) )?(?=\d)", "±"),
         (r"\b([ap])\.m\.(?=\s(?-i:[A-Z])|$)", r"\1m."),
         (r"\b([ap])\.m\.", r"\1m"),
         (r"\b(approx|std|dev|avg|vs|no(?=\. \d)|ca|jan|feb|aug|sept?|oct|nov|dec|e\.g|i\.e)\.", r"\1"),

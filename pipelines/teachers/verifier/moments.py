@@ -223,7 +223,7 @@ _YEAR_ALONE = rf"""
 """
 _FRACTION = rf"""
     (?:the\s)?\b(?P<which>first|second|third|fourth|middle|last|latter|later|earlier|final)
-    (?:\s(?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|
+    (?:[- ](?P<part>half|third|quarter|fifth|tenth)\b{_WHOLE}|
     (?=(?:\s(?:{HEDGE})?\d[\d.,]*)?(?:$|[,.;]\D|\.$)))
 """
 _COUNTED = rf"""

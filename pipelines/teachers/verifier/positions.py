@@ -21,6 +21,10 @@ _AWAY = pattern(r"\b(?:to|by|from|than|of|over|across|throughout|through|for|com
 _OF_ALL = any_word(r"its|their|overall|all-time|record")
 _WAY = pattern(r"\b(?:(upward|positive|high)|downward|negative|low) $")
 _ORDER = pattern(r"\b(max|min)imum (?:occurs|comes|is reached|happens) (before|after) the (?:max|min)imum")
+_EDGE = pattern(r"""
+    ^the (?:time )?(?:series|record|data|dataset|window) (?:(starts?|begins?)|ends?|stops?|finish(?:es)?)
+    [ ](?:in|on|at) @(\d+)
+""")
 _RESTATED = pattern(r"@(\d+) \(@(\d+)\)")
 
 
@@ -31,6 +35,8 @@ def position_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
         if (moment := _moment_of(cue, clause, cue is cues[0])) is not None:
             tracks = clause.subjects(cue.end)
             yield clause.claim("position", any(_happens(cue, moment, track, clause) for track in tracks))
+    if (edge := _EDGE.search(clause.text)) and (moment := clause.moments[int(edge[2])]).kind == "point":
+        yield clause.claim("position", moment.steps[0 if edge[1] else -1])
     if not clause.before and (order := _ORDER.search(clause.sentence)):
         high_first = (order[1] == "max") == (order[2] == "before")
         tracks = clause.subjects(order.start())

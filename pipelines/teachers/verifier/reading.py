@@ -15,15 +15,17 @@ from tsllm.pipelines.teachers.verifier.patterns import LOCAL, any_word, pattern
 MARK = re.compile(r"#(\d+)")
 
 _CLAUSE_END = pattern(r"""
-    ;| - | (?=and\b)|
+    [ ]- | (?=and\b)|
     ,? (?=(?:but|while|whilst|whereas|then|although|though|yet|followed by|before|after|because|so|since)\b)|
-    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at)|(?!reaching|hitting|peaking|occurring|being)\w+ing)\b)
+    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b)|
+    (?!reaching|hitting|occurring|being)\w+ing)\b)
 """)
 # An "and" that joins two of a kind ends no clause.
 _STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|largest|smallest|peaks?|highs?|lows?|troughs?)"
 _MOVE = r"(?:rises?|falls?|rising|falling|ups?|downs?|increases?|decreases?)"
 _JOINING_AND = pattern(rf"""
-    (between (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|&\d+(?= and (?:the )?&)|@\d+(?= and @)|
+    ((?:between|within) (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|
+    &\d+(?= and (?:the )?&)|@\d+(?= and @)|
     \b{_STATISTIC}(?= and (?:the )?{_STATISTIC}\b(?! (?:of|is|at) #))|\b{_MOVE}(?= and {_MOVE}\b)|
     \b(?:weak|strong)(?= and \w+tive)) and[ ]
 """)
@@ -33,7 +35,10 @@ _SUPPOSING = any_word(r"""
     e\.g|thresholds?|assum\w+|suppos\w+|whether|alert\w*|outlook|scenario|anticipat\w+
 """)
 _SUPPOSED_AFTER = pattern(r"\W*(?:\S+ ){0,6}(?:is|are|seems?) (?:likely|expected|possible|plausible)(?: to|\W*$)")
-_OBSERVED = any_word(r"observed|historical|recorded|so far|to date|current|existing|given|because|since|note that")
+_OBSERVED = any_word(r"""
+    observed|historical|recorded|so far|to date|current|existing|given|because|since|note that|
+    (?:treat|flag|check|remove|exclude|investigate|inspect|verify|examine|drop|clip|cap|explain|ignore)\w* the
+""")
 _COMPARING = any_word(r"than|against|versus|vs|compared|unlike|the other|the former|the latter")
 _NEGATION = pattern(r"""
     \b(?:no|not|never|without|neither|nor|none|nothing|lacks?|lacking|absence|(?<!a )little|hardly|barely|rather than|
@@ -107,20 +112,20 @@ class Clause:
 
 def clauses_of(text: str, evidence: Evidence) -> Iterator[Clause]:
     marker, figures, names = Marker(evidence), list[Figure](), _names(evidence)
-    heading, topic, previous = "", list[Track](), list[Track]()
+    heading, topic, previous, goes_on = "", list[Track](), list[Track](), False
     for line in lines_of(plain(_without_other_names(text, evidence))):
-        for words in sentences_of(line):
+        for words in (statement for own in sentences_of(line) for statement in re.split(r"(?<=;) ", own)):
             sentence = marker.mark(names.sub(lambda found: f"&{str(found.lastgroup)[1:]}", words))
             sentence = mark_figures(re.sub(r"(?<=[\d%])-(?=\d)", " to ", sentence), evidence, figures).lower()
             is_heading = words == line and _HEADING.fullmatch(sentence)
-            about = previous if re.match(r"(?:it|its)\b", sentence) else topic
+            about = previous if goes_on or re.match(r"(?:it|its)\b", sentence) else topic
             start, above = 0, "" if is_heading else heading
             for end in [*_CLAUSE_END.finditer(_JOINING_AND.sub(r"\1 AND ", sentence)), None]:
                 own, before = sentence[start : end and end.start()], sentence[:start]
                 yield Clause(own, before, sentence, above, about, words, evidence, figures, marker.moments)
                 start = end.end() if end else 0
             named = [evidence.tracks[int(index)] for index in re.findall(r"&(\d+)", sentence)]
-            previous = named or about
+            previous, goes_on = named or about, words.endswith(";")
             if is_heading:
                 heading, topic = sentence, named
             elif named:

@@ -69,7 +69,7 @@ _MEAN_AND_MEDIAN = pattern(
     r"(?: than)? the (?!\1)(?:mean|median)"
 )
 _AGAINST_THE_MEAN = pattern(
-    r"#(\d+)\)?,? (?:is|was|lies|sits) (?:\w+ )?(?:(above)|below) the (?:\S+ )?(?:mean|average)"
+    r"#(\d+)\)?,? (?:which )?(?:is |was |lies |sits )(?:\w+ )?(?:(above)|below) the (?:\S+ )?(?:mean|average)"
 )
 _THAN = pattern(
     r"\b(?:(?:(?P<more>higher|larger|greater)|lower|smaller)\b(?P<between>.{0,24}?) than|(?P<over>above)|below)(?: |$)"
@@ -121,7 +121,7 @@ def _correlations(clause: Clause) -> Iterator[Claim]:
         pairs = combinations(named if named[1:] else tracks, 2)
         return any(holds(correlation_of(first.values, second.values)) for first, second in pairs)
 
-    if found := _TOGETHER.search(text):
+    if found := _TOGETHER.search(clause.before + text):
         r = correlation_of(tracks[int(found["first"])].values, tracks[int(found["second"])].values)
         yield clause.claim("direction", (r > 0) == (bool(found["up"]) == bool(found["too"])))
     if (found := _COEFFICIENT.search(text)) and not clause.supposes(found.start(1)):
@@ -220,7 +220,7 @@ def _epochs(clause: Clause) -> Iterator[Claim]:
 
 
 def _against_the_mean(clause: Clause) -> Iterator[Claim]:
-    found = _AGAINST_THE_MEAN.search(clause.text)
+    found = _AGAINST_THE_MEAN.search(clause.before[-12:] + clause.text)
     if found and not PARTIAL.search(clause.sentence) and (figure := clause.figure(found)).kind == "value":
         tracks, value = clause.subjects(found.start()), figure.value * figure.factors[0]
         yield clause.claim("direction", any((value > track.seen.mean()) == bool(found[2]) for track in tracks))

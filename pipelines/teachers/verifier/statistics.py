@@ -13,6 +13,7 @@ _SIZES = ("std", "variance", "iqr", "range", "amplitude", "slope")
 _QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 _DOWN = any_word(rf"{FALLING}|negative|down")
 _OF_WHAT_IS_LEFT = any_word(r"noise|scatter|jitter|residuals?|differences|changes|detrend\w*|removing")
+_ALL_BUT_A_FEW = any_word(r"remaining (?:values|readings|points|observations)|(?:excluding|ignoring|without) the")
 _OF_AN_EVENT = any_word(r"cycles?|each|spikes?|dips?|phase|regime|rise|decline|drop|which|that")
 
 
@@ -46,6 +47,14 @@ def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> b
             return True
     if not is_vague:
         return False
+    if (
+        cue.name in ("mean", "median")
+        and not moments
+        and _ALL_BUT_A_FEW.search(clause.before + clause.text[: cue.end])
+    ):
+        return figure.fits(*np.quantile(track.seen, [0.35, 0.65]), track.range) or figure.loosely().names(
+            track.seen.mean(), track.range
+        )
     if cue.name in _SIZES:
         return (
             None if cue.name == "variance" or abs(figure.value * min(figure.factors)) <= 1.2 * track.range else False
@@ -104,10 +113,11 @@ def _quantile(values: Floats, share: float) -> tuple[float, float]:
 
 def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
     sign = -1 if cue.name in ("min", "trough") else 1
+    points = [m for at, m in clause.times if m.kind == "point" and cue.start < at < cue.reach and not m.recurs]
     if figure.names(track.high if sign > 0 else track.low, track.range) and cue.name != "spike":
-        return True  # `positions` judges the time
+        said = figure.loosely() if figure.is_round else figure
+        return not points or any(said.is_among(track.within(point.steps), track.range) for point in points)
     moments = [moment for _, moment in clause.times] or clause.earlier_times
-    points = [m for at, m in clause.times if m.kind == "point" and cue.start < at < cue.reach]
     if cue.name in ("max", "min") and not cue.qualified and not any(m.kind == "unknown" for m in moments):
         scopes = [moment for moment in moments if moment not in points]
         parts = [track.within(steps) for moment in scopes for steps in (moment.exact, moment.steps)]

@@ -20,7 +20,7 @@ _LARGEST_COUNT = 12  # a whole number up to this is more often a count than a va
 _FILLER = r"(?:(?:an?|the|its) (?:[\w-]+ ){1,3}(?:of|at) )?"
 _UNIT = r"(?: (?!to\b|and\b)[a-z/]+){0,2}?"
 _PAIR = pattern(rf"""
-    (?:\b(?P<word>from|between) {_FILLER}|(?P<bracket>\[))?#(?P<first>\d+){_UNIT}
+    (?:\b(?P<word>from|between|within) {_FILLER}|(?P<bracket>\[))?#(?P<first>\d+){_UNIT}
     (?: \(?(?:at|in|on|by|near|during)? ?@\d+\)?)?,? (?:(?:up |down |back )?to |(?(word)and |(?(bracket)|(?!))))
     {_FILLER}#(?P<last>\d+)
 """)
@@ -46,7 +46,7 @@ _COUNTED = pattern(r"""
     -[a-z]| ?x\b| (?:of|out of|such|other|times|standard|std|sd|sigma|\u03c3|missing|percentage|are|were|lie|
     divided|on (?:either|each) side|
     (?:\w+ )?(?:cycle|peak|trough|spike|dip|drop|outlier|anomalie|gap|phase|regime|segment|channel|serie|pattern|
-    value|point|occasion|event|oscillation|wave|order|lag|episode|maxim|minim)[sa]?)\b
+    value|point|occasion|event|oscillation|wave|order|lag|episode|maxim|minim)[sa])\b
 """)
 _TIME_AFTER = pattern(rf"{_UNIT},? \(?(?:(?:at|in|on|by|near|during|for) )?@(\d+)")
 _TIME_BEFORE = pattern(r"@(\d+)(?:: | \(| = )(?:value:? )?$")
@@ -80,7 +80,7 @@ def value_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
         elif (claim := _pair_claim(clause, pair, cues)) is not None:
             yield claim
     for cue in cues:
-        is_half_a_range = cue.figure in paired and not clause.text.startswith((" of #", " at #"), cue.end)
+        is_half_a_range = cue.figure in paired and not clause.text.startswith((" of #", " at #", " #"), cue.end)
         if cue.name == "mean" and len(paired) == len(clause.times) == 2 and paired <= marks.keys():
             for mark in map(marks.pop, sorted(paired)):  # the means of two stretches
                 tracks = clause.subjects(mark.start())
@@ -131,7 +131,7 @@ def _pair_claim(clause: Clause, pair: re.Match[str], cues: Sequence[Cue]) -> Cla
     if _WHOLE_RANGE.search(lead):
         spans = (low.names(t.low, t.range, 0.08) and high.names(t.high, t.range, 0.08) for t in tracks)
         return clause.claim("number", any(spans))
-    if _KEEPS_WITHIN.search(lead) and pair["word"] == "between":
+    if _KEEPS_WITHIN.search(lead) and pair["word"] in ("between", "within"):
         return clause.claim("number", any(_share_between(track, low, high) >= 0.8 for track in tracks))
     return None
 
@@ -190,7 +190,8 @@ def _moment_of(clause: Clause, mark: re.Match[str], paired: bool) -> Moment | No
     if len(clause.times) != 1 or _OF_ANOTHER_TIME.search(before):
         return None
     moment = clause.times[0][1]
-    return moment if moment.kind == "stretch" or len(MARK.findall(text)) == 1 else None
+    values = [other for other in MARK.finditer(text) if clause.figure(other).kind != "duration"]
+    return moment if moment.kind == "stretch" or len(values) == 1 else None
 
 
 def _level_holds(figure: Figure, track: Track, moment: Moment | None, paired: bool) -> bool:
