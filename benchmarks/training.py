@@ -142,12 +142,13 @@ class Bench:
     def loader(self):
         """One pass, in processor time and from a cold start: reading, tokenising, scaling and packing."""
         loader = Loader(self.corpus, self.preset, "finetune", self.objective("finetune"))
-        left, tokens, began = sum(pool.total.total_tokens for pool in loader.pools), 0, time.process_time()
+        wanted = min(sum(pool.total.total_tokens for pool in loader.pools), 20e6)
+        tokens, began = 0, time.process_time()
         for step in loader.steps():
-            tokens += sum(len(work.inputs.tokens) for work in step.works)
-            if (left := left - step.tokens) <= 0 or tokens > 20e6:
-                return tokens / (time.process_time() - began)
-        return None
+            tokens += step.tokens
+            if tokens >= wanted:
+                break
+        return tokens / (time.process_time() - began)
 
 
 def main():

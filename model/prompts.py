@@ -56,7 +56,10 @@ def forecast_prompt(
     start = max(origin - context, 0)
     history = record.window(target, start, origin)
     if np.isnan(history.values).all():
-        raise UserError(f"{record.id}: {target.name!r} has no value in its last {origin - start} steps.")
+        raise UserError(
+            f"{record.id}: {target.name!r} has no value in its last {origin - start} steps. "
+            "Leave it out, or raise the context."
+        )
     past, future = [], []
     for channel in record.channels:
         if channel.role == "past_covariate":

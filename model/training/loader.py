@@ -114,9 +114,8 @@ class Loader:
 
     def _pack(self, examples: list[Example], tokens: int, random: np.random.Generator, training: bool) -> list[Work]:
         """Longest first, each into the lightest row, so that no rank waits for another."""
-        rows: list[list[Example]] = [
-            [] for _ in range(-(-tokens // (self._ranks * self._preset.micro_tokens)) * self._ranks)
-        ]
+        passes = -(-tokens // (self._ranks * self._preset.micro_tokens))
+        rows: list[list[Example]] = [[] for _ in range(passes * self._ranks)]
         loads = [(0, row) for row in range(len(rows))]
         for example in sorted(examples, key=self._objective.size, reverse=True):
             load, row = loads[0]

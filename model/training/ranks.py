@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
+from torch.distributed.fsdp import fully_shard
 from torch.distributed.tensor import DTensor, distribute_tensor
 from torch.nn.parallel import DistributedDataParallel
 
@@ -47,11 +47,8 @@ class Ranks:
         if not (shard and isinstance(module, Network)):
             return DistributedDataParallel(module.to(self.device), gradient_as_bucket_view=True)
         mesh = init_device_mesh(self.device.type, (self.count,))
-        policy = MixedPrecisionPolicy(
-            torch.bfloat16 if module.bf16 else None, torch.float32, cast_forward_inputs=False
-        )
         for layer in decoder_layers(module.backbone):  # each moves to the device as it is sharded
-            fully_shard(layer, mesh=mesh, mp_policy=policy)
+            fully_shard(layer, mesh=mesh)
         fully_shard(module, mesh=mesh, reshard_after_forward=True)
         return module
 

@@ -49,6 +49,9 @@ def train(
     manifest = Manifest.read(location)
     if not any(shard.split == "train" for shard in manifest.shards):
         raise UserError(f"{corpus} has no training split.")
+    for key in changes or ():
+        if start_from and key.split(".")[0] in ("backbone", "model") and not key.startswith("model.lora"):
+            raise UserError(f"{key} cannot be set with --from: the architecture is that of {start_from}.")
     wanted = _wanted(settings, stages or (["finetune"] if start_from else []))
     fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses"})
     fixed["--from"] = start_from and str(locate(start_from) if locate(start_from).exists() else start_from)
@@ -76,11 +79,12 @@ def train(
             for name in remaining:
                 checkpoint = folder.latest()
                 assert checkpoint is not None
+                if name != remaining[0]:
+                    gc.collect()  # hooks tie the last stage's model into cycles, and this one needs its memory
                 try:
                     StageRun(name, settings, location, checkpoint, folder, ranks).run(progress)
                 except torch.OutOfMemoryError as error:
                     raise UserError(f"{name} ran out of GPU memory. {_LESS_MEMORY}") from error
-                gc.collect()  # hooks tie the model into cycles, and the next stage needs its memory
             state, history = _read(folder)
     if not any(stage.steps for stage in history.stages[state.inherited :]):
         raise UserError(f"{corpus} has no example for {', '.join(wanted)}. Choose another stage with --stage.")

@@ -48,7 +48,8 @@ class StageRun:
         if (checkpoint / OPTIMISER_NAME).exists():
             with open_tensors(checkpoint / OPTIMISER_NAME) as read:
                 self._learner.restore(read)
-        self._failures = 0
+        self._validation = self._loader.validation()
+        self._failures = 0  # steps in a row that taught nothing
 
     def run(self, progress: bool) -> None:
         done, budget = self._done, self._loader.budget
@@ -59,7 +60,6 @@ class StageRun:
             self._folder.save(self._model, self._state, {})
             return
         self._introduce()
-        self._validation = self._loader.validation()
         with Monitor(self._folder.logs if self._ranks.leads else None, done, budget, progress) as monitor:
             if not done.steps:
                 done.validation_before = self._validate(monitor)
@@ -102,7 +102,7 @@ class StageRun:
         done.steps += 1
         done.tokens += step.tokens
         self._failures = 0 if losses and losses["gradient_norm"] else self._failures + 1
-        if self._failures >= (min(done.steps, _FAILURES_IN_A_ROW) if done.tokens >= budget else _FAILURES_IN_A_ROW):
+        if self._failures >= _FAILURES_IN_A_ROW or (done.tokens >= budget and self._failures == done.steps):
             if losses is None:
                 raise UserError(f"{done.name} diverged: its losses are not finite. Lower learning_rate, in a new run.")
             raise UserError(
@@ -121,9 +121,8 @@ class StageRun:
     def _introduce(self) -> None:
         done, loader = self._done, self._loader
         shares = sorted(loader.shares().items(), key=lambda item: -item[1])
-        line = (
-            f"{done.name}: {loader.budget:,} tokens from {listing((f'{p} {share:.0%}' for p, share in shares), 12)}."
-        )
+        parts = listing((f"{part} {share:.0%}" for part, share in shares), 12)
+        line = f"{done.name}: {loader.budget:,} tokens from {parts}."
         if loader.unmatched:
             line += f" The mixture names what the corpus lacks: {listing(loader.unmatched)}."
         self._say(line + (f" Resuming at {done.tokens:,}." if done.steps else ""))

@@ -12,7 +12,7 @@ from tsllm.model import TsLLM, network, text_prompt, train
 from tsllm.model.backbone import new_backbone
 from tsllm.model.training import learner
 from tsllm.model.training.loader import Loader
-from tsllm.model.training.objectives import Work, objective_of
+from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
 from tsllm.model.training.ranks import Ranks
 from tsllm.schemas.checkpoint import STAGES, History
@@ -102,9 +102,9 @@ def test_a_run_stopped_in_each_stage_and_resumed_is_the_unbroken_run(small_corpu
 def test_accumulated_passes_give_the_step_of_one_pass():
     def step(groups):
         model = random_model()
-        one = learner.Learner(objective_of("finetune", model, LossWeights()), Ranks(0, 1, model.device), 0)
-        batches = [batch_of(model, group) for group in groups]
-        return one.update([Work(batch, batch.counts()) for batch in batches], 1e-3, 0)
+        objective = objective_of("finetune", model, LossWeights())
+        works = [objective.prepare(group, None, training=False) for group in groups]
+        return learner.Learner(objective, Ranks(0, 1, model.device), 0).update(works, 1e-3, 0)
 
     examples = mixed_examples()
     assert step([examples[:1], [], examples[1:]]) == pytest.approx(step([examples]), rel=1e-4)
@@ -163,6 +163,11 @@ def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, t
 def test_other_settings_are_refused_by_name(small_corpus, trained, changes, message):
     with pytest.raises(UserError, match=message):
         run(small_corpus, trained, changes)
+
+
+def test_fine_tuning_refuses_another_architecture(small_corpus, trained, tmp_path):
+    with pytest.raises(UserError, match="cannot be set with --from"):
+        run(small_corpus, tmp_path, {"model.adapter": "mlp"}, start_from=trained)
 
 
 def test_a_finished_run_is_left_alone_and_refuses_another_corpus(small_corpus, trained, tmp_path):
