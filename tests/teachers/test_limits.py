@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import pairwise
 
 import pytest
 
@@ -89,7 +90,7 @@ def test_requests_are_spread_evenly_over_a_minute():
     pace = Pace(120, None, clock)
     turns = [pace.wait(1, clock.sleep) for _ in range(300)]
     assert 114 <= busiest_minute(turns, lambda turn: 1) <= 120
-    assert min(later.time - earlier.time for earlier, later in zip(turns, turns[1:], strict=False)) >= 0.45
+    assert min(later.time - earlier.time for earlier, later in pairwise(turns)) >= 0.45
 
 
 def test_tokens_that_a_reply_did_not_use_go_to_later_requests():

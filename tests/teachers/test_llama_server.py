@@ -1,4 +1,4 @@
-"""A real model behind a real server. TSLLM_LLAMA_SERVER names llama.cpp's `llama-server`, and TSLLM_GGUF a chat model."""
+"""A real server. TSLLM_LLAMA_SERVER names llama.cpp's `llama-server`, and TSLLM_GGUF a chat model."""
 
 import os
 import socket

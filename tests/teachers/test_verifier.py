@@ -13,7 +13,7 @@ ANSWERS = sorted(Path(__file__).parent.glob("answers_*.yaml"))
 
 
 def test_planted_errors_are_rejected_and_correct_answers_kept():
-    """The figures are those in the manual. Held-out mistakes are counted and not shown, so that nobody tunes on them."""
+    """As in the manual. Held-out mistakes are counted and not shown, so that nobody tunes on them."""
     results = {file.stem: mistakes(file) for file in ANSWERS}
     counts = {name: (len(rejected), len(missed)) for name, (rejected, missed, _, _) in results.items()}
     for name, (most_rejected, most_missed) in {"answers_held_out": (2, 13), "answers_tuning": (0, 9)}.items():

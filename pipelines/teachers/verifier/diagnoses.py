@@ -28,7 +28,7 @@ _RATE = pattern(r"""
     (\d{2,3})\b(?! ?(?:hz|-|to))
 """)
 _MEASUREMENT = pattern(r"""
-    (?<!every )\b(?:(\d+(?:\.\d+)?) ?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees)(?!\w)|
+    (?<!every )\b(?:(\d+(?:\.\d+)?)[- ]?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees?)(?!\w)|
     (0\.\d+) ?(?:s|sec|seconds?)\b)
 """)
 _LEAD = pattern(r"\b(v\d{1,2}|av[^\W\dbge])\b|\bleads? (iv|vi+)\b")

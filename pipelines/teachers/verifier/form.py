@@ -32,7 +32,7 @@ _NOTES = any_word(r"""
     (?:measured|provided|given|supplied|listed) facts|facts (?:above|provided|given|listed)|system prompt|
     (?:the|your) prompt (?:says|states|gives|asks)|(?:original|german|swedish|provided|source) (?:report|note)|
     the note (?:says|states|mentions|indicates)|(?:provided|given) (?:labels?|statements)|
-    translat(?:ed|ion) (?:from|of)|the (?:reader|note) (?:has only|may be in)|in at most \d+ words
+    translat(?:ed|ion) (?:from|of|text)|the (?:reader|note) (?:has only|may be in)|in at most \d+ words
 """)
 _UNFINISHED = pattern(
     r"""

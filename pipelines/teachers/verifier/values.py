@@ -159,6 +159,15 @@ def _lone_figure_holds(clause: Clause, mark: re.Match[str], paired: bool) -> boo
         return None
     if abs(figure.value) <= 5 and _OF_A_SCORE.search(clause.before + clause.text[: mark.start()]):
         return None
+    if (
+        figure.kind == "spread"
+        and re.search(r"\b(?:mean|average)", clause.sentence)
+        and not PARTIAL.search(clause.sentence)
+    ):
+        sizes = [
+            size for t in tracks for size in (t.seen.std(), 2 * t.seen.std(), t.range / 2, *np.divide(t.swings, 2))
+        ]
+        return any(figure.loosely().sizes(size, 0.15) for size in sizes)
     if is_change(clause, mark):
         verdicts = [change_holds(clause, mark, track) for track in tracks]
         return None if None in verdicts else any(verdicts)
