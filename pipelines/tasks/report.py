@@ -174,7 +174,8 @@ class Report(TeacherTask):
         notes = _notes(record, 0 if record.split else start, stop)
         numbers = teacher.show == "numbers" and sum(len(one.values) for one in measured) <= _MOST_NUMBERS
         fields = _fields(record, series) | self.shown(record, measured, tracks, numbers) | _findings(record)
-        fields |= {"instruction": instruction, "ecg": ecg, "notes": notes, "rate": rates and round(mean_rate(rates))}
+        fields |= {"instruction": instruction, "ecg": ecg, "notes": notes}
+        fields["rate"] = round(mean_rate(rates)) if rates else None
         request = self.request("report_teacher", fields, teacher, sound, words)
         meta = {"style": style, "labels": record.labels, "teacher_prompt": f"{request.system}\n\n{request.prompt}"}
         given = " ".join([record.description or "", *record.attributes.values(), *record.labels, *notes])

@@ -204,7 +204,7 @@ class Client:
             raise
         finally:
             self._budget.settle(most, used)
-        cost = teacher.price and teacher.price.of(read, written)
+        cost = teacher.price.of(read, written) if teacher.price else None
         return Reply(self._hide_key(reply.text), reply.ending, read, written, cost)
 
     def _connect(self) -> Endpoint:

@@ -52,7 +52,8 @@ def measure(series: Sequence[Series]) -> list[Track]:
 def facts_in_words(record: Record, series: Series, facts: dict[str, Any]) -> str:
     """With the dates of the steps that they name, which a model would get wrong by counting."""
     events = [*facts.get("level_shifts", ()), *facts.get("spikes", ()), facts.get("turn", {})]
-    steps = sorted({facts.get("min_at"), facts.get("max_at"), *(event.get("at") for event in events)} - {None})
+    named = [facts.get("min_at"), facts.get("max_at"), *(event.get("at") for event in events)]
+    steps = sorted({step for step in named if step is not None})
     times = [(step, readable_time(record.time_at(series.offset + step))) for step in steps]
     return " ".join([*describe(facts), *(f"Step {step} is {time}." for step, time in times if time)])
 

@@ -100,7 +100,7 @@ def test_what_a_teacher_is_told_is_never_rejected():
 
 
 def test_a_report_as_target_keeps_its_prompt_and_hides_the_findings_from_the_student():
-    made = drafts(Report(), subjects()["infarct"], 24)
+    made = drafts(Report(), replace(subjects()["infarct"], dataset="ECGs"), 24)
     assert {draft.meta["style"] for draft in made} == {"structured", "narrative", "interpretative"}
     for draft in made:
         example = draft.with_words("Old inferior infarct.")

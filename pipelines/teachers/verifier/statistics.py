@@ -52,9 +52,8 @@ def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> b
         and not moments
         and _ALL_BUT_A_FEW.search(clause.before + clause.text[: cue.end])
     ):
-        return figure.fits(*np.quantile(track.seen, [0.35, 0.65]), track.range) or figure.loosely().names(
-            track.seen.mean(), track.range
-        )
+        low, high = np.quantile(track.seen, [0.35, 0.65])
+        return figure.fits(low, high, track.range) or figure.loosely().names(track.seen.mean(), track.range)
     if cue.name in _SIZES:
         return (
             None if cue.name == "variance" or abs(figure.value * min(figure.factors)) <= 1.2 * track.range else False
