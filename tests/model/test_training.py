@@ -1,9 +1,19 @@
 import shutil
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
-from model_support import BACKBONES, PRESET, batch_of, changed, mixed_examples, random_model, saved_weights
+from model_support import (
+    BACKBONES,
+    PRESET,
+    batch_of,
+    changed,
+    forecasting,
+    mixed_examples,
+    random_model,
+    saved_weights,
+)
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
@@ -36,14 +46,27 @@ def test_every_stage_lowers_its_validation_loss_and_is_recorded(trained):
     stages = History.read(locate(trained)).stages
     assert tuple(stage.name for stage in stages) == STAGES
     for stage in stages:
-        before, after = (
-            sum(terms["loss"] for terms in one.values()) for one in (stage.validation_before, stage.validation)
-        )
-        assert after < before
+        term = "reconstruction" if stage.name == "codec" else "text"  # five steps move the others less than noise does
+        assert all(terms[term] < stage.validation_before[part][term] for part, terms in stage.validation.items())
         assert stage.finished and stage.tokens >= 1500
         assert [part.name for part in stage.corpus.parts] == ["ahead", "basics", "plain"]
         assert stage.corpus.datasets
     assert set(stages[-1].validation) == {"ahead", "basics"}
+
+
+def test_a_few_steps_teach_it_to_continue_a_cycle_at_any_level():
+    model, random = random_model(), np.random.default_rng(0)
+
+    def cycle():
+        values = random.uniform(-1e3, 1e3) + 10 * np.sin(np.arange(128) * np.pi / 6 + random.uniform(0, 7))
+        return forecasting(values[:64], values[64:])
+
+    objective = objective_of("finetune", model, LossWeights())
+    one = learner.Learner(objective, Ranks(0, 1, model.device), 0)
+    for step in range(40):
+        one.update([objective.prepare([cycle() for _ in range(6)], random, training=True)], 3e-3 * (1 - step / 40), 0)
+    ((forecast,),) = model.fill([unseen := cycle()])
+    assert np.abs(forecast.values - unseen.series[1].values).mean() < 1.5  # a flat line is off by 6.4
 
 
 def test_each_stage_moves_only_its_weights_and_alignment_keeps_the_backbones_logits(small_corpus, tmp_path, tokenizer):
