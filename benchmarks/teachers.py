@@ -2,11 +2,12 @@
 
 import argparse
 import json
+import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
-
-from measure import measure
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from teacher_support import KINDS, FakeTeacher, write_series
@@ -20,7 +21,9 @@ def run(folder, kind, examples, concurrency, delay):
     part = {"name": "qa", "source": {"kind": "table", "path": "load.csv"}, "task": "open_qa", "examples": examples}
     (folder / "recipe.yaml").write_text(json.dumps({"parts": [part], "teachers": [teacher]}))
     command = [sys.executable, "-m", "tsllm.cli", "build", folder / "recipe.yaml", "--out", folder / kind]
-    whole = measure(["env", "BENCHMARK_KEY=dummy", *map(str, command)])
+    began = time.perf_counter()  # watching its memory from here would slow the server down
+    subprocess.run(command, env=os.environ | {"BENCHMARK_KEY": "dummy"}, capture_output=True, check=True)
+    whole = time.perf_counter() - began
     server.close()
     if len(server.calls) != examples or server.most_busy > concurrency:
         raise SystemExit(f"{len(server.calls):,} requests, {server.most_busy} at once")
@@ -28,7 +31,7 @@ def run(folder, kind, examples, concurrency, delay):
     ideal = concurrency / delay
     print(
         f"{kind}: {examples / seconds:.0f} requests a second, {examples / seconds / ideal:.0%} of the ideal "
-        f"{ideal:.0f}; {seconds:.1f} s from the first request to the last reply, {whole.seconds:.1f} s in all"
+        f"{ideal:.0f}; {seconds:.1f} s from the first request to the last reply, {whole:.1f} s in all"
     )
 
 

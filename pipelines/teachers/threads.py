@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
 from tsllm.pipelines.recipe import Part
@@ -13,6 +14,7 @@ log = logging.getLogger("tsllm")
 
 _UNITS_AT_ONCE = 8  # so that small units, and the last replies of large ones, leave no teacher idle
 _REPORT_SECONDS = 60
+_SWITCH_SECONDS = 0.0005  # a reply holds its slot while it waits for the interpreter, behind threads that draft
 
 
 class Threads(Cores):
@@ -22,10 +24,12 @@ class Threads(Cores):
         super().__init__(1)
         self._desk = Desk(alone=True)
         self._threads = ThreadPoolExecutor(_UNITS_AT_ONCE, "unit", shared_desk.set, (self._desk,))
+        self._usual_switch = sys.getswitchinterval()
         self._running: list[Future[None]] = []
 
     def start(self, jobs: int) -> None:
         gc.freeze()  # or each full collection walks all of Beam, and holds up every request meanwhile
+        sys.setswitchinterval(_SWITCH_SECONDS)
 
     def submit(self, job: Job, part: Part, workspace: Workspace) -> None:
         self._running.append(self._threads.submit(self._run, job, part, workspace))
@@ -54,6 +58,7 @@ class Threads(Cores):
             self._threads.shutdown(cancel_futures=True)
         finally:
             gc.unfreeze()
+            sys.setswitchinterval(self._usual_switch)
             self._desk.close()
         self._report()
 
