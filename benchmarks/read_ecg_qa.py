@@ -15,7 +15,7 @@ import wfdb
 
 from tsllm import sources
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/helpers"))
 from labelled_support import ECGS, write_ptbxl
 
 QUESTIONS, ECGS_ASKED, SHARE_OF_PAIRS = 414_348, 16_054, 0.44

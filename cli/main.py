@@ -4,7 +4,6 @@ import io
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -19,8 +18,7 @@ app = typer.Typer(
 )
 COMMANDS = "sources fetch read preview build stats verify report publish export train eval backbone ask forecast"
 for name in COMMANDS.split():
-    if find_spec(f"tsllm.cli.{name}"):
-        app.command()(getattr(import_module(f"tsllm.cli.{name}"), name))
+    app.command()(getattr(import_module(f"tsllm.cli.{name}"), name))
 
 
 def main() -> None:

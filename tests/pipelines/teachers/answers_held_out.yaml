@@ -1,6 +1,6 @@
 # Model-written before the verifier had any pattern. Measure on this file, and never tune on it.
 # In a `correct` answer, [[right|wrong]] marks a place where one planted error goes; the others stay right.
-# The subjects are those of tests/verifier_support.py.
+# The subjects are those of tests/helpers/verifier_support.py.
 nile:
   correct:
     - The annual volume averages [[about 919|about 1,090]] across the century, with a standard deviation of roughly [[170|260]].

@@ -107,7 +107,7 @@ def cluster(worker_python, s3, tmp_path_factory):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["PATH"] = f"{worker_python.parent}{os.pathsep}{environment['PATH']}"
     folder = tmp_path_factory.mktemp("cluster")
-    script = shutil.copy(Path(__file__).with_name("beam_servers.py"), folder)
+    script = shutil.copy(TOP / "tests/helpers/beam_servers.py", folder)
     with ExitStack() as stack:
         servers = []
         for role in ("jobs", "pool"):
