@@ -129,8 +129,8 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
     public = text.model_dump(mode="json", exclude_none=True, fallback=str)
     # An endpoint's address and a folder's place are the user's own business.
     public["teachers"] = [{k: t[k] for k in ("name", "kind", "model") if k in t} for t in public["teachers"]]
-    for shown, part in zip(public["parts"], parts, strict=True):
-        _shorten_paths(shown["source"], part.source.path_options, folder)
+    for shown, resolved in zip(public["parts"], parts, strict=True):
+        _shorten_paths(shown["source"], resolved.source.path_options, folder)
         _shorten_paths(shown["task"], ["templates"], folder)
     for shown, held in zip(public["holdout"], holdout, strict=True):
         _shorten_paths(shown, held.source.path_options, folder)

@@ -34,7 +34,7 @@ def _open(path: UPath) -> Iterator[pa.NativeFile]:
         try:
             yield file
         except (pa.ArrowException, EOFError, OSError, UnicodeError) as error:
-            raise UserError(f"the Arrow file is damaged, or cannot be read: {str(error):.120}") from error
+            raise UserError(f"the Arrow file is damaged, or cannot be read: {error!s:.120}") from error
 
 
 def batches(path: UPath, position: int | None = None) -> Iterator[tuple[int, pa.RecordBatch]]:

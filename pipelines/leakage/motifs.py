@@ -55,10 +55,10 @@ class Changes:
             keys = keys * np.uint32(0x9E3779B1)
             keys = (keys ^ (keys >> np.uint32(15)))[:-width] * np.uint32(0x85EBCA6B + 2 * width) + keys[width:]
             width *= 2
-        return keys[: len(self.sizes) - MOTIF + 1]
+        return np.asarray(keys[: len(self.sizes) - MOTIF + 1])
 
     def in_one_series(self, starts: Indexes) -> Indexes:
-        return starts[self.owners[starts] == self.owners[starts + MOTIF - 1]]
+        return starts.compress(self.owners[starts] == self.owners[starts + MOTIF - 1])
 
     def landmarks(self) -> Indexes:
         """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""
@@ -67,7 +67,7 @@ class Changes:
         strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
         starts = np.concatenate([np.empty(0, np.intp), *strides])
         symbols = np.sort(self._symbols[starts[:, None] + np.arange(_KEYED)], axis=1)
-        return starts[1 + np.count_nonzero(np.diff(symbols, axis=1), axis=1) >= _FEWEST_SYMBOLS]
+        return starts.compress(1 + np.count_nonzero(np.diff(symbols, axis=1), axis=1) >= _FEWEST_SYMBOLS)
 
     def shapes(self, starts: Indexes) -> NDArray[np.int8]:
         """Scaled so that the largest change is 126, and the first is a rise."""

@@ -126,7 +126,8 @@ class Table(FileSource, TableOptions, Selection):
         classes = merge_spellings(labels)
         if len(classes) == 1:  # a column named `class` that never changes makes no cases
             chunks = [replace(chunk, facts=chunk.facts | chunk.facts.get("if_one_class", {})) for chunk in chunks]
-        times, openings = defaultdict(list), defaultdict(list)
+        times = defaultdict(list)
+        openings: dict[str | None, list[Any]] = defaultdict(list)
         for chunk in chunks:
             openings[chunk.facts.get("split")] += chunk.facts.get("openings", [])
             if "times" in chunk.facts:

@@ -3,8 +3,9 @@
 import re
 import statistics
 
-import grounded_truth as truth
 import numpy as np
+
+import grounded_truth as truth
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
 _OPTION = re.compile(r"^\(?([A-D])[.):] (.+)$", re.MULTILINE)

@@ -20,9 +20,9 @@ def small_corpus(tmp_path_factory, tokenizer):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, small_corpus):
     """A run that has been through every stage."""
-    from model_support import PRESET
-
     from tsllm.model import train
+
+    from model_support import PRESET
 
     out = tmp_path_factory.mktemp("model") / "run"
     train(PRESET, small_corpus, out, progress=False)

@@ -4,11 +4,12 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from model_support import CODEC, mixed_examples, random_model
 
 from tsllm.model import TsLLM
 from tsllm.schemas.checkpoint import MODEL_FILES
 from tsllm.schemas.errors import UserError
+
+from model_support import CODEC, mixed_examples, random_model
 
 UNUSUAL = [
     ("llama", {"lora": {"rank": 3, "alpha": 5, "modules": ["v_proj"]}, "adapter": "linear"}),

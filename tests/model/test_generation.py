@@ -3,7 +3,6 @@ from datetime import datetime
 import numpy as np
 import pytest
 import torch
-from model_support import BACKBONES, batch_of, forecasting, mixed_examples, random_model, wave
 
 from tsllm import sources
 from tsllm.model import Generated, classification_prompt, forecast_prompt, text_prompt, with_shots
@@ -11,6 +10,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 
+from model_support import BACKBONES, batch_of, forecasting, mixed_examples, random_model, wave
 from support import examples, part
 
 WAYS = [{"batch_size": 1}, {"batch_size": 8, "cache": False}]

@@ -6,7 +6,6 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from model_support import PRESET, random_model
 
 from tsllm.model.training.loader import Loader
 from tsllm.model.training.objectives import objective_of
@@ -16,6 +15,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
 
+from model_support import PRESET, random_model
 from support import examples
 
 

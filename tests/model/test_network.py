@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from model_support import BACKBONES, batch_of, forecasting, mixed_examples, random_model, wave
 
 from tsllm.model import network
 from tsllm.model.backbone import new_backbone, settings_of
 from tsllm.schemas.example import Example, Message
+
+from model_support import BACKBONES, batch_of, forecasting, mixed_examples, random_model, wave
 
 PAPER = {"raw_patch": False, "quantiles": False}
 

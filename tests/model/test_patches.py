@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from model_support import CODEC, forecasting, random_model, wave
 
 from tsllm.model.codec import Codec, beta_at
 from tsllm.model.config import CodecConfig
@@ -9,6 +8,8 @@ from tsllm.model.layout import lay_out
 from tsllm.model.patches import Placed, decode_scale, encode_scale, to_patches
 from tsllm.model.vocabulary import SERIES
 from tsllm.schemas.example import Example, Message, Series
+
+from model_support import CODEC, forecasting, random_model, wave
 
 
 def test_a_history_is_padded_on_the_left_and_its_target_on_the_right_in_the_historys_scale():

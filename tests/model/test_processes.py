@@ -8,13 +8,13 @@ import time
 
 import pytest
 import torch
-from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
 from transformers import AutoModelForCausalLM
 
 from tsllm.model import TsLLM, text_prompt, train
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.storage import locate
 
+from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
 from support import TSLLM, examples
 
 pytestmark = pytest.mark.slow

@@ -4,16 +4,6 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from model_support import (
-    BACKBONES,
-    PRESET,
-    batch_of,
-    changed,
-    forecasting,
-    mixed_examples,
-    random_model,
-    saved_weights,
-)
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
@@ -29,6 +19,16 @@ from tsllm.schemas.checkpoint import STAGES, History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
 
+from model_support import (
+    BACKBONES,
+    PRESET,
+    batch_of,
+    changed,
+    forecasting,
+    mixed_examples,
+    random_model,
+    saved_weights,
+)
 from support import part
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from grounded_marking import mistakes
 
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks import Dice
@@ -14,6 +13,7 @@ from tsllm.pipelines.tasks.grounded.task import GroundedQa
 from tsllm.pipelines.tasks.grounded.window import Window, reading, size
 from tsllm.schemas.errors import UserError
 
+from grounded_marking import mistakes
 from grounded_support import generated
 from support import examples, manifest_of, part, text_of, walks, write_tsf
 

@@ -5,15 +5,15 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import grounded_marking
-import grounded_truth
 import numpy as np
 import pytest
-from grounded_marking import mistakes
 
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.schemas.example import Message
 
+import grounded_marking
+import grounded_truth
+from grounded_marking import mistakes
 from grounded_support import generated
 from support import examples, part, write_tsf
 
