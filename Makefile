@@ -13,7 +13,7 @@ install: .venv/base
 test: .venv/test
 	$(BIN)/pytest -q -m "not slow"
 
-# These start servers and processes, and download a small model.
+# These start servers and processes, and download a small language model and TimesFM.
 test-slow: .venv/all
 	$(BIN)/pytest -q -rs -m slow
 
@@ -39,8 +39,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/base: EXTRAS :=
-.venv/test: EXTRAS := [train,s3,dev]
-.venv/all: EXTRAS := [train,s3,gcp,dev]
+.venv/test: EXTRAS := [train,stats,s3,dev]
+.venv/all: EXTRAS := [train,stats,timesfm,s3,gcp,dev]
 .venv/base .venv/test .venv/all: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.$(EXTRAS)'
 	@touch $@

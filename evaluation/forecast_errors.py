@@ -1,40 +1,30 @@
-"""The errors of one forecast, as sums that add up over a benchmark, and the naive forecasts they are set against."""
-
-from statistics import NormalDist
+"""The errors of one forecast, as sums that add up over a benchmark."""
 
 import numpy as np
 
 from tsllm.evaluation.queries import LEVELS, Estimate
+from tsllm.model.forecasters import base
+from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
 
-_SEASONS = {"s": 3600, "min": 1440, "h": 24, "B": 5, "M": 12, "Q": 4}
-_NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+# Each metric's sum in `error_sums`, and what it is divided by.
+RATIOS = {
+    "mase": ("scaled", "scaled_points"),
+    "crps": ("pinball", "size"),
+    "mape": ("percentage", "percentage_points"),
+    "smape": ("symmetric", "symmetric_points"),
+    "msis": ("interval", "scaled_points"),
+    "mae": ("absolute", "points"),
+    "mse": ("squared", "points"),
+    "nd": ("absolute", "size"),
+}
 _OUTSIDE = 0.05  # the share that the interval of MSIS leaves out
 
 
 def season_of(freq: Frequency | None) -> int:
     """As GluonTS has it, and so GIFT-Eval: daily and weekly data have no season."""
-    steps, rest = divmod(_SEASONS.get(freq.unit, 1), freq.multiple) if freq else (1, 0)
-    return 1 if rest else steps
-
-
-def filled(values: Floats) -> Floats:
-    """Each gap takes the last value before it, or else the first after it. With no value at all, zeros."""
-    known = np.flatnonzero(~np.isnan(values))
-    if len(known) in (0, len(values)):
-        return np.nan_to_num(values)
-    return np.asarray(values[known[np.maximum(known.searchsorted(np.arange(len(values)), "right") - 1, 0)]])
-
-
-def seasonal_naive(history: Floats, horizon: int, season: int) -> Estimate:
-    """The last season again, with normal intervals that widen each season."""
-    values = filled(history) if len(history) else np.zeros(1)
-    season = season if season < len(values) else 1
-    steps, changes = np.arange(horizon), values[season:] - values[:-season]
-    median = values[-season:][steps % season]
-    spread = np.sqrt(changes @ changes / max(len(changes), 1) * (steps // season + 1))
-    return Estimate(median, median[:, None] + spread[:, None] * _NORMAL)
+    return 1 if freq and freq.unit in ("D", "W") else base.season_of(freq)
 
 
 def seasonal_error(history: Floats, season: int) -> float:

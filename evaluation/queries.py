@@ -7,9 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tsllm.model.config import QUANTILES
+from tsllm.model.forecasts import Estimate as Estimate
 from tsllm.schemas.example import Example, Floats
 
-LEVELS = np.arange(1, 10) / 10
+LEVELS = np.array(QUANTILES)
 
 
 @dataclass(eq=False)
@@ -66,6 +68,7 @@ class Continuation(SeriesQuery):
     histories: Sequence[Floats] = ()  # whole, where the prompt may show only their end
     season: int = 1
     normal_intervals: bool = True  # whether this benchmark's own naive baselines have intervals
+    context: int | None = None  # how many of the last steps a model may see, if not all
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +81,6 @@ class Passage:
     """Asks how likely the words of a document or of the responses are."""
 
     prompt: Example
-
-
-class Estimate(NamedTuple):
-    values: Floats  # the median
-    quantiles: Floats | None = None  # (steps, 9), at LEVELS
-
-    @property
-    def paths(self) -> Floats:
-        """(steps, 9). A point forecast is every one of its quantiles."""
-        return np.tile(self.values[:, None], len(LEVELS)) if self.quantiles is None else self.quantiles
 
 
 class Surprise(NamedTuple):

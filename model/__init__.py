@@ -1,18 +1,17 @@
-"""TsLLM: a language model that reads and writes time series, and its training."""
+"""TsLLM, a language model that reads and writes time series; its training; and the forecasters beside it."""
 
-from importlib.util import find_spec
-
-from tsllm.schemas.errors import UserError
-
-if not all(map(find_spec, ("torch", "transformers", "accelerate", "peft", "tensorboard"))):
-    raise UserError("models need the `train` extra. Install it with: pip install 'tsllm[train]'")
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from tsllm.model.config import QUANTILES
+from tsllm.model.extras import require_extra
 from tsllm.model.forecasts import Forecast
-from tsllm.model.pretrained import TsLLM
-from tsllm.model.prompts import classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
-from tsllm.model.training.run import train
-from tsllm.model.writers import Generated, Reply
+
+if TYPE_CHECKING:
+    from tsllm.model.pretrained import TsLLM
+    from tsllm.model.prompts import classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
+    from tsllm.model.training.run import train
+    from tsllm.model.writers import Generated, Reply
 
 __all__ = [
     "QUANTILES",
@@ -27,3 +26,21 @@ __all__ = [
     "train",
     "with_shots",
 ]
+
+# Imported on first use, since most forecasters need no PyTorch.
+_LAZY = {
+    "TsLLM": "pretrained",
+    "train": "training.run",
+    **dict.fromkeys(("Generated", "Reply"), "writers"),
+    **dict.fromkeys(
+        ("classification_prompt", "forecast_prompt", "question_prompt", "text_prompt", "with_shots"), "prompts"
+    ),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        require_extra("train")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,16 @@ from tsllm.schemas.storage import PathLike, locate
 
 MOST_PANELS = 12
 _PICTURES = (".png", ".svg", ".pdf")
+
+
+class Estimate(NamedTuple):
+    values: Floats  # the median
+    quantiles: Floats | None = None  # (steps, 9), at QUANTILES
+
+    @property
+    def paths(self) -> Floats:
+        """(steps, 9). A point forecast is every one of its quantiles."""
+        return np.tile(self.values[:, None], len(QUANTILES)) if self.quantiles is None else self.quantiles
 
 
 @dataclass(slots=True, eq=False)

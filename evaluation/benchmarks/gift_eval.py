@@ -11,8 +11,9 @@ import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
-from tsllm.evaluation.forecast_errors import error_sums, season_of, seasonal_error, seasonal_naive, stand_in
+from tsllm.evaluation.forecast_errors import RATIOS, error_sums, season_of, seasonal_error, stand_in
 from tsllm.evaluation.queries import Continuation, Prediction, blanked
+from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.pipelines.tasks import Dice, Kit
 from tsllm.pipelines.tasks.forecasting import Forecast
 from tsllm.pipelines.tasks.windows import targets
@@ -31,17 +32,6 @@ _DOMAINS = {
     "Sales": ("car_parts", "restaurant", "hierarchical_sales"),
     "Transport": ("loop_seattle", "sz_taxi", "m_dense"),
     "Web/CloudOps": ("bitbrains", "bizitobs"),
-}
-# Each metric's sum, and what it is divided by.
-_RATIOS = {
-    "mase": ("scaled", "scaled_points"),
-    "crps": ("pinball", "size"),
-    "mape": ("percentage", "percentage_points"),
-    "smape": ("symmetric", "symmetric_points"),
-    "msis": ("interval", "scaled_points"),
-    "mae": ("absolute", "points"),
-    "mse": ("squared", "points"),
-    "nd": ("absolute", "size"),
 }
 _RELATIVE = ("mase", "crps", "mape")
 _LEADERBOARD = {
@@ -121,7 +111,8 @@ class GiftEval(Benchmark):
         """The shots are the same series' latest windows that end by the origin."""
         earlier = [at for at in range(origin - self.shots * horizon, origin, horizon) if at > 0]
         *shots, example = (self._example(record, channel, at, horizon) for at in (*earlier, origin))
-        query = Continuation(blanked(example), shots, [channel.values[:origin]], season_of(record.freq))
+        history, season = channel.values[:origin], season_of(record.freq)
+        query = Continuation(blanked(example), shots, [history], season, context=self.context)
         return Posed([query], [example.series[-1].values])
 
     def _example(self, record: Record, channel: Channel, origin: int, horizon: int) -> Example:
@@ -140,14 +131,14 @@ class GiftEval(Benchmark):
         reference = error_sums(truth, seasonal_naive(history, len(truth), season), divisor)
         return {
             **error_sums(truth, estimate, divisor),
-            **{f"naive_{_RATIOS[name][0]}": reference.get(_RATIOS[name][0], 0) for name in _RELATIVE},
+            **{f"naive_{RATIOS[name][0]}": reference.get(RATIOS[name][0], 0) for name in _RELATIVE},
             "asked": 1,
             "unparsable": int(estimates is None),
         }
 
     def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
         """Geometric means over the configurations, as on the leaderboard."""
-        sums = _RATIOS | {f"relative_{name}": (_RATIOS[name][0], f"naive_{_RATIOS[name][0]}") for name in _RELATIVE}
+        sums = RATIOS | {f"relative_{name}": (RATIOS[name][0], f"naive_{RATIOS[name][0]}") for name in _RELATIVE}
         each = {name: np.array([s[above] / s[below] for s in strata]) for name, (above, below) in sums.items()}
         each["rmse"] = np.sqrt(each["mse"])
         each["nrmse"] = each["rmse"] * [s["points"] / s["size"] for s in strata]

@@ -1,10 +1,13 @@
-"""What MODEL can name: a baseline, a text-only LLM, a checkpoint, or a class of the user's own."""
+"""What MODEL can name: a baseline, a forecaster, a text-only LLM, a checkpoint, or a class of the user's own."""
 
-import re
+from contextlib import suppress
 
 from upath import UPath
 
 from tsllm.evaluation.predictors.base import Predictor
+from tsllm.evaluation.predictors.forecasting import Forecasting
+from tsllm.model.extras import require_extra
+from tsllm.model.forecasters import FORECASTERS, Forecaster, kind_of
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.plugins import find_kind
 from tsllm.schemas.storage import locate
@@ -12,8 +15,8 @@ from tsllm.schemas.storage import locate
 __all__ = ["PREDICTORS", "Predictor", "load_predictor"]
 
 PREDICTORS = {
+    **dict.fromkeys(FORECASTERS, "tsllm.evaluation.predictors.forecasting:Forecasting"),
     "naive": "tsllm.evaluation.predictors.baselines:Naive",
-    "seasonal_naive": "tsllm.evaluation.predictors.baselines:SeasonalNaive",
     "majority": "tsllm.evaluation.predictors.baselines:Majority",
     "nearest_neighbour": "tsllm.evaluation.predictors.baselines:NearestNeighbour",
 }
@@ -25,10 +28,14 @@ def load_predictor(model: str, replies: UPath) -> Predictor:
         from tsllm.evaluation.predictors.llm import Llm
 
         return Llm(model, replies)
-    if model in PREDICTORS or re.fullmatch(r"[\w.]{2,}:\w+", model):
-        return find_kind(model, PREDICTORS, Predictor)(model)  # type: ignore[type-abstract]
+    if kind := model if model in PREDICTORS else kind_of(model):
+        with suppress(UserError):  # a class of the user's own may be of either sort
+            find_kind(kind, {}, Forecaster)  # type: ignore[type-abstract]
+            kind = f"{Forecasting.__module__}:Forecasting"
+        return find_kind(kind, PREDICTORS, Predictor)(model)  # type: ignore[type-abstract]
     if "/" not in model and not locate(model).exists():
         raise UserError(f"{model!r} is neither a model's folder nor a baseline. {suggest(model, PREDICTORS)}")
+    require_extra("train")
     from tsllm.evaluation.predictors.checkpoint import Checkpoint
 
     return Checkpoint(model)

@@ -15,6 +15,7 @@ class Predictor(ABC):
         self.name = name
         self.identity: str | None = None  # changes when its answers would; without one, a run keeps no journal
         self.history: History | None = None
+        self.is_pretrained = True  # matters only with an identity
         self.is_third_party = False
 
     @abstractmethod

@@ -2,35 +2,33 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from tsllm.evaluation.forecast_errors import filled, seasonal_naive
 from tsllm.evaluation.predictors.base import Predictor
-from tsllm.evaluation.queries import Continuation, Estimate, Question, Restoration, Training, response_series
+from tsllm.evaluation.predictors.forecasting import Forecasting
+from tsllm.evaluation.queries import (
+    Continuation,
+    Estimate,
+    Prediction,
+    Question,
+    Restoration,
+    Training,
+    response_series,
+)
+from tsllm.model.forecasters.naive import filled
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 
 
-class SeasonalNaive(Predictor):
-    takes = (Continuation,)
-
-    def predict(self, queries: Sequence[Continuation]) -> list[list[Estimate]]:
-        return [_repeat(query, query.season) for query in queries]
-
-
-class Naive(Predictor):
+class Naive(Forecasting):
     """Each value will be, or should have been, the one before it."""
 
     takes = (Continuation, Restoration)
 
-    def predict(self, queries: Sequence[Continuation | Restoration]) -> list[list[Estimate]]:
-        return [_repeat(query, 1) if isinstance(query, Continuation) else _lagged(query) for query in queries]
-
-
-def _repeat(query: Continuation, season: int) -> list[Estimate]:
-    estimates = [seasonal_naive(*pair, season) for pair in zip(query.histories, query.wanted, strict=True)]
-    return estimates if query.normal_intervals else [Estimate(estimate.values) for estimate in estimates]
+    def predict(self, queries: Sequence[Any]) -> Sequence[Prediction]:
+        return list(map(_lagged, queries)) if isinstance(queries[0], Restoration) else super().predict(queries)
 
 
 def _lagged(query: Restoration) -> list[Estimate]:

@@ -1,0 +1,17 @@
+"""The optional dependencies of the models."""
+
+from importlib.util import find_spec
+
+from tsllm.schemas.errors import UserError
+
+_EXTRAS = {
+    "train": ("models need", ("torch", "transformers", "accelerate", "peft", "tensorboard")),
+    "timesfm": ("TimesFM needs", ("torch", "timesfm")),
+    "stats": ("AutoETS and AutoARIMA need", ("statsforecast",)),
+}
+
+
+def require_extra(extra: str) -> None:
+    subject, modules = _EXTRAS[extra]
+    if not all(map(find_spec, modules)):
+        raise UserError(f"{subject} the `{extra}` extra. Install it with: pip install 'tsllm[{extra}]'")

@@ -1,0 +1,99 @@
+"""What every forecaster is given, and what it provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from tsllm.model.forecasts import Estimate
+from tsllm.schemas.example import Floats
+from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.record import Channel, Record
+
+BACKCAST_STEPS = 256  # enough to tell whether a regression helps
+_FEWEST_ORIGINS = 4
+_SHORTEST_HISTORY = 8
+_SEASONS = {"s": 3600, "min": 1440, "h": 24, "D": 7, "B": 5, "W": 52, "M": 12, "Q": 4}
+
+
+def season_of(freq: Frequency | None) -> int:
+    """The steps in the nearest larger cycle of the calendar; 1 where they do not divide it."""
+    steps, rest = divmod(_SEASONS.get(freq.unit, 1), freq.multiple) if freq else (1, 0)
+    return 1 if rest else steps
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One series to continue. Nothing in it is known later than the origin."""
+
+    history: Channel  # from the record's first step up to the origin
+    horizon: int
+    season: int = 1
+    context: int = 1024
+    non_negative: bool = False
+    record: Record = field(default_factory=lambda: Record("series", "series", []))  # its channels are covariates
+
+    @property
+    def origin(self) -> int:
+        return len(self.history.values)
+
+    @property
+    def values(self) -> Floats:
+        """The last `context` steps. NaN is a gap, and at least one value is none."""
+        return self.history.values[-self.context :]
+
+    def earlier(self, steps: int, horizon: int) -> Self:
+        """As it stood `steps` before the origin."""
+
+        def known(channel: Channel) -> Channel:
+            is_cut = channel.role != "future_covariate"
+            return replace(channel, values=channel.values[: self.origin - steps]) if is_cut else channel
+
+        record = replace(self.record, channels=list(map(known, self.record.channels)))
+        return replace(self, history=known(self.history), horizon=horizon, context=self.context - steps, record=record)
+
+
+class Backcast(NamedTuple):
+    estimate: Estimate
+    fitted: Floats  # beside `Problem.values`: what was forecast for each from an earlier origin, or NaN
+
+
+class Forecaster(ABC):
+    """A result may depend on nothing but its own problem."""
+
+    reads_covariates: ClassVar[bool] = False  # those of `Problem.record`, without a regression
+    is_pretrained: ClassVar[bool] = True  # so it may have seen a benchmark's data
+    most_origins: ClassVar[int] = 64  # of one backcast
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.identity: str | None = None  # changes when its forecasts would; lets `tsllm eval` resume
+
+    @abstractmethod
+    def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
+        """One for each problem, in order."""
+
+    def backcast(self, problems: Sequence[Problem]) -> list[Backcast]:
+        """The forecasts, and those that would have been made of the history, no further ahead than the horizon."""
+        results = []
+        for problem, estimate in zip(problems, self.predict(problems), strict=True):
+            earlier = self.earlier_problems(problem)
+            medians = [one.values for one in self.predict(earlier)] if earlier else []
+            results.append(Backcast(estimate, stitched(problem, medians)))
+        return results
+
+    def earlier_problems(self, problem: Problem) -> list[Problem]:
+        """Back-to-back windows that end at the origin, oldest first."""
+        known = np.flatnonzero(~np.isnan(problem.values))
+        first = max(_SHORTEST_HISTORY, len(known) // 4, min(2 * problem.season, len(known) // 2))
+        room = len(problem.values) - int(known[first]) if first < len(known) else 0
+        horizon = max(min(problem.horizon, room // 2), 1)
+        count = min(max(-(-BACKCAST_STEPS // horizon), _FEWEST_ORIGINS), self.most_origins, room // horizon)
+        return [problem.earlier(back * horizon, horizon) for back in range(count, 0, -1)]
+
+
+def stitched(problem: Problem, medians: Sequence[Floats]) -> Floats:
+    """`Backcast.fitted`, from the forecasts of `earlier_problems`."""
+    return np.concatenate([np.full(len(problem.values) - sum(map(len, medians)), np.nan), *medians])
