@@ -36,7 +36,10 @@ class Shares(Options):
     def cuts(self, length: int) -> tuple[int, int]:
         """The steps at which validation and test begin."""
         # In binary 0.7 + 0.1 falls short of 0.8, which would move a cut by one step.
-        return int(length * self.train + 1e-6), int(length * (self.train + self.validation) + 1e-6)
+        validation = int(length * self.train + 1e-6)
+        if 0 < self.validation < self.test:  # as the long-horizon benchmarks round their 7:1:2
+            return validation, length - int(length * self.test + 1e-6)
+        return validation, int(length * (self.train + self.validation) + 1e-6)
 
     def of_entity(self, entity: str) -> Split:
         """Depends on the name alone, so an entity keeps its split across parts, seeds and new data."""
