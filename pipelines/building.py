@@ -14,6 +14,7 @@ from tsllm.pipelines.planning import PartPlan, Planner
 from tsllm.pipelines.recipe import Part, load_recipe
 from tsllm.pipelines.runner import Job, Runner, check_beam_options
 from tsllm.pipelines.stages import Stages
+from tsllm.pipelines.studies import teach
 from tsllm.pipelines.survey import no_examples
 from tsllm.pipelines.tokens import fetch_tokenizer
 from tsllm.pipelines.writing import write_unit
@@ -53,7 +54,11 @@ def build(
             missing = [job for job in jobs if job.key not in finished]
             # Whatever can fail for free does so before anything is paid for.
             paid = {part.name for part in loaded.parts if part.task.needs_teacher}
-            runner.run("Writing", "units", [job for job in missing if job.part not in paid])
+            taught = {plan.part.name: plan for plan in plans if plan.taught}
+            runner.run("Writing", "units", [job for job in missing if job.part not in paid | taught.keys()])
+            for plan in taught.values():
+                teach(plan.part, workspace, [plan.studies[dataset] for dataset in plan.taught])
+            runner.run("Wording", "units", [job for job in missing if job.part in taught])
             runner.run("Asking", "units", [job for job in missing if job.part in paid])
         folder.collect_receipts([job.key for job in missing])
         result = Manifest(
@@ -90,6 +95,10 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         dropped.update(unit.dropped)
     if not any(unit.shards for unit in units):
         raise no_examples(part, dropped)
+    studies = {name: folder.workspace.get("studies", key) for name, key in (plan.studies | plan.taught).items()}
+    works = [
+        (name, manifest.TeacherWork(**work)) for one in studies.values() for name, work in one["teachers"].items()
+    ]
     return manifest.Part(
         name=part.name,
         source=part.source_kind,
@@ -103,6 +112,8 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         removed=plan.removed,
         records=plan.records,
         dropped=dict(sorted(dropped.items())),
+        studies={dataset: one["conclusion"] for dataset, one in studies.items()},
+        study_teachers=manifest.TeacherWork.by_name(works),
         units=units,
     )
 

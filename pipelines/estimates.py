@@ -64,7 +64,8 @@ def _size(readings: Sequence[Reading]) -> int:
 
 def _scaled(plan: PartPlan, growth: float) -> Pilot:
     usual = sum(sum(share.examples.values()) for share in plan.usual)
-    return (plan.pilot or Pilot()).scaled_to(min(plan.wanted or usual * growth, plan.possible * growth))
+    examples = (plan.pilot or Pilot()).scaled_to(min(plan.wanted or usual * growth, plan.possible * growth))
+    return Pilot.sum([examples, Pilot(**plan.inquiries)])
 
 
 def _figures(pilot: Pilot) -> dict[str, float]:

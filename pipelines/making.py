@@ -36,7 +36,8 @@ class Order(NamedTuple):
 
 def kit_for(part: Part, workspace: Workspace, work: Work) -> Kit:
     shots = unpack_pools(workspace.get("shots", work.shots), work.dataset) if work.shots else {}
-    return Kit(part.wordings, part.max_tokens, shots)
+    study = workspace.get("studies", work.study)["conclusion"] if work.study else ""
+    return Kit(part.wordings, part.max_tokens, shots, study)
 
 
 def orders_of(part: Part, piece: Piece, threshold: float | None) -> Iterator[Order]:

@@ -19,6 +19,7 @@ from tsllm.pipelines.runner import Job
 from tsllm.pipelines.sampling import PILOT_EXAMPLES, Pilot, run_pilot
 from tsllm.pipelines.shots import Pools, merge_pools
 from tsllm.pipelines.stages import Stages
+from tsllm.pipelines.studies import likely_requests, run_study, taught_key
 from tsllm.pipelines.survey import HeldOut, Reading, no_examples
 from tsllm.pipelines.units import Share, Work, cut_into_units
 from tsllm.schemas.errors import UserError
@@ -38,6 +39,9 @@ class PartPlan:
     removed: list[Removal] = field(default_factory=list)
     usual: list[Share] = field(default_factory=list)
     shots: dict[str, str] = field(default_factory=dict)  # each dataset's key in the workspace
+    studies: dict[str, str] = field(default_factory=dict)  # likewise
+    taught: dict[str, str] = field(default_factory=dict)  # the same studies, once a teacher has answered
+    inquiries: Counter[str] = field(default_factory=Counter)  # what those answers are likely to take
     pilot: Pilot | None = None
     units: dict[str, Work] = field(default_factory=dict)  # by fingerprint
 
@@ -59,7 +63,7 @@ class Planner:
         plans = self.count(self._stages.scan(self._recipe.readers, inputs))
         self.run_pilots([plan for plan in plans if plan.part.tokens])
         for plan in plans:
-            plan.units = self._units(plan, plan.wanted)
+            plan.units = self._units(plan, plan.wanted, plan.studies | plan.taught)
         return plans
 
     def count(self, readings: Sequence[list[Reading]]) -> list[PartPlan]:
@@ -74,7 +78,18 @@ class Planner:
             self._add_up(plan)
             if not plan.possible:
                 raise no_examples(plan.part, plan.dropped)
+        self._study([plan for plan in plans if plan.part.task.studies])
         return plans
+
+    def _study(self, plans: Sequence[PartPlan]) -> None:
+        jobs = [_study_jobs(plan) for plan in plans]
+        self._stages.run("Studying", "studies", [list(own.values()) for own in jobs])
+        for plan, own in zip(plans, jobs, strict=True):
+            plan.studies = {dataset: job.key for dataset, job in own.items()}
+            for dataset, result in zip(own, self._stages.results("studies", list(own.values())), strict=True):
+                if asked := likely_requests(plan.part, result["study"]):
+                    plan.taught[dataset] = self._stages.keep("studies", taught_key(plan.studies[dataset]))
+                    plan.inquiries.update(asked)
 
     def _mark(self, readings: Sequence[list[Reading]]) -> tuple[str | None, dict[str, str]]:
         """The key of the list of the held-out data's marks, and its datasets by their origin."""
@@ -131,34 +146,51 @@ class Planner:
 
     def run_pilots(self, plans: Sequence[PartPlan]) -> None:
         jobs = [
-            [Job(run_pilot, plan.part.name, key, work) for key, work in self._units(plan, PILOT_EXAMPLES).items()]
+            [Job(run_pilot, plan.part.name, key, work) for key, work in units.items()]
             for plan in plans
+            for units in [self._units(plan, PILOT_EXAMPLES, plan.studies)]
         ]
         self._stages.run("Sampling", "pilots", jobs)
         for plan, own in zip(plans, jobs, strict=True):
             plan.pilot = Pilot.sum(Pilot(*result) for result in self._stages.results("pilots", own))
 
-    def _units(self, plan: PartPlan, examples: int | None) -> dict[str, Work]:
+    def _units(self, plan: PartPlan, examples: int | None, studies: Mapping[str, str]) -> dict[str, Work]:
         part, shares, threshold = plan.part, plan.usual, None
         if examples:
             threshold, taken = find_threshold(
                 examples, plan.possible, lambda: (r["groups"] for r in self._stages.results("counts", plan.counts))
             )
             shares = [share._replace(examples=counts) for share, counts in zip(shares, taken, strict=True)]
-        wordings = {name: [(w.name, w.source) for w in own] for name, own in part.wordings.items()}
-        shared = fingerprint(_counter(part), wordings, self.tokenizer, threshold is None)
+        shared = fingerprint(_counter(part), _wordings(part), self.tokenizer, threshold is None)
         size = min(self._recipe.shard_examples, _TAUGHT_EXAMPLES if part.task.needs_teacher else 2**62)
         units = {}
         for pieces in cut_into_units(shares, size):
-            work = Work(pieces, threshold, self.tokenizer, plan.shots.get(pieces[0].reading.chunk.dataset))
+            dataset = pieces[0].reading.chunk.dataset
+            work = Work(pieces, threshold, self.tokenizer, plan.shots.get(dataset), studies.get(dataset))
             # The counts fix which examples are taken, so a threshold that moves for another file rebuilds nothing.
             content = [(piece.reading.content, piece.examples, piece.index, piece.slices) for piece in pieces]
-            units[fingerprint(shared, work.shots, content)] = work
+            units[fingerprint(shared, work.shots, work.study, content)] = work
         return units
 
 
 def _counter(part: Part) -> str:
     return fingerprint(part.name, source_fingerprint(part), task_fingerprint(part))
+
+
+def _wordings(part: Part) -> dict[str, list[tuple[str, str]]]:
+    return {name: [(wording.name, wording.source) for wording in own] for name, own in part.wordings.items()}
+
+
+def _study_jobs(plan: PartPlan) -> dict[str, Job]:
+    """By dataset. They read only what the exclusions have left."""
+    readings = defaultdict(list)
+    for share in plan.usual:
+        readings[share.reading.chunk.dataset].append(share.reading)
+    shared = fingerprint(_counter(plan.part), _wordings(plan.part))
+    return {
+        dataset: Job(run_study, plan.part.name, fingerprint(shared, [reading.content for reading in own]), own)
+        for dataset, own in readings.items()
+    }
 
 
 def _count_jobs(part: Part, readings: list[Reading], held: tuple[str | None, Mapping[str, str]]) -> list[Job]:

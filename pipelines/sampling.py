@@ -11,6 +11,7 @@ from tsllm.pipelines.making import Order, kit_for, orders_of
 from tsllm.pipelines.quotas import find_threshold
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import merge_pools, unpack_pools
+from tsllm.pipelines.studies import study_of
 from tsllm.pipelines.survey import Reading, Tally, no_examples, stamp_of
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tokens import counter_for
@@ -64,7 +65,8 @@ def run_pilot(part: Part, workspace: Workspace, key: str, work: Work) -> None:
 def first_orders(part: Part, count: int) -> tuple[Kit, list[Order]]:
     """From the first chunk that has any, read in this process. Nothing is checked against a hold-out."""
     dropped: Counter[str] = Counter()
-    for chunk in part.source.chunks():
+    chunks = part.source.chunks()
+    for chunk in chunks:
         reading, tally = Reading(chunk, stamp_of(part.source, chunk)), Tally(part, chunk)
         for record in reading.records(part.source):
             tally.add(record)
@@ -73,5 +75,8 @@ def first_orders(part: Part, count: int) -> tuple[Kit, list[Order]]:
             counted = tally.to_json()
             threshold, (taken,) = find_threshold(count, tally.possible, partial(iter, [counted["groups"]]))
             kit = Kit(part.wordings, part.max_tokens, unpack_pools(merge_pools([counted["shots"]]), chunk.dataset))
+            if part.task.studies:
+                own = [Reading(one, stamp_of(part.source, one)) for one in chunks if one.dataset == chunk.dataset]
+                kit.study = part.task.conclude(study_of(part, own), {})
             return kit, list(orders_of(part, Piece(reading, taken), threshold))
     raise no_examples(part, dropped)

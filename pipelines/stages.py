@@ -13,7 +13,7 @@ from tsllm.pipelines.survey import Reading, stamp_of
 from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.sources import Chunk
 
-_SHELVES: tuple[Shelf, ...] = ("scans", "marks", "counts", "shots", "pilots", "tokenizers")
+_SHELVES: tuple[Shelf, ...] = ("scans", "marks", "counts", "shots", "studies", "pilots", "tokenizers")
 
 
 class Stages:
@@ -35,6 +35,11 @@ class Stages:
         self._used[shelf].add(key)
         if not (self._workspace.shelf(shelf) / key).exists():
             self._workspace.put_bytes(shelf, key, data)
+        return key
+
+    def keep(self, shelf: Shelf, key: str) -> str:
+        """For a result that the driver stores later."""
+        self._used[shelf].add(key)
         return key
 
     def prune(self) -> None:

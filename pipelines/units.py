@@ -42,6 +42,7 @@ class Work:
     threshold: float | None  # see `quotas`; None takes each group's usual number
     tokenizer: str
     shots: str | None
+    study: str | None = None
 
     @property
     def dataset(self) -> str:

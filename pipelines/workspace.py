@@ -15,7 +15,7 @@ from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import Shard, Unit
 from tsllm.schemas.storage import is_local, list_files, move, open_durably, remove, scratch_file
 
-Shelf = Literal["scans", "counts", "marks", "pilots", "shots", "tokenizers", "units", "staged", "scratch"]
+Shelf = Literal["scans", "counts", "marks", "pilots", "shots", "studies", "tokenizers", "units", "staged", "scratch"]
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,10 @@ class TeacherWork(BaseModel):
         totals = {name: sum(getattr(item, name) for item in items) for name in cls.model_fields if name != "rejected"}
         return cls(rejected=dict(sorted(rejected.items())), **totals)
 
+    @classmethod
+    def by_name(cls, works: Sequence[tuple[str, "TeacherWork"]]) -> dict[str, "TeacherWork"]:
+        return {name: cls.sum(work for own, work in works if own == name) for name in sorted(dict(works))}
+
 
 class Removal(BaseModel):
     """A series or a record that was kept out, and what it matched."""
@@ -112,13 +116,15 @@ class Part(BaseModel):
     dropped: dict[str, int]  # by reason, the units' included
     removed: list[Removal] = []  # the first 10,000 for each reason; `dropped` counts them all
     notices: list[str] = []  # choices that a reader of the corpus must know of
+    studies: dict[str, str] = {}  # by dataset: what the task learnt of its training split
+    study_teachers: dict[str, TeacherWork] = {}
     units: list[Unit]
 
     @property
     def teachers(self) -> dict[str, TeacherWork]:
         """Empty unless a model wrote some of the part."""
-        names = sorted({name for unit in self.units for name in unit.teachers})
-        return {name: TeacherWork.sum(u.teachers[name] for u in self.units if name in u.teachers) for name in names}
+        works = [self.study_teachers, *(unit.teachers for unit in self.units)]
+        return TeacherWork.by_name([pair for own in works for pair in own.items()])
 
     @property
     def shards(self) -> list[Shard]:

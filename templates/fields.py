@@ -1,5 +1,6 @@
 """What a template may say. Training and inference both build their prompts from these fields."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -87,6 +88,17 @@ def question_fields(record: Record, series: Sequence[Series], question: str, set
     fields["set_answer"] = set_answer
     fields["notes"] = [text for _, text in record.texts]
     return fields
+
+
+def numeral(value: float, unit: float) -> str:
+    """Rounded to the power of ten at or below `unit`, and without zeros at the end of its decimals."""
+    if not value or not unit:
+        return "0"
+    place = math.floor(math.log10(unit) + 1e-9)
+    if not 1e-9 <= max(abs(value), unit * 1000) < 1e15:
+        digits = min(math.floor(math.log10(abs(value))) - place + 1, 15)
+        return f"{value:.{digits}g}" if digits > 0 else "0"
+    return f"{value:z.{-place}f}".rstrip("0").rstrip(".") if place < 0 else f"{round(value, -place):z.0f}"
 
 
 def readable_time(time: str | None) -> str | None:

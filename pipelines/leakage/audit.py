@@ -17,12 +17,16 @@ def audit(corpus: PathLike, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
 
     `holdout` lists sources as a recipe does.
     """
-    root = locate(corpus)
     sources = [load_holdout(given, locate(".")).source for given in holdout]
     chunks = [(source, chunk) for source in sources for chunk in source.chunks()]
     marks = [mark(source.test_records_of(chunk)) for source, chunk in chunks]
-    index = Index(lambda: marks)
     origins = {origin: chunk.dataset for _, chunk in chunks if (origin := origin_of(chunk.dataset))}
+    return search(corpus, marks, origins)
+
+
+def search(corpus: PathLike, marks: Sequence[bytes], origins: Mapping[str, str]) -> list[str]:
+    """`origins` has the held-out datasets, by their public origin."""
+    root, index = locate(corpus), Index(lambda: marks)
     problems: dict[str, str] = {}
 
     def series_of(part: str, kind: str, shard: Shard) -> Iterator[tuple[str, Floats]]:

@@ -14,6 +14,7 @@ TASKS = {
     "qa": "tsllm.pipelines.tasks.qa:Questions",
     "contextual_forecasting": "tsllm.pipelines.tasks.contextual:ContextualForecasting",
     "announced_forecasting": "tsllm.pipelines.tasks.announced:AnnouncedForecasting",
+    "aspect_forecasting": "tsllm.pipelines.tasks.aspects:AspectForecasting",
     "anomaly": "tsllm.pipelines.tasks.anomaly:Anomaly",
     "segmentation": "tsllm.pipelines.tasks.segmentation:Segmentation",
     "imputation": "tsllm.pipelines.tasks.imputation:Imputation",

@@ -1,9 +1,9 @@
 """What every task provides."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,7 @@ class Kit:
     wordings: Mapping[str, Sequence[Wording]]
     max_tokens: int
     shots: Mapping[str, Sequence[Record]] = field(default_factory=dict)  # training records, by `shot_group`
+    study: str = ""  # what `Task.conclude` gave for the dataset
 
     def example(
         self,
@@ -61,6 +62,8 @@ class Kit:
 
 
 class Task(Options):
+    studies: ClassVar[bool] = False  # whether the build calls `study`
+
     templates: str | None = None
 
     @classmethod
@@ -111,3 +114,15 @@ class Task(Options):
     def shot_group(self, record: Record) -> str | None:
         """For few-shot prompts: the build keeps a few training records of each group in `Kit.shots`."""
         return None
+
+    def study(self, dataset: str, records: Iterable[Record], kit: Kit, seed: int) -> str:
+        """What the task learns of a dataset, once for all its examples. The records hold only their training split."""
+        return ""
+
+    def inquiries(self, study: str) -> Mapping[str, Example]:
+        """Drafts about the study for a teacher to complete, by name."""
+        return {}
+
+    def conclude(self, study: str, replies: Mapping[str, str]) -> str:
+        """For `Kit.study` and the manifest. `replies` has those that a teacher gave and the verifier accepted."""
+        return study

@@ -82,8 +82,9 @@ class TeacherTask(Task):
         return True
 
     def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
-        if not self.needs_teacher:
-            return self
+        return self._with_ensemble(teachers, source) if self.needs_teacher else self
+
+    def _with_ensemble(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
         known = parse_teachers(teachers)
         if not known:
             raise UserError("its task needs an LLM. Add `teachers: [{name: ..., kind: openai, model: ...}]`.")
@@ -143,7 +144,7 @@ class TeacherTask(Task):
         self, template: str, fields: Fields, teacher: Teacher, series: Sequence[Series], words: int
     ) -> Request:
         """`template` has the wordings `system` and `user`."""
-        plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" else None
+        plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
         own = {"guidance": self.guidance, "plot": bool(plot), "words": _word_limit(teacher, words)}
         texts = {wording.name: str(wording.render(fields | own, 0)[0]) for wording in builtin_wordings(template)}
         return Request(texts["system"], texts["user"], plot)

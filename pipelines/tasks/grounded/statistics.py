@@ -6,9 +6,10 @@ import numpy as np
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, in_quarters
-from tsllm.pipelines.tasks.grounded.window import QUARTERS, Window, numeral, part_means, size
+from tsllm.pipelines.tasks.grounded.window import QUARTERS, Window, part_means, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.signals import Facts
+from tsllm.templates.fields import numeral
 
 TOPIC = Topic("statistics")
 _RANGE = {"shape": False, "draws": True, "given": ("first", "last")}

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsllm.schemas.example import Floats
+from tsllm.templates.fields import numeral
 
 QUARTERS = ("first", "second", "third", "fourth")
 LARGEST = 1e290  # beyond this, a sum of values could overflow
@@ -159,17 +160,6 @@ def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     padded[1:-1] = mask
     edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [(start, stop - start) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
-
-
-def numeral(value: float, unit: float) -> str:
-    """Rounded to the power of ten at or below `unit`, and without zeros at the end of its decimals."""
-    if not value or not unit:
-        return "0"
-    place = math.floor(math.log10(unit) + 1e-9)
-    if not 1e-9 <= max(abs(value), unit * 1000) < 1e15:
-        digits = min(math.floor(math.log10(abs(value))) - place + 1, 15)
-        return f"{value:.{digits}g}" if digits > 0 else "0"
-    return f"{value:z.{-place}f}".rstrip("0").rstrip(".") if place < 0 else f"{round(value, -place):z.0f}"
 
 
 def reading(value: float, spread: float) -> str:
