@@ -10,9 +10,11 @@ from tsllm.schemas.errors import UserError
 if TYPE_CHECKING:
     from tsllm.evaluation import Result
 
-_BENCHMARKS = "gift_eval, context_is_key, time_series_exam, ecg_qa, ucr, uea, msl, smap, psm, smd, swat or corpus."
+_BENCHMARKS = (
+    "gift_eval, long_horizon, context_is_key, time_series_exam, ecg_qa, ucr, uea, msl, smap, psm, smd, swat or corpus."
+)
 _MODELS = (
-    "A trained model; timesfm, auto_ets, auto_arima, naive, seasonal_naive, majority or nearest_neighbour; "
+    "A trained model; timesfm, auto_ets, auto_arima, naive, seasonal_naive, ridge, majority or nearest_neighbour; "
     "or an LLM, as openai:NAME, gemini:NAME or a teacher's YAML file."
 )
 _OWN_FLAGS = ("benchmark", "data", "model", "limit", "blind", "corpus", "out", "plots", "progress")

@@ -7,7 +7,7 @@ from tsllm.schemas.errors import UserError
 
 
 def train(
-    preset: Annotated[str, typer.Argument(help="A YAML file, or one of tiny, small and paper.")],
+    preset: Annotated[str, typer.Argument(help="A YAML file, or one of tiny, small, paper, map4ts and map4ts-cpu.")],
     corpus: Annotated[str, typer.Option(help="A corpus: a folder, a bucket or hf://datasets/OWNER/NAME.")],
     out: Annotated[str, typer.Option(help="The run: a new folder, or one to resume. It then serves as a MODEL.")],
     start_from: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model.")] = None,

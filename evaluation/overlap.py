@@ -3,7 +3,6 @@
 from tsllm.evaluation.benchmarks.base import Benchmark
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.scores import Overlap
-from tsllm.pipelines.leakage.audit import audit
 from tsllm.pipelines.leakage.lineage import origin_of
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError
@@ -38,8 +37,7 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
 
 
 def _by_content(corpus: PathLike, benchmark: Benchmark) -> Overlap:
-    assert benchmark.holdout is not None
-    matches = audit(corpus, [benchmark.holdout])
+    matches = benchmark.matches_in(corpus)
     basis = f"A search of the corpus's training and validation shards found {len(matches):,} matches."
     return Overlap(found=bool(matches), basis=basis, matches=matches[:_MOST_MATCHES])
 
@@ -50,7 +48,7 @@ def _by_record(corpus: TrainedCorpus, datasets: set[str], benchmark: Benchmark) 
     if benchmark.holdout is None:
         return Overlap(found=None, basis="The model was trained on another corpus, whose splits may differ.")
     tested = benchmark.datasets()
-    origins = set(filter(None, map(origin_of, tested)))
+    origins = set() if benchmark.trains_on_earlier_steps else set(filter(None, map(origin_of, tested)))
     if shared := sorted(dataset for dataset in datasets if origin_of(dataset) in origins):
         basis = "The model was trained on datasets of the same origin, so this is not zero-shot."
         return Overlap(found=True, basis=basis, matches=shared[:_MOST_MATCHES])

@@ -10,6 +10,7 @@ import numpy as np
 from tsllm.model.config import QUANTILES
 from tsllm.model.forecasts import Estimate as Estimate
 from tsllm.schemas.example import Example, Floats
+from tsllm.schemas.record import Record
 
 LEVELS = np.array(QUANTILES)
 
@@ -71,6 +72,13 @@ class Continuation(SeriesQuery):
     context: int | None = None  # how many of the last steps a model may see, if not all
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rolling(Continuation):
+    """One of many windows of a series, for all of which a baseline is fitted once."""
+
+    training: Record  # the series' training split
+
+
 @dataclass(frozen=True, eq=False)
 class Restoration(SeriesQuery):
     """Asks for the prompt's own series, as they should have been."""
@@ -102,4 +110,4 @@ def response_series(example: Example) -> list[int]:
 def blanked(example: Example) -> Example:
     wanted = response_series(example)
     series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
-    return Example(example.messages, series, example.task)
+    return Example(example.messages, series, example.task, dataset=example.dataset)

@@ -8,6 +8,7 @@ from tsllm.model.extras import require_extra
 from tsllm.model.forecasts import Forecast
 
 if TYPE_CHECKING:
+    from tsllm.model.map4ts.pretrained import Map4ts
     from tsllm.model.pretrained import TsLLM
     from tsllm.model.prompts import classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
     from tsllm.model.training.run import train
@@ -17,6 +18,7 @@ __all__ = [
     "QUANTILES",
     "Forecast",
     "Generated",
+    "Map4ts",
     "Reply",
     "TsLLM",
     "classification_prompt",
@@ -30,6 +32,7 @@ __all__ = [
 # Imported on first use, since most forecasters need no PyTorch.
 _LAZY = {
     "TsLLM": "pretrained",
+    "Map4ts": "map4ts.pretrained",
     "train": "training.run",
     **dict.fromkeys(("Generated", "Reply"), "writers"),
     **dict.fromkeys(

@@ -18,6 +18,7 @@ from tsllm.schemas.storage import locate
 
 Backbone = Any  # a transformers model for causal language modelling
 _PACKED = "tsllm_packed"
+_UNSTATED_CONTEXT = 8192
 
 
 def load_backbone(name: str) -> tuple[Backbone, Vocabulary]:
@@ -77,12 +78,21 @@ def decoder_layers(backbone: Backbone) -> list[nn.Module]:
     return [module for module in backbone.modules() if type(module).__name__ in (backbone._no_split_modules or ())]
 
 
-def enable_packing(backbone: Backbone) -> None:
-    """Only where plain attention is all that mixes tokens. Any other backbone gets a padded row for each example."""
+def context_of(backbone: Backbone) -> int:
+    return int(getattr(backbone.config, "max_position_embeddings", None) or _UNSTATED_CONTEXT)
+
+
+def has_plain_attention(backbone: Backbone) -> bool:
+    """Whether attention, under a mask that we may choose, is all that mixes tokens."""
     config = backbone.config
     layers = set(getattr(config, "layer_types", None) or ())
     plain = layers <= {"full_attention", "sliding_attention"}
-    if plain and backbone.is_backend_compatible() and config._attn_implementation == "sdpa":
+    return bool(plain and backbone.is_backend_compatible() and config._attn_implementation == "sdpa")
+
+
+def enable_packing(backbone: Backbone) -> None:
+    """Any other backbone gets a padded row for each example."""
+    if has_plain_attention(backbone):
         backbone.set_attn_implementation(_PACKED)
 
 

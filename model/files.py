@@ -5,22 +5,24 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
-from torch import Tensor, nn
+from torch import Tensor
+from transformers.initialization import no_init_weights
 
-from tsllm.model.backbone import settings_of
+from tsllm.model.backbone import Backbone, new_backbone, settings_of
 from tsllm.model.config import ModelConfig
-from tsllm.model.network import Network
+from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import CONFIG_NAME, HISTORY_NAME, MODEL_FILES, TOKENIZER_NAME, WEIGHTS_NAME, History
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.storage import PathLike, locate
+from tsllm.schemas.storage import PathLike, is_local, locate
+from tsllm.templates.aspects import Guide
 
 FORMAT = "tsllm-model"
 FORMAT_VERSION = 1
@@ -29,10 +31,24 @@ FORMAT_VERSION = 1
 class SavedConfig(BaseModel):
     format: Literal["tsllm-model"] = "tsllm-model"
     format_version: int = FORMAT_VERSION
-    model: ModelConfig
+    model: ModelConfig | Map4tsConfig
     start_tokens: list[int]
     end_token: int
     backbone: dict[str, Any]
+    guides: list[Guide] = []  # from which MAP4TS writes its prompts
+
+
+class Model(Protocol):
+    """What is saved of either architecture."""
+
+    backbone: Backbone
+    vocabulary: Vocabulary
+    history: History
+
+    @property
+    def config(self) -> ModelConfig | Map4tsConfig: ...
+
+    def state_dict(self, *, keep_vars: bool) -> dict[str, Any]: ...
 
 
 def find_model(name: PathLike) -> Path:
@@ -78,7 +94,15 @@ def read_vocabulary(folder: Path, config: SavedConfig) -> Vocabulary:
     return Vocabulary(tokenizer, config.start_tokens, config.end_token)
 
 
-def weights_of(module: nn.Module) -> dict[str, Tensor]:
+def empty_backbone(config: SavedConfig, dtype: torch.dtype) -> Backbone:
+    """For `read_weights` to fill."""
+    with no_init_weights():
+        backbone = new_backbone(config.backbone, dtype)
+    backbone.tie_weights()
+    return backbone
+
+
+def weights_of(module: Model) -> dict[str, Tensor]:
     """The module's own tensors, tied ones under their first name."""
     first = {id(tensor): (name, tensor) for name, tensor in reversed(module.state_dict(keep_vars=True).items())}
     return dict(reversed(first.values()))
@@ -95,7 +119,7 @@ def open_tensors(path: Path) -> Iterator[Callable[[str], Tensor]]:
 
 
 @torch.no_grad()
-def read_weights(folder: Path, network: Network) -> None:
+def read_weights(folder: Path, network: Model) -> None:
     with open_tensors(folder / WEIGHTS_NAME) as read:
         for name, tensor in weights_of(network).items():
             if (saved := read(name)).shape != tensor.shape:
@@ -103,17 +127,30 @@ def read_weights(folder: Path, network: Network) -> None:
             tensor.copy_(saved)
 
 
-def write_model(folder: Path, network: Network, history: History, weights: Mapping[str, Tensor]) -> None:
+def save_model(folder: PathLike, model: Model) -> None:
+    if not is_local(location := locate(folder)):
+        raise UserError(f"{folder}: a model is saved to a local folder. Copy it from there.")
+    path = Path(location.path)
+    if (path / CONFIG_NAME).exists():
+        try:
+            read_config(path, str(folder))
+        except UserError as error:
+            raise UserError(f"{folder} holds another program's {CONFIG_NAME}. Save to a new folder.") from error
+    write_model(path, model, weights_of(model))
+
+
+def write_model(folder: Path, network: Model, weights: Mapping[str, Tensor]) -> None:
     vocabulary = network.vocabulary
     config = SavedConfig(
         model=network.config,
         start_tokens=vocabulary.start,
         end_token=vocabulary.end,
         backbone=settings_of(network.backbone),
+        guides=getattr(network, "guides", []),
     )
     texts = {
         TOKENIZER_NAME: vocabulary.tokenizer.to_str(),
-        HISTORY_NAME: history.model_dump_json(indent=1),
+        HISTORY_NAME: network.history.model_dump_json(indent=1),
         CONFIG_NAME: config.model_dump_json(indent=1),
     }
     write_tensors(folder / WEIGHTS_NAME, weights)

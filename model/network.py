@@ -6,14 +6,13 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from tsllm.model.adapters import SeriesInput, SeriesOutput
-from tsllm.model.backbone import Backbone, add_lora, enable_packing, hidden_states, word_logits
+from tsllm.model.backbone import Backbone, add_lora, context_of, enable_packing, hidden_states, word_logits
 from tsllm.model.codec import Codec, squared_error
 from tsllm.model.config import QUANTILES, ModelConfig
 from tsllm.model.layout import Batch
 from tsllm.model.vocabulary import Vocabulary
 
 _LOGITS_AT_ONCE = 1 << 28
-_UNSTATED_CONTEXT = 8192
 
 
 class Network(nn.Module):
@@ -39,7 +38,7 @@ class Network(nn.Module):
     @property
     def context(self) -> int:
         """The most tokens in one conversation."""
-        return int(getattr(self.backbone.config, "max_position_embeddings", None) or _UNSTATED_CONTEXT)
+        return context_of(self.backbone)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

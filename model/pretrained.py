@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
-from transformers.initialization import no_init_weights
 
 from tsllm.model import files
-from tsllm.model.backbone import Backbone, new_backbone
+from tsllm.model.backbone import Backbone
 from tsllm.model.config import MEDIAN, ModelConfig
 from tsllm.model.forecasts import Forecast, origin_of
 from tsllm.model.generation import decode
@@ -19,11 +17,11 @@ from tsllm.model.network import Network
 from tsllm.model.prompts import expecting, forecast_prompt, text_prompt
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.model.writers import FreeWriter, Generated, LabelWriter, Reply, SeriesWriter
-from tsllm.schemas.checkpoint import CONFIG_NAME, History
+from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.record import Record
-from tsllm.schemas.storage import PathLike, is_local, locate
+from tsllm.schemas.storage import PathLike, locate
 
 
 class TsLLM(Network):
@@ -38,11 +36,10 @@ class TsLLM(Network):
         """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
         folder = files.find_model(model)
         saved = files.read_config(folder, str(model))
-        place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        dtype = dtype or (torch.bfloat16 if place.type == "cuda" and has_bf16(place) else torch.float32)
-        with no_init_weights():
-            backbone = new_backbone(saved.backbone, dtype)
-        backbone.tie_weights()
+        if not isinstance(saved.model, ModelConfig):
+            raise UserError(f"{model} is a MAP4TS model, which only forecasts. This needs a TsLLM model.")
+        place, dtype = placement(device, dtype)
+        backbone = files.empty_backbone(saved, dtype)
         with torch.random.fork_rng(devices=[]):
             loaded = cls(saved.model, backbone, files.read_vocabulary(folder, saved), History.read(locate(folder)))
         files.read_weights(folder, loaded)
@@ -50,15 +47,7 @@ class TsLLM(Network):
 
     def save_pretrained(self, folder: PathLike) -> None:
         """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
-        if not is_local(location := locate(folder)):
-            raise UserError(f"{folder}: a model is saved to a local folder. Copy it from there.")
-        path = Path(location.path)
-        if (path / CONFIG_NAME).exists():
-            try:
-                files.read_config(path, str(folder))
-            except UserError as error:
-                raise UserError(f"{folder} holds another program's {CONFIG_NAME}. Save to a new folder.") from error
-        files.write_model(path, self, self.history, files.weights_of(self))
+        files.save_model(folder, self)
 
     def generate(
         self,
@@ -159,6 +148,11 @@ class TsLLM(Network):
                 "Show it fewer or shorter series, or ask for fewer steps."
             )
         return layout
+
+
+def placement(device: str | None, dtype: torch.dtype | None) -> tuple[torch.device, torch.dtype]:
+    place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return place, dtype or (torch.bfloat16 if place.type == "cuda" and has_bf16(place) else torch.float32)
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -7,6 +7,7 @@ __all__ = ["BENCHMARKS", "Benchmark", "Case", "benchmark_class"]
 
 BENCHMARKS = {
     "gift_eval": "tsllm.evaluation.benchmarks.gift_eval:GiftEval",
+    "long_horizon": "tsllm.evaluation.benchmarks.long_horizon:LongHorizon",
     "context_is_key": "tsllm.evaluation.benchmarks.context_is_key:ContextIsKey",
     "time_series_exam": "tsllm.evaluation.benchmarks.questions:TimeSeriesExam",
     "ecg_qa": "tsllm.evaluation.benchmarks.questions:EcgQa",

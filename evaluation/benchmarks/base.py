@@ -11,12 +11,14 @@ import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.queries import Prediction, Query
+from tsllm.pipelines.leakage.audit import audit
 from tsllm.pipelines.tasks import Kit
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Floats
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Record
+from tsllm.schemas.storage import PathLike
 from tsllm.sources import Chunk, Source, source_class
 from tsllm.templates.wordings import builtin_wordings
 
@@ -49,6 +51,7 @@ class Benchmark(Options):
     headline: ClassVar[tuple[str, ...]]  # the metrics of the printed table
     asks_questions: ClassVar[bool] = False
     is_mixed: ClassVar[bool] = False  # a baseline is scored on the kinds of case that it can do
+    trains_on_earlier_steps: ClassVar[bool] = False  # of the tested series, as a rule, so that is no overlap
 
     name: str = Field(exclude=True)
     data: str = Field(exclude=True)
@@ -91,6 +94,11 @@ class Benchmark(Options):
 
     def dropped(self) -> dict[str, int]:
         return {}
+
+    def matches_in(self, corpus: PathLike) -> list[str]:
+        """Where the corpus's training and validation shards hold the test data."""
+        assert self.holdout is not None
+        return audit(corpus, [self.holdout])
 
     def is_split_of(self, corpus: TrainedCorpus) -> bool:
         """Whether the test data is this corpus's own held-out split."""

@@ -17,6 +17,7 @@ __all__ = ["PREDICTORS", "Predictor", "load_predictor"]
 PREDICTORS = {
     **dict.fromkeys(FORECASTERS, "tsllm.evaluation.predictors.forecasting:Forecasting"),
     "naive": "tsllm.evaluation.predictors.baselines:Naive",
+    "ridge": "tsllm.evaluation.predictors.ridge:Ridge",
     "majority": "tsllm.evaluation.predictors.baselines:Majority",
     "nearest_neighbour": "tsllm.evaluation.predictors.baselines:NearestNeighbour",
 }
@@ -37,5 +38,7 @@ def load_predictor(model: str, replies: UPath) -> Predictor:
         raise UserError(f"{model!r} is neither a model's folder nor a baseline. {suggest(model, PREDICTORS)}")
     require_extra("train")
     from tsllm.evaluation.predictors.checkpoint import Checkpoint
+    from tsllm.evaluation.predictors.map4ts import Map4tsCheckpoint
+    from tsllm.model.loading import is_map4ts
 
-    return Checkpoint(model)
+    return Map4tsCheckpoint(model) if is_map4ts(model) else Checkpoint(model)

@@ -37,5 +37,7 @@ def load_forecaster(model: PathLike | Forecaster) -> Forecaster:
         raise UserError(f"{name!r} is neither a model's folder nor a forecaster. {suggest(name, FORECASTERS)}")
     require_extra("train")
     from tsllm.model.forecasters.checkpoint import Checkpoint
+    from tsllm.model.forecasters.map4ts import Map4tsCheckpoint
+    from tsllm.model.loading import is_map4ts
 
-    return Checkpoint(name)
+    return Map4tsCheckpoint(name) if is_map4ts(name) else Checkpoint(name)

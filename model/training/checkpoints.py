@@ -11,8 +11,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 from torch import Tensor
 
-from tsllm.model.files import replacing, weights_of, write_model, write_tensors
-from tsllm.model.pretrained import TsLLM
+from tsllm.model.files import Model, replacing, weights_of, write_model, write_tensors
 from tsllm.model.training.ranks import Ranks
 from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES
 from tsllm.schemas.errors import UserError, file_errors
@@ -73,7 +72,7 @@ class RunFolder:
         except ValidationError as error:
             raise UserError(f"{path} is damaged. Train into a new folder, with --from {self.path}.") from error
 
-    def save(self, model: TsLLM, state: RunState, moments: Mapping[str, Tensor]) -> None:
+    def save(self, model: Model, state: RunState, moments: Mapping[str, Tensor]) -> None:
         """Every rank calls this. The earlier checkpoint goes only when the new one is whole."""
         weights, moments = self._ranks.gather(weights_of(model)), self._ranks.gather(moments)
         if self._ranks.leads:
@@ -81,14 +80,14 @@ class RunFolder:
         self._ranks.wait()
 
     def write(
-        self, model: TsLLM, state: RunState, weights: Mapping[str, Tensor], moments: Mapping[str, Tensor]
+        self, model: Model, state: RunState, weights: Mapping[str, Tensor], moments: Mapping[str, Tensor]
     ) -> None:
         for name, tensor in {**weights, **moments}.items():
             if not tensor.isfinite().all():
                 raise UserError(f"training diverged: {name} is not finite, and was not saved. Lower learning_rate.")
         earlier, scratch = self.latest(), self._shelf / "writing"
         shutil.rmtree(scratch, ignore_errors=True)
-        write_model(scratch, model, model.history, weights)
+        write_model(scratch, model, weights)
         if moments:
             write_tensors(scratch / OPTIMISER_NAME, moments)
         with replacing(scratch / _STATE_NAME) as path:

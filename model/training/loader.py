@@ -44,19 +44,22 @@ class Loader:
         parts = self.manifest.parts
         names = {"*"} | {n for p in parts for n in (p.name, p.task, *(t for shard in p.shards for t in shard.tasks))}
         self.unmatched = [key for key in stage.mixture if key not in names]
-        if not self.pools and find_pools(parts, "train", lambda part, task, counts: bool(objective.offered(counts))):
+        if not self.pools and find_pools(parts, "train", lambda part, task, counts: self._teaches(task, counts)):
             raise UserError(
                 f"stages.{name}: the mixture leaves no example. The corpus has: {listing(sorted(names), 30)}."
             )
         offered = sum(objective.offered(pool.total) for pool in self.pools)
         self.budget = min(stage.tokens, max(1, round(stage.epochs * offered))) if stage.epochs else stage.tokens
 
+    def _teaches(self, task: str, counts: Counts) -> bool:
+        return self._objective.takes(task) and self._objective.offered(counts) > 0
+
     def _pools(self, split: Split) -> list[Pool]:
         def weigh(part: Part, task: str, counts: Counts) -> float:
             mixture = self._stage.mixture
             weight = next((mixture[key] for key in (part.name, task, part.task, "*") if key in mixture), 1.0)
             factor = self._stage.conversations if counts.response_tokens else 1.0
-            return weight * factor if self._objective.offered(counts) else 0.0
+            return weight * factor if self._teaches(task, counts) else 0.0
 
         return find_pools(self.manifest.parts, split, weigh)
 
@@ -89,14 +92,29 @@ class Loader:
 
     def validation(self) -> dict[str, list[Work]]:
         """For each of the stage's parts, the same sample of its validation split every time."""
-        pools, wanted, samples = self._pools("validation"), self._preset.validation_tokens, {}
+        wanted, random = self._preset.validation_tokens, np.random.default_rng
+        return {
+            part: self._pack(examples, min(tokens, wanted), random(0), training=False)
+            for part, examples, tokens in self._samples()
+        }
+
+    def coming(self, taken: Sequence[int] = (), done: int = 0) -> Iterator[Example]:
+        """The validation samples, and then the training examples after `done` tokens, for at most one epoch."""
+        yield from (example for _, examples, _ in self._samples() for example in examples)
+        stream = Stream(self._corpus, self.pools, self._seed, taken)
+        for example in islice(stream, sum(pool.total.examples for pool in self.pools)):
+            yield example
+            if (done := done + self._objective.size(example)) >= self.budget:
+                return
+
+    def _samples(self) -> Iterator[tuple[str, list[Example], int]]:
+        pools, wanted = self._pools("validation"), self._preset.validation_tokens
         for part in dict.fromkeys(pool.part for pool in pools):
             own = [replace(pool, weight=1.0) for pool in pools if pool.part == part]
             stream = Stream(self._corpus, own, [self._preset.seed], lanes=_VALIDATION_LANES)
             examples, tokens, _ = self._take(islice(stream, sum(pool.total.examples for pool in own)), wanted)
             if tokens:
-                samples[part] = self._pack(examples, min(tokens, wanted), np.random.default_rng(0), training=False)
-        return samples
+                yield part, examples, tokens
 
     def _take(self, stream: Iterator[Example], wanted: int | None = None) -> tuple[list[Example], int, int]:
         """Examples up to a batch's tokens, their tokens, and how many were over `max_tokens`."""

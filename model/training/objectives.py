@@ -1,8 +1,10 @@
 """What each stage trains, on which examples, with which losses."""
 
+import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +13,17 @@ from torch import Tensor, nn
 
 from tsllm.model.codec import beta_at
 from tsllm.model.layout import Batch, lay_out
+from tsllm.model.map4ts.network import REMEMBERED_PROMPTS, Map4tsNetwork
+from tsllm.model.map4ts.windows import Windows
 from tsllm.model.network import Network
 from tsllm.model.patches import Placed, to_patches
 from tsllm.model.training.preset import LossWeights
 from tsllm.schemas.checkpoint import StageName
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Counts
+from tsllm.templates.aspects import TASK
 
+log = logging.getLogger(__name__)
 _PATCHES_OF_AN_EXAMPLE = 8
 _LOG_GAINS = math.log(0.7), math.log(3)
 _UNFED_SHARE = 0.5
@@ -26,7 +32,7 @@ _UNFED_SHARE = 0.5
 class Work(NamedTuple):
     """The input of one forward pass."""
 
-    inputs: Batch | Tensor
+    inputs: Batch | Windows | Tensor
     counts: dict[str, int]  # what each loss is a sum over
     too_long: int = 0  # examples left out
 
@@ -35,6 +41,13 @@ class Objective(ABC):
     """Making one sets which weights are trained."""
 
     module: nn.Module
+
+    def takes(self, task: str) -> bool:
+        return True
+
+    def foresee(self, examples: Iterable[Example]) -> None:
+        """Before a stage's first step, with the examples that it is going to see."""
+        return
 
     @abstractmethod
     def offered(self, counts: Counts) -> int:
@@ -52,7 +65,9 @@ class Objective(ABC):
         """Of the losses that the module returns."""
 
 
-def objective_of(stage: StageName, network: Network, losses: LossWeights) -> Objective:
+def objective_of(stage: StageName, network: Network | Map4tsNetwork, losses: LossWeights) -> Objective:
+    if isinstance(network, Map4tsNetwork):
+        return WindowObjective(network)
     return CodecObjective(network) if stage == "codec" else LanguageObjective(stage, network, losses)
 
 
@@ -121,3 +136,44 @@ class LanguageObjective(Objective):
 
     def weights(self, progress: float) -> dict[str, float]:
         return self._weights
+
+
+class WindowObjective(Objective):
+    """MAP4TS's. A window counts as one token, which is what the language model gets of it."""
+
+    def __init__(self, network: Map4tsNetwork) -> None:
+        self.module = self._network = network
+        for name, weight in network.named_parameters():
+            weight.requires_grad_(".lora_" in name or not name.startswith(("backbone.", "encoder.")))
+
+    def takes(self, task: str) -> bool:
+        return task == TASK
+
+    def offered(self, counts: Counts) -> int:
+        return counts.examples
+
+    def size(self, example: Example) -> int:
+        return 1
+
+    def foresee(self, examples: Iterable[Example]) -> None:
+        if self._network.aspects and self._network.config.encoder == "frozen":
+            prompts = {one for e in islice(examples, REMEMBERED_PROMPTS // 2) for one in self._prompts(e)}
+            log.info(f"Encoding {len(prompts):,} distinct prompts.")
+            self._network.remember(prompts)
+
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+        network = self._network
+        # A rank with nothing to do still takes part in the step.
+        idle = np.zeros(1), np.zeros(0), 1.0, [""] * len(network.aspects)
+        cases = [(e.series[0].values, e.series[1].values, e.meta["spread"], self._prompts(e)) for e in examples]
+        histories, targets, spreads, prompts = zip(*cases or [idle], strict=True)
+        windows = Windows.of(histories, prompts, network.window).expecting(targets, spreads, network.horizon)
+        assert windows.targets is not None
+        return Work(windows, {"mse": int((~windows.targets.isnan()).sum())})
+
+    def _prompts(self, example: Example) -> list[str]:
+        parts = dict(zip(example.meta["aspects"], example.messages[0].parts, strict=False))
+        return [str(parts[aspect]).strip() for aspect in self._network.aspects]
+
+    def weights(self, progress: float) -> dict[str, float]:
+        return {"mse": 1.0}

@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 from importlib import resources
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from tsllm.model.config import ModelConfig
+from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.schemas.checkpoint import StageName
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, locate, read_text
 
-PRESETS = ("tiny", "small", "paper")
+PRESETS = ("tiny", "small", "paper", "map4ts", "map4ts-cpu")
 Weight = Annotated[float, Field(ge=0)]
 
 
 class Stage(Options):
-    tokens: Count  # as the corpus counts them; for the codec, patches
+    tokens: Count  # as the corpus counts them; for the codec, patches; for MAP4TS, windows
     epochs: float | None = Field(None, gt=0)  # caps `tokens` at so many times what the corpus offers the stage
     batch_tokens: Count
     learning_rate: float = Field(gt=0)
@@ -51,6 +52,7 @@ class Preset(Options):
     backbone: str | dict[str, Any]  # a name or a folder, or the `config.json` settings of one to train from scratch
     model: ModelConfig = ModelConfig()
     losses: LossWeights = LossWeights()
+    map4ts: Map4tsConfig | None = None  # makes it a MAP4TS model, in place of `model` and `losses`
     stages: Stages
 
     # These may change when a run is resumed.
@@ -61,6 +63,18 @@ class Preset(Options):
     save_minutes: float = Field(10, ge=0)
     validations: int = Field(4, ge=1)
     validation_tokens: Count = 16384
+
+    @model_validator(mode="after")
+    def _one_architecture(self) -> Self:
+        if self.map4ts is None:
+            return self
+        if foreign := sorted({"model", "losses"} & self.model_fields_set):
+            raise ValueError(f"`{foreign[0]}` is for TsLLM. MAP4TS's settings go under `map4ts`.")
+        if self.stages.codec or self.stages.align or self.stages.pretrain:
+            raise ValueError("MAP4TS has only the stage `finetune`.")
+        if self.parallel == "fsdp":
+            raise ValueError("MAP4TS trains only with `parallel: ddp`.")
+        return self
 
     @field_validator("backbone")
     @classmethod

@@ -9,8 +9,10 @@ from typing import Any
 import torch
 from upath import UPath
 
-from tsllm.model.backbone import add_lora, load_backbone, new_backbone
+from tsllm.model.backbone import Backbone, add_lora, load_backbone, new_backbone
 from tsllm.model.files import weights_of
+from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts.pretrained import Map4ts, guides_of, settled
 from tsllm.model.pretrained import TsLLM
 from tsllm.model.training.checkpoints import RunFolder, RunState
 from tsllm.model.training.preset import Preset, load_preset
@@ -50,10 +52,10 @@ def train(
     if not any(shard.split == "train" for shard in manifest.shards):
         raise UserError(f"{corpus} has no training split.")
     for key in changes or ():
-        if start_from and key.split(".")[0] in ("backbone", "model") and not key.startswith("model.lora"):
+        if start_from and key.split(".")[0] in ("backbone", "model", "map4ts") and not key.startswith("model.lora"):
             raise UserError(f"{key} cannot be set with --from: the architecture is that of {start_from}.")
     wanted = _wanted(settings, stages or (["finetune"] if start_from else []))
-    fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses"})
+    fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses", "map4ts"})
     fixed["--from"] = start_from and str(locate(start_from) if locate(start_from).exists() else start_from)
     with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
         folder = RunFolder(out, ranks)
@@ -61,7 +63,7 @@ def train(
             if ranks.leads and folder.latest():
                 folder.tidy()
             elif ranks.leads:
-                _require_codec(wanted, [], start_from)
+                _require_codec(settings, wanted, [], start_from)
                 model = _first_model(settings, location, manifest, start_from)
                 folder.write(
                     model, RunState(settings=fixed, inherited=len(model.history.stages)), weights_of(model), {}
@@ -72,7 +74,7 @@ def train(
             if (difference := _difference(state.settings, fixed)) is not None:
                 raise UserError(f"{out} was started with {difference}. {_ELSEWHERE}")
             begun = history.stages[state.inherited :]
-            _require_codec(wanted, begun, start_from)
+            _require_codec(settings, wanted, begun, start_from)
             remaining = _remaining(wanted, begun, settings, manifest, str(out))
             if not remaining and ranks.leads:
                 log.info(f"{out} has already finished {', '.join(wanted)}.")
@@ -107,8 +109,10 @@ def _wanted(preset: Preset, names: Sequence[str]) -> list[StageName]:
     return [name for name in offered if name in names or not names]
 
 
-def _require_codec(wanted: Sequence[StageName], begun: Sequence[TrainedStage], start_from: PathLike | None) -> None:
-    if not (start_from or "codec" in wanted or begun):
+def _require_codec(
+    preset: Preset, wanted: Sequence[StageName], begun: Sequence[TrainedStage], start_from: PathLike | None
+) -> None:
+    if not (preset.map4ts or start_from or "codec" in wanted or begun):
         raise UserError("the codec is not trained yet. Run the stage `codec` first, or start --from a model.")
 
 
@@ -141,8 +145,10 @@ def _difference(then: Any, now: Any, key: str = "") -> str | None:
     return None if then == now else f"{key[:-1]} = {then}, not {now}"
 
 
-def _first_model(preset: Preset, corpus: UPath, manifest: Manifest, start_from: PathLike | None) -> TsLLM:
+def _first_model(preset: Preset, corpus: UPath, manifest: Manifest, start_from: PathLike | None) -> TsLLM | Map4ts:
     torch.manual_seed(preset.seed)
+    if preset.map4ts:
+        return _first_map4ts(preset, preset.map4ts, corpus, manifest, start_from)
     if start_from:
         model = TsLLM.from_pretrained(start_from, device="cpu", dtype=torch.float32)
         if (lora := preset.model.lora) and lora != model.config.lora:
@@ -151,13 +157,34 @@ def _first_model(preset: Preset, corpus: UPath, manifest: Manifest, start_from: 
             add_lora(model.backbone, lora)
             model.config = model.config.model_copy(update={"lora": lora})
         return model
+    return TsLLM(preset.model, *_first_backbone(preset, corpus, manifest))
+
+
+def _first_map4ts(
+    preset: Preset, config: Map4tsConfig, corpus: UPath, manifest: Manifest, start_from: PathLike | None
+) -> Map4ts:
+    guides = guides_of(manifest)
+    if start_from:
+        model = Map4ts.from_pretrained(start_from, device="cpu", dtype=torch.float32)
+        settled(model.config, guides)
+        datasets = {guide.dataset for guide in guides}
+        model.guides = guides + [guide for guide in model.guides if guide.dataset not in datasets]
+        return model
+    config = settled(config, guides)
+    backbone, vocabulary, history = _first_backbone(preset, corpus, manifest)
+    model = Map4ts(config, backbone, vocabulary, guides, history)
+    model.calibrate()
+    return model
+
+
+def _first_backbone(preset: Preset, corpus: UPath, manifest: Manifest) -> tuple[Backbone, Vocabulary, History]:
     if isinstance(preset.backbone, str):
         history = History(backbone=None if locate(preset.backbone).is_dir() else preset.backbone)
-        return TsLLM(preset.model, *load_backbone(preset.backbone), history)
+        return *load_backbone(preset.backbone), history
     pools = find_pools(manifest.parts, "train", lambda part, task, counts: 1.0)
     examples = min(_VOCABULARY_EXAMPLES, sum(pool.total.examples for pool in pools))
     messages = (m for example in islice(Stream(corpus, pools, [preset.seed]), examples) for m in example.messages)
     texts = (text for role, parts in messages for text in (role, *parts) if isinstance(text, str))
     vocabulary = Vocabulary.learn(texts, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
     sizes = {"vocab_size": vocabulary.tokenizer.get_vocab_size(), "bos_token_id": None, "eos_token_id": vocabulary.end}
-    return TsLLM(preset.model, new_backbone(preset.backbone | sizes), vocabulary, History())
+    return new_backbone(preset.backbone | sizes), vocabulary, History()

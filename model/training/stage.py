@@ -11,7 +11,8 @@ import torch
 from upath import UPath
 
 from tsllm.model.files import open_tensors
-from tsllm.model.pretrained import TsLLM, has_bf16
+from tsllm.model.loading import load_model
+from tsllm.model.pretrained import has_bf16
 from tsllm.model.training.checkpoints import OPTIMISER_NAME, RunFolder
 from tsllm.model.training.learner import Learner, learning_rate
 from tsllm.model.training.loader import Loader, Step
@@ -34,11 +35,11 @@ class StageRun:
         assert stage is not None
         self._stage, self._preset, self._folder, self._ranks = stage, preset, folder, ranks
         self._state = folder.state(checkpoint)
-        self._model = model = TsLLM.from_pretrained(checkpoint, device="cpu", dtype=torch.float32)
+        self._model = model = load_model(checkpoint, device="cpu", dtype=torch.float32)
         model.bf16 = preset.precision == "bf16" or (preset.precision == "auto" and has_bf16(ranks.device))
         if preset.activation_checkpointing:
             model.backbone.activation_checkpointing_enable()
-        objective = objective_of(name, model, preset.losses)
+        self._objective = objective = objective_of(name, model, preset.losses)
         self._loader = Loader(corpus, preset, name, objective, ranks.rank, ranks.count)
         self._learner = Learner(objective, ranks, stage.weight_decay, shard=preset.parallel == "fsdp")
         if not self._state.taken:
@@ -60,6 +61,7 @@ class StageRun:
             self._folder.save(self._model, self._state, {})
             return
         self._introduce()
+        self._objective.foresee(self._loader.coming(self._state.taken, done.tokens))
         with Monitor(self._folder.logs if self._ranks.leads else None, done, budget, progress) as monitor:
             if not done.steps:
                 done.validation_before = self._validate(monitor)

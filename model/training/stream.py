@@ -17,10 +17,12 @@ from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
 from tsllm.schemas.shards import SCHEMA, from_arrow
+from tsllm.templates.aspects import TASK
 
 LANES = 64
 _DECODED_AT_ONCE = 256
 _COLUMNS = [name for name in SCHEMA.names if name not in ("meta", "entities")]
+_WITH_META = {TASK}  # the other tasks' notes are large, and no objective reads them
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ def _row_groups(
 ) -> Iterator[pa.RecordBatch]:
     """In a random order. The file is open only while one is read: a lane may wait for hours."""
     path = corpus / shard.path
+    columns = [*_COLUMNS, "meta"] if tasks & _WITH_META else _COLUMNS
     damaged = f"{path} is not the shard that the manifest lists. Run `tsllm verify`."
     try:
         with file_errors(f"read {path}"):
@@ -121,7 +124,7 @@ def _row_groups(
                 raise UserError(damaged)
             for group in random.permutation(footer.num_row_groups).tolist():
                 with path.open("rb") as file:
-                    rows = pq.ParquetFile(file, metadata=footer).read_row_group(group, _COLUMNS, use_threads=False)
+                    rows = pq.ParquetFile(file, metadata=footer).read_row_group(group, columns, use_threads=False)
                 if not tasks >= set(shard.tasks):
                     rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))
                 yield from rows.combine_chunks().to_batches()
@@ -130,4 +133,4 @@ def _row_groups(
 
 
 def _decode(rows: pa.RecordBatch) -> Iterator[Example]:
-    return from_arrow(rows.append_column("meta", pa.repeat("{}", len(rows))))
+    return from_arrow(rows if "meta" in rows.schema.names else rows.append_column("meta", pa.repeat("{}", len(rows))))

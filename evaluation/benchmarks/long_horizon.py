@@ -1,0 +1,144 @@
+"""Long-horizon forecasting as MAP4TS scores it: a 7:1:2 split, every window, and errors on scaled values."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.forecast_errors import season_of, stand_in
+from tsllm.evaluation.queries import Prediction, Rolling, blanked
+from tsllm.pipelines.leakage.audit import search
+from tsllm.pipelines.leakage.index import mark
+from tsllm.pipelines.studies import training_parts
+from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
+from tsllm.pipelines.tasks.aspects import AspectForecasting
+from tsllm.pipelines.tasks.windows import targets
+from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.example import Floats
+from tsllm.schemas.record import Record, Span
+from tsllm.schemas.storage import PathLike, locate
+from tsllm.sources import Source, source_class
+from tsllm.sources.table.files import split_name
+from tsllm.templates.aspects import TASK, Aspects, Form, moments
+from tsllm.templates.wordings import builtin_wordings
+
+_SHARES = (0.7, 0.1, 0.2)
+_TARGET = "OT"  # the column that the public files name as theirs
+
+
+class LongHorizon(Benchmark):
+    baselines = ("ridge", "naive")
+    headline = ("mse", "mae")
+    trains_on_earlier_steps = True
+
+    split: Literal["validation", "test"] = "test"
+    context: int | None = Field(None, ge=2, le=4096)
+    horizon: int | None = Field(None, ge=1, le=4096)
+    aspects: Aspects = ()  # for a model that reads the prompt; MAP4TS writes its own
+    form: Form = "minimal"
+    template: str | None = None
+
+    @classmethod
+    def reader_options(cls, name: str) -> set[str]:
+        return super().reader_options("table") | super().reader_options("time_mmd")
+
+    @cached_property
+    def source(self) -> Source:
+        """Time-MMD where the path lies in its layout, and otherwise a table."""
+        path = locate(self.data)
+        is_time_mmd = "numerical" in path.parts[-3:] or (path / "numerical").is_dir()
+        options = self.reader | {"path": self.data, "split": _SHARES}
+        return source_class("time_mmd" if is_time_mmd else "table").parse(options, self.name)
+
+    @cached_property
+    def _task(self) -> AspectForecasting:
+        return AspectForecasting.parse(self.model_dump(include={"context", "horizon", "aspects", "form"}), self.name)
+
+    def _series(self) -> Iterator[tuple[str, Record]]:
+        """A record for each channel that is scored, with the name of its file's dataset."""
+        for chunk in self.chunks:
+            name = split_name(chunk.file)[0] if chunk.file and "/" not in chunk.dataset else chunk.dataset
+            for record in self.source.records_of(chunk):
+                if record.cuts is None:
+                    raise UserError(f"{self.data} is not split by time, as {self.name} needs. Give one dated table.")
+                named = [c for c in targets(record) if c.name == _TARGET and "values" not in self.reader]
+                yield from ((name, replace(record, channels=[channel])) for channel in named or targets(record))
+
+    @cached_property
+    def _kits(self) -> dict[str, Kit]:
+        """By dataset."""
+        task, kit = self._task, kit_with(TASK, self.template)
+        kit.wordings = {name: builtin_wordings(name) for name in task.prompts()} | dict(kit.wordings)
+        kits = {}
+        for dataset in self.datasets():
+            records = training_parts(record for _, record in self._series() if record.dataset == dataset)
+            study = task.conclude(task.study(dataset, records, kit, 0), {}) if self.aspects else ""
+            kits[dataset] = replace(kit, study=study)
+        return kits
+
+    @cached_property
+    def _dropped(self) -> Counter[str]:
+        return Counter()
+
+    def dropped(self) -> dict[str, int]:
+        return dict(self._dropped)
+
+    def cases(self) -> Iterator[Case]:
+        self._dropped.clear()
+        found = False
+        for name, record in self._series():
+            training = next(training_parts(iter([record])), None)
+            span = next((span for span in record.spans() if span.split == self.split), Span(self.split, 0, 0))
+            try:
+                (group,) = self._task.candidates(record, span)
+                if training is None or not moments(training.channels[0].values)[1]:
+                    raise Drop("constant in training, so without a scale")
+            except Drop as reason:
+                self._dropped[f"series ({reason})"] += 1
+                continue
+            found, series = True, f"{record.id} {record.channels[0].name}"
+            horizon = self._task.lengths(record.freq)[1]
+            for origin in map(int, group.positions):
+                pose = partial(self._pose, record, training, span, group, origin)
+                yield Case(f"{series} {origin}", pose, [name], name, f"{series} {(origin - span.start) // horizon}")
+        if not found:
+            reasons = listing(f"{count:,} {reason}" for reason, count in self._dropped.items())
+            raise UserError(f"{self.data} gives no {self.split} window: {reasons}. Try -o context=N -o horizon=N.")
+
+    def _pose(self, record: Record, training: Record, span: Span, group: Candidates, origin: int) -> Posed:
+        example = self._task.make(record, span, group, origin, Dice(record.id), self._kits[record.dataset])
+        history = record.channels[0].values[:origin]
+        query = Rolling(blanked(example), (), [history], season_of(record.freq), False, training=training)
+        return Posed([query], [example.series[-1].values, example.meta["spread"]])
+
+    def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
+        (query,), (truth, spread), (estimates,) = posed.queries, posed.truth, predictions
+        assert isinstance(query, Rolling)
+        estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, query.histories[0], query.season)
+        errors = (estimate.values - truth) / spread
+        sums = {"squared": float(errors @ errors), "absolute": float(np.abs(errors).sum()), "points": len(errors)}
+        return sums | {"asked": 1, "unparsable": int(estimates is None)}
+
+    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
+        """Means over the datasets."""
+        sums = {"mse": "squared", "mae": "absolute"}
+        means = {name: np.mean([s[above] / s["points"] for s in strata], axis=0) for name, above in sums.items()}
+        return means | {"unparsable": ratio(strata, "unparsable", "asked")}
+
+    def matches_in(self, corpus: PathLike) -> list[str]:
+        """Of the test steps alone."""
+        tests = (
+            Record(
+                f"the test steps of {record.id}", name, [replace(channel, values=channel.values[span.start :])], "test"
+            )
+            for name, record in self._series()
+            for span in record.spans()
+            for channel in record.channels
+            if span.split == "test"
+        )
+        return search(corpus, [mark(tests)], {})

@@ -1,0 +1,103 @@
+"""MAP4TS as users call it: load, forecast, save."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from tsllm.model import files
+from tsllm.model.backbone import Backbone
+from tsllm.model.forecasters import Problem
+from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts.network import Map4tsNetwork
+from tsllm.model.map4ts.windows import Windows
+from tsllm.model.pretrained import placement
+from tsllm.model.vocabulary import Vocabulary
+from tsllm.schemas.checkpoint import History
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import PathLike, locate
+from tsllm.templates.aspects import ASPECTS, TASK, Guide
+from tsllm.templates.fields import record_fields
+
+
+class Map4ts(Map4tsNetwork):
+    """Forecasts each series from its own past. It writes its prompts itself, from the guides of its corpus."""
+
+    def __init__(
+        self, config: Map4tsConfig, backbone: Backbone, vocabulary: Vocabulary, guides: list[Guide], history: History
+    ) -> None:
+        super().__init__(config, backbone, vocabulary)
+        self.guides, self.history = guides, history
+
+    @classmethod
+    def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
+        """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
+        folder = files.find_model(model)
+        saved = files.read_config(folder, str(model))
+        if not isinstance(saved.model, Map4tsConfig):
+            raise UserError(f"{model} is a TsLLM model, not a MAP4TS one.")
+        place, dtype = placement(device, dtype)
+        backbone, vocabulary = files.empty_backbone(saved, dtype), files.read_vocabulary(folder, saved)
+        with torch.random.fork_rng(devices=[]):
+            loaded = cls(saved.model, backbone, vocabulary, saved.guides, History.read(locate(folder)))
+        files.read_weights(folder, loaded)
+        return loaded.to(place).eval()
+
+    def save_pretrained(self, folder: PathLike) -> None:
+        """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
+        files.save_model(folder, self)
+
+    def prompts(self, problem: Problem) -> list[str]:
+        """A dataset that it was not trained on borrows the shapes of one with the same step, or else of the first."""
+        record = problem.record
+        about = record_fields(record, [record.window(problem.history, 0, 0)])
+        guide = max(self.guides, key=lambda guide: (guide.dataset == record.dataset, guide.every == about["every"]))
+        return list(guide.prompts(about, problem.values, min(guide.context, self.window), self.aspects).values())
+
+    @torch.no_grad()
+    def forecast(self, problems: Sequence[Problem], *, batch_size: int = 256) -> list[Floats]:
+        """The expected values. Beyond its own horizon, it goes on from its own forecasts."""
+        for problem in problems:
+            if np.isnan(problem.values[-self.window :]).all():
+                name = f"{problem.record.id}: {problem.history.name!r}"
+                raise UserError(f"{name} has no value in its last {self.window} steps. Leave it out.")
+        self.eval()
+        made = [np.empty(0) for _ in problems]
+        while unfinished := [i for i, problem in enumerate(problems) if len(made[i]) < problem.horizon]:
+            for first in range(0, len(unfinished), batch_size):
+                batch = unfinished[first : first + batch_size]
+                for i, values in zip(batch, self._next([_after(problems[i], made[i]) for i in batch]), strict=True):
+                    made[i] = np.append(made[i], values)
+        return [values[: problem.horizon] for problem, values in zip(problems, made, strict=True)]
+
+    def _next(self, problems: Sequence[Problem]) -> Floats:
+        windows = Windows.of([one.values for one in problems], list(map(self.prompts, problems)), self.window)
+        predicted = self.predict(windows.to(self.device)).double().cpu().numpy()
+        return np.asarray(windows.levels[:, None] + windows.spreads[:, None] * predicted)
+
+
+def _after(problem: Problem, values: Floats) -> Problem:
+    return replace(problem, history=replace(problem.history, values=np.append(problem.values, values)))
+
+
+def guides_of(manifest: Manifest) -> list[Guide]:
+    """Of the datasets that have a training split."""
+    studies = (study for part in manifest.parts if part.task == TASK for study in part.studies.values())
+    if not (guides := [guide for guide in map(Guide.model_validate_json, studies) if guide.context]):
+        raise UserError(f"MAP4TS trains on the task {TASK}, and the corpus has no such part. Add one to its recipe.")
+    return guides
+
+
+def settled(config: Map4tsConfig, guides: Sequence[Guide]) -> Map4tsConfig:
+    """With what the preset leaves to the corpus."""
+    offered = [aspect for aspect in ASPECTS if all(aspect in guide.wordings for guide in guides)]
+    wanted = offered if config.aspects is None else config.aspects
+    if lacking := [aspect for aspect in wanted if aspect not in offered]:
+        raise UserError(f"the model needs the {lacking[0]} prompt, which the corpus lacks. Build it with that aspect.")
+    lengths = {key: max(getattr(guide, key) for guide in guides) for key in ("context", "horizon")}
+    own = {key: getattr(config, key) or length for key, length in lengths.items()}
+    return config.model_copy(update=own | {"aspects": tuple(aspect for aspect in ASPECTS if aspect in wanted)})
