@@ -1,5 +1,6 @@
 """Reading an answer out of a reply. One that hedges between several is no answer."""
 
+import math
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase
@@ -59,7 +60,9 @@ def members(reply: str | None) -> frozenset[str] | None:
 
 
 def numbers(text: str) -> list[float]:
-    return [float(number) for number in _NUMBER.findall(text.replace("\N{MINUS SIGN}", "-"))]
+    """None at all if one is too large for a float, since the rest would then be out of step."""
+    found = [float(number) for number in _NUMBER.findall(text.replace("\N{MINUS SIGN}", "-"))]
+    return found if all(map(math.isfinite, found)) else []
 
 
 def number(reply: str | None) -> float | None:

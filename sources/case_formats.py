@@ -28,7 +28,7 @@ def read_layout(lines: Iterator[Line], suffix: str) -> dict[str, Any]:
         attributes = [value for tag, value in read_header(lines, ".arff") if tag == "attribute"]
         if len(attributes) < 2:
             raise UserError("an .arff file needs attributes for the values and for the class.")
-        nominal = re.search(r"\{(.*)\}", attributes[-1])
+        nominal = re.match(r"[^{]*\{(.*)\}", attributes[-1])
         return {
             "format": "relational" if attributes[0].lower().endswith("relational") else "arff",
             "regression": not nominal and not attributes[-1].lower().endswith("string"),

@@ -1,3 +1,6 @@
+import math
+import random
+
 import pytest
 
 from tsllm.evaluation import answers
@@ -50,3 +53,34 @@ def test_an_answer_set_ignores_order_and_case_but_not_members():
 )
 def test_a_reply_gives_one_number_or_none(reply, number):
     assert answers.number(reply) == number
+
+
+PIECES = [
+    *"AB(). :;-+1e,*\n\0\N{MINUS SIGN}\u0663\u0130",
+    "Answer:",
+    "</think>",
+    "Not stationary",
+    "option ",
+    "9" * 400,
+]
+
+
+def check_readings(reply):
+    assert answers.chosen(reply, LETTERED) in (None, *LETTERED.options)
+    assert answers.chosen(reply, CLASSES) in (None, *CLASSES.options)
+    assert all(answers.members(reply) or ["none"])
+    assert all(map(math.isfinite, answers.numbers(reply)))
+    return answers.chosen(reply, LETTERED), answers.number(reply)
+
+
+def test_any_reply_gives_an_option_a_finite_number_or_nothing():
+    dice = random.Random(0)
+    readings = [check_readings("".join(dice.choices(PIECES, k=dice.randint(0, 8)))) for _ in range(3000)]
+    for kind in zip(*readings, strict=True):
+        assert 100 < kind.count(None) < 2900
+
+
+@pytest.mark.parametrize("piece", [*"1,. (", "1.", "1,000", "(A", "answer", "-1e"])
+def test_a_reply_that_repeats_itself_without_end_is_read(piece):
+    """At this length, a pattern that backtracks would not finish."""
+    assert check_readings(piece * 100_000)[0] is None

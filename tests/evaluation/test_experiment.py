@@ -10,9 +10,7 @@ ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "benchmarks/experiment"
 
 
-def test_the_documented_families_are_scored_on_series_and_a_wording_never_trained_on(
-    tmp_path, monkeypatch
-):
+def test_the_documented_families_are_scored_on_series_and_a_wording_never_trained_on(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(FOLDER), *sys.path])
     script = runpy.run_path(str(FOLDER / "run.py"))
     parts = {part.name: part for part in load_recipe(script["recipe"](tmp_path)).parts}

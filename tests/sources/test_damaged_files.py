@@ -2,6 +2,7 @@
 
 import json
 import random
+import tracemalloc
 
 import pytest
 
@@ -43,6 +44,22 @@ def test_a_damaged_text_file_gives_records_or_a_user_error(name, tmp_path):
     assert is_read(kind, write(tmp_path / name, TEXTS[name]))
     outcomes = {is_read(kind, write(tmp_path / name, damaged(TEXTS[name].encode(), dice))) for _ in range(150)}
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_long_run_of_one_mark_anywhere_in_a_file_takes_memory_in_proportion(name, tmp_path):
+    """At this length, a pattern that backtracks would not finish either."""
+    dice, kind, data = random.Random(name), "monash" if name.endswith(".tsf") else "uea", TEXTS[name].encode()
+    length = 200_000
+    for mark in b"{(),: 9'":
+        at = data.find(mark) if mark in data else dice.randrange(len(data))
+        path = write(tmp_path / name, data[:at] + bytes([mark]) * length + data[at:])
+        tracemalloc.start()
+        try:
+            is_read(kind, path)
+            assert tracemalloc.get_traced_memory()[1] < 300 * length
+        finally:
+            tracemalloc.stop()
 
 
 def test_a_damaged_arrow_shard_gives_records_or_a_user_error(tmp_path):
