@@ -14,6 +14,8 @@ _ADAPTER_WIDTH = 256
 _QUANTILE_WIDTH = 512
 _OCTAVES = 10
 _PLACES = range(-64, 16)
+_PLACE_WAVES = 4
+_FAINTEST = 0.02  # spread, as a z-score
 
 
 def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
@@ -34,6 +36,36 @@ class CrossAttention(nn.Module):
         return (latent @ (self.query @ self.keys.T)).softmax(dim=-1) @ self.values
 
 
+class RawPatch(nn.Module):
+    """What the codec loses: a patch's values, its level and spread, and its place in the series."""
+
+    def __init__(self, patch: int, width: int) -> None:
+        super().__init__()
+        self.values = nn.Linear(2 * patch, width)
+        self.summary = nn.Linear(5, width, bias=False)
+        self.places = nn.Parameter(0.3 * torch.randn(len(_PLACES), width))
+        self.gains = nn.Parameter(0.7 * torch.randn(_PLACE_WAVES, width))
+
+    def forward(self, values: Tensor, place: Tensor) -> Tensor:
+        at, first = place.unbind(dim=1)
+        # Gains that vary along a history let a plain average of its patches tell early from late.
+        turns = torch.pi * (at + 0.5) / first.clamp(max=-1)
+        waves = (turns[:, None] * torch.arange(1, _PLACE_WAVES + 1, device=at.device)).cos() * (at < 0)[:, None]
+        embedding: Tensor = self.values(torch.cat([values.nan_to_num().asinh(), values.isnan()], dim=1))
+        embedding = embedding + self.summary(_summarise(values)) * (1 + waves @ self.gains)
+        return embedding + self.places.index_select(0, at.clamp(_PLACES[0], _PLACES[-1]) - _PLACES[0])
+
+
+def _summarise(values: Tensor) -> Tensor:
+    """(n, 5): the mean, the reach above and below it, and the logs of the spread and of the usual step."""
+    mean = values.nanmean(dim=1, keepdim=True)
+    offsets = values - mean
+    reach = offsets.nan_to_num().aminmax(dim=1)
+    spreads = [x.square().nanmean(dim=1).sqrt() for x in (offsets, values.diff(dim=1))]
+    columns = [mean[:, 0].asinh(), *(x.asinh() for x in reach), *(1 + (x + _FAINTEST).log() for x in spreads)]
+    return torch.stack(columns, dim=1).nan_to_num()
+
+
 class SeriesInput(nn.Module):
     """A patch's embedding: its shape plus its scale."""
 
@@ -50,17 +82,15 @@ class SeriesInput(nn.Module):
         else:
             self.shape = _mlp(latent, _ADAPTER_WIDTH, width) if config.adapter == "mlp" else nn.Linear(latent, width)
         self.scale = _mlp(3 * (1 + 2 * _OCTAVES) + 1, _SCALE_WIDTH, width)
-        self.raw = nn.Linear(2 * config.codec.patch, width) if config.raw_patch else None
-        self.places = nn.Parameter(0.3 * torch.randn(len(_PLACES), width)) if config.raw_patch else None
+        self.raw = RawPatch(config.codec.patch, width) if config.raw_patch else None
 
     def forward(self, latent: Tensor, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
         # Waves of many lengths let the model tell 70 from 71 as well as from 70,000.
         angles = (scale[:, :, None] * 2.0 ** torch.arange(-3, _OCTAVES - 3, device=scale.device)).flatten(1)
         features = [(scale / 8).asinh(), angles.sin(), angles.cos(), borrowed[:, None]]
         added = self.scale(torch.cat(features, dim=1))
-        if self.raw is not None and self.places is not None:
-            added = added + self.raw(torch.cat([values.nan_to_num().asinh(), values.isnan()], dim=1))
-            added = added + self.places.index_select(0, place.clamp(_PLACES[0], _PLACES[-1]) - _PLACES[0])
+        if self.raw is not None:
+            added = added + self.raw(values, place)
         shape = self.shape(latent)
         embedding: Tensor = shape if isinstance(self.shape, CrossAttention) else self.gain * shape
         return embedding + self.gain * torch.as_tensor(added)

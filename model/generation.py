@@ -31,7 +31,7 @@ class Patch(NamedTuple):
     values: Singles
     scale: Floats
     borrowed: bool
-    place: int
+    place: Sequence[int]  # as in `Patches`
 
 
 class Writer(ABC):

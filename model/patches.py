@@ -31,7 +31,7 @@ class Patches(NamedTuple):
     values: NDArray[np.float32]  # (patches, patch size) z-scores, NaN for gaps and padding
     scale: Floats  # (patches, 2) mean and spread
     borrowed: NDArray[np.bool_]  # the scale is another series'
-    place: NDArray[np.int64]  # ..., -2, -1 before the origin, and 0, 1, ... from it
+    place: NDArray[np.int64]  # (patches, 2): ..., -2, -1 before the origin, 0, 1, ... from it; the series' first
     series: NDArray[np.int64]
     follows: NDArray[np.int64]  # the patch before it in time, or -1; a forecast follows its history
 
@@ -56,7 +56,8 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     follows = np.arange(len(grid)) - 1
     continues = (lender[starts] != owner[starts]) & (origins == starts)
     follows[starts] = np.where(continues, (starts + counts - 1)[lender[starts]], -1)
-    return Patches(z, scale, lender != owner, np.arange(len(grid)) - origins[owner], owner, follows)
+    place = np.stack([np.arange(len(grid)), starts[owner]], axis=1) - origins[owner, None]
+    return Patches(z, scale, lender != owner, place, owner, follows)
 
 
 def recent_values(patches: Patches, last: NDArray[np.int64]) -> NDArray[np.float32]:

@@ -50,12 +50,12 @@ class _Draft:
         self._values: list[Floats] = []
         self._quantiles: list[Floats] = []
 
-    def add(self, prediction: Prediction, place: int | None = None, wanted: slice = slice(None)) -> Patch:
+    def add(self, prediction: Prediction, place: Sequence[int] = (), wanted: slice = slice(None)) -> Patch:
         mean, spread = self._scale
         values = np.full_like(prediction.patch, np.nan)
         values[wanted] = prediction.patch[wanted]
         self.recent = np.concatenate([self.recent[len(values) :], values])
-        patch = Patch(values, self._scale, self._borrowed, len(self._values) if place is None else place)
+        patch = Patch(values, self._scale, self._borrowed, place or (len(self._values), 0))
         self._values.append(mean + spread * prediction.patch[wanted].astype(np.float64))
         if prediction.quantiles is not None:
             self._quantiles.append(mean + spread * prediction.quantiles[wanted].astype(np.float64))
@@ -168,7 +168,7 @@ class SeriesWriter(Writer):
         patches, at = self._patches, self._next
         self._next += 1
         wanted, draft = np.flatnonzero(~np.isnan(patches.values[at])), self._drafts[patches.series[at]]
-        patch = draft.add(prediction, int(patches.place[at]), slice(wanted[0], wanted[-1] + 1))
+        patch = draft.add(prediction, patches.place[at].tolist(), slice(wanted[0], wanted[-1] + 1))
         if not self._feed_back:
             patch.values[:] = draft.recent[-len(patch.values) :] = np.nan
         return patch if self._script else None

@@ -17,7 +17,7 @@ def test_a_history_is_padded_on_the_left_and_its_target_on_the_right_in_the_hist
     patches = to_patches([Placed(history, 6), Placed(target, 0, lender=0)], 4)
     expected = (np.r_[np.nan, np.nan, history, target, np.nan, np.nan, np.nan] - history.mean()) / history.std()
     np.testing.assert_allclose(patches.values.ravel(), expected, rtol=1e-6)
-    assert patches.place.tolist() == [-2, -1, 0, 1]
+    assert patches.place[:, 0].tolist() == [-2, -1, 0, 1]
     assert patches.borrowed.tolist() == [False, False, True, True]
 
 
@@ -34,10 +34,10 @@ def test_a_scale_survives_its_code(scale):
 
 def test_an_imputation_is_cut_into_the_patches_of_its_input():
     model, example = random_model(), forecasting(wave(40), wave(40))
-    assert lay_out([example], model.vocabulary, 32, "finetune").patches.place.tolist() == [-2, -1, 0, 1]
+    assert lay_out([example], model.vocabulary, 32, "finetune").patches.place[:, 0].tolist() == [-2, -1, 0, 1]
     for series in example.series:
         series.record = "same"
-    assert lay_out([example], model.vocabulary, 32, "finetune").patches.place.tolist() == [-2, -1, -2, -1]
+    assert lay_out([example], model.vocabulary, 32, "finetune").patches.place[:, 0].tolist() == [-2, -1, -2, -1]
 
 
 def test_a_future_covariate_is_cut_like_the_history_and_the_target():
@@ -45,7 +45,7 @@ def test_a_future_covariate_is_cut_like_the_history_and_the_target():
     series.append(Series("x", wave(5), record="r", offset=40, scale_from=0))
     example = Example([Message("user", [0, 1]), Message("assistant", [2])], series)
     patches = lay_out([example], random_model().vocabulary, 32, "finetune").patches
-    assert patches.place.tolist() == [-2, -1, -2, -1, 0, 0]
+    assert patches.place[:, 0].tolist() == [-2, -1, -2, -1, 0, 0]
     assert np.array_equal(np.isnan(patches.values[[2, 3, 4]]), np.isnan(patches.values[[0, 1, 5]]))
 
 
