@@ -8,6 +8,8 @@ holdout:
   - {kind: gift_eval, path: data/gift_eval}
   - {kind: ucr, path: data/ucr}
   - {kind: uea, path: data/uea}
+  - {kind: context_is_key, path: data/context_is_key}
+  - {kind: time_series_exam, path: data/time_series_exam}
 
 # The paper also asked Qwen2-VL-72B, with `show: plot`, and Gemini 2.0 Flash.
 teachers:

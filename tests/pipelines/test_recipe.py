@@ -99,3 +99,5 @@ def test_the_paper_recipe_keeps_its_data_under_one_folder(tmp_path, monkeypatch)
     files = [one for one in recipe.readers if one.source_kind != "synthetic"]
     assert all(one.source.path == str(tmp_path / "data" / one.source_kind) for one in files)
     assert len({one.source_kind for one in recipe.parts}) == 21
+    scored_on = {"gift_eval", "ucr", "uea", "context_is_key", "time_series_exam"}
+    assert {held.source_kind for held in recipe.holdout} == scored_on
