@@ -28,6 +28,7 @@ class Channel:
     unit: str | None = None
     role: Role = "target"
     derived: str | None = None  # how the reader changed the file's values
+    categories: tuple[str, ...] = ()  # where the values are codes, the word for 0, for 1, and so on
     complete: bool = field(init=False)  # no value is missing
     infinite: int = field(init=False, default=0)
 
@@ -81,6 +82,8 @@ class Record:
     start: datetime | None = None
     freq: Frequency | None = None
     times: NDArray[np.datetime64] | None = None  # only where start and freq do not give them
+    counter: Floats | None = None  # each step's number, where a table counts its steps and has no dates
+    static: dict[str, float | str] = field(default_factory=dict)  # covariates that hold for the whole record
     entities: tuple[str, ...] = ()  # the id, unless the source knows better
     local_entities: bool = False  # they are only ids, so the same name in another source is something else
     item: str | None = None  # what a prompt may call it
@@ -133,6 +136,7 @@ class Record:
         optional = {
             "cuts": self.cuts and dict(zip(SPLITS[1:], self.cuts, strict=True)),
             "covariates": {c.name: c.role.removesuffix("_covariate") for c in self.channels if c.role != "target"},
+            "static": self.static,
             "times": self.times is not None and [self.time_at(step) for step in range(len(self.times))],
             "item": self.item,
             "description": self.description,

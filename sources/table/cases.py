@@ -12,6 +12,11 @@ from tsllm.sources.table.sheet import Rows, Sheet
 from tsllm.sources.table.timeline import Timeline
 from tsllm.sources.table.times import Ticks
 
+_TELL_APART = (
+    "Set `id` to the columns that tell cases apart, `layout: rows` if each row is a case, "
+    "or name the column with `anomalies` or `ignore`."
+)
+
 
 @dataclass
 class Case:
@@ -30,10 +35,12 @@ class CaseMaker:
             if sheet.frame[name].has_nulls():
                 problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
                 raise sheet.fault(name, sheet.frame[name].is_null().arg_true()[0], problem)
-        keys = [*columns.ids, columns.entity, columns.label, columns.anomalies, columns.split]
+        keys = [*columns.ids, *columns.static, columns.entity, columns.label, columns.anomalies, columns.split]
         self._cells = {name: sheet.strings(name) for name in keys if name}
         self._cells |= {name: sheet.texts(name) for name in (columns.text, columns.question, columns.answer) if name}
         self._case_ids = columns.case_ids
+        amounts = [name for name in columns.static if name not in (*columns.ids, *columns.categorical)]
+        self._amounts = {name: numbers.read(name) for name in amounts if numbers.is_numeric(name)}
 
     def unit(self, column: str) -> str | None:
         written = self.numbers.unit(column)
@@ -46,6 +53,9 @@ class CaseMaker:
         names = {column: text.replace("%", "%25").replace("/", "%2F") for column, text in ids.items()}
         record = Record("/".join(names.values()), "", channels)
         record.start, record.freq, record.times = timeline.start, timeline.freq, timeline.times
+        if timeline.ticks is not None and timeline.start is None:
+            record.counter = timeline.ticks / 1e6
+        record.static = {name: value for name in columns.static if (value := self._static(name, rows)) is not None}
         if not columns.has_cases:  # an id such as `faulty_07` states the answer
             record.item = ", ".join(f"{column} {text}" for column, text in ids.items()) or None
         if label := self._constant(columns.label, rows):
@@ -66,19 +76,23 @@ class CaseMaker:
         cells = self._cells[column]
         return [cells[int(rows[0])]] if len(rows) == 1 else cells.gather(rows).to_list()
 
-    def _constant(self, column: str | None, rows: Rows) -> str | None:
+    def _static(self, column: str, rows: Rows) -> float | str | None:
+        """An id is a category, even if it is a number."""
+        word = self._constant(column, rows, "Name a column that changes over time under `covariates`.")
+        if word is None or column not in self._amounts:
+            return word
+        amount = float(np.fmax.reduce(self._amounts[column][rows]))
+        return amount if np.isfinite(amount) else None
+
+    def _constant(self, column: str | None, rows: Rows, remedy: str = _TELL_APART) -> str | None:
         """The one value that a series has in `column`. It may stand in any of its rows."""
         if column is None:
             return None
         cells = self._in_rows(column, rows)
         found = [cell for cell in dict.fromkeys(cells) if cell is not None]
         if len(found) > 1:
-            raise self.sheet.fault(
-                column,
-                rows[cells.index(found[1])],
-                f"differs from {found[0]!r} in the same series. Set `id` to the columns that tell cases apart, "
-                "`layout: rows` if each row is a case, or name the column with `anomalies` or `ignore`.",
-            )
+            problem = f"differs from {found[0]!r} in the same series. {remedy}"
+            raise self.sheet.fault(column, rows[cells.index(found[1])], problem)
         return found[0] if found else None
 
     def _take_anomalies(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:

@@ -54,6 +54,8 @@ class Columns:
     values: list[str] = field(default_factory=list)
     covariates: list[str] = field(default_factory=list)
     past_covariates: list[str] = field(default_factory=list)
+    static: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)  # covariates whose numbers are only names
     steps: dict[str, list[str]] = field(default_factory=dict)  # by rows: each channel's columns
     freq: str | None = None  # by rows
     entity: str | None = None
@@ -76,7 +78,7 @@ class Columns:
     @property
     def used(self) -> list[str]:
         singles = [self.freq, self.entity, self.split, *(getattr(self, key) for key in _USUAL_NAMES)]
-        return list(dict.fromkeys([*self.time, *self.ids, *self.channels, *filter(None, singles)]))
+        return list(dict.fromkeys([*self.time, *self.ids, *self.channels, *self.static, *filter(None, singles)]))
 
     @property
     def has_cases(self) -> bool:
@@ -118,15 +120,15 @@ def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -
     ignored += [column for column in names if _is_row_counter(sheet, numbers, column)]
     roles = _named_columns(sheet, options, ignored)
 
-    def free() -> list[str]:
-        taken = {*roles.used, *ignored} - {roles.entity}  # a patient's number is also an id
+    def free(*also: str) -> list[str]:
+        taken = {*roles.used, *ignored} - {roles.entity, *also}  # a patient's number is also an id
         return [column for column in names if column not in taken]
 
     lists = [column for column in roles.values or free() if holds_lists(sheet.frame[column])]
     if options.time is None and not lists and options.layout != "rows":
         roles.time = find_time_columns(sheet, numbers, free())
     if options.id is None:
-        roles.ids = find_id_columns(sheet, numbers, free(), roles.time)
+        roles.ids = find_id_columns(sheet, numbers, free(*roles.static), roles.time)
     if not roles.values:
         roles.values = [c for c in free() if numbers.is_numeric(c) and not _is_code(c, roles, numbers)]
     roles.by_rows = bool(lists) or _runs_along_rows(sheet, roles, options)
@@ -160,6 +162,10 @@ def _named_columns(sheet: Sheet, options: TableOptions, ignored: Sequence[str]) 
     roles.ids = find_columns("id", options.id or (), names)
     roles.covariates = find_columns("covariates", options.covariates, names)
     roles.past_covariates = find_columns("past_covariates", options.past_covariates, names)
+    roles.static = find_columns("static", options.static, names)
+    roles.categorical = find_columns("categorical", options.categorical, names)
+    if stray := [c for c in roles.categorical if c not in roles.channels and c not in roles.static]:
+        raise UserError(f"categorical: {stray[0]!r} is no covariate. Name it under `covariates` or `static` too.")
     for key in ("entity", *_USUAL_NAMES):
         if wanted := getattr(options, key):
             setattr(roles, key, find_columns(key, [wanted], names)[0])

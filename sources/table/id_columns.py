@@ -16,12 +16,16 @@ _ID_NAME = re.compile(
 )
 
 
+def is_named_like_id(column: str) -> bool:
+    return bool(ID_SUFFIX.search(column) or _ID_NAME.fullmatch(column))
+
+
 def find_id_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
     """Columns named like ids, and then whichever tell apart the rows that share a time."""
     frame, rows = sheet.frame, len(sheet.frame)
     plain = [column for column in free if not frame[column].dtype.is_nested() and not holds_lists(frame[column])]
     words = [column for column in plain if not numbers.is_numeric(column)]
-    named = [c for c in plain if ID_SUFFIX.search(c) or _ID_NAME.fullmatch(c)]
+    named = list(filter(is_named_like_id, plain))
     named = [column for column in named if frame[column].count() and not numbers.has_fractions(column)]
     surely = [column for column in named if column in words or ID_SUFFIX.search(column)]
 

@@ -45,6 +45,8 @@ class TableOptions(ReadingOptions):
     ignore: Names = ()
     covariates: Names = ()
     past_covariates: Names = ()
+    static: Names = ()
+    categorical: Names = ()
     label: str | None = None
     anomalies: str | None = None
     text: str | None = None

@@ -40,6 +40,7 @@ class Overlaps:
             record,
             channels=[replace(channel, values=channel.values[:stop]) for channel in record.channels],
             times=None if record.times is None else record.times[:stop],
+            counter=None if record.counter is None else record.counter[:stop],
             texts=tuple(text for text in record.texts if text[0] < stop),
             segments=tuple(one._replace(stop=min(one.stop, stop)) for one in record.segments if one.start < stop),
             dropped={"steps from where a later split's file takes over": record.length - stop},

@@ -47,7 +47,8 @@ class Pieces:
             limits.check_series_cells(first.rows_in_file * len(self.columns.used))
         self._template = replace(first, frame=first.frame.clear(), units={}, dropped=Counter(), continues=False)
         self._numeric = {c for c in self.columns.values if not holds_lists(first.frame[c])}
-        self._numeric |= set(filter(numbers.is_numeric, self.columns.covariates + self.columns.past_covariates))
+        covariates = {*self.columns.covariates, *self.columns.past_covariates} - {*self.columns.categorical}
+        self._numeric |= set(filter(numbers.is_numeric, covariates))
         self._decimal = options.decimal or numbers.common_mark
         self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115 (closed with this object)
         weakref.finalize(self, self._file.close)

@@ -1,6 +1,7 @@
 """Turns a sheet, whose columns have their roles, into records."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from tsllm.sources.table import limits, repeats
 from tsllm.sources.table.calendar import Calendar, find_calendar
 from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.columns import Columns, assign_columns, wildcard
+from tsllm.sources.table.id_columns import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.row_series import cases_along_rows
@@ -51,7 +53,7 @@ class Reader:
     def _down_columns(self) -> Iterator[Case]:
         roles = self.columns.channels
         read = {name: self._column(name, role) for name, role in roles.items()}
-        arrays = [values for values, _ in read.values()]
+        arrays = [values for values, *_ in read.values()]
         series = self._series_numbers()
         ticks, known = self._row_times(series, arrays)
         order = np.lexsort((ticks, series))
@@ -72,21 +74,28 @@ class Reader:
                 timeline = Timeline.dated(grid, own, self.times)
             else:
                 timeline = Timeline(grid if self.times else None, freq=self.options.frequency)
-            channels = [Channel(n, v, read[n][1], roles[n]) for n, v in zip(roles, values, strict=True)]
+            channels = [
+                Channel(n, v, read[n][1], roles[n], categories=read[n][2]) for n, v in zip(roles, values, strict=True)
+            ]
             # A text of a time that two steps have is known only at the later one.
             steps = np.maximum(np.searchsorted(grid, ticks[rows], "right") - 1, 0)
             yield self._maker.case(rows, steps, channels, timeline)
 
-    def _column(self, name: str, role: Role) -> tuple[Floats, str | None]:
-        """Values and unit. A covariate of words becomes numbers, and its unit is the key to them."""
-        if role == "target" or self.numbers.is_numeric(name):
-            return self.numbers.read(name), self._maker.unit(name)
+    def _column(self, name: str, role: Role) -> tuple[Floats, str | None, tuple[str, ...]]:
+        """Values, unit and categories. A covariate of words becomes numbers, and its unit is the key to them."""
+        is_named = name in self.columns.categorical
+        if role == "target" or (self.numbers.is_numeric(name) and not is_named):
+            return self.numbers.read(name), self._maker.unit(name), ()
         words = self.sheet.strings(name)
         categories = sorted(words.drop_nulls().unique(), key=natural_order)
-        if len(categories) > _MOST_CATEGORIES:
-            raise UserError(f"the covariate {name!r} has more than {_MOST_CATEGORIES} different words.")
+        if len(categories) > _MOST_CATEGORIES and not is_named:
+            raise UserError(
+                f"the covariate {name!r} has more than {_MOST_CATEGORIES} different words. "
+                "If they are categories, name it under `categorical`."
+            )
         codes = words.replace_strict(categories, range(len(categories)), return_dtype=pl.Float64)
-        return codes.to_numpy(), ", ".join(f"{code} = {word}" for code, word in enumerate(categories))
+        key = ", ".join(f"{code} = {word}" for code, word in enumerate(categories))
+        return codes.to_numpy(), key if len(categories) <= _MOST_CATEGORIES else None, tuple(categories)
 
     def _series_numbers(self) -> Rows:
         if not self.columns.ids:
@@ -141,12 +150,15 @@ class Reader:
         return np.concatenate([repeats.merge(values[:targets], starts, rule), covariates])
 
     def _conflict(self, earlier: int, later: int) -> UserError:
-        return self.sheet.fault(
-            self.columns.time[0],
-            later,
-            f"repeats the time of row {self.sheet.rows[earlier]} with other values. Set the option `id` "
-            "(several series), `timezone` (clocks going back) or `repeats` (mean, sum, first, last).",
+        remedy = (
+            "Set the option `id` (several series), `timezone` (clocks going back) "
+            "or `repeats` (mean, sum, first, last)."
         )
+        for name in filter(is_named_like_id, self.columns.covariates):
+            if (cells := self.sheet.frame[name])[int(earlier)] != cells[int(later)]:
+                remedy = f"If {name!r} tells series apart, name it under `static` and not under `covariates`."
+        problem = f"repeats the time of row {self.sheet.rows[earlier]} with other values. {remedy}"
+        return self.sheet.fault(self.columns.time[0], later, problem)
 
 
 def _pair_covariates(case: Case, options: TableOptions) -> list[Case]:
@@ -155,10 +167,12 @@ def _pair_covariates(case: Case, options: TableOptions) -> list[Case]:
     patterns = [wildcard(p) for p in (*options.values, *options.covariates, *options.past_covariates) if "*" in p]
     if not patterns:
         return [case]
+    implied = _implied_pattern(record.channels, patterns)
+    patterns = implied + patterns
     keys = [next((m.groups() for p in patterns if (m := p.fullmatch(c.name))), ()) for c in record.channels]
     items = [key for key, c in zip(keys, record.channels, strict=True) if c.role == "target"]
     owners = {key for key, c in zip(keys, record.channels, strict=True) if c.role != "target" and key}
-    if () in items or not owners or not owners <= set(items):
+    if () in items or not owners or not (implied or owners <= set(items)):
         return [case]
     paired = []
     for item in dict.fromkeys(items):
@@ -166,3 +180,16 @@ def _pair_covariates(case: Case, options: TableOptions) -> list[Case]:
         name = "/".join(filter(None, [record.id, *item]))
         paired.append(replace(case, record=replace(record, id=name, channels=channels)))
     return paired
+
+
+def _implied_pattern(channels: Sequence[Channel], patterns: Sequence[re.Pattern[str]]) -> list[re.Pattern[str]]:
+    """`QTY_*` for `PROMO_*`, where there are several targets and each is named after one of its items."""
+    targets = {channel.name for channel in channels if channel.role == "target"}
+    found = (pattern.fullmatch(c.name) for c in channels if c.role != "target" for pattern in patterns)
+    items = {match[1] for match in found if match and match.lastindex == 1}
+    first = min(targets)
+    for item in sorted(filter(None, items), key=lambda item: (-len(item), item)):
+        before, within, after = first.rpartition(item)
+        if within and len(targets) > 1 and targets <= {f"{before}{other}{after}" for other in items}:
+            return [wildcard(f"{before}*{after}")]
+    return []

@@ -63,6 +63,33 @@ def test_patterns_pair_each_item_with_its_own_covariates(table):
     rows = ["date,q_a,q_b,p_a,p_b,holiday", *[(day(i), i, i, 0, 1, 0) for i in range(3)]]
     records = table(*rows, values="q_*", covariates=["p_*", "holiday"])
     assert {r.id: names(r) for r in records} == {"t/a": ["q_a", "p_a", "holiday"], "t/b": ["q_b", "p_b", "holiday"]}
+    assert list(map(names, table(*rows, covariates=["p_*", "holiday"]))) == list(map(names, records))
+    assert list(map(names, table(*rows, values="q_a", covariates="p_*"))) == [["q_a", "p_a", "p_b"]]
+
+
+def test_some_of_the_items_get_their_own_covariates_too(table):
+    rows = ["date,q_a1,q_a2,q_b1,p_a1,p_a2,p_b1", *[(day(i), i, i, i, 0, 1, 0) for i in range(3)]]
+    assert list(map(names, table(*rows, values="q_a*", covariates="p_*"))) == [["q_a1", "p_a1"], ["q_a2", "p_a2"]]
+
+
+def test_an_id_among_the_covariates_is_pointed_to_static(refused):
+    rows = [(day(i), brand, i + brand) for brand in (1, 2) for i in range(3)]
+    assert "If 'brand' tells series apart, name it under `static`" in refused(
+        "date,brand,y", *rows, covariates="brand"
+    )
+
+
+def test_static_columns_describe_a_series_and_an_id_among_them_is_a_category(table):
+    rows = [f"{week};{store};{area};{store + 6};{week}" for store, area in [(1, "8,5"), (2, "")] for week in (3, 4)]
+    first, second = table("week;store;area;zone;y", *rows, static=["store", "area", "zone"], categorical="zone")
+    assert (first.id, names(first), first.counter.tolist()) == ("t/1", ["y"], [3, 4])
+    assert (first.static, second.static) == ({"store": "1", "area": 8.5, "zone": "7"}, {"store": "2", "zone": "8"})
+
+
+def test_a_categorical_covariate_may_mix_numbers_and_words(table):
+    rows = [(day(i), i, kind) for i, kind in enumerate(["0", "a", "0", "10"])]
+    (record,) = table("date,y,holiday", *rows, covariates="holiday", categorical="holiday")
+    assert [record.channels[1].categories[int(code)] for code in values(record, 1)] == ["0", "a", "0", "10"]
 
 
 def test_a_text_belongs_to_its_step_and_stays_as_written(table):
