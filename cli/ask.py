@@ -3,12 +3,12 @@ from typing import Annotated
 
 import typer
 
-from tsllm.cli.forecast import MODEL_HELP, TableFile, load_model
+from tsllm.cli.forecast import TableFile
 from tsllm.cli.read import SourceOptions, parse_options
 
 
 def ask(
-    model: Annotated[str, typer.Argument(help=MODEL_HELP)],
+    model: Annotated[str, typer.Argument(help="A folder that `tsllm train` wrote, or such a model on the Hub.")],
     file: TableFile,
     question: str,
     choice: Annotated[list[str] | None, typer.Option(help="An answer to choose from. Repeatable.")] = None,
@@ -19,14 +19,15 @@ def ask(
     """Ask a question about a table's series. A table of several items gets an answer for each."""
     from tsllm import sources
     from tsllm.model import question_prompt
+    from tsllm.model.forecasters.checkpoint import load_finetuned
     from tsllm.model.forecasts import item_of
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))
     prompts = [question_prompt(record, question, choice or ()) for record in records]
     if choice:
-        answers = load_model(model).choose(prompts, [choice] * len(prompts))
+        answers = load_finetuned(model).choose(prompts, [choice] * len(prompts))
     else:
-        replies = load_model(model).generate(prompts, max_tokens=max_tokens, temperature=temperature)
+        replies = load_finetuned(model).generate(prompts, max_tokens=max_tokens, temperature=temperature)
         answers = [str(reply) for reply in replies]
         if cut := sum(not reply.finished for reply in replies):
             print(f"{cut} of {len(replies)} replies reached --max-tokens, and were cut off.", file=sys.stderr)

@@ -1,50 +1,111 @@
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tsllm.cli.read import SourceOptions, parse_options
+from tsllm.schemas.errors import UserError, listing
 
 if TYPE_CHECKING:
-    from tsllm.model import TsLLM
+    from tsllm.schemas.record import Record
 
-MODEL_HELP = "A folder that `tsllm train` wrote, or such a model on the Hub."
+MODELS = "timesfm, auto_ets, auto_arima, seasonal_naive, naive, or a trained model's folder or name on the Hub."
+MODES = "auto (chosen on the history), none, regress_first, forecast_first, or prompt (TsLLM only)."
+
+
+def _names(text: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="A,B", help=text)  # type: ignore[no-any-return]
+
+
 TableFile = Annotated[str, typer.Argument(help="A table, as the `table` source reads it.")]
+Horizon = Annotated[int, typer.Option(min=1, help="How many steps ahead.")]
+Values = Annotated[list[str] | None, _names("The columns to forecast, by default all of numbers. * matches anything.")]
+Covariates = Annotated[list[str] | None, _names("Columns that change over time and are known ahead.")]
+Static = Annotated[list[str] | None, _names("Columns that describe a whole series. Implies --pool.")]
+Categorical = Annotated[list[str] | None, _names("Those of the covariates whose numbers are only names.")]
+Calendar = Annotated[list[str] | None, _names("Covariates from the dates: hour, weekday, day, week, month, quarter.")]
+Ridge = Annotated[float | None, typer.Option(min=0, help="The regression's penalty, by default cross-validated.")]
+Pool = Annotated[bool, typer.Option("--pool", help="Fit one regression to all series, and not one to each.")]
+Context = Annotated[int, typer.Option(min=1, help="How many past steps the model and the regression see.")]
+Season = Annotated[int | None, typer.Option(min=1, help="The steps in a season, by default from the dates.")]
+AllowNegative = Annotated[bool, typer.Option("--allow-negative", help="Even where no past value is below zero.")]
+Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")]
 
 
 def forecast(
     file: TableFile,
-    model: Annotated[str, typer.Option(help=MODEL_HELP)],
-    horizon: Annotated[int, typer.Option(min=1, help="How many steps ahead.")],
-    covariates: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Columns known ahead, in last rows that leave the target empty.")
-    ] = None,
-    context: Annotated[int, typer.Option(min=1, help="How many past steps the model sees.")] = 1024,
-    plot: Annotated[str | None, typer.Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")] = None,
+    model: Annotated[str, typer.Option(help=MODELS)],
+    horizon: Horizon,
+    values: Values = None,
+    covariates: Covariates = None,
+    static: Static = None,
+    categorical: Categorical = None,
+    calendar: Calendar = None,
+    mode: Annotated[str, typer.Option(help=f"How covariates are used: {MODES}")] = "auto",
+    ridge: Ridge = None,
+    pool: Pool = False,
+    context: Context = 1024,
+    season: Season = None,
+    allow_negative: AllowNegative = False,
+    plot: Plot = None,
     option: SourceOptions = None,
 ) -> None:
-    """Forecast every series of a table, and print CSV with dates and quantiles."""
-    from tsllm import sources
-    from tsllm.model import forecasts
+    """Forecast every series of a table, and print CSV with dates and quantiles.
+
+    The future of a covariate stands in last rows that leave the target empty.
+    """
+    from tsllm.model import forecasting, forecasts
 
     if plot:
         forecasts.require_picture(plot)
-    options = {"path": file} | parse_options(option)
-    if covariates:
-        options["covariates"] = [name.strip() for name in covariates.split(",")]
-    records = list(sources.read("table", **options))
-    results = load_model(model).forecast(records, horizon, context=context)
-    forecasts.write_csv(results, sys.stdout)
+    records = read_table(file, option, values=values, covariates=covariates, static=static, categorical=categorical)
+    results = forecasting.forecast(
+        records,
+        model,
+        horizon,
+        mode=mode,
+        calendar=split_names(calendar),
+        ridge=ridge,
+        pool=pool,
+        context=context,
+        season=season,
+        allow_negative=allow_negative,
+    )
+    if forecasting.has_covariates(records, split_names(calendar)):
+        forecasts.write_csv(results, sys.stdout, mode=[result.mode for result in results])
+        print(f"Modes: {tally(Counter(result.mode for result in results))}.", file=sys.stderr)
+    else:
+        forecasts.write_csv(results, sys.stdout)
     if plot:
         forecasts.plot(results, plot)
         if len(results) > forecasts.MOST_PANELS:
             print(f"{plot} shows the first {forecasts.MOST_PANELS} of {len(results):,} series.", file=sys.stderr)
 
 
-def load_model(name: str) -> "TsLLM":
-    from tsllm.model import TsLLM
+def split_names(given: Sequence[str] | None) -> list[str]:
+    """A flag may be repeated, or list its names between commas."""
+    return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
 
-    model = TsLLM.from_pretrained(name)
-    if not any(stage.name == "finetune" and stage.finished and stage.steps for stage in model.history.stages):
-        print(f"{name} has not finished the stage `finetune`, which teaches it to answer.", file=sys.stderr)
-    return model
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in Counter(counts).most_common())
+
+
+def read_table(file: str, option: list[str] | None, **columns: list[str] | None) -> list["Record"]:
+    """Says what it took for what, since columns get their roles by guesses too."""
+    from tsllm import sources
+
+    options: dict[str, Any] = {"path": file} | parse_options(option)
+    named = {key: split_names(names) for key, names in columns.items() if names}
+    if twice := [key for key in named if key in options]:
+        raise UserError(f"give either --{twice[0]} or --option {twice[0]}, not both.")
+    records = list(sources.read("table", **options | named))
+    targets = [c.name for record in records for c in record.channels if c.role == "target"]
+    said = f"Read {len(targets):,} series of {listing(dict.fromkeys(targets), 4)}."
+    if known := [c.name for c in records[0].channels if c.role != "target"] + list(records[0].static):
+        whose = f" of {records[0].item or 'the first'}" * (len(records) > 1)
+        said += f" Covariates{whose}: {listing(known, 4)}."
+    print(said, file=sys.stderr)
+    return records

@@ -16,7 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = "sources fetch read preview build stats verify report publish export train eval backbone ask forecast"
+COMMANDS = (
+    "sources fetch read preview build stats verify report publish export train eval backbone ask forecast backtest"
+)
 for name in COMMANDS.split():
     app.command()(getattr(import_module(f"tsllm.cli.{name}"), name))
 

@@ -62,7 +62,7 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
     @cache
     def totals(numbers: tuple[int, ...]) -> Totals:
         units = [rows[number].unit or number for number in numbers]
-        sums = _resampled(table[list(numbers)], units, draws, np.random.default_rng(numbers[0]))
+        sums = resampled(table[list(numbers)], units, draws, np.random.default_rng(numbers[0]))
         return defaultdict(lambda: np.zeros(1 + draws), zip(names, sums.T, strict=True))
 
     def measure(group: str | None) -> tuple[int, Metrics, Intervals]:
@@ -73,7 +73,7 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
         # Draws agree if each stratum has one case, and can by chance among few. That must not pass for certainty.
         count = sum(map(len, strata))
         varied = draws and any(len(numbers) > 1 for numbers in strata)
-        intervals = {name: _interval(values) for name, values in figures.items() if varied}
+        intervals = {name: interval_of(values) for name, values in figures.items() if varied}
         intervals = {name: ends for name, ends in intervals.items() if count >= _FEWEST_UNITS or np.ptp(ends) > 1e-12}
         return count, {name: float(values[0]) for name, values in figures.items()}, intervals
 
@@ -88,7 +88,7 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
     )
 
 
-def _resampled(table: Floats, units: Sequence[object], draws: int, random: np.random.Generator) -> Floats:
+def resampled(table: Floats, units: Sequence[object], draws: int, random: np.random.Generator) -> Floats:
     """The sum of the rows, and then of each draw of as many units with replacement."""
     numbers = {unit: number for number, unit in enumerate(dict.fromkeys(units))}
     if len(numbers) >= _FEWEST_UNITS:
@@ -103,6 +103,6 @@ def _resampled(table: Floats, units: Sequence[object], draws: int, random: np.ra
     return np.concatenate(sums)
 
 
-def _interval(values: Floats) -> tuple[float, float]:
+def interval_of(values: Floats) -> tuple[float, float]:
     low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
     return float(low), float(high)

@@ -8,6 +8,7 @@ from tsllm.model.extras import require_extra
 from tsllm.model.forecasts import Forecast
 
 if TYPE_CHECKING:
+    from tsllm.model.forecasting import forecast
     from tsllm.model.map4ts.pretrained import Map4ts
     from tsllm.model.pretrained import TsLLM
     from tsllm.model.prompts import classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
@@ -22,6 +23,7 @@ __all__ = [
     "Reply",
     "TsLLM",
     "classification_prompt",
+    "forecast",
     "forecast_prompt",
     "question_prompt",
     "text_prompt",
@@ -31,6 +33,7 @@ __all__ = [
 
 # Imported on first use, since most forecasters need no PyTorch.
 _LAZY = {
+    "forecast": "forecasting",
     "TsLLM": "pretrained",
     "Map4ts": "map4ts.pretrained",
     "train": "training.run",
@@ -45,5 +48,6 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        require_extra("train")
+        if name != "forecast":
+            require_extra("train")
         return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

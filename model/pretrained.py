@@ -10,7 +10,7 @@ import torch
 from tsllm.model import files
 from tsllm.model.backbone import Backbone
 from tsllm.model.config import MEDIAN, ModelConfig
-from tsllm.model.forecasts import Forecast, origin_of
+from tsllm.model.forecasts import Forecast, histories_of, origin_of
 from tsllm.model.generation import decode
 from tsllm.model.layout import Layout, Style, lay_out
 from tsllm.model.network import Network
@@ -122,17 +122,14 @@ class TsLLM(Network):
         """
         records = list(records)
         cases = [
-            (record, replace(channel, values=channel.values[:origin]), origin)
+            (record, history)
             for record, origin in zip(records, map(origin_of, records) if origins is None else origins, strict=True)
-            for channel in record.channels
-            if channel.role == "target"
+            for history in histories_of(record, origin)
         ]
-        for _, history, origin in cases:  # a channel that ends early has gaps up to the origin
-            history.values = np.pad(history.values, (0, origin - len(history.values)), constant_values=np.nan)
-        prompts = [forecast_prompt(record, history, horizon, context) for record, history, _ in cases]
+        prompts = [forecast_prompt(record, history, horizon, context) for record, history in cases]
         return [
-            Forecast(record, history, series.values, series.quantiles)
-            for (record, history, _), (series,) in zip(cases, self.fill(prompts, batch_size=batch_size), strict=True)
+            Forecast(record, history, series.values, series.quantiles, _mode_of(record))
+            for (record, history), (series,) in zip(cases, self.fill(prompts, batch_size=batch_size), strict=True)
         ]
 
     def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
@@ -160,6 +157,10 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+
+
+def _mode_of(record: Record) -> str:
+    return "prompt" if any(channel.role != "target" for channel in record.channels) else "none"
 
 
 def _unanswered(example: Example) -> Example:

@@ -7,13 +7,12 @@ from string import ascii_uppercase
 
 import numpy as np
 
+from tsllm.model.forecasts import LONGEST_HORIZON, require_future, require_values
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.record import Channel, Record
 from tsllm.templates.fields import Fields, classification_fields, forecast_fields, question_fields
 from tsllm.templates.wordings import Wording, builtin_wordings
-
-LONGEST_HORIZON = 1 << 20
 
 
 def text_prompt(text: str) -> Example:
@@ -55,21 +54,13 @@ def forecast_prompt(
     origin = len(target.values)
     start = max(origin - context, 0)
     history = record.window(target, start, origin)
-    if np.isnan(history.values).all():
-        raise UserError(
-            f"{record.id}: {target.name!r} has no value in its last {origin - start} steps. "
-            "Leave it out, or raise the context."
-        )
+    require_values(record, target, context)
     past, future = [], []
     for channel in record.channels:
         if channel.role == "past_covariate":
             past.append(record.window(channel, start, origin))
         elif channel.role == "future_covariate":
-            if np.isnan(channel.values[origin + horizon - 1 :]).all():
-                raise UserError(
-                    f"{record.id}: the covariate {channel.name!r} does not reach {horizon} steps ahead. "
-                    "Add rows that give it and leave the target empty, or shorten the horizon."
-                )
+            require_future(record, channel, target, horizon)
             future.append(record.window(channel, start, origin + horizon))
     fields = forecast_fields(record, [history], horizon, past, future)
     prompt = _prompt("forecasting", wording, fields, [history, *past, *future])

@@ -26,7 +26,7 @@ def season_of(freq: Frequency | None) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One series to continue. Nothing in it is known later than the origin."""
+    """One series to continue. Of all that follows the origin, it holds only what is known ahead."""
 
     history: Channel  # from the record's first step up to the origin
     horizon: int
@@ -51,7 +51,8 @@ class Problem:
             is_cut = channel.role != "future_covariate"
             return replace(channel, values=channel.values[: self.origin - steps]) if is_cut else channel
 
-        record = replace(self.record, channels=list(map(known, self.record.channels)))
+        texts = tuple(text for text in self.record.texts if text[0] < self.origin - steps)
+        record = replace(self.record, channels=list(map(known, self.record.channels)), texts=texts, segments=())
         return replace(self, history=known(self.history), horizon=horizon, context=self.context - steps, record=record)
 
 

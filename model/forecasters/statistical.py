@@ -45,7 +45,8 @@ class _Statistical(Forecaster):
 
     def _solve(self, problem: Problem, earlier: Sequence[Problem]) -> Backcast:
         values = _without_gaps(problem)
-        season = problem.season if len(values) > 2 * problem.season else 1
+        cycles = 3 if problem.season > _LONGEST_SEASON else 2  # STL takes the noise of two cycles for their shape
+        season = problem.season if len(values) > cycles * problem.season else 1
         if season > _LONGEST_SEASON:
             model = self._models.MSTL(season, trend_forecaster=self._model(1, len(values)))
         else:

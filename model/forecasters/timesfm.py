@@ -55,7 +55,7 @@ class TimesFm(Forecaster):
         shifted = [
             (result.fitted, problem.earlier(shift, problem.horizon))
             for problem, result in zip(problems, results, strict=True)
-            for shift in _shifts(problem, np.count_nonzero(~np.isnan(result.fitted)))
+            for shift in _shifts(problem, int(np.isfinite(result.fitted).sum()))
         ]
         for (fitted, earlier), more in zip(shifted, self._run([earlier for _, earlier in shifted]), strict=True):
             found = np.concatenate([more.fitted, more.estimate.values])

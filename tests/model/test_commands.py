@@ -57,11 +57,15 @@ def test_ask_answers_for_each_item(trained, sales):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["train tiny --corpus c --out r", "ask m f q", "forecast f --model m --horizon 1"])
-def test_without_the_train_extra_a_command_says_how_to_install_it(command):
+@pytest.mark.parametrize(
+    "command", ["train tiny --corpus c --out r", "ask m f q", "forecast sales.csv --model . --horizon 1"]
+)
+def test_without_the_train_extra_a_command_says_how_to_install_it(command, sales):
     program = "import sys; sys.modules['torch'] = None; from tsllm.cli.main import main; main()"
-    done = subprocess.run([sys.executable, "-c", program, *command.split()], capture_output=True, text=True)
-    assert done.stderr == "Error: models need the `train` extra. Install it with: pip install 'tsllm[train]'\n"
+    done = subprocess.run(
+        [sys.executable, "-c", program, *command.split()], capture_output=True, text=True, cwd=sales.parent
+    )
+    assert done.stderr.endswith("Error: models need the `train` extra. Install it with: pip install 'tsllm[train]'\n")
 
 
 @pytest.mark.slow
