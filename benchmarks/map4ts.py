@@ -21,6 +21,11 @@ SOURCES = {
     "Agriculture": {"kind": "time_mmd", "path": "time_mmd", "include": "Agriculture"},
     "Climate": {"kind": "time_mmd", "path": "time_mmd", "include": "Climate"},
 }
+# Chosen on the validation windows, without prompts. ETTh1 takes the preset's own.
+STAGES = {
+    "Health": {"epochs": 4, "learning_rate": 1e-4},
+    "Agriculture": {"batch_tokens": 32, "learning_rate": 3e-4},
+}
 PROMPTS = {"all": None, "none": []}
 
 
@@ -48,7 +53,7 @@ def main():
     parser.add_argument("--samples", type=Path, default=os.environ.get("TSLLM_SAMPLES"))
     parser.add_argument("--datasets", nargs="+", choices=SOURCES, default=["ETTh1", "Health", "Agriculture"])
     parser.add_argument("--prompts", nargs="+", choices=PROMPTS, default=list(PROMPTS))
-    parser.add_argument("--transfer", nargs="+", choices=SOURCES, default=[], help="score these too, zero-shot")
+    parser.add_argument("--transfer", nargs="+", choices=SOURCES, help="score these instead, zero-shot")
     parser.add_argument("--preset", default="map4ts-cpu")
     parser.add_argument("--name", default="default", help="of the runs; give each variant its own")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as in `tsllm train`")
@@ -61,11 +66,13 @@ def main():
     rows = []
     for name in given.datasets:
         corpus = build(name, given)
+        chosen = {"stages.finetune": STAGES.get(name, {})} if given.preset == "map4ts-cpu" else {}
         for prompts in given.prompts:
             run, began = given.out / name / f"{given.name}-{prompts}", time.process_time()
-            train(given.preset, corpus, run, changes=changes | {"map4ts.aspects": PROMPTS[prompts]}, progress=False)
+            own = chosen | changes | {"map4ts.aspects": PROMPTS[prompts]}
+            train(given.preset, corpus, run, changes=own, progress=False)
             trained = time.process_time()
-            for tested in dict.fromkeys([name, *given.transfer]):
+            for tested in given.transfer or [name]:
                 scoring = time.process_time()
                 result = score(tested, run, given)
                 figures = [

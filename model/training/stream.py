@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 import pyarrow as pa
@@ -77,7 +77,8 @@ class Stream:
         self.taken = list(taken) or [0] * len(dealt)
         self._rates = [pool.weight * pool.counts(shards).examples for pool, shards in dealt]
         self._phases: list[float] = random.uniform(0.01, 0.99, len(dealt)).tolist()
-        self._lanes = [_lane(corpus, *dealt[i], [*seed, i], skip) for i, skip in enumerate(self.taken)]
+        room = max(lanes // max(len(dealt), 1), 1)
+        self._lanes = [_lane(corpus, *dealt[i], [*seed, i], skip, room) for i, skip in enumerate(self.taken)]
         self._turns = sorted(map(self._turn, range(len(dealt))))
 
     def _turn(self, lane: int) -> tuple[float, int]:
@@ -93,7 +94,12 @@ class Stream:
         return next(self._lanes[lane])
 
 
-def _lane(corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int], skip: int) -> Iterator[Example]:
+def _lane(
+    corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int], skip: int, room: int
+) -> Iterator[Example]:
+    """`room` is how many row groups the lane may hold."""
+    # Windows one step apart make a row group a single stretch of time, and batches from it would be all alike.
+    together = room if TASK in pool.tasks else 1
     sizes = [pool.counts([shard]).examples for shard in shards]
     passes, skip = divmod(skip, sum(sizes))
     for epoch in count(passes):
@@ -102,7 +108,10 @@ def _lane(corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int
                 skip -= sizes[index]
                 continue
             random = np.random.default_rng([*seed, epoch, index + 1])
-            for rows in _row_groups(corpus, shards[index], pool.tasks, random):
+            groups = _row_groups(corpus, shards[index], pool.tasks, random)
+            while held := list(islice(groups, together)):
+                rows = pa.concat_batches(held) if held[1:] else held[0]
+                held.clear()
                 order = random.permutation(len(rows))
                 for first in range(skip, len(rows), _DECODED_AT_ONCE):
                     yield from _decode(rows.take(order[first : first + _DECODED_AT_ONCE]))

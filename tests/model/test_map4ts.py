@@ -1,6 +1,9 @@
+import shutil
 from collections import Counter
+from itertools import islice
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import torch
 
@@ -15,9 +18,11 @@ from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.training import learner
 from tsllm.model.training.objectives import WindowObjective
 from tsllm.model.training.ranks import Ranks
+from tsllm.model.training.stream import Stream, find_pools
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.record import Channel
 from tsllm.schemas.storage import locate
 from tsllm.templates.aspects import ASPECTS
@@ -190,6 +195,16 @@ def test_a_frozen_encoder_reads_each_prompt_once_in_a_run(corpus, tmp_path, monk
     train(MAP4TS, corpus, tmp_path, changes={"stages.finetune.tokens": 400}, progress=False)
     rows = examples(corpus, "cycle", "train") + examples(corpus, "cycle", "validation")
     assert read == Counter({text.strip() for row in rows for text in row.messages[0].parts[:4]})
+
+
+def test_a_batch_comes_from_all_over_the_training_split(corpus, tmp_path):
+    copy = shutil.copytree(corpus, tmp_path / "corpus")
+    for file in copy.rglob("*.parquet"):
+        pq.write_table(pq.read_table(file), file, row_group_size=20)
+    pools = find_pools(Manifest.read(locate(copy)).parts[:1], "train", lambda *_: 1.0)
+    origins = [example.series[1].offset for example in islice(Stream(locate(copy), pools, [0]), 181)]
+    assert sorted(origins) == list(range(24, 205)) and np.ptp(origins[:20]) > 100
+    assert next(Stream(locate(copy), pools, [0], [77])).series[1].offset == origins[77]
 
 
 def test_a_pass_without_windows_adds_nothing_but_uses_every_weight(corpus):
