@@ -97,7 +97,7 @@ def _model_written(manifest: Manifest) -> list[str]:
     return [
         "## Model-written parts",
         "",
-        "A language model wrote the answers of these parts, and its provider's terms may apply to them. Unchecked",
+        "A language model wrote answers or prompts of these parts, and its provider's terms may apply. Unchecked",
         "answers hold no claim that could be tested against the series. Rejected ones are not in the corpus.",
         "",
         *table(["part", "model", "accepted", "of them unchecked", "rejected"], rows),

@@ -5,20 +5,24 @@ import json
 from tsllm.schemas.card import seal, table
 from tsllm.schemas.checkpoint import History, Losses
 
+_TSLLM = "TsLLM", "TsLLM", "A language model that reads and writes time series among text"
+_MAP4TS = "MAP4TS", "Map4ts", "A forecaster whose language model reads prompts about each window"
 
-def write_model_card(history: History, repository: str) -> str:
+
+def write_model_card(history: History, repository: str, is_map4ts: bool = False) -> str:
+    title, name, summary = _MAP4TS if is_map4ts else _TSLLM
     base = [f"base_model: {json.dumps(history.backbone)}"] if history.backbone else []
     lines = [
         *("---", "library_name: tsllm", "license: other", "tags: [time-series, tsllm]", *base, "---", ""),
-        "# TsLLM",
+        f"# {title}",
         "",
-        "A language model that reads and writes time series among text, trained with tsllm.",
+        f"{summary}, trained with tsllm.",
         "The licences of its backbone and of its training data apply to it.",
         "",
         "```python",
-        "from tsllm.model import TsLLM",
+        f"from tsllm.model import {name}",
         "",
-        f'model = TsLLM.from_pretrained("{repository}")',
+        f'model = {name}.from_pretrained("{repository}")',
         "```",
         "",
     ]

@@ -92,7 +92,7 @@ def _model(root: UPath, repo: str, public: bool, confirm: Collection[str], skip:
     _require_whole_weights(root / WEIGHTS_NAME)
 
     try:
-        config = json.dumps(redact(json.loads(read_text(root / CONFIG_NAME))), indent=1) + "\n"
+        config = redact(json.loads(read_text(root / CONFIG_NAME)))
     except ValueError as error:
         raise UserError(f"{root / CONFIG_NAME} is damaged: {error}.") from error
     training = history.model_dump_json(indent=1) + "\n"
@@ -101,8 +101,8 @@ def _model(root: UPath, repo: str, public: bool, confirm: Collection[str], skip:
     return Release(
         "model",
         f"Publish a model trained on {sum(stage.tokens for stage in history.stages):,} tokens",
-        write_model_card(history, repo),
-        File.of_text(CONFIG_NAME, config),
+        write_model_card(history, repo, is_map4ts=bool(config.get("guides"))),
+        File.of_text(CONFIG_NAME, json.dumps(config, indent=1) + "\n"),
         [
             *(File(file.name, file, file.stat().st_size, sha256_of(file)) for file in as_they_are),
             File.of_text(HISTORY_NAME, training),
