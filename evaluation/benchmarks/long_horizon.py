@@ -113,7 +113,8 @@ class LongHorizon(Benchmark):
     def _pose(self, record: Record, training: Record, span: Span, group: Candidates, origin: int) -> Posed:
         example = self._task.make(record, span, group, origin, Dice(record.id), self._kits[record.dataset])
         history = record.channels[0].values[:origin]
-        query = Rolling(blanked(example), (), [history], season_of(record.freq), False, training=training)
+        season, context = season_of(record.freq), example.meta["context"]
+        query = Rolling(blanked(example), (), [history], season, False, context, training=training)
         return Posed([query], [example.series[-1].values, example.meta["spread"]])
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:

@@ -39,10 +39,12 @@ def _problems(query: Continuation) -> list[Problem]:
     for history, index in zip(query.histories, response_series(query.prompt), strict=True):
         target = query.prompt.series[index]
         if isinstance(query, Rolling):
-            record = replace(query.training, channels=[])
+            # The paper's longest local window, of 720 steps, reaches beyond its context of 336.
+            record, context = replace(query.training, channels=[]), len(history)
         else:
             freq = Frequency.parse(target.freq) if target.freq else None
             record = Record(target.record or "", query.prompt.dataset or "series", [], freq=freq)
-        channel, context = Channel(target.name, history, target.unit), query.context or len(history)
+            context = query.context or len(history)
+        channel = Channel(target.name, history, target.unit)
         problems.append(Problem(channel, len(target.values), query.season, context, record=record))
     return problems

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -71,9 +73,15 @@ def test_only_training_on_the_test_steps_is_an_overlap(tmp_path, build, split, f
         ("ett/ETT-small/ETTh1.csv", 3389, 0.0901),
         ("time_mmd/numerical/Health_US/Health_US.csv", 230, 1.6574),
         ("time_mmd/numerical/Agriculture/Agriculture.csv", 59, 0.9779),
-        ("time_mmd/numerical/Climate/Climate.csv", 207, 1.7491),  # 0.5349 in the file's order, which is newest first
+        ("time_mmd/numerical/Climate/Climate.csv", 207, 1.7491),
     ],
 )
 def test_ridge_on_the_real_files(samples, data, windows, mse):
     result = score(samples / data)
     assert (result.samples, result.metrics["mse"]) == (windows, pytest.approx(mse, abs=5e-5))
+
+
+def test_climate_is_far_easier_backwards_as_its_file_has_it(samples, tmp_path):
+    with (samples / "time_mmd/numerical/Climate/Climate.csv").open() as file:
+        table = write(tmp_path / "backwards.csv", OT=[row["OT"] for row in csv.DictReader(file)])
+    assert score(table, context=96, horizon=48).metrics["mse"] == pytest.approx(0.5349, abs=5e-5)

@@ -10,10 +10,11 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from tsllm.model import TsLLM, text_prompt, train
+from tsllm.model import Map4ts, TsLLM, text_prompt, train
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.storage import locate
 
+from map4ts_support import MAP4TS, aspects_part, write_cycle
 from model_support import BACKBONES, PRESET, batch_of, changed, saved_weights
 from support import TSLLM, examples
 
@@ -134,3 +135,20 @@ def test_smollm2_keeps_its_own_logits_through_alignment(small_corpus, tmp_path):
     batch = batch_of(model, [text_prompt("The capital of France is")], "pretrain")
     own = AutoModelForCausalLM.from_pretrained(history.backbone, dtype=torch.float32)(batch.tokens[None]).logits[0]
     torch.testing.assert_close(model.logits(model.hidden(batch))[:, :-1], own, rtol=1e-4, atol=1e-4)
+
+
+def test_map4ts_on_two_ranks_takes_the_steps_of_one(build, tmp_path):
+    corpus, preset = build(aspects_part(write_cycle(tmp_path / "cycle.csv"), stride=9)), tmp_path / "preset.yaml"
+    calm = {
+        "backbone": MAP4TS["backbone"] | {"attn_pdrop": 0, "embd_pdrop": 0, "resid_pdrop": 0},
+        "map4ts": {"encoder": "shared", "lora": {"rank": 2}},
+        "stages": {"finetune": {"tokens": 15, "batch_tokens": 3, "learning_rate": 1e-3}},
+        "micro_tokens": 1,  # so one rank has a pass without a window
+    }
+    preset.write_text(json.dumps(MAP4TS | calm))
+    (one,) = train(preset, corpus, tmp_path / "one", progress=False).stages
+    command = [*TORCHRUN, "-m", "tsllm.cli", "train", preset, "--corpus", corpus, "--out", tmp_path / "two"]
+    subprocess.run(command, check=True, env=LOOPBACK)
+    (two,) = Map4ts.from_pretrained(tmp_path / "two").history.stages
+    assert two.validation["cycle"] == pytest.approx(one.validation["cycle"], rel=1e-3)
+    assert two.validation["cycle"] != pytest.approx(two.validation_before["cycle"], rel=1e-2)
