@@ -12,6 +12,7 @@ def ask(
     file: TableFile,
     question: str,
     choice: Annotated[list[str] | None, typer.Option(help="An answer to choose from. Repeatable.")] = None,
+    last: Annotated[int | None, typer.Option(min=1, help="Show only this many of the latest steps.")] = None,
     max_tokens: Annotated[int, typer.Option(min=1, help="The longest reply.")] = 256,
     temperature: Annotated[float, typer.Option(min=0, help="0 takes the likeliest word.")] = 0.0,
     option: SourceOptions = None,
@@ -23,7 +24,7 @@ def ask(
     from tsllm.model.forecasts import item_of
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))
-    prompts = [question_prompt(record, question, choice or ()) for record in records]
+    prompts = [question_prompt(record, question, choice or (), last=last) for record in records]
     if choice:
         answers = load_finetuned(model).choose(prompts, [choice] * len(prompts))
     else:

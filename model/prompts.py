@@ -20,10 +20,15 @@ def text_prompt(text: str) -> Example:
 
 
 def question_prompt(
-    record: Record, question: str, options: Sequence[str] = (), wording: str | Wording | None = None
+    record: Record,
+    question: str,
+    options: Sequence[str] = (),
+    wording: str | Wording | None = None,
+    last: int | None = None,
 ) -> Example:
-    """`wording` is the name of a built-in one (the first by default), or one of your own."""
-    series = [record.window(channel) for channel in record.channels]
+    """`wording` is the name of a built-in one (the first by default), or your own. `last` shows only so many steps."""
+    start = max(record.length - last, 0) if last else 0
+    series = [record.window(channel, start) for channel in record.channels]
     if options:
         letters = chain(ascii_uppercase, map(str, count(len(ascii_uppercase) + 1)))
         listed = [{"letter": letter, "text": text} for letter, text in zip(letters, options, strict=False)]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from tsllm import sources
-from tsllm.model import Generated, classification_prompt, forecast_prompt, text_prompt, with_shots
+from tsllm.model import Generated, classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
@@ -132,3 +132,10 @@ def test_a_classification_prompt_shows_its_shots_labels_and_not_its_own():
 def test_a_prompt_past_the_context_is_refused():
     with pytest.raises(UserError, match="this model holds 512"):
         random_model().fill([forecasting(wave(32 * 500), np.zeros(32 * 20))])
+
+
+def test_a_question_can_show_only_the_latest_steps():
+    record = Record("a", "d", [Channel("units", np.arange(100.0))])
+    (latest,) = question_prompt(record, "Rising?", last=30).series
+    assert (latest.offset, latest.values.tolist()) == (70, list(range(70, 100)))
+    assert len(question_prompt(record, "Rising?", last=500).series[0].values) == 100

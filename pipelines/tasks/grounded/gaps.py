@@ -21,7 +21,7 @@ def _steps(start: int, length: int) -> str:
 def _in_words(gaps: list[tuple[int, int]]) -> tuple[str, Facts]:
     if len(gaps) > _MOST_LISTED:
         longest = max(gaps, key=lambda gap: gap[1])
-        why = f"Values are missing in {len(gaps)} places, the longest of them {_steps(*longest)}."
+        why = f"Values are missing in {len(gaps)} places, none longer than the one {_steps(*longest)}."
         return why, {"gap_count": len(gaps), "longest_gap": longest}
     return f"Values are missing {in_words([_steps(*gap) for gap in gaps])}.", {"gaps": gaps}
 
