@@ -1,15 +1,14 @@
 """Builds a corpus with all test data held out, trains a model on it, and scores that. See docs/experiment.md."""
 
 import argparse
-import json
 import logging
 import os
 import time
 from pathlib import Path
 
+from scoring import public_scorings, score
+
 from tsllm import pipelines
-from tsllm.cli.tables import print_table
-from tsllm.evaluation import evaluate
 from tsllm.model import train
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.options import parse_yaml
@@ -49,34 +48,7 @@ def scorings(samples, corpus, split):
     if split == "validation":
         return found
     found["gift_eval"][2]["corpus"] = corpus
-    others = {
-        "context_is_key": ("context_is_key", {}, ["rcrps", "rcrps_without_text"]),
-        "time_series_exam": ("timeseriesexam", {}, ["accuracy"]),
-        "ecg_qa": ("ecg-qa", {"signals": str(samples / "ptb-xl/1.0.1")}, ["accuracy"]),
-        "ucr": ("ucr/UCRArchive_2018", {}, ["accuracy"]),
-        "uea": ("uea", {}, ["accuracy"]),
-        "msl": ("msl-smap/telemanom", {}, ["f1", "adjusted_f1"]),
-        "smap": ("msl-smap/telemanom", {}, ["f1", "adjusted_f1"]),
-        "smd": ("smd", {}, ["f1", "adjusted_f1"]),
-        "psm": ("psm", {}, ["f1", "adjusted_f1"]),
-    }
-    return found | {name: (name, samples / path, *rest) for name, (path, *rest) in others.items()}
-
-
-def score(samples, corpus, run, split, limit):
-    """Every scoring is noted in `scored.jsonl`, so that it can be said how often the test data was seen."""
-    rows = []
-    for name, (benchmark, data, options, metrics) in scorings(samples, corpus, split).items():
-        out = run / "scores" / split / name.replace(",", "").replace(" ", "-")
-        result = evaluate(benchmark, data, run, out=out, plots=True, limit=limit, **options)
-        with (run.parent / "scored.jsonl").open("a", encoding="utf-8") as file:
-            print(json.dumps({"run": run.name, "split": split, "name": name, **result.metrics}), file=file)
-        for metric in metrics:
-            interval = " to ".join(f"{bound:.3f}" for bound in result.intervals.get(metric, ()))
-            others = [f"{n} {s.metrics[metric]:.3f}" for n, s in result.baselines.items() if metric in s.metrics]
-            figure = f"{result.metrics[metric]:.3f}" if metric in result.metrics else ""
-            rows.append([name, metric, result.samples, figure, interval, ", ".join(others)])
-    print_table([split, "metric", "samples", run.name, "95% interval", "baselines"], rows)
+    return public_scorings(samples) | found
 
 
 def main():
@@ -87,7 +59,6 @@ def main():
     parser.add_argument("--name", default="default", help="of the run; give each variant its own")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as in `tsllm train`")
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
-    parser.add_argument("--limit", type=int, help="cases of each benchmark")
     parser.add_argument("--workers", type=int, help="of the build")
     given = parser.parse_args()
     if given.samples is None:
@@ -102,7 +73,7 @@ def main():
     history = train(given.preset, corpus, run, changes=changes)
     tokens = sum(stage.tokens for stage in history.stages if stage.name != "codec")
     print(f"{tokens:,} training tokens; {(time.process_time() - began) / 60:.1f} CPU minutes of training in this call")
-    score(samples, corpus, run, given.split, given.limit)
+    score(scorings(samples, corpus, given.split), run, given.split)
 
 
 if __name__ == "__main__":
