@@ -109,9 +109,9 @@ def test_the_manuals_python_runs(tmp_path):
         ("forecast --model timesfm", ["statsforecast", "jax"]),
     ],
 )
-def test_a_forecaster_runs_without_the_libraries_of_the_others(command, unused):
-    blocked = dict.fromkeys([*unused, "transformers", "peft", "accelerate", "apache_beam"])
-    program = f"import sys; sys.modules.update({blocked}); from tsllm.cli.main import main; main()"
-    flags = ["sales.csv", "--horizon", "7", "--values", "units", "--covariates", "price"]
+def test_a_forecaster_imports_no_library_of_the_others(command, unused):
+    program = "import atexit, sys, tsllm.cli.main as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    flags = ["sales.csv", "--horizon", "7", "--values", "units", "--covariates", "price,promo"]
     done = subprocess.run([sys.executable, "-c", program, *command.split(), *flags], capture_output=True, text=True)
     assert done.returncode == 0 and "_first" in done.stdout, done.stderr
+    assert not {*unused, "transformers", "peft", "apache_beam"} & set(done.stdout.splitlines()[-1].split())

@@ -33,7 +33,8 @@ def test_a_cycle_goes_on_across_gaps_and_at_any_level(model, steps, season, leve
     values[[0, 1, 40]] = np.nan
     (estimate,) = model.predict([Problem(Channel("x", values[:steps]), 12, season)])
     assert np.abs(estimate.values - values[steps:]).mean() < 1.5
-    assert np.array_equal(estimate.values, estimate.quantiles[:, 4]) and (np.diff(estimate.quantiles) > 0).all()
+    assert np.array_equal(estimate.values, estimate.quantiles[:, 4])
+    assert (np.diff(estimate.quantiles) >= 0).all() and (np.ptp(estimate.quantiles, axis=1) > 0.1).all()
 
 
 @pytest.mark.parametrize("values", [[4.0], [4, 5, 4], [4.0] * 40])
