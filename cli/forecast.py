@@ -101,7 +101,8 @@ def read_table(file: str, option: list[str] | None, **columns: list[str] | None)
     named = {key: split_names(names) for key, names in columns.items() if names}
     if twice := [key for key in named if key in options]:
         raise UserError(f"give either --{twice[0]} or --option {twice[0]}, not both.")
-    records = list(sources.read("table", **options | named))
+    options.update(named)
+    records = list(sources.read("table", **options))
     targets = [c.name for record in records for c in record.channels if c.role == "target"]
     said = f"Read {len(targets):,} series of {listing(dict.fromkeys(targets), 4)}."
     if known := [c.name for c in records[0].channels if c.role != "target"] + list(records[0].static):
