@@ -8,13 +8,13 @@ import numpy as np
 from tsllm.pipelines.teachers.ecg import is_ecg
 from tsllm.pipelines.teachers.verifier.cases import label_claims, person_claims
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.counts import count_claims
 from tsllm.pipelines.teachers.verifier.cues import cues_of
 from tsllm.pipelines.teachers.verifier.cycles import cycle_claims
 from tsllm.pipelines.teachers.verifier.diagnoses import ecg_claims
 from tsllm.pipelines.teachers.verifier.directions import direction_claims
 from tsllm.pipelines.teachers.verifier.evidence import Evidence, Track
-from tsllm.pipelines.teachers.verifier.form import fault_of_form, tidy
+from tsllm.pipelines.teachers.verifier.features import feature_claims
+from tsllm.pipelines.teachers.verifier.form import fault_of_form, is_evasive, tidy
 from tsllm.pipelines.teachers.verifier.markup import sentences_in
 from tsllm.pipelines.teachers.verifier.positions import position_claims
 from tsllm.pipelines.teachers.verifier.reading import clauses_of
@@ -43,21 +43,23 @@ def verify(text: str, evidence: Evidence) -> Verdict:
             if not claim.holds:
                 return Verdict(f"wrong {claim.kind}", held, claim.words)
             held += 1
-    return Verdict(None, held)
+    return Verdict("refusal" if not held and is_evasive(text) else None, held)
 
 
 def _claims(text: str, evidence: Evidence) -> Iterator[Claim]:
     record = evidence.record
     is_a_person = not {"age", "sex"}.isdisjoint(record.attributes)
-    if is_a_person or evidence.labelled or is_ecg(record):
+    if is_a_person or (evidence.labelled and (record.labels or record.classes)) or is_ecg(record):
         sentences = [sentence.lower() for sentence in sentences_in(text)]
         yield from ecg_claims(sentences, evidence) if is_ecg(record) else ()
         for sentence in sentences:
             yield from person_claims(sentence, record) if is_a_person else ()
             yield from label_claims(sentence, record) if evidence.labelled and not is_ecg(record) else ()
     for clause in clauses_of(text, evidence) if evidence.tracks else ():
+        # These settle the numbers that they understand. Those that are left need another explanation.
+        for check in (relation_claims, cycle_claims, feature_claims):
+            yield from check(clause)
         cues = cues_of(clause)
         yield from position_claims(clause, cues)
         yield from value_claims(clause, cues)
-        for check in (relation_claims, direction_claims, cycle_claims, count_claims):
-            yield from check(clause)
+        yield from direction_claims(clause)

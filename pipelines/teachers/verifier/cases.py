@@ -8,7 +8,9 @@ from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.stance import is_reference, stance_of
 from tsllm.schemas.record import Record
 
-_AGE = pattern(r"\b(\d{1,3})[- ](?:years?[- ](?:old|of age)|y/?o)\b|\baged?:? (?:of )?(\d{1,3})\b")
+_AGE = pattern(
+    r"\b(\d{1,3})[- ](?:years?[- ](?:old|of age)|y/?o)\b|\b(?:aged?:?(?: of)?|(?:wo|gentle)?man(?: of|,)) (\d{1,3})\b"
+)
 _SEXES = {"male": any_word("male|man|gentleman|boy|he|his"), "female": any_word("female|woman|lady|girl|she|her")}
 _BODY = pattern(r"(\d+(?:\.\d+)?) ?(cm|kg)\b(?!/)")
 _HISTORY = any_word(r"""
@@ -16,7 +18,10 @@ _HISTORY = any_word(r"""
     (?:chest|palpit|short|dizz|sync|sympt)\w*|
     complain\w*|(?:has|with) an? (?:\w+ )?history of|known history|reports (?:chest|feeling|no symptoms)
 """)
-_COMPARED = pattern(r"\b(?:than|from|to|versus|vs|or)\b[\w ]{0,12}$")
+_COMPARED = pattern(
+    r"""\b(?:than|(?:differ|disting|apart)\w* (?:\w+ )?from|(?:compared|opposed|similar) (?:to|with)|versus|vs|or|
+    too \w+ (?:for|to be))\b[\w ]{0,12}$"""
+)
 
 
 def person_claims(sentence: str, record: Record) -> Iterator[Claim]:
@@ -50,8 +55,8 @@ def label_claims(sentence: str, record: Record) -> Iterator[Claim]:
             stance = stance_of(sentence, *found.span())
             if stance == "absent":
                 yield Claim("label", label not in record.labels, sentence)
-            elif stance == "present" and label in record.labels:
+            elif stance != "general" and label in record.labels:
                 yield Claim("label", True, sentence)
-            elif stance == "present" and not _COMPARED.search(sentence[: found.start()]):
+            elif stance != "general" and not _COMPARED.search(sentence[: found.start()]):
                 yield Claim("label", is_a_word and found[0] in told, sentence)
             rest = rest[: found.start()] + "_" * len(found[0]) + rest[found.end() :]

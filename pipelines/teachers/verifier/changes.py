@@ -1,78 +1,212 @@
-"""Numbers that say by how much a series changes: in its units, in per cent, or for each step."""
+"""Numbers that give a size: a change, a swing or the noise, in the series' units, in per cent or as a ratio."""
 
 import re
-from itertools import permutations
+from collections.abc import Iterator
+from itertools import combinations, pairwise, permutations
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.evidence import Track
+from tsllm.pipelines.teachers.verifier.evidence import Track, quantile, slope_of
 from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
-from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, RISING, any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
-from tsllm.pipelines.teachers.verifier.relations import late_against_early
+from tsllm.pipelines.teachers.verifier.moments import Moment
+from tsllm.pipelines.teachers.verifier.patterns import HIGHER, LOCAL, LOWER, any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading import Clause
 
-_BEFORE = pattern(rf"""
-    \b(?:by|up|down|add(?:s|ed|ing)?|shed(?:s|ding)?|(?P<verb>{RISING}|{FALLING})|
-    (?:{RISING}|{FALLING}|changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|variations?|rate)(?: \w+)? of|
-    (?:swing|change|difference|size|magnitude|height|depth)\b[^#]*(?:is|of|:)) (?:#\d+ to )?$
+Pair = tuple[float, float]  # every size is the way from one level to another
+
+_KIND = pattern(r"""
+    \b(?:(?P<noise>nois[ey]|noisier|jitter\w*|scatter\w*|residuals?|wobbl\w+|wiggl\w+|random\w*|errors?|
+    (?<!standard )deviations)|
+    (?P<step>(?P<unit>\w+)[- ](?:to|on)[- ](?:the )?(?:(?P=unit)|next)|consecutive|successive|
+    neighbou?r\w* (?:\w+ )?differ|differences|
+    changes(?! by))|
+    (?P<swing>swing\w*|cycles?|amplitudes?|rhythm|oscillat\w+|fluctuat\w+|season\w*|waves?|ripples?|var(?:y|ies|ia\w+)|
+    either side|(?:daily|weekly) pattern|cv|spread|range|deviation|within))\b
 """)
-_AFTER = pattern(r"""
-    (?: (?!to\b|and\b|or\b)\w+)? (?:higher|lower|above|below|more|less|fewer|apart|from the (?:mean|average|trend))\b|
-    [ ](?:increase|decrease|rise|fall|drop|decline|gain|loss|jump|growth|reduction)\b
+_BEFORE = pattern(r"""
+    \b(?:by(?: up to| as much as)?|up|down|adding|(?:changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|
+    variations?|rate)(?: \w+)? of|
+    (?:swing|change|difference|gap|size|magnitude|height|depth|nois|jitter|scatter|(?<=the )step\b|(?<=the )jump|
+    trend(?=:))
+    \w*\b[^#]*(?:\bis|\bare|\bwas|\bof|:|comes to|≈|=))
+    (?: only| just| a total of| \w+ly)? (?:#\d+ (?:to|or) )?$
 """)
-_PER_STEP = pattern(r"""
-    (?: [a-z]+)? ?(?:per|a|an|each|every|/) ?(?:time ?)?
-    (step|point|observation|sample|second|minute|hour|day|week|month|quarter|year|decade)\b
+_AFTER = pattern(rf"""
+    (?: (?:to|or) #\d+)?(?: (?!to\b|and\b|or\b|is\b|was\b|a\b|\w+ly\b|well|just)\w+){{0,2}}?[ ]
+    (?:{HIGHER}|{LOWER}|above|below|under|more|less|fewer|apart|away|separat\w+|either side|from the (?:mean|average|
+    trend))\b|
+    [ ](?:increase|decrease|rise|fall|drop|decline|gain|loss|jump|growth|reduction|swing)\b
 """)
-_AGAINST_A_PART = any_word(r"than|above|below|within|peak|spike|cycle|swings?")
-_NET = any_word(rf"{RISING}|{FALLING}|net|overall|up|down")
+_UNIT = r"step|point|observation|sample|second|minute|hour|day|week|month|quarter|year|decade"
+_PER = pattern(
+    rf"(?: (?:to|or) #\d+)?(?: [a-z]+){{0,2}}? ?(?:(?:per|a|an|each|every|/) ?(?:time ?)?({_UNIT}|#\d+)|annually)\b"
+)
+_EACH = pattern(rf"\b(?:(?:each|every|per|(?<=\d )a) ({_UNIT})|(hour|dai|week|month|quarter|year)ly|annual)\b")
+_OF_A_MOVE = pattern(r"(?:(?: \w+)? (?:of|is|was|amounts to))? (?:#\d+ to )?")
+_NAMES_A_SIZE = pattern(r"difference|gap|step|shift|change|size|trend|of (?:the mean|@)")
+_A_SUM = pattern(r"(?:the|an?) (?:\w+ )?(?:difference|drop|rise|fall|gain|loss|\w+crease) (?:of|is) #")
+_FROM_TO = pattern(r"\bfrom #\d+[^#]{0,24} to #\d+")
+_WAY = pattern(rf"\b(?:({HIGHER}|above|more|up)|{LOWER}|below|under|less|fewer|down)\b")
+_OF_EXTREMES = any_word(
+    r"peak\w*|troughs?|top|bottom|high(?:est)?|low(?:est)?|max\w*|min|minimum|worst|\w+est|extremes?"
+)
+_OF_THE_MEAN = any_word(r"mean|average|median|typical|usual|normal|baseline|trend|neighbou?r\w*|surrounding|around")
 
 
-def is_change(clause: Clause, mark: re.Match[str]) -> bool:
-    figure, before = clause.figure(mark), _BEFORE.search(clause.text[: mark.start()])
-    if re.search(r"\bwithin $", clause.text[: mark.start()]):
+def is_size(clause: Clause, mark: re.Match[str]) -> bool:
+    figure, before = clause.figure(mark), clause.text[: mark.start()]
+    if figure.kind in ("spread", "ratio") or (figure.value < 0 and _PER.match(clause.text, mark.end())):
+        return True
+    if before.endswith("within "):
         return not clause.text.startswith((" and #", " to #"), mark.end())
-    if before and before["verb"] and figure.kind != "percent" and figure.bound:
-        return False  # "falls below 600"
-    return bool(before or _AFTER.match(clause.text, mark.end()))
+    if (figure.is_near or figure.bound) and not before.endswith(("by ", "of ", "is ")):
+        return False  # "falls below 600", "is down near 140"
+    gaps = [before[move.end() :] for move in clause.moves if move.end() < mark.start()]
+    return bool(is_distance(clause, mark) or _BEFORE.search(before[-80:]) or (gaps and _OF_A_MOVE.fullmatch(gaps[-1])))
 
 
-def change_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None:
-    figure, moments = clause.figure(mark), [moment for _, moment in clause.times] or clause.earlier_times
-    is_vague = bool(LOCAL.search(clause.sentence) or _AGAINST_A_PART.search(clause.text) or figure.bound)
-    if rate := _PER_STEP.match(clause.text, mark.end()):
-        steps = steps_in(rate[1], clause.evidence)
-        if is_vague or moments or steps is None or figure.kind == "percent" or abs(track.drift) < 1.5:
-            return None
-        slopes = (track.slope, (track.seen[-1] - track.seen[0]) / (track.length - 1))
-        return any(figure.loosely().sizes(slope * steps, 0.25) for slope in slopes)
-    is_end_to_end = late_against_early(clause) is not None
-    ends = _ends(clause, figure, track, extremes=not is_end_to_end)
-    if figure.kind == "percent" and any(figure.loosely().sizes(100 * (b - a) / a, 0.15) for a, b in ends if a):
-        return True
-    if figure.kind == "percent" and not track.is_in_percent:
-        return False if is_end_to_end or (_NET.search(clause.text) and not (is_vague or moments)) else None
-    if any(figure.loosely().sizes(last - first, 0.15) for first, last in ends):
-        return True
-    if figure.kind == "percent" or figure.bound:
-        return None
-    is_net = not (is_vague or moments) and abs(track.drift) > 2 and _NET.search(clause.text[: mark.start()])
-    told = [abs(event["size"]) for name in ("spikes", "level_shifts") for event in track.facts.get(name, ())]
-    if is_net and not any(figure.loosely().sizes(size) for size in [*told, *track.swings]):
-        return False
-    return abs(figure.value) * min(figure.factors) <= 1.1 * max(track.range, *told, 0) + figure.slack(0)
+def is_distance(clause: Clause, mark: re.Match[str]) -> bool:
+    return bool(_AFTER.match(clause.text, mark.end())) and not clause.text.endswith(" of ", 0, mark.start())
 
 
-def _ends(clause: Clause, figure: Figure, track: Track, *, extremes: bool) -> list[tuple[float, float]]:
-    """The pairs of levels between which a change could have been taken."""
-    seen, half = track.seen, len(track.seen) // 2
-    rise = track.slope * track.length / 2
-    ends = [(seen[0], seen[-1]), (track.edge(False).mean(), track.edge(True).mean())]
-    ends += [(seen.mean() - rise, seen.mean() + rise), (seen[:half].mean(), seen[half:].mean())]
-    if extremes:
-        ends += [(track.low, track.high), (track.high, track.low), (track.high, seen[-1]), (track.low, seen[-1])]
-    if at := int(np.abs(track.shifts).argmax()):
-        ends.append((track.filled[:at].mean(), track.filled[at:].mean()))
-    stated = [clause.figure(mark) for mark in MARK.finditer(clause.sentence)]
-    values = [one.value * one.factors[0] for one in stated[:8] if one is not figure and one.kind != "duration"]
-    return [*ends, *permutations(values, 2)]
+def is_noise(figure: Figure, track: Track) -> bool:
+    """From its usual size to its largest."""
+    return figure.loosely().fits(0.6 * track.noise, 3 * track.noise, 0)
+
+
+def is_its_rate(clause: Clause, mark: re.Match[str], track: Track) -> bool:
+    """Whether the series changes by so much in each step, week or year, if the words name one."""
+    rates = [_PER.match(clause.text, mark.end()), _EACH.search(clause.before + clause.text[: mark.start()])]
+    for noun in (rate[rate.lastindex] if rate.lastindex else "year" for rate in rates if rate):
+        span = clause.figures_in(noun)  # as in "every ten steps"
+        size = steps_in(span[0].noun if span else noun.replace("dai", "day"), clause.evidence) or 0
+        steps, way = size * (span[0].value if span else 1), _way(clause, mark)
+        parts = [track.filled, *(track.over(m.exact) for m in clause.times_in(clause.sentence) if m.is_definite)]
+        if any(moment.kind in ("era", "start", "end") for _, moment in clause.times):
+            parts += [part for count in (3, 6) for part in np.array_split(track.filled, count)[:: count - 1]]
+        slopes = [(v.mean(), slope) for v in parts if len(v) > 1 for slope in (slope_of(v), np.diff(v).mean())]
+        pairs = [(level, level + slope * steps) for level, slope in slopes if way * slope >= 0]
+        if _is_among(clause.figure(mark).loosely(), pairs, track, 0.2):
+            return True
+    return False
+
+
+def size_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None:
+    """Whether the series has a size of the kind that the words speak of. None where they leave the kind open."""
+    figure, text, way = clause.figure(mark), clause.text, _way(clause, mark)
+    own = text if figure.kind == "ratio" else text[: mark.end()] + re.split(r"[,#]", text[mark.end() :])[0]
+    own = own if _KIND.search(own) or (way and clause.moves) else clause.heading + clause.before + own
+    kinds = {str(found.lastgroup) for found in _KIND.finditer(own)}
+    if figure.kind == "spread" or (track.period and not clause.moves and re.search(r"\b(?:every|each)\b", own)):
+        kinds.add("swing")
+    if (
+        (per := _PER.match(text, mark.end()))
+        and not kinds
+        and ("est " in text or "none" not in track.trends or not track.period)
+    ):
+        steps, is_local = steps_in(per[1] or "year", clause.evidence), re.search(r"@|est\b|up to", text)
+        return steps is None or bool(is_local and abs(figure.amount) <= steps * np.abs(np.diff(track.filled)).max())
+    pairs = [(track.mean, track.mean + size) for size in _spreads(clause, figure, kinds, way, track)]
+    if not kinds or way or figure.kind == "ratio" or _OF_EXTREMES.search(text):
+        stated = _stated(clause, figure, track)
+        is_a_sum = stated and (_A_SUM.match(text) or (_FROM_TO.search(text) and not kinds))
+        pairs += [(a, b) for a, b in [*stated, *([] if is_a_sum else _changes(clause, track))] if way * (b - a) >= 0]
+    if figure.kind == "ratio" and re.search(r"deviation|sigma|\bsd|\u03c3|nois", clause.words):
+        units = [track.std, *[track.noise] * ("nois" in clause.words or track.has_outlier)]
+        pairs = [(unit, abs(b - a)) for a, b in pairs for unit in units]
+    elif figure.kind == "percent" and text.startswith((" of ", " as ", " the ", " what"), mark.end()):
+        pairs += [(a, a + b) for pair in pairs for a, b in (pair, pair[::-1])]  # a share
+    is_open = figure.bound < 0 or not (kinds or way or figure.kind == "ratio" or _NAMES_A_SIZE.search(text))
+    is_possible = figure.kind == "percent" or abs(figure.amount) <= track.range
+    holds = _is_among(figure.loosely() if kinds else figure.as_meant(), pairs, track, 0.13)
+    return holds or (None if is_open and is_possible else False)
+
+
+def _is_among(figure: Figure, pairs: list[Pair], track: Track, share: float) -> bool:
+    first, last = np.reshape(pairs, (-1, 2)).T
+    ways = {"ratio": [last / first, first / last], "percent": [100 * (last - first) / first]}.get(figure.kind, [])
+    ways += [last - first] * (not ways or (figure.kind == "percent" and track.is_in_percent))
+    sizes, said = np.abs(np.concatenate(ways)), abs(figure.amount)
+    if figure.bound:  # it must be near what it bounds, or it would hold of anything
+        return bool(np.any(np.abs(figure.bound * (sizes - said) - 0.28 * said) <= 0.32 * said))
+    return len(sizes) > 0 and figure.sizes(sizes[np.nan_to_num(np.abs(sizes - said), nan=np.inf).argmin()], share)
+
+
+def _way(clause: Clause, mark: re.Match[str]) -> int:
+    """1 for a rise, -1 for a fall, and 0 where the words do not say."""
+    if (found := _WAY.search(clause.text[mark.end() :][:24])) or clause.figure(mark).value < 0:
+        return 1 if found and found[1] else -1
+    moves = [move for move in clause.moves if move.start() < mark.start()] or clause.moves[:1]
+    return 0 if not moves else 1 if moves[-1].lastgroup == "up" else -1
+
+
+def _spreads(clause: Clause, figure: Figure, kinds: set[str], way: int, track: Track) -> Iterator[float]:
+    if figure.kind == "spread" and track.period and kinds == {"swing"} and not _OF_THE_MEAN.search(clause.sentence):
+        yield from [*np.divide(track.swings, 2), track.range / 2]
+    elif "swing" in kinds or (track.period and way and "none" in track.trends):
+        yield from (swing * share for swing in track.swings for share in (0.5, 1))
+        yield from (times * std for std in (track.std, track.detrended.std()) for times in (1, 2) if kinds)
+    if "step" in kinds:
+        yield from np.quantile(np.abs(np.diff(track.filled)), np.linspace(0.35, 1, 14))
+    is_smooth = not track.period and track.noise < 0.3 * track.std
+    if "noise" in kinds or "within" in clause.text or (kinds and (is_smooth or clause.is_partial)):
+        yield from np.arange(0.6, 3.1, 0.15) * track.noise
+
+
+def _changes(clause: Clause, track: Track) -> Iterator[Pair]:
+    """The levels between which a change could have been taken."""
+    seen, text, others = track.seen, clause.text, [other for other in clause.evidence.tracks if other is not track]
+    own = [m for _, m in clause.times if not m.exact.all()]
+    moments = [m for m in own or clause.times_in(clause.sentence) if 0 < len(track.over(m.exact)) < track.length]
+    yield from permutations([track.over(moment.exact).mean() for moment in moments[:4]], 2)
+    is_against_the_mean = not clause.moves and _OF_THE_MEAN.search(text)
+    for moment in moments if len(moments) != 2 and not (is_against_the_mean and "mean" in text) else ():
+        yield from _changes_at(moment, track)
+    if is_against_the_mean:
+        levels = [track.over(moment.exact).mean() for moment in moments] or [track.low, track.high]
+        yield from ((track.mean, level) for level in levels if moments or clause.sentence.count("#") == 1)
+    ends = [m.kind in ("era", "start", "end") or (m.size < track.length / 6 and m.exact[[0, -1]].any()) for m in own]
+    if all(ends) and (own or not is_against_the_mean):
+        rise = track.slope * track.length / 2
+        yield from [(seen[0], seen[-1]), (track.edge(False).mean(), track.edge(True).mean())]
+        yield from pairwise(track.plateaus) if track.breaks else [(track.mean - rise, track.mean + rise)]
+    is_an_episode = clause.turns or LOCAL.search(text) or not (clause.moves or moments or is_against_the_mean)
+    if _OF_EXTREMES.search(text) or (is_an_episode and not own and not track.breaks):
+        yield from permutations([track.low, track.high, seen[-1]], 2)
+        yield track.high, seen[seen.argmax() :].min()
+    if re.search(r"\b(?:larg|bigg|sharp|steep)est", text):
+        yield from ((seen[at], seen[at + 1]) for at in np.diff(seen).argsort()[[0, -1]])
+    if re.search(r"\b(?:each|every|per) (?:#|(?:\w+ )?(?:degree|unit|point))", clause.sentence):
+        yield from ((0, way * track.std / (other.std or 1)) for other in others for way in (1, -1))
+    yield from ((other.mean, track.mean) for other in others if not clause.moves)
+    for at in track.told("spikes", "at") or [int(track.oddness.argmax())] * track.has_outlier:
+        yield track.local[at], track.filled[at]
+
+
+def _changes_at(moment: Moment, track: Track) -> Iterator[Pair]:
+    """Into a time, within it, and against the rest."""
+    where = np.flatnonzero(moment.exact[: track.length])
+    runs = np.split(where, np.flatnonzero(np.diff(where) > 1) + 1)
+    where = runs[len(runs) // 2]  # of a time that recurs
+    before, own = track.filled[: max(where[0], 1)], track.filled[where]
+    yield from [(before[-1], own[-1]), (quantile(before[-7:]), own.mean()), (own[0], own[-1])]
+    if len(own) <= track.length / 3:
+        yield from [(own[: own.argmax() + 1].min(), own.max()), (own.max(), own[own.argmax() :].min())]
+    if len(own) < track.length and (where[0] == 0 or where[-1] == track.length - 1):
+        yield from permutations([np.delete(track.filled, where).mean(), own.mean()])
+    if any(abs(at - edge) <= 3 for at in track.breaks for edge in where[[0, -1]]):
+        yield from pairwise(track.plateaus)
+    elif len(own) <= 12:
+        yield from [(track.seen[0], own.mean()), (own.mean(), track.seen[-1])]
+
+
+def _stated(clause: Clause, figure: Figure, track: Track) -> list[Pair]:
+    """An answer may do sums with the levels that it has just quoted."""
+    own, kinds = clause.figures_in(clause.sentence)[:8], ("value", "percent")[: 1 + track.is_in_percent]
+    is_of_the_mean = bool(_OF_THE_MEAN.search(clause.text))
+    earlier = [] if clause.moves or is_of_the_mean else list(clause.figures[: clause.figures.index(own[0])][-4:])
+    levels = [f for f in earlier + own if f is not figure and f.kind in kinds and f.is_within(track)]
+    amounts = [level.amount for level in levels[-max(sum(level in own for level in levels), 2) :]]
+    is_in_order = clause.moves or (figure.kind == "percent" and not _WAY.search(clause.text))
+    pairs = combinations(amounts, 2) if is_in_order else permutations(amounts, 2)
+    return [*pairs, *((track.mean, amount) for amount in amounts if is_of_the_mean)]

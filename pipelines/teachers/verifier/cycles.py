@@ -1,10 +1,12 @@
 """Claims that a channel repeats, and how often."""
 
+import math
+import re
 from collections.abc import Iterator
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.figures import steps_in
-from tsllm.pipelines.teachers.verifier.patterns import any_word, joined, pattern
+from tsllm.pipelines.teachers.verifier.patterns import joined, pattern
 from tsllm.pipelines.teachers.verifier.reading import Clause
 
 _CYCLE = joined(r"""
@@ -24,35 +26,35 @@ _PERIODS = [
         \b(?:period(?:icity)?|cycles?(?: length| time| duration)?|season(?:ality|al length)|wavelength)(?: \w+ly)?
         (?: (?:of|is|lasts?|lasting|takes?|equals?|appears to be|seems to be|length|at|with))*:? \(?=? ?{_SPAN}
     """),
-    pattern(rf"""
-        \b(?:repeat|recur|cycl|peak|oscillat|pattern|spike|trough|crest|season|period|wave|return|rises and falls)\w*\b
-        [^#]{{0,48}}\b(?:every|per|intervals of|spaced|separated by) {_SPAN}
-    """),
+    pattern(
+        rf"""(?<!#\d )(?<!#\d\d )\b(?:every|once|(?:cycle|peak) per|intervals of|spaced|spacing[^#]*?|(?:rhythm|
+        repeats?)(?: of)?) \(?{_SPAN}"""
+    ),
     pattern(rf"\b(?:peaks|troughs|crests|maxima|cycles?)\b[^#]{{0,24}}{_SPAN} (?:apart|long)"),
     _LENGTH_FIRST,
 ]
+_FREQUENCY = pattern(r"#(\d+) (?:(?:\w+ )?(?:cycles|peaks) (?:per|a|each|every|/) ?(\w+)|hz)")
+_A_GUESS = pattern(
+    r"part of|probabl|likely|perhaps|possibl|suggest|reflect|consistent|longer|also|any|and|typical|not\b|n't"
+)
 _A_DURATION = pattern(r"\b(?:over|during|for|across|spans?|covers?|after|within) (?:an?|the) (?:\w+ )?$")
-_ANY_CYCLE = pattern(rf"\b(?:{_CYCLE}|repeats?)\b")
-_DENIED_AFTER = pattern(r"(?: \w+)?(?:: (?:none|no|absent)\b| is absent| is not (?:present|evident))")
-_DENIED_IN_PART = any_word(r"""
-    other|longer|second|additional|further|perfect\w*|strict\w*|exact\w*|beyond|break\w*|disrupt\w*|chang\w+|miss\w+|
-    (?:in|from|to|of) the
-""")
-_INSISTED = pattern(r"\b(?:strong|clear|pronounced|regular|distinct|obvious|highly|marked)(?:ly)?,? (?:\w+ )?$")
 
 
 def cycle_claims(clause: Clause) -> Iterator[Claim]:
-    periods = list(_periods(clause))
-    for at, shortest, longest in periods:
+    """Any other length of time is left to `duration_holds`."""
+    for at, shortest, longest in _periods(clause):
         tracks = clause.subjects(at)
-        if shortest < 1.9 or longest < shortest or clause.supposes(at):
+        if not 0 < shortest <= longest or clause.supposes(at):
             continue
         if clause.negates(at):
             yield clause.claim("pattern", any(not shortest <= (track.period or 0) <= longest for track in tracks))
-        elif longest <= clause.evidence.length / 2:
+        elif shortest < 1.9 or longest > clause.evidence.length / 2:
+            # These values cannot show it, so it may only be guessed at.
+            is_claimed = shortest > 2 and all(t.period for t in tracks) and not _A_GUESS.search(clause.sentence)
+            if is_claimed or re.search(r"\brepeat|\bcycle is", clause.text):
+                yield clause.claim("pattern", False)
+        else:
             yield clause.claim("pattern", any(track.has_cycle(shortest, longest) for track in tracks))
-    if not periods and (holds := _repetition_holds(clause)) is not None:
-        yield clause.claim("pattern", holds)
 
 
 def _periods(clause: Clause) -> Iterator[tuple[int, float, float]]:
@@ -63,24 +65,16 @@ def _periods(clause: Clause) -> Iterator[tuple[int, float, float]]:
             first, last = clause.figures[int(found["first"])], clause.figures[int(found["last"] or found["first"])]
             is_a_length = last.kind == "duration" or (last.kind == "value" and wording is not _LENGTH_FIRST)
             size, slack = steps_in(last.noun, evidence), 0.1 if first.hedged else 0.04
+            is_a_length = is_a_length and (last.kind == "duration" or not (last.unit or last.value > evidence.length))
             if size and is_a_length and not _A_DURATION.search(text[: found.start()]):
+                clause.settled.update((first, last))
                 yield found.start(), first.value * size * (1 - slack), last.value * size * (1 + slack)
+    for found in _FREQUENCY.finditer(text) if "#" in text else ():
+        per_step = clause.figure(found).value / (steps_in(found[2] or "second", evidence) or math.nan)
+        if per_step > 0:
+            clause.settled.add(clause.figure(found))
+            yield found.start(), 0.9 / per_step, 1.1 / per_step
     for found in _NAMED.finditer(text):
         word = found[1] or found[2] or found[3]
         size = steps_in(_NOUNS.get(word, word.removesuffix("ly")), evidence) or 0
         yield found.start(), size * 0.96, size * 1.04
-
-
-def _repetition_holds(clause: Clause) -> bool | None:
-    text, found = clause.text, _ANY_CYCLE.search(clause.text)
-    if not found or clause.supposes(found.start()) or clause.times:
-        return None
-    tracks, freq, before = clause.subjects(found.start()), clause.evidence.record.freq, text[: found.start()]
-    if clause.negates(found.start()) or _DENIED_AFTER.match(text, found.end()):
-        has_no_seasons = found[0].startswith("season") and freq is not None and freq.unit == "Y"
-        if has_no_seasons or _DENIED_IN_PART.search(before):
-            return None
-        return any(track.period is None for track in tracks)
-    if _INSISTED.search(before) or (before.endswith(" is ") and found[0] in ("periodic", "seasonal")):
-        return any(track.may_repeat for track in tracks)
-    return None

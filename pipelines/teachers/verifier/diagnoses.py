@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tsllm.pipelines.teachers.ecg import mean_rate, statements_of
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.evidence import Evidence
-from tsllm.pipelines.teachers.verifier.findings import BY_NAME, CAUSES, DENIALS, EVENTS, FINDINGS, HARMLESS, WALLS
+from tsllm.pipelines.teachers.verifier.findings import (
+    BY_NAME,
+    CAUSES,
+    DENIALS,
+    EVENTS,
+    FINDINGS,
+    HARMLESS,
+    PARTS,
+    WALLS,
+)
 from tsllm.pipelines.teachers.verifier.markup import sentences_in
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.stance import Stance, is_reference, stance_of
@@ -17,20 +27,31 @@ _NORMAL_RATES = (60, 100)
 
 _NARROWED = any_word(r"other|further|additional|acute|new|significant|higher|advanced")
 _EXCEPT = any_word(r"(?:apart|aside) from|other than|except|otherwise(?! normal)")
-_WALL = r"(?:(?:infer|anter|poster|sept|later)(?:ior|al|o)[-/ ,]*(?:and )?)+"
+_WALL = r"(?:(?:(?:infer|anter|poster|sept|later)(?:ior|al|o|um)|lower|bottom|front|back|side)[-/ ,]*(?:and )?)+"
 _WALL_BEFORE = pattern(rf"\b{_WALL}(?:wall |myocardial |subendocardial )*$")
-_WALL_AFTER = pattern(rf" (?:in|of|involving|affecting) (?:the )?{_WALL}")
+_WALL_AFTER = pattern(
+    rf"(?: \w+)?(?: (?:in|of|on|at|involving|affecting) (?:the |its )?(?:heart's )?|: | \(){_WALL}(?! ?(?:fasc|hemi))"
+)
 _ACUTE = pattern(r"\b(?:acute|recent|evolving|fresh|ongoing)(?: [\w-]+){0,3} $")
 _RECORDED_AS_ACUTE = pattern(r"acute|recent|akut|frisch|f.rsk|stadium i\b")
 _RATE = pattern(r"""
     (\d{2,3}(?:\.\d+)?)(?:(?: ?- ?| to | and )(\d{2,3}))? ?(?:bpm|beats|/ ?min|per minute|(?:times )?a minute)|
-    \b(?:rate|hr|pulse)\b(?:[ :,(~≈]+(?:is|of|was|at|about|around|approximately|roughly))*[ :,(~≈]+
+    \b(?:rate|hr|pulse)\b(?:[ :,(~≈]+(?:is|of|was|at|about|around|approximately|roughly|near|close to|
+    \w+(?= at)))*[ :,(~≈]+
     (\d{2,3})\b(?! ?(?:hz|-|to))
 """)
 _MEASUREMENT = pattern(r"""
-    (?<!every )\b(?:(\d+(?:\.\d+)?)[- ]?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees?)(?!\w)|
-    (0\.\d+) ?(?:s|sec|seconds?)\b)
+    \b(?:(\d+(?:\.\d+)?)[- ]?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees?)(?!\w)|
+    (\d\.\d+) ?(?:s|sec|seconds?)\b)
 """)
+_IS_NORMAL = any_word(r"""
+    normal\w*|unremarkable|upright|narrow|isoelectric|flat st|preced\w+|follow\w*|regular\w*|intact|preserved|within|
+    usual|
+    expected|healthy|good|clear|consistent|uniform|appropriate\w*|before|each|every|sharp|distinct|identifi\w+|
+    well|acceptable|adequate|physiolog\w+|typical|represent\w*|reflect\w*|measur\w+|fine|present|visible|no|none|not|
+    nothing|free
+""")
+_INTERVAL = pattern(r"\br-?r\b|between (?:\w+ )?beats|beat every|apart|cycle length")
 _LEAD = pattern(r"\b(v\d{1,2}|av[^\W\dbge])\b|\bleads? (iv|vi+)\b")
 
 
@@ -61,10 +82,16 @@ def _mentions(sentence: str) -> Iterator[Mention]:
             rest = rest[: found.start()] + "_" * len(found[0]) + rest[found.end() :]
 
 
-def _reported(text: str) -> set[str]:
+@lru_cache(1024)
+def _named(statement: str) -> list[str]:
+    return [mention.name for mention in _mentions(statement)]
+
+
+@lru_cache(1024)
+def _reported(text: str) -> frozenset[str]:
     """The findings that a text in any of the three languages does not deny."""
     names = {m.name for sentence in sentences_in(text) for m in _mentions(sentence.lower()) if m.stance != "absent"}
-    return names | {finding.name for finding in FINDINGS if finding.foreign.search(text.lower())}
+    return frozenset(names | {finding.name for finding in FINDINGS if finding.foreign.search(text.lower())})
 
 
 def _closure(names: Iterable[str], *, allowed: bool) -> set[str]:
@@ -77,8 +104,8 @@ def _closure(names: Iterable[str], *, allowed: bool) -> set[str]:
 
 def _recorded_findings(record: Record, rates: Sequence[float]) -> tuple[set[str], set[str]]:
     """Those that may not be denied, and all that the labels, the report or the heart rate give ground for."""
-    stated = {mention.name for words in statements_of(record) for mention in _mentions(words.lower())}
-    reported = _reported(f"{record.report or ''}\n{record.facts.get('heart_axis', '')}")
+    stated = {name for words in statements_of(record) for name in _named(words.lower())}
+    reported = set(_reported(f"{record.report or ''}\n{record.facts.get('heart_axis', '')}"))
     reported |= {name for name in ("extra beats", "pacemaker") if record.facts.get(name.replace(" ", "_"))}
     if "normal" not in stated and stated - HARMLESS:
         reported.discard("normal")  # a machine's "normal ECG" does not outweigh a cardiologist's diagnosis
@@ -92,8 +119,9 @@ def _recorded_findings(record: Record, rates: Sequence[float]) -> tuple[set[str]
 
 
 def _findings(sentence: str, stated: set[str], allowed: set[str], record: Record) -> Iterator[Claim]:
-    is_otherwise = "otherwise" in sentence or bool(_EXCEPT.search(sentence))
+    is_otherwise, rest = "otherwise" in sentence or bool(_EXCEPT.search(sentence)), sentence
     for name, stance, start, end in _mentions(sentence):
+        rest = rest[:start] + "_" * (end - start) + rest[end:]
         if stance == "absent":
             if not _NARROWED.search(sentence[:start][-40:]) and not _EXCEPT.search(sentence):
                 yield Claim("diagnosis", name not in stated, sentence)
@@ -104,10 +132,26 @@ def _findings(sentence: str, stated: set[str], allowed: set[str], record: Record
         yield Claim("diagnosis", name in allowed, sentence)
         if name in ("infarction", "ischemia", "injury"):
             yield Claim("diagnosis", _place_and_age_hold(sentence[:start], sentence[end:], record), sentence)
+        if name.startswith(("ST", "inverted", "flat", "Q waves")) and (named := _chest_leads(record.report or "")):
+            yield Claim("channel", not (said := _chest_leads(sentence[end:][:40])) or bool(said & named), sentence)
+    for words, grounds in PARTS if not sentence.endswith(":") else ():
+        found = words.search(rest)
+        is_asserted = found and stance_of(sentence, *found.span()) == "present"
+        if found and is_asserted and not _IS_NORMAL.search(rest[max(found.start() - 60, 0) :].replace("normal _", "")):
+            yield Claim("diagnosis", not allowed.isdisjoint(grounds), sentence)
     for words, denied in DENIALS:
         found = words.search(sentence)
         if found and not is_otherwise and stance_of(sentence, *found.span()) == "present":
             yield Claim("diagnosis", stated.isdisjoint(denied), sentence)
+
+
+def _chest_leads(text: str) -> set[int]:
+    """As in "V2-V4" and "v5,6"."""
+    leads: set[int] = set()
+    for run in re.findall(r"\bv ?[1-6](?:(?:[-,/ ]|and|to)*v?[1-6]\b)*", text.lower()):
+        numbers = [int(digit) for digit in re.findall(r"\d", run)]
+        leads |= set(range(min(numbers), max(numbers) + 1))
+    return leads
 
 
 def _place_and_age_hold(before: str, after: str, record: Record) -> bool:
@@ -116,7 +160,8 @@ def _place_and_age_hold(before: str, after: str, record: Record) -> bool:
     said = _WALL_BEFORE.search(before) or _WALL_AFTER.match(after)
     if said and any(re.search(wall, said[0]) and not re.search(wall, known) for wall in WALLS):
         return False
-    return not _ACUTE.search(before) or bool(_RECORDED_AS_ACUTE.search(known))
+    is_acute = _ACUTE.search(before) or re.match(r"[ ,(]*(?:of |is |that is )?(?:acute|recent)", after)
+    return not is_acute or bool(_RECORDED_AS_ACUTE.search(known))
 
 
 def _measurements(sentence: str, evidence: Evidence) -> Iterator[Claim]:
@@ -125,11 +170,19 @@ def _measurements(sentence: str, evidence: Evidence) -> Iterator[Claim]:
     reported = set(re.findall(r"\d+(?:\.\d+)?", record.report or ""))
     for found in _RATE.finditer(sentence) if not evidence.tracks else ():
         low, high = float(found[1] or found[3]), float(found[2] or found[1] or found[3])
-        if (low, high) != _NORMAL_RATES and found[1] not in reported and not is_reference(sentence[: found.start()]):
-            slack = max(3, 0.06 * high)
+        before = re.sub(r"(?:just|little|bit|slightly) (?:over|under|above|below) $", "", sentence[: found.start()])
+        if (low, high) != _NORMAL_RATES and found[1] not in reported and not is_reference(before):
+            slack = max(3, (0.06 if len(before) == found.start() else 0.1) * high)
             yield Claim("number", bool(rates) and low - slack <= mean_rate(rates) <= high + slack, sentence)
     for found in _MEASUREMENT.finditer(sentence) if not evidence.tracks else ():
-        if not is_reference(sentence[: found.start()]):
+        if found[1] and sentence.endswith("every ", 0, found.start()) and float(found[1]) < 50:
+            continue  # how often it is sampled
+        if rates and _INTERVAL.search(sentence) and "s" in found[0]:  # from beat to beat, which the rate gives
+            seconds = float(found[1]) / 1000 if found[1] else float(found[2])
+            yield Claim("number", abs(seconds * mean_rate(rates) / 60 - 1) <= 0.08, sentence)
+        elif not is_reference(sentence[: found.start()]) and not sentence.startswith(
+            (" or more", " or less", " or longer"), found.end()
+        ):
             yield Claim("number", (found[1] or found[2]) in reported, sentence)
     leads = {channel.name.lower() for channel in record.channels}
     for found in _LEAD.finditer(sentence):

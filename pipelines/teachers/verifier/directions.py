@@ -1,147 +1,245 @@
-"""Claims that a channel rises, falls or stays level."""
+"""Claims that a channel rises, falls or stays level. Every move must be one that the series makes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tsllm.pipelines.teachers.verifier.channels import is_unwelcome
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.evidence import Direction, Track, slope_of
+from tsllm.pipelines.teachers.verifier.evidence import Direction, Track, quantile, slope_of
 from tsllm.pipelines.teachers.verifier.moments import Moment
-from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, PARTIAL, RISING, any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import LOCAL, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.schemas.example import Floats
 
-_MOVES = pattern(rf"\b(?:(?P<up>{RISING}|(?<=is )up|(?<=are )up)|(?P<down>{FALLING}|(?<=is )down|(?<=are )down))\b")
-_OF_THE_WHOLE = r"""
-    overall|over time|long[- ](?:term|run)|on the whole|net|on balance|
-    (?:over|across|throughout) (?:the|its|this) (?:whole |entire |full |observed )?
-    (?:series|period|record|window|sample|span|data\w*|time\w*)
-"""
-_WHOLE = any_word(_OF_THE_WHOLE)
-_TREND = any_word(rf"""
-    {_OF_THE_WHOLE}|(?:up|down)?trend\w*|drift\w*|tendency|trajectory|direction|throughout|in general|generally|
-    (?:over|across) the #\d+|keeps?|path|course|tends?|uphill|downhill
+_WAYS: dict[int, Direction] = {1: "up", -1: "down"}
+
+_WHOLE = any_word(r"""
+    overall|over time|long[- ](?:term|run)|on the whole|net|on balance|in general|throughout(?! @| each| the day)|
+    (?:over|across|through(?:out)?|during) (?:the|its|this|these) (?:course of the )?(?:whole |entire |full |
+    observed )?
+    (?:series|period|record\w*|window|sample|span|data\w*|time\w*|week|century|#\d+)|
+    (?P<unit>day|week|month|year|decade) (?:after|by|on) (?P=unit)|as (?:time|the \w+) (?:go|pass|progress|wear)\w*
 """)
+_TREND = any_word(
+    r"(?:up|down)?trend\w*|drift\w*|tend(?:s|ency)?|trajectory|direction|generally|keeps?|path|(?:up|down)hill"
+)
 _STEADY = any_word(r"stead(?:y|ily)|monotonic\w*|sustained|(?:consistent|continuous|linear|persistent|gradual)(?:ly)?")
-_ABRUPT = any_word(r"jump\w*|leap\w*|plung\w+|plummet\w*|surg\w+|collaps\w+|sharp(?:ly)?|sudden(?:ly)?|abrupt(?:ly)?")
+_ABRUPT = any_word(
+    r"jump\w*|leap\w*|plung\w+|plummet\w*|surg\w+|collaps\w+|crash\w*|sharp(?:ly)?|sudden(?:ly)?|abrupt(?:ly)?"
+)
+_SPREAD = any_word(r"varia(?:nce|bility|tion)s?|volatility|amplitudes?|spread|noise|swings|fluctuations|oscillations?")
 _NOT_THE_LEVEL = any_word(r"""
-    varia(?:nce|bility|tion)s?|volatility|amplitudes?|spread|noise|swings?|fluctuations|oscillations?|peaks|troughs|
-    \w*correlation|acf|frequency|risk|uncertainty|gap|difference|rate of|pace|cycles?|range|deviation|spikes?|
-    outliers?|when(?:ever)?|as (?:the )?&\d+|as (?:one|it)|due to|caused|driven|reflect\w*|factors?|explain\w*|
-    such as|periods of|intervals
+    \w*correlation|acf|frequency|risk|uncertainty|gap|difference|rate of|pace|range|deviation|due to|caused|driven|
+    reflect\w*|factors?|explain\w*(?! why)|such as|periods of|intervals|spacing|skew\w*|accuracy|errors?|memory|tail|
+    link
 """)
-_CONDITION = any_word(r"when(?:ever)?|as (?:the )?&\d+|as (?:one|it)|with (?:the )?(?:&\d+|level|season)")
+_OF_A_CYCLE = any_word(r"cycles?|waves?|spikes?|outliers?|each|every|daily|weekly")
+_CONDITION = any_word(r"when(?:ever)?|as (?:one|it(?! does it))|with (?:the )?(?:level|season)")
 _GOING_ON = pattern(r"\b(?:is|are|been) (?:\w+ly )?\w+ing$")
-_FROM_TO = pattern(r"\bfrom #(\d+)(?:(?! to )[^#])* to #(\d+)(?!.*#)")
-_THE_TREND = pattern(r"(?: \w+)? (?:trend|drift)")
-_ONE_MOVE = pattern(r"\b(?:an?|one|some|several|few|the|this|#\d+)(?: [\w-]+){0,2} $")
-_BOTH = any_word(r"both|all|each of|the #\d+ (?:series|channels)")
-_FLAT = pattern(r"""
-    \b(?:is|are|was|were|stays?|stayed|remains?|remained|looks?|appears?|holds?|seems?|keeps?)(?: to be)?
-    (?: \w+ly| quite| more or less)? (?:flat|stable|constant|stationary|steady|level|unchanged|trendless)\b
-    (?! (?:up|down|in(?:creas|cline)|de|ris|grow))|\btrend: (?:none|flat|no\b)|\bflat trend|\bmov\w+ sideways
+_FROM_TO = pattern(r"\bfrom (?:\w+ ){0,3}#(\d+)(?:(?! to )[^#])* to (?:\w+ ){0,3}#(\d+)")
+_TO = pattern(r"(?: \w+ly| back| again| further| up| down)* to (?:\w+ ){0,3}#(\d+)")
+# A noun names one move, where a verb tells what the series does.
+_ONE_MOVE = pattern(r"""
+    (?:\b(?:an?|one|some|several|few|the|this|its|any|no)|[#@]\d+)
+    (?: (?:sharp|sudden|steep|brief|big|large|small|slight|single|recent|abrupt|main|short|quick|slow|fast|rapid|deep|
+    only|
+    strong|clear|late|early|step|[#@]\d+|\w+(?:al|ic|ive|ed|est|ble|er|ary|
+    -\w+)(?<!river)(?<!signal)(?<!number)(?<!power)),?){0,3} $
 """)
-_STEADY_THING = any_word(r"trend|growth|rate|pattern|period|season\w*|decline|rise|increase|slope|shape|relat\w+")
-_ONE_KIND_OF_TREND = any_word(r"linear|single|monotonic|smooth|from the|around the|revers\w+|change|break\w*|other")
+_SLIGHT = any_word(
+    r"small|slight\w*|minor|brief\w*|occasional\w*|tiny|short|little|temporar\w+|some|few|nois\w+|local"
+)
+_THE_TREND = pattern(r"(?: \w+)? (?:trend|drift|tendency)| one\W*$")
+_LAST_LEVEL = pattern(r"\b(?:at|from|of|near|to|was|is) #(\d+)[^#&]*$")
+_NO_ORIGIN = pattern(r"mean|averag|median|deviation|amplitude|range|typical")
+_OF_THE_LEVEL = pattern(r"level|mean|averag|overall|long|across|trend|\bsta|steady|same|nowhere|once")
+_FLAT = pattern(r"""
+    \b(?:is|are|was|were|stays?|stayed|remains?|remained|looks?|appears?|holds?|held|seems?|keeps?)(?: to be)?
+    (?: \w+ly| quite| very| more or less| about| much)? (?:flat|stable|constant|stationary|steady|level|unchanged|
+    trendless|the same)\b
+    (?! (?:up|down|in(?:creas|cline)|de|ris|grow|as|for|on))|\btrend: (?:none|flat|no\b)|\bflat trend|\bsideways|
+    \b(?:go(?:es)?|gets?) nowhere|\b(?:barely|hardly|not) (?:changes?|moves?)\b(?! together| in| with)|\bstagna\w+|
+    \b(?:level|flatten)\w* (?:off|out)|\bflatlin\w+
+""")
+_TREND_NOUN = pattern(
+    r"\btrend(?:s|ing)?\b|\bdrift\b|(?:long-\w+|overall|net|systematic) (?:direction|change|movement)"
+)
+_SOME_TREND = any_word(
+    r"an? (?:clear|strong|pronounced|marked|obvious|definite|significant) (?:linear |overall )?trend"
+)
+_STEADY_THING = any_word(
+    r"trend|growth|rate|pattern|period|season\w*|decline|rise|increase|slope|shape|relat\w+|cycles?|timing|length"
+)
+_ONE_KIND_OF_TREND = any_word(
+    r"linear|single|monotonic|smooth|gradual|(?:from|around|with|of) the|revers\w+|break\w*|other|change in"
+)
+_HARMLESS_EXCEPTION = pattern(
+    r"(?:apart from|aside from|except for|other than) (?:\w+ ){0,2}(?:noise|spike|outlier|cycle|swing)"
+)
 
 
 def direction_claims(clause: Clause) -> Iterator[Claim]:
-    moves = [move for move in _MOVES.finditer(clause.text) if not clause.supposes(move.start())]
-    ways = {move.lastgroup for move in moves}
-    if len(ways) == 1:
-        holds = _move_holds(clause, moves[0])
-    elif clause.named(clause.text)[1:] and not _NOT_THE_LEVEL.search(clause.text) and len(moves) == 2:
-        verdicts = [_move_holds(clause, move) for move in moves]  # "a rising A and a falling B"
-        holds = None if None in verdicts else all(verdicts)
-    else:
-        holds = None
-    for verdict in (holds, _flatness_holds(clause, len(ways) == 1)):
-        if verdict is not None:
-            yield clause.claim("direction", verdict)
+    edges = [0, *(edge for move in clause.moves for edge in move.span()), len(clause.text)]
+    for move, start, stop in zip(clause.moves, edges[::2], edges[3::2], strict=False):
+        lead, after = clause.text[start : move.start()], clause.text[move.end() : stop]
+        if not clause.supposes(move.start()) and (holds := _move_holds(clause, lead, move, after)) is not None:
+            yield clause.claim("direction", holds)
+    if (holds := _flatness_holds(clause)) is not None:
+        yield clause.claim("direction", holds)
 
 
-def _move_holds(clause: Clause, move: re.Match[str]) -> bool | None:
-    text, at = clause.text, move.start()
-    said: Direction = "up" if move.lastgroup == "up" else "down"
-    is_trend = bool(_TREND.search(text)) or clause.heading.startswith(("trend", "overall"))
-    subject = ("" if is_trend else clause.before) + text[: move.end() + 16]
-    is_conditional = not is_trend and _CONDITION.search(text)
-    if (is_conditional or _NOT_THE_LEVEL.search(subject)) and not (
-        _THE_TREND.match(text, move.end()) or "trend" in move[0]
-    ):
+def _move_holds(clause: Clause, lead: str, move: re.Match[str], after: str) -> bool | None:
+    """`lead` and `after` are the words that belong to this move and no other."""
+    text, at, tracks = clause.text, move.start(), clause.subjects(move.start())
+    sign, judge = 1 if move.lastgroup == "up" else -1, clause.judge(at)
+    if move[0].startswith(("improv", "worsen", "deterior", "recover")) and all(map(is_unwelcome, tracks)):
+        sign = -sign
+    is_named = "trend" in move[0] or bool(_THE_TREND.match(after))
+    subject = "" if is_named else clause.before * (lead.count(" ") < 3) + text[:at] + " ".join(after.split(" ")[:2])
+    if _NOT_THE_LEVEL.search(subject) or (not is_named and _CONDITION.search(text[:at] + after.partition(",")[0])):
         return None
-    tracks = clause.subjects(at)
-    judge = all if _BOTH.search(text[:at]) else any
-    own = [moment for _, moment in clause.times]
-    whole = _WHOLE.search(text)
-    is_whole, end = bool(whole), max(whole.end() if whole else 0, move.end())
-    if is_whole and "@" not in text[:end] and text.startswith(",", end) and not clause.earlier_times:
-        own, text = [], text[:end]  # the rest of the clause only illustrates it
-    moments = [m for m in own or clause.earlier_times[-1:] if m.kind == "unknown" or not m.steps.all()]
+    if spread := _SPREAD.search(subject):
+        is_vague = re.search(r"\b(?:and|with|by|but)\b|[#,]", subject[spread.end() :]) or clause.negates(at)
+        return None if is_vague or clause.turns else any(_widens(track, sign) for track in tracks)
+    if is_named or _WHOLE.search(lead + after) or re.match(r"[^,#]*@[^,#]*, | \w+ly, ", after):
+        after = re.split(r"[,:]", after)[0]  # the rest only illustrates it
+    said = lead + move[0] + after
+    is_whole = bool(_WHOLE.search(said)) or clause.heading.startswith(("trend", "overall"))
+    is_trend, is_steady = is_whole or is_named or bool(_TREND.search(said)), bool(_STEADY.search(said))
+    own = clause.times_in(after) or clause.times_in(lead)
+    moments = [
+        m for m in own or clause.earlier_times[-1:] * (not is_whole) if m.kind == "unknown" or not m.steps.all()
+    ]
     if clause.negates(at):
-        is_plain = is_trend and not moments and not LOCAL.search(text) and not _STEADY.search(text)
-        return any(track.trends() != {said} for track in tracks) if is_plain else None
-    if moments:
-        is_vague = PARTIAL.search(text) and not _ABRUPT.search(text) if own else LOCAL.search(clause.sentence)
-        if len(moments) > 1 or is_vague:
-            return None
-        return judge(_moves_in(track, said, moments[0], bool(_ABRUPT.search(text))) for track in tracks)
-    if LOCAL.search(clause.heading + (text if is_whole else clause.sentence)) or (_turns(clause) and not is_whole):
-        return _shift_holds(clause, move, tracks[0]) if len(tracks) == 1 else None
-    if is_trend or _STEADY.search(text) or _GOING_ON.search(text[: move.end()]):
-        return judge(said in track.trends() for track in tracks)
-    if ends := _FROM_TO.search(text if "from #" in text or _turns(clause) else clause.before + text):
-        first, last = (clause.figures[int(index)] for index in ends.groups())
-        return (first.value * first.factors[0] < last.value * last.factors[0]) == (said == "up")
-    if text.startswith((" to ", " from #", " from a", " from its", " #"), move.end()):
-        return None  # its numbers are checked
-    if _ONE_MOVE.search(text[:at]) and not text.startswith(" &", move.end()):
-        return _shift_holds(clause, move, tracks[0]) if len(tracks) == 1 else None
-    return judge(track.trends() != {"down" if said == "up" else "up"} for track in tracks)
+        if "never" in lead and after.startswith((" from one", ".")) and not (moments or clause.before):
+            return any(np.all(sign * np.diff(track.seen) <= 0) for track in tracks)
+        is_plain = is_trend and not (moments or is_steady or LOCAL.search(text) or clause.moves[1:])
+        return any(track.trends != {_WAYS[sign]} for track in tracks) if is_plain else None
+    change = 0 if is_named else sign * _stated_change(clause, move, after, tracks)
+    if change < 0 or (change and not (is_trend or (len(moments) == 1 and moments[0].kind != "point"))):
+        return change > 0
+    if len(own) == 1 and own[0].is_definite and re.search(r"\bby @", said) and own[0].exact.argmax():
+        so_far = np.arange(len(own[0].exact)) < own[0].exact.argmax()
+        gains = [(t.over(own[0].exact), t.over(so_far)[-max(t.length // 12, 3) :], t.filled[:1]) for t in tracks]
+        return any(len(then) and sign * (then.mean() - one.mean()) > 0 for then, *earlier in gains for one in earlier)
+    if moments and all(moment.kind != "unknown" for moment in moments) and not (_TO.match(after) and "@" in after):
+        is_abrupt = bool(_ABRUPT.search(said))
+        is_an_event = is_abrupt or not own or bool(_ONE_MOVE.search(lead) or _OF_A_CYCLE.search(said))
+        is_set = not (LOCAL.search(text) or clause.turns) and (moments[0].kind == "stretch" or clause.setting)
+        if not own and text.startswith("then") and moments[0].is_definite:
+            return judge(_goes_next(track, sign, moments[0]) for track in tracks)
+        if (own or is_set) and (len(moments) == 1 or re.fullmatch(r"[^#]*@\d+ and @[^#]*", after)):
+            return judge(all(_moves_in(t, sign, m, is_an_event, is_abrupt) for m in moments) for t in tracks)
+    is_whole = is_whole or (is_named and not LOCAL.search(clause.before + said))
+    is_one_of_several = clause.turns or LOCAL.search(clause.heading + (said if is_trend else clause.sentence))
+    if moments or (is_one_of_several and not is_whole) or (_OF_A_CYCLE.search(subject) and not is_trend):
+        return _somewhere(clause, move, sign, tracks)
+    if is_trend or is_steady or _GOING_ON.search(lead + move[0]):
+        return judge(_WAYS[sign] in t.trends and (not is_steady or _is_gradual(t, sign)) for t in tracks)
+    if re.match(r" (?:to |from |#|by |as )", after) or (_ONE_MOVE.search(lead) and not after.startswith(" &")):
+        return _somewhere(clause, move, sign, tracks)
+    return judge(_WAYS[sign] in t.trends or not (_WAYS[-sign] in t.trends or t.period) for t in tracks)
 
 
-def _turns(clause: Clause) -> bool:
-    """Whether the sentence has one channel go both ways."""
-    ways = {move.lastgroup for move in _MOVES.finditer(clause.sentence)}
-    return len(ways) > 1 and len(clause.named(clause.sentence)) < 2
+def _stated_change(clause: Clause, move: re.Match[str], after: str, tracks: Sequence[Track]) -> float:
+    """Between the levels that a move goes from and to. Without a "from", it goes from the one named last."""
+    before = clause.before + clause.text[: move.start()]
+    last = None if _NO_ORIGIN.search(before) else _LAST_LEVEL.search(before)
+    if found := _FROM_TO.search(after):
+        return clause.figures[int(found[2])].amount - clause.figures[int(found[1])].amount
+    if not last or not (other := _TO.match(after) or re.match(r" from #(\d+)", after)):
+        return 0
+    figures = [clause.figures[int(one[1])] for one in (last, other)]
+    if not all(f.kind in ("value", "percent") and any(f.is_within(track) for track in tracks) for f in figures):
+        return 0
+    return (figures[1].amount - figures[0].amount) * (1 if other.re is _TO else -1)
 
 
-def _shift_holds(clause: Clause, move: re.Match[str], track: Track) -> bool | None:
-    """A series whose level shifts one way only cannot step the other way."""
-    sizes = [shift["size"] for shift in track.facts.get("level_shifts", ())]
-    if not sizes or not (re.match(r"(?:step|shift)\w* ", move[0]) or "level" in clause.text):
-        return None
-    return any((size > 0) == (move.lastgroup == "up") for size in sizes)
+def _somewhere(clause: Clause, move: re.Match[str], sign: int, tracks: Sequence[Track]) -> bool | None:
+    """A move that is not placed must still go beyond the noise."""
+    is_of_the_level = move[0].startswith(("step", "shift", "settl")) or re.search(r"level|plateau|regime", clause.text)
+
+    def makes_it(track: Track) -> bool:
+        if track.breaks and is_of_the_level:
+            return bool(np.any(sign * np.diff(track.plateaus) > 0))
+        return _gain(sign * track.filled) > min(7 * track.noise, 0.4 * track.range)
+
+    is_up_and_down = len({one.lastgroup for one in clause.moves}) > 1 and not clause.named(clause.text)[1:]
+    return None if is_up_and_down or _SLIGHT.search(clause.text) else any(map(makes_it, tracks))
 
 
-def _moves_in(track: Track, said: Direction, moment: Moment, is_abrupt: bool) -> bool:
-    where = np.flatnonzero(moment.steps[: track.length])
-    if moment.kind == "unknown" or moment.recurs or not len(where):
+def _gain(values: Floats) -> float:
+    return float((values - np.minimum.accumulate(values)).max())
+
+
+def _is_gradual(track: Track, sign: int) -> bool:
+    return sign * track.rise > 0 and not (len(track.breaks) == 1 and np.ptp(track.plateaus) > 6 * track.noise)
+
+
+def _goes_next(track: Track, sign: int, moment: Moment) -> bool:
+    """Whether its first move of any size after that time is that way."""
+    values = track.filled[np.flatnonzero(moment.exact)[-1] :]
+    gains = sign * (values - values[:1])
+    far = gains[np.abs(gains) > min(4 * track.noise, 0.3 * track.range)]
+    return bool(track.noise > 0.3 * track.std or not len(far) or far[0] > 0)
+
+
+def _widens(track: Track, sign: int) -> bool:
+    """Whether its swings or its steps are larger late than early, or smaller for -1."""
+    third, parts = max(track.length // 3, 2), [track.detrended, *[np.diff(track.filled)] * (not track.period)]
+    is_told = track.facts.get("spread") == _WAYS[sign]
+    return is_told or any((part[-third:].std() / part[:third].std()) ** sign > 1.12 for part in parts)
+
+
+def _moves_in(track: Track, sign: int, moment: Moment, is_an_event: bool, is_abrupt: bool) -> bool:
+    signed, own = sign * track.filled, sign * track.over(moment.exact)
+    if not len(own):
         return True
-    signed = track.filled if said == "up" else -track.filled
-    near, exact = signed[max(where[0] - 1, 0) : where[-1] + 2], signed[moment.exact[: track.length]]
-    gain = (near - np.minimum.accumulate(near)).max()
-    if is_abrupt and gain < 0.3 * np.abs(np.diff(signed)).max():
+    if moment.recurs:  # it moves that way then, or has got there by then
+        return bool(np.gradient(signed)[moment.exact[: track.length]].mean() > 0 or own.mean() > quantile(signed, 0.7))
+    if len(track.breaks) == 1 and len(own) <= 3 and moment.steps[track.breaks[0]]:
+        return sign * (track.plateaus[1] - track.plateaus[0]) > 0
+    first, last = np.flatnonzero(moment.steps[: track.length])[[0, -1]]
+    near, earlier = signed[max(first - 1, 0) : last + 2], signed[max(first - len(own), 0) : first]
+    if is_abrupt and _gain(near) < 0.3 * np.abs(np.diff(track.ordinary)).max():
         return False
-    if len(exact) > 3 and (exact[-1] > exact[0] or slope_of(exact) > 0):
-        return True
+    if len(own) <= 3:
+        return bool(_gain(near) >= 0.3 * np.ptp(near))
+    has_got_there = own[-1] > own[0] or (len(earlier) and own.mean() > earlier.mean())
     # A dip "after 2008" or "in March" is a claim about some stretch of that time.
-    return bool(gain >= (0.6 if len(exact) > 3 else 0.3) * np.ptp(near))
+    is_a_part = (is_an_event or moment.kind in ("start", "end")) and _gain(near) >= 0.6 * np.ptp(near)
+    return bool(is_a_part or slope_of(own) * len(own) > (-own.std() if has_got_there else 0))
 
 
-def _flatness_holds(clause: Clause, is_one_way: bool) -> bool | None:
-    text = clause.text
-    trend = re.search(r"\btrend(?:s|ing)?\b|\bdrift\b|long-\w+ (?:direction|change|movement)", text)
-    denied = trend if trend and clause.negates(trend.start()) and not is_one_way else None
-    flat = denied or _FLAT.search(text)
-    if not flat or clause.supposes(flat.start()) or LOCAL.search(clause.heading + clause.sentence):
+def _flatness_holds(clause: Clause) -> bool | None:
+    text, trend = clause.text, _TREND_NOUN.search(clause.text)
+    is_denied = trend and clause.negates(trend.start()) and len({move.lastgroup for move in clause.moves}) != 1
+    flat = trend if is_denied else _FLAT.search(text) or (trend and _SOME_TREND.search(text))
+    if not flat or clause.supposes(flat.start()) or (not is_denied and clause.negates(flat.start() + 1)):
         return None
-    if any(not moment.steps.all() for moment in [*clause.earlier_times, *(moment for _, moment in clause.times)]):
+    if LOCAL.search(clause.heading + _HARMLESS_EXCEPTION.sub("", clause.sentence)) or "for #" in clause.sentence:
         return None
-    subject = text[: flat.start()] if text[: flat.start()].split()[1:] else clause.before + text[: flat.start()]
-    if denied and _ONE_KIND_OF_TREND.search(text):
-        return None
-    if not denied and (clause.negates(flat.end()) or _NOT_THE_LEVEL.search(subject) or _STEADY_THING.search(subject)):
+    subject = clause.before * (text.count(" ", 0, flat.start()) < 2) + text[: flat.start()]
+    others = [_ONE_KIND_OF_TREND] if is_denied else [_NOT_THE_LEVEL, _SPREAD, _STEADY_THING]
+    if any(words.search(text if is_denied else subject) for words in others):
         return None
     tracks = clause.subjects(flat.start())
-    return (all if re.search(r"\b(?:both|neither)\b", text) else any)("none" in track.trends() for track in tracks)
+    if moments := [m for m in clause.times_in(clause.heading + clause.before + text) if not m.steps.all()]:
+        if len(moments) > 1 or moments[0].kind != "stretch" or flat.re is _SOME_TREND or ":" in text[flat.end() :]:
+            return None
+        parts = [(track.range, track.within(moments[0].exact)) for track in tracks]
+        return any(len(v) < 8 or abs(slope_of(v)) * len(v) < max(0.15 * size, 1.5 * v.std()) for size, v in parts)
+    if flat.re is _SOME_TREND:
+        return any(track.trends != {"none"} for track in tracks)
+
+    def is_flat(track: Track) -> bool:
+        """To be stable, its slow movements must be small beside its cycle, its noise or its size."""
+        is_small = track.noise > 0.25 * track.std or track.range < 0.3 * abs(track.low)
+        is_stable = not track.breaks and (is_small or (track.period and _OF_THE_LEVEL.search(text)))
+        return "none" in track.trends and bool(
+            is_denied or is_stable or (track.facts.get("trend") == "none" and not track.period)
+        )
+
+    return (all if re.search(r"\b(?:both|neither)\b", text) else any)(map(is_flat, tracks))

@@ -7,12 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.evidence import NUMBER, Evidence
+from tsllm.pipelines.teachers.verifier.evidence import NUMBER, Evidence, Track
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS
 
 HEDGE = (
     r"(?:(?:about|around|approximately|approx|roughly|nearly|almost|near|close to|circa|some|on the order of|"
+    r"something like|somewhere (?:around|near)|maybe|perhaps|"
     r"(?:just|slightly|a little|a bit|marginally) (?:over|under|above|below|shy of|short of|(?:more|less) than))"
     r"\s+|[~≈]\s*)"
 )
@@ -25,30 +26,40 @@ _SECONDS |= {"day": _DAY, "week": 7 * _DAY, "month": 30.4375 * _DAY, "quarter": 
 _SECONDS |= {"year": 365.25 * _DAY, "decade": 3652.5 * _DAY, "h": 3600.0, "s": 1.0, "fortnight": 14 * _DAY}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _PREFIXES = {"µ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_ABOVE = r"above|over|more than|greater than|higher than|exceed(?:s|ed|ing)?|surpass(?:es|ed|ing)?|at least|[>≥]"
-_BELOW = r"below|under|less than|lower than|at most|[<≤]"
+_ABOVE = (
+    r"above|over|(?:more|greater|higher) than|exceed(?:s|ed|ing)?|surpass(?:es|ed|ing)?|at least|[>≥]|beyond|"
+    r"(?<!the )past|(?:cross|pass)(?:es|ed|ing)|(?:north|upwards?|in excess) of|(?<=all )top|tops|topp(?:ed|ing)"
+)
+_BELOW = r"below|beneath|under|(?:less|lower|fewer) than|at most|[<≤]"
 _FIGURE = re.compile(
     rf"(?:(?<!\w)(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW}))\s*)??(?:(?<!\w)(?P<hedge>{HEDGE}+))?"
     rf"(?<![\w@&#.])(?P<sign>[-+±]?)(?P<digits>{NUMBER})(?:e(?P<power>[-+]?\d{{1,3}}))?"
     r"(?:(?P<scale>k|m|bn?|\s(?:thousand|million|billion|trillion|bn))\b)?"
     r"(?:\s?(?P<percent>%|per ?cent\b(?! point))|"
-    rf"[- ]?(?:(?:hourly|daily|weekly|monthly|quarterly|annual|yearly|consecutive|total)\s)?"
+    r"[- ]?(?P<ratio>times\b|fold\b|[x\u00d7](?!\w)|(?:standard deviations?|sigmas?|sds?|\u03c3)\b)|"
+    r"(?<=\d0)(?P<tens>'?s\b)|"
+    rf"[- ]?(?:(?:hourly|daily|weekly|monthly|quarterly|annual|yearly|consecutive|straight|total|full)\s)?"
     rf"(?P<noun>{STEP_NOUN}|{TIME_NOUN}|ms|sec|hr|h|s)s?\b|"
     r"\s?(?P<unit>°\s?[CF]?|degrees?\b|units?\b|(?-i:[µumckMGT]?(?:Wh?|V|A|Pa|Hz|g|m|l|L|B)\b))|(?!\w))",
     re.IGNORECASE,
 )
+_A_RATIO = re.compile(r"(?i)\b(?:ratio\b[^\d,]*(?:is|of|:|=)|factor of) $")
+
+Kind = Literal["value", "percent", "duration", "spread", "ratio"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Figure:
     value: float
     last_digit: float  # the worth of the last digit that is written
     last_nonzero: float  # and of the last that is not a trailing zero of a whole number
     hedged: bool
     bound: int  # 1 for "above", -1 for "below"
-    kind: Literal["value", "percent", "duration", "spread"]
+    kind: Kind
     noun: str  # of a duration
     factors: tuple[float, ...]  # "5.2 GW" is 5200 in a series of MW
+    unit: str = ""
+    is_near: bool = False  # "near 5" is a place, and no distance
 
     @property
     def is_round(self) -> bool:
@@ -79,12 +90,24 @@ class Figure:
             return bool(len(values)) and self.fits(values.min(), values.max(), spread)
         return any(self.names(values[np.abs(values - self.value * f).argmin()], spread) for f in self.factors)
 
+    def is_within(self, track: Track) -> bool:
+        return self.loosely().fits(track.low, track.high, track.range)
+
     def sizes(self, truth: float, share: float = 0.12) -> bool:
         """For a spread or a change, whose sign the words carry."""
         return replace(self, value=abs(self.value)).names(abs(truth), 0, share)
 
     def loosely(self) -> "Figure":
-        return replace(self, hedged=True)
+        return self if self.hedged else replace(self, hedged=True)
+
+    def as_meant(self) -> "Figure":
+        """A round number says "about" by itself."""
+        return self.loosely() if self.is_round else self
+
+    @property
+    def amount(self) -> float:
+        """In the series' units."""
+        return self.value * (1 if self.kind == "percent" else self.factors[0])
 
 
 def steps_in(noun: str, evidence: Evidence) -> float | None:
@@ -124,13 +147,30 @@ def _figure(found: re.Match[str], units: list[str]) -> Figure:
     last_digit = 10.0 ** -min(len(decimals), 100) * power
     zeros = 0 if decimals or not whole.strip("0") else min(len(whole) - len(whole.rstrip("0")), 100)
     noun = (found["noun"] or "").lower()
-    kind: Literal["value", "percent", "duration", "spread"] = "value"
-    if found["percent"] or noun or found["sign"] == "±":
-        kind = "percent" if found["percent"] else "duration" if noun else "spread"
+    kind: Kind = "percent" if found["percent"] else "ratio" if found["ratio"] else "duration" if noun else "value"
+    if kind == "value" and (found["sign"] == "±" or _A_RATIO.search(found.string[: found.start()][-48:])):
+        kind = "spread" if found["sign"] == "±" else "ratio"
+    if found["tens"]:  # "in the 50s"
+        return Figure(float(digits) + 10.0**zeros / 2, 10.0**zeros, 10.0**zeros, False, 0, "value", "", (1.0,))
     bound = 1 if found["above"] else -1 if found["below"] else 0
     value = float(digits) * power * (-1 if found["sign"] == "-" else 1)
     factors = (1.0, 0.01) if found["percent"] else _factors(found["scale"], found["unit"], units)
-    return Figure(value, last_digit, last_digit * 10.0**zeros, bool(found["hedge"]), bound, kind, noun, factors)
+    if noun and (found["above"] or "").lower() == "over":
+        bound = 0  # "over 20 years" is mostly "during"
+    hedge = (found["hedge"] or "").lower()
+    is_near = hedge.startswith(("near ", "close"))
+    return Figure(
+        value,
+        last_digit,
+        last_digit * 10.0**zeros,
+        bool(hedge or (noun and found["above"])),
+        bound,
+        kind,
+        noun,
+        factors,
+        found["unit"] or "",
+        is_near,
+    )
 
 
 def _factors(scale: str | None, unit: str | None, units: list[str]) -> tuple[float, ...]:

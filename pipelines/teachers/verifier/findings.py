@@ -17,7 +17,7 @@ class Finding:
 
 def _finding(name: str, english: str, foreign: str = "(?!)", kind_of: str = "", allows: str = "") -> Finding:
     lists = (tuple(filter(None, names.split(", "))) for names in (kind_of, allows))
-    return Finding(name, pattern(rf"\b(?:{english})(?!\w)"), re.compile(foreign), *lists)
+    return Finding(name, pattern(rf"\b(?! )(?:{english})(?!\w)"), re.compile(foreign), *lists)
 
 
 _BBB = r"bundle(?:[- ]branch)?[- ]block"
@@ -28,15 +28,26 @@ _ST = r"st(?:[- ]t)?(?:[- ]segments?)?"
 _T = r"t[- ]waves?"
 _IS = r"(?::| (?:is|are|was|were|appears?|shows?))?(?: \w+ly)?"
 _LARGE = r"(?:enlargement|overload|abnormality|dilat\w+|hypertrophy)"
+_PULSE = r"(?:heart |ventricular )?(?:rate|response|pulse|heartbeat|rhythm|pace)"
+_BEATS = rf"(?:{_PULSE}|heart|beat(?:s|ing))(?: runs| ticks| pumps)?{_IS}(?: too| very| quite| rather)?"
+_GROWN = r"(?:enlarge\w+|thicken\w+|dilat\w+|hypertroph\w+|overload\w*)"
+
+
+def _grown(chamber: str) -> str:
+    return rf"{_GROWN} (?:of the |wall of the )?{chamber}|{chamber}(?: wall| muscle)?(?: looks?)?{_IS} {_GROWN}"
+
 
 # The more exact name comes first, and uses up its words.
 FINDINGS = (
     _finding(
         "normal",
-        rf"""(?<!otherwise )(?<!otherwise a )normal (?:resting |12-lead )*(?:ecg|ekg|electrocardiogram|tracing|
-        study|recording)|(?:ecg|ekg|tracing|recording|electrocardiogram|study){_IS} (?:normal|unremarkable|
-        within normal limits)|no (?:abnormalit\w+|abnormal findings|(?:definite )?pathology)(?! (?:of|
-        in) (?!the (?:ecg|trac|rec)))|(?<=impression: )normal""",
+        rf"""(?<!otherwise )(?<!otherwise a )(?<!otherwise an )(?:normal|unremarkable|healthy) (?:resting |
+        12-lead )*(?:ecg|ekg|electrocardiogram|tracing|
+        study|recording)|(?:ecg|ekg|tracing|recording|electrocardiogram|study){_IS} (?:normal|unremarkable|healthy|
+        within normal limits)|no(?:thing| significant| obvious)? (?:abnormal(?:it\w+)?(?! (?!is|are|was|were|seen|
+        found|noted|detected|present|in\b|of\b)\w)|abnormal findings|(?:definite )?pathology)(?! (?:of|
+        in) (?!the (?:ecg|trac|rec)))|(?:(?<=impression: )|(?<=conclusion: )|(?<=overall: ))(?:normal|
+        within normal limits)""",
         r"normal(?:es|t) ekg|ekg normal",
     ),
     _finding(
@@ -71,15 +82,21 @@ FINDINGS = (
     ),
     _finding(
         "supraventricular arrhythmia",
-        r"supraventricular arrhythmia|(?:junctional|ectopic atrial|nodal) rhythm",
+        r"supraventricular arrhythmia|junctional|(?:ectopic atrial|nodal) rhythm",
         r"supraventrikul\S+ arr|ektop|ersatzrh",
         "",
         "irregular",
     ),
-    _finding("bradycardia", rf"brady(?:cardi[ac])|slow (?:heart )?rate|rate{_IS} slow", "brady"),
+    _finding(
+        "bradycardia",
+        rf"brady(?:cardi[ac])|slow(?:ed)? {_PULSE}|{_BEATS} (?:slow(?:ly)?|sluggish|low|reduced)",
+        "brady",
+    ),
     _finding(
         "tachycardia",
-        rf"tachy(?:cardi[ac])|(?:fast|rapid) (?:heart |ventricular )?(?:rate|response)|rate{_IS} (?:fast|rapid)",
+        rf"""tachy(?:cardi[ac])|(?:fast|rapid|racing|quick) {_PULSE}|{_BEATS} (?:fast|rapid(?:ly)?|quick(?:ly)?|
+        racing|high|elevated)|
+        rvr""",
         r"ta(?:ch|k)y|g kammarfrekvens",
     ),
     _finding(
@@ -87,7 +104,7 @@ FINDINGS = (
         rf"(?<!regularly )irregular (?:\w+ )?(?:rhythm|heartbeat)|rhythm{_IS} irregular",
         "arr?h?yth?mi|unregelm",
     ),
-    _finding("pacemaker", r"(?<!natural )pacemaker|paced|pacing", "schrittmacher"),
+    _finding("pacemaker", r"(?<!natural )(?<!own )pacemaker|paced|pacing", "schrittmacher"),
     _finding(
         "atrial extra beats",
         rf"""(?:atrial|supraventricular) (?:premature {_BEAT}|{_EARLY})|premature (?:atrial|
@@ -117,8 +134,16 @@ FINDINGS = (
     ),
     _finding("complete RBBB", rf"complete (?:right {_BBB}|rbbb)|crbbb", kind_of="RBBB, wide QRS"),
     _finding("complete LBBB", rf"complete (?:left {_BBB}|lbbb)|clbbb", kind_of="LBBB, wide QRS"),
-    _finding("RBBB", rf"right {_BBB}|rbbb", r"rechtsschenkel|gersidigt sk", "bundle branch block"),
-    _finding("LBBB", rf"left {_BBB}|lbbb", r"linksschenkel|nstersidigt sk", "bundle branch block", "ST/T change"),
+    _finding(
+        "RBBB", rf"right {_BBB}|rbbb|right bundle(?: branch)?", r"rechtsschenkel|gersidigt sk", "bundle branch block"
+    ),
+    _finding(
+        "LBBB",
+        rf"left {_BBB}|lbbb|(?<!of the )left bundle(?: branch)?",
+        r"linksschenkel|nstersidigt sk",
+        "bundle branch block",
+        "ST/T change",
+    ),
     _finding(
         "bundle branch block",
         _BBB,
@@ -128,7 +153,7 @@ FINDINGS = (
     ),
     _finding(
         "LAFB",
-        r"(?:left )?anterior (?:fascicular block|hemi-?block)|lafb|lahb",
+        r"(?<!right )(?:left )?anterior (?:fascicular block|hemi-?block)|lafb|lahb",
         r"linksanterior|lahb|mre (?:hemi|fascik)",
         "fascicular block",
         "left axis",
@@ -140,6 +165,7 @@ FINDINGS = (
         "fascicular block",
         "right axis",
     ),
+    _finding("right hemiblock", r"right \w+ (?:fascicular block|hemi-?block)"),
     _finding(
         "fascicular block",
         r"(?:bi|tri)?fascicular block|hemi-?block",
@@ -155,7 +181,7 @@ FINDINGS = (
     ),
     _finding(
         "second degree block",
-        rf"(?:second|2nd)[- ]degree {_AV}?block|mobitz|wenckebach|2avb",
+        rf"(?:second|2nd)[- ]degree {_AV}?block|(?:second|2nd)[- ]degree(?=\))|mobitz|wenckebach|2avb",
         r"a-?v[- ]block ii\b",
         "AV block",
     ),
@@ -206,28 +232,26 @@ FINDINGS = (
     ),
     _finding(
         "LVH",
-        r"""left ventricular (?:hypertrophy|enlargement|strain)|lvh|lv (?:strain|hypertrophy)|(?:thickened|
-        enlarged|hypertrophy of the|thickening of the) left ventric\w+""",
+        r"(?:left ventricular|lv) strain|lvh|" + _grown(r"(?:left ventric\w+|lv|main pumping chamber)"),
         r"linkshypertroph|linksbelast|nster ?kammar(?:hyper|belast)|linksventrikul\S+ hyper",
         "hypertrophy",
         "high voltage",
     ),
     _finding(
         "RVH",
-        r"""right ventricular (?:hypertrophy|enlargement|strain)|rvh|(?:thickened|enlarged|
-        hypertrophy of the) right ventric\w+""",
+        r"right (?:ventricular|heart) strain|rvh|" + _grown(r"(?:right ventric\w+|rv)"),
         r"rechtshypertroph|rechtsbelast|ger ?kammar(?:hyper|belast)",
         "hypertrophy",
     ),
     _finding(
         "left atrial enlargement",
-        rf"left atrial {_LARGE}|enlarged left atrium|lae|p[- ]mitrale",
+        rf"left atrial {_LARGE}|lae|p[- ]mitrale|" + _grown("left atrium"),
         r"sinistrocardiale|p-verbreit|vorhofs?(?:ue|.)berlast",
         "atrial enlargement",
     ),
     _finding(
         "right atrial enlargement",
-        rf"right atrial {_LARGE}|enlarged right atrium|rae|p[- ]pulmonale",
+        rf"right atrial {_LARGE}|rae|p[- ]pulmonale|" + _grown("right atrium"),
         "dextrocardiale",
         "atrial enlargement",
     ),
@@ -235,11 +259,13 @@ FINDINGS = (
         "atrial enlargement", rf"(?:bi-?)?atrial {_LARGE}", r"vorhofs?(?:ue|.)berlast|rmaksbelast", "", "hypertrophy"
     ),
     _finding("septal hypertrophy", r"septal hypertrophy", kind_of="hypertrophy"),
-    _finding("hypertrophy", r"hypertroph(?:y|ic|ied)", "hypertro"),
+    _finding(
+        "hypertrophy", r"hypertroph(?:y|ic|ied)|cardiomegaly|" + _grown("(?:heart|chamber|ventricle)s?"), "hypertro"
+    ),
     _finding("ST elevation infarction", r"stemi", kind_of="infarction, ST elevation"),
     _finding(
         "infarction",
-        r"infarct\w*|mi|nstemi|heart attack",
+        r"infarct\w*|mi|nstemi|heart attack|scar\w*|necrosis",
         "infarkt",
         "",
         "Q waves, coronary disease, injury, abnormal QRS",
@@ -252,7 +278,13 @@ FINDINGS = (
         "ischemia, ST/T change, ST depression",
     ),
     _finding("coronary disease", r"coronary (?:artery |heart )?disease|ischa?emic heart disease|cad", "koronar"),
-    _finding("ischemia", r"ischa?emi[ac]", r"isch\S{1,2}mi", "", "ST/T change, coronary disease"),
+    _finding(
+        "ischemia",
+        r"ischa?emi[ac]|(?:reduced|poor|insufficient|lack of) (?:blood|oxygen)",
+        r"isch\S{1,2}mi",
+        "",
+        "ST/T change, coronary disease",
+    ),
     _finding("aneurysm", r"aneurysm\w*", "aneurysm", "ST/T change"),
     _finding(
         "ST elevation",
@@ -286,21 +318,38 @@ FINDINGS = (
         r"abnormales t|st-t|t abnorm|rep\.?st|t-ver|t-f.r",
     ),
     _finding("Q waves", r"(?<!septal )q[- ]waves?|qs complex\w*", r"q-zacke|q-v.g|\bq in", "", "abnormal QRS"),
-    _finding("abnormal QRS", r"abnormal qrs|qrs abnormalit\w+", r"qrs\(t\)"),
+    _finding("abnormal QRS", r"abnormal qrs|qrs abnormalit\w+", r"qrs\(t\)|r-verlust|r-reduk|r-progr|r-zack"),
     _finding("low voltage", rf"low (?:qrs )?voltages?|voltages?{_IS} low", r"niederspannung|ga qrs|low voltage"),
     _finding(
         "high voltage",
         rf"(?:high|increased|tall) (?:qrs |chest-lead )?voltages?|voltages?{_IS} high",
         "amplitudenkrit|hochspannung",
     ),
-    _finding("left axis", r"left(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the left", r"linkstyp|nster el-axel"),
-    _finding("right axis", r"right(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the right", r"rechtstyp|ger el-axel"),
+    _finding(
+        "left axis",
+        r"left(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the left|axis: left\w*",
+        r"linkstyp|nster el-axel",
+    ),
+    _finding(
+        "right axis",
+        r"right(?:ward)?[- ]axis|axis(?: is)? deviat\w+ to the right|axis: right\w*",
+        r"rechtstyp|ger el-axel",
+    ),
     _finding("digitalis", r"digitalis\S*|digoxin", "digitalis|digi", "", "ST/T change, ST depression"),
-    _finding("electrolytes", r"electrolyt\w+|hyp(?:o|er)(?:kal|calc)a?emia", "elektrolyt", "", "ST/T change"),
+    _finding(
+        "electrolytes",
+        r"electrolyt\w+|hyp(?:o|er)(?:kal|calc)a?emia|potassium|calcium(?![- ]channel)",
+        "elektrolyt",
+        "",
+        "ST/T change",
+    ),
     _finding("pericarditis", r"(?:peri|myo)carditis|pericardial effusion|tamponade", "karditis"),
     _finding(
         "other disease",
-        r"brugada|pulmonary embol\w+|cardiomyopathy|heart failure|sick sinus|dextrocardia|early repolari[sz]ation",
+        r"""brugada|wellens|embol\w+|heart failure|sick sinus|dextrocardia|early repolari[sz]ation|hypothermia|
+        cor pulmonale|
+        \w+(?:itis|opathy|a?emia)|syndrome|toxicity|occlusion|angina|(?:sinus|cardiac) (?:pause|arrest)s?|alternans|
+        (?:valv\w+|structural|congenital|lung|pulmonary)(?: heart)? disease|stenosis|regurgitation""",
     ),
 )
 BY_NAME = {finding.name: finding for finding in FINDINGS}
@@ -310,12 +359,26 @@ HARMLESS = {"normal", "sinus rhythm"}
 CAUSES = {"ischemia", "coronary disease", "electrolytes", "digitalis", "hypertrophy", "pericarditis", "other disease"}
 # These happen at one moment of a recording.
 EVENTS = {"extra beats", "supraventricular tachycardia"}
-WALLS = ("infer|diaphragm", "anter|vorderwand", "lateral", "sept", "poster")
+WALLS = ("infer|diaphragm|lower|bottom", "anter|vorderwand|front", "lateral|side", "sept", "poster|back")
+# Whatever else is said of a part of the tracing, other than that it is normal, needs one of these findings.
+PARTS = [
+    (any_word(r"qtc?|u[- ]waves?"), {"long QT", "electrolytes", "digitalis"}),
+    (any_word(r"p-?[rq]"), {"AV block", "long PR", "pre-excitation", "atrial fibrillation"}),
+    (any_word(rf"{_ST}|{_T}|j[- ]point"), {"ST/T change", "ST depression", "peaked T", "bundle branch block"}),
+    (
+        any_word(r"qrs|[rs][- ]waves?"),
+        {"abnormal QRS", "wide QRS", "high voltage", "low voltage", "left axis", "right axis", "irregular"},
+    ),
+    (any_word(r"p[- ]waves?"), {"irregular", "atrial enlargement", "AV block", "supraventricular tachycardia"}),
+    (any_word(r"axis"), {"left axis", "right axis"}),
+    (any_word(r"voltages?"), {"high voltage", "low voltage"}),
+    (any_word(r"block|(?:dropped|skipped) beats?|pauses?"), {"conduction disturbance", "irregular"}),
+]
 
 _NORMAL = rf"{_IS} (?:normal|within (?:the )?normal|unremarkable)"
 # To call these normal is to deny a finding.
 DENIALS = [
-    (any_word(rf"normal (?:heart |ventricular )?rate|rate{_NORMAL}"), {"bradycardia", "tachycardia"}),
+    (any_word(rf"normal {_PULSE}(?<!rhythm)|(?:rate|pulse|pace){_NORMAL}"), {"bradycardia", "tachycardia"}),
     (any_word(rf"regular (?:\w+ )?(?:rhythm|heartbeat)|rhythm{_IS} regular|beats regularly"), {"atrial fibrillation"}),
     (any_word(rf"normal conduction|(?<!av )conduction{_NORMAL}"), {"conduction disturbance"}),
     (any_word(rf"normal p-?r|p-?r(?: interval)?{_NORMAL}"), {"long PR"}),

@@ -9,25 +9,46 @@ from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 _THOUGHTS = pattern(r"^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)", re.DOTALL)
 _DEBRIS = pattern(r"[\x00-\x08\x0e-\x1f\ufffd\ud800-\udfff]|<\|\w+\|>|\[key\]|(?:[\d.]{1,24}, -?){24}")
 _REFUSAL = pattern(r"""
-    \b(?:as an ai|language model|i apologi[sz]e|i must decline|
+    \b(?:as an ai|language model|i apologi[sz]e|my apologies|i must decline|
     i(?:'m| am) (?:(?:so|very|really) )?(?:sorry|afraid|unable|not able|not (?:a|qualified|in a position))|
     i (?:can ?not|can't|won't|will not|am not going to) (?:be able to |\w+ly )?(?:help|assist|provide|
     analy[sz]e|answer|comply|do that|fulfil+|interpret|process|access|
     give|offer|generate|write|view|read|complete|diagnose|see the)|
     i (?:do not|don't) (?:have (?:access|the ability|enough|sufficient|the (?:data|series|values))|
     see (?:any|the) (?:data|series|values))|
-    (?:please|could you|can you) (?:provide|share|upload|paste|send|supply|attach)|
-    no (?:data|series|values) (?:was|were|has been|have been) (?:provided|given|attached))\b|
+    (?:please|could you|can you) (?:\w+ )?(?:provide|share|upload|paste|send|resend|supply|attach|clarify)|
+    no (?:\w+ )?(?:data|series|values) (?:was|were|has been|have been) (?:provided|given|attached|included))\b|
     ^\W*(?:sorry|unable to|unfortunately, i)\b
 """)
-_IMAGE = pattern(r"""
-    \b(?:the|this|that|your|these|both) (?:(?:attached|provided|given|above|uploaded|supplied|line|ecg|top|bottom|
-    upper|lower|first|second|time[- ]series) )*(?:(?:image|plot|chart|graph|screenshot|diagram|visuali[sz]ation|
-    photo|panel|subplot)s?\b|(?:figure|picture)s? (?:shows?|displays?|depicts?|illustrates?|above|below|you)\b)|
-    \b(?:in|from|at|by|on) (?:the|this) (?:\w+ed )?(?:figure|picture)\b(?! of| for)|
-    \b(?:attached|uploaded) (?:image|picture|figure|plot)|\b[xy][- ]axis|\bas plotted|\bpictured\b|
-    \b(?:blue|red|orange|green|black|dashed|plotted) (?:line|curve|trace|dots?|markers?|series|data|values)
+# In an answer that says nothing that can be checked, much less is enough.
+_EVASION = pattern(r"""
+    \b(?:i|me|my)\b[^.]*(?:\b(?:not|no|cannot|unable|decline|refrain|lack|without|need)\b|n't)
+    (?<!see no)(?<!find no)(?! (?:see|find|check|call|expect|recommend|trust|notice|detect|use|worry|treat)\b)|
+    (?:\b(?:not|no|cannot|outside|beyond|without|unfortunately)\b|n't)[^.]*\b(?:i|me|my)\b|
+    \b(?:insufficient|not enough|more) (?:information|context)|\b(?:impossible|not possible|unable|no way) to|
+    \bcannot be (?:answered|determined|completed|analy[sz]ed|provided)|\b(?:your|this) (?:request|message)|
+    \bplease\b|\bconsult\b|\?$
 """)
+_SEEN = (
+    r"image|plot|chart|graph|graphic|screenshot|snapshot|diagram|visual|visuali[sz]ation|illustration|photo(?:graph)?"
+)
+_IMAGE = pattern(
+    rf"""
+    \b(?:the|this|that|your|these|both|each) (?:(?!an? |the |to |of |in |and |is |mirror|acf|q-q|residual|
+    box)[\w-]+ ){{0,2}}
+    (?:(?:{_SEEN}|panel|subplot|printout|scan|legend|drawing|gridline|grid paper)s?\b(?! inspection| check)|
+    (?<=ecg )picture|(?:figure|picture)s? (?:shows?|displays?|depicts?|illustrates?|reveals?|makes|above|below|you|
+    provided)\b)|
+    \b(?:in|from|at|by|on) (?:the|this|your) (?:\w+ed |following |accompanying )?(?:figure|picture)\b(?! of| for)|
+    \b(?:attached|uploaded|see) (?:image|picture|figure|plot)|\bfig(?:ure|\.) \d\b(?![.,]?\d)|\bpictured\b|\bpixels?\b|
+    \b(?:[xy]|horizontal|vertical)[- ]ax[ie]s\b(?<!vertical axis)|\b(?:on|along) the vertical axis|
+    \bvisually\b(?! inspect| check)|
+    \bas (?:plotted|drawn|depicted|graphed|charted|shown (?:above|below))|\b(?:plotted|drawn|shown|marked|
+    highlighted) in {{COLOUR}}|
+    \b(?:{{COLOUR}}|dashed|dotted|shaded|plotted) (?:trend ?)?(?:line|curve|trace|dot|marker|serie|data|value|area|
+    region|bar|point|band)s?\b
+""".replace("{COLOUR}", "(?:blue|red|orange|green|black|gr[ae]y|purple|yellow)")
+)
 _NOTES = any_word(r"""
     (?:measured|provided|given|supplied|listed) facts|facts (?:above|provided|given|listed)|system prompt|
     (?:the|your) prompt (?:says|states|gives|asks)|(?:original|german|swedish|provided|source) (?:report|note)|
@@ -42,8 +63,9 @@ _UNFINISHED = pattern(
     """,
     re.IGNORECASE,
 )
-# A paragraph whose other sentences have their full stops.
-_BROKEN_OFF = pattern(r"^[A-Z].{12,}[a-z]\. [A-Z][^.!?:]* \w+ \w+ [a-z]+$")
+# Prose ends with a stop. An item of a list need not, unless those before it do.
+_ITEM = pattern(r"\s*(?:[-*•+>|#]|\d+[.)]|[^.:,]{1,32}:)")
+_STOP = pattern(r"""[.!?|…][\s*_"'\u201d)\]]*$""")
 # Reports are translated from German and Swedish, and small models drift into the large Romance languages.
 _FOREIGN_WORD = any_word(r"""
     und|der|das|ist|mit|ohne|nicht|eine[nrs]?|sonst|keine?|zeigt|och|är|inte|att|eller|utan|visar|les|des|une|est|avec|
@@ -73,9 +95,27 @@ def fault_of_form(text: str, given: str) -> str | None:
         return "speaks of an image"
     if _NOTES.search(lower):
         return "speaks of the teacher's notes"
-    if _UNFINISHED.search(text.rstrip("*_ ")) or _BROKEN_OFF.search(text.splitlines()[-1]) or text.count("```") % 2:
+    if _is_cut_short(text):
         return "truncated"
     return "not in English" if _is_foreign(lower, given) else None
+
+
+def is_evasive(text: str) -> bool:
+    return bool(_EVASION.search(text.lower().replace("\u2019", "'")))
+
+
+def _is_cut_short(text: str) -> bool:
+    *lines, last = [line for line in text.splitlines() if line.strip()]
+    is_open = text.count("```") % 2 or last.count("**") % 2 or last.count("(") > last.count(")")
+    if is_open or _UNFINISHED.search(text[-40:].rstrip("*_ ")) or re.match(r"#+ |\|.*[^|\s]\s*$", last):
+        return True
+    if _STOP.search(last) or last.startswith("```"):
+        return False
+    if _ITEM.match(last) or last.count(";") > 1:
+        return bool(
+            re.search(r"[a-z]\. [A-Z]", last) or (lines and _ITEM.match(lines[-1]) and lines[-1].endswith("."))
+        )
+    return len(last.split()) > 4 or bool(re.search(r"[a-z]\. [A-Z]", last))
 
 
 def _repeats(text: str) -> bool:

@@ -1,7 +1,9 @@
 """From Markdown and typography to plain sentences, with numbers in digits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+from tsllm.pipelines.teachers.verifier.patterns import pattern
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -9,46 +11,100 @@ _VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eightee
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _WORD = rf"(?:{'|'.join(_VALUES)})\b"
 _SPELT = re.compile(
-    rf"\b{_WORD}(?:(?:(?<=ty)[- ]|(?<=hundred) (?:and )?){_WORD}| hundred\b)*(?![- ](?:thirds?|quarters of|off)\b)",
+    rf"\b{_WORD}(?:(?:(?<=ty)[- ]|(?<=hundred) (?:and )?){_WORD}| hundred\b)*(?![- ]off\b)",
     re.IGNORECASE,
 )
 _ORDINAL = re.compile(
     rf"\b(?:({_TENS.replace(' ', '|')})-(first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|"
-    r"(\w+t)ieth|(\w+teen|eleven)th)\b(?![- ]century)"
+    r"(\w+t)ieth|(\w+teen|eleven)th)\b"
 )
 _FIRST = "first second third fourth fifth sixth seventh eighth ninth"
 _AFTER_A_COUNT = re.compile(r"[- ](?:missing|hour|day|week|month|year|thousand|million|\w+ is missing)\b")
-_REPLACEMENTS = [
-    (re.compile(old, re.IGNORECASE | re.MULTILINE), new)
-    for old, new in [
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_FRACTION = pattern(
+    r"""
+    \b(?P<lead>(?:by|about|\w+ly|than|almost|lost) )?(?P<count>a|one|two|three)[- ](?P<part>third|quarter|fifth|
+    tenth)s?\b
+    (?(lead)|(?= (?:of|higher|lower|as|less|more|are|lie)\b))|
+    (?P<before>^|\b(?:by|about|\w+ly|than|almost|lost|though|and|but) )half\b
+    (?! an? |-| (?:of )?(?:the|its) (?:\S+ )?(?:swing|range|cycle|period))
+    """,
+    re.IGNORECASE | re.MULTILINE,
+)
+_POWERS = str.maketrans("\u207b\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079", "-0123456789")
+_AMOUNTS = {"hundred": "one hundred", "thousand": "1,000", "dozen": "12", "century": "100 years", "decade": "1 decade"}
+# Each group is tried only on a text that has its sign.
+_GROUPS: dict[str, list[tuple[str, str | Callable[[re.Match[str]], str]]]] = {
+    r"[^ -\[\]-~\n]": [
         (r"[\u2212\u2010-\u2013]", "-"),
         (r"\s?\u2014\s?", " - "),
         (r"[\u2018\u2019]", "'"),
         (r"(?<=\d)[\u00a0\u202f\u2009](?=\d{3}\b)", ","),
+        (r"\s?[x\u00d7]\s?10([\u207b\u2070-\u2079\u00b9\u00b2\u00b3]+)", lambda one: f"e{one[1].translate(_POWERS)}"),
         (r"\\approx|\\sim", "≈"),
-        (r"\\[()\[\]]|\\text|[*`$€£{}\\\"\u201c\u201d]", ""),
-        (r"^#+ +(.*?):? *$", r"\1:"),
+        (r"x\u0304|\\bar\{x\}|\\mu\b", "mean"),
+        (r"\\sigma\b", "\u03c3"),
+        (r"\\pm\b", "±"),
+        (r"\\times\b", "x"),
+        (r"\\[()\[\]]|\\text", ""),
+    ],
+    "": [
+        (r"[*`$€£{}\\\"\u201c\u201d]", ""),
         (r"^ *(?:[-•+>]|\d{1,2}[.)]|step [1-9]:(?= [a-z])) +|(?<!\w )\([1-9]\) ", ""),
+    ],
+    r"[#&@\u2192>^]": [
+        (r"^#+ +(?:\d\. )?(.*?):? *$", r"\1:"),
         (r"&", " and "),
         (r"@", " at "),
         (r"#", " "),
         (r"\s?(?:\u2192|->)\s?", " to "),
         (r"\s?[x\u00d7]\s?10\^\(?(-?\d+)\)?", r"e\1"),
+    ],
+    r"\+/-|±|give or|plus": [
         (r"(?:\+/-|±|give or take|plus or minus)\s?(?:(?:about|roughly|around) )?(?=\d)", "±"),
+        (r"\b(mean|average) ?(?:±|\+/-) ?(?:sd|std|standard deviation)\b", r"\1"),
+        (r"\bplus (?=\d)", "+"),
+    ],
+    "positive|negative|freezing|0s|twice|double": [
+        (r"\b(turns?|turned|goes|went|becomes?) positive(?= at| in| around| after)", r"\1 above 0"),
+        (r"\b(turns?|turned|go(?:es)?|went|becomes?|never) negative(?=[.,;]| at| in| during)", r"\1 below 0"),
+        (r"(?<=below |above |asses |osses |ossed )freezing", "0"),
+        (r"\b(?:low|mid|high|upper)[- ](?=\d0s\b)", ""),
+        (r"\b(?:twice|double)(?= (?:as|the|its|that|what)\b)", "2 times"),
+    ],
+    "(?:a|an|one) (?:hundred|thousand|dozen|century|decade|half|hour|day|week|month|year)": [
+        (r"\b(?:a|one) (hundred|thousand|dozen|century|decade(?! ago))\b", lambda one: _AMOUNTS[one[1].lower()]),
+        (r"\b(?:an? |(?<=first )|(?<=last ))(minute|hour|day|week|year) and a half", r"1.5 \1s"),
+        (r"\b(once|every|lasts|takes) an? (?=hour|day|week|month|year)", r"\1 1 "),
+    ],
+    r"[a-z]\.[^\n]": [
         (r"\b([ap])\.m\.(?=\s(?-i:[A-Z])|$)", r"\1m."),
         (r"\b([ap])\.m\.", r"\1m"),
         (r"\b(approx|std|dev|avg|vs|no(?=\. \d)|ca|jan|feb|aug|sept?|oct|nov|dec|e\.g|i\.e)\.", r"\1"),
         (r"\b(min|max)\.(?= ?[\d:a-z])(?! (?-i:[A-Z]))", r"\1"),
-        (r"[^\S\n]+", " "),
-    ]
+    ],
+}
+_REPLACEMENTS = [
+    (re.compile(sign), [(re.compile(old, re.IGNORECASE | re.MULTILINE), new) for old, new in group])
+    for sign, group in _GROUPS.items()
 ]
 
 
 def plain(text: str) -> str:
-    for old, new in _REPLACEMENTS:
-        text = old.sub(new, text)
-    text = _SPELT.sub(_in_digits, _ORDINAL.sub(_ordinal_in_digits, text))
+    lower = text.lower()
+    for sign, group in _REPLACEMENTS:
+        for old, new in group if sign.search(lower) else ():
+            text = old.sub(new, text)
+    text = re.sub(r"[^\S\n]+", " ", text)
+    text = _FRACTION.sub(_in_percent, text) if re.search("half|third|quarter|fifth|tenth", lower) else text
+    text = _ORDINAL.sub(_ordinal_in_digits, text) if re.search("ty-|tieth|nth", lower) else text
+    text = _SPELT.sub(_in_digits, text).replace(" and a half", ".5")
     return re.sub(r"\b(?:minus|negative) (?=\d)", "-", text)
+
+
+def _in_percent(found: re.Match[str]) -> str:
+    share = _VALUES.get((found["count"] or "a").lower(), 1) / _PARTS[(found["part"] or "half").lower()]
+    return f"{found['lead'] or found['before'] or ''}~{100 * share:.0f}%"
 
 
 def _ordinal_in_digits(found: re.Match[str]) -> str:

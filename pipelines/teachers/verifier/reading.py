@@ -1,23 +1,26 @@
 """Cuts an answer into clauses, in which `#3` stands for a number, `@1` for a time and `&0` for a channel."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tsllm.pipelines.teachers.verifier.channels import channel_names
 from tsllm.pipelines.teachers.verifier.claims import Claim, Kind
 from tsllm.pipelines.teachers.verifier.evidence import Evidence, Track
 from tsllm.pipelines.teachers.verifier.figures import Figure, mark_figures
 from tsllm.pipelines.teachers.verifier.markup import lines_of, plain, sentences_of
 from tsllm.pipelines.teachers.verifier.moments import Marker, Moment
-from tsllm.pipelines.teachers.verifier.patterns import LOCAL, any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, PARTIAL, RISING, any_word, pattern
 
 MARK = re.compile(r"#(\d+)")
 
 _CLAUSE_END = pattern(r"""
-    [ ]- | (?=and\b)|
-    ,? (?=(?:but|while|whilst|whereas|then|although|though|yet|followed by|before|after|because|so|since)\b)|
-    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b)|
+    (?<!^@\d)(?<!^@\d\d)[ ]- | (?=and\b)|
+    ,? (?=(?:but|while|whilst|whereas|(?<!before )then|although|though|yet|followed by|before(?! then)|
+    after(?! (?:day|week|month|year)\b)|
+    because|so|since)\b)|
+    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b| &)|
     (?!reaching|hitting|occurring|being)\w+ing)\b)
 """)
 # An "and" that joins two of a kind ends no clause.
@@ -25,29 +28,49 @@ _STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|largest|sma
 _MOVE = r"(?:rises?|falls?|rising|falling|ups?|downs?|increases?|decreases?)"
 _JOINING_AND = pattern(rf"""
     ((?:between|within) (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|
-    &\d+(?= and (?:the )?&)|@\d+(?= and @)|
-    \b{_STATISTIC}(?= and (?:the )?{_STATISTIC}\b(?! (?:of|is|at) #))|\b{_MOVE}(?= and {_MOVE}\b)|
-    \b(?:weak|strong)(?= and \w+tive)) and[ ]
+    between (?:the )?(?!first)[@\w]+|&\d+(?= and (?:the )?&)|@\d+(?= and @)|
+    \b{_STATISTIC}(?= and (?:the )?{_STATISTIC}\b(?! (?:of|is|at) #))|between the (?:\w+ )?{_STATISTIC}|
+    \b{_MOVE}(?= and {_MOVE}\b)|
+    \b(?:weak|strong)(?= and \w+tive)|\b(?:is|are|was|were|then|up|out) \w+(?= and (?:&\d+ )?[a-z]+(?:\W*$|
+    ,| for @))) and[ ]
 """)
 _SUPPOSING = any_word(r"""
-    if|unless|would|will|'ll|'d|could|should|may|might|expect|expected (?:to|next)|forecast(?:s|ed)?|predict\w*|
+    if|unless|(?<!what you )would|will|'ll|(?<!what you)'d|could|should|may|might|
+    (?<!what you'd )(?<!what you would )expect|expected (?:to|next)|forecast(?:s|ed)?|predict\w*|
     project(?:ed|ion)s?|next|future|upcoming|going forward|likely to|continuation|extrapolat\w+|recommend\w*|consider|
-    e\.g|thresholds?|assum\w+|suppos\w+|whether|alert\w*|outlook|scenario|anticipat\w+
+    e\.g|thresholds?|assum\w+|suppos\w+|whether|alert\w*|outlook|scenario|anticipat\w+|
+    guess|ahead|tomorrow|at this (?:rate|pace)|needed|requires?|
+    (?:^|(?<=^ )|(?<=, )|(?<=then )|(?<=and ))(?:use|try|fit|add|apply|hold out|keep|set|train|reserve|choose)
 """)
-_SUPPOSED_AFTER = pattern(r"\W*(?:\S+ ){0,6}(?:is|are|seems?) (?:likely|expected|possible|plausible)(?: to|\W*$)")
+_SUPPOSED_AFTER = pattern(
+    r"\W*(?:\S+ ){0,6}(?:is|are|seems?) (?:likely|expected|possible|plausible)(?: to| next| soon|\W*$)"
+)
 _OBSERVED = any_word(r"""
-    observed|historical|recorded|so far|to date|current|existing|given|because|since|note that|
-    (?:treat|flag|check|remove|exclude|investigate|inspect|verify|examine|drop|clip|cap|explain|ignore)\w* the
+    observed|historical|recorded|so far|to date|current|existing|given|because|since|note that|why|these|was|were|had|
+    (?:the|its) (?:\S+ )?(?:mean|average|median|standard deviation|maximum|minimum|spike|outlier|decline|slope|
+    trend)(?= of| at)|
+    (?:the|its) @\d+ mean|
+    from(?= @)|with only|
+    (?:treat|flag|check|cap|remove|exclude|investigate|inspect|verify|examine|drop|clip|explain|ignore)\w* the
 """)
+_BOTH = pattern(r"(?:^|^and |^\w+ |&\d+ |they )(?:both|all (?:#\d+|channels|series))\b|^(?:and )?&\d+ and &\d+ ")
 _COMPARING = any_word(r"than|against|versus|vs|compared|unlike|the other|the former|the latter")
 _NEGATION = pattern(r"""
-    \b(?:no|not|never|without|neither|nor|none|nothing|lacks?|lacking|absence|(?<!a )little|hardly|barely|rather than|
-    instead of|free of|cannot|too short)\b|n't\b|\bnon-?$
+    \b(?:no|not|never|without|neither|nor|none|nothing|devoid|lacks?|lacking|absence|(?<!a )little|hardly|barely|
+    rather than|
+    instead of|free of|cannot|too (?:short|little|few))\b|n't\b|\bnon-?$
 """)
 _END_OF_NEGATION = pattern(r"[:(]|\b(?:only|just)\b|, (?!or\b|nor\b)(?=\S+ \S+ \S+)")
-_CHANNEL_AFTER = pattern(r"[\w#]+ (?:\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|\w+[se]d?) )")
+_CHANNEL_AFTER = pattern(
+    r"""[\w#]+ (?:(?!and|or|while|as|but|than|with)\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|
+    \w+[se]d?) )"""
+)
 _CHANNELS = pattern(r"&\d+(?:,? (?:and |or )?(?:the )?&\d+)*")
 _HEADING = pattern(r".*:|[^#.:]{1,30}")
+_MOVES = pattern(
+    rf"""\b(?! )(?:(?P<up>{RISING}|(?<=is )up|(?<=are )up|(?<=, )up(?= from))|(?P<down>{FALLING}|(?<=is )down|
+    (?<=are )down|(?<=, )down(?= from)))\b"""
+)
 _EVENT = any_word(r"peak\w*|crest\w*|trough|bottom\w*|highs?|lows?|valley")
 
 
@@ -61,19 +84,55 @@ class Clause:
     words: str  # the sentence without marks
     evidence: Evidence
     figures: Sequence[Figure]
-    moments: Sequence[Moment]
+    moments: list[Moment]
+    previous: str  # the sentence before this one
+    settled: set[Figure | Moment]  # those that some check has accounted for
 
-    def claim(self, kind: Kind, holds: object) -> Claim:
+    def claim(self, kind: Kind, holds: object, *marks: Figure | Moment) -> Claim:
+        self.settled.update(marks)
         return Claim(kind, bool(holds), self.words)
+
+    @cached_property
+    def moves(self) -> list[re.Match[str]]:
+        """The words for a rise or a fall, in a group named `up` or `down`."""
+        return list(_MOVES.finditer(self.text))
+
+    @cached_property
+    def turns(self) -> bool:
+        """Whether the sentence has one channel go both ways."""
+        ways = {move.lastgroup for move in _MOVES.finditer(self.sentence)}
+        return len(ways) > 1 and len(self.named(self.sentence)) < 2
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether the sentence speaks of some part of the series that it does not pin down."""
+        return bool(PARTIAL.search(f"{self.heading} {self.sentence}"))
+
+    def figures_in(self, text: str) -> list[Figure]:
+        return [self.figures[int(index)] for index in MARK.findall(text)]
+
+    def times_in(self, text: str) -> list[Moment]:
+        return [self.moments[int(index)] for index in re.findall(r"@(\d+)", text)]
+
+    def judge(self, at: int) -> Callable[[Iterable[object]], bool]:
+        """A claim about several channels holds if it does for any of them, unless it is said of all."""
+        return all if _BOTH.search(self.text[:at]) and not self.negates(at) else any
 
     def figure(self, mark: re.Match[str]) -> Figure:
         return self.figures[int(mark[1])]
 
     def supposes(self, at: int) -> bool:
         """Forecasts, advice and conditions say nothing of the values."""
-        said = f"{self.heading} {self.before}{self.text[:at]}"
-        marks = list(_SUPPOSING.finditer(said))
-        return not _OBSERVED.search(said, marks[-1].end()) if marks else bool(_SUPPOSED_AFTER.match(self.text, at))
+        said, ends = self._supposing
+        stop = len(said) - len(self.text) + at
+        if ends := [end for end in ends if end <= stop]:
+            return not _OBSERVED.search(said, ends[-1], stop + 2)
+        return bool(_SUPPOSED_AFTER.match(self.text, at))
+
+    @cached_property
+    def _supposing(self) -> tuple[str, list[int]]:
+        said = f"{self.heading} {self.before}{self.text}"
+        return said, [found.end() for found in _SUPPOSING.finditer(said)]
 
     def negates(self, at: int) -> bool:
         return bool(_NEGATION.search(_END_OF_NEGATION.split(self.text[:at])[-1][-60:]))
@@ -90,7 +149,14 @@ class Clause:
 
     @cached_property
     def earlier_times(self) -> list[Moment]:
-        return [self.moments[int(index)] for index in re.findall(r"@(\d+)", f"{self.heading} {self.before}")]
+        return self.times_in(f"{self.heading} {self.before}")
+
+    @cached_property
+    def setting(self) -> Moment | None:
+        """The time with which the sentence opens, as in "in 1957, ...", if it names no other."""
+        opening = re.match(r"(?:(?:\w+ )?(?:in|at|on|by|during|for|over) |(?=@\d+[,:]))@(\d+)[,:]? ", self.before)
+        is_alone = len(self.times_in(self.before)) == 1 and not LOCAL.search(self.before + self.text)
+        return self.moments[int(opening[1])] if opening and is_alone else None
 
     def named(self, text: str) -> list[Track]:
         return [self.evidence.tracks[int(index)] for index in dict.fromkeys(re.findall(r"&(\d+)", text))]
@@ -107,29 +173,43 @@ class Clause:
             return tracks
         if earlier:
             return self.named(earlier[-1][0])
-        return self.named(text) or self.named(self.before) or self.topic or tracks
+        stated = [figure for figure in self.figures_in(self.sentence) if figure.kind in ("value", "percent")]
+        fitting = [t for t in tracks if any(figure.is_within(t) for figure in stated)]
+        unit = self.figure(mark).unit if (mark := MARK.match(text, at)) else ""
+        measured = [track for track in tracks if unit and track.unit == unit]
+        if measured and "&" not in self.before + text[:at] and not self.topic:
+            return measured
+        return self.named(text) or self.named(self.before) or self.topic or fitting or tracks
 
 
 def clauses_of(text: str, evidence: Evidence) -> Iterator[Clause]:
-    marker, figures, names = Marker(evidence), list[Figure](), _names(evidence)
+    marker, figures, names = (
+        Marker(evidence),
+        list[Figure](),
+        channel_names(*(track.name for track in evidence.tracks)),
+    )
+    last, settled = "", set[Figure | Moment]()
     heading, topic, previous, goes_on = "", list[Track](), list[Track](), False
     for line in lines_of(plain(_without_other_names(text, evidence))):
         for words in (statement for own in sentences_of(line) for statement in re.split(r"(?<=;) ", own)):
-            sentence = marker.mark(names.sub(lambda found: f"&{str(found.lastgroup)[1:]}", words))
+            sentence = marker.mark(names(words))
             sentence = mark_figures(re.sub(r"(?<=[\d%])-(?=\d)", " to ", sentence), evidence, figures).lower()
-            is_heading = words == line and _HEADING.fullmatch(sentence)
-            about = previous if goes_on or re.match(r"(?:it|its)\b", sentence) else topic
+            is_heading = (
+                words == line and _HEADING.fullmatch(sentence) and ("&" in sentence or not topic or line[-1] == ":")
+            )
+            about = previous if goes_on or re.match(r"(?:it|its|this|that)\b", sentence) else topic
             start, above = 0, "" if is_heading else heading
             for end in [*_CLAUSE_END.finditer(_JOINING_AND.sub(r"\1 AND ", sentence)), None]:
                 own, before = sentence[start : end and end.start()], sentence[:start]
-                yield Clause(own, before, sentence, above, about, words, evidence, figures, marker.moments)
+                moments = marker.moments
+                yield Clause(own, before, sentence, above, about, words, evidence, figures, moments, last, settled)
                 start = end.end() if end else 0
             named = [evidence.tracks[int(index)] for index in re.findall(r"&(\d+)", sentence)]
-            previous, goes_on = named or about, words.endswith(";")
+            previous, goes_on, last = named or about, words.endswith(";"), sentence
             if is_heading:
                 heading, topic = sentence, named
-            elif named:
-                topic = [track for track in topic if track in named]
+            elif named and not any(track in topic for track in named):
+                topic = []
 
 
 def _without_other_names(text: str, evidence: Evidence) -> str:
@@ -139,18 +219,3 @@ def _without_other_names(text: str, evidence: Evidence) -> str:
         if name and name not in channels and re.search(r"\d", name) and re.search(r"[A-Za-z]", name):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "", text)
     return text
-
-
-def _names(evidence: Evidence) -> re.Pattern[str]:
-    """A group for each channel. With one channel, a plain word such as `value` or `max` keeps its meaning."""
-    spellings = []
-    for index, track in sorted(enumerate(evidence.tracks), key=lambda item: -len(item[1].name)):
-        if len(evidence.tracks) == 1 and re.fullmatch(r"[A-Za-z]*|\d+", track.name):
-            continue
-        name = r"[-_ ]?".join(map(re.escape, re.split(r"[-_\s]+", plain(track.name).strip())))
-        if not re.search(r"[^\W\d]", track.name):
-            name = rf"(?:channel|series|column|sensor)\s{name or '(?!)'}"
-        elif len(track.name) <= 2:
-            name = rf"(?-i:{name})"
-        spellings.append(rf"(?P<c{index}>(?:(?:channel|series)\s)?{name}(?:'s)?(?:\s(?:channel|series))?)")
-    return re.compile(rf"(?<!\w)(?:{'|'.join(spellings) or '(?!)'})(?!\w)", re.IGNORECASE)

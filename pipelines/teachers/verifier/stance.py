@@ -1,5 +1,6 @@
 """Whether a sentence asserts a finding or a label, denies it, or only talks about it."""
 
+import re
 from typing import Literal
 
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
@@ -9,10 +10,11 @@ Stance = Literal["present", "absent", "possible", "general"]
 _NEW_THOUGHT = pattern(r"""
     [;:]|\b(?:but|however|although|though|yet|whereas|while|apart from|except|aside from|other than|besides|despite|
     only)\b|, (?:and (?=the|an?\b|it\b)|with|which|the|there|an?|it|indicating|consistent|so)\b|
-    \band (?=the \w+ (?:\w+ )?(?:is|are|shows)|there|an?\b|shows)
+    \band (?=the \w+ (?:\w+ )?(?:is|are|shows)|there|an?\b|shows|some)|, some\b
 """)
 _ABSENT_BEFORE = pattern(r"""
-    \b(?:no|not|without|neither|nor|absence|absent|lack\w*|free of|negative for|rather than|instead of|nothing|unlike|
+    \b(?:no|not|without|neither(?! \w+s the)|nor|absence|absent|lack\w*|free of|negative for|rather than|instead of|
+    nothing|unlike|
     against|never|rules out)\b|n't\b
 """)
 _ABSENT_AFTER = pattern(r"""
@@ -41,7 +43,10 @@ def stance_of(sentence: str, start: int, end: int) -> Stance:
     statement = sentence[:start].replace(":", ";").split(";")[-1]
     if _GENERAL_BEFORE.search(statement) or _GENERAL_AFTER.match(sentence, end):
         return "general"
-    if _ABSENT_BEFORE.search(_NEW_THOUGHT.split(statement)[-1]):
+    thought = _NEW_THOUGHT.split(statement)[-1]
+    # A denial runs on past a comma only in a list such as "no A, B or C".
+    is_a_list = re.search(r"\b(?:or|nor|and)\b", thought.rpartition(",")[2] + sentence[start:])
+    if _ABSENT_BEFORE.search(thought if is_a_list else thought.rpartition(",")[2]):
         return "absent"
     after = _ABSENT_AFTER.match(sentence, end)
     if after and not statement.endswith(" of the ") and not _NEW_THOUGHT.search(after[0].replace(":", "")):

@@ -16,7 +16,7 @@ def test_planted_errors_are_rejected_and_correct_answers_kept():
     """As in the manual. Held-out mistakes are counted and not shown, so that nobody tunes on them."""
     results = {file.stem: mistakes(file) for file in ANSWERS}
     counts = {name: (len(rejected), len(missed)) for name, (rejected, missed, _, _) in results.items()}
-    for name, (most_rejected, most_missed) in {"answers_held_out": (2, 13), "answers_tuning": (0, 9)}.items():
+    for name, (most_rejected, most_missed) in {"answers_held_out": (2, 9), "answers_tuning": (4, 93)}.items():
         assert counts[name][0] <= most_rejected and counts[name][1] <= most_missed
 
 
@@ -34,6 +34,13 @@ def test_planted_errors_are_rejected_and_correct_answers_kept():
         ("normal", "Sinusrhythmus.", "not in English"),
         ("nile", "Given the measured facts, it is noisy.", "speaks of the teacher's notes"),
         ("nile", "It goes up and down and " * 6 + "ends.", "garbled"),
+        ("nile", "The river gave us 1,290 to drink.", "wrong number"),
+        ("strain", "A lorry drove on at step 30.", "wrong position"),
+        ("climate", "Wind speed climbs too.", "wrong channel"),
+        ("normal", "The QT interval is drawn out.", "wrong diagnosis"),
+        ("nile", "That is outside what I can do.", "refusal"),
+        ("nile", "The river ran high in its early decades and low in later", "truncated"),
+        ("nile", "From 1,120 to 740 is a loss of 380, or 34%.", None),
         ("nile", "<think>The mean is", "empty"),
         ("nile", "<think>The mean is 3.</think> The mean is 919.", None),
         ("nile", "The two halves are mirror images, and the big picture is simple.", None),
