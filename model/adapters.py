@@ -51,9 +51,9 @@ class RawPatch(nn.Module):
         # Gains that vary along a history let a plain average of its patches tell early from late.
         turns = torch.pi * (at + 0.5) / first.clamp(max=-1)
         waves = (turns[:, None] * torch.arange(1, _PLACE_WAVES + 1, device=at.device)).cos() * (at < 0)[:, None]
-        embedding: Tensor = self.values(torch.cat([values.nan_to_num().asinh(), values.isnan()], dim=1))
-        embedding = embedding + self.summary(_summarise(values)) * (1 + waves @ self.gains)
-        return embedding + self.places.index_select(0, at.clamp(_PLACES[0], _PLACES[-1]) - _PLACES[0])
+        own = self.values(torch.cat([values.nan_to_num().asinh(), values.isnan()], dim=1))
+        own = own + self.summary(_summarise(values)) * (1 + waves @ self.gains)
+        return torch.as_tensor(own + self.places.index_select(0, at.clamp(_PLACES[0], _PLACES[-1]) - _PLACES[0]))
 
 
 def _summarise(values: Tensor) -> Tensor:

@@ -16,7 +16,8 @@ def test_planted_errors_are_rejected_and_correct_answers_kept():
     """As in the manual. Held-out mistakes are counted and not shown, so that nobody tunes on them."""
     results = {file.stem: mistakes(file) for file in ANSWERS}
     counts = {name: (len(rejected), len(missed)) for name, (rejected, missed, _, _) in results.items()}
-    for name, (most_rejected, most_missed) in {"answers_held_out": (2, 9), "answers_tuning": (4, 93)}.items():
+    most = {"answers_blind": (2, 13), "answers_held_out": (2, 9), "answers_tuning": (4, 93)}
+    for name, (most_rejected, most_missed) in most.items():
         assert counts[name][0] <= most_rejected and counts[name][1] <= most_missed
 
 
