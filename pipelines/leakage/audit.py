@@ -5,6 +5,7 @@ from typing import Any
 
 from tsllm.pipelines.leakage.index import Index, mark
 from tsllm.pipelines.leakage.lineage import origin_of, public_origin
+from tsllm.pipelines.leakage.motifs import is_sparse
 from tsllm.pipelines.recipe import load_holdout
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest, Shard
@@ -36,7 +37,10 @@ def search(corpus: PathLike, marks: Sequence[bytes], origins: Mapping[str, str])
                 problems[f"{where}: dataset {example.dataset}"] = f"has the same origin as held-out {held}"
             for entity in sorted(index.entities.intersection(example.entities)):
                 problems[f"{where}: entity {entity}"] = "is held out"
-            yield from ((f"{where}: {one.record}, {one.name}", one.values) for one in example.series)
+            for one in example.series:
+                # Among a long series' many windows, some sparse one equals a held-out series by chance.
+                if not (one.offset and is_sparse(one.values)):
+                    yield f"{where}: {one.record}, {one.name}", one.values
 
     for part in Manifest.read(root).parts:
         for shard in part.shards:

@@ -76,12 +76,20 @@ class Changes:
         return np.asarray(np.rint(sizes / largest * 126), dtype=np.int8)
 
 
+def is_sparse(values: Floats) -> bool:
+    """With so few changes that a stranger can have the same values."""
+    return _count_changes(values) < _FEWEST_CHANGES_TO_RESCALE
+
+
+def _count_changes(values: Floats) -> int:
+    return int(np.count_nonzero(np.diff(values[~np.isnan(values)] / 2)))
+
+
 def whole_key(values: Floats) -> int | None:
     """For series too short or sparse for motifs. A flat one has none; one with a few changes may be rescaled."""
-    known = np.flatnonzero(~np.isnan(values))
-    changes = np.count_nonzero(np.diff(values[known] / 2))
-    if not changes:
+    if not (changes := _count_changes(values)):
         return None
+    known = np.flatnonzero(~np.isnan(values))
     values = values[known[0] : known[-1] + 1] / 2
     if changes >= _FEWEST_CHANGES_TO_RESCALE:
         low, high = np.nanmin(values), np.nanmax(values)

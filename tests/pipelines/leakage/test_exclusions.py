@@ -37,6 +37,16 @@ def test_a_copy_of_held_out_data_is_removed_whole_and_listed_and_an_audit_agrees
     assert pipelines.audit(clean, [held]) == []
 
 
+def test_an_audit_finds_a_sparse_copy_but_not_a_window_that_is_equal_by_chance(tmp_path, build):
+    rare = np.zeros(40)
+    rare[[7, 30]] = 2, 1
+    held = write_tsf(tmp_path / "benchmark.tsf", {"rare": rare})
+    source = write_tsf(tmp_path / "mine.tsf", {"copy": rare, "stranger": np.r_[np.arange(40) % 3, rare]})
+    corpus = build(part("a", source | {"split": [1, 0, 0]}, {"kind": "raw", "length": 40}))
+    assert len(examples(corpus)) == 3
+    assert pipelines.audit(corpus, [held]) == ["a/train: mine/copy, copy overlaps held-out benchmark/rare"]
+
+
 def test_a_new_holdout_rebuilds_only_the_shards_that_it_touches(tmp_path, build):
     write_tsf(tmp_path / "in/one.tsf", walks(3))
     write_tsf(tmp_path / "in/two.tsf", walks(3, seed=1))
