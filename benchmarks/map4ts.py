@@ -26,7 +26,8 @@ STAGES = {
     "Health": {"epochs": 4, "learning_rate": 1e-4},
     "Agriculture": {"batch_tokens": 32, "learning_rate": 3e-4},
 }
-PROMPTS = {"all": None, "none": []}
+# The constant prompts are the same for every window, so they add the alignment's layers but no information.
+PROMPTS = {"all": None, "none": [], "constant": ["global", "temporal"]}
 
 
 def score(name, model, given):
@@ -52,7 +53,7 @@ def main():
     parser.add_argument("out", type=Path, help="gets the corpora and the runs; give it again to resume")
     parser.add_argument("--samples", type=Path, default=os.environ.get("TSLLM_SAMPLES"))
     parser.add_argument("--datasets", nargs="+", choices=SOURCES, default=["ETTh1", "Health", "Agriculture"])
-    parser.add_argument("--prompts", nargs="+", choices=PROMPTS, default=list(PROMPTS))
+    parser.add_argument("--prompts", nargs="+", choices=PROMPTS, default=["all", "none"])
     parser.add_argument("--transfer", nargs="+", choices=SOURCES, help="score these instead, zero-shot")
     parser.add_argument("--preset", default="map4ts-cpu")
     parser.add_argument("--name", default="default", help="of the runs; give each variant its own")

@@ -107,7 +107,7 @@ class Map4tsNetwork(nn.Module):
             self._remembered.update(zip(new, embeddings.cpu(), strict=True))
 
     def _read(self, tokens: Tensor) -> Tensor:
-        """Each token follows a start token, since a language model gives its first position a fixed, huge state."""
+        """Each token follows a start token, since a language model gives its first position an outsized state."""
         first = torch.tensor((self.vocabulary.start or [self.vocabulary.end])[:1], device=self.device)
         start = self.backbone.get_input_embeddings()(first)
         tokens = tokens.to(start.dtype)

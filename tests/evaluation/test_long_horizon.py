@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tsllm import sources
 from tsllm.evaluation import evaluate
 from tsllm.evaluation.benchmarks import benchmark_class
 from tsllm.schemas.errors import UserError
@@ -85,3 +86,13 @@ def test_climate_is_far_easier_backwards_as_its_file_has_it(samples, tmp_path):
     with (samples / "time_mmd/numerical/Climate/Climate.csv").open() as file:
         table = write(tmp_path / "backwards.csv", OT=[row["OT"] for row in csv.DictReader(file)])
     assert score(table, context=96, horizon=48).metrics["mse"] == pytest.approx(0.5349, abs=5e-5)
+
+
+def test_on_agriculture_ridge_lacks_only_an_intercept(samples):
+    (record,) = sources.read("time_mmd", samples / "time_mmd", include="Agriculture")
+    z = record.channels[0].values / record.channels[0].values[:372].std()
+    training, test = (w - w[:, [95]] for w in (sliding_window_view(own, 144) for own in (z[:372], z[426 - 96 :])))
+    training, test = training - training.mean(axis=0), test - training.mean(axis=0)
+    stacked = np.vstack([training, np.sqrt(10) * np.eye(96, 144)])
+    errors = test[:, :96] @ np.linalg.lstsq(stacked[:, :96], stacked[:, 96:])[0] - test[:, 96:]
+    assert np.mean(errors**2) == pytest.approx(0.6995, abs=5e-5)

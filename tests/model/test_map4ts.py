@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from tsllm import pipelines, sources
-from tsllm.evaluation import evaluate
-from tsllm.model import Map4ts, TsLLM, train
+from tsllm.evaluation import backtest, evaluate
+from tsllm.model import Map4ts, TsLLM, forecast, train
 from tsllm.model.backbone import new_backbone
 from tsllm.model.files import weights_of
 from tsllm.model.forecasters import Problem, load_forecaster
@@ -111,6 +111,16 @@ def test_a_forecast_does_not_depend_on_its_batch_mates_and_rolls_past_the_horizo
     assert np.abs(together[1] - problems[0].record.channels[0].values[200:215]).mean() < 6  # a flat line gets 12
     (short,) = forecaster.predict(problems_of(table, [200], horizon=1))
     np.testing.assert_allclose(short.values, together[1][:1], rtol=1e-5)
+
+
+def test_it_serves_forecast_and_backtest_with_calendar_covariates(run, table):
+    records = list(sources.read("table", table))
+    (plain,), (helped,) = (forecast(records, run, 6, calendar=own, progress=False) for own in ([], ["weekday"]))
+    cycle = 100 + 20 * np.sin(np.arange(300, 306) * np.pi / 4)
+    assert np.abs(plain.values - cycle).mean() < 4 and np.abs(helped.values - cycle).mean() < 4
+    assert plain.quantiles is None
+    own, naive = backtest(records, [run, "naive"], 6, progress=False).scores
+    assert own.metrics["mae"] < naive.metrics["mae"] / 3
 
 
 def test_a_constant_stays_and_gaps_are_borne(run):
