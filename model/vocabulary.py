@@ -5,6 +5,8 @@ from typing import Self
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from tsllm.schemas.tokenising import TextTokens
+
 SERIES = -1
 """The `<|ts|>` token. It has no spelling and no row in the backbone's tables; its logit comes last."""
 
@@ -20,9 +22,7 @@ class Vocabulary:
 
     def __init__(self, tokenizer: Tokenizer, start: Sequence[int], end: int) -> None:
         self.tokenizer, self.start, self.end = tokenizer, list(start), end
-        tokenizer.encode_special_tokens = True
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
+        self._texts = TextTokens(tokenizer)
         self._turn_start = tokenizer.token_to_id(_TURN_START) if tokenizer.id_to_token(end) == _TURN_END else None
         self._known: dict[str, list[int]] = {}
         self._held = 0
@@ -51,7 +51,7 @@ class Vocabulary:
             self._known, self._held = {}, 0
         known = self._known
         if new := list({text for text in texts if text not in known}):
-            tokens = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(new, add_special_tokens=False)]
+            tokens = self._texts.ids(new)
             known.update(zip(new, tokens, strict=True))
             self._held += sum(map(len, tokens))
         return known

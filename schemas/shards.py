@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, repeat
 from typing import IO, Any
 
 import numpy as np
@@ -139,19 +140,35 @@ def _struct(columns: Sequence[Any], kind: pa.StructType) -> pa.Array:
 
 
 def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
-    flat = batch["series"].flatten()
-    values: Floats = flat.field("values").flatten().to_numpy(zero_copy_only=False)
-    ends = np.cumsum(flat.field("values").value_lengths().to_numpy())
-    columns = [np.split(values, ends)[:-1] if n == "values" else flat.field(n).to_pylist() for n in _SERIES.names]
-    series = (Series(*fields) for fields in zip(*columns, strict=True))
-    counts = batch["series"].value_lengths().to_pylist()
-    for row, count in zip(batch.drop_columns("series").to_pylist(), counts, strict=True):
-        row["messages"] = [
-            Message(message["role"], [part[part["type"]] for part in message["content"]])
-            for message in row["messages"]
-        ]
-        row["meta"] = json.loads(row["meta"])
-        yield Example(series=[next(series) for _ in range(count)], **row)
+    """A column at a time, since Arrow is slow with nested rows. `meta` and `entities` may be left out."""
+    series, messages = batch["series"].flatten(), batch["messages"].flatten()
+    content = messages.field("content").flatten()
+    texts, indices = _listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
+    parts = [index if text is None else text for text, index in zip(texts, indices, strict=True)]
+    turns = map(Message, _listed(messages.field("role")), _unnest(parts, messages.field("content")))
+    values = series.field("values").flatten().to_numpy(zero_copy_only=False)
+    fields = [
+        _unnest(values, series.field(name)) if name == "values" else _listed(series.field(name))
+        for name in _SERIES.names
+    ]
+    built = {
+        "messages": _unnest(list(turns), batch["messages"]),
+        "series": _unnest(list(map(Series, *fields)), batch["series"]),
+        "meta": map(json.loads, _listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
+        "entities": batch["entities"].to_pylist() if "entities" in batch.column_names else repeat(()),
+    }
+    return map(Example, *(built[name] if name in built else _listed(batch[name]) for name in Example.__slots__))
+
+
+def _listed(column: pa.Array) -> list[Any]:
+    """NumPy would make NaN of a missing integer."""
+    has_gaps = column.null_count and pa.types.is_integer(column.type)
+    return list(column.to_pylist() if has_gaps else column.to_numpy(zero_copy_only=False).tolist())
+
+
+def _unnest(items: Sequence[Any] | Floats, lists: pa.Array) -> list[Any]:
+    edges = lists.offsets.to_numpy()
+    return [items[start:stop] for start, stop in pairwise((edges - edges[0]).tolist())]
 
 
 def read_shard(path: UPath, batch_size: int = 256) -> Iterator[Example]:

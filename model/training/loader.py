@@ -1,8 +1,10 @@
 """A stage's optimiser steps: which examples each holds, and this rank's share of them, packed."""
 
+import gc
 import heapq
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count, islice
 from typing import NamedTuple
@@ -73,7 +75,9 @@ class Loader:
     def steps(self, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
         """Endless, from step `first`, whose stream state is `taken`. A thread prepares the step after the current."""
         steps = self._steps(first, taken)
-        with ThreadPoolExecutor(1) as thread:
+        with ThreadPoolExecutor(1) as thread, ExitStack() as cleanup:
+            gc.freeze()  # or each full collection that the examples set off walks all of torch
+            cleanup.callback(gc.unfreeze)
             coming = thread.submit(next, steps)
             while True:
                 step, coming = coming.result(), thread.submit(next, steps)

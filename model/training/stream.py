@@ -114,7 +114,7 @@ def _lane(
                 held.clear()
                 order = random.permutation(len(rows))
                 for first in range(skip, len(rows), _DECODED_AT_ONCE):
-                    yield from _decode(rows.take(order[first : first + _DECODED_AT_ONCE]))
+                    yield from from_arrow(rows.take(order[first : first + _DECODED_AT_ONCE]))
                 skip = max(skip - len(rows), 0)
 
 
@@ -139,7 +139,3 @@ def _row_groups(
                 yield from rows.combine_chunks().to_batches()
     except ArrowException as error:
         raise UserError(damaged) from error
-
-
-def _decode(rows: pa.RecordBatch) -> Iterator[Example]:
-    return from_arrow(rows if "meta" in rows.schema.names else rows.append_column("meta", pa.repeat("{}", len(rows))))

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from tsllm.pipelines.tokens import _QWEN_WORDS, TokenCounter, fetch_tokenizer
+from tsllm.pipelines.tokens import TokenCounter, fetch_tokenizer
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.tokenising import _QWEN_WORDS, TextTokens
 
 PIECES = [
     " ",
@@ -46,17 +47,18 @@ def texts(count, seed):
     return ["".join(rng.choices(PIECES, k=rng.randint(1, 12))) for _ in range(count)]
 
 
-def assert_counts_are_exact(tokenizer):
+def assert_exact(tokenizer):
     rows = [Example([Message("user", [text])], []) for text in texts(3000, 1)]
     TokenCounter(tokenizer.to_str().encode()).count(rows)
     tokenizer.encode_special_tokens = True
-    expected = [len(tokenizer.encode(text, add_special_tokens=False)) for text in texts(3000, 1)]
-    assert [row.text_tokens for row in rows] == expected
+    expected = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts(3000, 1)]
+    assert [row.text_tokens for row in rows] == list(map(len, expected))
+    assert TextTokens(tokenizer).ids(texts(3000, 1)) == expected
 
 
 @pytest.mark.parametrize("alphabet", [BYTES.alphabet(), []], ids=["every byte", "bytes missing"])
 @pytest.mark.parametrize("family", SPLITTERS)
-def test_counts_equal_the_tokenizers_own(family, alphabet):
+def test_tokens_and_counts_equal_the_tokenizers_own(family, alphabet):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = SPLITTERS[family]
     if family == "qwen":
@@ -67,12 +69,12 @@ def test_counts_equal_the_tokenizers_own(family, alphabet):
     tokenizer.train_from_iterator(texts(2000, 0), trainer)
     if family == "added phrase":
         tokenizer.add_tokens(["new york"])
-    assert_counts_are_exact(tokenizer)
+    assert_exact(tokenizer)
 
 
 @pytest.mark.slow
-def test_counts_equal_those_of_the_default_tokenizer():
-    assert_counts_are_exact(Tokenizer.from_buffer(fetch_tokenizer("HuggingFaceTB/SmolLM2-135M-Instruct")))
+def test_tokens_and_counts_equal_those_of_the_default_tokenizer():
+    assert_exact(Tokenizer.from_buffer(fetch_tokenizer("HuggingFaceTB/SmolLM2-135M-Instruct")))
 
 
 def test_a_series_takes_a_token_for_every_32_points_and_the_response_is_the_assistants_share(tokenizer):
