@@ -97,9 +97,7 @@ class Stream:
 def _lane(
     corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int], skip: int, room: int
 ) -> Iterator[Example]:
-    """`room` is how many row groups the lane may hold."""
-    # Windows one step apart make a row group a single stretch of time, and batches from it would be all alike.
-    together = room if TASK in pool.tasks else 1
+    """It shuffles `room` row groups together, since one alone holds few series, or one stretch of time."""
     sizes = [pool.counts([shard]).examples for shard in shards]
     passes, skip = divmod(skip, sum(sizes))
     for epoch in count(passes):
@@ -109,7 +107,7 @@ def _lane(
                 continue
             random = np.random.default_rng([*seed, epoch, index + 1])
             groups = _row_groups(corpus, shards[index], pool.tasks, random)
-            while held := list(islice(groups, together)):
+            while held := list(islice(groups, room)):
                 rows = pa.concat_batches(held) if held[1:] else held[0]
                 held.clear()
                 order = random.permutation(len(rows))

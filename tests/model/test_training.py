@@ -1,5 +1,6 @@
 import shutil
 from itertools import product
+from os.path import getmtime
 
 import numpy as np
 import pytest
@@ -37,8 +38,10 @@ def run(corpus, out, changes=None, **options):
 
 
 def logged_losses(out, stage):
+    """File by file, since TensorBoard's names do not sort in order for runs that start within one second."""
+    logs = [EventAccumulator(str(file)).Reload() for file in sorted((out / "logs" / stage).iterdir(), key=getmtime)]
     return {
-        event.step: event.value for event in EventAccumulator(str(out / "logs" / stage)).Reload().Scalars("train/loss")
+        e.step: e.value for log in logs if "train/loss" in log.Tags()["scalars"] for e in log.Scalars("train/loss")
     }
 
 
