@@ -58,10 +58,14 @@ def _print(result: "Result") -> None:
     def figure(metrics: Mapping[str, float], name: str) -> str:
         return f"{metrics[name]:.4f}" if name in metrics else ""
 
-    groups = {"all": result.metrics | {"samples": result.samples}, **result.by}
+    benchmark = benchmark_class(result.benchmark)
+    # A corpus's metrics each apply to some of its parts, so a row for all would count the wrong cases.
+    groups = ({} if benchmark.is_mixed else {"all": result.metrics | {"samples": result.samples}}) | result.by
     intervals = {"all": result.intervals, **result.intervals_by}
-    for name in (*benchmark_class(result.benchmark).headline, *["unparsable"] * bool(result.metrics["unparsable"])):
+    for name in (*benchmark.headline, *["unparsable"] * bool(result.metrics["unparsable"])):
         others = {n: {"all": s.metrics, **s.by} for n, s in result.baselines.items() if name in s.metrics}
+        if name == "accuracy" and "chance" in result.metrics:
+            others["chance"] = {group: {name: own["chance"]} for group, own in groups.items() if "chance" in own}
         rows: list[list[str | int]] = [
             [
                 group,

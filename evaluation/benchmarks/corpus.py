@@ -40,7 +40,7 @@ _WITH_ONE_ANSWER = ("grounded_qa", "classification", "qa")
 class Corpus(Benchmark):
     baselines = ("majority", "seasonal_naive", "naive")
     headline = (
-        *("accuracy", "chance", "nmae", "nmae_without_text", "text_gain"),
+        *("accuracy", "nmae", "nmae_without_text", "text_gain"),
         *("perplexity", "backbone_perplexity", "response_perplexity"),
     )
     asks_questions = True
