@@ -1,7 +1,6 @@
 """What a template may say. Training and inference both build their prompts from these fields."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,6 +102,6 @@ def numeral(value: float, unit: float) -> str:
 
 def readable_time(time: str | None) -> str | None:
     """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
-    if time and re.search(r"T.*[+-]\d\d:\d\d$", time):
+    if time and time[-6:-5] in ("+", "-") and "T" in time:
         return f"{readable_time(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
     return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")

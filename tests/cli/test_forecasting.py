@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -14,6 +13,7 @@ from tsllm.cli.main import app
 from tsllm.schemas.errors import UserError
 
 from forecasting_support import write_sales
+from support import blocks
 
 MODEL = "--model forecasting_support:Level --horizon 7"
 
@@ -94,8 +94,7 @@ def test_a_mistake_is_named(command, message):
 
 
 def test_the_manuals_python_runs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/forecasting.md").read_text("utf-8")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    code = "\n".join(blocks("docs/forecasting.md", "python"))
     exec(re.sub('"timesfm"|"auto_ets"', '"naive"', code), {})
     assert (tmp_path / "backtest.png").exists()
 

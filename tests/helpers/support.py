@@ -1,15 +1,19 @@
 """What tests in several folders share."""
 
 import json
+import re
 import subprocess
 import sys
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
+
+ROOT = Path(__file__).parents[2]
 
 
 def write_tokenizer(path):
@@ -96,3 +100,8 @@ def rows_of(corpus):
 def shard_times(corpus):
     """Tells a shard that was written again from one that was left alone."""
     return {str(file.relative_to(corpus)): file.stat().st_mtime_ns for file in corpus.glob("*/*/*.parquet")}
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

@@ -40,9 +40,8 @@ def run(corpus, out, changes=None, **options):
 def logged_losses(out, stage):
     """File by file, since TensorBoard's names do not sort in order for runs that start within one second."""
     logs = [EventAccumulator(str(file)).Reload() for file in sorted((out / "logs" / stage).iterdir(), key=getmtime)]
-    return {
-        e.step: e.value for log in logs if "train/loss" in log.Tags()["scalars"] for e in log.Scalars("train/loss")
-    }
+    events = [event for log in logs if "train/loss" in log.Tags()["scalars"] for event in log.Scalars("train/loss")]
+    return {event.step: event.value for event in events}
 
 
 def test_every_stage_lowers_its_validation_loss_and_is_recorded(trained):

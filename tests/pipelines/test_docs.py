@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,14 +10,9 @@ from tsllm import pipelines
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.schemas.options import parse_yaml
 
-from support import examples, part, text_of
+from support import ROOT, blocks, examples, part, text_of
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
