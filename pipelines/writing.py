@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+import numpy as np
 from upath import UPath
 
 from tsllm.pipelines.making import kit_for, orders_of
@@ -21,6 +22,7 @@ from tsllm.schemas.storage import open_durably, sha256_of
 
 _BATCH_EXAMPLES = 2048
 _BATCH_POINTS = 1 << 21
+_VIEWED_POINTS = 1 << 19
 
 
 def write_unit(part: Part, workspace: Workspace, key: str, work: Work) -> None:
@@ -109,18 +111,29 @@ class _Sink:
         self._counter, self._max_tokens, self._dropped = counter, max_tokens, dropped
         self._batch: list[Example] = []
         self._points = 0
+        self._owners: set[int] = set()  # the arrays that the batch's values are views of
+        self._owned = 0
 
     def add(self, example: Example) -> None:
         self._batch.append(example)
         for series in example.series:
-            # A view would keep its whole record in memory until the batch is written.
-            series.values = series.values.copy()
+            if id(owner := series.values.base) not in self._owners and not self._may_keep(owner):
+                series.values = series.values.copy()
             self._points += len(series.values)
         if len(self._batch) >= _BATCH_EXAMPLES or self._points >= _BATCH_POINTS:
             self.flush()
 
+    def _may_keep(self, owner: object) -> bool:
+        """A view keeps its whole record in memory until the batch is written, so only so many are worth it."""
+        if not (isinstance(owner, np.ndarray) and owner.base is None and self._owned + owner.size <= _VIEWED_POINTS):
+            return False
+        self._owners.add(id(owner))
+        self._owned += owner.size
+        return True
+
     def flush(self) -> None:
         batch, self._batch, self._points = self._batch, [], 0
+        self._owners, self._owned = set(), 0
         self._counter.count(batch)
         kept = [example for example in batch if example.text_tokens + example.series_tokens <= self._max_tokens]
         if len(kept) < len(batch):

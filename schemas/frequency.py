@@ -90,7 +90,7 @@ class Frequency:
         count = steps * self.multiple
         try:
             if self.unit in MICROSECONDS:
-                return start + timedelta(microseconds=count * MICROSECONDS[self.unit])
+                return start + timedelta(0, 0, count * MICROSECONDS[self.unit])
             if self.unit == "B":
                 days = np.busday_offset(start.date(), count, roll="forward") - np.datetime64(start.date())
                 return start + timedelta(days=int(days.astype(int)))

@@ -8,8 +8,10 @@ before, which finds candidates; its shape holds the changes themselves, which co
 import hashlib
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tsllm.schemas.example import Floats
@@ -66,14 +68,21 @@ class Changes:
         lasts = [(first, stop - MOTIF) for first, stop in pairwise(edges) if stop - first >= MOTIF]
         strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
         starts = np.concatenate([np.empty(0, np.intp), *strides])
-        symbols = np.sort(self._symbols[starts[:, None] + np.arange(_KEYED)], axis=1)
-        return starts.compress(1 + np.count_nonzero(np.diff(symbols, axis=1), axis=1) >= _FEWEST_SYMBOLS)
+        symbols = np.sort(_runs(self._symbols, starts, _KEYED), axis=1)
+        return starts.compress(
+            1 + np.einsum("ij->i", (symbols[:, 1:] != symbols[:, :-1]).view(np.int8)) >= _FEWEST_SYMBOLS
+        )
 
     def shapes(self, starts: Indexes) -> NDArray[np.int8]:
         """Scaled so that the largest change is 126, and the first is a rise."""
-        sizes = self.sizes[starts[:, None] + np.arange(MOTIF)]
-        largest = np.abs(sizes).max(axis=1, keepdims=True, initial=0) * np.sign(sizes[:, :1])
-        return np.asarray(np.rint(sizes / largest * 126), dtype=np.int8)
+        sizes = _runs(self.sizes, starts, MOTIF).T.copy()  # NumPy is slow along short rows
+        sizes /= np.maximum(sizes.max(axis=0), -sizes.min(axis=0)) * np.sign(sizes[0])
+        sizes *= 126
+        return np.rint(sizes, out=sizes).astype(np.int8).T
+
+
+def _runs(values: NDArray[Any], starts: Indexes, length: int) -> NDArray[Any]:
+    return sliding_window_view(values, length)[starts] if len(starts) else np.empty((0, length), values.dtype)
 
 
 def is_sparse(values: Floats) -> bool:

@@ -95,12 +95,13 @@ class Forecasting(Task):
             ready = [c for c in channels if is_complete(c, span.stop) or self._forecastable(c, here)[0]]
             channels = dice.subset(ready, dice.between(min(self.channels[0], len(ready)), len(ready)))
         room = min(self.horizon[1], span.stop - origin)
-        horizon = dice.log_between(self.horizon[0], min(steps_before_gap(c, origin, room) for c in channels))
+        horizon = dice.log_between(self.horizon[0], min([steps_before_gap(c, origin, room) for c in channels]))
         longest = min(self.context[1], origin)
         start = origin - dice.log_between(min(max(self.context[0], horizon), longest), longest)
 
         histories = [record.window(channel, start, origin) for channel in channels]
-        past, future = self._covariates(record, start, origin, horizon, dice)
+        is_alone = len(record.channels) == 1
+        past, future = ([], []) if is_alone else self._covariates(record, start, origin, horizon, dice)
         inputs = [*histories, *past, *future]
         outputs = [record.window(channel, origin, origin + horizon) for channel in channels]
         for index, target in enumerate(outputs):
