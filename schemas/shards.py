@@ -151,7 +151,7 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
         _unnest(values, series.field(name)) if name == "values" else _listed(series.field(name))
         for name in _SERIES.names
     ]
-    built = {
+    built: dict[str, Any] = {
         "messages": _unnest(list(turns), batch["messages"]),
         "series": _unnest(list(map(Series, *fields)), batch["series"]),
         "meta": map(json.loads, _listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),

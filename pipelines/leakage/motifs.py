@@ -78,7 +78,7 @@ class Changes:
         sizes = _runs(self.sizes, starts, MOTIF).T.copy()  # NumPy is slow along short rows
         sizes /= np.maximum(sizes.max(axis=0), -sizes.min(axis=0)) * np.sign(sizes[0])
         sizes *= 126
-        return np.rint(sizes, out=sizes).astype(np.int8).T
+        return np.asarray(np.rint(sizes, out=sizes).T, np.int8)
 
 
 def _runs(values: NDArray[Any], starts: Indexes, length: int) -> NDArray[Any]:
