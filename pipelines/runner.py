@@ -28,6 +28,7 @@ ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take a hold-out's index for a leak
 _HEAD_START = 256  # jobs that the workers get on with while Beam is imported
 
 
@@ -62,7 +63,7 @@ class Cores:
         """One job needs no second process."""
         if self._pool is None and min(self._workers, jobs) > 1:
             self._pool = loky.ProcessPoolExecutor(
-                self._workers, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD
+                self._workers, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD | _NO_RESTARTS
             )
 
     def submit(self, job: Job, part: Part, workspace: Workspace) -> None:
