@@ -22,7 +22,7 @@ SAMPLES = {
     "psm": ("psm", F1),
 }
 FEW_WINDOWS = {"length": 128, "calibration": 128, "limit": 4}
-# About ten minutes of one core for a backbone of 135M weights.
+# About six minutes of one core for a backbone of 135M weights.
 BRIEF = {
     "gift_eval": {"limit": 180},
     "context_is_key": {"limit": 20},

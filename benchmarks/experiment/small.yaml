@@ -1,4 +1,4 @@
-# `small`, cut to a quarter of an hour of one core.
+# `small`, cut to about ten minutes of one core.
 base: small
 stages:
   codec: {tokens: 200k, batch_tokens: 256, learning_rate: 2.0e-3}
