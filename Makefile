@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo install test test-slow lint wheel-check
 
@@ -11,11 +12,11 @@ demo: .venv/base
 install: .venv/base
 
 test: .venv/test
-	$(BIN)/pytest -q -m "not slow"
+	$(PYTEST) -m "not slow"
 
 # These start servers and processes, and download a small language model and TimesFM.
 test-slow: .venv/all
-	$(BIN)/pytest -q -rs -m slow
+	$(PYTEST) -m slow -rsf --durations 10
 
 lint: .venv/test
 	$(BIN)/ruff check .

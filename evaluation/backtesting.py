@@ -104,12 +104,27 @@ def backtest(
     names = [models] if isinstance(models, str) or not isinstance(models, Sequence) else dict.fromkeys(models)
     if not (forecasters := list(map(load_forecaster, names))):  # all first, so that a misspelt name costs no time
         raise UserError("name at least one model.")
+    for forecaster in forecasters:
+        _require_unseen(forecaster, cases)
     scores = []
     for forecaster in forecasters:
         own = [mode for mode in dict.fromkeys(settings.modes) if mode != "prompt" or forecaster.reads_covariates]
         scores += _scores(forecaster.name, problems.forecasts(forecaster, own or settings.modes, progress), settings)
     targets = sum(channel.role == "target" for record in records for channel in record.channels)
     return Backtest(scores, problems.series, targets * windows - len(cases))
+
+
+def _require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
+    """A checkpoint is not fitted anew at each origin, so it may know a window by heart."""
+    stages = forecaster.history.stages if forecaster.history else ()
+    trained_on = {dataset for stage in stages for dataset in stage.corpus.datasets}
+    for record, history in cases:
+        if record.dataset in trained_on and record.cuts and len(history.values) < record.cuts[0]:
+            raise UserError(
+                f"{forecaster.name} was trained on {record.dataset!r}, and the windows reach into its training split. "
+                "Lower --windows or --horizon. If its recipe had another split, give that with -o split=[...]; "
+                "if this is another table, rename it with -o name=..."
+            )
 
 
 def truth_of(forecast: Forecast) -> Floats:

@@ -17,7 +17,7 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
     if predictor.history is None:
         if corpus is not None:
             raise UserError(f"--corpus names what a checkpoint was trained on, and {predictor.name} is none.")
-        if predictor.identity is None or not predictor.is_pretrained:
+        if not predictor.is_pretrained:
             return Overlap(found=False, basis="A baseline is trained on no corpus.")
         return Overlap(found=None, basis="What this model was trained on is not known.")
     trained = {stage.corpus.sha256: stage.corpus for stage in predictor.history.stages}

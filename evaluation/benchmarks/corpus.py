@@ -11,7 +11,7 @@ import numpy as np
 
 from tsllm.evaluation import answers
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, accuracy, judged, ratio
-from tsllm.evaluation.forecast_errors import season_of, stand_in
+from tsllm.evaluation.forecast_errors import stand_in
 from tsllm.evaluation.queries import (
     Continuation,
     Passage,
@@ -23,6 +23,7 @@ from tsllm.evaluation.queries import (
     blanked,
     response_series,
 )
+from tsllm.model.forecasters.base import season_of
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import Example, Floats, Message

@@ -10,12 +10,12 @@ from tsllm.schemas.checkpoint import History
 
 class Predictor(ABC):
     takes: ClassVar[tuple[type, ...]]  # the kinds of query that it can answer
+    is_pretrained = True  # so it may have seen a benchmark's data
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.identity: str | None = None  # changes when its answers would; without one, a run keeps no journal
         self.history: History | None = None
-        self.is_pretrained = True  # matters only with an identity
         self.is_third_party = False
 
     @abstractmethod

@@ -41,6 +41,7 @@ class Majority(Predictor):
     """The commonest answer of the training split that is on offer, or else the first option."""
 
     takes = (Question,)
+    is_pretrained = False
 
     def predict(self, queries: Sequence[Question]) -> list[str | None]:
         return [
@@ -53,6 +54,7 @@ class NearestNeighbour(Predictor):
     """The label of the nearest training case, by Euclidean distance over all channels."""
 
     takes = (Question,)
+    is_pretrained = False
 
     def predict(self, queries: Sequence[Question]) -> list[str]:
         labels = []

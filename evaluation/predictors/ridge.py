@@ -21,6 +21,7 @@ class Ridge(Predictor):
     """From a window to what follows, both less the window's last value. Fitted on each series' training split."""
 
     takes = (Rolling,)
+    is_pretrained = False
 
     def predict(self, queries: Sequence[Rolling]) -> list[list[Estimate]]:
         estimates = []

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from tsllm.model.forecasts import Estimate
+from tsllm.schemas.checkpoint import History
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
@@ -71,6 +72,7 @@ class Forecaster(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.identity: str | None = None  # changes when its forecasts would; lets `tsllm eval` resume
+        self.history: History | None = None  # of a model that `tsllm train` wrote
 
     @abstractmethod
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:

@@ -25,6 +25,7 @@ class Checkpoint(Forecaster):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._model = load_finetuned(name)
+        self.history = self._model.history
 
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
         prompts = [forecast_prompt(one.record, one.history, one.horizon, one.context) for one in problems]

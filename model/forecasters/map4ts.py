@@ -15,6 +15,7 @@ class Map4tsCheckpoint(Forecaster):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._model = Map4ts.from_pretrained(name)
+        self.history = self._model.history
 
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
         return [Estimate(values) for values in self._model.forecast(problems)]

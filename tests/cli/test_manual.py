@@ -17,7 +17,7 @@ BRIEFLY = [f"--set=stages.{stage}.tokens=2000" for stage in ("codec", "align", "
 def write_sales(path):
     """Three items in the layout of the tutorial's table."""
     rng, items = np.random.default_rng(0), ["B1_1", "B1_2", "B2_1"]
-    promotions = rng.integers(2, size=(500, 3))
+    promotions = rng.integers(2, size=(700, 3))
     cells = np.hstack([rng.poisson(4 + 3 * promotions), promotions])
     header = ["DATE", *(f"{kind}_{item}" for kind in ("QTY", "PROMO") for item in items)]
     rows = [[np.datetime64("2020-01-01") + day, *row] for day, row in enumerate(cells)]
@@ -43,4 +43,4 @@ def test_the_commands_lead_from_a_table_to_a_forecast(page, tmp_path, tokenizer,
     assert {"build", "report", "train", "forecast"} <= printed.keys()
     assert (tmp_path / "corpus/report.html").exists()
     rows = printed["forecast"].splitlines()
-    assert rows[0].startswith("item,series,step,time,forecast,q0.1") and ",28,2021-06-11," in rows[-1]
+    assert rows[0].startswith("item,series,step,time,forecast,q0.1") and ",28,2021-12-28," in rows[-1]

@@ -1,5 +1,7 @@
 import csv
 import io
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -71,6 +73,21 @@ def test_a_forecaster_of_ones_own_is_scored_on_its_context(tmp_path):
     )
     whole, recent = (evaluate("gift_eval", tmp_path, "forecasting_support:Level", context=n) for n in (1024, 10))
     assert whole.metrics["mae"] > 50 and recent.metrics.get("mae", 0) == 0
+
+
+def test_a_model_is_not_tested_on_the_steps_that_it_was_trained_on():
+    model, record = Level(), replace(shop(steps=100), cuts=(80, 90))
+    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=SimpleNamespace(datasets=["shop"]))])
+    assert backtest([record], model, 5, windows=4).scores
+    assert backtest([replace(record, dataset="other")], model, 5, windows=5).scores
+    with pytest.raises(UserError, match="reach into its training split"):
+        backtest([record], model, 5, windows=5)
+
+
+def test_what_a_users_model_was_trained_on_is_not_known(tmp_path):
+    write_gift(tmp_path / "m4_yearly", [np.arange(40.0)], "A")
+    assert evaluate("gift_eval", tmp_path, "forecasting_support:Level").overlap.found is None
+    assert evaluate("gift_eval", tmp_path, "naive").overlap.found is False
 
 
 def test_a_statistical_model_is_scored_and_has_no_corpus(tmp_path):

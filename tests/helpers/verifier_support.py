@@ -51,7 +51,7 @@ def subjects():
     macro = macrodata.load_pandas().data[-80:]
     records = [
         _record("nile", datetime(1871, 1, 1), "Y", Channel("volume", nile.load_pandas().data["volume"])),
-        _record("sun", datetime(1889, 1, 1), "Y", Channel("sunspots", sunspots.load_pandas().endog[-120:])),
+        _record("sun", datetime(1889, 1, 1), "Y", Channel("sunspots", sunspots.load_pandas().endog.iloc[-120:])),
         _record("load", datetime(2021, 3, 1), "h", Channel("demand", load.round(1), "MW")),
         _record("sales", datetime(2023, 1, 1), "D", Channel("sales", sales.round())),
         _record(
