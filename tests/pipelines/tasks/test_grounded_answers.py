@@ -117,11 +117,10 @@ def guessing_scores(found):
         pytest.param("true_false", 2000, 5, marks=pytest.mark.slow),
     ],
 )
-def test_guessing_without_the_series_scores_no_better_than_chance(family, form, count, points, record_property):
+def test_guessing_without_the_series_scores_no_better_than_chance(family, form, count, points):
     found = generated(count * 9 // 8, families=family, forms=form, turns=1)[:count]
     chance = np.mean([1 / len(example.meta["options"]) for example in found])
     excess = {name: 100 * (score - chance) for name, score in guessing_scores(found).items()}
-    record_property("excess", excess)
 
     assert len(found) == count
     assert max(excess.values()) <= points, excess
