@@ -27,7 +27,7 @@ class _Queue:
 
     def __init__(self, client: Client, halt: Halt) -> None:
         self.client, self._halt = client, halt
-        threads = 2 * client.concurrency
+        threads = client.concurrency + client.concurrency // 4 + 1
         self._threads = ThreadPoolExecutor(threads, f"teacher-{client.teacher.name}")
         self._room = threading.Semaphore(2 * threads)
 

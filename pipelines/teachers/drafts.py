@@ -1,6 +1,5 @@
 """An example that waits for a teacher's words."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -10,9 +9,6 @@ from tsllm.pipelines.teachers.options import Teacher
 from tsllm.pipelines.teachers.verifier import Evidence, Verdict, tidy, verify
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import TeacherWork
-
-# Replies come in bursts. Checked all at once, they would crowd out the threads that send the next requests.
-_checking = threading.Lock()
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -74,9 +70,8 @@ def complete(draft: Draft, client: Client) -> Outcome:
     outcome = Outcome(draft.teacher)
     for attempt in range(1, draft.attempts + 1):
         reply = client.ask(draft.request, attempt)
-        with _checking:
-            words = tidy(reply.text)
-            verdict = verify(words, draft.evidence) if reply.ending == "complete" else Verdict(reply.ending)
+        words = tidy(reply.text)
+        verdict = verify(words, draft.evidence) if reply.ending == "complete" else Verdict(reply.ending)
         if verdict.fault is None and verdict.claims < draft.least_claims:
             verdict = Verdict("too few checked claims", verdict.claims)
         outcome.tries.append((reply, verdict))
