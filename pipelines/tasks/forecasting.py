@@ -100,8 +100,7 @@ class Forecasting(Task):
         start = origin - dice.log_between(min(max(self.context[0], horizon), longest), longest)
 
         histories = [record.window(channel, start, origin) for channel in channels]
-        is_alone = len(record.channels) == 1
-        past, future = ([], []) if is_alone else self._covariates(record, start, origin, horizon, dice)
+        past, future = self._covariates(record, start, origin, horizon, dice)
         inputs = [*histories, *past, *future]
         outputs = [record.window(channel, origin, origin + horizon) for channel in channels]
         for index, target in enumerate(outputs):
@@ -111,6 +110,8 @@ class Forecasting(Task):
     def _covariates(
         self, record: Record, start: int, origin: int, horizon: int, dice: Dice
     ) -> tuple[list[Series], list[Series]]:
+        if len(record.channels) == 1:  # the commonest case, on the build's hottest path
+            return [], []
         offered = [c for c in record.channels if c.role != "target" and observed(c.values[start:origin])]
         past, future = [], []
         for channel in dice.subset(offered, self.covariates):
