@@ -1,6 +1,5 @@
 """A teacher's report on a record: as the answer, or as the context of a forecast."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -93,18 +92,19 @@ class Report(TeacherTask):
             _known_in_advance(record).labels if self.use == "context" else record.labels or record.report
         )
         is_described |= is_ecg(record) and bool(record.report or record.facts.get("statements"))
-        steps = np.unique([step for step, _ in record.texts]).astype(np.int64)
+        # A text is known with the value of its step, so a window that it may describe ends just after that step.
+        stops = np.unique([step + 1 for step, _ in record.texts if span.start <= step < span.stop]).astype(np.int64)
         count = len(self._styles)
-        if self.use == "context" and (is_described or len(steps)):
+        if self.use == "context" and (is_described or len(stops)):
             groups = self._forecasting.candidates(record, span)
             if is_described:
                 return [replace(group, usual=min(count, len(group.positions))) for group in groups]
-            found = [(group, steps[np.isin(steps, group.positions)]) for group in groups]
+            found = [(group, stops[np.isin(stops, group.positions)]) for group in groups]
             groups = [replace(group, positions=at, usual=len(at)) for group, at in found if len(at)]
-        elif record.split is not None and (is_described or len(steps)):
+        elif record.split is not None and (is_described or len(stops)):
             groups = [Candidates(range(count), count, whole_case(record))]
         else:
-            stops = steps[(steps >= span.start + self.context[0]) & (steps <= span.stop)]
+            stops = stops[stops >= span.start + self.context[0]]
             channels = targets(record)[:_MOST_CHANNELS]
             groups = [Candidates(stops, len(stops), self.context[0] * len(channels), channels)] if len(stops) else []
         if not groups:
@@ -127,7 +127,7 @@ class Report(TeacherTask):
         def write(report: str, meta: dict[str, Any]) -> Example:
             return kit.example("report", fields, Dice(dice.name), inputs=series, answer=[report], **meta)
 
-        return self._commission(record, series, style, write, dice, kit)
+        return self._commission(record, span, series, style, write, dice, kit)
 
     def _as_context(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
         plain = Kit({"forecasting": builtin_wordings("forecasting")[:1]}, kit.max_tokens)
@@ -136,6 +136,7 @@ class Report(TeacherTask):
         histories, outputs = forecast.series[:half], forecast.series[half:]
         sizes = {name: forecast.meta[name] for name in ("context", "horizon")}
         fields = forecast_fields(record, histories, sizes["horizon"], [], []) | {"attributes": record.attributes}
+        style = dice.choice(self._styles)
 
         def write(report: str, meta: dict[str, Any]) -> Example:
             example = kit.example(
@@ -150,11 +151,12 @@ class Report(TeacherTask):
             example.task = "contextual_forecasting"
             return example
 
-        return self._commission(_known_in_advance(record), histories, dice.choice(self._styles), write, dice, kit)
+        return self._commission(_known_in_advance(record), span, histories, style, write, dice, kit)
 
     def _commission(
         self,
         record: Record,
+        span: Span,
         series: Sequence[Series],
         style: str,
         write: Callable[[str, dict[str, Any]], Example],
@@ -171,7 +173,7 @@ class Report(TeacherTask):
             raise Drop("too many missing values")
         measured = [] if ecg else sound
         tracks, rates = measure(measured), heart_rates(record, start, stop) if ecg else ()
-        notes = _notes(record, 0 if record.split else start, stop)
+        notes = _notes(record, 0 if record.split else max(start, span.start), stop)
         numbers = teacher.show == "numbers" and sum(len(one.values) for one in measured) <= _MOST_NUMBERS
         fields = _fields(record, series) | self.shown(record, measured, tracks, numbers) | _findings(record)
         fields |= {"instruction": instruction, "ecg": ecg, "notes": notes}
@@ -201,10 +203,8 @@ def _findings(record: Record) -> Fields:
 
 
 def _notes(record: Record, start: int, stop: int) -> list[str]:
-    """The latest texts that became known from step `start` on, and before step `stop` was."""
-    texts = sorted(record.texts, key=lambda text: text[0])
-    steps = [step for step, _ in texts]
-    known = texts[bisect_left(steps, start) : bisect_right(steps, stop)]
+    """The latest texts that became known at these steps. One at `stop` itself may tell that step's value."""
+    known = sorted((text for text in record.texts if start <= text[0] < stop), key=lambda text: text[0])
     return [" ".join(text.split())[:_NOTE_LENGTH] for _, text in known[-_MOST_NOTES:]]
 
 

@@ -20,10 +20,10 @@ from support import examples, part, text_of
 from verifier_support import heartbeats, subjects
 
 
-def drafts(task, record, count=1, max_tokens=4096, **teacher):
+def drafts(task, record, count=1, max_tokens=4096, split=0, **teacher):
     task = task.with_teachers([{"name": "a", "kind": "openai", "model": "m", **teacher}], About("", ""))
     kit = Kit({name: task.wordings(name) for name in task.prompts()}, max_tokens)
-    span = record.spans()[0]
+    span = record.spans()[split]
     group = task.candidates(record, span)[0]
     dice = [Dice(str(number)) for number in range(count)]
     return [task.make(record, span, group, int(own.choice(group.positions)), own, kit) for own in dice]
@@ -137,13 +137,15 @@ def test_a_report_as_context_stays_text_and_knows_nothing_of_the_horizon():
 
 
 @pytest.mark.parametrize("use", ["target", "context"])
-def test_a_report_on_a_series_with_texts_uses_only_those_known_by_its_end(use):
-    texts = tuple((step, f"news of step {step}") for step in range(10, 168, 10))
-    record = replace(subjects()["load"], split=None, cuts=(140, 150), texts=texts)
-    for draft in drafts(Report(use=use), record, 10):
-        stop = draft.series[0].offset + len(draft.series[0].values)
+@pytest.mark.parametrize("split", [0, 1])
+def test_a_report_on_a_series_with_texts_uses_only_those_of_its_own_steps_and_split(use, split):
+    texts = tuple((step, f"news of step {step}") for step in range(0, 168, 10))
+    record = replace(subjects()["load"], split=None, cuts=(80, 150), texts=texts)
+    span = record.spans()[split]
+    for draft in drafts(Report(use=use), record, 20, split=split):
+        last = draft.series[0].offset + len(draft.series[0].values) - 1
         told = [step for step, text in texts if f'"{text}"' in draft.request.prompt]
-        assert max(told) == stop <= 140
+        assert span.start <= min(told) and max(told) == last < span.stop
         assert "news" not in text_of(draft, "user")
     with pytest.raises(Drop, match="no label, report or text"):
         drafts(Report(use=use), subjects()["load"])
