@@ -43,7 +43,7 @@ def build(
     inputs = [_inputs(part, corpus) for part in loaded.readers]
     tokenizer = fetch_tokenizer(loaded.tokenizer)
 
-    with file_errors(f"write to {corpus}"), Folder.claim(corpus, sole_writer=not beam_options) as folder:
+    with file_errors(f"write to {corpus}"), Folder.claim(corpus, units_run_once=not beam_options) as folder:
         workspace = folder.workspace
         with closing(Runner(loaded.readers, workspace, workers, beam_options, progress)) as runner:
             stages = Stages(workspace, runner)

@@ -1,5 +1,6 @@
 """The output folder: whose files it holds, which work in it is finished, and the switch to a new corpus."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,19 +14,22 @@ from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.card import CARD_NAME, is_unedited, write_card
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.manifest import MANIFEST_NAME, REPORT_NAME, Manifest, Shard, Unit
-from tsllm.schemas.storage import is_local, move, open_durably, remove
+from tsllm.schemas.storage import is_local, list_files, move, open_durably, remove
+
+_OWNER_NAME = "owner"
 
 
 class Folder:
-    def __init__(self, corpus: UPath, sole_writer: bool = False) -> None:
+    def __init__(self, corpus: UPath, owner: bytes = b"", units_run_once: bool = False) -> None:
         """Refuses a folder that holds anything that no build wrote."""
         if corpus.is_file():
             raise UserError(f"{corpus} is a file. Give a new or empty folder.")
         previous = Manifest.read(corpus) if (corpus / MANIFEST_NAME).exists() else None
         # Shards go straight into place only where they spoil no corpus, and no unit can run twice at once.
-        self.workspace = Workspace(corpus, staging=not (previous is None and sole_writer and is_local(corpus)))
+        self.workspace = Workspace(corpus, staging=not (previous is None and units_run_once and is_local(corpus)))
         self._previous = previous
         self._corpus = corpus
+        self._owner = owner
         self._units = {unit.fingerprint: unit for part in previous.parts for unit in part.units} if previous else {}
         self.collect_receipts(sorted(self.workspace.keys("units") - self._units.keys()))
         if foreign := foreign_files(corpus, self._shard_paths()):
@@ -40,8 +44,10 @@ class Folder:
 
     @classmethod
     @contextmanager
-    def claim(cls, corpus: UPath, *, sole_writer: bool) -> Iterator["Folder"]:
-        """On a disk, one build at a time. A killed build holds no lock."""
+    def claim(cls, corpus: UPath, *, units_run_once: bool) -> Iterator["Folder"]:
+        """On a disk, a second build is turned away. A bucket has no lock that ends when its holder is killed, so
+        there the later build takes over, and the earlier one may no longer commit.
+        """
         with ExitStack() as stack:
             workspace = Workspace(corpus)
             if not workspace.root.exists():
@@ -54,7 +60,9 @@ class Folder:
                     raise UserError(f"Another build is writing to {corpus}. Wait for it, or stop it.") from None
                 workspace.keep_only("scratch", [])
                 stack.callback(workspace.keep_only, "scratch", [])
-            yield cls(corpus, sole_writer)
+            owner = uuid.uuid4().hex.encode()
+            (workspace.root / _OWNER_NAME).write_bytes(owner)
+            yield cls(corpus, owner, units_run_once)
 
     def collect_receipts(self, keys: Sequence[str]) -> None:
         for key, receipt in zip(keys, self.workspace.get_many("units", keys), strict=True):
@@ -86,6 +94,7 @@ class Folder:
             for name, draft in drafts.items():
                 with open_durably(draft) as file:
                     file.write(texts[name].encode())
+            self._require_ownership()
             self._bring_in(manifest.shards)
             stale = [corpus / path for path in self._shard_paths() - {shard.path for shard in manifest.shards}]
             remove(stale)
@@ -97,11 +106,19 @@ class Folder:
                     folder.parent.rmdir()
             for name, draft in drafts.items():
                 move(draft, corpus / name)
+        self._require_ownership()  # a build that began meanwhile needs its own shards and receipts
         workspace.keep_only("staged", [])
         workspace.keep_only("units", [unit.fingerprint for part in manifest.parts for unit in part.units])
 
+    def _require_ownership(self) -> None:
+        self._corpus.fs.invalidate_cache()
+        if (self.workspace.root / _OWNER_NAME).read_bytes() != self._owner:
+            raise UserError(f"Another build has taken over {self._corpus}. When it has ended, build again if need be.")
+
     def _bring_in(self, shards: Sequence[Shard]) -> None:
-        staged = self.workspace.keys("staged")
+        staged, placed = self.workspace.keys("staged"), set(list_files(self._corpus))
+        if lost := [s.path for s in shards if s.path not in placed and self.workspace.staged(s).name not in staged]:
+            raise UserError(f"Shards were removed during the build ({listing(lost, 2)}). Run it again.")
         moves = [(self.workspace.staged(shard), self._corpus / shard.path) for shard in shards]
         moves = [(waiting, place) for waiting, place in moves if waiting.name in staged]
         if not is_local(self._corpus):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tsllm import pipelines
+from tsllm.pipelines.folder import Folder
 from tsllm.pipelines.remote.shipping import code_checksum, write_wheel
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
@@ -180,3 +181,42 @@ def test_a_bucket_that_does_not_exist_is_a_message(s3, tokenizer):
     with pytest.raises(UserError, match=r"s3://no-such-bucket/corpus.*bucket does not exist"):
         pipelines.build({"tokenizer": tokenizer, "parts": [synthetic("one")]}, "s3://no-such-bucket/corpus")
     assert not s3.exists("no-such-bucket")
+
+
+@pytest.fixture
+def build_in_bucket(bucket, tokenizer):
+    def run(*names):
+        recipe = {"tokenizer": tokenizer, "parts": [synthetic(name) for name in names]}
+        return pipelines.build(recipe, bucket / "corpus", workers=1, progress=False)
+
+    return run
+
+
+def before_the_next_commit(monkeypatch, action):
+    usual = Folder.commit
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(Folder, "commit", usual)
+        action()
+        return usual(*arguments)
+
+    monkeypatch.setattr(Folder, "commit", interrupted)
+
+
+def test_of_two_builds_at_once_in_a_bucket_the_later_one_makes_the_corpus(bucket, build_in_bucket, monkeypatch):
+    build_in_bucket("old")
+    before_the_next_commit(monkeypatch, lambda: build_in_bucket("later"))
+    with pytest.raises(UserError, match="Another build has taken over"):
+        build_in_bucket("earlier")
+    assert [one.name for one in Manifest.read(bucket / "corpus").parts] == ["later"]
+    assert pipelines.verify(bucket / "corpus") == []
+
+
+def test_a_build_lists_no_shard_that_another_has_removed(bucket, build_in_bucket, monkeypatch):
+    """The other build had begun its switch before this one started."""
+    shard = bucket / "corpus" / build_in_bucket("old").shards[0].path
+    before_the_next_commit(monkeypatch, shard.unlink)
+    with pytest.raises(UserError, match="removed during the build"):
+        build_in_bucket("old", "new")
+    build_in_bucket("old", "new")
+    assert pipelines.verify(bucket / "corpus") == []
