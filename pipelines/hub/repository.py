@@ -15,9 +15,10 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
+from tsllm.pipelines.folder import UNFINISHED_CARD
 from tsllm.pipelines.hub.patience import patiently
 from tsllm.pipelines.hub.release import File, Kind, Release
-from tsllm.schemas.card import CARD_NAME, after_seal, seal
+from tsllm.schemas.card import CARD_NAME, after_seal
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.storage import is_local
 
@@ -26,14 +27,6 @@ log = logging.getLogger("tsllm")
 COMMIT_FILES = 250  # a larger commit can outlast the Hub's time limit
 _BATCH_BYTES = 512 << 20  # files from a bucket pass through memory
 _NAME = re.compile(r"(?!.*(--|\.\.|\.git$))\w([\w.-]*\w)?/\w([\w.-]{0,94}\w)?", re.ASCII)
-# Its pattern matches nothing, so `load_dataset` fails instead of loading half a corpus.
-_UNFINISHED_CARD = seal(
-    [
-        *("---", "viewer: false", "configs:", "- config_name: unfinished", "  data_files: upload-unfinished/*", "---"),
-        "",
-        "An upload is under way or was interrupted. `tsllm publish` finishes it.",
-    ]
-)
 
 
 @dataclass(frozen=True)
@@ -145,9 +138,9 @@ class Repository:
             return True
         outdated = [release.index.path, *stale, *(file.path for file in changed)]
         if leaving := [path for path in outdated if path in self._there]:
-            self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], _UNFINISHED_CARD + users_text)
+            self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], UNFINISHED_CARD + users_text)
         else:
-            self._commit("Add shards", changed[:COMMIT_FILES], [], _UNFINISHED_CARD + users_text)
+            self._commit("Add shards", changed[:COMMIT_FILES], [], UNFINISHED_CARD + users_text)
         return False
 
     def _commit(self, message: str, files: Sequence[File], leaving: Sequence[str], card: str) -> None:

@@ -220,3 +220,20 @@ def test_a_build_lists_no_shard_that_another_has_removed(bucket, build_in_bucket
         build_in_bucket("old", "new")
     build_in_bucket("old", "new")
     assert pipelines.verify(bucket / "corpus") == []
+
+
+def test_a_switch_that_broke_off_does_not_load_as_a_mix_of_two_builds(bucket, build_in_bucket, monkeypatch, tmp_path):
+    import datasets
+
+    def drop_the_connection(files):
+        raise ConnectionError
+
+    build_in_bucket("old")
+    with monkeypatch.context() as patch, pytest.raises(UserError):
+        patch.setattr("tsllm.pipelines.folder.remove", drop_the_connection)
+        build_in_bucket("old", "new")
+    bucket.fs.get((bucket / "corpus").path, str(tmp_path / "copy"), recursive=True)
+    with pytest.raises(FileNotFoundError):
+        datasets.load_dataset(str(tmp_path / "copy"), cache_dir=str(tmp_path / "cache"))
+    build_in_bucket("old", "new")
+    assert pipelines.verify(bucket / "corpus") == [] and "unfinished" not in (bucket / "corpus/README.md").read_text()
