@@ -49,17 +49,17 @@ class Repository:
         self._removed: set[str] = set()
         self._commits = 0
         self._due = 0  # bytes
+        self._users_text = ""  # below the card's last line
 
     def send(self, release: Release, *, public: bool, replace_card: bool) -> Published:
         patiently(partial(self._open, public), self._name)
-        patiently(self._look, self._name)
-        users_text = self._claim(release, replace_card)
+        patiently(partial(self._look, release, replace_card), self._name)
         changed = [file for file in release.files if not (isinstance(file.content, bytes) or self._has(file))]
         self._due = sum(file.size for file in changed)
         # Where a build is already there, it stays usable until every byte of the new one has arrived.
         if release.index.path in self._there:
             self._upload(changed)
-        while not patiently(partial(self._advance, release, users_text), self._name):
+        while not patiently(partial(self._advance, release, replace_card), self._name):
             pass
         url = f"{self._api.endpoint}/{'datasets/' if self._kind == 'dataset' else ''}{self._name}"
         return Published(url, len(self._added), len(self._removed - self._added), self._commits)
@@ -84,14 +84,16 @@ class Repository:
         if not public and not info.private:
             raise UserError(f"{self._name} is public. Add `--public` to publish there, or name another repository.")
 
-    def _look(self) -> None:
+    def _look(self, release: Release, replace_card: bool) -> None:
+        """Afresh after anyone else's commit, since an upload can take hours."""
         head = self._info().sha
         if head != self._head:
             tree = self._api.list_repo_tree(self._name, repo_type=self._kind, revision=head, recursive=True)
             self._there = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
+            self._users_text = self._claim(release, head, replace_card)
             self._head = head
 
-    def _claim(self, release: Release, replace_card: bool) -> str:
+    def _claim(self, release: Release, head: str | None, replace_card: bool) -> str:
         """Refuses a repository in which something of the user's would be lost. Returns their part of the card."""
         ours = {file.path for file in (*release.files, release.index)}
         others = [path for path in self._there if path not in ours and not release.is_stale(path)]
@@ -99,19 +101,19 @@ class Repository:
             raise UserError(
                 f"{self._name} holds data that no build wrote ({listing(in_the_way, 3)}). Remove it there."
             )
-        users_text = after_seal(patiently(self._card, self._name)) if CARD_NAME in self._there else None
+        users_text = after_seal(self._card(head)) if CARD_NAME in self._there else None
         at_risk = sorted(self._there.keys() & {CARD_NAME, *ours})
         if users_text is None and at_risk and not replace_card:
             raise UserError(
                 f"{self._name} has a card that was edited, or none of tsllm's, and publishing would replace "
-                f"{listing(at_risk, 3)}.\nAdd `--replace-card` to go ahead. Text below a card's last line is kept."
+                f"{listing(at_risk, 3)}.\nSave what you wrote there, and add `--replace-card`."
             )
         return users_text or ""
 
-    def _card(self) -> str:
+    def _card(self, head: str | None) -> str:
         with tempfile.TemporaryDirectory() as folder:
             file = self._api.hf_hub_download(
-                self._name, CARD_NAME, repo_type=self._kind, revision=self._head, cache_dir=folder
+                self._name, CARD_NAME, repo_type=self._kind, revision=head, cache_dir=folder
             )
             return Path(file).read_bytes().decode(errors="replace")
 
@@ -124,27 +126,27 @@ class Repository:
         algorithm = "sha1" if len(there.blob_id) == 40 else "sha256"
         return there.blob_id == hashlib.new(algorithm, b"blob %d\0" % file.size + file.read()).hexdigest()
 
-    def _advance(self, release: Release, users_text: str) -> bool:
+    def _advance(self, release: Release, replace_card: bool) -> bool:
         """Make the next commit, and say whether it was the last. It starts from what is there, so it may be repeated.
 
         A change too large for one commit first withdraws the index and the old files, and then adds the new ones.
         """
-        self._look()
+        self._look(release, replace_card)
         wanted = {file.path for file in release.files}
         stale = [path for path in self._there if path not in wanted and release.is_stale(path)]
         changed = [file for file in release.files if not self._has(file)]
         if len(stale) + len(changed) <= COMMIT_FILES:
-            self._commit(release.summary, [*changed, release.index], stale, release.card + users_text)
+            self._commit(release.summary, [*changed, release.index], stale, release.card)
             return True
         outdated = [release.index.path, *stale, *(file.path for file in changed)]
         if leaving := [path for path in outdated if path in self._there]:
-            self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], UNFINISHED_CARD + users_text)
+            self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], UNFINISHED_CARD)
         else:
-            self._commit("Add shards", changed[:COMMIT_FILES], [], UNFINISHED_CARD + users_text)
+            self._commit("Add shards", changed[:COMMIT_FILES], [], UNFINISHED_CARD)
         return False
 
     def _commit(self, message: str, files: Sequence[File], leaving: Sequence[str], card: str) -> None:
-        arriving = [file for file in (*files, File.of_text(CARD_NAME, card)) if not self._has(file)]
+        arriving = [file for file in (*files, File.of_text(CARD_NAME, card + self._users_text)) if not self._has(file)]
         if not arriving and not leaving:
             return
         self._upload([file for file in arriving if not isinstance(file.content, bytes)])

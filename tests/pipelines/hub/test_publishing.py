@@ -190,6 +190,19 @@ def test_what_the_user_added_on_the_hub_is_kept(hub, build, corpus):
     assert repo.files["LICENSE"] == b"Ours" and shards_in(repo.files) == local_shards(corpus)
 
 
+def test_what_the_user_adds_to_the_card_during_an_upload_is_kept(hub, build, corpus):
+    pipelines.publish(corpus, REPO)
+    repo = hub.repos["dataset", REPO]
+
+    def edit(route):
+        if route == "put" and b"Our notes" not in repo.files["README.md"]:
+            repo.write("README.md", repo.files["README.md"] + b"Our notes")
+
+    hub.fault = edit
+    pipelines.publish(build(synthetic("first", 20)), REPO)
+    assert repo.files["README.md"].endswith(b"-->\nOur notes") and shards_in(repo.files) == local_shards(corpus)
+
+
 def test_someone_elses_card_is_replaced_only_on_request(hub, corpus):
     repo = hub.repos["dataset", REPO] = Repo(True)
     repo.write("README.md", b"# Another dataset")
