@@ -29,7 +29,7 @@ class Map4tsCheckpoint(Predictor):
     def predict(self, queries: Sequence[Continuation]) -> list[list[Estimate] | None]:
         """A series with no value in the model's window gets no answer."""
         asked = [_problems(query) for query in queries]
-        solvable = [one for own in asked for one in own if not np.isnan(one.values[-self._model.window :]).all()]
+        solvable = [one for own in asked for one in own if not np.isnan(self._model.steps_read(one)).all()]
         solved = dict(zip(solvable, self._model.forecast(solvable), strict=True))
         return [[Estimate(solved[one]) for one in own] if all(one in solved for one in own) else None for own in asked]
 

@@ -52,19 +52,21 @@ class Map4ts(Map4tsNetwork):
         files.save_model(folder, self)
 
     def prompts(self, problem: Problem) -> list[str]:
-        """A dataset that it was not trained on borrows the shapes of one with the same step, or else of the first."""
-        record = problem.record
+        record, guide = problem.record, self._guide(problem)
         about = record_fields(record, [record.window(problem.history, 0, 0)])
-        guide = max(self.guides, key=lambda guide: (guide.dataset == record.dataset, guide.every == about["every"]))
-        return list(guide.prompts(about, problem.values, min(guide.context, self.window), self.aspects).values())
+        return list(guide.prompts(about, problem.values, guide.context, self.aspects).values())
+
+    def steps_read(self, problem: Problem) -> Floats:
+        """No more than the dataset's examples had, since the network has not learnt what to do with more."""
+        return problem.values[-min(self._guide(problem).context, self.window) :]
 
     @torch.no_grad()
     def forecast(self, problems: Sequence[Problem], *, batch_size: int = 256) -> list[Floats]:
-        """The expected values. Beyond its own horizon, it goes on from its own forecasts."""
+        """The expected values. Beyond the horizon that it was trained for, it goes on from its own forecasts."""
         for problem in problems:
-            if np.isnan(problem.values[-self.window :]).all():
+            if np.isnan(recent := self.steps_read(problem)).all():
                 name = f"{problem.record.id}: {problem.history.name!r}"
-                raise UserError(f"{name} has no value in its last {self.window} steps. Leave it out.")
+                raise UserError(f"{name} has no value in its last {len(recent)} steps. Leave it out.")
         self.eval()
         made = [np.empty(0) for _ in problems]
         while unfinished := [i for i, problem in enumerate(problems) if len(made[i]) < problem.horizon]:
@@ -74,10 +76,17 @@ class Map4ts(Map4tsNetwork):
                     made[i] = np.append(made[i], values)
         return [values[: problem.horizon] for problem, values in zip(problems, made, strict=True)]
 
-    def _next(self, problems: Sequence[Problem]) -> Floats:
-        windows = Windows.of([one.values for one in problems], list(map(self.prompts, problems)), self.window)
+    def _next(self, problems: Sequence[Problem]) -> list[Floats]:
+        windows = Windows.of(list(map(self.steps_read, problems)), list(map(self.prompts, problems)), self.window)
         predicted = self.predict(windows.to(self.device)).double().cpu().numpy()
-        return np.asarray(windows.levels[:, None] + windows.spreads[:, None] * predicted)
+        rows = windows.levels[:, None] + windows.spreads[:, None] * predicted
+        return [row[: self._guide(problem).horizon] for problem, row in zip(problems, rows, strict=True)]
+
+    def _guide(self, problem: Problem) -> Guide:
+        """A dataset that it was not trained on borrows that of one with the same step, or else the first."""
+        record = problem.record
+        every = record.freq.words if record.freq else None
+        return max(self.guides, key=lambda guide: (guide.dataset == record.dataset, guide.every == every))
 
 
 def _after(problem: Problem, values: Floats) -> Problem:

@@ -96,6 +96,19 @@ def test_it_writes_the_prompts_of_its_corpus(run, corpus, table):
         assert model.prompts(problem) == [text.strip() for text in row.messages[0].parts[:4]]
 
 
+@pytest.mark.parametrize(("context", "horizon"), [(48, 12), (16, 4)])
+def test_a_network_of_other_lengths_than_a_datasets_forecasts_it_as_in_training(run, corpus, table, context, horizon):
+    """As in a corpus of hourly and weekly data, where the network has the longest context and horizon."""
+    model, rows = untrained(encoder="frozen", context=context, horizon=horizon), examples(corpus, "cycle")[:2]
+    model.guides = Map4ts.from_pretrained(run).guides
+    windows = learn(model, rows).prepare(rows[:1], None, training=False).inputs
+    trained = (windows.levels + windows.spreads * model.predict(windows).detach().numpy())[0, : LENGTHS["horizon"]]
+    (problem,) = problems_of(table, [rows[0].series[1].offset], horizon=12)
+    (values,) = model.forecast([problem])
+    np.testing.assert_allclose(values[: len(trained)], trained, rtol=1e-5)
+    assert np.diff(values).all()  # an output that was never trained gives the window's mean
+
+
 def test_it_transfers_to_another_dataset_at_another_level(run, tmp_path):
     other = write_cycle(tmp_path / "other.csv", level=-5000, seed=1)
     assert evaluate("long_horizon", other, run, progress=False, **LENGTHS).metrics["mse"] < 0.1
