@@ -64,7 +64,7 @@ class SeriesQuery:
 
 @dataclass(frozen=True, eq=False)
 class Continuation(SeriesQuery):
-    """Asks for the future of series. A forecaster needs only `histories`, `season` and `wanted`."""
+    """Asks for the future of series. A predictor needs only `histories`, `season` and `wanted`."""
 
     histories: Sequence[Floats] = ()  # whole, where the prompt may show only their end
     season: int = 1

@@ -38,7 +38,6 @@ def load_predictor(model: str, replies: UPath) -> Predictor:
         raise UserError(f"{model!r} is neither a model's folder nor a baseline. {suggest(model, PREDICTORS)}")
     require_extra("train")
     from tsllm.evaluation.predictors.checkpoint import Checkpoint
-    from tsllm.evaluation.predictors.map4ts import Map4tsCheckpoint
     from tsllm.model.loading import is_map4ts
 
-    return Map4tsCheckpoint(model) if is_map4ts(model) else Checkpoint(model)
+    return Forecasting(model) if is_map4ts(model) else Checkpoint(model)

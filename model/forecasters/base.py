@@ -67,6 +67,7 @@ class Forecaster(ABC):
 
     reads_covariates: ClassVar[bool] = False  # those of `Problem.record`, without a regression
     is_pretrained: ClassVar[bool] = True  # so it may have seen a benchmark's data
+    has_own_context: ClassVar[bool] = False  # so `long_horizon` gives it the whole history
     most_origins: ClassVar[int] = 64  # of one backcast
 
     def __init__(self, name: str) -> None:
@@ -77,6 +78,10 @@ class Forecaster(ABC):
     @abstractmethod
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
         """One for each problem, in order."""
+
+    def steps_read(self, problem: Problem) -> Floats:
+        """At least one of them has to be a value."""
+        return problem.values
 
     def backcast(self, problems: Sequence[Problem]) -> list[Backcast]:
         """The forecasts, and those that would have been made of the history, no further ahead than the horizon."""

@@ -29,6 +29,7 @@ from tsllm.templates.aspects import ASPECTS
 
 from map4ts_support import LENGTHS, MAP4TS, aspects_part, write_cycle
 from model_support import BACKBONES, PRESET, changed
+from scoring_support import write_gift
 from support import examples, part
 
 ALIGNMENTS = ("attention", "conv_joint", "conv_prompts_attention", "conv_joint_attention")
@@ -275,6 +276,11 @@ def test_tsllm_trains_on_the_same_shards_and_is_scored_with_their_prompts(build,
         for aspects in ((), ASPECTS)
     ]
     assert scores[0]["mse"] != scores[1]["mse"] and not scores[1]["unparsable"]
+
+
+def test_a_series_that_ends_in_a_long_gap_is_scored_on_its_last_value_as_for_any_forecaster(run, tmp_path):
+    data = write_gift(tmp_path / "m4_hourly", [np.r_[np.arange(100.0), np.full(30, np.nan), np.full(48, 101)]])
+    assert evaluate("gift_eval", data, run, progress=False).metrics["mae"] == pytest.approx(2)
 
 
 def test_it_is_scored_on_a_corpus_and_kept_from_what_it_cannot_do(run, corpus):
