@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from rich.console import Console
 from rich.progress import track
 
@@ -21,7 +22,7 @@ from tsllm.evaluation.journal import Journal, key_of
 from tsllm.evaluation.overlap import overlap_of
 from tsllm.evaluation.plots import Shown, plot_cases
 from tsllm.evaluation.predictors import Predictor, load_predictor
-from tsllm.evaluation.queries import Prediction, Question
+from tsllm.evaluation.queries import Prediction, Query, Question, SeriesQuery
 from tsllm.evaluation.scores import DRAWS, Result, Row, Scores, scores_of
 from tsllm.evaluation.selection import Selection
 from tsllm.schemas.errors import UserError, file_errors, listing
@@ -177,7 +178,15 @@ def _predict(predictor: Predictor, items: Sequence[_Item]) -> list[list[Predicti
         for query in item.posed.queries:
             by_kind[type(query)].append(query)
     made = {q: p for queries in by_kind.values() for q, p in zip(queries, predictor.predict(queries), strict=True)}
-    return [[made[query] for query in item.posed.queries] for item in items]
+    return [[_markable(query, made[query]) for query in item.posed.queries] for item in items]
+
+
+def _markable(query: Query, prediction: Prediction) -> Prediction:
+    """A series with a gap, or of another length, is no answer. Its steps would otherwise drop out of a mean."""
+    if not (isinstance(query, SeriesQuery) and isinstance(prediction, list)):
+        return prediction
+    is_finite = all(np.isfinite(one.values).all() and np.isfinite(one.paths).all() for one in prediction)
+    return prediction if is_finite and [len(one.values) for one in prediction] == query.wanted else None
 
 
 def _write(result: Result, texts: dict[str, str], shown: Sequence[Shown], folder: Path) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
@@ -65,10 +64,9 @@ class Checkpoint(Predictor):
                 replies[i] = reply.text if reply.finished else ""
         return replies
 
-    def _fill(self, queries: Sequence[SeriesQuery]) -> list[list[Estimate] | None]:
+    def _fill(self, queries: Sequence[SeriesQuery]) -> list[list[Estimate]]:
         written = self._model.fill([with_shots(query.prompt, query.shots) for query in queries], batch_size=64)
-        estimates = [[Estimate(series.values, series.quantiles) for series in own] for own in written]
-        return [own if all(np.isfinite(one.paths).all() for one in own) else None for own in estimates]
+        return [[Estimate(series.values, series.quantiles) for series in own] for own in written]
 
     @cached_property
     def _backbone(self) -> TsLLM | None:

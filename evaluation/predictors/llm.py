@@ -97,10 +97,8 @@ def _for_series(wanted: Sequence[int]) -> str:
 
 
 def _series_in(reply: str, wanted: Sequence[int]) -> list[Estimate] | None:
-    """The last lists of the reply. Values past the last step are ignored, but too few are no answer."""
+    """The last lists of the reply. Values past the last step are ignored."""
     said = conclusion(reply)
     lists = (re.findall(r"\[([^\[\]]*)\]", said) or [said])[-len(wanted) :]
     found = [np.array(numbers(text)[:steps]) for text, steps in zip(lists, wanted, strict=False)]
-    if [len(values) for values in found] != list(wanted) or not all((np.abs(v) < 1e100).all() for v in found):
-        return None
-    return [Estimate(values) for values in found]
+    return [Estimate(values) for values in found] if all((np.abs(v) < 1e100).all() for v in found) else None

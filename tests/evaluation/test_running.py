@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from tsllm.cli.main import app
 from tsllm.evaluation import evaluate, running
+from tsllm.evaluation.queries import Estimate
 from tsllm.schemas.errors import UserError
 
 from scoring_support import MUTE, READER, Reader, write_archive, write_exam, write_gift
@@ -34,6 +35,14 @@ def test_the_windows_of_one_series_are_resampled_together(tmp_path):
 
 def test_an_unparsable_answer_is_wrong_and_counted(exam):
     assert evaluate("time_series_exam", exam, MUTE).metrics == {"accuracy": 0, "unparsable": 1}
+
+
+@pytest.mark.parametrize("spoil", [lambda v: v[1:], lambda v: np.r_[np.nan, v[1:]], lambda v: np.r_[np.inf, v[1:]]])
+def test_a_spoilt_forecast_is_scored_as_a_missing_one_and_hides_no_dataset(tmp_path, monkeypatch, spoil):
+    write_gift(tmp_path / "gift" / "shop", [np.arange(1.0, 61)], "M")
+    monkeypatch.setattr(Reader, "_one", lambda self, query: [Estimate(spoil(np.ones(query.wanted[0])))])
+    spoilt, missing = (evaluate("gift_eval", tmp_path / "gift", model).metrics for model in (READER, MUTE))
+    assert spoilt == missing and spoilt["unparsable"] == 1 and spoilt["relative_mase"] > 1
 
 
 def test_a_blind_reader_falls_to_chance_although_neighbours_share_their_answer(exam):
