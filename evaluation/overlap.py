@@ -56,5 +56,6 @@ def _by_record(corpus: TrainedCorpus, datasets: set[str], benchmark: Benchmark) 
         basis = "The model was trained on a split of these datasets. Give --corpus to search it for the test data."
         return Overlap(found=None, basis=basis, matches=shared[:_MOST_MATCHES])
     if benchmark.name in corpus.holdout:
-        return Overlap(found=False, basis=f"The corpus was built with {benchmark.name} under `holdout`.")
+        basis = f"The corpus held out {benchmark.name}, but perhaps not these files. Give --corpus to search it."
+        return Overlap(found=None, basis=basis)
     return Overlap(found=None, basis=f"The corpus did not hold out {benchmark.name}. Give --corpus to search it.")

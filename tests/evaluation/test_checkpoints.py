@@ -61,7 +61,10 @@ def test_overlap_is_found_by_content_and_never_denied_without_grounds(tmp_path, 
         return evaluate("gift_eval", data, model).overlap
 
     assert overlap(leaky).found is None
-    assert overlap(clean).found is False
+    other = write_gift(tmp_path / "other" / "shop", list(walks(1, seed=1).values()), "D")
+    partly = build(part("p", own, {"kind": "raw"}), out="partly", holdout=[{"kind": "gift_eval", "path": str(other)}])
+    assert overlap(partly).found is None
+    assert evaluate("gift_eval", data, saved(tmp_path / "model", corpus=clean), corpus=clean).overlap.found is False
     assert overlap(leaky, ["us_births_dataset"]).found is True
     model = saved(tmp_path / "model", corpus=leaky)
     result = evaluate("gift_eval", data, model, corpus=leaky)
