@@ -119,10 +119,12 @@ def _require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
     stages = forecaster.history.stages if forecaster.history else ()
     trained_on = {dataset for stage in stages for dataset in stage.corpus.datasets}
     for record, history in cases:
-        if record.dataset in trained_on and record.cuts and len(history.values) < record.cuts[0]:
+        trained_steps = record.length if record.split == "train" else record.cuts[0] if record.cuts else 0
+        if record.dataset in trained_on and len(history.values) < trained_steps:
             raise UserError(
                 f"{forecaster.name} was trained on {record.dataset!r}, and the windows reach into its training split. "
-                "Lower --windows or --horizon. If its recipe had another split, give that with -o split=[...]; "
+                "Lower --windows or --horizon, or give only its test series. "
+                "If its recipe had another split, give that with -o split=[...]; "
                 "if this is another table, rename it with -o name=..."
             )
 

@@ -82,6 +82,9 @@ def test_a_model_is_not_tested_on_the_steps_that_it_was_trained_on():
     assert backtest([replace(record, dataset="other")], model, 5, windows=5).scores
     with pytest.raises(UserError, match="reach into its training split"):
         backtest([record], model, 5, windows=5)
+    assert backtest([replace(record, cuts=None, split="test")], model, 5).scores
+    with pytest.raises(UserError, match="reach into its training split"):
+        backtest([replace(record, cuts=None, split="train")], model, 5)
 
 
 def test_what_a_users_model_was_trained_on_is_not_known(tmp_path):
