@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.forecast_errors import RATIOS, error_sums, seasonal_error
-from tsllm.evaluation.scores import DRAWS, interval_of, resampled
+from tsllm.evaluation.scores import DRAWS, can_resample, interval_of, resampled
 from tsllm.model.forecasters import Forecaster, load_forecaster
 from tsllm.model.forecasters.modes import Settings
 from tsllm.model.forecasting import Case, Problems, has_covariates
@@ -149,7 +149,7 @@ def _cases(record: Record, settings: _Rolling) -> Iterator[Case]:
                 yield record, history
 
 
-def _scores(model: str, forecasts: dict[str, list[Forecast]], settings: Settings) -> list[Score]:
+def _scores(model: str, forecasts: dict[str, list[Forecast]], settings: _Rolling) -> list[Score]:
     sums = {mode: [_sums(forecast, settings) for forecast in own] for mode, own in forecasts.items()}
     scores = [Score(model, mode, forecasts[mode], _metrics(own)) for mode, own in sums.items()]
     for score in scores:
@@ -159,7 +159,9 @@ def _scores(model: str, forecasts: dict[str, list[Forecast]], settings: Settings
             own, plain = resampled(errors, series, DRAWS, np.random.default_rng(0)).T
             changes = own[plain > 0] / plain[plain > 0] - 1
             score.change = float(changes[0])
-            score.change_interval = interval_of(changes) if len(series) >= 4 else None
+            overlap = (settings.step or settings.horizon) < settings.horizon
+            if len(series) >= 4 and can_resample(series, overlap=overlap):
+                score.change_interval = interval_of(changes)
     return scores
 
 

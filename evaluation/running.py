@@ -149,7 +149,9 @@ class _Run:
 
     def _keep(self, predictor: Predictor, case: Case, marks: Marks) -> None:
         """Without the case itself, which holds on to its record."""
-        self.marked[predictor].append((case.calibrates, Row(case.groups, case.stratum, case.unit, marks)))
+        self.marked[predictor].append(
+            (case.calibrates, Row(case.groups, case.stratum, case.unit, case.overlaps, marks))
+        )
 
     def scores(self, predictor: Predictor, draws: int) -> Scores:
         marked = self.marked[predictor]

@@ -23,6 +23,7 @@ class Row(NamedTuple):
     groups: Sequence[str]
     stratum: str
     unit: str
+    overlaps: bool
     marks: Marks
 
 
@@ -63,6 +64,8 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
     def totals(numbers: tuple[int, ...]) -> Totals:
         units = [rows[number].unit or number for number in numbers]
         sums = resampled(table[list(numbers)], units, draws, np.random.default_rng(numbers[0]))
+        if not can_resample(units, overlap=any(rows[number].overlaps for number in numbers)):
+            sums[1:, sums[0] != 0] = np.nan  # the metrics that rest on these marks get no interval
         return defaultdict(lambda: np.zeros(1 + draws), zip(names, sums.T, strict=True))
 
     def measure(group: str | None) -> tuple[int, Metrics, Intervals]:
@@ -73,7 +76,7 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
         # Draws agree if each stratum has one case, and can by chance among few. That must not pass for certainty.
         count = sum(map(len, strata))
         varied = draws and any(len(numbers) > 1 for numbers in strata)
-        intervals = {name: interval_of(values) for name, values in figures.items() if varied}
+        intervals = {name: interval_of(own) for name, own in figures.items() if varied and np.isfinite(own[1:]).any()}
         intervals = {name: ends for name, ends in intervals.items() if count >= _FEWEST_UNITS or np.ptp(ends) > 1e-12}
         return count, {name: float(values[0]) for name, values in figures.items()}, intervals
 
@@ -86,6 +89,11 @@ def scores_of(benchmark: Benchmark, rows: Sequence[Row], draws: int = DRAWS) -> 
         by={group: own | {"samples": count} for group, (count, own, _) in groups.items()},
         intervals_by={group: own for group, (*_, own) in groups.items() if own},
     )
+
+
+def can_resample(units: Sequence[object], *, overlap: bool) -> bool:
+    """Among few units single cases are drawn, which gives far too narrow an interval if they share steps."""
+    return not overlap or len(set(units)) >= _FEWEST_UNITS
 
 
 def resampled(table: Floats, units: Sequence[object], draws: int, random: np.random.Generator) -> Floats:

@@ -43,6 +43,7 @@ class Case:
     groups: Sequence[str] = ()  # the keys of a result's `by` that it counts towards
     stratum: str = ""  # limits, swaps and the bootstrap keep within it
     unit: str = ""  # cases that share one are not independent, and are resampled together
+    overlaps: bool = False  # it may share steps with others of its unit, so single cases cannot be resampled
     calibrates: bool = False  # not scored, and never left out by a limit
 
 

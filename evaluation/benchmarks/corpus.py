@@ -100,8 +100,11 @@ class Corpus(Benchmark):
         for part in self._parts:
             for example in self._examples(part, self.split):
                 keys = [f"{part.name}/{key}/{example.meta[key]}" for key in _BREAKDOWNS if key in example.meta]
-                stratum, unit = _stratum(part, example), next(iter(example.entities), "")
-                yield Case(example.id, partial(self._pose, example, stratum), [part.name, *keys], stratum, unit)
+                stratum, is_forecast = _stratum(part, example), "horizon" in example.meta
+                # All the series of a wide table are one entity, which would leave nothing to resample.
+                unit = (is_forecast and example.series[0].record) or next(iter(example.entities), "")
+                pose = partial(self._pose, example, stratum)
+                yield Case(example.id, pose, [part.name, *keys], stratum, unit, overlaps=is_forecast)
 
     def _pose(self, example: Example, stratum: str) -> Posed:
         meta = example.meta

@@ -105,7 +105,8 @@ class LongHorizon(Benchmark):
             horizon = self._task.lengths(record.freq)[1]
             for origin in map(int, group.positions):
                 pose = partial(self._pose, record, training, span, group, origin)
-                yield Case(f"{series} {origin}", pose, [name], name, f"{series} {(origin - span.start) // horizon}")
+                block = f"{series} {(origin - span.start) // horizon}"
+                yield Case(f"{series} {origin}", pose, [name], name, block, overlaps=True)
         if not found:
             reasons = listing(f"{count:,} {reason}" for reason, count in self._dropped.items())
             raise UserError(f"{self.data} gives no {self.split} window: {reasons}. Try -o context=N -o horizon=N.")

@@ -39,6 +39,11 @@ def test_each_window_is_what_forecast_gives_from_a_table_that_ends_there(pool):
     assert auto.change_interval[0] < auto.change < auto.change_interval[1] < -0.5
 
 
+def test_overlapping_windows_of_a_few_series_give_no_interval():
+    apart, overlapping = (backtest([shop()], Level(), 10, step=step).scores[1] for step in (10, 1))
+    assert apart.change_interval and overlapping.change and not overlapping.change_interval
+
+
 def test_modes_share_the_forecasts_that_they_have_in_common():
     alone, together = Level(), Level()
     backtest([shop()], alone, 10, modes=["auto"])

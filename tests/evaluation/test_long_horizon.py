@@ -37,6 +37,22 @@ def test_the_scores_are_those_of_a_plain_computation(tmp_path):
     assert result.baselines["naive"].metrics["mse"] == pytest.approx(np.mean(test[:, 12:] ** 2))
 
 
+@pytest.mark.parametrize(("steps", "has_interval"), [(150, False), (300, True)])
+def test_overlapping_windows_give_an_interval_only_from_ten_blocks_on(tmp_path, steps, has_interval):
+    result = score(write(tmp_path / "a.csv", OT=walks(1, steps)["s0_0"]), **LENGTHS)
+    assert ("mse" in result.intervals) == has_interval
+
+
+def test_a_corpus_gives_no_interval_for_the_windows_of_one_series_but_keeps_the_others(tmp_path, build):
+    table = {"kind": "table", "path": write(tmp_path / "a.csv", OT=walks(1, 400)["s0_0"])}
+    task = {"kind": "forecasting", "stride": 1, **LENGTHS}
+    columns = {f"{kind}_{n}": own for s, kind in enumerate("YX", 1) for n, own in enumerate(walks(12, 99, s).values())}
+    wide = {"kind": "table", "path": write(tmp_path / "b.csv", **columns), "values": "Y_*", "covariates": "X_*"}
+    corpus = build(part("one", table, task), part("many", wide, task))
+    intervals = evaluate("corpus", corpus, "naive", progress=False).intervals_by
+    assert "nmae" in intervals["many"] and "one" not in intervals
+
+
 def test_channels_are_scored_alone_and_those_without_a_scale_are_counted(tmp_path):
     a, b = walks(2, 200).values()
     table = write(tmp_path / "a.csv", a=a, b=1000 * b, flat=np.ones(200))
