@@ -13,7 +13,8 @@ from tsllm.evaluation.scores import DRAWS, can_resample, interval_of, resampled
 from tsllm.model.forecasters import Forecaster, load_forecaster
 from tsllm.model.forecasters.modes import Settings
 from tsllm.model.forecasting import Case, Problems, has_covariates
-from tsllm.model.forecasts import Estimate, Forecast, histories_of, origin_of, time_at, write_csv
+from tsllm.model.forecasts import Estimate, Forecast, histories_of, origin_of, write_csv
+from tsllm.model.times import time_at
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record

@@ -13,7 +13,8 @@ from rich.progress import track
 from tsllm.model.forecasters import Forecaster, Problem, load_forecaster
 from tsllm.model.forecasters.features import known_ahead
 from tsllm.model.forecasters.modes import Outcome, Settings, solve
-from tsllm.model.forecasts import Forecast, histories_of, origin_of, require_future, require_values, time_at
+from tsllm.model.forecasts import Forecast, histories_of, origin_of, require_future, require_values
+from tsllm.model.times import time_at
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import PathLike

@@ -4,12 +4,12 @@ import csv
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tsllm.model.config import QUANTILES
+from tsllm.model.times import count_at, date_at, time_at
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Channel, Record
@@ -97,32 +97,6 @@ def _marks_events(covariate: Channel, history: Channel) -> bool:
     return bool(2 * len(marked) <= len(past) - marked[0] and np.isnan(past[: marked[-1]]).any())
 
 
-def date_at(record: Record, step: int) -> datetime | None:
-    """Also past the record's end, if it has a regular step."""
-    first, start = 0, record.start
-    if record.times is not None:
-        first = min(step, len(record.times) - 1)
-        start = record.times[first].item().replace(tzinfo=start and start.tzinfo)
-    if start is None or step == first:
-        return start
-    return record.freq.advance(start, step - first) if record.freq else None
-
-
-def _count_at(record: Record, step: int) -> float | None:
-    if (counter := record.counter) is None or step < len(counter):
-        return None if counter is None else float(counter[step])
-    steps = np.diff(counter[-64:])
-    is_regular = len(steps) and np.allclose(steps, steps[-1])
-    return float(counter[-1] + (step + 1 - len(counter)) * steps[-1]) if is_regular else None
-
-
-def time_at(record: Record, step: int) -> str | None:
-    """ISO 8601, or the number by which the table counts its steps."""
-    if time := date_at(record, step):
-        return time.isoformat()
-    return None if (count := _count_at(record, step)) is None else f"{round(count, 6):.15g}"
-
-
 def write_csv(
     forecasts: Sequence[Forecast], file: IO[str], truths: Sequence[Floats] | None = None, **columns: Sequence[str]
 ) -> None:
@@ -206,7 +180,7 @@ def frame(axes: "Axes", forecast: Forecast, steps: range) -> np.ndarray:
         axes.xaxis.set_major_locator(locator := AutoDateLocator())  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         return np.array(dates)
-    counts = [_count_at(forecast.record, step) for step in steps]
+    counts = [count_at(forecast.record, step) for step in steps]
     return np.array(steps if None in counts else counts)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsllm.model.forecasters.base import Problem
-from tsllm.model.forecasts import date_at
+from tsllm.model.times import date_at
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Channel
