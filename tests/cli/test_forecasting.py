@@ -61,6 +61,24 @@ def test_the_season_of_opening_hours_is_their_day(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("hours", "weekdays", "expected"),
+    [
+        (range(9, 18), 7, ["2024-01-26T17:00:00", "2024-01-27T09:00:00"]),
+        (range(9, 18), 5, ["2024-01-26T17:00:00", "2024-01-29T09:00:00"]),
+        (range(24), 5, ["2024-01-26T23:00:00", "2024-01-29T00:00:00"]),
+    ],
+)
+def test_a_forecast_skips_the_closed_hours_and_days(tmp_path, hours, weekdays, expected):
+    """The table ends on a Friday, an hour before closing."""
+    days = [day for day in range(1, 27) if (day - 1) % 7 < weekdays]
+    rows = [f"2024-01-{day:02} {hour:02}:00,{hour}\n" for day in days for hour in hours]
+    (tmp_path / "open.csv").write_text("time,visits\n" + "".join(rows[:-1]))
+    rows = rows_of(tsllm("forecast open.csv --model seasonal_naive --horizon 2").stdout)
+    assert [row["time"] for row in rows] == expected
+    assert [int(row["forecast"]) for row in rows] == [hours[-1], hours[0]]
+
+
 def test_backtest_prints_a_table_or_json_and_writes_its_files(tmp_path):
     command = f"backtest sales.csv {MODEL} --model naive,seasonal_naive --values units --covariates price,promo"
     lines = tsllm(f"{command} --plot plot.png --out all.csv").stdout.splitlines()
