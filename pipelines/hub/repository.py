@@ -2,18 +2,17 @@
 
 import hashlib
 import logging
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
-from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
 
 from tsllm.pipelines.folder import UNFINISHED_CARD
 from tsllm.pipelines.hub.patience import patiently
@@ -26,7 +25,6 @@ log = logging.getLogger("tsllm")
 
 COMMIT_FILES = 250  # a larger commit can outlast the Hub's time limit
 _BATCH_BYTES = 512 << 20  # files from a bucket pass through memory
-_NAME = re.compile(r"(?!.*(--|\.\.|\.git$))\w([\w.-]*\w)?/\w([\w.-]{0,94}\w)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Published:
 
 class Repository:
     def __init__(self, name: str, kind: Kind) -> None:
-        if not _NAME.fullmatch(name):
+        if not _is_full_name(name):
             raise UserError(f"{name!r} is no repository's name. Write OWNER/NAME, in letters, digits, '-' and '_'.")
         self._name, self._kind, self._api = name, kind, HfApi(library_name="tsllm")
         self._head: str | None = None
@@ -178,23 +176,20 @@ class Repository:
         for batch in _batches([file for file in files if file.path not in self._uploaded]):
             additions = [_addition(file) for file in batch]
             upload = partial(self._api.preupload_lfs_files, self._name, additions, repo_type=self._kind)
-            with _without_bars() if self._kind == "dataset" else nullcontext():
+            # The client would draw a bar for each of thousands of shards.
+            with disable_progress_bars() if self._kind == "dataset" else nullcontext():
                 patiently(upload, self._name)
             self._uploaded |= {addition.path_in_repo: addition for addition in additions}
             sent = sum(addition.upload_info.size for addition in self._uploaded.values())
             log.info("Uploaded %s of %s MB.", f"{sent / 1e6:,.1f}", f"{max(self._due, sent) / 1e6:,.1f}")
 
 
-@contextmanager
-def _without_bars() -> Iterator[None]:
-    """The client would draw one for each of thousands of shards."""
-    were_shown = not are_progress_bars_disabled()
-    disable_progress_bars()
+def _is_full_name(name: str) -> bool:
     try:
-        yield
-    finally:
-        if were_shown:
-            enable_progress_bars()
+        validate_repo_id(name)
+    except HFValidationError:
+        return False
+    return "/" in name
 
 
 def _addition(file: File) -> CommitOperationAdd:
