@@ -3,7 +3,7 @@
 import numpy as np
 
 from tsllm.evaluation.queries import LEVELS, Estimate
-from tsllm.model.forecasters import base
+from tsllm.model.forecasters.base import season_of
 from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
@@ -22,9 +22,9 @@ RATIOS = {
 _OUTSIDE = 0.05  # the share that the interval of MSIS leaves out
 
 
-def season_of(freq: Frequency | None) -> int:
-    """As GluonTS has it, and so GIFT-Eval: daily and weekly data have no season."""
-    return 1 if freq and freq.unit in ("D", "W") else base.season_of(freq)
+def gluonts_season(freq: Frequency | None) -> int:
+    """As in GIFT-Eval: daily and weekly data have no season."""
+    return 1 if freq and freq.unit in ("D", "W") else season_of(freq)
 
 
 def seasonal_error(history: Floats, season: int) -> float:

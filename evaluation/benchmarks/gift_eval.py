@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
-from tsllm.evaluation.forecast_errors import RATIOS, error_sums, season_of, seasonal_error, stand_in
+from tsllm.evaluation.forecast_errors import RATIOS, error_sums, gluonts_season, seasonal_error, stand_in
 from tsllm.evaluation.queries import Continuation, Prediction, blanked
 from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.pipelines.tasks import Dice, Kit
@@ -111,7 +111,7 @@ class GiftEval(Benchmark):
         """The shots are the same series' latest windows that end by the origin."""
         earlier = [at for at in range(origin - self.shots * horizon, origin, horizon) if at > 0]
         *shots, example = (self._example(record, channel, at, horizon) for at in (*earlier, origin))
-        history, season = channel.values[:origin], season_of(record.freq)
+        history, season = channel.values[:origin], gluonts_season(record.freq)
         query = Continuation(blanked(example), shots, [history], season, context=self.context)
         return Posed([query], [example.series[-1].values])
 

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
-from tsllm.evaluation.forecast_errors import season_of, stand_in
+from tsllm.evaluation.forecast_errors import gluonts_season, stand_in
 from tsllm.evaluation.queries import Prediction, Rolling, blanked
 from tsllm.pipelines.leakage.audit import search
 from tsllm.pipelines.leakage.index import mark
@@ -114,7 +114,7 @@ class LongHorizon(Benchmark):
     def _pose(self, record: Record, training: Record, span: Span, group: Candidates, origin: int) -> Posed:
         example = self._task.make(record, span, group, origin, Dice(record.id), self._kits[record.dataset])
         history = record.channels[0].values[:origin]
-        season, context = season_of(record.freq), example.meta["context"]
+        season, context = gluonts_season(record.freq), example.meta["context"]
         query = Rolling(blanked(example), (), [history], season, False, context, training=training)
         return Posed([query], [example.series[-1].values, example.meta["spread"]])
 
