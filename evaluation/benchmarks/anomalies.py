@@ -22,6 +22,7 @@ from tsllm.pipelines.tasks.windows import targets
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import ANOMALY, Record
+from tsllm.templates.aspects import moments
 from tsllm.templates.fields import record_fields
 
 Flags = NDArray[np.bool_]
@@ -53,7 +54,8 @@ class Anomalies(Benchmark):
             if not halves[series, "train"]:
                 raise UserError(f"{self.data} lacks the training half of {series}, on which the threshold is set.")
             *_, normal = self.source.records_of(halves[series, "train"][-1])
-            spreads = np.array([_spread(channel.values) for channel in targets(normal)])
+            # A channel that is constant in training keeps its own units.
+            spreads = np.array([moments(channel.values)[1] or 1.0 for channel in targets(normal)])
             for start, stop in self._tiles(max(normal.length - self.calibration, 0), normal.length):
                 pose = partial(self._pose, normal, start, stop, spreads, series, 0)
                 yield Case(f"{normal.id} {start}", pose, calibrates=True)
@@ -114,12 +116,6 @@ class Anomalies(Benchmark):
             figures[f"{kind}f1"] = 2 * hits / (flagged + anomalous)
             figures[f"{kind}precision"], figures[f"{kind}recall"] = hits / flagged, hits / anomalous
         return figures | {"unparsable": ratio(strata, "unparsable", "asked")}
-
-
-def _spread(values: Floats) -> float:
-    """A channel that is constant in training keeps its own units."""
-    known = values[~np.isnan(values)]
-    return float(known.std()) if len(known) and np.ptp(known) else 1.0
 
 
 def _counted(windows: Sequence[Marks], threshold: float | None) -> list[Marks]:

@@ -32,6 +32,7 @@ from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Names
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
+from tsllm.templates.aspects import moments
 
 _TRAINING_EXAMPLES = 5000  # of each part, for the majority
 _BREAKDOWNS = ("family", "form", "wording", "event")  # keys of an example's `meta`
@@ -193,8 +194,7 @@ def _normalised_error(truths: Sequence[Floats], inputs: Sequence[Floats], estima
     """The mean absolute error, in standard deviations of the input. A constant input gives none."""
     errors = []
     for index, (truth, shown) in enumerate(zip(truths, inputs, strict=True)):
-        known = shown[~np.isnan(shown)]
-        if len(known) and np.ptp(known) and not np.isnan(truth).all():
+        if (spread := moments(shown)[1]) and not np.isnan(truth).all():
             estimate = estimates[index] if isinstance(estimates, list) else stand_in(truth, shown, 1)
-            errors.append(np.nanmean(np.abs(truth - estimate.values)) / known.std())
+            errors.append(np.nanmean(np.abs(truth - estimate.values)) / spread)
     return float(np.mean(errors)) if errors else None
