@@ -42,7 +42,7 @@ class Problem:
 
     @property
     def values(self) -> Floats:
-        """The last `context` steps. NaN is a gap, and at least one value is none."""
+        """The last `context` steps. NaN is a gap, and not all of them are."""
         return self.history.values[-self.context :]
 
     def earlier(self, steps: int, horizon: int) -> Self:

@@ -38,10 +38,13 @@ class Windows:
         unit, wanted = np.array(training_spreads), np.full((len(targets), horizon), np.nan)
         for row, target in zip(wanted, targets, strict=True):
             row[: len(target)] = target[:horizon]
-        gains, wanted = self.spreads / unit, (wanted - self.levels[:, None]) / unit[:, None]
-        tensors = (torch.from_numpy(array.clip(-_FARTHEST, _FARTHEST)).float() for array in (gains, wanted))
-        return replace(self, gains=next(tensors), targets=next(tensors))
+        wanted = (wanted - self.levels[:, None]) / unit[:, None]
+        return replace(self, gains=_bounded(self.spreads / unit), targets=_bounded(wanted))
 
     def to(self, device: torch.device) -> Self:
         tensors = {name: getattr(self, name) for name in ("values", "prompt_of", "gains", "targets")}
         return replace(self, **{name: tensor.to(device) for name, tensor in tensors.items() if tensor is not None})
+
+
+def _bounded(values: Floats) -> Tensor:
+    return torch.from_numpy(values.clip(-_FARTHEST, _FARTHEST)).float()
