@@ -12,7 +12,7 @@ __all__ = ["SOURCES", "About", "Chunk", "FileSource", "Source", "catalogue", "re
 
 SOURCES = {
     "table": "tsllm.sources.table.source:Table",
-    "synthetic": "tsllm.sources.synthetic:Synthetic",
+    "synthetic": "tsllm.sources.synthetic.source:Synthetic",
     "classic": "tsllm.sources.classic:Classic",
     "monash": "tsllm.sources.monash:Monash",
     "gift_pretrain": "tsllm.sources.arrow_folders:GiftPretrain",

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from tsllm.schemas.errors import UserError
-from tsllm.sources.subjects import PLAIN
-from tsllm.sources.synthetic import Synthetic
+from tsllm.sources.synthetic.source import Synthetic
+from tsllm.sources.synthetic.subjects import PLAIN
 
 
 @pytest.fixture(scope="module")

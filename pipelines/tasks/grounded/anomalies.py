@@ -22,7 +22,7 @@ from tsllm.pipelines.tasks.grounded.window import (
     runs,
     size,
 )
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("anomalies")
 

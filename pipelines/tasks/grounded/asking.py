@@ -13,8 +13,8 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Family, Finding, Form, Value
 from tsllm.pipelines.tasks.grounded.window import Window
 from tsllm.schemas.record import Channel
-from tsllm.sources.signals import Facts
-from tsllm.sources.subjects import MIXED
+from tsllm.sources.synthetic.signals import Facts
+from tsllm.sources.synthetic.subjects import MIXED
 
 _OPTIONS = 4
 _FREE_FORMS = ("numeric", "open")  # these list no answers

@@ -10,7 +10,7 @@ from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direct
 from tsllm.pipelines.tasks.grounded.stability import compare_quarters
 from tsllm.pipelines.tasks.grounded.window import Window, in_words, is_noisy, mean, part_means, peak, rms, size
 from tsllm.schemas.example import Floats
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("changes")
 

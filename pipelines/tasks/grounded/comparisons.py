@@ -7,7 +7,7 @@ from tsllm.pipelines.tasks.grounded.dependence import made_base
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic
 from tsllm.pipelines.tasks.grounded.trends import find_trend, made_direction
 from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, peak, ranked, size
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("similarity")
 _MEDIAN_BEND = 0.6745 * 6**0.5  # the median size of a second difference of standard normal noise

@@ -14,7 +14,7 @@ from tsllm.pipelines.tasks.grounded.window import (
     peak,
     rms,
 )
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("dependence")
 _LAGS = 3  # of the Granger test

@@ -9,7 +9,7 @@ from tsllm.pipelines.tasks.grounded.extremes import extreme_at
 from tsllm.pipelines.tasks.grounded.trends import find_trend, find_turn
 from tsllm.pipelines.tasks.grounded.window import LARGEST, Window, counted, reading, size
 from tsllm.schemas.example import Floats
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 _TRENDS = {"up": "It trends upward.", "down": "It trends downward.", "none": "It has no clear trend."}
 _SPREADS = {"up": "It becomes more volatile.", "down": "It becomes calmer.", "none": "Its spread stays the same."}

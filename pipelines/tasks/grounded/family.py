@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.window import LARGEST, QUARTERS, Window
-from tsllm.sources.signals import Facts
-from tsllm.sources.subjects import MIXED
+from tsllm.sources.synthetic.signals import Facts
+from tsllm.sources.synthetic.subjects import MIXED
 
 Form = Literal["choice", "true_false", "numeric", "open"]
 Value = str | float

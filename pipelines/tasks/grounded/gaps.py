@@ -4,7 +4,7 @@ import numpy as np
 
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount
 from tsllm.pipelines.tasks.grounded.window import Window, counted, in_words, runs
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("gaps")
 _MOST_LISTED = 4

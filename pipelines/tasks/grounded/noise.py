@@ -21,7 +21,7 @@ from tsllm.pipelines.tasks.grounded.window import (
     size,
 )
 from tsllm.schemas.example import Floats
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("noise")
 _MEDIAN_SIZE = 0.6745  # of a standard normal value

@@ -17,7 +17,7 @@ from tsllm.pipelines.tasks.grounded.window import (
     peak,
     size,
 )
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("stationarity")
 

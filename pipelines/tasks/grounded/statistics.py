@@ -8,7 +8,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, in_quarters
 from tsllm.pipelines.tasks.grounded.window import QUARTERS, Window, part_means, size
 from tsllm.schemas.example import Floats
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 from tsllm.templates.fields import numeral
 
 TOPIC = Topic("statistics")

@@ -19,7 +19,7 @@ from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Channel, Record, Span
 from tsllm.sources import Source
-from tsllm.sources.synthetic import Synthetic
+from tsllm.sources.synthetic.source import Synthetic
 from tsllm.templates.fields import RECORD_FIELDS, Fields, record_fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 

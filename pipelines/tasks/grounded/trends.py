@@ -7,7 +7,7 @@ import numpy as np
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.window import Window, part_means, peak, rms, size
 from tsllm.schemas.example import Floats
-from tsllm.sources.signals import Facts
+from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("trend")
 _SHAPES = {"linear": "straight", "quadratic": "faster", "exponential": "faster", "saturating": "slower"}

@@ -12,10 +12,10 @@ from tsllm.schemas.errors import suggest
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record
-from tsllm.sources import signals
 from tsllm.sources.base import About, Chunk, Source
-from tsllm.sources.signals import Block, Facts, Steps
-from tsllm.sources.subjects import MIXED, PLAIN, mixed
+from tsllm.sources.synthetic import signals
+from tsllm.sources.synthetic.signals import Block, Facts, Steps
+from tsllm.sources.synthetic.subjects import MIXED, PLAIN, mixed
 
 _CHUNK_POINTS = 1 << 22
 _MOST_IN_CHUNK = 4096

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from tsllm.schemas.example import Floats
-from tsllm.sources import signals
-from tsllm.sources.signals import LEAD_IN, Block, Numbers, Rows, Steps
+from tsllm.sources.synthetic import signals
+from tsllm.sources.synthetic.signals import LEAD_IN, Block, Numbers, Rows, Steps
 
 MIXED = "mixed"
 _WAVES = {"sine": 5, "square": 1, "triangle": 1, "sawtooth": 1}
