@@ -9,7 +9,7 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.record import Record
-from tsllm.sources.table.files import SUFFIXES, read_sheet, split_name
+from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import ReadingOptions, TableOptions
 from tsllm.sources.table.records import Reader
@@ -40,14 +40,6 @@ class DatedTables(ReadingOptions):
         if not (reader.times and reader.times.dated):
             raise sheet.fault(time, 0, "is not a date. Write it like 2024-01-31.")
         return [(case.record, case.ticks // DAY) for case in cases if case.ticks is not None]
-
-
-def is_table(name: str) -> bool:
-    return split_name(name)[1] in SUFFIXES and not name.rpartition("/")[2].startswith("~$")
-
-
-def stem_of(name: str) -> str:
-    return split_name(name.rpartition("/")[2])[0]
 
 
 def find_column(columns: Sequence[str], *names: str) -> str | None:

@@ -18,12 +18,11 @@ from tsllm.sources.dated_tables import (
     DatedTables,
     date_of,
     day_number,
-    is_table,
     refuse_twins,
     require_column,
-    stem_of,
 )
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
+from tsllm.sources.table.files import is_table, stem_of
 from tsllm.sources.table.repeats import clock_slips
 from tsllm.sources.table.sheet import Sheet
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource
-from tsllm.sources.dated_tables import DatedTables, day_number, is_table, refuse_twins, require_column, stem_of
+from tsllm.sources.dated_tables import DatedTables, day_number, refuse_twins, require_column
+from tsllm.sources.table.files import is_table, stem_of
 
 _COLUMNS = {
     "TMP": ("temperature", "°C"),

@@ -20,9 +20,7 @@ from tsllm.sources.dated_tables import (
     DatedTables,
     date_of,
     day_number,
-    is_table,
     refuse_twins,
-    stem_of,
 )
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
 from tsllm.sources.news.articles import folder_batches, table_batches
@@ -32,6 +30,7 @@ from tsllm.sources.news.headlines import headline_batches
 from tsllm.sources.news.plan import Period, cutoff_days, in_batches
 from tsllm.sources.news.prices import closes_in
 from tsllm.sources.news.timing import on_trading_days
+from tsllm.sources.table.files import is_table, stem_of
 
 Role = Literal["prices", "companies", "headlines", "articles", "article folder"]
 

@@ -46,6 +46,14 @@ def split_name(name: str) -> tuple[str, str, str | None]:
     return match[1], (match[2] or "").lower(), _COMPRESSIONS.get((match[3] or "").lower())
 
 
+def is_table(name: str) -> bool:
+    return split_name(name)[1] in SUFFIXES and not name.rpartition("/")[2].startswith("~$")
+
+
+def stem_of(name: str) -> str:
+    return split_name(name.rpartition("/")[2])[0]
+
+
 def read_sheet(path: UPath, options: TableOptions) -> Sheet:
     """The whole file in memory."""
     blocks = list(read_blocks(path, options))

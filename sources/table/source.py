@@ -19,7 +19,7 @@ from tsllm.sources.classes import label_key, merge_spellings
 from tsllm.sources.table.cases import Case
 from tsllm.sources.table.columns import SPLIT_WORDS, NoNumbers
 from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
-from tsllm.sources.table.files import SUFFIXES, read_blocks, split_name
+from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import Overlaps, opening_of
 from tsllm.sources.table.pieces import Pieces
@@ -35,9 +35,6 @@ class Table(FileSource, TableOptions, Selection):
     about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated", domain="Own data")
 
     def inputs(self) -> list[Chunk]:
-        def is_table(name: str) -> bool:
-            return split_name(name)[1] in SUFFIXES and not PurePosixPath(name).name.startswith("~$")
-
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
         dataset = self.name or (self.location.name if files[0] else split_name(self.location.name)[0])
         splits = {file: _split_in_name(file) for file in files}
