@@ -1,7 +1,7 @@
 """What every source provides. A build calls `inputs`, `scan`, `settle` and `read`, in that order."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -186,3 +186,11 @@ class Selection(Options):
 
         kept = matching("include", self.include or ["*"]) - matching("exclude", self.exclude)
         return [chunk for chunk in inputs if chunk.dataset in kept]
+
+
+def refuse_twins(named: Iterable[tuple[str, UPath]]) -> None:
+    """Each file comes with the name of what it holds."""
+    seen: dict[str, UPath] = {}
+    for name, file in named:
+        if seen.setdefault(name, file) != file:
+            raise UserError(f"{seen[name]} and {file} are both {name!r}, which would count it twice. Remove one.")

@@ -54,13 +54,6 @@ def require_column(columns: Sequence[str], *names: str) -> str:
     return found
 
 
-def refuse_twins(named: Sequence[tuple[str, UPath]]) -> None:
-    seen: dict[str, UPath] = {}
-    for name, file in named:
-        if seen.setdefault(name, file) != file:
-            raise UserError(f"{seen[name]} and {file} are both {name!r}, which would count it twice. Remove one.")
-
-
 def day_number(date: str) -> int:
     return int(np.datetime64(date, "D").astype(np.int64))
 

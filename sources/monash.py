@@ -10,11 +10,12 @@ from typing import Any
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
-from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
 from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, read_header, rows_of
 from tsllm.sources.splits import cuts_before_end
 
 _IMPUTED = "_without_missing_values"
+_NAME_ENDING = re.compile(r"(_dataset)?(_with(out)?_missing_values)?$")
 
 
 class Monash(FileSource, Selection):
@@ -28,12 +29,11 @@ class Monash(FileSource, Selection):
 
     def inputs(self) -> list[Chunk]:
         files = self.files(lambda name: name.lower().endswith(".tsf"), ".tsf file")
+        datasets = {file: _NAME_ENDING.sub("", self.file(file).stem) for file in files}
+        refuse_twins((dataset, self.file(file)) for file, dataset in datasets.items() if _IMPUTED not in file)
         chosen: dict[str, str] = {}
         for file in sorted(files, key=lambda name: _IMPUTED in name):  # measured values before imputed ones
-            dataset = re.sub(r"(_dataset)?(_with(out)?_missing_values)?$", "", self.file(file).stem)
-            first = chosen.setdefault(dataset, file)
-            if first != file and _IMPUTED not in file:
-                raise UserError(f"{self.file(first)} and {file} are both {dataset!r}. Rename or remove one.")
+            chosen.setdefault(datasets[file], file)
         return self.select([Chunk(dataset, file) for dataset, file in sorted(chosen.items())])
 
     def scan(self, whole: Chunk) -> list[Chunk]:

@@ -15,7 +15,7 @@ from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import base
 from tsllm.sources.arrays import ArrayFile
-from tsllm.sources.base import About, Chunk, Selection
+from tsllm.sources.base import About, Chunk, Selection, refuse_twins
 from tsllm.sources.classes import natural_order
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
 
@@ -35,19 +35,16 @@ class Monster(FileSetSource, Selection):
     fold: int = Field(0, ge=0, le=4)
 
     def inputs(self) -> list[Chunk]:
-        chosen: dict[str, str] = {}
-        for name in self.files(lambda name: name.endswith(_CASES), f"<Name>{_CASES} file"):
-            file = self.file(name)
-            if not file.name.endswith(_CASES):
-                raise UserError(f"{file} is not a <Name>{_CASES} file.")
-            dataset = file.name.removesuffix(_CASES)
-            if (first := chosen.setdefault(dataset, name)) != name:
-                raise UserError(f"{self.file(first)} and {file} are both {dataset!r}. Remove one.")
+        names = self.files(lambda name: name.endswith(_CASES), f"<Name>{_CASES} file")
+        if not self.file(names[0]).name.endswith(_CASES):
+            raise UserError(f"{self.path} is not a <Name>{_CASES} file.")
+        datasets = sorted((self.file(name).name.removesuffix(_CASES), name) for name in names)
+        refuse_twins((dataset, self.file(name)) for dataset, name in datasets)
         # The fold files are not named after their dataset.
-        folders = [self.file(name).parent for name in chosen.values()]
+        folders = [self.file(name).parent for name in names]
         if crowded := next((folder for folder in folders if folders.count(folder) > 1), None):
             raise UserError(f"{crowded} holds several datasets. Give each a folder with its own fold files.")
-        inputs = self.select([Chunk(dataset, name) for dataset, name in sorted(chosen.items())])
+        inputs = self.select([Chunk(dataset, name) for dataset, name in datasets])
         return [replace(whole, facts={"stamp": stamp(self._side_files(whole))}) for whole in inputs]
 
     def scan(self, whole: Chunk) -> list[Chunk]:

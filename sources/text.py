@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from tsllm.schemas.errors import UserError, excerpt, listing
 from tsllm.schemas.example import Message
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
 from tsllm.sources.parquet_rows import batches, row_ranges
 
 _ROLES = ("system", "user", "assistant")
@@ -29,13 +29,7 @@ class ParquetText(FileSource, Selection):
         chosen = [
             replace(chunk, dataset=f"{self.kind}/{chunk.dataset}") for chunk in chosen if chunk.dataset in subsets
         ]
-        names: dict[tuple[str, str], Chunk] = {}
-        for chunk in chosen:
-            first = names.setdefault((chunk.dataset, self.file_of(chunk).name), chunk)
-            if first is not chunk:
-                raise UserError(
-                    f"{self.file_of(first)} and {chunk.file} are the same file of {chunk.dataset}. Remove one."
-                )
+        refuse_twins((f"{chunk.dataset}/{self.file_of(chunk).name}", self.file_of(chunk)) for chunk in chosen)
         return chosen
 
     @abstractmethod

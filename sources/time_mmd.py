@@ -13,12 +13,11 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, Selection
+from tsllm.sources.base import About, Chunk, Selection, refuse_twins
 from tsllm.sources.dated_tables import (
     DatedTables,
     date_of,
     day_number,
-    refuse_twins,
     require_column,
 )
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource
-from tsllm.sources.dated_tables import DatedTables, day_number, refuse_twins, require_column
+from tsllm.sources.base import About, Chunk, FileSource, refuse_twins
+from tsllm.sources.dated_tables import DatedTables, day_number, require_column
 from tsllm.sources.table.files import is_table, stem_of
 
 _COLUMNS = {
