@@ -1,13 +1,11 @@
 """For datasets that come as dated tables, which users may open and save again before they reach a build."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.record import Record
 from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
@@ -40,18 +38,6 @@ class DatedTables(ReadingOptions):
         if not (reader.times and reader.times.dated):
             raise sheet.fault(time, 0, "is not a date. Write it like 2024-01-31.")
         return [(case.record, case.ticks // DAY) for case in cases if case.ticks is not None]
-
-
-def find_column(columns: Sequence[str], *names: str) -> str | None:
-    """The first of `names` that is there, in any case."""
-    by_lower = {column.lower(): column for column in reversed(columns)}
-    return next((by_lower[name.lower()] for name in names if name.lower() in by_lower), None)
-
-
-def require_column(columns: Sequence[str], *names: str) -> str:
-    if (found := find_column(columns, *names)) is None:
-        raise UserError(f"there is no column {names[0]!r}. {suggest(names[0], columns)}")
-    return found
 
 
 def day_number(date: str) -> int:

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Floats
 from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
@@ -22,17 +22,15 @@ class PublishedTable:
         self.sheet = read_sheet(file, TableOptions())
         self.columns = self.sheet.frame.columns
         self._numbers = NumberReader(self.sheet, None)
-        self._named = {column.lower(): column for column in self.columns}
         for column in required:
-            if column.lower() not in self._named:
-                raise UserError(f"there is no column {column!r}, which the publisher's file has.")
+            require_column(self.columns, column)
 
     def __len__(self) -> int:
         return len(self.sheet.frame)
 
     def name(self, column: str) -> str | None:
         """A column's name as the file spells it."""
-        return column if column in self.columns else self._named.get(column.lower())
+        return column if column in self.columns else find_column(self.columns, column)
 
     def texts(self, column: str) -> list[str]:
         """An empty cell, like each cell of a column that is not there, is the empty string."""
@@ -78,3 +76,15 @@ class PublishedTable:
 
     def fault(self, column: str, index: int, problem: str) -> UserError:
         return self.sheet.fault(self.name(column) or column, index, problem)
+
+
+def find_column(columns: Sequence[str], *names: str) -> str | None:
+    """The first of `names` that is there, in any case."""
+    by_lower = {column.lower(): column for column in reversed(columns)}
+    return next((by_lower[name.lower()] for name in names if name.lower() in by_lower), None)
+
+
+def require_column(columns: Sequence[str], *names: str) -> str:
+    if (found := find_column(columns, *names)) is None:
+        raise UserError(f"there is no column {names[0]!r}. {suggest(names[0], columns)}")
+    return found

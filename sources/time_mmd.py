@@ -14,13 +14,9 @@ from upath import UPath
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, Selection, refuse_twins
-from tsllm.sources.dated_tables import (
-    DatedTables,
-    date_of,
-    day_number,
-    require_column,
-)
+from tsllm.sources.dated_tables import DatedTables, date_of, day_number
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
+from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import is_table, stem_of
 from tsllm.sources.table.repeats import clock_slips
 from tsllm.sources.table.sheet import Sheet

@@ -8,7 +8,8 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.options import Names
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
-from tsllm.sources.dated_tables import DatedTables, require_column
+from tsllm.sources.dated_tables import DatedTables
+from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import is_table, stem_of
 
 _PATIENT = re.compile(r"patient_(\w+)", re.IGNORECASE)

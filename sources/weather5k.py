@@ -7,7 +7,8 @@ import numpy as np
 
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, refuse_twins
-from tsllm.sources.dated_tables import DatedTables, day_number, require_column
+from tsllm.sources.dated_tables import DatedTables, day_number
+from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import is_table, stem_of
 
 _COLUMNS = {

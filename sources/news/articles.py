@@ -9,11 +9,11 @@ import polars as pl
 from upath import UPath
 
 from tsllm.schemas.storage import decode
-from tsllm.sources.dated_tables import require_column
 from tsllm.sources.file_sets import naming
 from tsllm.sources.news.companies import words_of
 from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, dated_rows, one_line
 from tsllm.sources.parquet_rows import batches
+from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import read_blocks
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame

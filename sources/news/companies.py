@@ -6,8 +6,8 @@ from functools import cached_property
 
 import polars as pl
 
-from tsllm.sources.dated_tables import find_column, require_column
 from tsllm.sources.news.feeds import one_line, ticker_of
+from tsllm.sources.published_tables import find_column, require_column
 from tsllm.sources.table.sheet import Sheet
 
 _FIELDS = {

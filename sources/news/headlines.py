@@ -12,8 +12,8 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, located
 from tsllm.schemas.storage import decode
 from tsllm.sources import base
-from tsllm.sources.dated_tables import require_column
 from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, dated_rows, one_line, ticker_of
+from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import delimited_rows, read_blocks, sniff_separator, split_name
 from tsllm.sources.table.header import HEAD_ROWS, find_header
 from tsllm.sources.table.options import TableOptions

@@ -9,9 +9,10 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
-from tsllm.sources.dated_tables import DatedTables, Days, find_column, require_column
+from tsllm.sources.dated_tables import DatedTables, Days
 from tsllm.sources.file_sets import naming
 from tsllm.sources.news.feeds import ticker_of
+from tsllm.sources.published_tables import find_column, require_column
 from tsllm.sources.table.files import read_blocks, stem_of
 from tsllm.sources.table.sheet import Sheet
 

@@ -16,11 +16,7 @@ from upath import UPath
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, refuse_twins
-from tsllm.sources.dated_tables import (
-    DatedTables,
-    date_of,
-    day_number,
-)
+from tsllm.sources.dated_tables import DatedTables, date_of, day_number
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
 from tsllm.sources.news.articles import folder_batches, table_batches
 from tsllm.sources.news.companies import Companies
