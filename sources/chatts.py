@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 from pydantic_core import from_json
@@ -18,7 +17,7 @@ from tsllm.schemas.record import Record
 from tsllm.sources import base
 from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.chatts_rows import INDEX_NAME, to_record
-from tsllm.sources.lines import MAX_LINE_BYTES
+from tsllm.sources.lines import numbered_lines
 
 MAX_ARRAY_BYTES = 1 << 30
 _ENDING = re.compile(r"\.(jsonl|ndjson|json)(\.zst|\.gz)?$", re.IGNORECASE)
@@ -64,7 +63,7 @@ class ChatTs(FileSource, Selection):
             if head.startswith(b"["):
                 return [replace(whole, facts=whole.facts | {"array": True})]
             compressed = self.file_of(whole).suffix.lower() in _CODECS
-            for number, line in _lines(file, 1):
+            for number, line in numbered_lines(file, 1):
                 # A compressed file is read from its start each time, so later ranges are longer.
                 if end - firsts[-1][0] >= max(base.CHUNK_BYTES, end // 8 if compressed else 0):
                     firsts.append((end, number))
@@ -101,7 +100,7 @@ class ChatTs(FileSource, Selection):
             position = file.seek(chunk.start) if file.seekable() else 0
             while position < chunk.start and (skipped := file.read(min(chunk.start - position, 1 << 20))):
                 position += len(skipped)
-            for number, line in _lines(file, chunk.facts["line"]):
+            for number, line in numbered_lines(file, chunk.facts["line"]):
                 if line.removeprefix(codecs.BOM_UTF8).strip():
                     yield number, _parse(line, f"line {number}")
                 position += len(line)
@@ -113,15 +112,6 @@ class ChatTs(FileSource, Selection):
         path = self.file_of(chunk)
         with path.open("rb") as file:
             yield io.BufferedReader(pa.input_stream(file, _CODECS.get(path.suffix.lower())), 1 << 20)
-
-
-def _lines(file: IO[bytes], first: int) -> Iterator[tuple[int, bytes]]:
-    for number in count(first):
-        if not (line := file.readline(MAX_LINE_BYTES)):
-            return
-        if len(line) == MAX_LINE_BYTES:
-            raise UserError(f"line {number} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
-        yield number, line
 
 
 def _parse(data: bytes, where: str) -> Any:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -23,18 +24,23 @@ class Line(NamedTuple):
     text: bytes  # comments may be in any encoding, so nothing is decoded before it is needed
 
 
-def content_lines(file: IO[bytes], number: int = 1) -> Iterator[Line]:
+def numbered_lines(file: IO[bytes], first: int) -> Iterator[tuple[int, bytes]]:
+    """The lines from the file's position on, with their ends."""
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), first):
+        if len(line) == MAX_LINE_BYTES:
+            raise UserError(f"line {number} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
+        yield number, line
+
+
+def content_lines(file: IO[bytes], first: int = 1) -> Iterator[Line]:
     """The lines from the file's position on, without empty ones and comments."""
     offset = file.tell()
-    while raw := file.readline(MAX_LINE_BYTES):
-        if len(raw) == MAX_LINE_BYTES:
-            raise UserError(f"line {number} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
+    for number, raw in numbered_lines(file, first):
         text = raw.removeprefix(codecs.BOM_UTF8).strip()
         if b"\r@" in text or (b"\r" in text and not text.startswith(_COMMENTS)):
             raise UserError(f"line {number} has old Mac line ends (CR). Save the file with LF or CRLF.")
         if text and not text.startswith(_COMMENTS):
             yield Line(number, offset, text)
-        number += 1
         offset += len(raw)
 
 
