@@ -1,6 +1,7 @@
 """MONSTER: large classification datasets, each an array of cases with five folds."""
 
 import base64
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -114,7 +115,7 @@ def _test_bits(file: UPath, cases: int) -> NDArray[np.uint8]:
     bits = np.zeros(-(-cases // 8), np.uint8)
     with file.open("rb") as stream:
         while lines := stream.readlines(1 << 20):
-            cells = re.findall(rb"[^\s,]+", b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
+            cells = re.findall(rb"[^\s,]+", b"".join(lines).removeprefix(codecs.BOM_UTF8))
             try:
                 numbers = np.array(cells, dtype=np.float64)
             except ValueError as error:

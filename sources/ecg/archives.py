@@ -11,7 +11,7 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.storage import list_files
-from tsllm.sources.ecg.waveforms import fetch
+from tsllm.sources.ecg.waveforms import read_files
 from tsllm.sources.file_sets import combined, naming, stamp
 from tsllm.sources.published_tables import PublishedTable
 
@@ -77,7 +77,7 @@ class Archive(ABC):
     def headers(self, ids: Collection[int]) -> dict[int, bytes]:
         """Of the ECGs that are there. A header holds its signal's checksums, so it stands for the content."""
         studies = self.studies(ids)
-        found = fetch(self.folder, [f"{study.record}.hea" for study in studies.values()])
+        found = read_files(self.folder, [f"{study.record}.hea" for study in studies.values()])
         return {id_: header for id_, header in zip(studies, found, strict=True) if header is not None}
 
     def stamp(self) -> str:

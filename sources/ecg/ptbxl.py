@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, located
 from tsllm.schemas.example import Split
 from tsllm.schemas.record import Record
 from tsllm.sources import base
 from tsllm.sources.base import About, Chunk
-from tsllm.sources.ecg.archives import NO_SIGNAL, PtbxlArchive, Study, archive_folder
+from tsllm.sources.ecg.archives import NO_SIGNAL, PtbxlArchive, archive_folder
 from tsllm.sources.ecg.statements import Level, Statements
 from tsllm.sources.ecg.waveforms import read_waveforms
 from tsllm.sources.file_sets import FileSetSource, combined, digest, naming, required, stamp
@@ -70,7 +70,8 @@ class Ptbxl(FileSetSource):
             batch = studies[first : first + BATCH]
             waveforms = read_waveforms(archive.folder, [study.record for study in batch], archive.rate)
             for study, waveform in zip(batch, waveforms, strict=True):
-                codes = _codes(study, statements, archive.table)
+                with located(f"{archive.table}: row {study.row['row']}, column 'scp_codes'"):
+                    codes = statements.parse(study.row["scp_codes"])
                 labels = {statements.label(code, self.labels) for code in codes}
                 yield Record(
                     f"{chunk.dataset}/{study.id}",
@@ -97,10 +98,3 @@ class Ptbxl(FileSetSource):
 
 def _statements_file(archive: PtbxlArchive) -> UPath:
     return required(archive.folder / "scp_statements.csv", "the meaning of each diagnostic code")
-
-
-def _codes(study: Study, statements: Statements, table: UPath) -> dict[str, float]:
-    try:
-        return statements.parse(study.row["scp_codes"])
-    except UserError as error:
-        raise UserError(f"{table}: row {study.row['row']}, column 'scp_codes': {error}") from error

@@ -1,5 +1,6 @@
 """ECG-QA's JSON files."""
 
+import codecs
 import re
 import sys
 from collections import defaultdict
@@ -89,7 +90,7 @@ def grouped_by_ecg(files: tuple[UPath, ...], types: Sequence[str], _stamp: str) 
 
 def _entries(file: UPath) -> list[_Entry]:
     try:
-        return _ENTRIES.validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        return _ENTRIES.validate_json(file.read_bytes().removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         first = error.errors()[0]
         if len(first["loc"]) < 2:

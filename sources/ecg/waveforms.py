@@ -31,7 +31,7 @@ class Waveform(NamedTuple):
     freq: Frequency
 
 
-def fetch(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
+def read_files(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
     """Small files, with None for each that is missing. A bucket serves them side by side."""
     root, whole = folder.path, [None] * len(names)
     found = folder.fs.cat_ranges([f"{root}/{name}" for name in names], whole, whole, on_error="return")
@@ -44,7 +44,7 @@ def fetch(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
 
 def read_waveforms(folder: UPath, records: Sequence[str], rate: int) -> list[Waveform]:
     """`records` are paths without an extension. A faster signal is brought down to `rate` samples a second."""
-    files = fetch(folder, [f"{record}.{extension}" for record in records for extension in ("hea", "dat")])
+    files = read_files(folder, [f"{record}.{extension}" for record in records for extension in ("hea", "dat")])
     waveforms = []
     for record, header, data in zip(records, files[::2], files[1::2], strict=True):
         try:

@@ -19,9 +19,7 @@ class Remote:
     name: str  # where it lands or, for an archive, the subset that it is
     size: int | None = None
     sha256: str | None = None
-    archive: str | None = (
-        None  # for a zip file, the members to unpack: a pattern whose first group is where each lands
-    )
+    archive: str | None = None  # a pattern for a zip file's members, whose first group is where each lands
     into: str = ""  # the folder for those members
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
