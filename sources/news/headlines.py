@@ -10,7 +10,7 @@ import polars as pl
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, located
-from tsllm.schemas.storage import decode
+from tsllm.schemas.storage import decode, encoding_of
 from tsllm.sources import base
 from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, dated_rows, one_line, ticker_of
 from tsllm.sources.published_tables import require_column
@@ -26,8 +26,7 @@ _BLOCKS_PER_CHUNK = 8
 
 def headline_batches(file: UPath, block: Block | None, options: TableOptions, dropped: Counter[str]) -> Batches:
     """The whole file, or one stretch of it."""
-    _, suffix, compression = split_name(file.name)
-    if suffix not in (".csv", ".tsv") or compression:
+    if not _can_be_cut(file, options):
         yield from ((Block(0, 0, 0), _headlines(sheet, options, dropped)) for sheet in read_blocks(file, options))
         return
     with file.open("rb") as stream:
@@ -51,6 +50,15 @@ def headline_batches(file: UPath, block: Block | None, options: TableOptions, dr
                 yield here, _headlines(sheet_from_frame(pl.DataFrame(cells), list(kept)), options, dropped)
 
 
+def _can_be_cut(file: UPath, options: TableOptions) -> bool:
+    """At line ends, which in UTF-16 cannot be found among the bytes."""
+    _, suffix, compression = split_name(file.name)
+    if suffix not in (".csv", ".tsv") or compression:
+        return False
+    with file.open("rb") as stream:
+        return "16" not in (options.encoding or encoding_of(stream.read(_HEAD_BYTES), "the file"))
+
+
 def _columns(names: list[str]) -> tuple[str, str, str]:
     return (
         require_column(names, "headline", "title"),
@@ -62,8 +70,6 @@ def _columns(names: list[str]) -> tuple[str, str, str]:
 def _whole_rows(stream: IO[bytes], size: int) -> bytes:
     """About `size` bytes, which end neither inside quotes nor between the halves of a broken row."""
     data = bytearray(stream.read(size) + stream.readline(_LONGEST_ROW))
-    if data.count(b"\0") > len(data) // 4:  # UTF-16 cannot be cut at line ends, and is never used for large files
-        return bytes(data + stream.read(base.CHUNK_BYTES << 4))
     quotes, most = data.count(b'"'), len(data) + _LONGEST_ROW
     while line := stream.readline(_LONGEST_ROW):
         if (quotes % 2 == 0 and not line.startswith(b",")) or len(data) > most:
