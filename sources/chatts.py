@@ -12,18 +12,16 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Split
 from tsllm.schemas.record import Record
 from tsllm.sources import base
 from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.chatts_rows import INDEX_NAME, to_record
 from tsllm.sources.lines import numbered_lines
+from tsllm.sources.split_names import has_both_sides, split_in, split_of_folder
 
 MAX_ARRAY_BYTES = 1 << 30
 _ENDING = re.compile(r"\.(jsonl|ndjson|json)(\.zst|\.gz)?$", re.IGNORECASE)
 _CODECS = {".zst": "zstd", ".gz": "gzip"}
-_SPLIT_NAME = re.compile(r"(?:^|[-_.])(train|validation|valid|val|test)(?:[-_.][-\d]+(?:of-\d+)?)?$", re.IGNORECASE)
-_SPLITS: dict[str, Split] = {"tra": "train", "val": "validation", "tes": "test"}
 
 
 class ChatTs(FileSource, Selection):
@@ -37,19 +35,19 @@ class ChatTs(FileSource, Selection):
 
     def inputs(self) -> list[Chunk]:
         files = self.files(lambda name: bool(_ENDING.search(name)) and not name.endswith(INDEX_NAME), ".jsonl file")
-        return self.select([self._whole(file) for file in files])
+        stems = {file: _ENDING.sub("", self.file(file).name) for file in files}
+        paired = has_both_sides(found.split for stem in stems.values() if (found := split_in(stem)))
+        return self.select([self._whole(file, stem, paired) for file, stem in stems.items()])
 
-    def _whole(self, file: str) -> Chunk:
+    def _whole(self, file: str, stem: str, paired: bool) -> Chunk:
         """`sft/train.jsonl`, `sft_train.jsonl` and `sft/train/00000.jsonl` are all the training split of `sft`."""
-        path = self.file(file)
-        stem = _ENDING.sub("", path.name)
-        names = [stem, path.parent.name, path.parent.parent.name]
+        folder = self.file(file).parent
         dataset, split = stem, None
-        if found := _SPLIT_NAME.search(stem):
-            dataset, split = stem[: found.start()] or names[1], found[1]
-        elif found := _SPLIT_NAME.fullmatch(names[1]):
-            dataset, split = names[2], found[1]
-        return Chunk(dataset or stem, file, facts={"split": split and _SPLITS[split[:3].lower()]})
+        if (found := split_in(stem)) and (found.is_last or paired):
+            dataset, split = found.before or folder.name, found.split
+        elif split := split_of_folder(folder.name):
+            dataset = folder.parent.name
+        return Chunk(dataset or stem, file, facts={"split": split})
 
     def scan(self, whole: Chunk) -> list[Chunk]:
         """`start` and `stop` count bytes after decompression."""

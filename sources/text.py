@@ -11,6 +11,7 @@ from tsllm.schemas.example import Message
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
 from tsllm.sources.parquet_rows import batches, row_ranges
+from tsllm.sources.split_names import split_in
 
 _ROLES = ("system", "user", "assistant")
 _OPENING = 256  # characters; a page that was crawled twice seldom differs in them
@@ -126,8 +127,8 @@ class Smoltalk(ParquetText):
         return Record(name, chunk.dataset, [], split, entities=(entity,), messages=said if answered else ())
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        word = self.file_of(whole).stem.partition("-")[0].lower()
-        return super().scan(replace(whole, facts={"split": word if word in ("train", "test") else None}))
+        found = split_in(self.file_of(whole).stem)
+        return super().scan(replace(whole, facts={"split": found and found.split}))
 
     def split_rule(self, chunk: Chunk) -> str:
         return "officially" if chunk.facts["split"] else f"by conversation, {self.split}"

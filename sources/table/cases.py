@@ -6,7 +6,8 @@ import numpy as np
 
 from tsllm.schemas.example import SPLITS
 from tsllm.schemas.record import ANOMALY, Channel, Question, Record, anomalous_segments
-from tsllm.sources.table.columns import FLAG_WORDS, SPLIT_WORDS, Columns
+from tsllm.sources.split_names import SPLIT_WORDS
+from tsllm.sources.table.columns import FLAG_WORDS, Columns
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Rows, Sheet
 from tsllm.sources.table.timeline import Timeline

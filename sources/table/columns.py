@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.example import Split
 from tsllm.schemas.record import Role
+from tsllm.sources.split_names import SPLIT_WORDS
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.id_columns import CALENDAR_NAME, ID_SUFFIX, find_id_columns
 from tsllm.sources.table.numbers import NumberReader, holds_lists
@@ -17,11 +17,6 @@ from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_columns import find_time_columns, holds_dates
 
-SPLIT_WORDS: dict[str, Split] = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "val", "valid", "validation"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 FLAG_WORDS = {
     **dict.fromkeys(("0", "0.0", "false", "no", "normal", "ok"), False),
     **dict.fromkeys(("1", "1.0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack", "fault"), True),

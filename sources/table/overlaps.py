@@ -39,6 +39,7 @@ class Overlaps:
         return replace(
             record,
             channels=[replace(channel, values=channel.values[:stop]) for channel in record.channels],
+            cuts=record.cuts and (min(record.cuts[0], stop), min(record.cuts[1], stop)),
             times=None if record.times is None else record.times[:stop],
             counter=None if record.counter is None else record.counter[:stop],
             texts=tuple(text for text in record.texts if text[0] < stop),

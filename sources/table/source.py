@@ -16,10 +16,11 @@ from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import locate
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
 from tsllm.sources.classes import label_key, merge_spellings
+from tsllm.sources.split_names import has_both_sides, split_in, split_of_folder
 from tsllm.sources.table.cases import Case
-from tsllm.sources.table.columns import SPLIT_WORDS, NoNumbers
+from tsllm.sources.table.columns import NoNumbers
 from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
-from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name
+from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name, stem_of
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import Overlaps, opening_of
 from tsllm.sources.table.pieces import Pieces
@@ -37,9 +38,7 @@ class Table(FileSource, TableOptions, Selection):
     def inputs(self) -> list[Chunk]:
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
         dataset = self.name or (self.location.name if files[0] else split_name(self.location.name)[0])
-        splits = {file: _split_in_name(file) for file in files}
-        if "train" not in splits.values() or set(splits.values()) <= {"train", None}:
-            splits = {}
+        splits = _splits_by_name(files)
         chosen = [chunk.dataset for chunk in self.select([Chunk(file) for file in files])]
         if not chosen:
             raise UserError(f"{self.path}: `include` and `exclude` leave no file.")
@@ -130,12 +129,12 @@ class Table(FileSource, TableOptions, Selection):
             if "times" in chunk.facts:
                 times[chunk.facts["clock"]].append(chunk.facts["times"])
         cutoffs = {clock: common_cutoffs(summaries) for clock, summaries in times.items()}
-        later = {"train": openings["validation"] + openings["test"], "validation": openings["test"]}
+        later = {"validation": openings["test"], "test": []}
         shared = {"varying": sorted({name for chunk in chunks for name in chunk.facts.get("varying", ())})}
 
         def settled(facts: dict[str, Any]) -> dict[str, Any]:
             own = {key: shared.get(key, fact) for key, fact in facts.items() if key not in _SURVEYED}
-            own["later"] = later.get(facts["split"], [])
+            own["later"] = later.get(facts["split"], openings["validation"] + openings["test"])
             return own | {"classes": classes, "cutoffs": cutoffs.get(facts.get("clock"))}
 
         return [replace(chunk, facts=settled(chunk.facts)) if chunk.facts else chunk for chunk in chunks]
@@ -169,7 +168,7 @@ class Table(FileSource, TableOptions, Selection):
             if facts["split"]:
                 record.split, record.cuts = facts["split"], None
             elif facts["cutoffs"]:
-                validation, test = np.searchsorted(_ticks(case), facts["cutoffs"]).tolist()
+                validation, test = np.searchsorted(_ticks(case)[: record.length], facts["cutoffs"]).tolist()
                 record.cuts = (validation, test)
             elif not record.cuts:
                 record.split = record.split or self.split.of_entity(entity or file_name)
@@ -198,7 +197,7 @@ class Table(FileSource, TableOptions, Selection):
             record.channels = kept
 
     def _labels(self, chunk: Chunk, case: Case) -> tuple[str, ...]:
-        folders = [name for name in PurePosixPath(chunk.file or "").parent.parts if name.lower() not in SPLIT_WORDS]
+        folders = [name for name in PurePosixPath(chunk.file or "").parent.parts if not split_of_folder(name)]
         return tuple(folders[-1:]) if self.layout == "files" and not case.record.labels else case.record.labels
 
     def _pieces(self, chunk: Chunk) -> Pieces:
@@ -235,8 +234,20 @@ def _varies(channel: Channel) -> bool:
     return bool((observed != observed[:1]).any())
 
 
-def _split_in_name(file: str) -> Split | None:
-    """`test.csv`, `sales_test.csv` or `test/store_1.csv`."""
-    *folders, stem = split_name(file)[0].lower().split("/")
-    words = re.split(r"[-_. ]", stem)
-    return next((SPLIT_WORDS[word] for word in [*folders, words[-1], words[0]] if word in SPLIT_WORDS), None)
+def _splits_by_name(files: Sequence[str]) -> dict[str, Split]:
+    """Without a training file, only a plain name counts: `test.csv`, `test/`, or `sales_test.csv` by `sales.csv`."""
+    named: dict[str, Split] = {}
+    plain: dict[str, Split] = {}
+    stems = set(map(stem_of, files))
+    for file in files:
+        stem = stem_of(file)
+        if split := next(filter(None, map(split_of_folder, file.split("/")[:-1])), None):
+            named[file] = plain[file] = split
+        elif found := split_in(stem):
+            named[file] = found.split
+            is_bare = split_of_folder(stem) and not re.search("[0-9]", stem)  # test_1.csv may be an experiment
+            if is_bare or (found.is_last and found.before in stems):
+                plain[file] = found.split
+    if has_both_sides(named.values()):
+        return named
+    return plain if len(plain) < len(files) and "train" not in plain.values() else {}

@@ -137,11 +137,21 @@ def test_every_form_of_a_file_reads_the_same_in_any_ranges(tmp_path, monkeypatch
         ("sft_val.jsonl", "sft", "validation"),
         ("sft/test-00001-of-00002.jsonl", "sft", "test"),
         ("sft/test/00000.jsonl", "sft", "test"),
+        ("sft/test_set.jsonl", "sft", "test"),
+        ("sft/dev.jsonl", "sft", "validation"),
+        ("SftTest.jsonl", "Sft", "test"),
     ],
 )
 def test_a_files_name_gives_its_split(tmp_path, name, dataset, split):
     write_jsonl(tmp_path / "data" / name, chatts_rows())
     assert {(record.dataset, record.split) for record in read(tmp_path / "data")} == {(dataset, split)}
+
+
+def test_a_split_at_the_start_of_a_name_counts_beside_its_counterpart(tmp_path):
+    write_jsonl(tmp_path / "test_sft.jsonl", chatts_rows(30))
+    assert "train" in {record.split for record in read(tmp_path)}
+    write_jsonl(tmp_path / "train_sft.jsonl", chatts_rows(1))
+    assert [record.split for record in read(tmp_path)] == ["test"] * 30 + ["train"]
 
 
 def test_questions_on_one_series_share_a_split(tmp_path):

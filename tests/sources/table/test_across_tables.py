@@ -64,3 +64,10 @@ def test_rows_that_a_test_file_repeats_leave_the_training_file(tmp_path, dropped
     test, train = read("table", tmp_path)
     assert (values(train), test.length) == (list(range(length)), 10)
     assert sum(dropped(tmp_path).values()) == 36 - length
+
+
+def test_rows_of_a_test_file_leave_a_file_of_all_the_data(tmp_path):
+    write(tmp_path / "all.csv", lines("date,v", *[(day(i), i) for i in range(40)]))
+    write(tmp_path / "test.csv", lines("date,v", *[(day(i), i) for i in range(20, 40)]))
+    whole, test = read("table", tmp_path)
+    assert (values(whole), whole.cuts, test.split) == (list(range(20)), (20, 20), "test")

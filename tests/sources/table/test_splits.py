@@ -4,7 +4,7 @@ import pytest
 
 from tsllm.schemas.errors import UserError
 
-from readers_support import day, lines, names, read, write
+from readers_support import day, lines, names, read, values, write
 from support import examples, part, text_of
 
 
@@ -46,6 +46,41 @@ def test_train_and_test_files_are_the_split_and_their_ids_name_different_cases(t
     test, train = read("table", tmp_path)
     assert (train.split, test.split) == ("train", "test") and not set(train.entities) & set(test.entities)
     assert read("table", tmp_path, exclude="*train*")[0].split == "test"
+
+
+def write_cases(folder, *stems):
+    for number, stem in enumerate(stems):
+        rows = [("ab"[i % 2], i, 1, 2, number) for i in range(30)]
+        write(folder / f"{stem}.csv", lines("label,t0,t1,t2,t3", *rows))
+
+
+def splits_by_file(folder):
+    """In the order in which `write_cases` got the names."""
+    found = {}
+    for record in read("table", folder):
+        found.setdefault(values(record)[-1], set()).add(record.split)
+    return [splits for _, splits in sorted(found.items())]
+
+
+@pytest.mark.parametrize("spelling", ["Ecg{}", "ECG{}", "ecg_{}_v2", "{}1", "{}set", "{} data/ecg", "test_run_{}"])
+def test_a_test_file_is_never_trained_on_however_its_name_is_spelt(spelling, tmp_path):
+    write_cases(tmp_path, spelling.format("Train"), spelling.format("Test"))
+    assert splits_by_file(tmp_path) == [{"train"}, {"test"}]
+
+
+@pytest.mark.parametrize("name", ["test", "TestData", "test/a", "ecg_test"])
+def test_a_plainly_named_test_file_needs_no_training_file_beside_it(name, tmp_path):
+    write_cases(tmp_path, "ecg", name)
+    others, tested = splits_by_file(tmp_path)
+    assert "train" in others and tested == {"test"}
+
+
+@pytest.mark.parametrize(
+    "stems", [["ecg", "blood_test"], ["ecg", "test_1"], ["test"], ["weight_training/a", "stress_test/a"]]
+)
+def test_a_name_that_only_holds_such_a_word_is_no_split(stems, tmp_path):
+    write_cases(tmp_path, *stems)
+    assert all("train" in splits and len(splits) > 1 for splits in splits_by_file(tmp_path))
 
 
 def test_all_cases_of_a_patient_are_in_one_split(table):
