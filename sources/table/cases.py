@@ -17,6 +17,7 @@ _TELL_APART = (
     "Set `id` to the columns that tell cases apart, `layout: rows` if each row is a case, "
     "or name the column with `anomalies` or `ignore`."
 )
+_NO_SPLITS = "If the column holds no splits, list it under `ignore`."
 
 
 @dataclass
@@ -121,10 +122,10 @@ class CaseMaker:
     def _take_split(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:
         splits = [SPLIT_WORDS.get((word or "").lower()) for word in self._in_rows(column, rows)]
         if None in splits:
-            raise self.sheet.fault(column, rows[splits.index(None)], "is not train, validation or test.")
+            raise self.sheet.fault(column, rows[splits.index(None)], f"is not train, validation or test. {_NO_SPLITS}")
         ranks = np.array([SPLITS.index(split) for split in splits])
         if (backward := np.diff(ranks) < 0).any():
-            problem = "comes after a later split of the same series. Train, validation and test must follow in time."
+            problem = f"comes after a later split of the same series, but splits must follow in time. {_NO_SPLITS}"
             raise self.sheet.fault(column, rows[backward.argmax() + 1], problem)
         if ranks[0] == ranks[-1]:
             record.split = SPLITS[ranks[0]]

@@ -9,7 +9,7 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.record import Role
-from tsllm.sources.split_names import SPLIT_WORDS
+from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.id_columns import CALENDAR_NAME, ID_SUFFIX, find_id_columns
 from tsllm.sources.table.numbers import NumberReader, holds_lists
@@ -33,6 +33,7 @@ _CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axi
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
+_SPLIT_WORD = f"(?i)^({'|'.join(SPLIT_WORDS)})$"
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
 
@@ -177,13 +178,26 @@ def _named_columns(sheet: Sheet, options: TableOptions, ignored: Sequence[str]) 
             fits = column.lower() in usual and (key != "anomalies" or _holds_flags(sheet, column))
             if fits and not getattr(roles, key):
                 setattr(roles, key, column)
-        if column.lower() == "split" and sheet.strings(column).str.to_lowercase().is_in(list(SPLIT_WORDS)).any():
-            roles.split = column
+    free = sorted(set(names) - {*taken, *roles.used}, key=lambda column: (column.lower() != "split", column))
+    roles.split = next((column for column in free if _holds_splits(sheet, column)), None)
     if bool(roles.question) != bool(roles.answer):
         if options.question or options.answer:
             raise UserError("the options `question` and `answer` go together. Name both columns.")
         roles.question = roles.answer = None
     return roles
+
+
+def _holds_splits(sheet: Sheet, column: str) -> bool:
+    """Under another name than `split`, such as `set`, one word is not enough: a train is a vehicle too."""
+    cells = sheet.frame[column]
+    if cells.dtype != pl.String:
+        return False
+    words = cells.filter(cells.str.contains(_SPLIT_WORD))
+    splits = {SPLIT_WORDS.get(word.lower()) for word in words.unique()}
+    if column.lower() == "split":
+        return bool(splits)
+    test_may_follow = sheet.continues and splits == {"train"} and len(words) == len(cells)
+    return has_both_sides(splits) or test_may_follow
 
 
 def _holds_flags(sheet: Sheet, column: str) -> bool:

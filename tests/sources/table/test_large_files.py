@@ -51,6 +51,14 @@ def test_a_row_for_each_case_keeps_its_split_and_gets_a_unique_id(small_blocks, 
     assert as_json(read("table", write(tmp_path / "pieces" / "t.csv", text))) == as_json(whole)
 
 
+def test_a_column_of_splits_is_found_before_its_first_test_row(small_blocks, table):
+    small_blocks()
+    assert table("date,v,set", *[(day(i), i, "train" if i < 100 else "test") for i in range(300)])[0].cuts == (
+        100,
+        100,
+    )
+
+
 def test_one_long_series_stays_one_record_up_to_the_limit(small_blocks, monkeypatch, table, tmp_path):
     small_blocks()
     rows = ["date;v", f"{day(0)};0,5", *[f"{day(i)};1.{i:03}" for i in range(1, 300)]]

@@ -40,6 +40,13 @@ def test_a_split_column_is_kept_if_it_follows_time(table, refused):
     assert "'tset' is not train, validation or test" in refused("date,v,split", *rows, (day(4), 4, "tset"))
 
 
+def test_a_column_of_splits_is_kept_under_any_name(table):
+    rows = [("train" if i < 5 else "Test", "ab"[i % 2], i, 1, 2, 3) for i in range(40)]
+    assert [record.split for record in table("set,label,t0,t1,t2,t3", *rows)] == ["train"] * 5 + ["test"] * 35
+    rows = [(day(i), i, ["train", "bus"][i % 2], "valid") for i in range(10)]
+    assert table("date,v,vehicle,status", *rows)[0].cuts == (8, 9)
+
+
 def test_train_and_test_files_are_the_split_and_their_ids_name_different_cases(tmp_path):
     for number, name in enumerate(["cases_train", "cases_test"]):
         write(tmp_path / f"{name}.csv", lines("id,label,t0,t1,t2,t3", (1, "a", 1, 2, 3, number)))
