@@ -28,7 +28,8 @@ _USUAL_NAMES = {
     "question": ("question",),
     "answer": ("answer",),
 }
-_ENTITY_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?id)?")
+_PERSON = r"(?i)(patient|subject|participant|person|user)"
+_ENTITY_NAME = re.compile(rf"{_PERSON}([ _]?(id|name|code|nbr|no|number))?")
 _CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?")
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
@@ -83,7 +84,10 @@ class Columns:
     @property
     def entity_noun(self) -> str | None:
         """The same for `Patient` and `patient_id`, so that tables can be about the same people."""
-        return self.entity and re.sub(r"(?<=.)[ _]?id$", "", self.entity.lower())
+        if self.entity is None:
+            return None
+        name = self.entity.lower()
+        return person[1] if (person := _ENTITY_NAME.fullmatch(name)) else re.sub(r"(?<=.)[ _]?id$", "", name)
 
     @property
     def case_ids(self) -> list[str]:
@@ -216,8 +220,8 @@ def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
 
 
 def _is_code(column: str, roles: Columns, numbers: NumberReader) -> bool:
-    """An id, or a part of the date."""
-    named = ID_SUFFIX.search(column) or _ENTITY_NAME.fullmatch(column) or _CODE_NAME.search(column)
+    """An id, or a part of the date. A `patient number` may count patients."""
+    named = ID_SUFFIX.search(column) or re.fullmatch(f"{_PERSON}(id)?", column) or _CODE_NAME.search(column)
     named = named or (CALENDAR_NAME.search(column) if roles.time else None)
     return column == roles.entity or (named is not None and numbers.is_whole(column))
 

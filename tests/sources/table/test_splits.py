@@ -90,9 +90,10 @@ def test_a_name_that_only_holds_such_a_word_is_no_split(stems, tmp_path):
     assert all("train" in splits and len(splits) > 1 for splits in splits_by_file(tmp_path))
 
 
-def test_all_cases_of_a_patient_are_in_one_split(table):
+@pytest.mark.parametrize("column", ["patient", "patient_no", "Subject Number", "UserName"])
+def test_all_cases_of_a_patient_are_in_one_split(column, table):
     rows = [(f"r{i}", i // 4, "ab"[i % 2], i, 1, 2, 3) for i in range(160)]
-    records = table("id,patient,label,t0,t1,t2,t3", *rows)
+    records = table(f"id,{column},label,t0,t1,t2,t3", *rows)
     assert len({(record.entities[0], record.split) for record in records}) == 40
     assert {record.split for record in records} == {"train", "validation", "test"}
 
