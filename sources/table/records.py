@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -83,12 +84,11 @@ class Reader:
 
     def _column(self, name: str, role: Role) -> tuple[Floats, str | None, tuple[str, ...]]:
         """Values, unit and categories. A covariate of words becomes numbers, and its unit is the key to them."""
-        is_named = name in self.columns.categorical
-        if role == "target" or (self.numbers.is_numeric(name) and not is_named):
+        if not self._is_category(name, role):
             return self.numbers.read(name), self._maker.unit(name), ()
         words = self.sheet.strings(name)
         categories = sorted(words.drop_nulls().unique(), key=natural_order)
-        if len(categories) > _MOST_CATEGORIES and not is_named:
+        if len(categories) > _MOST_CATEGORIES and name not in self.columns.categorical:
             raise UserError(
                 f"the covariate {name!r} has more than {_MOST_CATEGORIES} different words. "
                 "If they are categories, name it under `categorical`."
@@ -96,6 +96,14 @@ class Reader:
         codes = words.replace_strict(categories, range(len(categories)), return_dtype=pl.Float64)
         key = ", ".join(f"{code} = {word}" for code, word in enumerate(categories))
         return codes.to_numpy(), key if len(categories) <= _MOST_CATEGORIES else None, tuple(categories)
+
+    def _is_category(self, name: str, role: Role) -> bool:
+        return role != "target" and (name in self.columns.categorical or not self.numbers.is_numeric(name))
+
+    @cached_property
+    def _categorical(self) -> list[bool]:
+        """For each channel."""
+        return [self._is_category(name, role) for name, role in self.columns.channels.items()]
 
     def _series_numbers(self) -> Rows:
         if not self.columns.ids:
@@ -144,10 +152,15 @@ class Reader:
         return grid, with_gaps(values, distinct, grid), calendar
 
     def _merge(self, values: Floats, starts: Rows, rule: str) -> Floats:
-        """Sales add up, but their prices do not."""
-        targets = len(self.columns.values)
-        covariates = repeats.merge(values[targets:], starts, "mean" if rule == "sum" else rule)
-        return np.concatenate([repeats.merge(values[:targets], starts, rule), covariates])
+        """Sales add up, but their prices do not, and the mean of two categories' codes would be a third category."""
+        if rule not in ("sum", "mean"):
+            return repeats.merge(values, starts, rule)
+        rules = np.where(self._categorical, "first", "mean")
+        rules[: len(self.columns.values)] = rule
+        merged = np.empty((len(values), len(starts)))
+        for own in set(rules.tolist()):
+            merged[rules == own] = repeats.merge(values[rules == own], starts, own)
+        return merged
 
     def _conflict(self, earlier: int, later: int) -> UserError:
         remedy = (

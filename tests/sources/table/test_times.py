@@ -120,6 +120,13 @@ def test_freq_gathers_rows_into_periods_and_sums_only_the_targets(table):
     assert (values(record, 0), values(record, 1)) == ([4, None, 5], [3, None, 6])
 
 
+@pytest.mark.parametrize("rule", ["sum", "mean"])
+def test_categories_of_one_period_are_not_averaged_into_another(rule, table):
+    rows = ["date,v,sky", (day(0), 1, "fog"), (day(0), 2, "sun"), (day(1), 3, "rain")]
+    sky = table(*rows, covariates="sky", repeats=rule)[0].channels[1]
+    assert [sky.categories[int(code)] for code in sky.values] == ["fog", "rain"]
+
+
 def test_series_of_one_table_may_have_different_frequencies(table):
     rows = [("daily", day(i), i) for i in range(60)] + [("weekly", day(7 * i), i) for i in range(9)]
     assert [(code(record), record.length) for record in table("series,date,v", *rows)] == [("D", 60), ("W-MON", 9)]
