@@ -44,9 +44,10 @@ class CaseMaker:
         amounts = [name for name in columns.static if name not in (*columns.ids, *columns.categorical)]
         self._amounts = {name: numbers.read(name) for name in amounts if numbers.is_numeric(name)}
 
-    def unit(self, column: str) -> str | None:
-        written = self.numbers.unit(column)
-        return self.columns.units.get(column, written)
+    def unit(self, *columns: str) -> str | None:
+        """Of one channel, which has several columns where a row is a series."""
+        written = self.numbers.unit(*columns)
+        return self.columns.units.get(columns[0], written)
 
     def case(self, rows: Rows, steps: Rows, channels: list[Channel], timeline: Timeline) -> Case:
         """`rows` are the record's rows in time order, and `steps` their places in it."""

@@ -20,7 +20,8 @@ _SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#
 MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"[$€£¥₹]"
-_UNIT = rf"({_CURRENCY})|[0-9] ?(%|°[CF]?)$|[0-9] (\p{{L}}[\p{{L}}/0-9]{{0,7}})$"
+_SUFFIX = r"([0-9])( ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$"
+_MAGNITUDES = ("k", "tsd", "thousand", "m", "mn", "mio", "million", "b", "bn", "mrd", "billion", "trillion")
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
 _LIST = r"""^\[\s*["']?([-+]?[.0-9]+([eE][-+]?[0-9]+)?|(?i:null|none|nan|n/?a))["']?\s*[,\]]"""
 _FORMS = {
@@ -82,12 +83,21 @@ class NumberReader:
             return self.is_numeric(column) and bool(values.str.contains(r"[0-9][.,][0-9]*[1-9]").any())
         return values.dtype.is_numeric() and not self.is_whole(column)
 
-    def unit(self, column: str) -> str | None:
-        units = self._cells(column).units if self._sheet.frame[column].dtype == pl.String else None
-        found = [] if units is None else units.drop_nulls().unique(maintain_order=True).to_list()
-        if units is not None and len(found) > 1:
-            raise self._sheet.fault(column, units.index_of(found[1]) or 0, f"is not in {found[0]}, as the rest are.")
-        return found[0] if found else self._sheet.units.get(column)
+    def unit(self, *columns: str) -> str | None:
+        """The one unit in the cells of these columns, or else the one below the first column's name."""
+        texts = {column: self._cells(column) for column in columns if self._sheet.frame[column].dtype == pl.String}
+        written = (cells.units.drop_nulls() for cells in texts.values() if cells.units is not None)
+        unit: str | None = next((units[0] for units in written if len(units)), None)
+        if unit is None:
+            return self._sheet.units.get(columns[0])
+        for column, cells in texts.items():
+            units = cells.text.clear(len(cells.text)) if cells.units is None else cells.units
+            other = units != unit
+            if unit.rpartition(" ")[2].lower() in _MAGNITUDES:  # 900 beside 1.2 M is not 900 million
+                other |= units.is_null() & cells.text.str.contains("[1-9]")
+            if len(odd := other.arg_true()):
+                raise self._sheet.fault(column, odd[0], f"is not in {unit}, as other cells are. Use one unit.")
+        return unit
 
     def read(self, column: str) -> Floats:
         return _without_sentinels(self._read(column), self._sentinels)
@@ -99,6 +109,8 @@ class NumberReader:
                 raise self._sheet.fault(column, 0, "is not a number.")
             return values.cast(pl.Float64).to_numpy()
         cells = self._cells(column)
+        if cells.units is not None:
+            self.unit(column)  # which refuses a mix
         if cells.plain is not None and (self._decimal == "." or not cells.text.str.contains(".", literal=True).any()):
             return cells.plain.to_numpy()
         mark = self._decimal or cells.mark or self._borrowed_mark(column)
@@ -166,12 +178,11 @@ def _clean(text: pl.Series) -> _Cells:
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
-    units = text.str.extract_groups(_UNIT).struct.unnest().select(pl.coalesce(pl.all())).to_series()
-    text = (
-        text.str.replace(rf" ?{_CURRENCY} ?", "")
-        .str.replace(r"([0-9])(?: ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$", "${1}")
-        .str.replace(r"^\((.*)\)$|^([^-]*)-$", "-${1}${2}")
-    )
+    currencies = text.str.extract(_CURRENCY, 0)
+    text = text.str.replace(rf" ?{_CURRENCY} ?", "")
+    suffixes = text.str.extract(_SUFFIX, 2).str.strip_chars()
+    units = (currencies + " " + suffixes).fill_null(currencies).fill_null(suffixes)
+    text = text.str.replace(_SUFFIX, "${1}").str.replace(r"^\((.*)\)$|^([^-]*)-$", "-${1}${2}")
     grouped = text.str.contains(r"^[-+]?[0-9]{1,3}(?:[ '\u2019][0-9]{3})+(?:[.,][0-9]*)?$").fill_null(False)
     text = text.str.replace_all("[ '\u2019]", "").zip_with(grouped, text)
     plain = text.cast(pl.Float64, strict=False)

@@ -93,6 +93,8 @@ class Pieces:
             raise UserError(f"column {new[0]!r} is not there before row {block.rows[0]}. Name it in the first row.")
         block.frame = pl.concat([self._template.frame, block.frame], how="diagonal")
         numbers = NumberReader(block, self._decimal, self._options.missing)
+        for steps in self.columns.steps.values():
+            numbers.unit(*steps)  # which refuses a mix
         columns = {_ROW: pl.Series(block.rows)}
         for name in self.columns.used:
             columns[name] = pl.Series(numbers.read(name)) if name in self._numeric else block.frame[name]

@@ -45,7 +45,7 @@ def cases_along_rows(
     else:
         series = [without_padding([table[row] for table in tables]) for row in range(len(sheet.rows))]
         timelines, times = _from_starts(maker, options, [max(map(len, arrays)) for arrays in series])
-    units = {name: maker.unit(steps[0]) for name, steps in columns.steps.items()}
+    units = {name: maker.unit(*steps) for name, steps in columns.steps.items()}
     cases = []
     for row, (arrays, timeline) in enumerate(zip(series, timelines, strict=True)):
         channels = [Channel(name, values, units[name]) for name, values in zip(units, arrays, strict=True)]
