@@ -37,8 +37,7 @@ def read_date(text: str) -> Readings:
         first, mark, second, year = match.groups()
         if mark == "-" and len(year) == 2:  # 24-01-13 has three readings
             return Readings(None, None)
-        day_first = _date(_year(year), int(second), int(first))
-        return Readings(day_first, day_first if mark == "." else _date(_year(year), int(first), int(second)))
+        return Readings(_date(_year(year), int(second), int(first)), _date(_year(year), int(first), int(second)))
     found = _unambiguous(text)
     return Readings(found, found)
 

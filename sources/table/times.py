@@ -177,9 +177,10 @@ def _days(sheet: Sheet, column: str, dates: pl.Series, known: NDArray[np.bool_],
             problem = "is not a date. Write it like 2024-01-31, or set `time` to another column, or to [] for none."
             raise sheet.fault(column, row, problem)
         raise sheet.fault(column, row, "has its day and month in another order than the other rows or `day_first`.")
-    if not np.isnat(other).any() and (best != other).any():
+    doubtful = (best != other) & ~dates.str.contains(".", literal=True).to_numpy()  # points put the day first
+    if not np.isnat(other).any() and doubtful.any():
         problem = "could be day first or month first. Set the option `day_first` to true or false."
-        raise sheet.fault(column, int((best != other).argmax()), problem)
+        raise sheet.fault(column, int(doubtful.argmax()), problem)
     return np.asarray(best.astype(np.int64))
 
 

@@ -54,6 +54,12 @@ def test_day_against_month_is_asked_for(table, refused):
     assert [code(table(*rows, day_first=first)[0]) for first in (True, False)] == ["MS", "D"]
 
 
+def test_dates_with_points_are_day_first_unless_the_option_or_the_dates_say_otherwise(table):
+    rows = ["date,v", *numbered(["01.01.2024", "02.01.2024", "03.01.2024"])]
+    assert [code(table(*rows, day_first=first)[0]) for first in (None, True, False)] == ["D", "D", "MS"]
+    assert table("date,v", "01.12.2024,1", "01.13.2024,2")[0].start == datetime(2024, 1, 12)
+
+
 @pytest.mark.parametrize(
     ("times", "cause"),
     [
