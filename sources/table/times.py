@@ -20,6 +20,7 @@ Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
+_LATEST_FIRST_YEAR = 2040  # of a table whose years have two digits
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
 
 
@@ -181,7 +182,33 @@ def _days(sheet: Sheet, column: str, dates: pl.Series, known: NDArray[np.bool_],
     if not np.isnat(other).any() and doubtful.any():
         problem = "could be day first or month first. Set the option `day_first` to true or false."
         raise sheet.fault(column, int(doubtful.argmax()), problem)
+    if not spellings.str.contains("[0-9]{4}").any():
+        if day_first is None and _is_year_first(spellings, best[dates.is_first_distinct().to_numpy()]):
+            problem = "seems to begin with its year. Write the year with four digits, or else set `day_first`."
+            raise sheet.fault(column, int(known.argmax()), problem)
+        best = _in_their_century(best)
     return np.asarray(best.astype(np.int64))
+
+
+def _is_year_first(spellings: pl.Series, days: NDArray[np.datetime64]) -> bool:
+    """24/01/31 is also a day of 2031. The rows' order tells: it fits the one reading and not the other."""
+    year_first = spellings.str.replace_all(".", "/", literal=True).str.to_date("%y/%m/%d", strict=False)
+    return not year_first.has_nulls() and _in_order(year_first.to_numpy()) and not _in_order(days)
+
+
+def _in_order(days: NDArray[np.datetime64]) -> bool:
+    return bool((days[1:] >= days[:-1]).all() or (days[1:] <= days[:-1]).all())
+
+
+def _in_their_century(days: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
+    """Years of two digits, each read alone, would put 68 a century after 69. They take their shortest span."""
+    months = days.astype("datetime64[M]")
+    years = months.astype(np.int64) // 12 + 1970
+    seen = np.unique(years)
+    last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
+    centuries = (years > last).astype(np.int64)
+    centuries += (years - 100 * centuries).min() > _LATEST_FIRST_YEAR
+    return np.asarray(months - 1200 * centuries + (days - months))
 
 
 def _settle_zone(sheet: Sheet, column: str, times: Times, options: TableOptions, series: Ticks | None) -> Times:

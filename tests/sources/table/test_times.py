@@ -54,6 +54,22 @@ def test_day_against_month_is_asked_for(table, refused):
     assert [code(table(*rows, day_first=first)[0]) for first in (True, False)] == ["MS", "D"]
 
 
+@pytest.mark.parametrize(("first", "last"), [(1960, 1979), (1949, 1960), (1920, 2010), (1995, 2024), (2020, 2050)])
+def test_years_of_two_digits_stay_in_order(first, last, table):
+    months = [f"{datetime(year, month, 1):%b-%y}" for year in range(first, last + 1) for month in range(1, 13)]
+    (record,) = table("month,v", *numbered(months))
+    assert (record.start, values(record)) == (datetime(first, 1, 1), list(range(len(months))))
+
+
+@pytest.mark.parametrize("mark", "/.")
+def test_a_year_of_two_digits_in_front_is_not_taken_for_a_day(mark, table, refused):
+    def rows(spelling):
+        return ["date,v", *numbered(f"{day(i):{spelling}}".replace("/", mark) for i in range(60))]
+
+    assert "seems to begin with its year" in refused(*rows("%y/%m/%d"))
+    assert values(table(*rows("%d/%m/%y"))[0]) == list(range(60))
+
+
 def test_dates_with_points_are_day_first_unless_the_option_or_the_dates_say_otherwise(table):
     rows = ["date,v", *numbered(["01.01.2024", "02.01.2024", "03.01.2024"])]
     assert [code(table(*rows, day_first=first)[0]) for first in (None, True, False)] == ["D", "D", "MS"]
