@@ -13,8 +13,9 @@ from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 from tsllm.sources.table.dates import DATE_AND_CLOCK, read_date
 from tsllm.sources.table.numbers import NumberReader, without_missing
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.packed_dates import packed_dates
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.time_columns import DATE_NAME, holds_dates
+from tsllm.sources.table.time_columns import holds_dates
 
 Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
@@ -100,15 +101,8 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
         raise sheet.fault(column, 0, "is not a time.")
     values = np.where(known, values, values[known][0])
     low, high, whole, name = values.min(), values.max(), not (values % 1).any(), column.lower()
-    if whole:
-        spelling = {4: "{}0101" if re.search("year|date", name) else "", 6: "{}01", 8: "{}"}.get(len(f"{high:.0f}"))
-        distinct, index = np.unique(values.astype(np.int64), return_inverse=True)
-        if spelling and re.search(rf"year|month|day|period|{DATE_NAME}", name):
-            days = [read_date(spelling.format(number)).day_first for number in distinct.tolist()]
-            if all(days):
-                return Times(np.array(days, "datetime64[us]").astype(np.int64)[index], known, True)
-        if (stamps := _from_digits(distinct)) is not None:
-            return Times(stamps[index], known, True)
+    if (ticks := packed_dates(sheet, column, values)) is not None:
+        return Times(ticks, known, True)
     # Whole numbers under `timestamp` are more often a counter.
     serial = (
         re.search(r"date|datum|fecha", name) or name in ("month", "week", "day") or (name == "timestamp" and not whole)
@@ -121,15 +115,6 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
     if max(-low, high) > 9e12:
         raise sheet.fault(column, int(np.abs(values).argmax()), "is too large to be a time.")
     return Times(np.round(values * 1e6).astype(np.int64), known, False)
-
-
-def _from_digits(numbers: Ticks) -> Ticks | None:
-    """2024013123, with minutes and seconds or without."""
-    text = pl.Series(numbers).cast(pl.String)
-    if not text.str.contains(r"^(19|20)([0-9]{2}){4,6}$").all():
-        return None
-    stamps = text.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
-    return None if stamps.has_nulls() else stamps.to_physical().to_numpy()
 
 
 def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions) -> Times:

@@ -38,6 +38,12 @@ def berlin_hours(first, count):
         ("Date,Time", ["1/31/24,11:45 AM", "1/31/24,12:00 PM", "1/31/24,12:30 PM"], "15min", "2024-01-31T11:45"),
         ("at", [f"2024-01-01 00:00:0{s}" for s in (0.5, 0.75, 1.25)], "250ms", "2024-01-01T00:00:00.5"),
         ("timestamp", [1704067200000, 1704067260000, 1704067380000], "min", "2024-01-01T00:00:00+00:00"),
+        ("time", [20240130, 20240131, 20240202], "D", "2024-01-30T00"),
+        ("time", [202312, 202401, 202403], "MS", "2023-12-01T00"),
+        ("date", [1871.09, 1871.1, 1871.12], "MS", "1871-09-01T00"),
+        ("week", [202352, 202401, 202403], "W-MON", "2023-12-25T00"),
+        ("quarter", [20234, 20241, 20243], "QS-OCT", "2023-10-01T00"),
+        ("quarter", [2023.4, 2024.1, 2024.3], "QS-OCT", "2023-10-01T00"),
         ("date", [2024010122, 2024010123, 2024010201], "h", "2024-01-01T22"),
         ("timestamp", [45292.5, 45292.5416666667, 45292.625], "h", "2024-01-01T12"),
     ],
@@ -82,6 +88,9 @@ def test_dates_with_points_are_day_first_unless_the_option_or_the_dates_say_othe
         (["13/01/2024", "14/01/2024", "01/15/2024"], "row 4, column 'date': '01/15/2024' has its day and month in"),
         (["2024-02-28", "2024-02-29", "2024-02-30"], "row 4, column 'date': '2024-02-30' is not a date"),
         (["2024-02-28", "", "2024-03-01"], "row 3, column 'date': an empty cell leaves this row without a time"),
+        ([*range(20230220, 20230230), 20230301], "row 11, column 'date': '20230229' is not a date"),
+        ([231230, 231231, 240101], "does not begin with its full year"),
+        (["30122023", "31122023", "01012024"], "does not begin with its full year"),
         (["2024-01-01 10:00", "2024-01-01 25:00"], "no valid time of day"),
         (["2024-01-01 10:00Z", "2024-01-01 11:00"], "has no UTC offset"),
         (["2024-01-01", "2024-01-02", "9999-12-31"], "years 1 to 9998"),
@@ -206,7 +215,9 @@ def test_a_parquet_column_with_a_zone_is_read_in_utc(tmp_path):
     assert (values(record), record.time_at(0)) == (list(range(7)), "2024-10-26T22:00:00+00:00")
 
 
-@pytest.mark.parametrize("times", [[40, 41, 43], [0.1, 0.2, 0.4], [100, 110, 130]])
+@pytest.mark.parametrize(
+    "times", [[40, 41, 43], [0.1, 0.2, 0.4], [100, 110, 130], [200020, 200021, 200023], [2000.25, 2000.5, 2001]]
+)
 def test_a_counter_orders_the_rows_and_shows_gaps_but_gives_no_dates(times, table):
     (record,) = table("time,v", *reversed(numbered(times)))
     assert (names(record), values(record), record.start, record.freq) == (["v"], [0, 1, None, 2], None, None)
