@@ -45,11 +45,13 @@ class Ucr(FileSource, Selection):
             altered = bool(_ALTERED_COPY.search(name)) or "datasets_adjusted" in folder
             return altered, -len(copies[copy]), _SUFFIXES.index(suffix), copy
 
-        best: dict[str, list[Chunk]] = {}
+        names: dict[str, str] = {}
+        halves: dict[tuple[str, str], Chunk] = {}
         for copy in sorted(copies, key=preference):
-            best.setdefault(_identity(copy[0]), copies[copy])
-        inputs = [chunk for pair in best.values() for chunk in pair]
-        return self.select(sorted(inputs, key=lambda chunk: (chunk.dataset, chunk.facts["split"] != "train")))
+            if names.setdefault(_identity(copy[0]), copy[0]) == copy[0]:  # a half may lie in another folder or format
+                for chunk in copies[copy]:
+                    halves.setdefault((chunk.dataset, chunk.facts["split"]), chunk)
+        return self.select(sorted(halves.values(), key=lambda chunk: (chunk.dataset, chunk.facts["split"] != "train")))
 
     def scan(self, whole: Chunk) -> list[Chunk]:
         labels: set[str] = set()

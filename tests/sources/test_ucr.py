@@ -107,6 +107,13 @@ def test_copies_and_stray_files_are_not_datasets(tmp_path):
     assert [record.id for record in read("ucr", tmp_path)] == ["Lightning2/train/0", "Lightning2/test/0"]
 
 
+@pytest.mark.parametrize("files", [("train/A_TRAIN.tsv", "test/A_TEST.tsv"), ("A_TRAIN.tsv", "A_TEST.txt")])
+def test_halves_in_different_folders_or_formats_are_both_read(files, tmp_path):
+    for file in files:
+        write(tmp_path / file, "1\t5\t6\n")
+    assert [record.id for record in read("ucr", tmp_path)] == ["A/train/0", "A/test/0"]
+
+
 def test_classes_come_from_both_splits_in_numeric_order(tmp_path):
     write(tmp_path / "A_TRAIN.tsv", "10\t1\n3\t1\n")
     write(tmp_path / "A_TEST.tsv", "4\t1\n")
