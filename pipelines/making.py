@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import unpack_pools
@@ -14,7 +14,8 @@ from tsllm.schemas.example import SPLITS, Example
 from tsllm.schemas.record import Record, Span
 
 
-class Order(NamedTuple):
+@dataclass(slots=True)
+class Order:
     """All that decides one example. It follows from the seed, the part and the record, and never from the unit."""
 
     record: Record
@@ -24,8 +25,9 @@ class Order(NamedTuple):
     dice: Dice
 
     def make(self, part: Part, kit: Kit, *, rehearsal: bool = False) -> Example | Drop:
+        make = part.task.rehearse if rehearsal else part.task.make
         try:
-            example = (part.task.rehearse if rehearsal else part.task.make)(*self, kit)
+            example = make(self.record, self.span, self.group, self.position, self.dice, kit)
         except Drop as reason:
             return reason
         example.id = f"{part.name}-{self.dice.name}"

@@ -3,7 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,7 @@ MICROSECONDS = {
     "us": 1,
 }
 MONTHS = {"Y": 12, "Q": 3, "M": 1}
+_DAY = MICROSECONDS["D"]
 
 # Each unit's noun and other spellings. Case matters only for `m` and `ms`.
 _UNITS = {
@@ -99,6 +100,30 @@ class Frequency:
             return start.replace(year, month + 1, last_day if _ends_month(start) else min(start.day, last_day))
         except (OverflowError, ValueError):
             return None
+
+    def iso_time(self, start: datetime, steps: int) -> str | None:
+        """`advance` as text. Every example names several times, and days and times of day repeat."""
+        if start.tzinfo is None and (size := MICROSECONDS.get(self.unit)):
+            ordinal, rest = divmod(_microseconds_to(start) + steps * self.multiple * size, _DAY)
+            return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None
+        time = self.advance(start, steps)
+        return time and time.isoformat()
+
+
+@lru_cache(maxsize=256)
+def _microseconds_to(time: datetime) -> int:
+    seconds = (time.hour * 60 + time.minute) * 60 + time.second
+    return time.toordinal() * _DAY + seconds * MICROSECONDS["s"] + time.microsecond
+
+
+@lru_cache(maxsize=1 << 14)
+def _iso_day(ordinal: int) -> str | None:
+    return date.fromordinal(ordinal).isoformat() if 1 <= ordinal <= date.max.toordinal() else None
+
+
+@lru_cache(maxsize=1 << 12)
+def _iso_time_of_day(microseconds: int) -> str:
+    return f"T{(datetime.min + timedelta(microseconds=microseconds)).time()}"
 
 
 def _ends_month(time: datetime) -> bool:

@@ -118,12 +118,13 @@ class Record:
         return [Span(split, edges[i], edges[i + 1]) for i, split in enumerate(SPLITS) if edges[i] < edges[i + 1]]
 
     def time_at(self, step: int) -> str | None:
-        time = self.start
+        start = self.start
         if self.times is not None:
-            time = self.times[step].item().replace(tzinfo=time and time.tzinfo)
-        elif time and step:
-            time = self.freq.advance(time, step) if self.freq else None
-        return time.isoformat() if time else None
+            time: datetime = self.times[step].item().replace(tzinfo=start and start.tzinfo)
+            return time.isoformat()
+        if start is None or not step:
+            return start and start.isoformat()
+        return self.freq and self.freq.iso_time(start, step)
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
         """Steps `start` to `stop` of a channel, with the way back to this record."""

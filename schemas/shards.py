@@ -1,8 +1,9 @@
 """The Parquet schema of a shard, and Examples to and from it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Iterator, Sequence, Sized
+from itertools import accumulate, chain, pairwise, repeat
+from operator import attrgetter
 from typing import IO, Any
 
 import numpy as np
@@ -103,35 +104,34 @@ def _smallest_encoding(values: pa.Array) -> str:
     return min(("plain", "dictionary", "split"), key=size)
 
 
-def _nest(items: pa.Array, lengths: Sequence[int]) -> pa.Array:
-    return pa.ListArray.from_arrays(pa.array(np.cumsum([0, *lengths]), pa.int32()), items)
-
-
 def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
     """Built a column at a time, so that no value becomes a Python float."""
-    messages = [message for example in examples for message in example.messages]
-    parts = [part for message in messages for part in message.parts]
-    series = [one for example in examples for one in example.series]
+    conversations, all_series = _each(examples, "messages"), _each(examples, "series")
+    messages, series = list(chain.from_iterable(conversations)), list(chain.from_iterable(all_series))
+    contents, values = _each(messages, "parts"), _each(series, "values")
+    parts = list(chain.from_iterable(contents))
 
-    content = [
-        ["text" if isinstance(part, str) else "series" for part in parts],
-        [part if isinstance(part, str) else None for part in parts],
-        [None if isinstance(part, str) else part for part in parts],
-    ]
-    content_lists = _nest(_struct(content, _PART), [len(message.parts) for message in messages])
-    values = np.concatenate([np.empty(0), *(one.values for one in series)])
-    value_lists = _nest(pa.array(values), [len(one.values) for one in series])
-    series_fields = [value_lists if name == "values" else [getattr(s, name) for s in series] for name in _SERIES.names]
+    texts = [part if isinstance(part, str) else None for part in parts]
+    types = ["series" if text is None else "text" for text in texts]
+    indices = [None if isinstance(part, str) else part for part in parts]
+    content_lists = _nest(_struct([types, texts, indices], _PART), contents)
+    value_lists = _nest(pa.array(np.concatenate([np.empty(0), *values])), values)
+    series_fields = [value_lists if name == "values" else _each(series, name) for name in _SERIES.names]
     built = {
-        "messages": _nest(
-            _struct([[message.role for message in messages], content_lists], _MESSAGE),
-            [len(example.messages) for example in examples],
-        ),
-        "series": _nest(_struct(series_fields, _SERIES), [len(example.series) for example in examples]),
-        "meta": [_encode_meta(example.meta) for example in examples],
+        "messages": _nest(_struct([_each(messages, "role"), content_lists], _MESSAGE), conversations),
+        "series": _nest(_struct(series_fields, _SERIES), all_series),
+        "meta": list(map(_encode_meta, _each(examples, "meta"))),
     }
-    columns = [built[name] if name in built else [getattr(e, name) for e in examples] for name in SCHEMA.names]
+    columns = [built[name] if name in built else _each(examples, name) for name in SCHEMA.names]
     return pa.record_batch(columns, schema=SCHEMA)
+
+
+def _each(items: Sequence[object], attribute: str) -> list[Any]:
+    return list(map(attrgetter(attribute), items))
+
+
+def _nest(items: pa.Array, groups: Sequence[Sized]) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.array([0, *accumulate(map(len, groups))], pa.int32()), items)
 
 
 def _struct(columns: Sequence[Any], kind: pa.StructType) -> pa.Array:

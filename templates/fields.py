@@ -15,6 +15,7 @@ WINDOW_FIELDS = (*RECORD_FIELDS, "item", "start", "end")
 FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "past_covariates", "future_covariates")
 CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "attributes", "options", "multi_label", "shots")
 QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "attributes", "question", "set_answer", "notes")
+_PLAIN_TIME = len("2020-01-31T14:00:00")
 
 
 def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
@@ -58,8 +59,8 @@ def forecast_fields(
     """The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon."""
     fields = window_fields(record, histories)
     fields["horizon"] = horizon
-    fields["past_covariates"] = channel_fields(past, len(histories))
-    fields["future_covariates"] = channel_fields(future, len(histories) + len(past))
+    fields["past_covariates"] = channel_fields(past, len(histories)) if past else []
+    fields["future_covariates"] = channel_fields(future, len(histories) + len(past)) if future else []
     return fields
 
 
@@ -102,6 +103,6 @@ def numeral(value: float, unit: float) -> str:
 
 def readable_time(time: str | None) -> str | None:
     """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
-    if time and time[-6:-5] in ("+", "-") and "T" in time:
+    if time and len(time) > _PLAIN_TIME and time[-6] in "+-":
         return f"{readable_time(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
     return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")

@@ -1,14 +1,15 @@
 """Jinja files that hold several wordings of one prompt."""
 
 import re
-from collections.abc import Collection, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
 import jinja2
 import jinja2.meta
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tsllm.schemas.errors import UserError, suggest
@@ -18,6 +19,7 @@ _SERIES_MARK = "\ud800"
 _HEADING = re.compile(r"^\{#\s*wording:\s*([\w-]+)\s*#\}[ \t]*$", re.MULTILINE)
 
 
+@cache
 def series_mark(index: int) -> str:
     """The value of a field that stands for the example's series `index`."""
     return f"{_SERIES_MARK}{index}{_SERIES_MARK}"
@@ -30,15 +32,9 @@ def _refuse_none(value: Any) -> Any:
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    """With two shortcuts, since rendering is the dearest step of a build."""
-
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Jinja would try an attribute before a key, at the price of an exception."""
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
-
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own ChainMap is slow to copy, and is copied for every prompt."""
-        return {**self.globals, **(d or {})}
 
 
 _ENVIRONMENT = _Sandbox(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_refuse_none)
@@ -49,6 +45,13 @@ del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
 @lru_cache(maxsize=1024)
 def _compile(source: str) -> jinja2.Template:
     return _ENVIRONMENT.from_string(source)
+
+
+def _fill(source: str, fields: dict[str, Any]) -> str:
+    """Jinja's low-level call. `Template.render` spends longer on copies of the fields than on a short prompt."""
+    template = _compile(source)
+    context = Context(_ENVIRONMENT, _ENVIRONMENT.globals | fields, None, template.blocks)
+    return "".join(template.root_render_func(context))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,16 +74,16 @@ class Wording:
         if unknown := sorted(used - set(fields)):
             raise UserError(f"{self}: unknown field {unknown[0]!r}. {suggest(unknown[0], fields)}")
 
-    def render(self, fields: Mapping[str, Any], series: int) -> list[str | int]:
+    def render(self, fields: dict[str, Any], series: int) -> list[str | int]:
         """The parts of a prompt that shows each of the example's first `series` series once."""
         try:
-            pieces = _compile(self.source).render(fields).strip().split(_SERIES_MARK)
-            shown = [int(index) for index in pieces[1::2]]
+            parts: list[Any] = _fill(self.source, fields).strip().split(_SERIES_MARK)
+            parts[1::2] = shown = list(map(int, parts[1::2]))
         except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
             raise UserError(f"{self}: {str(error).replace('dict object', 'a field').rstrip('.')}.") from error
         if sorted(shown) != list(range(series)):
             raise UserError(f"{self} must print each `signal` once, but prints {len(shown)} for {series} series.")
-        return [shown[i // 2] if i % 2 else piece for i, piece in enumerate(pieces) if piece]
+        return [part for part in parts if part != ""] if "" in parts else parts
 
 
 def parse_wordings(text: str, file: str) -> tuple[Wording, ...]:

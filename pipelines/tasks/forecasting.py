@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Annotated, Any, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,8 @@ from tsllm.schemas.record import Channel, Record, Span
 from tsllm.templates.fields import FORECAST_FIELDS, Fields, forecast_fields
 
 
-class Forecast(NamedTuple):
+@dataclass(slots=True)
+class Forecast:
     """The series of one example, and what a template may say about them."""
 
     start: int
@@ -94,18 +96,22 @@ class Forecasting(Task):
             here = range(origin, origin + 1)
             ready = [c for c in channels if is_complete(c, span.stop) or self._forecastable(c, here)[0]]
             channels = dice.subset(ready, dice.between(min(self.channels[0], len(ready)), len(ready)))
-        room = min(self.horizon[1], span.stop - origin)
-        horizon = dice.log_between(self.horizon[0], min([steps_before_gap(c, origin, room) for c in channels]))
-        longest = min(self.context[1], origin)
-        start = origin - dice.log_between(min(max(self.context[0], horizon), longest), longest)
+        (least_context, most_context), (least_horizon, most_horizon) = self.context, self.horizon
+        room = min(most_horizon, span.stop - origin)
+        for channel in channels:
+            room = steps_before_gap(channel, origin, room)
+        horizon = dice.log_between(least_horizon, room)
+        longest = min(most_context, origin)
+        start = origin - dice.log_between(min(max(least_context, horizon), longest), longest)
 
-        histories = [record.window(channel, start, origin) for channel in channels]
+        histories, outputs = [], []
+        for index, channel in enumerate(channels):
+            histories.append(record.window(channel, start, origin))
+            outputs.append(record.window(channel, origin, origin + horizon))
+            outputs[index].scale_from = index
         past, future = self._covariates(record, start, origin, horizon, dice)
-        inputs = [*histories, *past, *future]
-        outputs = [record.window(channel, origin, origin + horizon) for channel in channels]
-        for index, target in enumerate(outputs):
-            target.scale_from = index
-        return Forecast(start, origin, inputs, outputs, forecast_fields(record, histories, horizon, past, future))
+        fields = forecast_fields(record, histories, horizon, past, future)
+        return Forecast(start, origin, histories + past + future, outputs, fields)
 
     def _covariates(
         self, record: Record, start: int, origin: int, horizon: int, dice: Dice
