@@ -1,5 +1,7 @@
 """The entry point, which turns a user's mistake into one line."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -24,6 +26,7 @@ for name in COMMANDS.split():
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python ends by walking all of Beam or torch, for half a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     log = logging.getLogger("tsllm")
