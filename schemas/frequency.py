@@ -107,7 +107,7 @@ class Frequency:
             ordinal, rest = divmod(_microseconds_to(start) + steps * self.multiple * size, _DAY)
             return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None
         time = self.advance(start, steps)
-        return time and time.isoformat()
+        return time.isoformat() if time else None
 
 
 @lru_cache(maxsize=256)

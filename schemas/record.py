@@ -122,9 +122,9 @@ class Record:
         if self.times is not None:
             time: datetime = self.times[step].item().replace(tzinfo=start and start.tzinfo)
             return time.isoformat()
-        if start is None or not step:
-            return start and start.isoformat()
-        return self.freq and self.freq.iso_time(start, step)
+        if start and self.freq and step:
+            return self.freq.iso_time(start, step)
+        return start.isoformat() if start and not step else None
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
         """Steps `start` to `stop` of a channel, with the way back to this record."""

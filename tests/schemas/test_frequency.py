@@ -1,11 +1,11 @@
 import random
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
 
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.frequency import Frequency
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 
 SPELLINGS = {
     (1, "h"): ["H", "h", "1h", "hourly"],
@@ -38,6 +38,16 @@ def test_steps_fall_where_pandas_puts_them_for_the_same_code(text, start):
     freq = Frequency.parse(text)
     expected = pd.date_range(start, periods=14, freq=freq.code(start))
     assert [freq.advance(start, step) for step in range(14)] == list(expected.to_pydatetime())
+
+
+def test_a_steps_time_is_written_as_python_writes_it():
+    dice = random.Random(0)
+    for _ in range(2000):
+        freq = Frequency(dice.randint(1, 90), dice.choice([*MICROSECONDS, *MONTHS]))
+        start = datetime(dice.choice([1, 1969, 2024, 9999]), 2, 28, 23, 59, 58, dice.choice([0, 250_000]))
+        start, steps = start.replace(tzinfo=dice.choice([None, None, UTC])), dice.randint(-100, 100) ** 3
+        time = freq.advance(start, steps)
+        assert freq.iso_time(start, steps) == (time and time.isoformat())
 
 
 def test_a_time_past_the_year_9999_is_unknown():
