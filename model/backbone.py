@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import CONFIG_MAPPING, AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import AttentionMaskInterface, sdpa_mask
+from transformers.utils.hub import cached_file
 
 from tsllm.model.config import LoraConfig
 from tsllm.model.layout import Batch
@@ -26,13 +28,15 @@ def load_backbone(name: str) -> tuple[Backbone, Vocabulary]:
     where = locate(name).path if locate(name).is_dir() else name
     try:
         tokenizer = AutoTokenizer.from_pretrained(where, trust_remote_code=False)
+        # The file as it is, which the build counts with: transformers rebuilds SmolLM's without its rule for digits.
+        published = Tokenizer.from_file(cached_file(where, "tokenizer.json"))
         backbone = AutoModelForCausalLM.from_pretrained(where, dtype=torch.float32, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise UserError(f"backbone: cannot load {name}: {str(error).strip().splitlines()[0]}") from error
     if tokenizer.eos_token_id is None:
         raise UserError(f"backbone: the tokenizer of {name} has no end-of-sequence token, so no reply could end.")
     start = [token for token in tokenizer("a")["input_ids"][:1] if token == tokenizer.bos_token_id]
-    return backbone, Vocabulary(tokenizer.backend_tokenizer, start, tokenizer.eos_token_id)
+    return backbone, Vocabulary(published, start, tokenizer.eos_token_id)
 
 
 def new_backbone(settings: Mapping[str, Any], dtype: torch.dtype = torch.float32) -> Backbone:

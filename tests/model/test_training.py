@@ -10,12 +10,13 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from tsllm.model import TsLLM, network, text_prompt, train
-from tsllm.model.backbone import new_backbone
+from tsllm.model.backbone import load_backbone, new_backbone
 from tsllm.model.training import learner
 from tsllm.model.training.loader import Loader
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
 from tsllm.model.training.ranks import Ranks
+from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import STAGES, History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
@@ -90,6 +91,18 @@ def test_each_stage_moves_only_its_weights_and_alignment_keeps_the_backbones_log
     assert changed(*weights[1:]) == trainable
     assert history.backbone is None
     assert str(tmp_path) not in (out / "config.json").read_text() + (out / "training.json").read_text()
+
+
+def test_a_backbone_tokenises_as_its_file_says_and_needs_one(tmp_path):
+    published = Vocabulary.learn(["steps:\n\n5"] * 9, 300).tokenizer
+    published.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer", "eos_token": "<|im_end|>"}')
+    new_backbone(BACKBONES["llama"] | {"vocab_size": 300}).save_pretrained(tmp_path)
+    tokens = load_backbone(str(tmp_path))[1].encode(["\n\n5"])["\n\n5"]
+    assert list(map(published.id_to_token, tokens)) == ["ĊĊ", "5"]
+    (tmp_path / "tokenizer.json").unlink()
+    with pytest.raises(UserError, match=r"tokenizer\.json"):
+        load_backbone(str(tmp_path))
 
 
 def test_fine_tuning_with_lora_leaves_the_backbone_bit_identical(small_corpus, trained, tmp_path):
