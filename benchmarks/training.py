@@ -141,8 +141,10 @@ class Bench:
 
     def loader(self):
         """One pass, in processor time and from a cold start: reading, tokenising, scaling and packing."""
+        self.vocabulary = Vocabulary(self.vocabulary.tokenizer, [], self.vocabulary.end)  # with no word remembered
         loader = Loader(self.corpus, self.preset, "finetune", self.objective("finetune"))
-        wanted = min(sum(pool.total.total_tokens for pool in loader.pools), 20e6)
+        # Short of the steps that would read the shards again for the next pass.
+        wanted = sum(pool.total.total_tokens for pool in loader.pools) - 3 * self.preset.stages.finetune.batch_tokens
         tokens, began = 0, time.process_time()
         for step in loader.steps():
             tokens += step.tokens

@@ -13,6 +13,7 @@ from tsllm.model.patches import Patches, Placed, encode_scale, recent_values, to
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series
+from tsllm.schemas.tokenising import tokens_of
 
 Integers = NDArray[np.int64]
 Style = Literal["align", "pretrain", "finetune", "prompt"]
@@ -32,17 +33,19 @@ def lay_out(
 ) -> Layout:
     """Examples of more than `limit` tokens are left out."""
     flat = style == "pretrain"
-    roles = {"assistant", *(message.role for example in examples for message in example.messages)}
-    frames = {role: ([], []) if flat else vocabulary.frame(role) for role in roles}
-    texts = vocabulary.encode(p for e in examples for _, parts in e.messages for p in parts if isinstance(p, str))
-    tokens: list[int] = []
+    messages = [message for example in examples for message in example.messages]
+    roles = {"assistant", *[role for role, _ in messages]}
+    frames = {role: (tokens_of(), tokens_of()) if flat else vocabulary.frame(role) for role in roles}
+    texts = vocabulary.encode([part for _, parts in messages for part in parts if isinstance(part, str)])
+    begin, patch_token = tokens_of(*vocabulary.start), tokens_of(SERIES)
+    tokens = tokens_of()
     placed: list[Placed] = []
     lengths: list[int] = []
     responses: list[int] = []  # where each starts and stops
     for example in examples:
         first, placed_before, responses_before = len(tokens), len(placed), len(responses)
         shown: dict[int, int] = {}
-        tokens += vocabulary.start
+        tokens += begin
         for turn, (role, parts) in enumerate(example.messages):
             opening, closing = frames[role]
             tokens += vocabulary.newline + opening if turn else opening
@@ -51,9 +54,10 @@ def lay_out(
                 if isinstance(part, str):
                     tokens += texts[part]
                 else:
-                    placed.append(_place(example, part, role, shown, placed))
-                    shown[part] = len(placed) - 1
-                    tokens += [SERIES] * placed[-1].patches(patch)
+                    series = _place(example, part, role, shown, placed)
+                    shown[part] = len(placed)
+                    placed.append(series)
+                    tokens += patch_token * series.patches(patch)
             tokens += closing
             if role == "assistant":
                 responses += start, len(tokens)
@@ -155,7 +159,7 @@ class Batch:
 
     def counts(self) -> dict[str, int]:
         """What each loss is a sum over."""
-        points = int((~self.targets.isnan()).sum())
+        points = self.targets.numel() - int(np.count_nonzero(np.isnan(self.targets.numpy())))
         patches = len(self.patches)
         return {"text": len(self.words) + patches, "shape": points, "scale": patches, "quantiles": points}
 
@@ -163,14 +167,15 @@ class Batch:
 def _blocks(starts: Integers, lengths: Integers) -> tuple[Integers, Integers, tuple[tuple[int, int], ...]]:
     """Lengths within a block differ by less than twice. Padding repeats the last token, which nothing attends to."""
     classes = np.frexp(lengths)[1]
-    spread_out, blocks, filled = [], [], 0
+    order = classes.argsort(kind="stable")
+    sizes = np.bincount(classes)
+    sizes = sizes[sizes > 0]
+    longest = np.maximum.reduceat(lengths[order], sizes.cumsum() - sizes)
+    widths = longest.repeat(sizes)
     new_starts = np.empty_like(starts)
-    for size in np.unique(classes):
-        members = np.flatnonzero(classes == size)
-        length = int(lengths[members].max())
-        spread_out.append((starts[members, None] + np.minimum(np.arange(length), lengths[members, None] - 1)).ravel())
-        new_starts[members] = filled + length * np.arange(len(members))
-        filled += length * len(members)
-        blocks.append((len(members), length))
-    gather_back = np.arange(lengths.sum()) + np.repeat(new_starts - starts, lengths)
-    return np.concatenate(spread_out), gather_back, tuple(blocks)
+    new_starts[order] = widths.cumsum() - widths
+    shifts = new_starts - starts
+    last = (starts + lengths - 1)[order].repeat(widths)
+    spread_out = np.minimum(np.arange(len(last)) - shifts[order].repeat(widths), last)
+    gather_back = np.arange(lengths.sum()) + shifts.repeat(lengths)
+    return spread_out, gather_back, tuple(zip(sizes.tolist(), longest.tolist(), strict=True))

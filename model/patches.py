@@ -1,6 +1,7 @@
 """Series as the model sees them: z-scored patches, with the scale kept apart in float64."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ _CONSTANT = 1e-12
 _SPREAD_OF_CONSTANT = 1e-2
 
 
-class Placed(NamedTuple):
+@dataclass(slots=True)
+class Placed:
     """A series at its place in a conversation."""
 
     values: Floats
@@ -24,7 +26,7 @@ class Placed(NamedTuple):
     lender: int | None = None  # the series of the same list whose scale it takes
 
     def patches(self, size: int) -> int:
-        return -(-self.origin // size) - (self.origin - len(self.values)) // size or 1
+        return -(-(-self.origin % size + len(self.values)) // size) or 1
 
 
 class Patches(NamedTuple):
@@ -38,26 +40,32 @@ class Patches(NamedTuple):
 
 def to_patches(series: Sequence[Placed], size: int) -> Patches:
     """All series of a batch at once, since a NumPy call for each would cost more than the rest of the loader."""
-    counts = np.array([one.patches(size) for one in series], dtype=np.int64)
-    starts = np.cumsum(counts) - counts
-    origins = starts + np.array([-(-one.origin // size) for one in series], dtype=np.int64)
-    flat = np.full(int(counts.sum()) * size, np.nan)
-    for (values, origin, _), patch in zip(series, origins.tolist(), strict=True):
-        first = patch * size - origin
-        flat[first : first + len(values)] = values
-    grid = flat.reshape(-1, size)
-    grid[np.isinf(grid)] = np.nan
+    lengths = np.array([len(one.values) for one in series], dtype=np.int64)
+    history = np.array([one.origin for one in series], dtype=np.int64)
+    lenders = np.array([i if one.lender is None else one.lender for i, one in enumerate(series)], dtype=np.int64)
+    padding = -history % size
+    counts = np.maximum(-(-(padding + lengths) // size), 1)
+    starts, owner = counts.cumsum() - counts, np.arange(len(series)).repeat(counts)
+    origins, firsts = starts + (padding + history) // size, starts * size + padding
+    flat = np.full(len(owner) * size, np.nan)
+    for one, first, stop in zip(series, firsts.tolist(), (firsts + lengths).tolist(), strict=True):
+        flat[first:stop] = one.values
 
-    owner = np.repeat(np.arange(len(series)), counts)
-    lender = np.array([i if one.lender is None else one.lender for i, one in enumerate(series)], dtype=np.int64)[owner]
-    scale = _scales(grid, starts, owner)[lender]
+    grid = flat.reshape(-1, size)
+    missing = ~np.isfinite(grid)
+    grid[missing] = 0.0
+    scale = _scales(grid, missing, starts, owner)[lenders][owner]
     with np.errstate(over="ignore"):
-        z = np.clip((grid - scale[:, :1]) / scale[:, 1:], -LARGEST_Z, LARGEST_Z).astype(np.float32)
-    follows = np.arange(len(grid)) - 1
-    continues = (lender[starts] != owner[starts]) & (origins == starts)
-    follows[starts] = np.where(continues, (starts + counts - 1)[lender[starts]], -1)
+        grid -= scale[:, :1]
+        grid /= scale[:, 1:]
+        z = grid.astype(np.float32).clip(-LARGEST_Z, LARGEST_Z)
+    z[missing] = np.nan
+
+    borrows = lenders != np.arange(len(series))
+    follows = np.arange(-1, len(grid) - 1)
+    follows[starts] = np.where(borrows & (origins == starts), (starts + counts - 1)[lenders], -1)
     place = np.stack([np.arange(len(grid)), starts[owner]], axis=1) - origins[owner, None]
-    return Patches(z, scale, lender != owner, place, owner, follows)
+    return Patches(z, scale, borrows[owner], place, owner, follows)
 
 
 def recent_values(patches: Patches, last: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -81,18 +89,19 @@ def decode_scale(code: NDArray[np.float32]) -> Floats:
     return np.array([np.sinh(level) * np.exp(log_spread), np.exp(log_spread)])
 
 
-def _scales(grid: Floats, starts: NDArray[np.int64], owner: NDArray[np.int64]) -> Floats:
+def _scales(grid: Floats, missing: NDArray[np.bool_], starts: NDArray[np.int64], owner: NDArray[np.int64]) -> Floats:
+    """Each series' mean and spread. `grid` is 0 where a value is missing."""
     if not len(starts):
         return np.empty((0, 2))
-    observed = ~np.isnan(grid)
-    filled = np.where(observed, grid, 0.0)
-    count = np.maximum(np.add.reduceat(observed.sum(axis=1), starts), 1)
-    peak = np.maximum.reduceat(np.abs(filled).ravel(), starts * grid.shape[1])
+    edges = starts * grid.shape[1]
+    count = np.maximum(np.add.reduceat(~missing.ravel(), edges, dtype=np.int32), 1)
+    work = np.abs(grid)
+    peak = np.maximum.reduceat(work.ravel(), edges)
     peak[peak < 1e-290] = 1.0
-    filled /= peak[owner, None]  # so that no square overflows
-    mean = np.add.reduceat(filled.sum(axis=1), starts) / count
-    filled -= mean[owner, None]
-    filled *= observed
-    spread = np.sqrt(np.add.reduceat(np.einsum("ij,ij->i", filled, filled), starts) / count)
+    np.divide(grid, peak[owner, None], out=work)  # so that no square overflows
+    mean = np.add.reduceat(work.ravel(), edges) / count
+    work -= mean[owner, None]
+    work[missing] = 0.0
+    spread = np.sqrt(np.add.reduceat(np.square(work, out=work).ravel(), edges) / count)
     of_constant = np.where(np.abs(mean) > _CONSTANT, _SPREAD_OF_CONSTANT, 1.0)
     return np.stack([mean * peak, np.where(spread > _CONSTANT, spread, of_constant) * peak], axis=1)

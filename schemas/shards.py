@@ -1,8 +1,8 @@
 """The Parquet schema of a shard, and Examples to and from it."""
 
 import json
-from collections.abc import Iterator, Sequence, Sized
-from itertools import accumulate, chain, pairwise, repeat
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import accumulate, chain, islice, repeat
 from operator import attrgetter
 from typing import IO, Any
 
@@ -146,18 +146,30 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
     texts, indices = _listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
     parts = [index if text is None else text for text, index in zip(texts, indices, strict=True)]
     turns = map(Message, _listed(messages.field("role")), _unnest(parts, messages.field("content")))
-    values = series.field("values").flatten().to_numpy(zero_copy_only=False)
-    fields = [
-        _unnest(values, series.field(name)) if name == "values" else _listed(series.field(name))
-        for name in _SERIES.names
-    ]
+    fields = [(_views if name == "values" else _listed)(series.field(name)) for name in _SERIES.names]
     built: dict[str, Any] = {
-        "messages": _unnest(list(turns), batch["messages"]),
-        "series": _unnest(list(map(Series, *fields)), batch["series"]),
+        "messages": _unnest(turns, batch["messages"]),
+        "series": _unnest(map(Series, *fields), batch["series"]),
         "meta": map(json.loads, _listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
         "entities": batch["entities"].to_pylist() if "entities" in batch.column_names else repeat(()),
     }
     return map(Example, *(built[name] if name in built else _listed(batch[name]) for name in Example.__slots__))
+
+
+def sharing_values(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The same rows for `from_arrow`, in a layout from which `take` copies no values."""
+    nested = batch["series"]
+    fields = dict(zip(_SERIES.names, nested.values.flatten(), strict=True))
+    lists = fields["values"]
+    fields["values"] = pa.ListViewArray.from_arrays(lists.offsets[:-1], lists.value_lengths(), lists.values)
+    series = pa.ListArray.from_arrays(nested.offsets, pa.StructArray.from_arrays(fields.values(), fields.keys()))
+    return batch.set_column(batch.column_names.index("series"), "series", series)
+
+
+def _views(lists: pa.Array) -> Iterator[Floats]:
+    values, starts = lists.values.to_numpy(zero_copy_only=False), lists.offsets.to_numpy()[: len(lists)]
+    stops = starts + lists.value_lengths().to_numpy()
+    return map(values.__getitem__, map(slice, starts.tolist(), stops.tolist()))
 
 
 def _listed(column: pa.Array) -> list[Any]:
@@ -166,9 +178,9 @@ def _listed(column: pa.Array) -> list[Any]:
     return list(column.to_pylist() if has_gaps else column.to_numpy(zero_copy_only=False).tolist())
 
 
-def _unnest(items: Sequence[Any] | Floats, lists: pa.Array) -> list[Any]:
-    edges = lists.offsets.to_numpy()
-    return [items[start:stop] for start, stop in pairwise((edges - edges[0]).tolist())]
+def _unnest(items: Iterable[Any], lists: pa.Array) -> Iterator[list[Any]]:
+    """Lazy, so that a reader that holds many batches holds few Python objects."""
+    return map(list, map(islice, repeat(iter(items)), np.diff(lists.offsets.to_numpy()).tolist()))
 
 
 def read_shard(path: UPath, batch_size: int = 256) -> Iterator[Example]:

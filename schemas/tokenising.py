@@ -2,29 +2,38 @@
 
 import json
 import re
+from array import array
 from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import Generic, TypeVar
+from itertools import accumulate, pairwise
+from typing import TypeAlias, TypeVar
 
+import numpy as np
 from tokenizers import Tokenizer
 
-T = TypeVar("T")
+Key = TypeVar("Key", str, bytes)
+Value = TypeVar("Value")
+Tokens: TypeAlias = "array[int]"
 
-_PIECES = re.compile(r"[0-9]|[^0-9]+")
 _REMEMBERED = 50_000
 _LONGEST_REMEMBERED = 256
-_SPACE_AFTER_BLANK = re.compile(r"\s ")  # a run of blanks can be one token
-_ZEROS = str.maketrans("123456789", "000000000")  # where every digit is a token, all are alike
+_TOKEN_BYTES = array("i").itemsize
+_SPACE_AFTER_BLANK = re.compile(r" (?<=\s )")  # a run of blanks can be one token
+_DIGITS = "0123456789"
+_ZEROS = bytes.maketrans(_DIGITS.encode(), b"0" * 10)
 _QWEN_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
 
-class _Remembered(dict[str, T], Generic[T]):
-    def __init__(self, work_out: Callable[[str], T]) -> None:
-        self._work_out = work_out
+def tokens_of(*ids: int) -> Tokens:
+    return array("i", ids)
 
-    def __missing__(self, text: str) -> T:
+
+class _Remembered(dict[Key, Value]):
+    def __init__(self, work_out: Callable[[Key], Value]) -> None:
+        self._work_out: Callable[[Key], Value] = work_out
+
+    def __missing__(self, text: Key) -> Value:
         if len(self) > _REMEMBERED:
             self.clear()
         result = self._work_out(text)
@@ -34,7 +43,10 @@ class _Remembered(dict[str, T], Generic[T]):
 
 
 class TextTokens:
-    """A special token's spelling in a text stays text. `counts[text]` is the number of a text's tokens."""
+    """A special token's spelling in a text stays text. `counts[text]` is the number of a text's tokens.
+
+    Numbers seldom repeat. So where each digit is a token, words are remembered with zeros for their digits.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -42,43 +54,43 @@ class TextTokens:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self._by_words = _keeps_words_apart(tokenizer)
-        self._by_digits = self._by_words and _keeps_digits_apart(tokenizer)
-        self._pieces = _Remembered(self._encode)
-        self._later_words = _Remembered(self._later_word)
-        self._later_counts = _Remembered(lambda word: len(self._later_word(word)))
-        self.counts = _Remembered(self._count)
+        self._digits = _digit_tokens(tokenizer) if self._by_words else []
+        self._zeros = _ZEROS if self._digits else None
+        self._first_words: _Remembered[bytes, bytes] = _Remembered(self._encode)
+        self._later_words: _Remembered[bytes, bytes] = _Remembered(lambda word: self._encode(b" " + word))
+        self.counts: _Remembered[str, int] = _Remembered(lambda text: len(self._with_zeros(text)) // _TOKEN_BYTES)
 
-    def ids(self, texts: Sequence[str]) -> list[list[int]]:
+    def ids(self, texts: Sequence[str]) -> list[Tokens]:
         if not self._by_words:
-            return [found.ids for found in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
-        return [self._encode(text) if _SPACE_AFTER_BLANK.search(text) else self._word_by_word(text) for text in texts]
+            found = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+            return [array("i", one.ids) for one in found]
+        packed = list(map(self._with_zeros, texts))
+        tokens = array("i", b"".join(packed))
+        if self._digits:
+            digits = np.frombuffer("".join(texts).encode(), np.uint8) - ord("0")  # smaller bytes wrap around
+            row = np.frombuffer(tokens, np.intc)
+            row[row == self._digits[0]] = np.take(self._digits, digits[digits < 10])
+        edges = accumulate((len(one) // _TOKEN_BYTES for one in packed), initial=0)
+        return [tokens[start:stop] for start, stop in pairwise(edges)]
 
-    def _word_by_word(self, text: str) -> list[int]:
-        first, *later = text.split(" ")
-        return [*self._pieces[first], *chain.from_iterable(map(self._later_words.__getitem__, later))]
-
-    def _later_word(self, word: str) -> list[int]:
-        """Numbers seldom repeat, but their digits do."""
-        if self._by_digits and word.isascii() and word.isprintable():
-            return list(chain.from_iterable(map(self._pieces.__getitem__, _PIECES.findall(f" {word}"))))
-        return self._encode(f" {word}")
-
-    def _count(self, text: str) -> int:
+    def _with_zeros(self, text: str) -> bytes:
+        spelt = text.encode().translate(self._zeros)
         if not self._by_words or _SPACE_AFTER_BLANK.search(text):
-            return len(self._encode(text))
-        first, *later = (text.translate(_ZEROS) if self._by_digits else text).split(" ")
-        return len(self._pieces[first]) + sum(map(self._later_counts.__getitem__, later))
+            return self._encode(spelt)
+        first, *later = spelt.split(b" ")
+        return self._first_words[first] + b"".join(map(self._later_words.__getitem__, later))
 
-    def _encode(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return ids
+    def _encode(self, text: bytes) -> bytes:
+        return array("i", self._tokenizer.encode(text.decode(), add_special_tokens=False).ids).tobytes()
 
 
-def _keeps_digits_apart(tokenizer: Tokenizer) -> bool:
-    digits = [piece for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str("0123456789")]
+def _digit_tokens(tokenizer: Tokenizer) -> list[int]:
+    """Those of 0 to 9, if a digit is always a token of its own."""
+    pieces = [piece for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str(_DIGITS)]
     added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if not token.special]
-    known = all(tokenizer.token_to_id(digit) is not None for digit in digits)
-    return digits == list("0123456789") and known and not re.search(r"\d", "".join(added))
+    found = tokenizer.encode(_DIGITS, add_special_tokens=False)
+    apart = pieces == found.tokens == list(_DIGITS) and not re.search(r"\d", "".join(added))
+    return list(found.ids) if apart else []
 
 
 def _keeps_words_apart(tokenizer: Tokenizer) -> bool:

@@ -16,7 +16,7 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
-from tsllm.schemas.shards import SCHEMA, from_arrow
+from tsllm.schemas.shards import SCHEMA, from_arrow, sharing_values
 from tsllm.templates.aspects import TASK
 
 LANES = 64
@@ -108,7 +108,7 @@ def _lane(
             random = np.random.default_rng([*seed, epoch, index + 1])
             groups = _row_groups(corpus, shards[index], pool.tasks, random)
             while held := list(islice(groups, room)):
-                rows = pa.concat_batches(held) if held[1:] else held[0]
+                rows = sharing_values(pa.concat_batches(held) if held[1:] else held[0])
                 held.clear()
                 order = random.permutation(len(rows))
                 for first in range(skip, len(rows), _DECODED_AT_ONCE):

@@ -61,9 +61,9 @@ def test_a_stream_goes_on_exactly_from_its_state(corpus, after):
 
 def test_a_stream_holds_a_row_group_for_each_lane_and_not_the_corpus(corpus):
     gc.collect()  # or other tests' tables are freed meanwhile
-    whole = sum(pq.ParquetFile(file).read(use_threads=False).nbytes for file in corpus.glob("*/train/*"))
     before = pa.total_allocated_bytes()
     held = max(pa.total_allocated_bytes() - before for _ in islice(stream(corpus, lanes=1), 700))
+    whole = sum(pq.ParquetFile(file).read(use_threads=False).nbytes for file in corpus.glob("*/train/*"))
     assert 0 < held < whole / 2
 
 

@@ -28,7 +28,7 @@ PIECES = [
     "e\u0301",
     "\u0301",
 ]
-PIECES += ["温度", "😀", "<|im_end|>", "\r\n", "\x1f", "\x85", "new york"]
+PIECES += ["温度", "😀", "<|im_end|>", "\r\n", "\x1f", "\x85", "new york", "4067", "89", "٣", "²"]
 BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False)
 BARE_BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
 SPLITTERS = {
@@ -53,7 +53,7 @@ def assert_exact(tokenizer):
     tokenizer.encode_special_tokens = True
     expected = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts(3000, 1)]
     assert [row.text_tokens for row in rows] == list(map(len, expected))
-    assert TextTokens(tokenizer).ids(texts(3000, 1)) == expected
+    assert list(map(list, TextTokens(tokenizer).ids(texts(3000, 1)))) == expected
 
 
 @pytest.mark.parametrize("alphabet", [BYTES.alphabet(), []], ids=["every byte", "bytes missing"])
