@@ -17,7 +17,7 @@ ETT = "Oil temperature of an electricity transformer in China, in degrees Celsiu
 SOURCES = {
     "ETTh1": {"kind": "table", "path": "ett/ETT-small/ETTh1.csv", "values": "OT", "description": ETT},
     "ETTh2": {"kind": "table", "path": "ett/ETT-small/ETTh2.csv", "values": "OT", "description": ETT},
-    "Health": {"kind": "time_mmd", "path": "time_mmd", "include": "Health_US"},
+    "Health": {"kind": "time_mmd", "path": "time_mmd", "include": "Health_US", "keep_zeros": True},
     "Agriculture": {"kind": "time_mmd", "path": "time_mmd", "include": "Agriculture"},
     "Climate": {"kind": "time_mmd", "path": "time_mmd", "include": "Climate"},
 }

@@ -66,6 +66,8 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
         "https://github.com/AdityaLab/Time-MMD",
     )
 
+    keep_zeros: bool = False  # as published, for scores that compare with papers
+
     def inputs(self) -> list[Chunk]:
         def is_wanted(name: str) -> bool:
             folders = (self.location / name).parts[-3:-1]
@@ -97,6 +99,9 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
             time, value = require_column(names, "start_date", "date"), require_column(names, "OT")
             self._mend_weeks(sheet, time)
             [(record, starts)] = self.series_in(sheet, time, values=value, repeats="last")
+        if domain == "Health_US" and not self.keep_zeros:  # a share of no patients at all
+            values = record.channels[0].values
+            record.channels = [replace(record.channels[0], values=np.where(values == 0, np.nan, values))]
         after = record.freq and record.time_at(record.length) if record.times is None else None
         end = day_number(after[:10]) if after else starts[-1] + 1
 

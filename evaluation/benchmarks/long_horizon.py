@@ -53,7 +53,9 @@ class LongHorizon(Benchmark):
         path = locate(self.data)
         is_time_mmd = "numerical" in path.parts[-3:] or (path / "numerical").is_dir()
         options = self.reader | {"path": self.data, "split": _SHARES}
-        return source_class("time_mmd" if is_time_mmd else "table").parse(options, self.name)
+        if is_time_mmd:
+            return source_class("time_mmd").parse({"keep_zeros": True} | options, self.name)
+        return source_class("table").parse(options, self.name)
 
     @cached_property
     def _task(self) -> AspectForecasting:

@@ -72,6 +72,14 @@ def test_a_fault_in_a_text_file_names_that_file(tmp_path):
         read(tmp_path)
 
 
+def test_a_week_without_patients_is_a_gap_and_not_a_share_of_zero(tmp_path):
+    for domain in ("Health_US", "Energy"):
+        write_domain(tmp_path, domain, WEEKS)
+    first = {domain: record.channels[0].values[0] for domain, record in read(tmp_path).items()}
+    assert np.isnan(first["Health_US"]) and first["Energy"] == 0
+    assert read(tmp_path, keep_zeros=True)["Health_US"].channels[0].values[0] == 0
+
+
 def test_domains_are_chosen_by_name(tmp_path):
     write_time_mmd(tmp_path)
     assert list(read(tmp_path, exclude="Climate")) == ["Energy"]
@@ -87,7 +95,7 @@ def test_a_change_to_a_text_file_rebuilds_the_shards(tmp_path, build):
 
 @pytest.fixture(scope="module")
 def records(samples):
-    return read(samples / "time_mmd")
+    return read(samples / "time_mmd", keep_zeros=True)
 
 
 @pytest.mark.parametrize(

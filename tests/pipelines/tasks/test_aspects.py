@@ -61,7 +61,7 @@ def test_the_split_is_rounded_as_in_table_8(length, context, horizon, counts):
     ("source", "counts"),
     [
         ({"kind": "table", "path": "ett/ETT-small/ETTh1.csv", "values": "OT"}, [11763, 1647, 3389]),
-        ({"kind": "time_mmd", "path": "time_mmd", "include": "Health_US"}, [829, 93, 230]),
+        ({"kind": "time_mmd", "path": "time_mmd", "include": "Health_US", "keep_zeros": True}, [829, 93, 230]),
         ({"kind": "time_mmd", "path": "time_mmd", "include": "Agriculture"}, [229, 7, 59]),
     ],
     ids=["ETTh1", "Health", "Agriculture"],
