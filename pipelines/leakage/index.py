@@ -3,12 +3,13 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.pipelines.leakage.motifs import MOTIF, Changes, hash_of, whole_key
+from tsllm.pipelines.leakage.motifs import MOTIF, Changes, Indexes, hash_of, whole_key
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
 
@@ -19,21 +20,23 @@ _MOST_TRIES = 8  # motifs of one key; a pattern that repeats exactly can fill a 
 _TOLERANCE = 1  # of 126
 
 
-def in_batches(series: Iterable[tuple[T, Floats]]) -> Iterator[tuple[list[T], list[Floats]]]:
-    """Short series are gathered. A long one comes in overlapping pieces, each with its tag."""
+def in_batches(series: Iterable[tuple[T, Floats]]) -> Iterator[tuple[list[T], list[int], list[Floats]]]:
+    """Short series are gathered. A long one comes in overlapping pieces, each with its tag and its first step."""
     tags: list[T] = []
+    offsets: list[int] = []
     batch: list[Floats] = []
     points = 0
     for tag, values in series:
         for start in range(0, len(values), 8 * _BATCH_POINTS):
             tags.append(tag)
+            offsets.append(start)
             batch.append(values[start : start + 9 * _BATCH_POINTS])
             points += len(batch[-1])
             if points >= _BATCH_POINTS:
-                yield tags, batch
-                tags, batch, points = [], [], 0
+                yield tags, offsets, batch
+                tags, offsets, batch, points = [], [], [], 0
     if batch:
-        yield tags, batch
+        yield tags, offsets, batch
 
 
 def text_key(record: Record) -> int | None:
@@ -60,7 +63,7 @@ def mark(records: Iterable[Record]) -> bytes:
                     yield len(names) - 1, channel.values
 
     keys, shapes, owners = [np.empty(0, np.uint32)], [np.empty((0, MOTIF), np.int8)], [np.empty(0, np.int32)]
-    for tags, batch in in_batches(targets()):
+    for tags, _, batch in in_batches(targets()):
         changes = Changes(batch)
         starts = changes.landmarks()
         keys.append(changes.keys()[starts])
@@ -80,37 +83,79 @@ def mark(records: Iterable[Record]) -> bytes:
     return file.getvalue()
 
 
+class Motifs:
+    """A table of motifs, each known by its row. About 35 bytes for each."""
+
+    def __init__(self, total: int, blocks: Iterable[tuple[NDArray[np.uint32], NDArray[np.int8]]]) -> None:
+        """`blocks` has keys and shapes. Their `total` is given, so that the arrays are made once and at their size."""
+        self._entries = np.empty(total, np.uint64)  # a motif's key, then its row
+        self._shapes = np.empty((total, MOTIF), np.int8)
+        self._maybe = np.zeros(1 << min(max((4 * total).bit_length(), 16), 30), np.bool_)  # spares most searches
+        row = 0
+        for keys, shapes in blocks:
+            rows = np.arange(row, row + len(keys), dtype=np.uint64)
+            self._entries[row : row + len(keys)] = keys.astype(np.uint64) << 32 | rows
+            self._shapes[row : row + len(keys)] = shapes
+            self._maybe[self._slots(keys)] = True
+            row += len(keys)
+        self._entries.sort()
+
+    def _slots(self, keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        return keys >> np.uint32(33 - len(self._maybe).bit_length())
+
+    def _first_entries(self, keys: NDArray[np.uint32]) -> Indexes:
+        return self._entries.searchsorted(keys.astype(np.uint64) << 32)
+
+    def _have(self, at: Indexes, keys: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        same = at < len(self._entries)
+        same[same] = self._entries[at[same]] >> 32 == keys[same]
+        return same
+
+    def suspects(self, changes: Changes) -> tuple[Indexes, NDArray[np.uint32]]:
+        """The starts and the keys of the motifs whose key is in the table, in order of key and then of start."""
+        keys = changes.keys()
+        starts = changes.in_one_series(np.flatnonzero(self._maybe[self._slots(keys)]))
+        starts = starts[np.argsort(keys[starts], kind="stable")]  # searches in order touch less memory
+        starts = starts[self._have(self._first_entries(keys[starts]), keys[starts])]
+        return starts, keys[starts]
+
+    def match(self, keys: NDArray[np.uint32], shapes: NDArray[np.int8], *, every: bool) -> tuple[Indexes, Indexes]:
+        """The numbers of the given motifs that match, and the rows that they match: the first, or `every` one."""
+        asked, at = np.arange(len(keys)), self._first_entries(keys)
+        pairs = [np.empty((2, 0), np.intp)]
+        for _ in count() if every else range(_MOST_TRIES):
+            same = self._have(at, keys[asked])
+            if not same.any():
+                break
+            asked, at = asked[same], at[same]
+            rows = (self._entries[at] & 0xFFFFFFFF).astype(np.intp)
+            alike = np.abs(self._shapes[rows].astype(np.int16) - shapes[asked]).max(axis=1) <= _TOLERANCE
+            pairs.append(np.stack([asked[alike], rows[alike]]))
+            asked, at = asked[every | ~alike], at[every | ~alike] + 1
+        asked, rows = np.concatenate(pairs, axis=1)
+        return asked, rows
+
+
 class Index:
     """About 3 bytes for each held-out value."""
 
     def __init__(self, marks: Callable[[], Iterable[bytes]]) -> None:
-        """`marks` is gone through twice, so that the arrays are made once and at their size."""
-        total = sum(int(np.load(io.BytesIO(data))["motifs"].sum()) for data in marks())
-        self._entries = np.empty(total, np.uint64)  # a motif's key, then its row
-        self._shapes = np.empty((total, MOTIF), np.int8)
-        self._maybe = np.zeros(1 << min(max((4 * total).bit_length(), 16), 30), np.bool_)  # spares most searches
+        """`marks` is gone through twice, so that only one of them is in memory at a time."""
         self._names: list[str] = []
         self.entities: set[str] = set()
-        row, motifs, wholes = 0, [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+        motifs, wholes = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
         for data in marks():
             found = np.load(io.BytesIO(data))
-            keys, (names, entities) = found["keys"], json.loads(found["texts"].tobytes())
-            rows = np.arange(row, row + len(keys), dtype=np.uint64)
-            self._entries[row : row + len(keys)] = keys.astype(np.uint64) << 32 | rows
-            self._shapes[row : row + len(keys)] = found["shapes"]
-            self._maybe[self._slots(keys)] = True
+            names, entities = json.loads(found["texts"].tobytes())
             motifs.append(found["motifs"])
             wholes.append(found["wholes"] + [0, len(self._names)])
             self._names += names
             self.entities.update(entities)
-            row += len(keys)
-        self._entries.sort()
+        files = (np.load(io.BytesIO(data)) for data in marks())
+        self._motifs = Motifs(int(np.concatenate(motifs).sum()), ((file["keys"], file["shapes"]) for file in files))
         self._row_ends = np.cumsum(np.concatenate(motifs))
         self._whole_keys, firsts = np.unique(np.concatenate(wholes)[:, 0], return_index=True)
         self._whole_owners = np.concatenate(wholes)[firsts, 1]
-
-    def _slots(self, keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
-        return keys >> np.uint32(33 - len(self._maybe).bit_length())
 
     def find_whole(self, key: int | None) -> str | None:
         at = 0 if key is None else int(self._whole_keys.searchsorted(key))
@@ -120,7 +165,7 @@ class Index:
     def find(self, series: Iterable[tuple[T, Floats]]) -> dict[T, str]:
         """The name of a held-out series that each tagged series overlaps, if there is one."""
         found: dict[T, str] = {}
-        for tags, batch in in_batches(series):
+        for tags, _, batch in in_batches(series):
             by_motif = self._find_motifs(batch)
             for number, (tag, values) in enumerate(zip(tags, batch, strict=True)):
                 if name := by_motif.get(number) or self.find_whole(whole_key(values)):
@@ -129,19 +174,8 @@ class Index:
 
     def _find_motifs(self, batch: Sequence[Floats]) -> dict[int, str]:
         changes = Changes(batch)
-        keys = changes.keys()
-        starts = changes.in_one_series(np.flatnonzero(self._maybe[self._slots(keys)]))
-        starts = starts[np.argsort(keys[starts], kind="stable")]  # searches in order touch less memory
-        at = self._entries.searchsorted(keys[starts].astype(np.uint64) << 32)
-        hits: list[tuple[int, int]] = []
-        for _ in range(_MOST_TRIES):
-            same = at < len(self._entries)
-            same[same] = self._entries[at[same]] >> 32 == keys[starts[same]]
-            starts, at = starts[same], at[same]
-            rows = (self._entries[at] & 0xFFFFFFFF).astype(np.intp)
-            errors = np.abs(self._shapes[rows].astype(np.int16) - changes.shapes(starts))
-            alike = errors.max(axis=1, initial=0) <= _TOLERANCE
-            hits += zip(starts[alike].tolist(), rows[alike].tolist(), strict=True)
-            starts, at = starts[~alike], at[~alike] + 1
+        starts, keys = self._motifs.suspects(changes)
+        asked, rows = self._motifs.match(keys, changes.shapes(starts), every=False)
+        hits = zip(starts[asked].tolist(), rows.tolist(), strict=True)
         earliest = {int(changes.owners[start]): row for start, row in sorted(hits, reverse=True)}
         return {own: self._names[self._row_ends.searchsorted(row, side="right")] for own, row in earliest.items()}
