@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Rows = NDArray[np.void]
 
-def pack(rows: Sequence[tuple[Any, ...]], columns: np.dtype[np.void]) -> str:
+
+def pack(rows: Sequence[tuple[Any, ...]] | Rows, columns: np.dtype[np.void]) -> str:
     return base64.b64encode(np.array(rows, dtype=columns).tobytes()).decode()
 
 
-def unpack(text: str, columns: np.dtype[np.void]) -> NDArray[np.void]:
+def unpack(text: str, columns: np.dtype[np.void]) -> Rows:
     return np.frombuffer(base64.b64decode(text), dtype=columns)

@@ -5,11 +5,12 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from tsllm.pipelines import survey
+from tsllm.pipelines.comparing import remove_copies
 from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint, task_fingerprint
 from tsllm.pipelines.leakage.exclusions import Exclusions, let_test_win
 from tsllm.pipelines.leakage.lineage import origin_of, public_origin
@@ -109,6 +110,7 @@ class Planner:
         """Chunks that lose something are counted again."""
         exclusions = [
             Exclusions(
+                plan.part.name,
                 (result["ledger"] for result in self._stages.results("counts", plan.counts)),
                 partial(self._ledger, plan.counts),
             )
@@ -116,16 +118,18 @@ class Planner:
         ]
         let_test_win(exclusions)
         for plan, own in zip(plans, exclusions, strict=True):
-            own.remove_leaked_cases()
             if not plan.part.keep_duplicates:
                 own.remove_duplicates()
+        readings = [[job.subject[0] for job in plan.counts] for plan in plans]
+        remove_copies([plan.part for plan in plans], readings, exclusions, self._stages)
+        for plan, own, whole in zip(plans, exclusions, readings, strict=True):
             plan.dropped, plan.removed = own.report()
             plan.counts = list(plan.counts)  # the first counts still give the names
             counter = _counter(plan.part)
-            for chunk, places in own.by_chunk().items():
-                reading = replace(plan.counts[chunk].subject[0], excluded=places)
-                key = fingerprint(counter, reading.content)
-                plan.counts[chunk] = Job(survey.count, plan.part.name, key, (reading, None))
+            for chunk, reading in enumerate(own.apply(whole)):
+                if reading is not whole[chunk]:
+                    key = fingerprint(counter, reading.content)
+                    plan.counts[chunk] = Job(survey.count, plan.part.name, key, (reading, None))
         self._stages.run("Removing", "counts", [plan.counts for plan in plans])
 
     def _ledger(self, counts: Sequence[Job], chunk: int) -> Any:

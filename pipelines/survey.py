@@ -1,13 +1,15 @@
 """The workers' share of planning: scanning a file, marking held-out data, and counting what a chunk could give."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from tsllm.pipelines.leakage.copies import Member
 from tsllm.pipelines.leakage.index import Index, mark
 from tsllm.pipelines.leakage.ledger import WHOLE, Ledger
+from tsllm.pipelines.leakage.stretches import Resumed, without
 from tsllm.pipelines.packing import pack
 from tsllm.pipelines.quotas import GROUP, Group, Lottery
 from tsllm.pipelines.recipe import Part
@@ -29,23 +31,41 @@ class Reading:
     stamp: str | None  # size and times, which are cheap to check
     digest: str | None = None  # content, which is the same on every machine
     excluded: tuple[tuple[int, int], ...] = ()  # a record's number in the chunk, and a channel's or WHOLE
+    stretches: tuple[tuple[int, int, int], ...] = ()  # a record's number, and steps that it may not train on
 
     @property
     def content(self) -> tuple[Any, ...]:
         """All that decides which records come."""
-        return vars(self.chunk), self.digest, self.excluded
+        return vars(self.chunk), self.digest, self.excluded, self.stretches
 
     def records(self, source: Source) -> Iterator[Record]:
+        stretches = defaultdict(list)
+        for number, start, stop in self.stretches:
+            stretches[number].append((start, stop))
+        for number, record, places in self._left(source):
+            if places is not None:
+                record = replace(record, channels=[record.channels[place] for place in places])
+            if number in stretches:
+                yield from without(record, stretches[number])
+            else:
+                yield record
+
+    def members(self, source: Source) -> Iterator[Member]:
+        for number, record, places in self._left(source):
+            yield from (Member(number, record, place) for place in places or range(len(record.channels)))
+
+    def _left(self, source: Source) -> Iterator[tuple[int, Record, list[int] | None]]:
+        """Each record that is not excluded, its number, and the channels that it keeps unless it keeps all."""
         self.require_unchanged(source)
         excluded = set(self.excluded)
         touched = {number for number, _ in excluded}
         for number, record in enumerate(source.records_of(self.chunk)):
-            if number in touched:
-                kept = [channel for place, channel in enumerate(record.channels) if (number, place) not in excluded]
-                if (number, WHOLE) in excluded or not any(channel.role == "target" for channel in kept):
-                    continue
-                record = replace(record, channels=kept)
-            yield record
+            if number not in touched:
+                yield number, record, None
+            elif (number, WHOLE) not in excluded:
+                places = [place for place in range(len(record.channels)) if (number, place) not in excluded]
+                if any(record.channels[place].role == "target" for place in places):
+                    yield number, record, places
 
     def require_unchanged(self, source: Source) -> None:
         if stamp_of(source, self.chunk) != self.stamp:
@@ -97,7 +117,7 @@ class Tally:
 
     def add(self, record: Record) -> Record:
         part = self._part
-        self._records += 1
+        self._records += type(record) is not Resumed
         if record.dropped:
             self.dropped.update(record.dropped)
         self.dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
@@ -156,6 +176,7 @@ _REMEDIES = {
     "teacher ": "Read the replies with `tsllm preview --ask`, and use a stronger teacher or raise its `max_tokens`",
     "max_tokens": "Raise `max_tokens`, or ask for shorter examples",
     "held-out": "Its data is held out, so remove the part",
+    "another dataset": "Its data is validation or test data elsewhere in the recipe, so remove the part",
     "too short": "Windows are longer than the series' splits, so lower `context`, `horizon` or `length`",
     "no label (": "In a table, name the column with the source's option `label`",
     "no text (": "In a table, name the column with the source's option `text`",

@@ -37,6 +37,7 @@ class Ledger:
         self._entities: list[tuple[Any, ...]] = []
         self._names: list[list[str]] = []
         self._held: dict[tuple[int, int], str] = {}
+        self._has_series = False
 
     def read(self, records: Iterable[Record], index: Index | None, same_origin: str | None) -> dict[str, Any]:
         """`index` is the held-out data, if any. A test case may stay, since it is where test data belongs."""
@@ -53,6 +54,7 @@ class Ledger:
             "series": pack(self._series, SERIES),
             "entities": pack(self._entities, ENTITY),
             "names": self._names,
+            "has_series": self._has_series,
             "held": [
                 [*place, SAME_ORIGIN if same_origin else HELD_OUT, name] for place, name in sorted(self._held.items())
             ],
@@ -60,6 +62,8 @@ class Ledger:
 
     def _note(self, record: Record) -> int:
         number, split = len(self._names), SPLITS.index(record.split) if record.split else BY_TIME
+        if record.channels:
+            self._has_series = True
         if record.entities != (record.id,):
             scope = f"{self._part} " if record.local_entities else ""
             self._entities += [(number, split, hash_of(f"{scope}{entity}".encode())) for entity in record.entities]

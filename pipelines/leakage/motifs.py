@@ -32,20 +32,20 @@ class Changes:
     """Of many series at once, end to end."""
 
     def __init__(self, series: Sequence[Floats]) -> None:
-        self._count = len(series)
+        self._lengths = np.array([len(one) for one in series])
         values = np.concatenate(series) / 2  # so that no difference overflows
-        owners = np.repeat(np.arange(len(series), dtype=np.int32), [len(one) for one in series])
+        owners = np.repeat(np.arange(len(series), dtype=np.int32), self._lengths)
         steps = np.flatnonzero(~np.isnan(values))
         if len(steps) < len(values):
             values, owners = values[steps], owners[steps]
         differences = np.diff(values)
         changed = np.flatnonzero((differences != 0) & (owners[1:] == owners[:-1]))
-        self.sizes, self.owners = differences[changed], owners[changed]
+        self.sizes, self.owners, self._steps = differences[changed], owners[changed], steps[changed + 1]
 
         # A symbol says whether the direction turned, the ratio of the sizes in half octaves, and the steps between.
         ratios = np.floor(2 * np.diff(np.log2(np.abs(self.sizes))) + _EDGE).astype(np.int32)
         turned = np.diff(self.sizes > 0)
-        waits = np.diff(steps[changed + 1]).astype(np.int32)
+        waits = np.diff(self._steps).astype(np.int32)
         self._symbols = (waits * 16411 + ratios * 2 + turned).view(np.uint32)
 
     def keys(self) -> NDArray[np.uint32]:
@@ -62,9 +62,13 @@ class Changes:
     def in_one_series(self, starts: Indexes) -> Indexes:
         return starts.compress(self.owners[starts] == self.owners[starts + MOTIF - 1])
 
+    def steps(self, starts: Indexes) -> Indexes:
+        """Where in its own series each change lies."""
+        return np.asarray(self._steps[starts] - (np.cumsum(self._lengths) - self._lengths)[self.owners[starts]])
+
     def landmarks(self) -> Indexes:
         """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""
-        edges = self.owners.searchsorted(np.arange(self._count + 1)).tolist()
+        edges = self.owners.searchsorted(np.arange(len(self._lengths) + 1)).tolist()
         lasts = [(first, stop - MOTIF) for first, stop in pairwise(edges) if stop - first >= MOTIF]
         strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
         starts = np.concatenate([np.empty(0, np.intp), *strides])

@@ -1,8 +1,11 @@
 """Builds from the real samples."""
 
+from collections import Counter
+
 import numpy as np
 
 from tsllm import pipelines, sources
+from tsllm.pipelines.leakage.exclusions import COPIED_STRETCH
 
 from support import examples, manifest_of, part, write_tsf
 
@@ -35,7 +38,9 @@ def test_gift_eval_is_kept_out_of_monash_and_little_else(samples, build):
     held = source(samples, "gift_eval", "gift_eval_repackaged")
     recipe = part("a", source(samples, "monash", "monash"), "raw", keep_duplicates=True)
     corpus = build(recipe, holdout=[held])
-    lost = {removal["record"].split("/")[0] for removal in manifest_of(corpus)["parts"][0]["removed"]}
+    removed = manifest_of(corpus)["parts"][0]["removed"]
+    lost = {one["record"].split("/")[0] for one in removed if one["reason"] != COPIED_STRETCH}
+    assert {one["record"].split("/")[0] for one in removed if one["reason"] == COPIED_STRETCH} == {"fred_md"}
     assert lost == {"car_parts", "covid_deaths", "hospital", "m4_hourly", "us_births"}
     assert not lost & {row.dataset for row in examples(corpus)}
     assert pipelines.audit(corpus, [held]) == []
@@ -51,6 +56,45 @@ def test_renamed_cropped_and_rescaled_copies_of_gift_eval_are_kept_out(samples, 
     recipe = part("a", write_tsf(tmp_path / "renamed.tsf", copies), "raw", keep_duplicates=True)
     corpus = build(recipe, holdout=[source(samples, "gift_eval", "gift_eval_repackaged")])
     assert {row.series[0].name for row in examples(corpus)} == {name for name in copies if name.startswith("True")}
+
+
+def test_monash_and_gift_eval_train_on_nothing_that_the_other_scores_and_lose_nothing_else(samples, build):
+    given = {
+        "monash": source(samples, "monash", "monash"),
+        "gift": source(samples, "gift_eval", "gift_eval_repackaged"),
+    }
+    corpus = build(*(part(name, own, "raw") for name, own in given.items()))
+    lost = Counter(
+        (one["name"], removal["record"].split("/")[0], removal["matched"].split("/")[0])
+        for one in manifest_of(corpus)["parts"]
+        for removal in one["removed"]
+        if removal["reason"] == COPIED_STRETCH
+    )
+    assert lost == {
+        ("monash", "car_parts", "car_parts_with_missing"): 2495,
+        ("monash", "covid_deaths", "covid_deaths"): 232,
+        ("monash", "hospital", "hospital"): 767,
+        ("monash", "fred_md", "m3_monthly"): 12,
+        ("gift", "us_births", "us_births"): 1,
+    }
+    # These copies begin together, so a step has the same number in both.
+    shared = {
+        "car_parts",
+        "car_parts_with_missing",
+        "covid_deaths",
+        "hospital",
+        "m4_hourly",
+        "us_births",
+        "us_births/D",
+    }
+    cuts = {}
+    for record in (record for own in given.values() for record in sources.read(**own) if record.dataset in shared):
+        name = record.dataset[:8], record.channels[0].name
+        cuts[name] = min(cuts.get(name, record.length), record.cuts[0])
+    for row in (row for row in examples(corpus, split="train") if row.dataset in shared):
+        (series,) = row.series
+        scored = series.values[max(cuts[row.dataset[:8], series.name] - series.offset, 0) :]
+        assert len(set(scored[~np.isnan(scored)])) <= 1
 
 
 def test_three_zones_of_gefcom_count_as_one_series(samples, build):
