@@ -12,10 +12,10 @@ from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint
 from tsllm.pipelines.leakage.copies import ANCHOR, LEAK, Anchors, Dataset, anchors_of
 from tsllm.pipelines.leakage.exclusions import COPIED_CASE, Exclusions, Place
 from tsllm.pipelines.packing import Rows, pack, unpack
+from tsllm.pipelines.readings import Reading
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.runner import Job
 from tsllm.pipelines.stages import Stages
-from tsllm.pipelines.survey import Reading
 from tsllm.pipelines.workspace import Workspace
 from tsllm.sources.synthetic.source import Synthetic
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from tsllm.pipelines.planning import PartPlan, Planner
+from tsllm.pipelines.readings import Reading
 from tsllm.pipelines.recipe import Recipe, load_recipe
 from tsllm.pipelines.runner import Runner
 from tsllm.pipelines.sampling import Pilot
 from tsllm.pipelines.stages import Stages
-from tsllm.pipelines.survey import Reading
 from tsllm.pipelines.tokens import fetch_tokenizer
 from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.errors import UserError

@@ -15,13 +15,14 @@ from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint, task_f
 from tsllm.pipelines.leakage.exclusions import Exclusions, let_test_win
 from tsllm.pipelines.leakage.lineage import origin_of, public_origin
 from tsllm.pipelines.quotas import find_threshold
+from tsllm.pipelines.readings import Reading
 from tsllm.pipelines.recipe import Part, Recipe
 from tsllm.pipelines.runner import Job
 from tsllm.pipelines.sampling import PILOT_EXAMPLES, Pilot, run_pilot
 from tsllm.pipelines.shots import Pools, merge_pools
 from tsllm.pipelines.stages import Stages
 from tsllm.pipelines.studies import likely_requests, run_study, taught_key
-from tsllm.pipelines.survey import HeldOut, Reading, no_examples
+from tsllm.pipelines.survey import HeldOut, no_examples
 from tsllm.pipelines.units import Share, Work, cut_into_units
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Removal

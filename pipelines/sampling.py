@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from tsllm.pipelines.making import Order, kit_for, orders_of
 from tsllm.pipelines.quotas import find_threshold
+from tsllm.pipelines.readings import Reading, stamp_of
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.shots import merge_pools, unpack_pools
 from tsllm.pipelines.studies import study_of
-from tsllm.pipelines.survey import Reading, Tally, no_examples, stamp_of
+from tsllm.pipelines.survey import Tally, no_examples
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tokens import counter_for
 from tsllm.pipelines.units import Piece, Work

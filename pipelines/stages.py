@@ -7,9 +7,9 @@ from typing import Any
 
 from tsllm.pipelines import survey
 from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint
+from tsllm.pipelines.readings import Reading, stamp_of
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.runner import Job, Runner
-from tsllm.pipelines.survey import Reading, stamp_of
 from tsllm.pipelines.workspace import Shelf, Workspace
 from tsllm.sources import Chunk
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from tsllm.pipelines.readings import Reading
 from tsllm.pipelines.recipe import Part
-from tsllm.pipelines.survey import Reading
 from tsllm.pipelines.tasks import Kit
 from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.manifest import TeacherWork

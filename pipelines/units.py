@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tsllm.pipelines.survey import Reading
+from tsllm.pipelines.readings import Reading
 from tsllm.schemas.example import Split
 
 _POINTS_PER_EXAMPLE = 600  # a unit of longer examples holds fewer of them

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tsllm.pipelines.leakage.ledger import CASE, ENTITY, SERIES, WHOLE
 from tsllm.pipelines.packing import Rows, unpack
-from tsllm.pipelines.survey import Reading
+from tsllm.pipelines.readings import Reading
 from tsllm.schemas.example import SPLITS
 from tsllm.schemas.manifest import Removal
 
