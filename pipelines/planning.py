@@ -13,7 +13,7 @@ from tsllm.pipelines import survey
 from tsllm.pipelines.comparing import remove_copies
 from tsllm.pipelines.fingerprints import fingerprint, source_fingerprint, task_fingerprint
 from tsllm.pipelines.leakage.exclusions import Exclusions, let_test_win
-from tsllm.pipelines.leakage.lineage import origin_of, public_origin
+from tsllm.pipelines.leakage.lineage import by_origin, public_origin
 from tsllm.pipelines.quotas import find_threshold
 from tsllm.pipelines.readings import Reading
 from tsllm.pipelines.recipe import Part, Recipe
@@ -102,8 +102,7 @@ class Planner:
             for reading in own
         ]
         self._stages.run("Indexing", "marks", [jobs])
-        datasets = sorted({job.subject.chunk.dataset for job in jobs}, reverse=True)
-        origins = {origin: dataset for dataset in datasets if (origin := origin_of(dataset))}
+        origins = by_origin(job.subject.chunk.dataset for job in jobs)
         keys = [job.key for job in jobs]
         return self._stages.store("marks", fingerprint(keys), json.dumps(keys).encode()) if keys else None, origins
 

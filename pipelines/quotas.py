@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.pipelines.packing import unpack
+from tsllm.pipelines.packing import Rows, unpack
 from tsllm.pipelines.tasks import Dice
 from tsllm.schemas.example import SPLITS, Split
 
@@ -81,7 +81,7 @@ def find_threshold(
     return (edges[missing] + edges[missing + 1]) / 2, by_chunk
 
 
-def _taken(groups: NDArray[np.void], threshold: float) -> NDArray[np.int64]:
+def _taken(groups: Rows, threshold: float) -> NDArray[np.int64]:
     """`Lottery.taken`, for many groups."""
     counts = np.ceil(threshold * groups["size"] - groups["offset"]).astype(np.int64)
     return np.asarray(np.minimum(counts, groups["size"]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tsllm.pipelines.leakage.index import Index, mark
-from tsllm.pipelines.leakage.lineage import origin_of, public_origin
+from tsllm.pipelines.leakage.lineage import by_origin, public_origin
 from tsllm.pipelines.leakage.motifs import is_sparse
 from tsllm.pipelines.recipe import load_holdout
 from tsllm.schemas.example import Floats
@@ -21,8 +21,7 @@ def audit(corpus: PathLike, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
     sources = [load_holdout(given, locate(".")).source for given in holdout]
     chunks = [(source, chunk) for source in sources for chunk in source.chunks()]
     marks = [mark(source.test_records_of(chunk)) for source, chunk in chunks]
-    origins = {origin: chunk.dataset for _, chunk in chunks if (origin := origin_of(chunk.dataset))}
-    return search(corpus, marks, origins)
+    return search(corpus, marks, by_origin(chunk.dataset for _, chunk in chunks))
 
 
 def search(corpus: PathLike, marks: Sequence[bytes], origins: Mapping[str, str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Public datasets that hold the same measurements. Sums and resampled copies share no values with their origin."""
 
 import re
+from collections.abc import Iterable
 
 _ARCHIVES = ("monash", "gift_eval", "gift_pretrain", "lotsa", "utsd")
 
@@ -36,6 +37,11 @@ def origin_of(dataset: str) -> str | None:
         if origin := _BY_NAME.get(re.sub(r"(_dataset)?(_with(out)?_missing(_values)?)?$", "", step)):
             return origin
     return None
+
+
+def by_origin(datasets: Iterable[str]) -> dict[str, str]:
+    """For each public origin among them, the dataset whose name comes first."""
+    return {origin: dataset for dataset in sorted(set(datasets), reverse=True) if (origin := origin_of(dataset))}
 
 
 def public_origin(kind: str, dataset: str) -> str | None:
