@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 import sys
+import uuid
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -39,10 +40,14 @@ def _code_of(kind: type) -> list[str]:
 
 
 def _hash_code(package: str) -> str:
+    """With its templates, since a task may use one that is not among its prompts, such as a teacher's."""
     module = sys.modules.get(package) or import_module(package)
-    files = [file for folder in getattr(module, "__path__", []) for file in sorted(Path(folder).rglob("*.py"))]
-    if not files and getattr(module, "__file__", None):
+    found = [file for folder in getattr(module, "__path__", []) for file in sorted(Path(folder).rglob("*"))]
+    files = [file for file in found if file.suffix in (".py", ".jinja")]
+    if not files and Path(getattr(module, "__file__", None) or "").is_file():
         files = [Path(str(module.__file__))]
+    if not files:
+        return uuid.uuid4().hex  # a notebook's code cannot be read, so nothing that it made is taken to be current
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

@@ -1,0 +1,38 @@
+import sys
+import types
+
+from tsllm.pipelines.fingerprints import task_fingerprint
+from tsllm.pipelines.recipe import load_recipe
+
+from support import examples, part
+
+PLUG_IN = """
+from tsllm.pipelines.tasks.raw import Raw
+
+class Own(Raw):
+    def make(self, *order):
+        example = super().make(*order)
+        example.meta["edition"] = {edition}
+        return example
+"""
+
+
+def test_a_plug_in_without_a_file_leaves_no_stale_shard(build, monkeypatch):
+    monkeypatch.setitem(sys.modules, "notebook_cells", notebook := types.ModuleType("notebook_cells"))
+    for edition in (1, 2):
+        exec(PLUG_IN.format(edition=edition), vars(notebook))
+        corpus = build(part("a", "synthetic", "notebook_cells:Own", examples=3))
+        assert [row.meta["edition"] for row in examples(corpus)] == [edition] * 3
+
+
+def test_a_template_that_is_not_among_a_tasks_prompts_counts_as_its_code(tmp_path, monkeypatch):
+    (package := tmp_path / "with_templates").mkdir()
+    (package / "__init__.py").write_text(PLUG_IN.format(edition=1))
+    monkeypatch.syspath_prepend(tmp_path)
+    (own,) = load_recipe({"parts": [part("a", "synthetic", "with_templates:Own")]}).parts
+    fingerprints = []
+    for words in ("Describe it.", "Describe it.", "Describe it briefly."):
+        (package / "teacher.jinja").write_text(words)
+        fingerprints.append(task_fingerprint(own))
+    del sys.modules["with_templates"]
+    assert fingerprints[0] == fingerprints[1] != fingerprints[2]
