@@ -23,12 +23,13 @@ def study_of(part: Part, readings: Sequence[Reading]) -> str:
 
 
 def training_parts(records: Iterator[Record]) -> Iterator[Record]:
-    """Copies that hold no value and no text of another split."""
+    """Copies that hold no value, text or labelled segment of another split."""
     for record in records:
         if stops := [span.stop for span in record.spans() if span.split == "train"]:
             channels = [replace(channel, values=channel.values[: stops[-1]]) for channel in record.channels]
             texts = tuple(text for text in record.texts if text[0] < stops[-1])
-            yield replace(record, channels=channels, split="train", cuts=None, texts=texts)
+            segments = tuple(s._replace(stop=min(s.stop, stops[-1])) for s in record.segments if s.start < stops[-1])
+            yield replace(record, channels=channels, split="train", cuts=None, texts=texts, segments=segments)
 
 
 def run_study(part: Part, workspace: Workspace, key: str, readings: Sequence[Reading]) -> None:

@@ -57,6 +57,12 @@ def without(record: Record, stretches: Sequence[tuple[int, int]]) -> Iterator[Re
             "cuts": (cut, cut),
             "texts": tuple(record.texts[index] for index in told),
             "text_dates": record.text_dates and tuple(record.text_dates[index] for index in told),
+            "segments": tuple(
+                one._replace(start=max(one.start, span.start), stop=min(one.stop, span.stop))
+                for span in rest
+                for one in record.segments
+                if one.start < span.stop and span.start < one.stop
+            ),
             "dropped": {},
         }
         yield Resumed(**own, trained=rest, source_id=record.id)
