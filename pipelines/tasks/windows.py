@@ -39,9 +39,9 @@ def observed_in_windows(channel: Channel, starts: range, length: int) -> NDArray
 
 
 def steps_before_gap(channel: Channel, start: int, most: int) -> int:
+    if channel.complete and start + most <= len(channel.values):
+        return most
     values = channel.values[start : start + most]
-    if channel.complete:
-        return len(values)
     gaps = np.flatnonzero(np.isnan(values))
     return int(gaps[0]) if len(gaps) else len(values)
 
