@@ -45,18 +45,18 @@ class TokenCounter:
     """Each text part is tokenised on its own."""
 
     def __init__(self, tokenizer: bytes) -> None:
-        self._texts = TextTokens(Tokenizer.from_buffer(tokenizer)).counts
+        self._texts = TextTokens(Tokenizer.from_buffer(tokenizer))
 
     def count(self, examples: Sequence[Example]) -> None:
         """Fill in the examples' three counts."""
-        counts = self._texts
+        tokens_in = self._texts.count
         for example in examples:
             text = signal = response = 0
             for role, parts in example.messages:
                 before = text + signal
                 for part in parts:
                     if isinstance(part, str):
-                        text += counts[part]
+                        text += tokens_in(part)
                     else:
                         signal += series_tokens(len(example.series[part].values))
                 if role == "assistant":

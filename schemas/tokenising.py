@@ -5,13 +5,11 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from tokenizers import Tokenizer
 
-Key = TypeVar("Key", str, bytes)
-Value = TypeVar("Value")
 Tokens: TypeAlias = "array[int]"
 
 _REMEMBERED = 50_000
@@ -29,11 +27,13 @@ def tokens_of(*ids: int) -> Tokens:
     return array("i", ids)
 
 
-class _Remembered(dict[Key, Value]):
-    def __init__(self, work_out: Callable[[Key], Value]) -> None:
-        self._work_out: Callable[[Key], Value] = work_out
+class _Remembered(dict[bytes, bytes]):
+    """From a text to its packed tokens."""
 
-    def __missing__(self, text: Key) -> Value:
+    def __init__(self, work_out: Callable[[bytes], bytes]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, text: bytes) -> bytes:
         if len(self) > _REMEMBERED:
             self.clear()
         result = self._work_out(text)
@@ -43,9 +43,9 @@ class _Remembered(dict[Key, Value]):
 
 
 class TextTokens:
-    """A special token's spelling in a text stays text. `counts[text]` is the number of a text's tokens.
+    """A special token's spelling in a text stays text.
 
-    Numbers seldom repeat. So where each digit is a token, words are remembered with zeros for their digits.
+    Numbers seldom repeat. So where each digit is a token, texts and words are remembered with zeros for their digits.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -56,28 +56,31 @@ class TextTokens:
         self._by_words = _keeps_words_apart(tokenizer)
         self._digits = _digit_tokens(tokenizer) if self._by_words else []
         self._zeros = _ZEROS if self._digits else None
-        self._first_words: _Remembered[bytes, bytes] = _Remembered(self._encode)
-        self._later_words: _Remembered[bytes, bytes] = _Remembered(lambda word: self._encode(b" " + word))
-        self.counts: _Remembered[str, int] = _Remembered(lambda text: len(self._with_zeros(text)) // _TOKEN_BYTES)
+        self._texts = _Remembered(self._word_by_word if self._by_words else self._encode)
+        self._first_words = _Remembered(self._encode)
+        self._later_words = _Remembered(lambda word: self._encode(b" " + word))
+
+    def count(self, text: str) -> int:
+        return len(self._texts[text.encode().translate(self._zeros)]) // _TOKEN_BYTES
 
     def ids(self, texts: Sequence[str]) -> list[Tokens]:
         if not self._by_words:
             found = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
             return [array("i", one.ids) for one in found]
-        packed = list(map(self._with_zeros, texts))
+        spelt = list(map(str.encode, texts))
+        packed = [self._texts[text.translate(self._zeros)] for text in spelt]
         tokens = array("i", b"".join(packed))
         if self._digits:
-            digits = np.frombuffer("".join(texts).encode(), np.uint8) - ord("0")  # smaller bytes wrap around
+            digits = np.frombuffer(b"".join(spelt), np.uint8) - ord("0")  # smaller bytes wrap around
             row = np.frombuffer(tokens, np.intc)
             row[row == self._digits[0]] = np.take(self._digits, digits[digits < 10])
         edges = accumulate((len(one) // _TOKEN_BYTES for one in packed), initial=0)
         return [tokens[start:stop] for start, stop in pairwise(edges)]
 
-    def _with_zeros(self, text: str) -> bytes:
-        spelt = text.encode().translate(self._zeros)
-        if not self._by_words or _SPACE_AFTER_BLANK.search(text):
-            return self._encode(spelt)
-        first, *later = spelt.split(b" ")
+    def _word_by_word(self, text: bytes) -> bytes:
+        if _SPACE_AFTER_BLANK.search(text.decode()):
+            return self._encode(text)
+        first, *later = text.split(b" ")
         return self._first_words[first] + b"".join(map(self._later_words.__getitem__, later))
 
     def _encode(self, text: bytes) -> bytes:
