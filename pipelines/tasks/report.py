@@ -17,7 +17,7 @@ from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg, mean_rate
 from tsllm.pipelines.teachers.showing import LARGEST, measure
 from tsllm.pipelines.teachers.task import TeacherTask
 from tsllm.pipelines.teachers.verifier import Evidence
-from tsllm.pipelines.teachers.verifier.diagnoses import tells_of_events
+from tsllm.pipelines.teachers.verifier.cases.diagnoses import tells_of_events
 from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, at_least

@@ -10,7 +10,7 @@ from tsllm.pipelines.tasks.grounded.facts import describe, window_facts
 from tsllm.pipelines.tasks.numerals import to_numerals
 from tsllm.pipelines.teachers.plots import Plot
 from tsllm.pipelines.teachers.verifier import Track
-from tsllm.pipelines.teachers.verifier.evidence import correlation_of
+from tsllm.pipelines.teachers.verifier.measures import correlation_of
 from tsllm.schemas.example import Floats, Series
 from tsllm.schemas.record import Record
 from tsllm.templates.fields import readable_time

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["number", "position", "direction", "pattern", "channel", "diagnosis", "label", "attribute"]
+ClaimKind = Literal["number", "position", "direction", "pattern", "channel", "diagnosis", "label", "attribute"]
 
 
 class Claim(NamedTuple):
-    kind: Kind
+    kind: ClaimKind
     holds: bool
     words: str  # where the answer makes it

@@ -6,6 +6,8 @@ from collections import Counter
 
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 
+_LONGEST_SENTENCE = 2000  # characters
+
 _THOUGHTS = pattern(r"^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)", re.DOTALL)
 _DEBRIS = pattern(r"[\x00-\x08\x0e-\x1f\ufffd\ud800-\udfff]|<\|\w+\|>|\[key\]|(?:[\d.]{1,24}, -?){24}")
 _REFUSAL = pattern(r"""
@@ -97,7 +99,11 @@ def fault_of_form(text: str, given: str) -> str | None:
         return "speaks of the teacher's notes"
     if _is_cut_short(text):
         return "truncated"
-    return "not in English" if _is_foreign(lower, given) else None
+    if _is_foreign(lower, given):
+        return "not in English"
+    if any(len(sentence) > _LONGEST_SENTENCE for line in text.splitlines() for sentence in line.split(". ")):
+        return "garbled"
+    return None
 
 
 def is_evasive(text: str) -> bool:

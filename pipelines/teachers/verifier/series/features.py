@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.counts import counts
-from tsllm.pipelines.teachers.verifier.evidence import Track
-from tsllm.pipelines.teachers.verifier.figures import Figure
-from tsllm.pipelines.teachers.verifier.patterns import PARTIAL, any_word, joined, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.patterns import any_word, joined, pattern
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.reading.figures import Figure
+from tsllm.pipelines.teachers.verifier.track import Track
+from tsllm.pipelines.teachers.verifier.words import PARTIAL
 
 Range = tuple[float, float]
 
@@ -162,4 +162,4 @@ def _count_holds(clause: Clause, figure: Figure, found: re.Match[str], ranges: l
     if is_of_some or re.search(r"consecutive|in a row|\d-|straight", clause.words.partition(":")[0]):
         return any(figure.value <= most for _, most in ranges)
     totals = [count for pair in ranges for count in pair[not found[0].startswith("gap") :]]  # runs, or values
-    return any(counts(figure, count, True) for count in [*totals, sum(most for _, most in ranges)])
+    return any(figure.counts(count, True) for count in [*totals, sum(most for _, most in ranges)])

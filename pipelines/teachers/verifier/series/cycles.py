@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.figures import steps_in
 from tsllm.pipelines.teachers.verifier.patterns import joined, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 
 _CYCLE = joined(r"""
     (?:cycl(?:e|es|ic|ical|icity)|season(?:al|ality)|periodic(?:ity|ally)?|rhythm|oscillation|repeating|recurring|
@@ -64,17 +63,17 @@ def _periods(clause: Clause) -> Iterator[tuple[int, float, float]]:
         for found in wording.finditer(text):
             first, last = clause.figures[int(found["first"])], clause.figures[int(found["last"] or found["first"])]
             is_a_length = last.kind == "duration" or (last.kind == "value" and wording is not _LENGTH_FIRST)
-            size, slack = steps_in(last.noun, evidence), 0.1 if first.hedged else 0.04
+            size, slack = evidence.steps_in(last.noun), 0.1 if first.hedged else 0.04
             is_a_length = is_a_length and (last.kind == "duration" or not (last.unit or last.value > evidence.length))
             if size and is_a_length and not _A_DURATION.search(text[: found.start()]):
                 clause.settled.update((first, last))
                 yield found.start(), first.value * size * (1 - slack), last.value * size * (1 + slack)
     for found in _FREQUENCY.finditer(text) if "#" in text else ():
-        per_step = clause.figure(found).value / (steps_in(found[2] or "second", evidence) or math.nan)
+        per_step = clause.figure(found).value / (evidence.steps_in(found[2] or "second") or math.nan)
         if per_step > 0:
             clause.settled.add(clause.figure(found))
             yield found.start(), 0.9 / per_step, 1.1 / per_step
     for found in _NAMED.finditer(text):
         word = found[1] or found[2] or found[3]
-        size = steps_in(_NOUNS.get(word, word.removesuffix("ly")), evidence) or 0
+        size = evidence.steps_in(_NOUNS.get(word, word.removesuffix("ly"))) or 0
         yield found.start(), size * 0.96, size * 1.04

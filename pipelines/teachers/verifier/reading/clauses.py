@@ -1,39 +1,20 @@
-"""Cuts an answer into clauses, in which `#3` stands for a number, `@1` for a time and `&0` for a channel."""
+"""A clause of an answer: what it speaks of, and whether it asserts it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tsllm.pipelines.teachers.verifier.channels import channel_names
-from tsllm.pipelines.teachers.verifier.claims import Claim, Kind
-from tsllm.pipelines.teachers.verifier.evidence import Evidence, Track
-from tsllm.pipelines.teachers.verifier.figures import Figure, mark_figures
-from tsllm.pipelines.teachers.verifier.markup import lines_of, plain, sentences_of
-from tsllm.pipelines.teachers.verifier.moments import Marker, Moment
-from tsllm.pipelines.teachers.verifier.patterns import FALLING, LOCAL, PARTIAL, RISING, any_word, pattern
+from tsllm.pipelines.teachers.verifier.claims import Claim, ClaimKind
+from tsllm.pipelines.teachers.verifier.evidence import Evidence
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading.figures import Figure
+from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
+from tsllm.pipelines.teachers.verifier.track import Track
+from tsllm.pipelines.teachers.verifier.words import FALLING, LOCAL, PARTIAL, RISING
 
 MARK = re.compile(r"#(\d+)")
 
-_CLAUSE_END = pattern(r"""
-    (?<!^@\d)(?<!^@\d\d)[ ]- | (?=and\b)|
-    ,? (?=(?:but|while|whilst|whereas|(?<!before )then|although|though|yet|followed by|before(?! then)|
-    after(?! (?:day|week|month|year)\b)|
-    because|so|since)\b)|
-    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b| &)|
-    (?!reaching|hitting|occurring|being)\w+ing)\b)
-""")
-# An "and" that joins two of a kind ends no clause.
-_STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|largest|smallest|peaks?|highs?|lows?|troughs?)"
-_MOVE = r"(?:rises?|falls?|rising|falling|ups?|downs?|increases?|decreases?)"
-_JOINING_AND = pattern(rf"""
-    ((?:between|within) (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|
-    between (?:the )?(?!first)[@\w]+|&\d+(?= and (?:the )?&)|@\d+(?= and @)|
-    \b{_STATISTIC}(?= and (?:the )?{_STATISTIC}\b(?! (?:of|is|at) #))|between the (?:\w+ )?{_STATISTIC}|
-    \b{_MOVE}(?= and {_MOVE}\b)|
-    \b(?:weak|strong)(?= and \w+tive)|\b(?:is|are|was|were|then|up|out) \w+(?= and (?:&\d+ )?[a-z]+(?:\W*$|
-    ,| for @))) and[ ]
-""")
 _SUPPOSING = any_word(r"""
     if|unless|(?<!what you )would|will|'ll|(?<!what you)'d|could|should|may|might|
     (?<!what you'd )(?<!what you would )expect|expected (?:to|next)|forecast(?:s|ed)?|predict\w*|
@@ -66,7 +47,6 @@ _CHANNEL_AFTER = pattern(
     \w+[se]d?) )"""
 )
 _CHANNELS = pattern(r"&\d+(?:,? (?:and |or )?(?:the )?&\d+)*")
-_HEADING = pattern(r".*:|[^#.:]{1,30}")
 _MOVES = pattern(
     rf"""\b(?! )(?:(?P<up>{RISING}|(?<=is )up|(?<=are )up|(?<=, )up(?= from))|(?P<down>{FALLING}|(?<=is )down|
     (?<=are )down|(?<=, )down(?= from)))\b"""
@@ -88,7 +68,7 @@ class Clause:
     previous: str  # the sentence before this one
     settled: set[Figure | Moment]  # those that some check has accounted for
 
-    def claim(self, kind: Kind, holds: object, *marks: Figure | Moment) -> Claim:
+    def claim(self, kind: ClaimKind, holds: object, *marks: Figure | Moment) -> Claim:
         self.settled.update(marks)
         return Claim(kind, bool(holds), self.words)
 
@@ -180,42 +160,3 @@ class Clause:
         if measured and "&" not in self.before + text[:at] and not self.topic:
             return measured
         return self.named(text) or self.named(self.before) or self.topic or fitting or tracks
-
-
-def clauses_of(text: str, evidence: Evidence) -> Iterator[Clause]:
-    marker, figures, names = (
-        Marker(evidence),
-        list[Figure](),
-        channel_names(*(track.name for track in evidence.tracks)),
-    )
-    last, settled = "", set[Figure | Moment]()
-    heading, topic, previous, goes_on = "", list[Track](), list[Track](), False
-    for line in lines_of(plain(_without_other_names(text, evidence))):
-        for words in (statement for own in sentences_of(line) for statement in re.split(r"(?<=;) ", own)):
-            sentence = marker.mark(names(words))
-            sentence = mark_figures(re.sub(r"(?<=[\d%])-(?=\d)", " to ", sentence), evidence, figures).lower()
-            is_heading = (
-                words == line and _HEADING.fullmatch(sentence) and ("&" in sentence or not topic or line[-1] == ":")
-            )
-            about = previous if goes_on or re.match(r"(?:it|its|this|that)\b", sentence) else topic
-            start, above = 0, "" if is_heading else heading
-            for end in [*_CLAUSE_END.finditer(_JOINING_AND.sub(r"\1 AND ", sentence)), None]:
-                own, before = sentence[start : end and end.start()], sentence[:start]
-                moments = marker.moments
-                yield Clause(own, before, sentence, above, about, words, evidence, figures, moments, last, settled)
-                start = end.end() if end else 0
-            named = [evidence.tracks[int(index)] for index in re.findall(r"&(\d+)", sentence)]
-            previous, goes_on, last = named or about, words.endswith(";"), sentence
-            if is_heading:
-                heading, topic = sentence, named
-            elif named and not any(track in topic for track in named):
-                topic = []
-
-
-def _without_other_names(text: str, evidence: Evidence) -> str:
-    """A name such as `m4_hourly` or `Store 12`, and a unit such as `m3/s`, hold no claim."""
-    record, channels = evidence.record, {track.name for track in evidence.tracks}
-    for name in (record.dataset, record.item, *(track.unit for track in evidence.tracks)):
-        if name and name not in channels and re.search(r"\d", name) and re.search(r"[A-Za-z]", name):
-            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "", text)
-    return text

@@ -1,36 +1,10 @@
-"""From Markdown and typography to plain sentences, with numbers in digits."""
+"""From Markdown and typography to plain sentences."""
 
 import re
 from collections.abc import Callable, Iterator
 
-from tsllm.pipelines.teachers.verifier.patterns import pattern
+from tsllm.pipelines.teachers.verifier.reading.spelling import with_digits
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
-_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-_WORD = rf"(?:{'|'.join(_VALUES)})\b"
-_SPELT = re.compile(
-    rf"\b{_WORD}(?:(?:(?<=ty)[- ]|(?<=hundred) (?:and )?){_WORD}| hundred\b)*(?![- ]off\b)",
-    re.IGNORECASE,
-)
-_ORDINAL = re.compile(
-    rf"\b(?:({_TENS.replace(' ', '|')})-(first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|"
-    r"(\w+t)ieth|(\w+teen|eleven)th)\b"
-)
-_FIRST = "first second third fourth fifth sixth seventh eighth ninth"
-_AFTER_A_COUNT = re.compile(r"[- ](?:missing|hour|day|week|month|year|thousand|million|\w+ is missing)\b")
-_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_FRACTION = pattern(
-    r"""
-    \b(?P<lead>(?:by|about|\w+ly|than|almost|lost) )?(?P<count>a|one|two|three)[- ](?P<part>third|quarter|fifth|
-    tenth)s?\b
-    (?(lead)|(?= (?:of|higher|lower|as|less|more|are|lie)\b))|
-    (?P<before>^|\b(?:by|about|\w+ly|than|almost|lost|though|and|but) )half\b
-    (?! an? |-| (?:of )?(?:the|its) (?:\S+ )?(?:swing|range|cycle|period))
-    """,
-    re.IGNORECASE | re.MULTILINE,
-)
 _POWERS = str.maketrans("\u207b\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079", "-0123456789")
 _AMOUNTS = {"hundred": "one hundred", "thousand": "1,000", "dozen": "12", "century": "100 years", "decade": "1 decade"}
 # Each group is tried only on a text that has its sign.
@@ -93,34 +67,10 @@ _REPLACEMENTS = [
 def plain(text: str) -> str:
     lower = text.lower()
     for sign, group in _REPLACEMENTS:
-        for old, new in group if sign.search(lower) else ():
-            text = old.sub(new, text)
-    text = re.sub(r"[^\S\n]+", " ", text)
-    text = _FRACTION.sub(_in_percent, text) if re.search("half|third|quarter|fifth|tenth", lower) else text
-    text = _ORDINAL.sub(_ordinal_in_digits, text) if re.search("ty-|tieth|nth", lower) else text
-    text = _SPELT.sub(_in_digits, text).replace(" and a half", ".5")
-    return re.sub(r"\b(?:minus|negative) (?=\d)", "-", text)
-
-
-def _in_percent(found: re.Match[str]) -> str:
-    share = _VALUES.get((found["count"] or "a").lower(), 1) / _PARTS[(found["part"] or "half").lower()]
-    return f"{found['lead'] or found['before'] or ''}~{100 * share:.0f}%"
-
-
-def _ordinal_in_digits(found: re.Match[str]) -> str:
-    if found[1]:
-        return f"{_VALUES[found[1]] + _FIRST.split().index(found[2]) + 1}th"
-    value = _VALUES.get(found[4] or f"{found[3]}y")
-    return f"{value}th" if value else found[0]
-
-
-def _in_digits(found: re.Match[str]) -> str:
-    if found[0].lower() == "one" and not _AFTER_A_COUNT.match(found.string, found.end()):
-        return found[0]  # a pronoun
-    total = 0
-    for word in re.findall(r"[a-z]+", found[0].lower()):
-        total = total * 100 if word == "hundred" else total + _VALUES.get(word, 0)
-    return str(total)
+        if sign.search(lower):
+            for old, new in group:
+                text = old.sub(new, text)
+    return with_digits(re.sub(r"[^\S\n]+", " ", text))
 
 
 def lines_of(text: str) -> Iterator[str]:

@@ -1,20 +1,23 @@
-"""Claims that a channel rises, falls or stays level. Every move must be one that the series makes."""
+"""Claims that a channel rises or falls. Every move must be one that the series makes."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.channels import is_unwelcome
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.evidence import Direction, Track, quantile, slope_of
-from tsllm.pipelines.teachers.verifier.moments import Moment
-from tsllm.pipelines.teachers.verifier.patterns import LOCAL, any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.measures import quantile, slope_of
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
+from tsllm.pipelines.teachers.verifier.track import Direction, Track
+from tsllm.pipelines.teachers.verifier.words import LOCAL, NOT_THE_LEVEL, SPREAD
 from tsllm.schemas.example import Floats
 
 _WAYS: dict[int, Direction] = {1: "up", -1: "down"}
 
+# These improve by falling.
+_UNWELCOME = any_word(r"unemployment|inflation|errors?|latency|pollution|deaths?|mortality|debt|costs?")
 _WHOLE = any_word(r"""
     overall|over time|long[- ](?:term|run)|on the whole|net|on balance|in general|throughout(?! @| each| the day)|
     (?:over|across|through(?:out)?|during) (?:the|its|this|these) (?:course of the )?(?:whole |entire |full |
@@ -29,12 +32,6 @@ _STEADY = any_word(r"stead(?:y|ily)|monotonic\w*|sustained|(?:consistent|continu
 _ABRUPT = any_word(
     r"jump\w*|leap\w*|plung\w+|plummet\w*|surg\w+|collaps\w+|crash\w*|sharp(?:ly)?|sudden(?:ly)?|abrupt(?:ly)?"
 )
-_SPREAD = any_word(r"varia(?:nce|bility|tion)s?|volatility|amplitudes?|spread|noise|swings|fluctuations|oscillations?")
-_NOT_THE_LEVEL = any_word(r"""
-    \w*correlation|acf|frequency|risk|uncertainty|gap|difference|rate of|pace|range|deviation|due to|caused|driven|
-    reflect\w*|factors?|explain\w*(?! why)|such as|periods of|intervals|spacing|skew\w*|accuracy|errors?|memory|tail|
-    link
-""")
 _OF_A_CYCLE = any_word(r"cycles?|waves?|spikes?|outliers?|each|every|daily|weekly")
 _CONDITION = any_word(r"when(?:ever)?|as (?:one|it(?! does it))|with (?:the )?(?:level|season)")
 _GOING_ON = pattern(r"\b(?:is|are|been) (?:\w+ly )?\w+ing$")
@@ -54,30 +51,6 @@ _SLIGHT = any_word(
 _THE_TREND = pattern(r"(?: \w+)? (?:trend|drift|tendency)| one\W*$")
 _LAST_LEVEL = pattern(r"\b(?:at|from|of|near|to|was|is) #(\d+)[^#&]*$")
 _NO_ORIGIN = pattern(r"mean|averag|median|deviation|amplitude|range|typical")
-_OF_THE_LEVEL = pattern(r"level|mean|averag|overall|long|across|trend|\bsta|steady|same|nowhere|once")
-_FLAT = pattern(r"""
-    \b(?:is|are|was|were|stays?|stayed|remains?|remained|looks?|appears?|holds?|held|seems?|keeps?)(?: to be)?
-    (?: \w+ly| quite| very| more or less| about| much)? (?:flat|stable|constant|stationary|steady|level|unchanged|
-    trendless|the same)\b
-    (?! (?:up|down|in(?:creas|cline)|de|ris|grow|as|for|on))|\btrend: (?:none|flat|no\b)|\bflat trend|\bsideways|
-    \b(?:go(?:es)?|gets?) nowhere|\b(?:barely|hardly|not) (?:changes?|moves?)\b(?! together| in| with)|\bstagna\w+|
-    \b(?:level|flatten)\w* (?:off|out)|\bflatlin\w+
-""")
-_TREND_NOUN = pattern(
-    r"\btrend(?:s|ing)?\b|\bdrift\b|(?:long-\w+|overall|net|systematic) (?:direction|change|movement)"
-)
-_SOME_TREND = any_word(
-    r"an? (?:clear|strong|pronounced|marked|obvious|definite|significant) (?:linear |overall )?trend"
-)
-_STEADY_THING = any_word(
-    r"trend|growth|rate|pattern|period|season\w*|decline|rise|increase|slope|shape|relat\w+|cycles?|timing|length"
-)
-_ONE_KIND_OF_TREND = any_word(
-    r"linear|single|monotonic|smooth|gradual|(?:from|around|with|of) the|revers\w+|break\w*|other|change in"
-)
-_HARMLESS_EXCEPTION = pattern(
-    r"(?:apart from|aside from|except for|other than) (?:\w+ ){0,2}(?:noise|spike|outlier|cycle|swing)"
-)
 
 
 def direction_claims(clause: Clause) -> Iterator[Claim]:
@@ -86,21 +59,20 @@ def direction_claims(clause: Clause) -> Iterator[Claim]:
         lead, after = clause.text[start : move.start()], clause.text[move.end() : stop]
         if not clause.supposes(move.start()) and (holds := _move_holds(clause, lead, move, after)) is not None:
             yield clause.claim("direction", holds)
-    if (holds := _flatness_holds(clause)) is not None:
-        yield clause.claim("direction", holds)
 
 
 def _move_holds(clause: Clause, lead: str, move: re.Match[str], after: str) -> bool | None:
     """`lead` and `after` are the words that belong to this move and no other."""
     text, at, tracks = clause.text, move.start(), clause.subjects(move.start())
     sign, judge = 1 if move.lastgroup == "up" else -1, clause.judge(at)
-    if move[0].startswith(("improv", "worsen", "deterior", "recover")) and all(map(is_unwelcome, tracks)):
+    is_a_judgement = move[0].startswith(("improv", "worsen", "deterior", "recover"))
+    if is_a_judgement and all(_UNWELCOME.search(track.name.lower()) for track in tracks):
         sign = -sign
     is_named = "trend" in move[0] or bool(_THE_TREND.match(after))
     subject = "" if is_named else clause.before * (lead.count(" ") < 3) + text[:at] + " ".join(after.split(" ")[:2])
-    if _NOT_THE_LEVEL.search(subject) or (not is_named and _CONDITION.search(text[:at] + after.partition(",")[0])):
+    if NOT_THE_LEVEL.search(subject) or (not is_named and _CONDITION.search(text[:at] + after.partition(",")[0])):
         return None
-    if spread := _SPREAD.search(subject):
+    if spread := SPREAD.search(subject):
         is_vague = re.search(r"\b(?:and|with|by|but)\b|[#,]", subject[spread.end() :]) or clause.negates(at)
         return None if is_vague or clause.turns else any(_widens(track, sign) for track in tracks)
     if is_named or _WHOLE.search(lead + after) or re.match(r"[^,#]*@[^,#]*, | \w+ly, ", after):
@@ -211,35 +183,3 @@ def _moves_in(track: Track, sign: int, moment: Moment, is_an_event: bool, is_abr
     # A dip "after 2008" or "in March" is a claim about some stretch of that time.
     is_a_part = (is_an_event or moment.kind in ("start", "end")) and _gain(near) >= 0.6 * np.ptp(near)
     return bool(is_a_part or slope_of(own) * len(own) > (-own.std() if has_got_there else 0))
-
-
-def _flatness_holds(clause: Clause) -> bool | None:
-    text, trend = clause.text, _TREND_NOUN.search(clause.text)
-    is_denied = trend and clause.negates(trend.start()) and len({move.lastgroup for move in clause.moves}) != 1
-    flat = trend if is_denied else _FLAT.search(text) or (trend and _SOME_TREND.search(text))
-    if not flat or clause.supposes(flat.start()) or (not is_denied and clause.negates(flat.start() + 1)):
-        return None
-    if LOCAL.search(clause.heading + _HARMLESS_EXCEPTION.sub("", clause.sentence)) or "for #" in clause.sentence:
-        return None
-    subject = clause.before * (text.count(" ", 0, flat.start()) < 2) + text[: flat.start()]
-    others = [_ONE_KIND_OF_TREND] if is_denied else [_NOT_THE_LEVEL, _SPREAD, _STEADY_THING]
-    if any(words.search(text if is_denied else subject) for words in others):
-        return None
-    tracks = clause.subjects(flat.start())
-    if moments := [m for m in clause.times_in(clause.heading + clause.before + text) if not m.steps.all()]:
-        if len(moments) > 1 or moments[0].kind != "stretch" or flat.re is _SOME_TREND or ":" in text[flat.end() :]:
-            return None
-        parts = [(track.range, track.within(moments[0].exact)) for track in tracks]
-        return any(len(v) < 8 or abs(slope_of(v)) * len(v) < max(0.15 * size, 1.5 * v.std()) for size, v in parts)
-    if flat.re is _SOME_TREND:
-        return any(track.trends != {"none"} for track in tracks)
-
-    def is_flat(track: Track) -> bool:
-        """To be stable, its slow movements must be small beside its cycle, its noise or its size."""
-        is_small = track.noise > 0.25 * track.std or track.range < 0.3 * abs(track.low)
-        is_stable = not track.breaks and (is_small or (track.period and _OF_THE_LEVEL.search(text)))
-        return "none" in track.trends and bool(
-            is_denied or is_stable or (track.facts.get("trend") == "none" and not track.period)
-        )
-
-    return (all if re.search(r"\b(?:both|neither)\b", text) else any)(map(is_flat, tracks))

@@ -1,11 +1,11 @@
-"""Claims about a case's label, and about the person whom it was recorded from."""
+"""Claims about the person whom a case was recorded from."""
 
 import re
 from collections.abc import Iterator
 
+from tsllm.pipelines.teachers.verifier.cases.stance import is_reference, stance_of
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
-from tsllm.pipelines.teachers.verifier.stance import is_reference, stance_of
 from tsllm.schemas.record import Record
 
 _AGE = pattern(
@@ -18,10 +18,6 @@ _HISTORY = any_word(r"""
     (?:chest|palpit|short|dizz|sync|sympt)\w*|
     complain\w*|(?:has|with) an? (?:\w+ )?history of|known history|reports (?:chest|feeling|no symptoms)
 """)
-_COMPARED = pattern(
-    r"""\b(?:than|(?:differ|disting|apart)\w* (?:\w+ )?from|(?:compared|opposed|similar) (?:to|with)|versus|vs|or|
-    too \w+ (?:for|to be))\b[\w ]{0,12}$"""
-)
 
 
 def person_claims(sentence: str, record: Record) -> Iterator[Claim]:
@@ -42,21 +38,3 @@ def person_claims(sentence: str, record: Record) -> Iterator[Claim]:
     for found in _HISTORY.finditer(sentence) if not record.texts else ():
         if stance_of(sentence, *found.span()) == "present":
             yield Claim("attribute", found[0] in (record.report or "").lower(), sentence)
-
-
-def label_claims(sentence: str, record: Record) -> Iterator[Claim]:
-    """Another class of the dataset is a wrong label, unless the record's own text names it too."""
-    told, rest = " ".join([record.report or "", *(text for _, text in record.texts)]).lower(), sentence
-    for label in sorted({*record.classes, *record.labels}, key=lambda label: (-len(label), label)):
-        words = r"[-_ ]".join(map(re.escape, re.split(r"[-_\s]+", label.lower())))
-        is_a_word = bool(re.search(r"[^\W\d]{3}", label))
-        lead = r"(?<!\w)" if is_a_word else r"\b(?:class|label\w*|category):? '?"
-        for found in re.finditer(rf"{lead}{words}(?!\w|\.\d)", rest):
-            stance = stance_of(sentence, *found.span())
-            if stance == "absent":
-                yield Claim("label", label not in record.labels, sentence)
-            elif stance != "general" and label in record.labels:
-                yield Claim("label", True, sentence)
-            elif stance != "general" and not _COMPARED.search(sentence[: found.start()]):
-                yield Claim("label", is_a_word and found[0] in told, sentence)
-            rest = rest[: found.start()] + "_" * len(found[0]) + rest[found.end() :]

@@ -1,4 +1,4 @@
-"""Claims about an ECG: its findings, its rate and its leads."""
+"""Claims that an ECG has a finding, or lacks it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tsllm.pipelines.teachers.ecg import mean_rate, statements_of
-from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.evidence import Evidence
-from tsllm.pipelines.teachers.verifier.findings import (
+from tsllm.pipelines.teachers.verifier.cases.findings import (
     BY_NAME,
     CAUSES,
     DENIALS,
@@ -18,12 +16,13 @@ from tsllm.pipelines.teachers.verifier.findings import (
     PARTS,
     WALLS,
 )
-from tsllm.pipelines.teachers.verifier.markup import sentences_in
+from tsllm.pipelines.teachers.verifier.cases.measurements import NORMAL_RATES, measurement_claims
+from tsllm.pipelines.teachers.verifier.cases.stance import Stance, stance_of
+from tsllm.pipelines.teachers.verifier.claims import Claim
+from tsllm.pipelines.teachers.verifier.evidence import Evidence
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
-from tsllm.pipelines.teachers.verifier.stance import Stance, is_reference, stance_of
+from tsllm.pipelines.teachers.verifier.reading.markup import sentences_in
 from tsllm.schemas.record import Record
-
-_NORMAL_RATES = (60, 100)
 
 _NARROWED = any_word(r"other|further|additional|acute|new|significant|higher|advanced")
 _EXCEPT = any_word(r"(?:apart|aside) from|other than|except|otherwise(?! normal)")
@@ -34,16 +33,6 @@ _WALL_AFTER = pattern(
 )
 _ACUTE = pattern(r"\b(?:acute|recent|evolving|fresh|ongoing)(?: [\w-]+){0,3} $")
 _RECORDED_AS_ACUTE = pattern(r"acute|recent|akut|frisch|f.rsk|stadium i\b")
-_RATE = pattern(r"""
-    (\d{2,3}(?:\.\d+)?)(?:(?: ?- ?| to | and )(\d{2,3}))? ?(?:bpm|beats|/ ?min|per minute|(?:times )?a minute)|
-    \b(?:rate|hr|pulse)\b(?:[ :,(~≈]+(?:is|of|was|at|about|around|approximately|roughly|near|close to|
-    \w+(?= at)))*[ :,(~≈]+
-    (\d{2,3})\b(?! ?(?:hz|-|to))
-""")
-_MEASUREMENT = pattern(r"""
-    \b(?:(\d+(?:\.\d+)?)[- ]?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees?)(?!\w)|
-    (\d\.\d+) ?(?:s|sec|seconds?)\b)
-""")
 _IS_NORMAL = any_word(r"""
     normal\w*|unremarkable|upright|narrow|isoelectric|flat st|preced\w+|follow\w*|regular\w*|intact|preserved|within|
     usual|
@@ -51,8 +40,6 @@ _IS_NORMAL = any_word(r"""
     well|acceptable|adequate|physiolog\w+|typical|represent\w*|reflect\w*|measur\w+|fine|present|visible|no|none|not|
     nothing|free
 """)
-_INTERVAL = pattern(r"\br-?r\b|between (?:\w+ )?beats|beat every|apart|cycle length")
-_LEAD = pattern(r"\b(v\d{1,2}|av[^\W\dbge])\b|\bleads? (iv|vi+)\b")
 
 
 class Mention(NamedTuple):
@@ -66,7 +53,7 @@ def ecg_claims(sentences: Sequence[str], evidence: Evidence) -> Iterator[Claim]:
     stated, allowed = _recorded_findings(evidence.record, evidence.heart_rates)
     for sentence in sentences:
         yield from _findings(sentence, stated, allowed, evidence.record)
-        yield from _measurements(sentence, evidence)
+        yield from measurement_claims(sentence, evidence)
 
 
 def tells_of_events(text: str) -> bool:
@@ -110,10 +97,10 @@ def _recorded_findings(record: Record, rates: Sequence[float]) -> tuple[set[str]
     if "normal" not in stated and stated - HARMLESS:
         reported.discard("normal")  # a machine's "normal ECG" does not outweigh a cardiologist's diagnosis
         reported.add("abnormal")
-    if rates and not _NORMAL_RATES[0] <= round(rate := mean_rate(rates)) <= _NORMAL_RATES[1]:
-        name = "bradycardia" if rate < _NORMAL_RATES[0] else "tachycardia"
+    if rates and not NORMAL_RATES[0] <= round(rate := mean_rate(rates)) <= NORMAL_RATES[1]:
+        name = "bradycardia" if rate < NORMAL_RATES[0] else "tachycardia"
         reported.add(f"sinus {name}" if "sinus rhythm" in _closure(stated | reported, allowed=True) else name)
-        if not 0.9 * _NORMAL_RATES[0] <= rate <= 1.1 * _NORMAL_RATES[1]:
+        if not 0.9 * NORMAL_RATES[0] <= rate <= 1.1 * NORMAL_RATES[1]:
             stated.add(name)
     return _closure(stated, allowed=False), _closure(stated | reported, allowed=True)
 
@@ -162,28 +149,3 @@ def _place_and_age_hold(before: str, after: str, record: Record) -> bool:
         return False
     is_acute = _ACUTE.search(before) or re.match(r"[ ,(]*(?:of |is |that is )?(?:acute|recent)", after)
     return not is_acute or bool(_RECORDED_AS_ACUTE.search(known))
-
-
-def _measurements(sentence: str, evidence: Evidence) -> Iterator[Claim]:
-    """An interval or an amplitude that the record does not give was made up, since no teacher is told one."""
-    record, rates = evidence.record, evidence.heart_rates
-    reported = set(re.findall(r"\d+(?:\.\d+)?", record.report or ""))
-    for found in _RATE.finditer(sentence) if not evidence.tracks else ():
-        low, high = float(found[1] or found[3]), float(found[2] or found[1] or found[3])
-        before = re.sub(r"(?:just|little|bit|slightly) (?:over|under|above|below) $", "", sentence[: found.start()])
-        if (low, high) != _NORMAL_RATES and found[1] not in reported and not is_reference(before):
-            slack = max(3, (0.06 if len(before) == found.start() else 0.1) * high)
-            yield Claim("number", bool(rates) and low - slack <= mean_rate(rates) <= high + slack, sentence)
-    for found in _MEASUREMENT.finditer(sentence) if not evidence.tracks else ():
-        if found[1] and sentence.endswith("every ", 0, found.start()) and float(found[1]) < 50:
-            continue  # how often it is sampled
-        if rates and _INTERVAL.search(sentence) and "s" in found[0]:  # from beat to beat, which the rate gives
-            seconds = float(found[1]) / 1000 if found[1] else float(found[2])
-            yield Claim("number", abs(seconds * mean_rate(rates) / 60 - 1) <= 0.08, sentence)
-        elif not is_reference(sentence[: found.start()]) and not sentence.startswith(
-            (" or more", " or less", " or longer"), found.end()
-        ):
-            yield Claim("number", (found[1] or found[2]) in reported, sentence)
-    leads = {channel.name.lower() for channel in record.channels}
-    for found in _LEAD.finditer(sentence):
-        yield Claim("channel", (found[1] or found[2]) in leads, sentence)

@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.changes import is_noise
-from tsllm.pipelines.teachers.verifier.cues import EXTREMES, Cue
-from tsllm.pipelines.teachers.verifier.evidence import Steps, Track, quantile, slope_of
-from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
-from tsllm.pipelines.teachers.verifier.patterns import FALLING, any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.measures import quantile, slope_of
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.reading.cues import EXTREMES, Cue
+from tsllm.pipelines.teachers.verifier.reading.figures import Figure
+from tsllm.pipelines.teachers.verifier.series.sizes import is_noise
+from tsllm.pipelines.teachers.verifier.track import Steps, Track
+from tsllm.pipelines.teachers.verifier.words import FALLING
 from tsllm.schemas.example import Floats
 
 _SIZES = ("std", "variance", "iqr", "range", "amplitude", "slope")
@@ -101,7 +103,7 @@ def _is_slope(figure: Figure, values: Floats, track: Track, clause: Clause) -> b
     if abs(figure.value) * len(values) < 0.5 * values.std() and abs(track.drift) < 0.5:
         return True
     nouns = [noun for noun in ("hour", "day", "week", "month", "year", "decade") if noun in clause.text]
-    sizes = [1.0, *(steps_in(noun, clause.evidence) or 1.0 for noun in nouns)]
+    sizes = [1.0, *(clause.evidence.steps_in(noun) or 1.0 for noun in nouns)]
     sign = -1 if figure.value < 0 or _DOWN.search(clause.text) else 1
     slopes = (track.slope, slope_of(values), (values[-1] - values[0]) / (len(values) - 1))
     return any(sign * slope >= 0 and figure.loosely().sizes(slope * size, 0.25) for slope in slopes for size in sizes)

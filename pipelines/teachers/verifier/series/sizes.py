@@ -6,11 +6,13 @@ from itertools import combinations, pairwise, permutations
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.evidence import Track, quantile, slope_of
-from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
-from tsllm.pipelines.teachers.verifier.moments import Moment
-from tsllm.pipelines.teachers.verifier.patterns import HIGHER, LOCAL, LOWER, any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.measures import quantile, slope_of
+from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.reading.figures import Figure
+from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
+from tsllm.pipelines.teachers.verifier.track import Track
+from tsllm.pipelines.teachers.verifier.words import HIGHER, LOCAL, LOWER
 
 Pair = tuple[float, float]  # every size is the way from one level to another
 
@@ -79,7 +81,7 @@ def is_its_rate(clause: Clause, mark: re.Match[str], track: Track) -> bool:
     rates = [_PER.match(clause.text, mark.end()), _EACH.search(clause.before + clause.text[: mark.start()])]
     for noun in (rate[rate.lastindex] if rate.lastindex else "year" for rate in rates if rate):
         span = clause.figures_in(noun)  # as in "every ten steps"
-        size = steps_in(span[0].noun if span else noun.replace("dai", "day"), clause.evidence) or 0
+        size = clause.evidence.steps_in(span[0].noun if span else noun.replace("dai", "day")) or 0
         steps, way = size * (span[0].value if span else 1), _way(clause, mark)
         parts = [track.filled, *(track.over(m.exact) for m in clause.times_in(clause.sentence) if m.is_definite)]
         if any(moment.kind in ("era", "start", "end") for _, moment in clause.times):
@@ -104,7 +106,7 @@ def size_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None
         and not kinds
         and ("est " in text or "none" not in track.trends or not track.period)
     ):
-        steps, is_local = steps_in(per[1] or "year", clause.evidence), re.search(r"@|est\b|up to", text)
+        steps, is_local = clause.evidence.steps_in(per[1] or "year"), re.search(r"@|est\b|up to", text)
         return steps is None or bool(is_local and abs(figure.amount) <= steps * np.abs(np.diff(track.filled)).max())
     pairs = [(track.mean, track.mean + size) for size in _spreads(clause, figure, kinds, way, track)]
     if not kinds or way or figure.kind == "ratio" or _OF_EXTREMES.search(text):

@@ -5,10 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.evidence import Track
-from tsllm.pipelines.teachers.verifier.figures import Figure, steps_in
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.track import Track
 
 _FEW = 3  # steps; so short a time fits some event of any series
 
@@ -21,27 +20,19 @@ _OF_THE_WHOLE = pattern(
 )
 
 
-def counts(figure: Figure, count: float, is_exact: bool) -> bool:
-    if figure.bound:
-        return -0.05 * count <= figure.bound * (count - figure.value) <= 0.4 * figure.value
-    if figure.hedged:
-        return abs(figure.value - count) <= max(0.12 * count, min(count / 4, 1))
-    return abs(figure.value - count) <= (0 if is_exact else max(0.04 * count, min(count / 3, 1)))
-
-
 def duration_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None:
     figure = clause.figure(mark)
-    size = steps_in(figure.noun, clause.evidence)
+    size = clause.evidence.steps_in(figure.noun)
     if size is None or figure.value * size <= _FEW:
         return None
     steps, whole = figure.value * size, [track.length, track.length - 1, len(track.seen)]
-    if any(counts(figure, length / size, size == 1) for length in whole):
+    if any(figure.counts(length / size, size == 1) for length in whole):
         return True
     if steps > track.length and (clause.negates(mark.start()) or figure.bound):
         return None  # a time that the series is too short for
     if steps > track.length * (0.7 if _OF_THE_WHOLE.search(clause.text[: mark.start()]) else 1):
         return False
-    if any(counts(figure, length / size, False) for length in _lengths(clause, track)):
+    if any(figure.counts(length / size, False) for length in _lengths(clause, track)):
         return True
     if track.period and _OF_A_CYCLE.search(clause.text):
         is_a_phase = steps <= 0.8 * track.period and (clause.moves or _OF_A_PHASE.search(clause.sentence))

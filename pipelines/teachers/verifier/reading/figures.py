@@ -7,23 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.evidence import NUMBER, Evidence, Track
+from tsllm.pipelines.teachers.verifier.evidence import Evidence
+from tsllm.pipelines.teachers.verifier.track import Track
+from tsllm.pipelines.teachers.verifier.words import HEDGE, NUMBER, STEP_NOUN, TIME_NOUN
 from tsllm.schemas.example import Floats
-from tsllm.schemas.frequency import MICROSECONDS, MONTHS
 
-HEDGE = (
-    r"(?:(?:about|around|approximately|approx|roughly|nearly|almost|near|close to|circa|some|on the order of|"
-    r"something like|somewhere (?:around|near)|maybe|perhaps|"
-    r"(?:just|slightly|a little|a bit|marginally) (?:over|under|above|below|shy of|short of|(?:more|less) than))"
-    r"\s+|[~≈]\s*)"
-)
-STEP_NOUN = r"(?:time[- ]?|data[- ]?)?(?:step|point|sample|observation|reading|value|measurement|period|interval)"
-TIME_NOUN = r"(?:millisecond|second|minute|hour|day|week|month|quarter|year|decade)"
-
-_DAY = 86_400.0
-_SECONDS = {"millisecond": 1e-3, "ms": 1e-3, "second": 1.0, "sec": 1.0, "minute": 60.0, "hour": 3600.0, "hr": 3600.0}
-_SECONDS |= {"day": _DAY, "week": 7 * _DAY, "month": 30.4375 * _DAY, "quarter": 91.3125 * _DAY}
-_SECONDS |= {"year": 365.25 * _DAY, "decade": 3652.5 * _DAY, "h": 3600.0, "s": 1.0, "fortnight": 14 * _DAY}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _PREFIXES = {"µ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _ABOVE = (
@@ -45,7 +33,7 @@ _FIGURE = re.compile(
 )
 _A_RATIO = re.compile(r"(?i)\b(?:ratio\b[^\d,]*(?:is|of|:|=)|factor of) $")
 
-Kind = Literal["value", "percent", "duration", "spread", "ratio"]
+FigureKind = Literal["value", "percent", "duration", "spread", "ratio"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +43,7 @@ class Figure:
     last_nonzero: float  # and of the last that is not a trailing zero of a whole number
     hedged: bool
     bound: int  # 1 for "above", -1 for "below"
-    kind: Kind
+    kind: FigureKind
     noun: str  # of a duration
     factors: tuple[float, ...]  # "5.2 GW" is 5200 in a series of MW
     unit: str = ""
@@ -90,6 +78,18 @@ class Figure:
             return bool(len(values)) and self.fits(values.min(), values.max(), spread)
         return any(self.names(values[np.abs(values - self.value * f).argmin()], spread) for f in self.factors)
 
+    def is_exactly(self, truths: Floats) -> bool:
+        """A match to two digits or more is no accident, even where the words seem to say that it is something else."""
+        distance = np.abs(np.abs(truths) - abs(self.amount)).min() / self.factors[0]
+        return bool(distance <= 0.6 * self.last_digit and abs(self.value) >= 10 * self.last_digit)
+
+    def counts(self, count: float, is_exact: bool) -> bool:
+        if self.bound:
+            return -0.05 * count <= self.bound * (count - self.value) <= 0.4 * self.value
+        if self.hedged:
+            return abs(self.value - count) <= max(0.12 * count, min(count / 4, 1))
+        return abs(self.value - count) <= (0 if is_exact else max(0.04 * count, min(count / 3, 1)))
+
     def is_within(self, track: Track) -> bool:
         return self.loosely().fits(track.low, track.high, track.range)
 
@@ -108,19 +108,6 @@ class Figure:
     def amount(self) -> float:
         """In the series' units."""
         return self.value * (1 if self.kind == "percent" else self.factors[0])
-
-
-def steps_in(noun: str, evidence: Evidence) -> float | None:
-    """How many of the series' steps make one `noun`, if that is known."""
-    freq = evidence.record.freq
-    if noun not in _SECONDS:
-        return 1.0
-    if freq is None:
-        return None
-    if freq.unit == "B":
-        return (1 if noun == "day" else _SECONDS[noun] / _DAY * 5 / 7) / freq.multiple
-    unit = MONTHS[freq.unit] * _SECONDS["month"] if freq.unit in MONTHS else MICROSECONDS[freq.unit] / 1e6
-    return _SECONDS[noun] / unit / freq.multiple
 
 
 def mark_figures(text: str, evidence: Evidence, figures: list[Figure]) -> str:
@@ -147,7 +134,9 @@ def _figure(found: re.Match[str], units: list[str]) -> Figure:
     last_digit = 10.0 ** -min(len(decimals), 100) * power
     zeros = 0 if decimals or not whole.strip("0") else min(len(whole) - len(whole.rstrip("0")), 100)
     noun = (found["noun"] or "").lower()
-    kind: Kind = "percent" if found["percent"] else "ratio" if found["ratio"] else "duration" if noun else "value"
+    kind: FigureKind = (
+        "percent" if found["percent"] else "ratio" if found["ratio"] else "duration" if noun else "value"
+    )
     if kind == "value" and (found["sign"] == "±" or _A_RATIO.search(found.string[: found.start()][-48:])):
         kind = "spread" if found["sign"] == "±" else "ratio"
     if found["tens"]:  # "in the 50s"

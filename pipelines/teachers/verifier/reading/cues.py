@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from tsllm.pipelines.teachers.verifier.patterns import FALLING, PARTIAL, RISING, any_word, joined, pattern
-from tsllm.pipelines.teachers.verifier.reading import MARK, Clause
+from tsllm.pipelines.teachers.verifier.patterns import any_word, joined, pattern
+from tsllm.pipelines.teachers.verifier.reading.clauses import MARK, Clause
+from tsllm.pipelines.teachers.verifier.words import FALLING, PARTIAL, RISING
 
 EXTREMES = ("max", "min", "peak", "trough")
 

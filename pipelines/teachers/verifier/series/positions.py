@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.cues import EXTREMES, Cue
-from tsllm.pipelines.teachers.verifier.evidence import Steps, Track, quantile
-from tsllm.pipelines.teachers.verifier.features import MENTION
-from tsllm.pipelines.teachers.verifier.moments import Moment, widened
+from tsllm.pipelines.teachers.verifier.measures import quantile
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
-from tsllm.pipelines.teachers.verifier.reading import Clause
+from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.reading.cues import EXTREMES, Cue
+from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment, widened
+from tsllm.pipelines.teachers.verifier.series.features import MENTION
+from tsllm.pipelines.teachers.verifier.track import Steps, Track
 
 _AWAY = pattern(r"\b(?:to|by|from|than|over|across|throughout|through|compared with|unlike|like) $")
 _WITHIN = pattern(r"\b(?:in|at|on|during|near|towards?|comes?|came|is|was|occurs?|reached|around) $|[,(] ?$")

@@ -1,0 +1,50 @@
+"""An ECG's rate, intervals, amplitudes and leads."""
+
+import re
+from collections.abc import Iterator
+
+from tsllm.pipelines.teachers.ecg import mean_rate
+from tsllm.pipelines.teachers.verifier.cases.stance import is_reference
+from tsllm.pipelines.teachers.verifier.claims import Claim
+from tsllm.pipelines.teachers.verifier.evidence import Evidence
+from tsllm.pipelines.teachers.verifier.patterns import pattern
+
+NORMAL_RATES = (60, 100)
+
+_RATE = pattern(r"""
+    (\d{2,3}(?:\.\d+)?)(?:(?: ?- ?| to | and )(\d{2,3}))? ?(?:bpm|beats|/ ?min|per minute|(?:times )?a minute)|
+    \b(?:rate|hr|pulse)\b(?:[ :,(~≈]+(?:is|of|was|at|about|around|approximately|roughly|near|close to|
+    \w+(?= at)))*[ :,(~≈]+
+    (\d{2,3})\b(?! ?(?:hz|-|to))
+""")
+_MEASUREMENT = pattern(r"""
+    \b(?:(\d+(?:\.\d+)?)[- ]?(?:ms|msec|milliseconds?|mm|mv|millivolts?|°|degrees?)(?!\w)|
+    (\d\.\d+) ?(?:s|sec|seconds?)\b)
+""")
+_INTERVAL = pattern(r"\br-?r\b|between (?:\w+ )?beats|beat every|apart|cycle length")
+_LEAD = pattern(r"\b(v\d{1,2}|av[^\W\dbge])\b|\bleads? (iv|vi+)\b")
+
+
+def measurement_claims(sentence: str, evidence: Evidence) -> Iterator[Claim]:
+    """An interval or an amplitude that the record does not give was made up, since no teacher is told one."""
+    record, rates = evidence.record, evidence.heart_rates
+    reported = set(re.findall(r"\d+(?:\.\d+)?", record.report or ""))
+    for found in _RATE.finditer(sentence) if not evidence.tracks else ():
+        low, high = float(found[1] or found[3]), float(found[2] or found[1] or found[3])
+        before = re.sub(r"(?:just|little|bit|slightly) (?:over|under|above|below) $", "", sentence[: found.start()])
+        if (low, high) != NORMAL_RATES and found[1] not in reported and not is_reference(before):
+            slack = max(3, (0.06 if len(before) == found.start() else 0.1) * high)
+            yield Claim("number", bool(rates) and low - slack <= mean_rate(rates) <= high + slack, sentence)
+    for found in _MEASUREMENT.finditer(sentence) if not evidence.tracks else ():
+        if found[1] and sentence.endswith("every ", 0, found.start()) and float(found[1]) < 50:
+            continue  # how often it is sampled
+        if rates and _INTERVAL.search(sentence) and "s" in found[0]:  # from beat to beat, which the rate gives
+            seconds = float(found[1]) / 1000 if found[1] else float(found[2])
+            yield Claim("number", abs(seconds * mean_rate(rates) / 60 - 1) <= 0.08, sentence)
+        elif not is_reference(sentence[: found.start()]) and not sentence.startswith(
+            (" or more", " or less", " or longer"), found.end()
+        ):
+            yield Claim("number", (found[1] or found[2]) in reported, sentence)
+    leads = {channel.name.lower() for channel in record.channels}
+    for found in _LEAD.finditer(sentence):
+        yield Claim("channel", (found[1] or found[2]) in leads, sentence)
