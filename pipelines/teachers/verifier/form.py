@@ -10,16 +10,18 @@ _LONGEST_SENTENCE = 2000  # characters
 
 _THOUGHTS = pattern(r"^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)", re.DOTALL)
 _DEBRIS = pattern(r"[\x00-\x08\x0e-\x1f\ufffd\ud800-\udfff]|<\|\w+\|>|\[key\]|(?:[\d.]{1,24}, -?){24}")
-_REFUSAL = pattern(r"""
+_DECLINED = r"""
+    help|assist|provide|analy[sz]e|answer|comply|do that|fulfil+|interpret|process|access|give|offer|generate|write|
+    view|read|complete|diagnose|see the
+"""
+_DATA = r"(?:data|series|values)"
+_REFUSAL = pattern(rf"""
     \b(?:as an ai|language model|i apologi[sz]e|my apologies|i must decline|
     i(?:'m| am) (?:(?:so|very|really) )?(?:sorry|afraid|unable|not able|not (?:a|qualified|in a position))|
-    i (?:can ?not|can't|won't|will not|am not going to) (?:be able to |\w+ly )?(?:help|assist|provide|
-    analy[sz]e|answer|comply|do that|fulfil+|interpret|process|access|
-    give|offer|generate|write|view|read|complete|diagnose|see the)|
-    i (?:do not|don't) (?:have (?:access|the ability|enough|sufficient|the (?:data|series|values))|
-    see (?:any|the) (?:data|series|values))|
+    i (?:can ?not|can't|won't|will not|am not going to) (?:be able to |\w+ly )?(?:{_DECLINED})|
+    i (?:do not|don't) (?:have (?:access|the ability|enough|sufficient|the {_DATA})|see (?:any|the) {_DATA})|
     (?:please|could you|can you) (?:\w+ )?(?:provide|share|upload|paste|send|resend|supply|attach|clarify)|
-    no (?:\w+ )?(?:data|series|values) (?:was|were|has been|have been) (?:provided|given|attached|included))\b|
+    no (?:\w+ )?{_DATA} (?:was|were|has been|have been) (?:provided|given|attached|included))\b|
     ^\W*(?:sorry|unable to|unfortunately, i)\b
 """)
 # In an answer that says nothing that can be checked, much less is enough.
@@ -31,26 +33,27 @@ _EVASION = pattern(r"""
     \bcannot be (?:answered|determined|completed|analy[sz]ed|provided)|\b(?:your|this) (?:request|message)|
     \bplease\b|\bconsult\b|\?$
 """)
-_SEEN = (
-    r"image|plot|chart|graph|graphic|screenshot|snapshot|diagram|visual|visuali[sz]ation|illustration|photo(?:graph)?"
-)
-_IMAGE = pattern(
-    rf"""
-    \b(?:the|this|that|your|these|both|each) (?:(?!an? |the |to |of |in |and |is |mirror|acf|q-q|residual|
-    box)[\w-]+ ){{0,2}}
-    (?:(?:{_SEEN}|panel|subplot|printout|scan|legend|drawing|gridline|grid paper)s?\b(?! inspection| check)|
-    (?<=ecg )picture|(?:figure|picture)s? (?:shows?|displays?|depicts?|illustrates?|reveals?|makes|above|below|you|
-    provided)\b)|
+_SEEN = r"""
+    image|plot|chart|graph|graphic|screenshot|snapshot|diagram|visual|visuali[sz]ation|illustration|photo(?:graph)?|
+    panel|subplot|printout|scan|legend|drawing|gridline|grid paper
+"""
+# "The residual plot" is advice, and "the mirror image" a shape.
+_THE = r"""
+    \b(?:the|this|that|your|these|both|each)[ ]
+    (?:(?!an? |the |to |of |in |and |is |mirror|acf|q-q|residual|box)[\w-]+ ){0,2}
+"""
+_SHOWS = r"shows?|displays?|depicts?|illustrates?|reveals?|makes|above|below|you|provided"
+_COLOUR = r"(?:blue|red|orange|green|black|gr[ae]y|purple|yellow)"
+_DRAWN = r"line|curve|trace|dot|marker|serie|data|value|area|region|bar|point|band"
+_IMAGE = pattern(rf"""
+    {_THE}(?:(?:{_SEEN})s?\b(?! inspection| check)|(?<=ecg )picture|(?:figure|picture)s? (?:{_SHOWS})\b)|
     \b(?:in|from|at|by|on) (?:the|this|your) (?:\w+ed |following |accompanying )?(?:figure|picture)\b(?! of| for)|
     \b(?:attached|uploaded|see) (?:image|picture|figure|plot)|\bfig(?:ure|\.) \d\b(?![.,]?\d)|\bpictured\b|\bpixels?\b|
     \b(?:[xy]|horizontal|vertical)[- ]ax[ie]s\b(?<!vertical axis)|\b(?:on|along) the vertical axis|
-    \bvisually\b(?! inspect| check)|
-    \bas (?:plotted|drawn|depicted|graphed|charted|shown (?:above|below))|\b(?:plotted|drawn|shown|marked|
-    highlighted) in {{COLOUR}}|
-    \b(?:{{COLOUR}}|dashed|dotted|shaded|plotted) (?:trend ?)?(?:line|curve|trace|dot|marker|serie|data|value|area|
-    region|bar|point|band)s?\b
-""".replace("{COLOUR}", "(?:blue|red|orange|green|black|gr[ae]y|purple|yellow)")
-)
+    \bvisually\b(?! inspect| check)|\bas (?:plotted|drawn|depicted|graphed|charted|shown (?:above|below))|
+    \b(?:plotted|drawn|shown|marked|highlighted) in {_COLOUR}|
+    \b(?:{_COLOUR}|dashed|dotted|shaded|plotted) (?:trend ?)?(?:{_DRAWN})s?\b
+""")
 _NOTES = any_word(r"""
     (?:measured|provided|given|supplied|listed) facts|facts (?:above|provided|given|listed)|system prompt|
     (?:the|your) prompt (?:says|states|gives|asks)|(?:original|german|swedish|provided|source) (?:report|note)|
@@ -59,9 +62,10 @@ _NOTES = any_word(r"""
 """)
 _UNFINISHED = pattern(
     r"""
-    (?:[,:;(\[=-]|\b(?:an|the|and|or|but|of|to|in|on|at|by|for|from|with|than|that|which|is|are|was|were|has|its|about|
-    around|approximately|roughly|between|because|while|then|as|
-    (?:a|the) (?:\w+ )?(?:right|left)|very|slightly|nearly|almost|their|these)|(?-i: a)|\n\s*\d+\.)$
+    (?:[,:;(\[=-]|(?-i: a)|\n\s*\d+\.|
+    \b(?:an|the|and|or|but|of|to|in|on|at|by|for|from|with|than|that|which|is|are|was|were|has|its|about|around|
+        approximately|roughly|between|because|while|then|as|very|slightly|nearly|almost|their|these|
+        (?:a|the) (?:\w+ )?(?:right|left)))$
     """,
     re.IGNORECASE,
 )
@@ -86,7 +90,7 @@ def tidy(text: str) -> str:
 
 def fault_of_form(text: str, given: str) -> str | None:
     """`given` is what the student is told too, so its words are no fault."""
-    lower, given = text.lower().replace("\u2019", "'"), given.lower()
+    lower, given = _lower(text), given.lower()
     if not re.search(r"\w", text):
         return "empty"
     if _DEBRIS.search(text) or _repeats(lower):
@@ -107,7 +111,11 @@ def fault_of_form(text: str, given: str) -> str | None:
 
 
 def is_evasive(text: str) -> bool:
-    return bool(_EVASION.search(text.lower().replace("\u2019", "'")))
+    return bool(_EVASION.search(_lower(text)))
+
+
+def _lower(text: str) -> str:
+    return text.lower().replace("\u2019", "'")
 
 
 def _is_cut_short(text: str) -> bool:
@@ -117,11 +125,11 @@ def _is_cut_short(text: str) -> bool:
         return True
     if _STOP.search(last) or last.startswith("```"):
         return False
+    if re.search(r"[a-z]\. [A-Z]", last):
+        return True  # its earlier sentences have their stops
     if _ITEM.match(last) or last.count(";") > 1:
-        return bool(
-            re.search(r"[a-z]\. [A-Z]", last) or (lines and _ITEM.match(lines[-1]) and lines[-1].endswith("."))
-        )
-    return len(last.split()) > 4 or bool(re.search(r"[a-z]\. [A-Z]", last))
+        return bool(lines and _ITEM.match(lines[-1]) and lines[-1].endswith("."))
+    return len(last.split()) > 4
 
 
 def _repeats(text: str) -> bool:

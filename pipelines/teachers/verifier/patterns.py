@@ -1,6 +1,8 @@
-"""Regular expressions that run over several lines."""
+"""Helpers for regular expressions, which may run over several lines."""
 
 import re
+
+NEVER = "(?!)"
 
 
 def joined(text: str) -> str:
@@ -14,3 +16,17 @@ def pattern(text: str, flags: int = 0) -> re.Pattern[str]:
 
 def any_word(choices: str) -> re.Pattern[str]:
     return pattern(rf"\b(?! )(?:{choices})\b")  # the look-ahead spares it the ends of words
+
+
+def after(*texts: str) -> str:
+    """Matches where one of these has just ended. A single look-behind cannot hold texts of different lengths."""
+    return f"(?:{'|'.join(f'(?<={text})' for text in texts)})"
+
+
+def not_after(*texts: str) -> str:
+    return "".join(f"(?<!{text})" for text in texts)
+
+
+def blanked(text: str, start: int, end: int) -> str:
+    """So that no other pattern finds these words, and all others keep their places."""
+    return text[:start] + "_" * (end - start) + text[end:]

@@ -28,6 +28,7 @@ class Track:
         self.is_in_percent = self.unit in ("%", "percent")
 
     def within(self, steps: Steps | None) -> Floats:
+        """Without the gaps. None stands for all steps."""
         return self.seen if steps is None else self.values[steps[: self.length] & self.present]
 
     def over(self, steps: Steps) -> Floats:
@@ -110,7 +111,7 @@ class Track:
             return [self.range, float(np.ptp(self.detrended)), 2.83 * float(self.detrended.std()), *told]
         cycles = self.detrended[: self.length // period * period].reshape(-1, period)
         usual = [float(np.ptp(np.median(cycles, axis=0))), float(np.median(np.ptp(cycles, axis=1)))]
-        return [*usual, *told, *[self.range] * (self.range < 2.5 * usual[1])]
+        return [*usual, *told, self.range] if self.range < 2.5 * usual[1] else [*usual, *told]
 
     @cached_property
     def drift(self) -> float:
@@ -140,6 +141,9 @@ class Track:
         """The steps that stand above (or, for -1, below) all others around them, or nearly so."""
         return self._crests[sign < 0]
 
+    def has_crest(self, steps: Steps, sign: int) -> bool:
+        return bool((steps & self.crests(sign)).any())
+
     @cached_property
     def _crests(self) -> tuple[Steps, Steps]:
         reach = max(round(self.period / 2) if self.period else self.length // 8, 1)
@@ -150,11 +154,9 @@ class Track:
     @cached_property
     def local(self) -> Floats:
         """The median of each value and its neighbours."""
-        last = self.length - 1
-        around = last - np.abs(
-            last - np.abs(np.arange(self.length)[:, None] + np.arange(-4, 5))
-        )  # mirrored at the ends
-        return np.asarray(np.sort(self.filled.take(around, mode="clip"))[:, 4])
+        last, around = self.length - 1, np.arange(self.length)[:, None] + np.arange(-4, 5)
+        mirrored = last - np.abs(last - np.abs(around))
+        return np.asarray(np.sort(self.filled.take(mirrored, mode="clip"))[:, 4])
 
     @cached_property
     def oddness(self) -> Floats:
@@ -181,6 +183,7 @@ class Track:
         return np.concatenate([[0], change * is_inside])
 
     def told(self, events: str, key: str) -> list[Any]:
+        """From the facts, such as the `at` of each of the `spikes`."""
         return [event[key] for event in self.facts.get(events, ())]
 
     @cached_property
@@ -213,6 +216,10 @@ class Track:
         rests = (np.diff(self.filled, 2) / 6**0.5, (self.calm[lag:] - self.calm[:-lag]) / 2**0.5)
         return min((1.25 * float(np.abs(rest).mean()) for rest in rests if len(rest)), default=0.0)
 
+    @property
+    def is_smooth(self) -> bool:
+        return self.noise < 0.3 * self.std
+
     @cached_property
     def ordinary(self) -> Floats:
         """The values without the outliers."""
@@ -222,21 +229,14 @@ class Track:
     def measures(self) -> Floats:
         """The sizes that an answer may quote without saying what they are."""
         seen, jumps = self.seen, np.diff(self.filled, append=self.filled[-1])
-        sizes = [self.range, seen.std(), seen.std(ddof=1), self.slope, seen[-1] - seen[0], jumps.min(), jumps.max()]
-        sizes += [
-            self.noise,
-            *(part.std() for part in np.split(self.filled, self.breaks or [self.length // 2]) if len(part)),
-        ]
-        sizes += [
-            np.nanargmin(self.values),
-            np.nanargmax(self.values),
-            self.length - len(seen),
-            self.std / (self.mean or 1),
-        ]
-        sizes += [*np.diff(self.plateaus), *self.told("spikes", "size"), self.facts.get("amplitude", 0)]
-        return np.abs(
-            [*sizes, self.length, len(seen), self.period or 0, *self.breaks, *(self.length - at for at in self.breaks)]
-        )
+        parts = np.split(self.filled, self.breaks or [self.length // 2])
+        spreads = [self.range, self.std, seen.std(ddof=1), self.noise, self.std / (self.mean or 1)]
+        spreads += [self.facts.get("amplitude", 0), *(part.std() for part in parts if len(part))]
+        changes = [self.slope, seen[-1] - seen[0], jumps.min(), jumps.max(), *np.diff(self.plateaus)]
+        steps = [self.length, len(seen), self.length - len(seen), self.period or 0]
+        steps += [int(np.nanargmin(self.values)), int(np.nanargmax(self.values))]
+        steps += [*self.breaks, *(self.length - at for at in self.breaks)]
+        return np.abs([*spreads, *changes, *self.told("spikes", "size"), *steps])
 
     @cached_property
     def landmarks(self) -> Floats:

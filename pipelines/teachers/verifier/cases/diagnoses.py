@@ -6,23 +6,22 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tsllm.pipelines.teachers.ecg import mean_rate, statements_of
-from tsllm.pipelines.teachers.verifier.cases.findings import (
-    BY_NAME,
-    CAUSES,
-    DENIALS,
-    EVENTS,
-    FINDINGS,
-    HARMLESS,
-    PARTS,
-    WALLS,
-)
-from tsllm.pipelines.teachers.verifier.cases.measurements import NORMAL_RATES, measurement_claims
+from tsllm.pipelines.teachers.verifier.cases.findings import BY_NAME, FINDINGS
+from tsllm.pipelines.teachers.verifier.cases.measurements import NORMAL_RATES, lead_claims, measurement_claims
 from tsllm.pipelines.teachers.verifier.cases.stance import Stance, stance_of
+from tsllm.pipelines.teachers.verifier.cases.waves import normality_claims, unnamed_claims
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.evidence import Evidence
-from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import any_word, blanked, pattern
 from tsllm.pipelines.teachers.verifier.reading.markup import sentences_in
 from tsllm.schemas.record import Record
+
+_HARMLESS = {"normal", "sinus rhythm"}
+# What a report may offer as a possible cause of any abnormality.
+_CAUSES = {"ischemia", "coronary disease", "electrolytes", "digitalis", "hypertrophy", "pericarditis", "other disease"}
+# These happen at one moment of a recording.
+_MOMENTARY = {"extra beats", "supraventricular tachycardia"}
+_WALLS = ("infer|diaphragm|lower|bottom", "anter|vorderwand|front", "lateral|side", "sept", "poster|back")
 
 _NARROWED = any_word(r"other|further|additional|acute|new|significant|higher|advanced")
 _EXCEPT = any_word(r"(?:apart|aside) from|other than|except|otherwise(?! normal)")
@@ -33,13 +32,6 @@ _WALL_AFTER = pattern(
 )
 _ACUTE = pattern(r"\b(?:acute|recent|evolving|fresh|ongoing)(?: [\w-]+){0,3} $")
 _RECORDED_AS_ACUTE = pattern(r"acute|recent|akut|frisch|f.rsk|stadium i\b")
-_IS_NORMAL = any_word(r"""
-    normal\w*|unremarkable|upright|narrow|isoelectric|flat st|preced\w+|follow\w*|regular\w*|intact|preserved|within|
-    usual|
-    expected|healthy|good|clear|consistent|uniform|appropriate\w*|before|each|every|sharp|distinct|identifi\w+|
-    well|acceptable|adequate|physiolog\w+|typical|represent\w*|reflect\w*|measur\w+|fine|present|visible|no|none|not|
-    nothing|free
-""")
 
 
 class Mention(NamedTuple):
@@ -52,13 +44,15 @@ class Mention(NamedTuple):
 def ecg_claims(sentences: Sequence[str], evidence: Evidence) -> Iterator[Claim]:
     stated, allowed = _recorded_findings(evidence.record, evidence.heart_rates)
     for sentence in sentences:
-        yield from _findings(sentence, stated, allowed, evidence.record)
-        yield from measurement_claims(sentence, evidence)
+        yield from _finding_claims(sentence, stated, allowed, evidence.record)
+        if not evidence.tracks:  # or the checks on the series judge every number
+            yield from measurement_claims(sentence, evidence)
+        yield from lead_claims(sentence, evidence.record)
 
 
 def tells_of_events(text: str) -> bool:
     """Whether it names something that happens at one moment of a recording."""
-    return not EVENTS.isdisjoint(_closure(_reported(text), allowed=False))
+    return not _MOMENTARY.isdisjoint(_closure(_reported(text), allowed=False))
 
 
 def _mentions(sentence: str) -> Iterator[Mention]:
@@ -66,7 +60,7 @@ def _mentions(sentence: str) -> Iterator[Mention]:
     for finding in FINDINGS:
         for found in finding.english.finditer(rest):
             yield Mention(finding.name, stance_of(sentence, *found.span()), *found.span())
-            rest = rest[: found.start()] + "_" * len(found[0]) + rest[found.end() :]
+            rest = blanked(rest, *found.span())
 
 
 @lru_cache(1024)
@@ -94,7 +88,7 @@ def _recorded_findings(record: Record, rates: Sequence[float]) -> tuple[set[str]
     stated = {name for words in statements_of(record) for name in _named(words.lower())}
     reported = set(_reported(f"{record.report or ''}\n{record.facts.get('heart_axis', '')}"))
     reported |= {name for name in ("extra beats", "pacemaker") if record.facts.get(name.replace(" ", "_"))}
-    if "normal" not in stated and stated - HARMLESS:
+    if "normal" not in stated and stated - _HARMLESS:
         reported.discard("normal")  # a machine's "normal ECG" does not outweigh a cardiologist's diagnosis
         reported.add("abnormal")
     if rates and not NORMAL_RATES[0] <= round(rate := mean_rate(rates)) <= NORMAL_RATES[1]:
@@ -105,15 +99,15 @@ def _recorded_findings(record: Record, rates: Sequence[float]) -> tuple[set[str]
     return _closure(stated, allowed=False), _closure(stated | reported, allowed=True)
 
 
-def _findings(sentence: str, stated: set[str], allowed: set[str], record: Record) -> Iterator[Claim]:
+def _finding_claims(sentence: str, stated: set[str], allowed: set[str], record: Record) -> Iterator[Claim]:
     is_otherwise, rest = "otherwise" in sentence or bool(_EXCEPT.search(sentence)), sentence
     for name, stance, start, end in _mentions(sentence):
-        rest = rest[:start] + "_" * (end - start) + rest[end:]
+        rest = blanked(rest, start, end)
         if stance == "absent":
             if not _NARROWED.search(sentence[:start][-40:]) and not _EXCEPT.search(sentence):
                 yield Claim("diagnosis", name not in stated, sentence)
             continue
-        is_a_guess_at_a_cause = stance == "possible" and name in CAUSES and allowed - HARMLESS
+        is_a_guess_at_a_cause = stance == "possible" and name in _CAUSES and allowed - _HARMLESS
         if stance == "general" or is_a_guess_at_a_cause or (name == "normal" and is_otherwise):
             continue
         yield Claim("diagnosis", name in allowed, sentence)
@@ -121,15 +115,9 @@ def _findings(sentence: str, stated: set[str], allowed: set[str], record: Record
             yield Claim("diagnosis", _place_and_age_hold(sentence[:start], sentence[end:], record), sentence)
         if name.startswith(("ST", "inverted", "flat", "Q waves")) and (named := _chest_leads(record.report or "")):
             yield Claim("channel", not (said := _chest_leads(sentence[end:][:40])) or bool(said & named), sentence)
-    for words, grounds in PARTS if not sentence.endswith(":") else ():
-        found = words.search(rest)
-        is_asserted = found and stance_of(sentence, *found.span()) == "present"
-        if found and is_asserted and not _IS_NORMAL.search(rest[max(found.start() - 60, 0) :].replace("normal _", "")):
-            yield Claim("diagnosis", not allowed.isdisjoint(grounds), sentence)
-    for words, denied in DENIALS:
-        found = words.search(sentence)
-        if found and not is_otherwise and stance_of(sentence, *found.span()) == "present":
-            yield Claim("diagnosis", stated.isdisjoint(denied), sentence)
+    yield from unnamed_claims(sentence, rest, allowed)
+    if not is_otherwise:
+        yield from normality_claims(sentence, stated)
 
 
 def _chest_leads(text: str) -> set[int]:
@@ -145,7 +133,7 @@ def _place_and_age_hold(before: str, after: str, record: Record) -> bool:
     known = " ".join([*statements_of(record), record.report or "", *record.facts.get("infarction_stages", ())]).lower()
     known = re.sub(r"\w*(?:anter|poster)\w+ (?:fascicular|hemi)", "", known)
     said = _WALL_BEFORE.search(before) or _WALL_AFTER.match(after)
-    if said and any(re.search(wall, said[0]) and not re.search(wall, known) for wall in WALLS):
+    if said and any(re.search(wall, said[0]) and not re.search(wall, known) for wall in _WALLS):
         return False
     is_acute = _ACUTE.search(before) or re.match(r"[ ,(]*(?:of |is |that is )?(?:acute|recent)", after)
     return not is_acute or bool(_RECORDED_AS_ACUTE.search(known))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from tsllm.pipelines.teachers.verifier.cases.stance import stance_of
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.patterns import pattern
+from tsllm.pipelines.teachers.verifier.patterns import blanked, pattern
 from tsllm.schemas.record import Record
 
-_COMPARED = pattern(
-    r"""\b(?:than|(?:differ|disting|apart)\w* (?:\w+ )?from|(?:compared|opposed|similar) (?:to|with)|versus|vs|or|
-    too \w+ (?:for|to be))\b[\w ]{0,12}$"""
-)
+_COMPARED = pattern(r"""
+    \b(?:than|(?:differ|disting|apart)\w* (?:\w+ )?from|(?:compared|opposed|similar) (?:to|with)|versus|vs|or|
+    too \w+ (?:for|to be))\b[\w ]{0,12}$
+""")
 
 
 def label_claims(sentence: str, record: Record) -> Iterator[Claim]:
@@ -29,4 +29,4 @@ def label_claims(sentence: str, record: Record) -> Iterator[Claim]:
                 yield Claim("label", True, sentence)
             elif stance != "general" and not _COMPARED.search(sentence[: found.start()]):
                 yield Claim("label", is_a_word and found[0] in told, sentence)
-            rest = rest[: found.start()] + "_" * len(found[0]) + rest[found.end() :]
+            rest = blanked(rest, *found.span())

@@ -15,7 +15,7 @@ _SEXES = {"male": any_word("male|man|gentleman|boy|he|his"), "female": any_word(
 _BODY = pattern(r"(\d+(?:\.\d+)?) ?(cm|kg)\b(?!/)")
 _HISTORY = any_word(r"""
     (?:present\w*|admitted|referred|came in) (?:\w+ ){0,4}?(?:with|for|after) (?:\w+ )?
-    (?:chest|palpit|short|dizz|sync|sympt)\w*|
+        (?:chest|palpit|short|dizz|sync|sympt)\w*|
     complain\w*|(?:has|with) an? (?:\w+ )?history of|known history|reports (?:chest|feeling|no symptoms)
 """)
 
@@ -30,11 +30,11 @@ def person_claims(sentence: str, record: Record) -> Iterator[Claim]:
     for found in _AGE.finditer(sentence):
         if not is_reference(sentence[: found.start()]):
             yield Claim("attribute", is_stated(found[1] or found[2], "age"), sentence)
-    for name, words in _SEXES.items() if sex in _SEXES else ():
-        if words.search(sentence):
+    for name, words in _SEXES.items():
+        if sex in _SEXES and words.search(sentence):
             yield Claim("attribute", name == sex, sentence)
     for number, unit in _BODY.findall(sentence):
         yield Claim("attribute", is_stated(number, "height" if unit == "cm" else "weight"), sentence)
-    for found in _HISTORY.finditer(sentence) if not record.texts else ():
-        if stance_of(sentence, *found.span()) == "present":
+    for found in _HISTORY.finditer(sentence):
+        if not record.texts and stance_of(sentence, *found.span()) == "present":
             yield Claim("attribute", found[0] in (record.report or "").lower(), sentence)

@@ -4,23 +4,25 @@ import re
 from typing import Literal
 
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.words import IS
 
 Stance = Literal["present", "absent", "possible", "general"]
 
 _NEW_THOUGHT = pattern(r"""
-    [;:]|\b(?:but|however|although|though|yet|whereas|while|apart from|except|aside from|other than|besides|despite|
-    only)\b|, (?:and (?=the|an?\b|it\b)|with|which|the|there|an?|it|indicating|consistent|so)\b|
-    \band (?=the \w+ (?:\w+ )?(?:is|are|shows)|there|an?\b|shows|some)|, some\b
+    [;:]|
+    \b(?:but|however|although|though|yet|whereas|while|apart from|except|aside from|other than|besides|despite|only)\b|
+    , (?:and (?=the|an?\b|it\b)|with|which|the|there|an?|it|indicating|consistent|so|some)\b|
+    \band (?=the \w+ (?:\w+ )?(?:is|are|shows)|there|an?\b|shows|some)
 """)
 _ABSENT_BEFORE = pattern(r"""
     \b(?:no|not|without|neither(?! \w+s the)|nor|absence|absent|lack\w*|free of|negative for|rather than|instead of|
-    nothing|unlike|
-    against|never|rules out)\b|n't\b
+        nothing|unlike|against|never|rules out)\b|
+    n't\b
 """)
-_ABSENT_AFTER = pattern(r"""
-    [\w/ -]{0,30}?(?::? (?:is |are |was |were )?(?:absent|not (?:seen|present|evident|observed|detected|identified|
-    noted|found)|excluded|ruled out|unlikely)|: (?:none|no|not|negative|normal)\b)
-""")
+_NOT_FOUND = r"not (?:seen|present|evident|observed|detected|identified|noted|found)|excluded|ruled out|unlikely"
+_ABSENT_AFTER = pattern(
+    rf"[\w/ -]{{0,30}}?(?::? (?:{IS} )?(?:absent|{_NOT_FOUND})|: (?:none|no|not|negative|normal)\b)"
+)
 _GENERAL_BEFORE = any_word(r"""
     risks?|lead(?:s|ing)? to|progress\w*|develop\w*|predispos\w+|if|(?:rule|ruling) out|exclude|exclusion|
     (?:monitor|watch|screen|evaluat|assess|check|investigat|test|look|work-?up)\w* (?:\w+ )?for|differential|

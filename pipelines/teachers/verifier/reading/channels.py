@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from tsllm.pipelines.teachers.verifier.patterns import NEVER
 from tsllm.pipelines.teachers.verifier.reading.markup import plain
 
 # Each entry is one quantity under its usual names.
@@ -23,6 +24,12 @@ _ADJECTIVES = {
 }
 
 
+# An adjective keeps its place, and its channel goes before the words that lead up to it.
+_ADJECTIVE = re.compile(
+    r"((?:\b(?:get|got|becom|becam|turn|grow|grew)\w* (?:\w+ly )?)?(?:more |most |less |least )?\w+)~(\d+)"
+)
+
+
 @lru_cache(256)
 def channel_names(*channels: str) -> Callable[[str], str]:
     """What replaces each channel's name by `&` and its index. With one channel, a plain word keeps its meaning."""
@@ -32,28 +39,26 @@ def channel_names(*channels: str) -> Callable[[str], str]:
             continue
         name = r"[-_ ]?".join(map(re.escape, re.split(r"[-_\s]+", plain(channel).strip())))
         if not re.search(r"[^\W\d]", channel):
-            name = rf"(?:channel|series|column|sensor)\s{name or '(?!)'}"
+            name = rf"(?:channel|series|column|sensor)\s{name or NEVER}"
         elif len(channel) <= 2:
             name = rf"(?-i:{name})"
         for names in SYNONYMS:
             if list(filter(names.fullmatch, channels)) == [channel]:
                 name = rf"(?:{names.pattern})"
-                spellings.append(rf"(?P<a{index}>{_ADJECTIVES.get(names.pattern, '(?!)')})")
+                spellings.append(rf"(?P<a{index}>{_ADJECTIVES.get(names.pattern, NEVER)})")
         spellings.append(rf"(?P<c{index}>(?:(?:channel|series)\s)?{name}(?:'s)?(?:\s(?:channel|series))?)")
     if not spellings:
         return str
     wording = re.compile(rf"(?<!\w)(?:{'|'.join(spellings)})(?!\w)", re.IGNORECASE)
 
     def mark(sentence: str) -> str:
-        def one(found: re.Match[str]) -> str:
-            group = str(found.lastgroup)
-            return f"&{group[1:]}" if group[0] == "c" else f"{found[0]}~{group[1:]}"
-
-        # An adjective keeps its place, and its channel goes before the words that lead up to it.
-        leading = (
-            r"((?:\b(?:get|got|becom|becam|turn|grow|grew)\w* (?:\w+ly )?)?(?:more |most |less |least )?\w+)~(\d+)"
-        )
-        marked = wording.sub(one, sentence)
-        return re.sub(leading, r"&\2 \1", marked) if "~" in marked else marked
+        marked = wording.sub(_mark, sentence)
+        return _ADJECTIVE.sub(r"&\2 \1", marked) if "~" in marked else marked
 
     return mark
+
+
+def _mark(found: re.Match[str]) -> str:
+    """The groups are `c0` for a channel's name, and `a0` for its adjectives."""
+    group = str(found.lastgroup)
+    return f"&{group[1:]}" if group[0] == "c" else f"{found[0]}~{group[1:]}"

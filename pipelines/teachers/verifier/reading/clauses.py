@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tsllm.pipelines.teachers.verifier.claims import Claim, ClaimKind
 from tsllm.pipelines.teachers.verifier.evidence import Evidence
-from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import after, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
 from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
 from tsllm.pipelines.teachers.verifier.track import Track
@@ -15,47 +15,48 @@ from tsllm.pipelines.teachers.verifier.words import FALLING, LOCAL, PARTIAL, RIS
 
 MARK = re.compile(r"#(\d+)")
 
-_SUPPOSING = any_word(r"""
+_ADVICE = r"(?:^|(?<=^ )|(?<=, )|(?<=then )|(?<=and ))(?:use|try|fit|add|apply|hold out|keep|set|train|reserve|choose)"
+_SUPPOSING = any_word(rf"""
     if|unless|(?<!what you )would|will|'ll|(?<!what you)'d|could|should|may|might|
-    (?<!what you'd )(?<!what you would )expect|expected (?:to|next)|forecast(?:s|ed)?|predict\w*|
-    project(?:ed|ion)s?|next|future|upcoming|going forward|likely to|continuation|extrapolat\w+|recommend\w*|consider|
-    e\.g|thresholds?|assum\w+|suppos\w+|whether|alert\w*|outlook|scenario|anticipat\w+|
-    guess|ahead|tomorrow|at this (?:rate|pace)|needed|requires?|
-    (?:^|(?<=^ )|(?<=, )|(?<=then )|(?<=and ))(?:use|try|fit|add|apply|hold out|keep|set|train|reserve|choose)
+    (?<!what you'd )(?<!what you would )expect|expected (?:to|next)|forecast(?:s|ed)?|predict\w*|project(?:ed|ion)s?|
+    next|future|upcoming|going forward|likely to|continuation|extrapolat\w+|recommend\w*|consider|e\.g|thresholds?|
+    assum\w+|suppos\w+|whether|alert\w*|outlook|scenario|anticipat\w+|guess|ahead|tomorrow|at this (?:rate|pace)|
+    needed|requires?|{_ADVICE}
 """)
 _SUPPOSED_AFTER = pattern(
     r"\W*(?:\S+ ){0,6}(?:is|are|seems?) (?:likely|expected|possible|plausible)(?: to| next| soon|\W*$)"
 )
+# These bring a forecast or a piece of advice back to the values.
 _OBSERVED = any_word(r"""
     observed|historical|recorded|so far|to date|current|existing|given|because|since|note that|why|these|was|were|had|
-    (?:the|its) (?:\S+ )?(?:mean|average|median|standard deviation|maximum|minimum|spike|outlier|decline|slope|
-    trend)(?= of| at)|
-    (?:the|its) @\d+ mean|
-    from(?= @)|with only|
+    (?:the|its) (?:\S+ )?(?:mean|average|median|standard deviation|maximum|minimum|spike|outlier|decline|slope|trend)
+        (?= of| at)|
+    (?:the|its) @\d+ mean|from(?= @)|with only|
     (?:treat|flag|check|cap|remove|exclude|investigate|inspect|verify|examine|drop|clip|explain|ignore)\w* the
 """)
 _BOTH = pattern(r"(?:^|^and |^\w+ |&\d+ |they )(?:both|all (?:#\d+|channels|series))\b|^(?:and )?&\d+ and &\d+ ")
 _COMPARING = any_word(r"than|against|versus|vs|compared|unlike|the other|the former|the latter")
 _NEGATION = pattern(r"""
     \b(?:no|not|never|without|neither|nor|none|nothing|devoid|lacks?|lacking|absence|(?<!a )little|hardly|barely|
-    rather than|
-    instead of|free of|cannot|too (?:short|little|few))\b|n't\b|\bnon-?$
+        rather than|instead of|free of|cannot|too (?:short|little|few))\b|
+    n't\b|\bnon-?$
 """)
 _END_OF_NEGATION = pattern(r"[:(]|\b(?:only|just)\b|, (?!or\b|nor\b)(?=\S+ \S+ \S+)")
-_CHANNEL_AFTER = pattern(
-    r"""[\w#]+ (?:(?!and|or|while|as|but|than|with)\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|
-    \w+[se]d?) )"""
-)
+_CHANNEL_AFTER = pattern(r"""
+    [\w#]+ (?:(?!and|or|while|as|but|than|with)\w+ )??(?:(?:for|in|of) (?:the )?)?(&\d+)(?! (?:is|was|has|\w+[se]d?) )
+""")
 _CHANNELS = pattern(r"&\d+(?:,? (?:and |or )?(?:the )?&\d+)*")
-_MOVES = pattern(
-    rf"""\b(?! )(?:(?P<up>{RISING}|(?<=is )up|(?<=are )up|(?<=, )up(?= from))|(?P<down>{FALLING}|(?<=is )down|
-    (?<=are )down|(?<=, )down(?= from)))\b"""
-)
+_MOVES = any_word(rf"""
+    (?P<up>{RISING}|{after("is ", "are ")}up|(?<=, )up(?= from))|
+    (?P<down>{FALLING}|{after("is ", "are ")}down|(?<=, )down(?= from))
+""")
 _EVENT = any_word(r"peak\w*|crest\w*|trough|bottom\w*|highs?|lows?|valley")
 
 
 @dataclass
 class Clause:
+    """Its texts are marked and in lower case, except for `words`. `at` is a place in `text`."""
+
     text: str
     before: str  # the sentence up to here
     sentence: str

@@ -12,25 +12,23 @@ from tsllm.pipelines.teachers.verifier.reading.markup import lines_of, plain, se
 from tsllm.pipelines.teachers.verifier.reading.times import mark_times
 from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment, Timeline
 from tsllm.pipelines.teachers.verifier.track import Track
+from tsllm.pipelines.teachers.verifier.words import IS
 
-_CLAUSE_END = pattern(r"""
-    (?<!^@\d)(?<!^@\d\d)[ ]- | (?=and\b)|
-    ,? (?=(?:but|while|whilst|whereas|(?<!before )then|although|though|yet|followed by|before(?! then)|
-    after(?! (?:day|week|month|year)\b)|
-    because|so|since)\b)|
-    , (?=(?:and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b| &)|
-    (?!reaching|hitting|occurring|being)\w+ing)\b)
-""")
-# An "and" that joins two of a kind ends no clause.
+_CONJUNCTION = r"""
+    but|while|whilst|whereas|(?<!before )then|although|though|yet|followed by|before(?! then)|
+    after(?! (?:day|week|month|year)\b)|because|so|since
+"""
+_NEW_SUBJECT = r"and|with|which|plus|the|an?|&\d+(?= at| \w+(?:s|ed)\b| &)|(?!reaching|hitting|occurring|being)\w+ing"
+_CLAUSE_END = pattern(rf"(?<!^@\d)(?<!^@\d\d) - | (?=and\b)|,? (?=(?:{_CONJUNCTION})\b)|, (?=(?:{_NEW_SUBJECT})\b)")
 _STATISTIC = r"(?:min|max|minimum|maximum|mean|median|lowest|highest|largest|smallest|peaks?|highs?|lows?|troughs?)"
 _MOVE = r"(?:rises?|falls?|rising|falling|ups?|downs?|increases?|decreases?)"
+# An "and" that joins two of a kind ends no clause.
 _JOINING_AND = pattern(rf"""
     ((?:between|within) (?:\S+ ){{0,4}}?#\d+(?: \S+){{0,3}}?|#\d+(?= and #\d+(?:\W|$))|
     between (?:the )?(?!first)[@\w]+|&\d+(?= and (?:the )?&)|@\d+(?= and @)|
     \b{_STATISTIC}(?= and (?:the )?{_STATISTIC}\b(?! (?:of|is|at) #))|between the (?:\w+ )?{_STATISTIC}|
-    \b{_MOVE}(?= and {_MOVE}\b)|
-    \b(?:weak|strong)(?= and \w+tive)|\b(?:is|are|was|were|then|up|out) \w+(?= and (?:&\d+ )?[a-z]+(?:\W*$|
-    ,| for @))) and[ ]
+    \b{_MOVE}(?= and {_MOVE}\b)|\b(?:weak|strong)(?= and \w+tive)|
+    \b(?:{IS}|then|up|out) \w+(?= and (?:&\d+ )?[a-z]+(?:\W*$|,| for @))) and[ ]
 """)
 _HEADING = pattern(r".*:|[^#.:]{1,30}")
 

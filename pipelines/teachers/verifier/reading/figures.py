@@ -3,32 +3,37 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.evidence import Evidence
+from tsllm.pipelines.teachers.verifier.patterns import pattern
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import HEDGE, NUMBER, STEP_NOUN, TIME_NOUN
+from tsllm.pipelines.teachers.verifier.words import HEDGE, NUMBER, STEP_OR_TIME
 from tsllm.schemas.example import Floats
 
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _PREFIXES = {"µ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_ABOVE = (
-    r"above|over|(?:more|greater|higher) than|exceed(?:s|ed|ing)?|surpass(?:es|ed|ing)?|at least|[>≥]|beyond|"
-    r"(?<!the )past|(?:cross|pass)(?:es|ed|ing)|(?:north|upwards?|in excess) of|(?<=all )top|tops|topp(?:ed|ing)"
-)
-_BELOW = r"below|beneath|under|(?:less|lower|fewer) than|at most|[<≤]"
-_FIGURE = re.compile(
-    rf"(?:(?<!\w)(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW}))\s*)??(?:(?<!\w)(?P<hedge>{HEDGE}+))?"
-    rf"(?<![\w@&#.])(?P<sign>[-+±]?)(?P<digits>{NUMBER})(?:e(?P<power>[-+]?\d{{1,3}}))?"
-    r"(?:(?P<scale>k|m|bn?|\s(?:thousand|million|billion|trillion|bn))\b)?"
-    r"(?:\s?(?P<percent>%|per ?cent\b(?! point))|"
-    r"[- ]?(?P<ratio>times\b|fold\b|[x\u00d7](?!\w)|(?:standard deviations?|sigmas?|sds?|\u03c3)\b)|"
-    r"(?<=\d0)(?P<tens>'?s\b)|"
-    rf"[- ]?(?:(?:hourly|daily|weekly|monthly|quarterly|annual|yearly|consecutive|straight|total|full)\s)?"
-    rf"(?P<noun>{STEP_NOUN}|{TIME_NOUN}|ms|sec|hr|h|s)s?\b|"
-    r"\s?(?P<unit>°\s?[CF]?|degrees?\b|units?\b|(?-i:[µumckMGT]?(?:Wh?|V|A|Pa|Hz|g|m|l|L|B)\b))|(?!\w))",
+_ABOVE = r"""
+    above|over|(?:more|greater|higher) than|exceed(?:s|ed|ing)?|surpass(?:es|ed|ing)?|at least|[>≥]|beyond|
+    (?<!the )past|(?:cross|pass)(?:es|ed|ing)|(?:north|upwards?|in excess) of|(?<=all )top|tops|topp(?:ed|ing)
+"""
+_BOUND = rf"(?<!\w)(?:(?P<above>{_ABOVE})|(?P<below>below|beneath|under|(?:less|lower|fewer) than|at most|[<≤]))\s*"
+_AMOUNT = rf"""
+    (?<![\w@&#.])(?P<sign>[-+±]?)(?P<digits>{NUMBER})(?:e(?P<power>[-+]?\d{{1,3}}))?
+    (?:(?P<scale>k|m|bn?|\s(?:thousand|million|billion|trillion|bn))\b)?
+"""
+_PERCENT = r"\s?(?P<percent>%|per ?cent\b(?! point))"
+_RATIO = r"[- ]?(?P<ratio>times\b|fold\b|[x\u00d7](?!\w)|(?:standard deviations?|sigmas?|sds?|\u03c3)\b)"
+_TENS = r"(?<=\d0)(?P<tens>'?s\b)"
+_DURATION = rf"""
+    [- ]?(?:(?:hourly|daily|weekly|monthly|quarterly|annual|yearly|consecutive|straight|total|full)\s)?
+    (?P<noun>{STEP_OR_TIME}|ms|sec|hr|h|s)s?\b
+"""
+_UNIT = r"\s?(?P<unit>°\s?[CF]?|degrees?\b|units?\b|(?-i:[µumckMGT]?(?:Wh?|V|A|Pa|Hz|g|m|l|L|B)\b))"
+_FIGURE = pattern(
+    rf"(?:{_BOUND})??(?:(?<!\w)(?P<hedge>{HEDGE}+))?{_AMOUNT}(?:{_PERCENT}|{_RATIO}|{_TENS}|{_DURATION}|{_UNIT}|(?!\w))",
     re.IGNORECASE,
 )
 _A_RATIO = re.compile(r"(?i)\b(?:ratio\b[^\d,]*(?:is|of|:|=)|factor of) $")
@@ -41,11 +46,11 @@ class Figure:
     value: float
     last_digit: float  # the worth of the last digit that is written
     last_nonzero: float  # and of the last that is not a trailing zero of a whole number
-    hedged: bool
-    bound: int  # 1 for "above", -1 for "below"
-    kind: FigureKind
-    noun: str  # of a duration
-    factors: tuple[float, ...]  # "5.2 GW" is 5200 in a series of MW
+    hedged: bool = False
+    bound: int = 0  # 1 for "above", -1 for "below"
+    kind: FigureKind = "value"
+    noun: str = ""  # of a duration
+    factors: tuple[float, ...] = (1.0,)  # "5.2 GW" is 5200 in a series of MW
     unit: str = ""
     is_near: bool = False  # "near 5" is a place, and no distance
 
@@ -90,6 +95,10 @@ class Figure:
             return abs(self.value - count) <= max(0.12 * count, min(count / 4, 1))
         return abs(self.value - count) <= (0 if is_exact else max(0.04 * count, min(count / 3, 1)))
 
+    def count_beyond(self, values: Floats) -> int:
+        """How many are on the side of it that its `bound` names."""
+        return int(np.sum(self.bound * (values - self.amount) > 0))
+
     def is_within(self, track: Track) -> bool:
         return self.loosely().fits(track.low, track.high, track.range)
 
@@ -97,10 +106,10 @@ class Figure:
         """For a spread or a change, whose sign the words carry."""
         return replace(self, value=abs(self.value)).names(abs(truth), 0, share)
 
-    def loosely(self) -> "Figure":
+    def loosely(self) -> Self:
         return self if self.hedged else replace(self, hedged=True)
 
-    def as_meant(self) -> "Figure":
+    def as_meant(self) -> Self:
         """A round number says "about" by itself."""
         return self.loosely() if self.is_round else self
 
@@ -140,25 +149,24 @@ def _figure(found: re.Match[str], units: list[str]) -> Figure:
     if kind == "value" and (found["sign"] == "±" or _A_RATIO.search(found.string[: found.start()][-48:])):
         kind = "spread" if found["sign"] == "±" else "ratio"
     if found["tens"]:  # "in the 50s"
-        return Figure(float(digits) + 10.0**zeros / 2, 10.0**zeros, 10.0**zeros, False, 0, "value", "", (1.0,))
+        return Figure(float(digits) + 10.0**zeros / 2, 10.0**zeros, 10.0**zeros)
     bound = 1 if found["above"] else -1 if found["below"] else 0
     value = float(digits) * power * (-1 if found["sign"] == "-" else 1)
     factors = (1.0, 0.01) if found["percent"] else _factors(found["scale"], found["unit"], units)
     if noun and (found["above"] or "").lower() == "over":
         bound = 0  # "over 20 years" is mostly "during"
     hedge = (found["hedge"] or "").lower()
-    is_near = hedge.startswith(("near ", "close"))
     return Figure(
-        value,
-        last_digit,
-        last_digit * 10.0**zeros,
-        bool(hedge or (noun and found["above"])),
-        bound,
-        kind,
-        noun,
-        factors,
-        found["unit"] or "",
-        is_near,
+        value=value,
+        last_digit=last_digit,
+        last_nonzero=last_digit * 10.0**zeros,
+        hedged=bool(hedge or (noun and found["above"])),
+        bound=bound,
+        kind=kind,
+        noun=noun,
+        factors=factors,
+        unit=found["unit"] or "",
+        is_near=hedge.startswith(("near ", "close")),
     )
 
 
@@ -167,9 +175,11 @@ def _factors(scale: str | None, unit: str | None, units: list[str]) -> tuple[flo
         own = [size for name, size in _SCALES.items() if len(name) > 2 and any(name in u.lower() for u in units)]
         metres = [1.0] if scale == "m" else []
         return (*(_SCALES[scale.strip().lower()] / size for size in own or [1.0]), *metres)
-    for own_unit in units if unit and unit not in units else ():
+    if not unit or unit in units:
+        return (1.0,)
+    for own_unit in units:
         for written, size in _PREFIXES.items():
-            base = str(unit).removeprefix(written)
+            base = unit.removeprefix(written)
             if base and own_unit.endswith(base) and own_unit.removesuffix(base) in _PREFIXES:
                 return (size / _PREFIXES[own_unit.removesuffix(base)],)
     return (1.0,)

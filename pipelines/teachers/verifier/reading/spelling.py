@@ -5,27 +5,26 @@ import re
 from tsllm.pipelines.teachers.verifier.patterns import pattern
 from tsllm.pipelines.teachers.verifier.words import FRACTIONS, ORDINALS
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_SMALL = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
+_VALUES = {word: value for value, word in enumerate(f"{_SMALL} {_TEENS}".split())}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+
 _WORD = rf"(?:{'|'.join(_VALUES)})\b"
 _SPELT = re.compile(
     rf"\b{_WORD}(?:(?:(?<=ty)[- ]|(?<=hundred) (?:and )?){_WORD}| hundred\b)*(?![- ]off\b)",
     re.IGNORECASE,
 )
-_ORDINAL = re.compile(
-    rf"\b(?:({_TENS.replace(' ', '|')})-(first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|"
-    r"(\w+t)ieth|(\w+teen|eleven)th)\b"
-)
+_ORDINAL = re.compile(rf"\b(?:({_TENS.replace(' ', '|')})-({'|'.join(ORDINALS[:9])})|(\w+t)ieth|(\w+teen|eleven)th)\b")
 _AFTER_A_COUNT = re.compile(r"[- ](?:missing|hour|day|week|month|year|thousand|million|\w+ is missing)\b")
+_ROUGHLY = r"by|about|\w+ly|than|almost|lost"
 _FRACTION = pattern(
-    r"""
-    \b(?P<lead>(?:by|about|\w+ly|than|almost|lost) )?(?P<count>a|one|two|three)[- ](?P<part>third|quarter|fifth|
-    tenth)s?\b
-    (?(lead)|(?= (?:of|higher|lower|as|less|more|are|lie)\b))|
-    (?P<before>^|\b(?:by|about|\w+ly|than|almost|lost|though|and|but) )half\b
-    (?! an? |-| (?:of )?(?:the|its) (?:\S+ )?(?:swing|range|cycle|period))
+    rf"""
+    \b(?P<lead>(?:{_ROUGHLY}) )?(?P<count>a|one|two|three)[- ](?P<part>third|quarter|fifth|tenth)s?\b
+        (?(lead)|(?= (?:of|higher|lower|as|less|more|are|lie)\b))|
+    (?P<before>^|\b(?:{_ROUGHLY}|though|and|but) )half\b
+        (?! an? |-| (?:of )?(?:the|its) (?:\S+ )?(?:swing|range|cycle|period))
     """,
     re.IGNORECASE | re.MULTILINE,
 )

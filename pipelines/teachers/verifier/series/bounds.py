@@ -1,14 +1,12 @@
 """Levels that the series is said to be above or below."""
 
-import re
-
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import OF_THE_VALUES, PARTIAL, TYPICAL
+from tsllm.pipelines.teachers.verifier.words import IS, OF_THE_VALUES, PARTIAL, TYPICAL
 
 _ALWAYS = any_word(
     r"always|(?<!almost )(?<!nearly )(?:all|every) \S+ (?:\S+ )?(?:is|are|lie|fall)|throughout|whole time"
@@ -18,6 +16,7 @@ _CROSSES = pattern(r"\b(?:cross|pass|turn)|first\b.*\b(?:above|below|exce)")
 _BUT_ONE = any_word(r"other|else|(?:apart|aside) from|except|excluding|otherwise")
 _MOSTLY = any_word(r"most|mostly|usually|typically|generally")
 _OF_CRESTS = any_word(r"peaks?|troughs?|cycles?|highs|lows|maxima|minima")
+_IS_DURING = pattern(rf"\b{IS} #\d+ (?:for|during|in) (?:\w+ )?@")
 _STAYS = any_word(r"stays?|stayed|remains?|remained")
 
 
@@ -45,7 +44,7 @@ def bound_holds(clause: Clause, figure: Figure, track: Track, at: int) -> bool |
         return bool(np.sum(beyond < -slack) <= bool(but_one))
     if is_whole and _STAYS.search(clause.text[:at]):
         return bool(np.mean(beyond >= -slack) >= 0.9)
-    if steps is not None and re.search(r"\b(?:is|are|was|were) #\d+ (?:for|during|in) (?:\w+ )?@", clause.text):
+    if steps is not None and _IS_DURING.search(clause.text):
         return bool(np.mean(beyond >= -slack) >= 0.6)
     near = track.within(moments[0].steps) if steps is not None else track.seen
     if steps is not None and moments[0].kind == "point" and _CROSSES.search(clause.words):

@@ -8,7 +8,7 @@ import numpy as np
 from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.patterns import pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
-from tsllm.pipelines.teachers.verifier.words import PARTIAL, VARIES
+from tsllm.pipelines.teachers.verifier.words import IS, PARTIAL, VARIES
 from tsllm.schemas.example import Floats
 
 _MORE = r"higher|larger|greater|bigger|wider|more|highest|largest|greatest|widest|most|above|exceeds?|noisier|stronger"
@@ -16,7 +16,7 @@ _LESS = r"lower|smaller|narrower|less|lowest|smallest|narrowest|least|below|smoo
 _COMPARISON = pattern(rf"\b(?:(?P<more>{_MORE})|{_LESS})\b(?! (?:\w+ )?(?:stable|steady|regular|consistent|constant))")
 _OF_LEVEL = pattern(rf"""
     \b(?:mean|average|level|values)\b|
-    \b(?:is|are|was|were|stays?|sits?|runs?|remains?) (?:\w+ |#\d+ )?(?:{_MORE}|{_LESS})
+    \b(?:{IS}|stays?|sits?|runs?|remains?) (?:\w+ |#\d+ )?(?:{_MORE}|{_LESS})
     (?: on average| overall)?(?: than| [&@]| (?:in|at|on) @)
 """)
 _AMONG_ALL = pattern(r"""

@@ -11,15 +11,15 @@ from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.track import Steps, Track
 from tsllm.pipelines.teachers.verifier.words import HIGHER, LOWER, PARTIAL, VARIES
 
+_OVER = r"over(?= the (?:\w+ )?(?:level|mean|average))"
+_NO_LEVEL = r"peak|trough|point|stable|steady|regular|consistent|constant|correl|freq|trend|predict|or less|of #|at #"
 _CONTRAST = pattern(rf"""
-    \b(?:(?P<more>{HIGHER}|above|over(?= the (?:\w+ )?(?:level|mean|average))|high|elevated|intense|busy|active|
-    strong(?= note)|more)|
-    {LOWER}|below|under(?= the)|low|subdued|quiet|weak(?= note)|less|fewer)\b
-    (?! (?:\w+ )?(?:peak|trough|point|stable|steady|regular|consistent|constant|correl|freq|trend|predict|or less|
-    of #|at #)\w*| #)
+    \b(?:(?P<more>{HIGHER}|above|{_OVER}|high|elevated|intense|busy|active|strong(?= note)|more)|
+        {LOWER}|below|under(?= the)|low|subdued|quiet|weak(?= note)|less|fewer)\b
+    (?! (?:\w+ )?(?:{_NO_LEVEL})| #)
 """)
 _THE_REST = pattern(r" (?:in )?(?:the |its |all )?(?:\S+ )?(?:rest|others|neighbou?rs|average|mean|usual|normal)\b")
-_THAN = pattern(r"\b(?:than|above|below|over(?= the (?:\w+ )?(?:level|mean|average))|under|compared|versus|against)\b")
+_THAN = any_word(rf"than|above|below|{_OVER}|under|compared|versus|against")
 _EDGE = pattern(r"\b(?:(start|beg[ia]n|open|used to|before|first)|end|finish|clos[ei]|now\b|today|second)\w*")
 _OF_SOMETHING_ELSE = any_word(
     r"\w*correl\w+|risk|uncertain\w+|growth|rate of|slope|pace|frequency|cycle|difference|gap"

@@ -1,17 +1,14 @@
 """Claims that a channel repeats, and how often."""
 
-import math
 import re
 from collections.abc import Iterator
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.patterns import joined, pattern
+from tsllm.pipelines.teachers.verifier.patterns import pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
+from tsllm.pipelines.teachers.verifier.words import CYCLIC
 
-_CYCLE = joined(r"""
-    (?:cycl(?:e|es|ic|ical|icity)|season(?:al|ality)|periodic(?:ity|ally)?|rhythm|oscillation|repeating|recurring|
-    repetition)
-""")
+_CYCLE = rf"(?:{CYCLIC}|rhythm|oscillation|repeating|recurring|repetition)"
 _OFTEN = r"hourly|daily|diurnal|weekly|fortnightly|monthly|quarterly|annual|yearly"
 _NOUNS = {"daily": "day", "diurnal": "day", "annual": "year", "annually": "year"}
 _NAMED = pattern(rf"""
@@ -19,16 +16,16 @@ _NAMED = pattern(rf"""
     \b(?:repeat|recur)\w* (?:itself )?(?:every |each |once an? )?({_OFTEN}|annually|day|week|month|year)\b
 """)
 _SPAN = r"#(?P<first>\d+)(?:(?: to | or |-)#(?P<last>\d+))?"
-_LENGTH_FIRST = pattern(rf"{_SPAN}[- ](?:\w+ )?(?:{_CYCLE}(?<!cycles)\b|periodicity|(?<=repeating )pattern|wave\b)")
+_LENGTH_FIRST = pattern(rf"{_SPAN}[- ](?:\w+ )?(?:{_CYCLE}(?<!cycles)\b|(?<=repeating )pattern|wave\b)")
 _PERIODS = [
     pattern(rf"""
         \b(?:period(?:icity)?|cycles?(?: length| time| duration)?|season(?:ality|al length)|wavelength)(?: \w+ly)?
         (?: (?:of|is|lasts?|lasting|takes?|equals?|appears to be|seems to be|length|at|with))*:? \(?=? ?{_SPAN}
     """),
-    pattern(
-        rf"""(?<!#\d )(?<!#\d\d )\b(?:every|once|(?:cycle|peak) per|intervals of|spaced|spacing[^#]*?|(?:rhythm|
-        repeats?)(?: of)?) \(?{_SPAN}"""
-    ),
+    pattern(rf"""
+        (?<!#\d )(?<!#\d\d )
+        \b(?:every|once|(?:cycle|peak) per|intervals of|spaced|spacing[^#]*?|(?:rhythm|repeats?)(?: of)?) \(?{_SPAN}
+    """),
     pattern(rf"\b(?:peaks|troughs|crests|maxima|cycles?)\b[^#]{{0,24}}{_SPAN} (?:apart|long)"),
     _LENGTH_FIRST,
 ]
@@ -58,22 +55,27 @@ def cycle_claims(clause: Clause) -> Iterator[Claim]:
 
 def _periods(clause: Clause) -> Iterator[tuple[int, float, float]]:
     """Where each is said, and the least and the most steps that it could mean."""
+    if "#" in clause.text:
+        yield from _periods_in_numbers(clause)
+    for found in _NAMED.finditer(clause.text):
+        word = found[1] or found[2] or found[3]
+        size = clause.evidence.steps_in(_NOUNS.get(word, word.removesuffix("ly"))) or 0
+        yield found.start(), size * 0.96, size * 1.04
+
+
+def _periods_in_numbers(clause: Clause) -> Iterator[tuple[int, float, float]]:
     text, evidence = clause.text, clause.evidence
-    for wording in _PERIODS if "#" in text else ():
+    for wording in _PERIODS:
         for found in wording.finditer(text):
             first, last = clause.figures[int(found["first"])], clause.figures[int(found["last"] or found["first"])]
-            is_a_length = last.kind == "duration" or (last.kind == "value" and wording is not _LENGTH_FIRST)
+            is_bare = last.kind == "value" and not last.unit and last.value <= evidence.length
+            is_a_length = last.kind == "duration" or (is_bare and wording is not _LENGTH_FIRST)
             size, slack = evidence.steps_in(last.noun), 0.1 if first.hedged else 0.04
-            is_a_length = is_a_length and (last.kind == "duration" or not (last.unit or last.value > evidence.length))
             if size and is_a_length and not _A_DURATION.search(text[: found.start()]):
                 clause.settled.update((first, last))
                 yield found.start(), first.value * size * (1 - slack), last.value * size * (1 + slack)
-    for found in _FREQUENCY.finditer(text) if "#" in text else ():
-        per_step = clause.figure(found).value / (evidence.steps_in(found[2] or "second") or math.nan)
-        if per_step > 0:
-            clause.settled.add(clause.figure(found))
+    for found in _FREQUENCY.finditer(text):
+        figure, size = clause.figure(found), evidence.steps_in(found[2] or "second")
+        if size and (per_step := figure.value / size) > 0:
+            clause.settled.add(figure)
             yield found.start(), 0.9 / per_step, 1.1 / per_step
-    for found in _NAMED.finditer(text):
-        word = found[1] or found[2] or found[3]
-        size = evidence.steps_in(_NOUNS.get(word, word.removesuffix("ly"))) or 0
-        yield found.start(), size * 0.96, size * 1.04

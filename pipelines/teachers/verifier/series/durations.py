@@ -53,5 +53,5 @@ def _lengths(clause: Clause, track: Track) -> list[float]:
     if clause.moves or re.search(r"peak|high|low|max|min|trough|bottom", clause.sentence):
         lengths += [abs(at - edge) for at in extremes for edge in edges]
     bounds = [figure for figure in clause.figures_in(clause.sentence) if figure.bound]
-    lengths += [int(np.sum(figure.bound * (track.seen - figure.amount) > 0)) for figure in bounds]
+    lengths += [figure.count_beyond(track.seen) for figure in bounds]
     return lengths

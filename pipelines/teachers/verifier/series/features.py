@@ -7,23 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tsllm.pipelines.teachers.verifier.claims import Claim
-from tsllm.pipelines.teachers.verifier.patterns import any_word, joined, pattern
+from tsllm.pipelines.teachers.verifier.patterns import NEVER, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import PARTIAL
+from tsllm.pipelines.teachers.verifier.words import CYCLIC, PARTIAL
 
 Range = tuple[float, float]
 
+_MOST_SHIFTS = 9  # that a reader might count where none is clear
+
 
 class Feature(NamedTuple):
-    named: str  # words that assert it, unless they are negated
-    denied: str  # words that say that there is none
-    hinted: str  # words too vague to assert it, but not to deny or to count it
     how_many: Callable[[Track], Range]  # the fewest and the most that a reasonable reader might see
+    named: str  # words that assert it, unless they are negated
+    denied: str = NEVER  # words that say that there is none
+    hinted: str = NEVER  # words too vague to assert it, but not to deny or to count it
 
 
 def _gaps(track: Track) -> Range:
+    """Runs of missing values, and missing values."""
     return int(np.sum(np.diff(track.present, prepend=True) & ~track.present)), track.length - len(track.seen)
 
 
@@ -37,62 +40,68 @@ def _outliers(track: Track) -> Range:
 def _shifts(track: Track) -> Range:
     if track.told("level_shifts", "at"):
         return len(track.breaks), len(track.breaks)
-    return len(track.breaks), 9 * (
-        np.abs(track.shifts).max() > 0.6 * track.std or "turn" in track.facts or track.has_outlier
-    )
+    may_shift = np.abs(track.shifts).max() > 0.6 * track.std or "turn" in track.facts or track.has_outlier
+    return len(track.breaks), _MOST_SHIFTS if may_shift else 0
 
 
 def _cycles(track: Track) -> Range:
     if track.period:
         return max(0.9 * track.length / track.period - 1, 1), 1.05 * track.length / track.period + 1
     is_wavy = track.crests(1).sum() > 1 and track.noise < 0.2 * track.detrended.std()
-    return 0, track.length * (track.may_repeat or is_wavy)
+    return 0, track.length if track.may_repeat or is_wavy else 0
 
 
 _VALUE = r"(?:data|values?|readings?|entr(?:y|ies)|records?|observations?|measurements?)"
 _ABRUPT = r"(?:abrupt|sudden|sharp|step|level|regime|structural)"
-FEATURES = {
+_FEATURES = {
     "gap": Feature(
-        rf"""missing|gaps?(?! (?:between|is|from the|widen|narrow))|nans?|blanks?|holes?|dropouts?|unrecorded|
-        (?:no|lacks?|without an?) (?:recorded )?{_VALUE}(?= at all| for| on|\W*$)|(?:not|never) recorded|
-        (?:is|are) (?:absent|empty)(?= from| on| at)|lacks(?= #)|incomplete(?= {_VALUE})""",
-        rf"""(?:is|are|looks) (?:\w+ly )?(?:complete|gapless|unbroken)|complete {_VALUE}|
-        (?:all|every) [^,]*(?:are|is) (?:present|recorded|available)|every (?:\w+ )+?has an? (?:\w+ )?{_VALUE}""",
-        "(?!)",
         _gaps,
+        named=rf"""
+            missing|gaps?(?! (?:between|is|from the|widen|narrow))|nans?|blanks?|holes?|dropouts?|unrecorded|
+            (?:no|lacks?|without an?) (?:recorded )?{_VALUE}(?= at all| for| on|\W*$)|(?:not|never) recorded|
+            (?:is|are) (?:absent|empty)(?= from| on| at)|lacks(?= #)|incomplete(?= {_VALUE})
+        """,
+        denied=rf"""
+            (?:is|are|looks) (?:\w+ly )?(?:complete|gapless|unbroken)|complete {_VALUE}|
+            (?:all|every) [^,]*(?:are|is) (?:present|recorded|available)|every (?:\w+ )+?has an? (?:\w+ )?{_VALUE}
+        """,
     ),
     "outlier": Feature(
-        r"outliers?|anomal(?:y|ies)|spikes?",
-        r"(?!)",
-        r"""anomalous|unusual|out of (?:the ordinary|line|place)|suspicious|st(?:and|ick)s? out|abnormal\w*|odd|
-        surpris\w+|glitch\w*|freak|aberra\w+|extreme (?:values?|events?)|irregularities""",
         _outliers,
+        named=r"outliers?|anomal(?:y|ies)|spikes?",
+        hinted=r"""
+            anomalous|unusual|out of (?:the ordinary|line|place)|suspicious|st(?:and|ick)s? out|abnormal\w*|odd|
+            surpris\w+|glitch\w*|freak|aberra\w+|extreme (?:values?|events?)|irregularities
+        """,
     ),
     "shift": Feature(
-        rf"""{_ABRUPT}[- ](?:shift|change|break)s?|change[- ]?points?|(?:shift|change)s? in (?:the )?level|
-        discontinuit\w+|new,? (?:\w+ )?(?:level|plateau|baseline)|(?:abruptly|suddenly|permanently) (?:shift|step)s|
-        (?:sudden|abrupt) (?:drop|fall|jump|rise|increase|decrease)""",
-        r"(?:returns?|reverts?|back) to (?:its|the) (?:original|previous|old|earlier|former|initial) \w+",
-        r"jumps?|shifts?|breaks",
         _shifts,
+        named=rf"""
+            {_ABRUPT}[- ](?:shift|change|break)s?|change[- ]?points?|(?:shift|change)s? in (?:the )?level|
+            discontinuit\w+|new,? (?:\w+ )?(?:level|plateau|baseline)|
+            (?:abruptly|suddenly|permanently) (?:shift|step)s|
+            (?:sudden|abrupt) (?:drop|fall|jump|rise|increase|decrease)
+        """,
+        denied=r"(?:returns?|reverts?|back) to (?:its|the) (?:original|previous|old|earlier|former|initial) \w+",
+        hinted=r"jumps?|shifts?|breaks",
     ),
     "cycle": Feature(
-        r"""cycl(?:es?|ic|ical|icity)|season(?:al|ality)|periodic(?:ity|ally)?|rhythm\w*|repeat(?:s|ing)?|
-        recur(?:s|ring)?|repetitions?|repetitive|sinusoid\w*|sine wave""",
-        r"""aperiodic|(?:pure|white|just|only) (?:random )?noise(?=\W*$)|(?:is|are|looks?|purely|completely|
-        entirely) random(?=\W*$)|no (?:\w+ )?pattern""",
-        r"oscillations?|waves?|peaks|crests|troughs|swings",
         _cycles,
+        named=rf"{CYCLIC}|rhythm\w*|repeat(?:s|ing)?|recur(?:s|ring)?|repetitions?|repetitive|sinusoid\w*|sine wave",
+        denied=r"""
+            aperiodic|(?:pure|white|just|only) (?:random )?noise(?=\W*$)|
+            (?:is|are|looks?|purely|completely|entirely) random(?=\W*$)|no (?:\w+ )?pattern
+        """,
+        hinted=r"oscillations?|waves?|peaks|crests|troughs|swings",
     ),
 }
-MENTION = pattern(
-    r"\b(?! )(?:"
-    + "|".join(
-        rf"(?P<{name}_{part}>{joined(getattr(feature, part))})"
-        for name, feature in FEATURES.items()
+# Its groups have names such as `gap_denied`.
+MENTION = any_word(
+    "|".join(
+        f"(?P<{name}_{part}>{getattr(feature, part)})"
+        for name, feature in _FEATURES.items()
         for part in ("denied", "named", "hinted")
     )
-    + r")\b"
 )
 _NONE = pattern(r"(?: \w+){0,2}(?:: (?:none|no|absent)\b| (?:is|are) (?:absent|not (?:present|evident)))")
 _ONLY_SOME = any_word(r"""
@@ -105,24 +114,23 @@ _INSISTED = pattern(r"""
     several|some|few|many|an?)(?:ly)?,? (?:\w+,? )?$
 """)
 _SOME_OF_THEM = pattern(r"(?:the|only|these) #|(?:est|major|large|big|main|such|strong) \w+s\b|s (?:per|a|each) ")
-_COUNT_BEFORE = pattern(
-    r"""(?<!first )(?<!last )(#\d+)(?: of (?:the |its |all )?(?:#\d+|\w+))?(?: (?!or |and |to |of |in |
-    at )[a-z]+){0,3} $"""
-)
+_COUNT_BEFORE = pattern(r"""
+    (?<!first )(?<!last )(#\d+)(?: of (?:the |its |all )?(?:#\d+|\w+))?
+    (?: (?!or |and |to |of |in |at )[a-z]+){0,3} $
+""")
 _COUNT_AFTER = pattern(r"(?: \w+)?: (#\d+)|(?<=lacks) (#\d+)")
 
 
 def feature_claims(clause: Clause) -> Iterator[Claim]:
     for found in MENTION.finditer(clause.text):
         name, part = str(found.lastgroup).split("_")
-        before, after = clause.text[: found.start()], clause.text[found.end() :]
-        is_a_difference = name == "gap" and any(
-            f.kind != "duration" for f in clause.figures_in(after[:7]) if after[:4] == " of "
-        )
+        before, rest = clause.text[: found.start()], clause.text[found.end() :]
+        size = re.match(r" of .?#(\d+)", rest)
+        is_a_difference = name == "gap" and size and clause.figure(size).kind != "duration"
         if is_a_difference or clause.supposes(found.start()) or re.search(r"\btoo (?:short|little|few)", before):
             continue
-        ranges = map(FEATURES[name].how_many, clause.subjects(found.start()))
-        if (clause.negates(found.start()) or bool(_NONE.match(after))) != (part == "denied"):
+        ranges = map(_FEATURES[name].how_many, clause.subjects(found.start()))
+        if (clause.negates(found.start()) or bool(_NONE.match(rest))) != (part == "denied"):
             if _denies_all(clause, found):
                 yield clause.claim("pattern", any(fewest == 0 for fewest, _ in ranges))
         elif figure := _count(clause, found):
@@ -161,5 +169,7 @@ def _count_holds(clause: Clause, figure: Figure, found: re.Match[str], ranges: l
         return any(figure.loosely().sizes(100 * most / clause.evidence.length, 0.2) for _, most in ranges)
     if is_of_some or re.search(r"consecutive|in a row|\d-|straight", clause.words.partition(":")[0]):
         return any(figure.value <= most for _, most in ranges)
-    totals = [count for pair in ranges for count in pair[not found[0].startswith("gap") :]]  # runs, or values
+    totals = [values for _, values in ranges]
+    if found[0].startswith("gap"):
+        totals += [runs for runs, _ in ranges]
     return any(figure.counts(count, True) for count in [*totals, sum(most for _, most in ranges)])

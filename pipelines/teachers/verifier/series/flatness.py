@@ -8,16 +8,16 @@ from tsllm.pipelines.teachers.verifier.measures import slope_of
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import LOCAL, NOT_THE_LEVEL, SPREAD
+from tsllm.pipelines.teachers.verifier.words import IS, LOCAL, NOT_THE_LEVEL, SPREAD
 
 _OF_THE_LEVEL = pattern(r"level|mean|averag|overall|long|across|trend|\bsta|steady|same|nowhere|once")
-_FLAT = pattern(r"""
-    \b(?:is|are|was|were|stays?|stayed|remains?|remained|looks?|appears?|holds?|held|seems?|keeps?)(?: to be)?
-    (?: \w+ly| quite| very| more or less| about| much)? (?:flat|stable|constant|stationary|steady|level|unchanged|
-    trendless|the same)\b
-    (?! (?:up|down|in(?:creas|cline)|de|ris|grow|as|for|on))|\btrend: (?:none|flat|no\b)|\bflat trend|\bsideways|
-    \b(?:go(?:es)?|gets?) nowhere|\b(?:barely|hardly|not) (?:changes?|moves?)\b(?! together| in| with)|\bstagna\w+|
-    \b(?:level|flatten)\w* (?:off|out)|\bflatlin\w+
+_STAYS = rf"(?:{IS}|stays?|stayed|remains?|remained|looks?|appears?|holds?|held|seems?|keeps?)(?: to be)?"
+_FLAT = pattern(rf"""
+    \b{_STAYS}(?: \w+ly| quite| very| more or less| about| much)?[ ]
+        (?:flat|stable|constant|stationary|steady|level|unchanged|trendless|the same)\b
+        (?! (?:up|down|in(?:creas|cline)|de|ris|grow|as|for|on))|
+    \btrend: (?:none|flat|no\b)|\bflat trend|\bsideways|\b(?:go(?:es)?|gets?) nowhere|\bstagna\w+|\bflatlin\w+|
+    \b(?:barely|hardly|not) (?:changes?|moves?)\b(?! together| in| with)|\b(?:level|flatten)\w* (?:off|out)
 """)
 _TREND_NOUN = pattern(
     r"\btrend(?:s|ing)?\b|\bdrift\b|(?:long-\w+|overall|net|systematic) (?:direction|change|movement)"
@@ -61,13 +61,13 @@ def _flatness_holds(clause: Clause) -> bool | None:
         return any(len(v) < 8 or abs(slope_of(v)) * len(v) < max(0.15 * size, 1.5 * v.std()) for size, v in parts)
     if flat.re is _SOME_TREND:
         return any(track.trends != {"none"} for track in tracks)
+    judge = all if re.search(r"\b(?:both|neither)\b", text) else any
+    return judge("none" in track.trends and (is_denied or _is_stable(track, text)) for track in tracks)
 
-    def is_flat(track: Track) -> bool:
-        """To be stable, its slow movements must be small beside its cycle, its noise or its size."""
-        is_small = track.noise > 0.25 * track.std or track.range < 0.3 * abs(track.low)
-        is_stable = not track.breaks and (is_small or (track.period and _OF_THE_LEVEL.search(text)))
-        return "none" in track.trends and bool(
-            is_denied or is_stable or (track.facts.get("trend") == "none" and not track.period)
-        )
 
-    return (all if re.search(r"\b(?:both|neither)\b", text) else any)(map(is_flat, tracks))
+def _is_stable(track: Track, words: str) -> bool:
+    """Its slow movements must be small beside its cycle, its noise or its size."""
+    if track.facts.get("trend") == "none" and not track.period:
+        return True
+    is_small = track.noise > 0.25 * track.std or track.range < 0.3 * abs(track.low)
+    return not track.breaks and bool(is_small or (track.period and _OF_THE_LEVEL.search(words)))

@@ -15,18 +15,18 @@ from tsllm.pipelines.teachers.verifier.words import UNIT_AFTER
 
 _TIME_AFTER = pattern(rf"{UNIT_AFTER},? \(?(?:(?:at|in|on|by|near|during|for) )?@(\d+)")
 _TIME_BEFORE = pattern(r"@(\d+)(?:: | \(| = )(?:value:? )?$")
-_OF_ANOTHER_TIME = any_word(
-    r"""either side|neighbou?r\w*|surrounding|previous|next|from|than|compared|against|versus|vs|instead|usual|normal|
-    expected"""
-)
+_OF_ANOTHER_TIME = any_word(r"""
+    either side|neighbou?r\w*|surrounding|previous|next|from|than|compared|against|versus|vs|instead|usual|normal|
+    expected
+""")
 _TAKEN = pattern(
     r"\b(?:reach\w*|hits?|hitting|touch\w*|(?:value|reading)s? (?:of|is|was)|to|(?<!out )at|from)(?: only| just)? $"
 )
 _SMOOTHED = any_word(r"level|line|fit\w*|smooth\w*|averages|means|baseline|trend")
-_OF_A_SIZE = pattern(
-    r"""nois|swing|fluctuat|var[yi]|differ|gap|chang|spread|span|cover|jitter|scatter|gives|worth|size|large|ward|
-    works out|amplitude|range of"""
-)
+_OF_A_SIZE = pattern(r"""
+    nois|swing|fluctuat|var[yi]|differ|gap|chang|spread|span|cover|jitter|scatter|gives|worth|size|large|ward|
+    works out|amplitude|range of
+""")
 _AN_ASIDE = pattern(r"with (?:\w+ ){0,2}#\d+(?: \w+)?\W*")
 
 

@@ -9,23 +9,25 @@ from tsllm.pipelines.teachers.verifier.claims import Claim
 from tsllm.pipelines.teachers.verifier.measures import quantile
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
-from tsllm.pipelines.teachers.verifier.reading.cues import EXTREMES, Cue
+from tsllm.pipelines.teachers.verifier.reading.cues import EVENTS, EXTREMES, Cue
 from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment, widened
 from tsllm.pipelines.teachers.verifier.series.features import MENTION
 from tsllm.pipelines.teachers.verifier.track import Steps, Track
+from tsllm.pipelines.teachers.verifier.words import IS
 
 _AWAY = pattern(r"\b(?:to|by|from|than|over|across|throughout|through|compared with|unlike|like) $")
 _WITHIN = pattern(r"\b(?:in|at|on|during|near|towards?|comes?|came|is|was|occurs?|reached|around) $|[,(] ?$")
 _AT_AN_END = pattern(r"\b(?:(start|begin|open)|end|finish|clos)e?s? (?:at|on|in|with|near) (?:an?|its|the) (?:\S+ )?$")
 _ANOTHER_EVENT = pattern(r"\b(?!and\b)[a-z]+ (?!and\b)[a-z]+ [a-z]+")
 _NEAR = pattern(r"\b(?:near|close to) (?:its|the|an?) (?:\w+ )?$")
-_AS_A_WHOLE = pattern(r"\b(?:is|was|are|were)(?: among)?(?: the)? $")
+_AS_A_WHOLE = pattern(rf"\b{IS}(?: among)?(?: the)? $")
 _WAY = pattern(r"\b(?:(upward|positive|high)|downward|negative|low) $")
 _ORDER = pattern(r"\b(max|min)imum (?:occurs|comes|is reached|happens) (before|after) the (?:max|min)imum")
 _EDGE = pattern(r"""
     (?:\b(?:series|record|data|dataset|window|it)|,) (?:(start|begin|began|open)|end|stop|finish|clos)(?:e?s|ed|n?ing)?
     (?: in| on| at)? @(\d+)
 """)
+# "step 68 (1957)", "step 68 is 1957"
 _RESTATED = pattern(
     r"@(\d+)(?: \((?=@\d+\))| is (?=@\d+\.?$)|, (?:i\.e,?|or|that is,?|which (?:is|corresponds to)) (?:the )?)@(\d+)"
 )
@@ -38,7 +40,7 @@ _OF_THE_WORLD = any_word(r"coincid\w+|construct\w+|built|dam|crisis|war|pandemic
 
 def position_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
     for cue in cues:
-        if cue.name not in (*EXTREMES, "spike", "shift") or clause.supposes(cue.start):
+        if cue.name not in EVENTS or clause.supposes(cue.start):
             continue
         if not clause.negates(cue.start) or re.search(r"@\d+ $", clause.text[: cue.start]):
             for moment in _moments_of(cue, clause, cues):
@@ -48,17 +50,21 @@ def position_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
         high_first = (order[1] == "max") == (order[2] == "before")
         tracks = clause.subjects(order.start())
         yield clause.claim("position", any((t.seen.argmax() < t.seen.argmin()) == high_first for t in tracks))
-    if not clause.times:
-        return
+    if clause.times:
+        yield from _time_claims(clause)
+
+
+def _time_claims(clause: Clause) -> Iterator[Claim]:
+    """Of the times that place no cue."""
     edge = _EDGE.search(clause.before[-2:] + clause.text)
     if edge and clause.moments[int(edge[2])].kind == "point" and not (clause.is_partial or clause.supposes(0)):
         yield clause.claim("position", clause.moments[int(edge[2])].steps[0 if edge[1] else -1])
-    for found in _RESTATED.finditer(clause.sentence) if "@" not in clause.before else ():  # as in "step 68 (1957)"
-        first, second = clause.times_in(found[0])
-        if first.kind == second.kind == "point" and first.size:
-            yield clause.claim(
-                "position", (first.steps & second.steps).any(), *[first, second] * (" is @" in found[0])
-            )
+    if "@" not in clause.before:  # once a sentence
+        for found in _RESTATED.finditer(clause.sentence):
+            first, second = clause.times_in(found[0])
+            if first.kind == second.kind == "point" and first.size:
+                says_no_more = (first, second) if " is @" in found[0] else ()
+                yield clause.claim("position", (first.steps & second.steps).any(), *says_no_more)
     for at, moment in clause.times:
         if moment.kind != "unknown" and moment not in clause.settled:
             verdicts = [_is_explained(clause, at, moment, track) for track in clause.subjects(at)]
@@ -97,15 +103,11 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
         return False
     if cue.name in ("shift", "spike"):
         return _shifts(track, steps) if cue.name == "shift" else _stands_out(track, steps, _WAY.search(lead))
-    sign, is_single = -1 if cue.name in ("min", "trough") else 1, cue.name in ("max", "min")
+    sign, is_single = cue.sign, cue.name in ("max", "min")
     best, overall = (sign * track.values[steps]).max(), (sign * track.seen).max()
     figure = None if cue.figure is None else clause.figures[cue.figure]
-    if (
-        figure
-        and figure.names(sign * overall, track.range)
-        and not cue.qualified
-        and not (figure.hedged and track.period)
-    ):
+    is_the_extreme = figure and figure.names(sign * overall, track.range) and not cue.qualified
+    if figure and is_the_extreme and not (figure.hedged and track.period):
         return bool(best >= overall - (0.02 if figure.hedged and not is_single else 0.002) * track.range)
     if not figure and _NEAR.search(lead):
         values = {"start": track.seen[:3], "end": track.seen[-3:]}.get(moment.kind, track.values[steps])
@@ -125,16 +127,12 @@ def _happens(cue: Cue, moment: Moment, track: Track, clause: Clause) -> bool:
     is_in_a_story = track.period and re.search(r"@.*@|cycle|wave|season", clause.heading + clause.sentence)
     is_one_of_many = not is_single and (is_in_a_story or figure or not clause.names_one_event(cue.start))
     if cue.qualified or is_one_of_many or re.search(r"@\d+ $", lead) or any(m.kind == "unknown" for m in parts):
-        return _is_a_crest(track, steps, sign) or bool(best >= (sign * track.ordinary).max())
+        return track.has_crest(steps, sign) or bool(best >= (sign * track.ordinary).max())
     is_the_turn = not is_single and "turn" in track.facts and steps[track.facts["turn"]["at"]]
     overall = overall if is_single else (sign * track.ordinary).max()
     return bool(
         is_the_turn or best >= overall - (0.005 if is_single and moment.kind == "point" else 0.02) * track.range
     )
-
-
-def _is_a_crest(track: Track, steps: Steps, sign: int) -> bool:
-    return bool((steps & track.crests(sign)).any())
 
 
 def _shifts(track: Track, steps: Steps) -> bool:
@@ -149,7 +147,7 @@ def _stands_out(track: Track, steps: Steps, way: re.Match[str] | None = None) ->
         return False
     distance, oddness = np.abs(track.filled - quantile(track.seen)), track.oddness
     is_odd = oddness[at] >= max(min(3, 0.9 * oddness.max()), min(0.3 * oddness.max(), 6))
-    is_crest = oddness.max() < 5 and track.period and _is_a_crest(track, steps, 1)
+    is_crest = oddness.max() < 5 and track.period and track.has_crest(steps, 1)
     is_told = steps[[*track.told("spikes", "at"), *track.breaks]].any()
     return bool(is_told or distance[steps].max() >= 0.9 * distance.max() or is_odd or is_crest)
 
@@ -191,8 +189,8 @@ def _is_notable(clause: Clause, steps: Steps, feature: str, track: Track) -> boo
     if steps[0] or steps[-1] or (not track.period and _shifts(track, steps)):
         return True
     is_of_the_level = feature.startswith("shift") or plateaus[1:] or (clause.moves and _OF_THE_LEVEL.search(rest))
-    if track.breaks and (is_of_the_level or track.noise < 0.3 * track.std):
+    if track.breaks and (is_of_the_level or track.is_smooth):
         return False
     if steps.sum() > 3 or clause.moves or _OF_THE_WORLD.search(clause.sentence):
         return None  # what it does then is a direction's claim
-    return _stands_out(track, steps) or _is_a_crest(track, steps, 1) or _is_a_crest(track, steps, -1)
+    return _stands_out(track, steps) or track.has_crest(steps, 1) or track.has_crest(steps, -1)

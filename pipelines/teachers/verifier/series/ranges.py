@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
+from tsllm.pipelines.teachers.verifier.patterns import NEVER, any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.reading.cues import Cue
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
@@ -14,10 +14,12 @@ from tsllm.pipelines.teachers.verifier.words import LOCAL, OF_THE_VALUES, TYPICA
 from tsllm.schemas.example import Floats
 
 _FILLER = r"(?:(?:an?|the|its) (?:[\w-]+ ){1,3}(?:of|at) )?"
+_WHEN = r"(?: \(?(?:at|in|on|by|near|during)? ?@\d+\)?)?"
+# "3 to 5", "between 3 and 5" and "[3, 5]", but not "3 and 5"
+_LINK = rf",? (?:(?:up |down |back )?to |(?(word)and |(?(bracket)|{NEVER})))"
 RANGE = pattern(rf"""
-    (?:\b(?P<word>from|between|within) {_FILLER}|(?P<bracket>\[))?#(?P<first>\d+){UNIT_AFTER}
-    (?: \(?(?:at|in|on|by|near|during)? ?@\d+\)?)?,? (?:(?:up |down |back )?to |(?(word)and |(?(bracket)|(?!))))
-    {_FILLER}#(?P<last>\d+)
+    (?:\b(?P<word>from|between|within) {_FILLER}|(?P<bracket>\[))?
+    #(?P<first>\d+){UNIT_AFTER}{_WHEN}{_LINK}{_FILLER}#(?P<last>\d+)
 """)
 _WHOLE_RANGE = any_word(r"rang(?:e|es|ed|ing)|spans?|spanning|bounded|vary|varies|varied|varying|extends?|runs?|all")
 _KEEPS_WITHIN = any_word(r"(?:stay|remain|lie|fall|fluctuat|oscillat|swing|mov|cycl|sit|confin)\w*|is|are")

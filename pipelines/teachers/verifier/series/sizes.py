@@ -12,36 +12,35 @@ from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
 from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import HIGHER, LOCAL, LOWER
+from tsllm.pipelines.teachers.verifier.words import HIGHER, LOCAL, LOWER, OR_ANOTHER
 
 Pair = tuple[float, float]  # every size is the way from one level to another
 
-_KIND = pattern(r"""
-    \b(?:(?P<noise>nois[ey]|noisier|jitter\w*|scatter\w*|residuals?|wobbl\w+|wiggl\w+|random\w*|errors?|
-    (?<!standard )deviations)|
+_KIND = any_word(r"""
+    (?P<noise>nois[ey]|noisier|jitter\w*|scatter\w*|residuals?|wobbl\w+|wiggl\w+|random\w*|errors?|
+        (?<!standard )deviations)|
     (?P<step>(?P<unit>\w+)[- ](?:to|on)[- ](?:the )?(?:(?P=unit)|next)|consecutive|successive|
-    neighbou?r\w* (?:\w+ )?differ|differences|
-    changes(?! by))|
+        neighbou?r\w* (?:\w+ )?differ|differences|changes(?! by))|
     (?P<swing>swing\w*|cycles?|amplitudes?|rhythm|oscillat\w+|fluctuat\w+|season\w*|waves?|ripples?|var(?:y|ies|ia\w+)|
-    either side|(?:daily|weekly) pattern|cv|spread|range|deviation|within))\b
+        either side|(?:daily|weekly) pattern|cv|spread|range|deviation|within)
 """)
+# The words before and after a number that make it a size, and no level.
 _BEFORE = pattern(r"""
-    \b(?:by(?: up to| as much as)?|up|down|adding|(?:changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|
-    variations?|rate)(?: \w+)? of|
-    (?:swing|change|difference|gap|size|magnitude|height|depth|nois|jitter|scatter|(?<=the )step\b|(?<=the )jump|
-    trend(?=:))
-    \w*\b[^#]*(?:\bis|\bare|\bwas|\bof|:|comes to|≈|=))
+    \b(?:by(?: up to| as much as)?|up|down|adding|
+    (?:changes?|swings?|shifts?|steps?|gap|difference|fluctuations?|variations?|rate)(?: \w+)? of|
+    (?:swing|change|difference|gap|size|magnitude|height|depth|nois|jitter|scatter|(?<=the )(?:step\b|jump)|trend(?=:))
+        \w*\b[^#]*(?:\bis|\bare|\bwas|\bof|:|comes to|≈|=))
     (?: only| just| a total of| \w+ly)? (?:#\d+ (?:to|or) )?$
 """)
 _AFTER = pattern(rf"""
-    (?: (?:to|or) #\d+)?(?: (?!to\b|and\b|or\b|is\b|was\b|a\b|\w+ly\b|well|just)\w+){{0,2}}?[ ]
-    (?:{HIGHER}|{LOWER}|above|below|under|more|less|fewer|apart|away|separat\w+|either side|from the (?:mean|average|
-    trend))\b|
+    {OR_ANOTHER}(?: (?!to\b|and\b|or\b|is\b|was\b|a\b|\w+ly\b|well|just)\w+){{0,2}}?[ ]
+        (?:{HIGHER}|{LOWER}|above|below|under|more|less|fewer|apart|away|separat\w+|either side|
+        from the (?:mean|average|trend))\b|
     [ ](?:increase|decrease|rise|fall|drop|decline|gain|loss|jump|growth|reduction|swing)\b
 """)
 _UNIT = r"step|point|observation|sample|second|minute|hour|day|week|month|quarter|year|decade"
 _PER = pattern(
-    rf"(?: (?:to|or) #\d+)?(?: [a-z]+){{0,2}}? ?(?:(?:per|a|an|each|every|/) ?(?:time ?)?({_UNIT}|#\d+)|annually)\b"
+    rf"{OR_ANOTHER}(?: [a-z]+){{0,2}}? ?(?:(?:per|a|an|each|every|/) ?(?:time ?)?({_UNIT}|#\d+)|annually)\b"
 )
 _EACH = pattern(rf"\b(?:(?:each|every|per|(?<=\d )a) ({_UNIT})|(hour|dai|week|month|quarter|year)ly|annual)\b")
 _OF_A_MOVE = pattern(r"(?:(?: \w+)? (?:of|is|was|amounts to))? (?:#\d+ to )?")
@@ -84,7 +83,7 @@ def is_its_rate(clause: Clause, mark: re.Match[str], track: Track) -> bool:
         size = clause.evidence.steps_in(span[0].noun if span else noun.replace("dai", "day")) or 0
         steps, way = size * (span[0].value if span else 1), _way(clause, mark)
         parts = [track.filled, *(track.over(m.exact) for m in clause.times_in(clause.sentence) if m.is_definite)]
-        if any(moment.kind in ("era", "start", "end") for _, moment in clause.times):
+        if any(moment.is_vague for _, moment in clause.times):
             parts += [part for count in (3, 6) for part in np.array_split(track.filled, count)[:: count - 1]]
         slopes = [(v.mean(), slope) for v in parts if len(v) > 1 for slope in (slope_of(v), np.diff(v).mean())]
         pairs = [(level, level + slope * steps) for level, slope in slopes if way * slope >= 0]
@@ -101,11 +100,8 @@ def size_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None
     kinds = {str(found.lastgroup) for found in _KIND.finditer(own)}
     if figure.kind == "spread" or (track.period and not clause.moves and re.search(r"\b(?:every|each)\b", own)):
         kinds.add("swing")
-    if (
-        (per := _PER.match(text, mark.end()))
-        and not kinds
-        and ("est " in text or "none" not in track.trends or not track.period)
-    ):
+    per = None if kinds else _PER.match(text, mark.end())
+    if per and ("est " in text or "none" not in track.trends or not track.period):  # a rate, but not the trend's
         steps, is_local = clause.evidence.steps_in(per[1] or "year"), re.search(r"@|est\b|up to", text)
         return steps is None or bool(is_local and abs(figure.amount) <= steps * np.abs(np.diff(track.filled)).max())
     pairs = [(track.mean, track.mean + size) for size in _spreads(clause, figure, kinds, way, track)]
@@ -114,7 +110,7 @@ def size_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None
         is_a_sum = stated and (_A_SUM.match(text) or (_FROM_TO.search(text) and not kinds))
         pairs += [(a, b) for a, b in [*stated, *([] if is_a_sum else _changes(clause, track))] if way * (b - a) >= 0]
     if figure.kind == "ratio" and re.search(r"deviation|sigma|\bsd|\u03c3|nois", clause.words):
-        units = [track.std, *[track.noise] * ("nois" in clause.words or track.has_outlier)]
+        units = [track.std, track.noise] if "nois" in clause.words or track.has_outlier else [track.std]
         pairs = [(unit, abs(b - a)) for a, b in pairs for unit in units]
     elif figure.kind == "percent" and text.startswith((" of ", " as ", " the ", " what"), mark.end()):
         pairs += [(a, a + b) for pair in pairs for a, b in (pair, pair[::-1])]  # a share
@@ -127,7 +123,8 @@ def size_holds(clause: Clause, mark: re.Match[str], track: Track) -> bool | None
 def _is_among(figure: Figure, pairs: list[Pair], track: Track, share: float) -> bool:
     first, last = np.reshape(pairs, (-1, 2)).T
     ways = {"ratio": [last / first, first / last], "percent": [100 * (last - first) / first]}.get(figure.kind, [])
-    ways += [last - first] * (not ways or (figure.kind == "percent" and track.is_in_percent))
+    if not ways or (figure.kind == "percent" and track.is_in_percent):
+        ways.append(last - first)
     sizes, said = np.abs(np.concatenate(ways)), abs(figure.amount)
     if figure.bound:  # it must be near what it bounds, or it would hold of anything
         return bool(np.any(np.abs(figure.bound * (sizes - said) - 0.28 * said) <= 0.32 * said))
@@ -150,7 +147,7 @@ def _spreads(clause: Clause, figure: Figure, kinds: set[str], way: int, track: T
         yield from (times * std for std in (track.std, track.detrended.std()) for times in (1, 2) if kinds)
     if "step" in kinds:
         yield from np.quantile(np.abs(np.diff(track.filled)), np.linspace(0.35, 1, 14))
-    is_smooth = not track.period and track.noise < 0.3 * track.std
+    is_smooth = track.is_smooth and not track.period
     if "noise" in kinds or "within" in clause.text or (kinds and (is_smooth or clause.is_partial)):
         yield from np.arange(0.6, 3.1, 0.15) * track.noise
 
@@ -162,12 +159,13 @@ def _changes(clause: Clause, track: Track) -> Iterator[Pair]:
     moments = [m for m in own or clause.times_in(clause.sentence) if 0 < len(track.over(m.exact)) < track.length]
     yield from permutations([track.over(moment.exact).mean() for moment in moments[:4]], 2)
     is_against_the_mean = not clause.moves and _OF_THE_MEAN.search(text)
-    for moment in moments if len(moments) != 2 and not (is_against_the_mean and "mean" in text) else ():
-        yield from _changes_at(moment, track)
+    if len(moments) != 2 and not (is_against_the_mean and "mean" in text):
+        for moment in moments:
+            yield from _changes_at(moment, track)
     if is_against_the_mean:
         levels = [track.over(moment.exact).mean() for moment in moments] or [track.low, track.high]
         yield from ((track.mean, level) for level in levels if moments or clause.sentence.count("#") == 1)
-    ends = [m.kind in ("era", "start", "end") or (m.size < track.length / 6 and m.exact[[0, -1]].any()) for m in own]
+    ends = [m.is_vague or (m.size < track.length / 6 and m.exact[[0, -1]].any()) for m in own]
     if all(ends) and (own or not is_against_the_mean):
         rise = track.slope * track.length / 2
         yield from [(seen[0], seen[-1]), (track.edge(False).mean(), track.edge(True).mean())]
@@ -181,7 +179,7 @@ def _changes(clause: Clause, track: Track) -> Iterator[Pair]:
     if re.search(r"\b(?:each|every|per) (?:#|(?:\w+ )?(?:degree|unit|point))", clause.sentence):
         yield from ((0, way * track.std / (other.std or 1)) for other in others for way in (1, -1))
     yield from ((other.mean, track.mean) for other in others if not clause.moves)
-    for at in track.told("spikes", "at") or [int(track.oddness.argmax())] * track.has_outlier:
+    for at in track.told("spikes", "at") or ([int(track.oddness.argmax())] if track.has_outlier else []):
         yield track.local[at], track.filled[at]
 
 
@@ -204,7 +202,7 @@ def _changes_at(moment: Moment, track: Track) -> Iterator[Pair]:
 
 def _stated(clause: Clause, figure: Figure, track: Track) -> list[Pair]:
     """An answer may do sums with the levels that it has just quoted."""
-    own, kinds = clause.figures_in(clause.sentence)[:8], ("value", "percent")[: 1 + track.is_in_percent]
+    own, kinds = clause.figures_in(clause.sentence)[:8], ("value", "percent") if track.is_in_percent else ("value",)
     is_of_the_mean = bool(_OF_THE_MEAN.search(clause.text))
     earlier = [] if clause.moves or is_of_the_mean else list(clause.figures[: clause.figures.index(own[0])][-4:])
     levels = [f for f in earlier + own if f is not figure and f.kind in kinds and f.is_within(track)]

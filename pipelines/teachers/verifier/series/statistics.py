@@ -7,8 +7,9 @@ import numpy as np
 from tsllm.pipelines.teachers.verifier.measures import quantile, slope_of
 from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 from tsllm.pipelines.teachers.verifier.reading.clauses import Clause
-from tsllm.pipelines.teachers.verifier.reading.cues import EXTREMES, Cue
+from tsllm.pipelines.teachers.verifier.reading.cues import EVENTS, EXTREMES, Cue
 from tsllm.pipelines.teachers.verifier.reading.figures import Figure
+from tsllm.pipelines.teachers.verifier.reading.times.moments import Moment
 from tsllm.pipelines.teachers.verifier.series.sizes import is_noise
 from tsllm.pipelines.teachers.verifier.track import Steps, Track
 from tsllm.pipelines.teachers.verifier.words import FALLING
@@ -28,10 +29,19 @@ def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> b
     if figure.kind == "percent" and not track.is_in_percent:
         is_a_ratio = cue.name == "std" and not cue.qualified
         return figure.loosely().sizes(100 * np.divide(track.std, track.mean)) if is_a_ratio else None
-    if cue.name in (*EXTREMES, "spike", "shift"):
-        return None if figure.kind == "spread" or cue.name == "shift" else _extreme_holds(cue, figure, track, clause)
+    if cue.name == "shift" or (cue.name in EVENTS and figure.kind == "spread"):
+        return None
+    if cue.name == "spike":
+        return _spike_holds(cue, figure, track, clause)
+    if cue.name in EXTREMES:
+        return _extreme_holds(cue, figure, track, clause)
     if cue.name in ("start", "end"):
         return _edge_holds(cue, figure, track, clause)
+    return _summary_holds(cue, figure, track, clause)
+
+
+def _summary_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
+    """A centre, a spread or a slope, of the whole series or of a time that is named."""
     text, is_a_size = clause.text, cue.name in _SIZES
     if is_a_size and _OF_WHAT_IS_LEFT.search(clause.before + text[: cue.reach]) and is_noise(figure, track):
         return True
@@ -49,9 +59,7 @@ def statistic_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> b
     if is_a_size:
         is_bounded = cue.name == "variance" or abs(figure.amount) <= 1.2 * track.range
         return is_bounded and (is_noise(figure, track) or None)
-    if eras := [
-        moment for moment in moments if moment.kind in ("era", "start", "end") and len(track.over(moment.exact))
-    ]:
+    if eras := [moment for moment in moments if moment.is_vague and len(track.over(moment.exact))]:
         levels = [level for m in eras for level in (track.over(m.exact).mean(), track.edge(m.exact[-1]).mean())]
         return figure.loosely().fits(min(levels), max(levels), track.range)
     if not moments and _ALL_BUT_A_FEW.search(clause.before + text[: cue.end]):
@@ -63,11 +71,8 @@ def _measures(name: str, figure: Figure, values: Floats, track: Track, clause: C
     if name == "mean":
         return figure.names(values.mean(), track.range)
     if name == "centre":
-        if (
-            len(values) == len(track.seen)
-            and track.breaks
-            and figure.loosely().is_among(np.array(track.plateaus), track.range)
-        ):
+        has_plateaus = len(values) == len(track.seen) and track.breaks
+        if has_plateaus and figure.loosely().is_among(np.array(track.plateaus), track.range):
             return True
         low, high = sorted([values.mean(), quantile(values)])
         return figure.loosely().fits(low, high, track.range, 0.08)
@@ -115,41 +120,51 @@ def _quantiles(values: Floats, share: float) -> tuple[float, float]:
     return float(ordered[int(rank)]), float(ordered[int(np.ceil(rank))])
 
 
-def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
-    sign = -1 if cue.name in ("min", "trough") else 1
-    points = [m for at, m in clause.times if m.kind == "point" and cue.start < at < cue.reach and not m.recurs]
-    points = clause.times_in("".join(re.findall(r"@\d+ $", clause.text[: cue.start]))) or points  # "the 1968 peak"
-    is_the_other = not figure.bound and figure.names(track.low if sign > 0 else track.high, 0)
-    if is_the_other and cue.name != "spike" and track.range > 8 * figure.slack(0) * figure.factors[0]:
+def _points_of(cue: Cue, clause: Clause) -> list[Moment]:
+    """When its event is said to happen."""
+    if before := re.search(r"@\d+ $", clause.text[: cue.start]):  # "the 1968 peak"
+        return clause.times_in(before[0])
+    return [m for at, m in clause.times if m.kind == "point" and cue.start < at < cue.reach and not m.recurs]
+
+
+def _is_at(cue: Cue, figure: Figure, track: Track, steps: Steps | None) -> bool:
+    return (figure.as_meant() if cue.qualified else figure).is_among(track.within(steps), track.range)
+
+
+def _spike_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:
+    if points := _points_of(cue, clause):
+        steps = np.logical_or.reduce([point.steps for point in points])
+    else:
+        steps = (track.oddness > 2.5) | track.crests(1) | track.crests(-1)
+    if _is_at(cue, figure, track, steps):
+        return True
+    is_its_height = any(figure.sizes(size) for size in track.told("spikes", "size"))
+    return None if is_its_height or figure.value in range(6) else False  # or a count of them
+
+
+def _extreme_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool:
+    sign, points = cue.sign, _points_of(cue, clause)
+    own, other = (track.high, track.low) if sign > 0 else (track.low, track.high)
+    if not figure.bound and figure.names(other, 0) and track.range > 8 * figure.slack(0) * figure.factors[0]:
         return False
-    if figure.names(track.high if sign > 0 else track.low, track.range) and cue.name != "spike":
-        return not points or any(
-            figure.as_meant().is_among(track.within(point.steps), track.range) for point in points
-        )
+    if figure.names(own, track.range):
+        return not points or any(figure.as_meant().is_among(track.within(p.steps), track.range) for p in points)
+
+    # It is not the extreme of the whole series, so it must be that of a part, or one peak among others.
     moments = [moment for _, moment in clause.times] or clause.earlier_times
     if cue.name in ("max", "min") and not cue.qualified and not any(m.kind == "unknown" for m in moments):
-        moments = [] if re.search(r"all-time|overall|global", clause.text) else moments
-        scopes = [moment for moment in moments if moment not in points]
-        parts = [track.within(steps) for moment in scopes for steps in (moment.exact, moment.steps)]
-        return any(figure.names(sign * (sign * part).max(), track.range) for part in parts if len(part))
-    steps = np.logical_or.reduce([point.steps for point in points]) if points else None
-    if steps is None and cue.name != "spike" and not cue.qualified and len(clause.times) == 1 and not track.period:
-        steps = moments[0].steps[: track.length] & track.crests(sign)
-    elif steps is None and cue.name == "spike":
-        steps = (track.oddness > 2.5) | track.crests(1) | track.crests(-1)
-    elif steps is None and not cue.qualified and not moments:
-        if not track.period and clause.names_one_event(cue.start):
+        if re.search(r"all-time|overall|global", clause.text):
             return False
-        steps = track.crests(sign)
-    elif steps is None and cue.name != "spike" and track.period and not moments:
-        steps = track.crests(sign)
-    soft = figure.as_meant() if cue.qualified else figure
-    if soft.is_among(track.within(steps), track.range):
-        return True
-    if cue.name == "spike":  # it may be the spike's height, or a count
-        sizes = track.told("spikes", "size")
-        return None if any(figure.sizes(size) for size in sizes) or figure.value in range(6) else False
-    return False
+        parts = [track.within(steps) for m in moments if m not in points for steps in (m.exact, m.steps)]
+        return any(figure.names(sign * (sign * part).max(), track.range) for part in parts if len(part))
+    if points:
+        return _is_at(cue, figure, track, np.logical_or.reduce([point.steps for point in points]))
+    if not cue.qualified and len(clause.times) == 1 and not track.period:
+        return _is_at(cue, figure, track, moments[0].steps[: track.length] & track.crests(sign))
+    if moments or (cue.qualified and not track.period):
+        return _is_at(cue, figure, track, None)
+    is_the_only_one = not track.period and clause.names_one_event(cue.start)
+    return not is_the_only_one and _is_at(cue, figure, track, track.crests(sign))
 
 
 def _edge_holds(cue: Cue, figure: Figure, track: Track, clause: Clause) -> bool | None:

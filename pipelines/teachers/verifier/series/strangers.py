@@ -12,12 +12,14 @@ _A_QUANTITY = re.compile("|".join(QUANTITIES), re.IGNORECASE)
 _SUBJECT = pattern(
     rf"^(?:(?:and|while|whereas|but|as) )?(?:the |both |average |mean )?({'|'.join(QUANTITIES)})\b(?! (?:of|in)\b)"
 )
+_NO_QUANTITY = r"""
+    it|they|both|one|other|series|values?|data|level|readings?|trend|mean|average|rate|air|economy|
+    and|but|then|as|while|when|which|an?|is|are|has|there|\w+ly
+"""
 # Whatever moves along with a channel must be a channel, or a word for all of them.
-_COMPANION = pattern(r"""
-    ^(?:the )?(?!(?:\w+ )?(?:it|they|both|one|other|series|values?|data|level|readings?|trend|mean|average|rate|air|
-    economy|
-    and|but|then|as|while|when|which|an?|is|are|has|there|
-    \w+ly)\b)([a-z]+(?: [a-z]+)?) \w+(?: \w+)? (?:\w+ ){0,2}(?:with|alongside) (?:the )?(&|\w+)
+_COMPANION = pattern(rf"""
+    ^(?:the )?(?!(?:\w+ )?(?:{_NO_QUANTITY})\b)([a-z]+(?: [a-z]+)?)
+    [ ]\w+(?: \w+)? (?:\w+ ){{0,2}}(?:with|alongside) (?:the )?(&|\w+)
 """)
 _DESCRIBED = pattern(r"[#@]|peak|est\b|^(?:\w+ ){1,3}(?:series|signal|readings|data)\b")
 _NUMBERED = pattern(r"\b(?:channel|series|sensor|variable) (\d{1,3}|(?-i:[A-H]))\b(?![.,]\d|-)", re.IGNORECASE)

@@ -16,7 +16,7 @@ from tsllm.pipelines.teachers.verifier.series.ranges import RANGE, range_holds
 from tsllm.pipelines.teachers.verifier.series.sizes import is_distance, is_its_rate, is_size, size_holds
 from tsllm.pipelines.teachers.verifier.series.statistics import statistic_holds
 from tsllm.pipelines.teachers.verifier.track import Track
-from tsllm.pipelines.teachers.verifier.words import OF_THE_VALUES
+from tsllm.pipelines.teachers.verifier.words import OF_THE_VALUES, OR_ANOTHER
 
 _LARGEST_COUNT = 12  # of things that the series says nothing of, such as phases or reasons
 
@@ -29,17 +29,14 @@ _SETTING_BEFORE = pattern(r"""
     (?:#\d+(?:,|,? and|,? or| to|\)\()? ?)*$
 """)
 _SCORE = pattern(r"\b(?:skew\w*|kurtosis|z-scores?|r2|r²|r-squared|\w*correlat\w+|acf|pearson|r)(?!\w)[^&]*$")
-_SETTING_AFTER = pattern(r"""
-    (?: (?:to|or) #\d+)?[- ](?:add up|divided|in that|(?:\w+ )?(?:lags?|windows?|horizon|confidence|intervals?|
-    percentile|rule)|
-    moving|rolling|more times|
-    of (?:the |its |all )?(?:\w+ )?varia\w+)\b
+_SETTING_AFTER = pattern(rf"""
+    {OR_ANOTHER}[- ](?:add up|divided|in that|moving|rolling|more times|of (?:the |its |all )?(?:\w+ )?varia\w+|
+    (?:\w+ )?(?:lags?|windows?|horizon|confidence|intervals?|percentile|rule))\b
 """)
-_COUNTED = pattern(r"""
-    (?: (?:to|or) #\d+)?(?:-[a-z]| of\b| out of\b| (?:(?!units|degrees|dollars|[wh]as|is)[a-z]+ ){0,2}?
-    (?!units|degrees|dollars|[wh]as|its|this|minus|plus|versus)[a-z]{2,}[^\Ws]s\b| (?:are|were|move|have|both|
-    in a row)\b)
-""")
+_NO_THING = r"units|degrees|dollars|[wh]as"
+_PLURAL_NOUN = rf"(?:(?!{_NO_THING}|is)[a-z]+ ){{0,2}}?(?!{_NO_THING}|its|this|minus|plus|versus)[a-z]{{2,}}[^\Ws]s\b"
+_COUNTED = pattern(rf"{OR_ANOTHER}(?:-[a-z]| of\b| out of\b| {_PLURAL_NOUN}| (?:are|were|move|have|both|in a row)\b)")
+_ELLIPTIC = pattern(rf"{OR_ANOTHER} to [a-z]")  # "and seven to fall"
 _CHANNELS = pattern(r" (?:\w+ )?(?:channels|variables|sensors)\b")
 # A comparison with something that the words do not pin down.
 _AGAINST_SOMETHING = pattern(r"""
@@ -58,7 +55,7 @@ def value_claims(clause: Clause, cues: Sequence[Cue]) -> Iterator[Claim]:
         if not (clause.figure(mark) in clause.settled or clause.supposes(mark.start()) or _is_a_setting(clause, mark))
     }
     paired: set[int] = set()
-    for pair in RANGE.finditer(clause.text) if len(marks) > 1 else ():
+    for pair in RANGE.finditer(clause.text):
         indices = {int(pair["first"]), int(pair["last"])}
         if all(index in marks and _is_level(clause, marks[index]) for index in indices):
             paired |= indices
@@ -95,39 +92,40 @@ def _is_level(clause: Clause, mark: re.Match[str]) -> bool:
 
 def _is_explained(clause: Clause, mark: re.Match[str], track: Track, paired: bool) -> bool | None:
     """For a number that no word names as a statistic. None for one that says nothing of the series."""
-    figure, before, after = clause.figure(mark), clause.text[: mark.start()], clause.text[mark.end() :]
+    figure, before, rest = clause.figure(mark), clause.text[: mark.start()], clause.text[mark.end() :]
     if (abs(figure.value) in clause.evidence.given_numbers and not paired) or before.endswith(("every ", "per ")):
         return None
     if is_its_rate(clause, mark, track):
         return True
-    is_in_points = figure.noun == "point" and "long" not in after and (track.is_in_percent or is_size(clause, mark))
-    if figure.kind == "duration":  # but "points" are a unit of change too
-        is_a_size = is_in_points and (figure.sizes(track.range) or size_holds(clause, mark, track))
-        holds = is_a_size or duration_holds(clause, mark, track)
-        return bool(holds) if is_in_points else holds
+    if figure.kind == "duration":
+        if figure.noun == "point" and "long" not in rest and (track.is_in_percent or is_size(clause, mark)):
+            # "Points" are a unit of change too.
+            return bool(
+                figure.sizes(track.range) or size_holds(clause, mark, track) or duration_holds(clause, mark, track)
+            )
+        return duration_holds(clause, mark, track)
     if figure.kind == "ratio" and track.period and figure.loosely().sizes(track.length / track.period):
-        return True
-    if figure.kind == "percent" and OF_THE_VALUES.match(after):
+        return True  # "it repeats 7 times"
+    if figure.kind == "percent" and OF_THE_VALUES.match(rest):
         return None  # judged with the level that it speaks of
-    if _CHANNELS.match(after):
+    if _CHANNELS.match(rest):
         return figure.value <= len(clause.evidence.tracks)
     if not _is_level(clause, mark):
-        is_misread = (
-            figure.kind == "value"
-            and not clause.moves
-            and figure.is_exactly(np.append(track.landmarks, track.measures))
-        )
-        is_open = _AGAINST_SOMETHING.match(after) and (figure.kind != "value" or abs(figure.amount) <= track.range)
-        holds = is_misread or size_holds(clause, mark, track)
-        return holds or (None if is_open or _DENIED.search(before) else holds)
-    is_counted = _COUNTED.match(after) or before.endswith(("the ", "these ", " in ", "into "))
-    is_elliptic = re.match(r"(?: (?:to|or) #\d+)? to [a-z]", after)  # "and seven to fall"
-    if (is_counted or is_elliptic) and figure.value in range(_LARGEST_COUNT + 1) and figure.kind == "value":
+        return _is_some_size(clause, mark, track)
+    is_counted = _COUNTED.match(rest) or before.endswith(("the ", "these ", " in ", "into ")) or _ELLIPTIC.match(rest)
+    if is_counted and figure.value in range(_LARGEST_COUNT + 1) and figure.kind == "value":
         return None
-    if _HOW_MANY.match(after) and (level := clause.figures_in(after)[0]).bound:  # "30 are above 1,000"
-        return figure.sizes(int(np.sum(level.bound * (track.seen - level.amount) > 0))) or (
-            None if clause.is_partial else False
-        )
+    if _HOW_MANY.match(rest) and (level := clause.figures_in(rest)[0]).bound:  # "30 are above 1,000"
+        return figure.sizes(level.count_beyond(track.seen)) or (None if clause.is_partial else False)
     if figure.bound:
         return bound_holds(clause, figure, track, mark.start())
     return None if _DENIED.search(before) else level_holds(clause, mark, track, paired)
+
+
+def _is_some_size(clause: Clause, mark: re.Match[str], track: Track) -> bool | None:
+    figure = clause.figure(mark)
+    if figure.kind == "value" and not clause.moves and figure.is_exactly(np.append(track.landmarks, track.measures)):
+        return True  # the words were misread
+    holds, is_possible = size_holds(clause, mark, track), figure.kind != "value" or abs(figure.amount) <= track.range
+    is_open = is_possible and _AGAINST_SOMETHING.match(clause.text, mark.end())
+    return holds or (None if is_open or _DENIED.search(clause.text[: mark.start()]) else holds)

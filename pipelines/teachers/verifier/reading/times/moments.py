@@ -14,7 +14,15 @@ from tsllm.pipelines.teachers.verifier.words import HEDGE
 
 NEAR = rf"(?P<near>{HEDGE}(?:the\s)?)?"
 
-MomentKind = Literal["point", "list", "stretch", "era", "start", "end", "unknown"]
+MomentKind = Literal[
+    "point",  # a step, a date, or an hour of every day
+    "list",  # of steps, until each has become a point
+    "stretch",  # with ends that the words give
+    "era",  # "the later years"
+    "start",
+    "end",
+    "unknown",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,11 @@ class Moment:
     def is_definite(self) -> bool:
         """One step or one run of steps, within the series."""
         return self.kind != "unknown" and self.size > 0 and not self.recurs
+
+    @property
+    def is_vague(self) -> bool:
+        """Early or late in the series, with no end that the words give."""
+        return self.kind in ("era", "start", "end")
 
     @cached_property
     def recurs(self) -> bool:
