@@ -8,7 +8,8 @@ from tsllm.pipelines.teachers.verifier.patterns import any_word, pattern
 
 _LONGEST_SENTENCE = 2000  # characters
 
-_THOUGHTS = pattern(r"^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)", re.DOTALL)
+# A chat template may open the thoughts itself, so that a reply only closes them.
+_THOUGHTS = pattern(r"^(?:.*</think(?:ing)?>|\s*<think(?:ing)?>.*)", re.DOTALL)
 _DEBRIS = pattern(r"[\x00-\x08\x0e-\x1f\ufffd\ud800-\udfff]|<\|\w+\|>|\[key\]|(?:[\d.]{1,24}, -?){24}")
 _DECLINED = r"""
     help|assist|provide|analy[sz]e|answer|comply|do that|fulfil+|interpret|process|access|give|offer|generate|write|

@@ -51,6 +51,11 @@ def test_each_fault_has_its_reason(subject, text, fault):
     assert verify(tidy(text), evidence_on(subject)).fault == fault
 
 
+@pytest.mark.parametrize("thoughts", ["<think>Hm.</think>", "Hm.\n</think>\n", "<think>Hm.</think><think>So.</think>"])
+def test_a_reasoning_models_thoughts_stay_out_of_the_answer(thoughts):
+    assert tidy(f"{thoughts}\nIt is noisy.") == "It is noisy."
+
+
 def test_only_claims_that_were_checked_are_counted():
     nile = evidence_on("nile")
     assert verify("A river. Next year may bring 5,000.", nile).claims == 0
