@@ -9,7 +9,7 @@ from tsllm.pipelines.teachers.verifier.words import FRACTIONS, HEDGE, ORDINALS, 
 
 _ORDINAL = "|".join(ORDINALS)
 _SERIES = r"series|data|record|window|period|sample"
-_OF_THE_SERIES = rf"(?:\s(?:of|in)\s(?:the|this)\s(?:\w+\s)?(?:record\w+|{_SERIES}|dataset|sequence))?"
+_OF_THE_SERIES = rf"(?:\s(?:of|in)\s(?:the|this)\s(?:\w+\s)?(?:record\w+|dataset|sequence|{_SERIES}))?"
 _STEP = rf"""
     (?:(?:time[- ]?)?steps?|index|indices|indexes|idx|positions?|(?:data |time )?points?|samples?|observations?|
     {TIME_NOUN}s?|[tix]\s?[=≈]|time)
