@@ -63,7 +63,7 @@ def _level_change(history: Floats, future: Floats, dice: Dice) -> _Event:
     changed = future.copy()
     if figures["min"] > 0 and size < 0.9 * figures["mean"] and dice.below(2):
         amount = _two_digits(100 * size / figures["mean"]) + "%"
-        changed[first:] *= 1 + sign * float(amount[:-1]) / 100
+        changed[first:] *= 1 + sign * float(amount[:-1]) / 100 * np.sign(changed[first:])  # a rise, below 0 too
     else:
         amount = _two_digits(size)
         changed[first:] += sign * float(amount)

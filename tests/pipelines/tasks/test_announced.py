@@ -44,3 +44,13 @@ def test_an_announcement_does_not_depend_on_the_future(made):
     pairs = [(a, b) for a, b in zip(made(series), made(changed, "other"), strict=True) if a.series[1].offset <= 150]
     assert any(not np.array_equal(a.series[1].values, b.series[1].values) for a, b in pairs)
     assert all(a.messages == b.messages for a, b in pairs)
+
+
+def test_a_rise_in_percent_raises_a_future_that_is_negative(made):
+    values = np.where(np.arange(300) < 120, 50, -50) + walks(1)["s0_0"] / 10
+    in_percent = [one for one in made({"s": values}) if "%" in one.meta["announcement"]]
+    assert any(one.series[1].values.min() < 0 for one in in_percent)
+    for example in in_percent:
+        target, given = example.series[1], example.meta["given"]
+        moves = (target.values - values[target.offset :][: len(target.values)])[given["step"] - 1 :]
+        assert np.all((moves > 0) == given["rises"])
