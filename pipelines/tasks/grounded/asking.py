@@ -145,9 +145,16 @@ def _by_contrast(family: Family, form: Form, scenes: Sequence[Scene], dice: Dice
             break
         scene = given.picking(slice(None, None, -1)) if family.series == 2 and dice.below(2) else given
         finding = family.find(scene.windows, dice)
-        if finding and all(_differs(f.value, finding, 3) and _differs(finding.value, f, 3) for _, f in found):
+        if finding and all(_are_rivals(finding, other) for _, other in found):
             found.append((scene, finding))
     if len(found) < 2:
         return None
     scene, finding = found.pop(dice.below(len(found)))
     return Question(family, form, scene, finding, [other.value for _, other in found])
+
+
+def _are_rivals(one: Finding, other: Finding) -> bool:
+    """Neighbouring whole numbers are none, since a period of 23.5 steps is rounded to either."""
+    if isinstance(one.value, str) or isinstance(other.value, str):
+        return one.value != other.value
+    return abs(one.value - other.value) > max(3 * one.tolerance, 3 * other.tolerance, 1)

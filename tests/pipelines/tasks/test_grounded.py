@@ -171,6 +171,13 @@ def test_awkward_series_get_right_answers(build, tmp_path, values):
     json.dumps(window_facts(np.where(np.isinf(values), np.nan, values)), allow_nan=False)
 
 
+def test_a_period_between_two_whole_numbers_is_not_asked_as_a_choice_between_them(build, tmp_path):
+    values = np.sin(2 * np.pi * np.arange(3000) / 23.5) + np.random.default_rng(0).normal(size=3000) / 20
+    source = write_tsf(tmp_path / "wave.tsf", {"wave": values})
+    with pytest.raises(UserError, match="no question with a clear answer"):
+        build(part("q", source, task(families="period", forms="choice", length=200), examples=40))
+
+
 def test_series_that_give_no_question_are_counted(build, tmp_path):
     series = {"good": NOISE, "short": [1, 2, 3], "empty": [None] * 50, "huge": NOISE[::-1] * 1e307}
     corpus = build(part("q", write_tsf(tmp_path / "odd.tsf", series) | {"split": [1, 0, 0]}, "grounded_qa"))
