@@ -27,6 +27,7 @@ _FRAME = "grounded_qa"
 _REAL_LENGTH = (16, 1024)
 _GENERATED_LENGTH = (128, 512)  # every family fits in 128 steps, and values are most of a shard's bytes
 _WINDOWS = 8  # among which a choice question on real data looks for different answers
+_TRIES = 8  # sets of such windows, before an example is dropped
 _ALL_FORMS: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")
 
 
@@ -129,7 +130,7 @@ class GroundedQa(Task):
         if made := self._made_for_us(record):
             first = asker.about_generated(Scene(group.channels, 0, record.length), record.facts, dice)
         else:
-            first = asker.about_real(self._scenes(record, span, group.channels[0], position, dice), dice)
+            first = self._about_real(record, span, group, position, dice)
         if first is None:
             raise Drop("no question with a clear answer")
         scene = first.scene
@@ -148,6 +149,16 @@ class GroundedQa(Task):
             messages += [Message("user", [turn.question]), Message("assistant", [turn.answer])]
         meta = {"template": frame.name, **turns[0].meta, "follow_ups": [turn.meta for turn in turns[1:]]}
         return Example(messages, series, _FRAME, meta=meta | ({"generator": record.facts} if made else {}))
+
+    def _about_real(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice) -> Question | None:
+        """Each try draws the window to show last, so giving up on one favours no answer."""
+        for _ in range(_TRIES):
+            if question := self._questions.about_real(
+                self._scenes(record, span, group.channels[0], position, dice), dice
+            ):
+                return question
+            position = int(group.positions[dice.below(len(group.positions))])
+        return None
 
     def _scenes(self, record: Record, span: Span, channel: Channel, position: int, dice: Dice) -> list[Scene]:
         """The window at `position`, then others of its length. A second channel comes along for comparisons."""

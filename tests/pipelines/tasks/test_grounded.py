@@ -171,6 +171,16 @@ def test_awkward_series_get_right_answers(build, tmp_path, values):
     json.dumps(window_facts(np.where(np.isinf(values), np.nan, values)), allow_nan=False)
 
 
+def test_other_windows_are_tried_before_an_example_is_dropped_and_the_answers_stay_even(build, tmp_path):
+    noise = np.random.default_rng(0).normal(size=(4, 3000))
+    source = write_tsf(tmp_path / "noise.tsf", dict(zip("abcd", noise, strict=True)))
+    found = examples(build(part("q", source, task(families="higher_half", forms="choice", length=16), examples=200)))
+
+    assert len(found) >= 180
+    assert 0.4 <= np.mean([example.meta["value"] == "first" for example in found]) <= 0.6
+    assert not [mistake for example in found for mistake in mistakes(example)]
+
+
 def test_a_period_between_two_whole_numbers_is_not_asked_as_a_choice_between_them(build, tmp_path):
     values = np.sin(2 * np.pi * np.arange(3000) / 23.5) + np.random.default_rng(0).normal(size=3000) / 20
     source = write_tsf(tmp_path / "wave.tsf", {"wave": values})
