@@ -11,7 +11,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
-from tsllm.pipelines.tasks.windows import observed, targets, whole_case
+from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets, whole_case
 from tsllm.pipelines.teachers.drafts import Draft
 from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg, mean_rate
 from tsllm.pipelines.teachers.showing import LARGEST, measure
@@ -22,8 +22,7 @@ from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
-from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields, forecast_fields, window_fields
-from tsllm.templates.wordings import builtin_wordings
+from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields, window_fields
 
 _MOST_CHANNELS = 12
 _MOST_NUMBERS = 1024  # of more, a teacher gets only the measured facts
@@ -130,28 +129,16 @@ class Report(TeacherTask):
         return self._commission(record, span, series, style, write, dice, kit)
 
     def _as_context(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
-        plain = Kit({"forecasting": builtin_wordings("forecasting")[:1]}, kit.max_tokens)
-        forecast = self._forecasting.make(record, span, group, origin, dice, plain)
-        half = len(forecast.series) // 2
-        histories, outputs = forecast.series[:half], forecast.series[half:]
-        sizes = {name: forecast.meta[name] for name in ("context", "horizon")}
-        fields = forecast_fields(record, histories, sizes["horizon"], [], []) | {"attributes": record.attributes}
+        forecast = self._forecasting.draw(record, span, group, origin, dice)
         style = dice.choice(self._styles)
 
         def write(report: str, meta: dict[str, Any]) -> Example:
-            example = kit.example(
-                "report_context",
-                fields | {"report": report},
-                Dice(dice.name),
-                inputs=histories,
-                answer=forecast.messages[-1].parts,
-                outputs=outputs,
-                **sizes | meta,
-            )
+            fields = forecast.fields | {"attributes": record.attributes, "report": report}
+            example = forecast._replace(fields=fields).example("report_context", Dice(dice.name), kit, **meta)
             example.task = "contextual_forecasting"
             return example
 
-        return self._commission(_known_in_advance(record), span, histories, style, write, dice, kit)
+        return self._commission(_known_in_advance(record), span, forecast.inputs, style, write, dice, kit)
 
     def _commission(
         self,
@@ -170,7 +157,7 @@ class Report(TeacherTask):
             one for one in series if observed(one.values) >= _LEAST_VALUES and np.nanmax(np.abs(one.values)) <= LARGEST
         ]
         if not (sound := sound[:_MOST_CHANNELS]):
-            raise Drop("too many missing values")
+            raise Drop(TOO_MANY_GAPS)
         measured = [] if ecg else sound
         tracks, rates = measure(measured), heart_rates(record, start, stop) if ecg else ()
         notes = _notes(record, 0 if record.split else max(start, span.start), stop)
