@@ -13,12 +13,12 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.open_questions import RELATION, STYLES, TOPICS
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
 from tsllm.pipelines.teachers.showing import LARGEST, measure
-from tsllm.pipelines.teachers.task import TeacherTask, Weights, among, weighted_choice
+from tsllm.pipelines.teachers.task import TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.schemas.example import Example
-from tsllm.schemas.options import Range, at_least
+from tsllm.schemas.options import Range, among, at_least
 from tsllm.schemas.record import Channel, Record, Span
-from tsllm.templates.fields import RECORD_FIELDS, window_fields
+from tsllm.templates.fields import RECORD_FIELDS
 
 _MOST_MISSING = 0.1
 _LEAST_MOVING = 0.25  # the share of steps at which the value changes
@@ -75,8 +75,7 @@ class OpenQa(TeacherTask):
         fitting = {name: weight for name, weight in self.types.items() if name != RELATION or len(series) > 1}
         topic, style = weighted_choice(fitting, dice, "type"), weighted_choice(self.styles, dice, "style")
         question = f"{dice.choice(TOPICS[topic].wordings)} {dice.choice(STYLES[style].wordings)}".strip()
-        fields = window_fields(record, series) | {"attributes": record.attributes, "question": question}
-        del fields["item"]  # ids such as `faulty_07` state an answer
+        fields = case_fields(record, series) | {"question": question}
 
         teacher, tracks, words = self.choose_teacher(dice), measure(series), STYLES[style].words
         shown = self.shown(record, series, tracks, teacher.show == "numbers")

@@ -15,14 +15,14 @@ from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets, whol
 from tsllm.pipelines.teachers.drafts import Draft
 from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg, mean_rate
 from tsllm.pipelines.teachers.showing import LARGEST, measure
-from tsllm.pipelines.teachers.task import TeacherTask
+from tsllm.pipelines.teachers.task import TeacherTask, case_fields
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.pipelines.teachers.verifier.cases.diagnoses import tells_of_events
 from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
-from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields, window_fields
+from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields
 
 _MOST_CHANNELS = 12
 _MOST_NUMBERS = 1024  # of more, a teacher gets only the measured facts
@@ -121,7 +121,7 @@ class Report(TeacherTask):
             length = dice.log_between(self.context[0], min(self.context[1], position - span.start))
             style = dice.choice(self._styles)
             series = [record.window(channel, position - length, position) for channel in group.channels]
-        fields = _fields(record, series) | {"instruction": STYLES["target"][style].instruction}
+        fields = case_fields(record, series) | {"instruction": STYLES["target"][style].instruction}
 
         def write(report: str, meta: dict[str, Any]) -> Example:
             return kit.example("report", fields, Dice(dice.name), inputs=series, answer=[report], **meta)
@@ -162,7 +162,7 @@ class Report(TeacherTask):
         tracks, rates = measure(measured), heart_rates(record, start, stop) if ecg else ()
         notes = _notes(record, 0 if record.split else max(start, span.start), stop)
         numbers = teacher.show == "numbers" and sum(len(one.values) for one in measured) <= _MOST_NUMBERS
-        fields = _fields(record, series) | self.shown(record, measured, tracks, numbers) | _findings(record)
+        fields = case_fields(record, series) | self.shown(record, measured, tracks, numbers) | _findings(record)
         fields |= {"instruction": instruction, "ecg": ecg, "notes": notes}
         fields["rate"] = round(mean_rate(rates)) if rates else None
         request = self.request("report_teacher", fields, teacher, sound, words)
@@ -172,12 +172,6 @@ class Report(TeacherTask):
             given += f" {record.report or ''}"
         evidence = Evidence(record, tracks, start, given, labelled=True, heart_rates=rates)
         return self.draft(lambda report: write(report, meta), teacher, request, evidence, words, kit)
-
-
-def _fields(record: Record, series: Sequence[Series]) -> Fields:
-    fields = window_fields(record, series) | {"attributes": record.attributes}
-    del fields["item"]  # ids such as `faulty_07` state the label
-    return fields
 
 
 def _findings(record: Record) -> Fields:

@@ -18,7 +18,7 @@ from tsllm.schemas.example import Example, Series, series_tokens
 from tsllm.schemas.record import Record, Span
 from tsllm.schemas.storage import is_local, locate
 from tsllm.sources import About
-from tsllm.templates.fields import Fields
+from tsllm.templates.fields import Fields, window_fields
 from tsllm.templates.wordings import builtin_wordings
 
 STAND_IN = "[the teacher's words]"
@@ -42,13 +42,11 @@ Weights = Annotated[dict[str, float], BeforeValidator(_as_weights), AfterValidat
 """A name, a list of names, or names with weights."""
 
 
-def among(choices: Mapping[str, Any]) -> AfterValidator:
-    def check(names: Mapping[str, Any]) -> Mapping[str, Any]:
-        if unknown := [name for name in names if name not in choices]:
-            raise ValueError(f"there is no {unknown[0]!r}. {suggest(unknown[0], choices)}")
-        return names
-
-    return AfterValidator(check)
+def case_fields(record: Record, series: Sequence[Series]) -> Fields:
+    """What both the student and the teacher are told of a record."""
+    fields = window_fields(record, series) | {"attributes": record.attributes}
+    del fields["item"]  # ids such as `faulty_07` state an answer
+    return fields
 
 
 def weighted_choice(weights: Mapping[str, float], dice: Dice, purpose: str) -> str:
