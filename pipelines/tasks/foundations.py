@@ -1,22 +1,17 @@
 """Four exercises that tie a series to numbers in text."""
 
 import json
-import math
 from collections.abc import Collection, Mapping
 from typing import Annotated
 
 import numpy as np
 
-from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
+from tsllm.pipelines.tasks.base import Candidates, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.numerals import statistics, to_numerals
+from tsllm.pipelines.tasks.stretches import gap_free_starts
 from tsllm.pipelines.tasks.windows import (
-    TOO_SHORT,
-    is_complete,
-    observed_in_windows,
     steps_before_gap,
-    targets,
-    usable,
 )
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
@@ -33,8 +28,8 @@ _PROMPTS = {
 
 class Foundations(Task):
     tasks: Annotated[Names, among(_PROMPTS)] = tuple(_PROMPTS)
-    length: Annotated[Range, among, at_least(2)] = (8, 512)
-    text_length: Annotated[Range, among, at_least(2)] = (8, 64)
+    length: Annotated[Range, at_least(2)] = (8, 512)
+    text_length: Annotated[Range, at_least(2)] = (8, 64)
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {task: _PROMPTS[task] for task in self.tasks}
@@ -44,18 +39,8 @@ class Foundations(Task):
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Starts from which the shortest window of every task is free of gaps."""
-        least = max(self._lengths(task)[0] for task in self.tasks)
-        typical = max(math.isqrt(math.prod(self._lengths(task))) for task in self.tasks)
-        starts = range(span.start, span.stop - least + 1)
-        if not starts:
-            raise Drop(TOO_SHORT)
-        groups = []
-        for channel in targets(record):
-            positions: Positions = starts
-            if not is_complete(channel, span.stop):
-                positions = np.flatnonzero(observed_in_windows(channel, starts, least) == least) + span.start
-            groups.append(Candidates(positions, -(-len(positions) // typical), typical, [channel]))
-        return usable(groups)
+        least, most = map(max, zip(*map(self._lengths, self.tasks), strict=True))
+        return gap_free_starts(record, span, (least, most), 1)
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         task, channel = dice.choice(self.tasks), group.channels[0]
