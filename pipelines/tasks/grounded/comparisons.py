@@ -3,14 +3,14 @@
 import numpy as np
 
 from tsllm.pipelines.tasks.grounded.cycles import find_cycle
-from tsllm.pipelines.tasks.grounded.dependence import made_base
+from tsllm.pipelines.tasks.grounded.dependence import find_correlation, made_base
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic
 from tsllm.pipelines.tasks.grounded.trends import find_trend, made_direction
-from tsllm.pipelines.tasks.grounded.window import Window, autocorrelation, peak, ranked, size
+from tsllm.pipelines.tasks.grounded.window import MEDIAN_SIZE, Window, autocorrelation, peak, ranked, size
 from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("similarity")
-_MEDIAN_BEND = 0.6745 * 6**0.5  # the median size of a second difference of standard normal noise
+_MEDIAN_BEND = MEDIAN_SIZE * 6**0.5  # the median size of a second difference of standard normal noise
 
 
 def _either(sentence: str) -> dict[str, tuple[str, str]]:
@@ -31,8 +31,8 @@ def _made_other(facts: Facts) -> str:
     series=2,
 )
 def same_shape(a: Window, b: Window) -> Finding | None:
-    r = float(a.z @ b.z) / a.n
-    if not (r >= 0.95 or abs(r) <= 0.3) or max(peak(a.z), peak(b.z)) > 6:
+    r = find_correlation(a, b)
+    if r is None or not (r >= 0.95 or abs(r) <= 0.3):
         return None
     words = "rise and fall together at nearly every turn" if r >= 0.95 else "do not line up"
     why = f"Once both are standardised, they {words}. Their correlation is {r:z.2f}."

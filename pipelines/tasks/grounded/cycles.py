@@ -64,7 +64,7 @@ def echo(w: Window) -> float:
     """How like itself the series becomes again, after it has first stopped being so."""
     likeness = w.likeness[: w.n // 2]
     dip = int((likeness < 0).argmax())
-    return float((w.likeness[dip : w.n // 2] * (1 - np.arange(dip, w.n // 2) / w.n)).max()) if dip else 1.0
+    return float((likeness[dip:] * (1 - np.arange(dip, w.n // 2) / w.n)).max()) if dip else 1.0
 
 
 def has_no_cycle(w: Window) -> bool:

@@ -25,7 +25,7 @@ def made_base(facts: Facts) -> str:
     return "first" if facts["pair"]["base"] == "a" else "second"
 
 
-def _correlation(a: Window, b: Window) -> float | None:
+def find_correlation(a: Window, b: Window) -> float | None:
     """Unless one far value decides it."""
     return float(a.z @ b.z) / a.n if max(peak(a.z), peak(b.z)) <= 6 else None
 
@@ -53,7 +53,7 @@ def _made_correlation(facts: Facts) -> float:
     least=32,
 )
 def correlation_sign(a: Window, b: Window) -> Finding | None:
-    r = _correlation(a, b)
+    r = find_correlation(a, b)
     if r is None or 0.12 < abs(r) < 0.6:
         return None
     return Finding(direction(round(r)), f"{_together(r)} Their correlation is {r:z.2f}.", {"correlation": r})
@@ -61,13 +61,13 @@ def correlation_sign(a: Window, b: Window) -> Finding | None:
 
 @TOPIC.number("Their correlation is about {answer}.", subject="correlated", made=_made_correlation, series=2)
 def correlation_value(a: Window, b: Window) -> Finding | None:
-    if (r := _correlation(a, b)) is None:
+    if (r := find_correlation(a, b)) is None:
         return None
     why = "Standardise each series, multiply the two step by step, and average the products."
     return amount(f"{r:z.2f}", 0.1, why, {"correlation": r})
 
 
-def find_lag(a: Window, b: Window) -> tuple[int, str, Facts] | None:
+def _find_lag(a: Window, b: Window) -> tuple[int, str, Facts] | None:
     """By how many steps `b` follows `a`. It goes by their changes, since slow series match at many lags."""
     reach, size = a.n // 3, fft_size(4 * a.n // 3 + 1)
     first, second = (moves - mean(moves) for moves in (w.z[1:] - w.z[:-1] for w in (a, b)))
@@ -106,7 +106,7 @@ def find_lag(a: Window, b: Window) -> tuple[int, str, Facts] | None:
     least=64,
 )
 def leader(a: Window, b: Window) -> Finding | None:
-    found = find_lag(a, b)
+    found = _find_lag(a, b)
     if not found or abs(found[0]) == 1:
         return None
     return Finding("neither" if not found[0] else "first" if found[0] > 0 else "second", *found[1:])
@@ -121,7 +121,7 @@ def leader(a: Window, b: Window) -> Finding | None:
     options=True,
 )
 def lag(a: Window, b: Window) -> Finding | None:
-    found = find_lag(a, b)
+    found = _find_lag(a, b)
     return amount(abs(found[0]), int(abs(found[0]) >= 8), *found[1:]) if found and found[0] else None
 
 
@@ -162,7 +162,7 @@ def granger_cause(a: Window, b: Window) -> Finding | None:
     helps = tuple(True if share >= 0.25 else False if f <= 2.55 else None for share, f in tests)
     verdicts: dict[tuple[bool | None, ...], str]
     verdicts = {(True, False): "first", (False, True): "second", (False, False): "neither"}
-    if helps not in verdicts or (verdicts[helps] == "neither" and find_lag(a, b)):
+    if helps not in verdicts or (verdicts[helps] == "neither" and _find_lag(a, b)):
         return None
     (forward, forward_f), (backward, backward_f) = tests
     why = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.window import LARGEST, QUARTERS, Window
@@ -11,6 +11,7 @@ from tsllm.sources.synthetic.signals import Facts
 from tsllm.sources.synthetic.subjects import MIXED
 
 Form = Literal["choice", "true_false", "numeric", "open"]
+FORMS: tuple[Form, ...] = get_args(Form)
 Value = str | float
 _FEWEST_SEEN = 8
 
@@ -57,7 +58,7 @@ class Family:
     def forms(self) -> tuple[Form, ...]:
         if self.verdicts:
             return ("choice", "true_false", "open")
-        return ("choice", "true_false", "numeric", "open") if self.options else ("numeric", "open")
+        return FORMS if self.options else ("numeric", "open")
 
     def find(self, windows: tuple[Window, ...], dice: Dice) -> Finding | None:
         if len(windows) < self.series:

@@ -8,6 +8,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.cycles import echo, has_no_cycle
 from tsllm.pipelines.tasks.grounded.family import Finding, Topic, amount, direction
 from tsllm.pipelines.tasks.grounded.window import (
+    MEDIAN_SIZE,
     Window,
     autocorrelation,
     correlation,
@@ -24,10 +25,9 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.synthetic.signals import Facts
 
 TOPIC = Topic("noise")
-_MEDIAN_SIZE = 0.6745  # of a standard normal value
 
 
-def is_white(w: Window, centred: Floats) -> bool:
+def _is_white(w: Window, centred: Floats) -> bool:
     """No memory at the first three lags."""
     return all(abs(autocorrelation(centred, lag)) <= w.band(3) for lag in (1, 2, 3))
 
@@ -41,7 +41,7 @@ def _is_even(centred: Floats, ratio: float) -> bool:
 def _plain_noise(w: Window) -> Floats | None:
     """The noise, in its own standard deviations, where the series is a straight line plus white noise."""
     spread = rms(w.residual)
-    if spread < 0.05 or not is_white(w, w.residual) or not has_no_cycle(w):
+    if spread < 0.05 or not _is_white(w, w.residual) or not has_no_cycle(w):
         return None
     return w.residual / spread
 
@@ -93,7 +93,7 @@ def noise_distribution(w: Window) -> Finding | None:
 def _has_far_values(noise: Floats) -> bool:
     """Several, and in both halves: a single one is an anomaly, and a cluster is a burst."""
     sizes = np.abs(noise)
-    far = sizes > 3 * ranked(sizes, 0.5) / _MEDIAN_SIZE
+    far = sizes > 3 * ranked(sizes, 0.5) / MEDIAN_SIZE
     return bool(far.sum() >= max(3, len(noise) / 50) and 0.1 <= far[: len(noise) // 2].sum() / far.sum() <= 0.9)
 
 
@@ -134,7 +134,7 @@ def noise_process(w: Window) -> Finding | None:
 def _is_fresh(w: Window, shocks: Floats) -> bool:
     """Independent shocks of one size, with no outlier and no stretch of their own."""
     level = peak(part_means(shocks, 8)) <= 3.3 * rms(shocks) / math.sqrt(w.n / 8)
-    return level and is_white(w, shocks) and kurtosis_of(shocks) <= 3 + w.band(14, 0.7) and _is_even(shocks, 1.8)
+    return level and _is_white(w, shocks) and kurtosis_of(shocks) <= 3 + w.band(14, 0.7) and _is_even(shocks, 1.8)
 
 
 def _returns(w: Window) -> bool:

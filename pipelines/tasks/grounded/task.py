@@ -11,7 +11,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.asking import Asker, Question, Scene
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES, TOPICS
-from tsllm.pipelines.tasks.grounded.family import Form
+from tsllm.pipelines.tasks.grounded.family import FORMS, Form
 from tsllm.pipelines.tasks.grounded.turns import FORM_FIELDS, Turn, Voice, write_turn
 from tsllm.pipelines.tasks.windows import TOO_SHORT, is_complete, observed_in_windows, targets, usable
 from tsllm.schemas.errors import UserError, listing, suggest
@@ -28,7 +28,6 @@ _REAL_LENGTH = (16, 1024)
 _GENERATED_LENGTH = (128, 512)  # every family fits in 128 steps, and values are most of a shard's bytes
 _WINDOWS = 8  # among which a choice question on real data looks for different answers
 _TRIES = 8  # sets of such windows, before an example is dropped
-_ALL_FORMS: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")
 
 
 @lru_cache(maxsize=256)
@@ -38,7 +37,7 @@ def _asker(names: tuple[str, ...], forms: tuple[Form, ...]) -> Asker:
 
 class GroundedQa(Task):
     families: Names = TOPICS
-    forms: tuple[Form, ...] = _ALL_FORMS
+    forms: tuple[Form, ...] = FORMS
     explain: float = Field(0.5, ge=0, le=1)
     turns: Annotated[Range, at_least(1, 8)] = (1, 3)
     length: Annotated[Range, at_least(16, 65536)] | None = None
@@ -58,9 +57,9 @@ class GroundedQa(Task):
     def _known_forms(cls, given: Any) -> Any:
         forms = given if isinstance(given, list | tuple) else [given]
         for form in forms or [""]:
-            if form not in _ALL_FORMS:
-                raise ValueError(f"unknown form {form!r}. {suggest(str(form), _ALL_FORMS)}")
-        return tuple(form for form in _ALL_FORMS if form in forms)
+            if form not in FORMS:
+                raise ValueError(f"unknown form {form!r}. {suggest(str(form), FORMS)}")
+        return tuple(form for form in FORMS if form in forms)
 
     @model_validator(mode="after")
     def _can_be_asked(self) -> Self:

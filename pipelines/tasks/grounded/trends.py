@@ -36,7 +36,7 @@ def find_trend(w: Window) -> str | None:
     return "none" if flat else None
 
 
-def is_straight(w: Window) -> bool:
+def _is_straight(w: Window) -> bool:
     rise = abs(w.slope) * w.n
     return abs(w.correlation_with_time) >= 0.9 and peak(part_means(w.residual, 8)) <= 0.04 * rise
 
@@ -116,7 +116,7 @@ def trend_shape(w: Window) -> Finding | None:
     early, late = float(eighths[2] - eighths[0]), float(eighths[7] - eighths[5])
     moves = (eighths[1:] - eighths[:-1]) * np.sign(eighths[-1] - eighths[0])
     smooth = rms(eighths) >= 0.93
-    if is_straight(w):
+    if _is_straight(w):
         shape = "straight"
     elif smooth and _steepens(moves):
         shape = "faster"
@@ -137,7 +137,7 @@ def trend_shape(w: Window) -> Finding | None:
     least=24,
 )
 def trend_slope(w: Window) -> Finding | None:
-    if not is_straight(w):
+    if not _is_straight(w):
         return None
     slope, (start, end) = w.slope * w.std, (w.level(w.slope * t) for t in w.time[[0, -1]])
     why = (

@@ -10,6 +10,7 @@ from tsllm.schemas.example import Floats
 from tsllm.templates.fields import numeral
 
 QUARTERS = ("first", "second", "third", "fourth")
+MEDIAN_SIZE = 0.6745  # of a standard normal value
 LARGEST = 1e290  # beyond this, a sum of values could overflow
 
 
