@@ -59,5 +59,7 @@ def facts_in_words(record: Record, series: Series, facts: dict[str, Any]) -> str
 
 
 def correlations(series: Sequence[Series]) -> list[dict[str, Any]]:
-    pairs = list(combinations(series, 2))[:_MOST_PAIRS]
+    """A constant channel has none."""
+    varying = [one for one in series if np.nanmin(one.values) < np.nanmax(one.values)]
+    pairs = list(combinations(varying, 2))[:_MOST_PAIRS]
     return [{"channels": [a.name, b.name], "r": round(correlation_of(a.values, b.values), 2)} for a, b in pairs]

@@ -160,6 +160,13 @@ def test_a_report_on_a_labelled_case_is_checked_against_its_label_and_its_values
     assert faults == [None, "wrong label", "wrong number"]
 
 
+def test_a_teacher_is_told_no_correlation_of_a_constant_channel():
+    channels = [Channel("idle", np.ones(200)), *subjects()["climate"].channels]
+    (draft,) = drafts(Report(), replace(subjects()["wrist"], channels=channels))
+    assert draft.request.prompt.count("The correlation of") == 1
+    assert "The correlation of temperature and humidity is -0.9" in draft.request.prompt
+
+
 @pytest.mark.parametrize(("per_minute", "rate"), [(42, 100), (75, 500), (160, 100)])
 def test_the_heart_rate_is_measured(per_minute, rate):
     record = replace(subjects()["normal"], channels=heartbeats(per_minute, rate=rate))
