@@ -5,6 +5,7 @@ import pytest
 
 from tsllm.pipelines.teachers.showing import measure
 from tsllm.pipelines.teachers.verifier import Evidence, tidy, verify
+from tsllm.pipelines.teachers.verifier.reading.cutting import clauses_of
 from tsllm.schemas.record import Channel, Record
 
 from verifier_support import cases, evidence_on, mistakes, subjects
@@ -54,6 +55,12 @@ def test_each_fault_has_its_reason(subject, text, fault):
 @pytest.mark.parametrize("thoughts", ["<think>Hm.</think>", "Hm.\n</think>\n", "<think>Hm.</think><think>So.</think>"])
 def test_a_reasoning_models_thoughts_stay_out_of_the_answer(thoughts):
     assert tidy(f"{thoughts}\nIt is noisy.") == "It is noisy."
+
+
+@pytest.mark.parametrize("whole", ["series", "dataset", "recording"])
+def test_a_time_is_marked_with_all_of_its_words(whole):
+    (clause,) = clauses_of(f"It is high in the first half of the {whole}.", evidence_on("nile"))
+    assert clause.text == "it is high in @0."
 
 
 def test_only_claims_that_were_checked_are_counted():
