@@ -134,7 +134,7 @@ class Report(TeacherTask):
 
         def write(report: str, meta: dict[str, Any]) -> Example:
             fields = forecast.fields | {"attributes": record.attributes, "report": report}
-            example = forecast._replace(fields=fields).example("report_context", Dice(dice.name), kit, **meta)
+            example = replace(forecast, fields=fields).example("report_context", Dice(dice.name), kit, **meta)
             example.task = "contextual_forecasting"
             return example
 
