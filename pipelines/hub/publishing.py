@@ -73,6 +73,9 @@ def _for_others(manifest: Manifest, parts: Sequence[Part]) -> Manifest:
     names = {part.name for part in parts}
     recipe = manifest.recipe | {"parts": [part for part in manifest.recipe["parts"] if part["name"] in names]}
     cleaned = [Part(**redact(part.model_dump(exclude={"units"})), units=part.units) for part in parts]
+    if len(parts) < len(manifest.parts):
+        for removal in (removal for part in cleaned for removal in part.removed):
+            removal.matched = "not published"  # it may name a record of a skipped part
     return manifest.model_copy(update={"recipe": redact(recipe), "parts": cleaned})
 
 

@@ -150,6 +150,8 @@ def test_a_damaged_corpus_reaches_no_server(hub, corpus):
 
 def test_a_restricted_part_is_refused_by_name_and_can_be_skipped(hub, corpus):
     set_terms(corpus, first="open", second="restricted")
+    removal = {"record": "a", "channel": None, "reason": "a copy", "matched": "patient 7 of part 'second'"}
+    edit_manifest(corpus, lambda manifest: manifest["parts"][0].update(removed=[removal]))
     with pytest.raises(UserError, match=r"(?s)Restricted.*second.*--skip second"):
         pipelines.publish(corpus, REPO, confirm=["second"])
     assert not hub.routes
