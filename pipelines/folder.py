@@ -11,20 +11,12 @@ from upath import UPath
 
 from tsllm.pipelines.inspection import damage, foreign_files
 from tsllm.pipelines.workspace import Workspace
-from tsllm.schemas.card import CARD_NAME, is_unedited, seal, write_card
+from tsllm.schemas.card import CARD_NAME, UNFINISHED_CARD, is_unedited, write_card
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.manifest import MANIFEST_NAME, REPORT_NAME, Manifest, Shard, Unit
 from tsllm.schemas.storage import is_local, list_files, move, open_durably, remove
 
 _OWNER_NAME = "owner"
-# Its pattern matches nothing, so `load_dataset` fails instead of loading half a corpus.
-UNFINISHED_CARD = seal(
-    [
-        *("---", "viewer: false", "configs:", "- config_name: unfinished", "  data_files: unfinished/*", "---"),
-        "",
-        "The files are being replaced, or that was interrupted. The same `tsllm` command finishes it.",
-    ]
-)
 
 
 class Folder:

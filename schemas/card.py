@@ -153,3 +153,13 @@ def is_unedited(card: str) -> bool:
 
 def _checksum(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+# Its pattern matches nothing, so `load_dataset` fails instead of loading half a corpus.
+UNFINISHED_CARD = seal(
+    [
+        *("---", "viewer: false", "configs:", "- config_name: unfinished", "  data_files: unfinished/*", "---"),
+        "",
+        "The files are being replaced, or that was interrupted. The same `tsllm` command finishes it.",
+    ]
+)

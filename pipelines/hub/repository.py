@@ -14,10 +14,9 @@ from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
 from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
 
-from tsllm.pipelines.folder import UNFINISHED_CARD
 from tsllm.pipelines.hub.patience import patiently
 from tsllm.pipelines.hub.release import File, Kind, Release
-from tsllm.schemas.card import CARD_NAME, after_seal
+from tsllm.schemas.card import CARD_NAME, UNFINISHED_CARD, after_seal
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.storage import is_local
 
