@@ -17,7 +17,6 @@ from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.runner import Job
 from tsllm.pipelines.stages import Stages
 from tsllm.pipelines.workspace import Workspace
-from tsllm.sources.synthetic.source import Synthetic
 
 MOST_ANCHORS = 1 << 23  # in a worker's memory, about 500 MB; with more, the data is read once for each such number
 
@@ -71,7 +70,7 @@ def _distinct(
     """The datasets, once however many parts read them; and for each of their chunks, its job and its readers."""
     named: dict[tuple[int, str], list[int]] = defaultdict(list)
     for number, (part, own) in enumerate(zip(parts, exclusions, strict=True)):
-        if not isinstance(part.source, Synthetic):  # each of its series is a draw of its own
+        if part.source_kind != "synthetic":  # each of its series is a draw of its own
             for chunk in own.chunks_with_series:
                 named[number, readings[number][chunk].chunk.dataset].append(chunk)
     if len(named) < 2:

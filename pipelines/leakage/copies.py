@@ -94,19 +94,15 @@ class Anchors:
             anchors = load(chunk)
             return anchors[anchors["key"] % turns == turn]
 
-        total, common = 0, []
-        for dataset in datasets:
-            own = np.concatenate([in_turn(chunk)["key"].copy() for chunk in dataset.chunks])
-            keys, counts = np.unique(own, return_counts=True)
-            common.append(keys[counts > _MOST_SHARERS])
-            total += int(counts[counts <= _MOST_SHARERS].sum())
+        surveys = [_common_keys(in_turn(chunk)["key"].copy() for chunk in dataset.chunks) for dataset in datasets]
+        total = sum(others for _, others in surveys)
         self._steps, self._series = np.empty(total, np.int32), np.empty(total, _EXTENT)
         edges = [0]
 
         def blocks() -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int8]]]:
-            for dataset, unwanted in zip(datasets, common, strict=True):
+            for dataset, (common, _) in zip(datasets, surveys, strict=True):
                 for anchors in map(in_turn, dataset.chunks):
-                    kept = anchors[~np.isin(anchors["key"], unwanted)]
+                    kept = anchors[~np.isin(anchors["key"], common)]
                     edges.append(edges[-1] + len(kept))
                     rows = slice(*edges[-2:])
                     self._steps[rows], self._series[rows] = kept["step"], kept["series"]
@@ -139,6 +135,12 @@ class Anchors:
         own, other = (np.full(len(rows), chunk), series[asked]), (chunks, self._series[rows])
         shifts = steps[asked] - self._steps[rows]
         return np.concatenate([_leaks(*own, *other, shifts), _leaks(*other, *own, -shifts)])
+
+
+def _common_keys(chunks: Iterable[NDArray[np.uint32]]) -> tuple[NDArray[np.uint32], int]:
+    """Those that too many of a dataset's anchors have, and the number of its other anchors."""
+    keys, counts = np.unique(np.concatenate(list(chunks)), return_counts=True)
+    return keys[counts > _MOST_SHARERS], int(counts[counts <= _MOST_SHARERS].sum())
 
 
 def _only_once(keys: NDArray[np.uint32], owners: NDArray[np.int32]) -> NDArray[np.bool_]:
