@@ -18,7 +18,7 @@ from tsllm.pipelines.runner import Job
 from tsllm.pipelines.stages import Stages
 from tsllm.pipelines.workspace import Workspace
 
-MOST_ANCHORS = 1 << 23  # in a worker's memory, about 500 MB; with more, the data is read once for each such number
+MOST_ANCHORS = 1 << 23  # in a worker's memory, about 550 MB; with more, the data is read once for each such number
 
 
 class Turn(NamedTuple):

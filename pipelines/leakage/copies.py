@@ -6,7 +6,7 @@ the two copies up, and their cuts then say which steps leak, however few those a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,9 @@ _MOST_SHARERS = 16  # a motif in more series of one dataset, such as a calendar 
 _EXTENT = np.dtype(
     [(name, "<i4") for name in ("record", "channel", "first", "cut", "stop")] + [("case", "?"), ("target", "?")]
 )
+_SPOT = np.dtype([("step", "<i4"), ("level", "<f4"), ("series", _EXTENT)])  # of a motif
 # Where a series has no motif, the key and the shape hold the hash of the `whole` of it.
-ANCHOR = np.dtype([("key", "<u4"), ("shape", "i1", MOTIF), ("whole", "?"), ("step", "<i4"), ("series", _EXTENT)])
+ANCHOR = np.dtype([("key", "<u4"), ("shape", "i1", MOTIF), ("whole", "?"), ("spot", _SPOT)])
 _LOSER, _WINNER = ("chunk", "record", "case", "start", "stop"), ("their_chunk", "their_record", "their_channel")
 LEAK = np.dtype([(name, "<i4") for name in (*_LOSER, *_WINNER)])
 
@@ -51,6 +52,13 @@ def _measured(members: Iterable[Member]) -> Iterator[tuple[tuple[int, ...], Floa
             )
 
 
+def _spots(changes: Changes, starts: Indexes, series: Rows, offsets: Sequence[int]) -> Rows:
+    spots, owners = np.empty(len(starts), _SPOT), changes.owners[starts]
+    spots["step"] = changes.steps(starts) + np.take(offsets, owners)
+    spots["level"], spots["series"] = changes.levels(starts), series[owners]
+    return spots
+
+
 def anchors_of(members: Iterable[Member]) -> Rows:
     found = [np.empty(0, ANCHOR)]
     for extents, offsets, batch in in_batches(_measured(members)):
@@ -59,9 +67,9 @@ def anchors_of(members: Iterable[Member]) -> Rows:
         counts = np.bincount(changes.owners[landmarks], minlength=len(batch))
         spread = np.cumsum(counts) - counts + (counts - 1) * np.arange(_ANCHORS)[:, None] // (_ANCHORS - 1)
         starts = landmarks[np.unique(spread[:, counts > 0])]
-        anchors, owners = np.zeros(len(starts), ANCHOR), changes.owners[starts]
+        anchors = np.zeros(len(starts), ANCHOR)
         anchors["key"], anchors["shape"] = changes.keys()[starts], changes.shapes(starts)
-        anchors["step"], anchors["series"] = changes.steps(starts) + np.take(offsets, owners), series[owners]
+        anchors["spot"] = _spots(changes, starts, series, offsets)
         plain = [own for own in np.flatnonzero(counts == 0).tolist() if not offsets[own]]
         found += [anchors, _whole_anchors(series[plain], [batch[own] for own in plain])]
     return np.concatenate(found)
@@ -74,8 +82,8 @@ def _whole_anchors(series: Rows, batch: Sequence[Floats]) -> Rows:
     hashes = np.array([key for key in keys if key is not None], "<i8")
     anchors = np.zeros(len(hashes), ANCHOR)
     anchors["key"], anchors["shape"][:, :8] = hashes & 0xFFFFFFFF, hashes.view(np.int8).reshape(-1, 8)
-    anchors["series"] = series[np.array([key is not None for key in keys], np.bool_)]
-    anchors["step"], anchors["whole"] = anchors["series"]["first"], True
+    series = series[np.array([key is not None for key in keys], np.bool_)]
+    anchors["spot"]["step"], anchors["spot"]["series"], anchors["whole"] = series["first"], series, True
     return anchors
 
 
@@ -87,7 +95,7 @@ class Dataset(NamedTuple):
 
 
 class Anchors:
-    """Those of all datasets whose key leaves the remainder `turn` when divided by `turns`. About 60 bytes for each."""
+    """Those of all datasets whose key leaves the remainder `turn` when divided by `turns`. About 65 bytes for each."""
 
     def __init__(self, datasets: Sequence[Dataset], load: Callable[[str], Rows], turn: int, turns: int) -> None:
         def in_turn(chunk: str) -> Rows:
@@ -96,7 +104,7 @@ class Anchors:
 
         surveys = [_common_keys(in_turn(chunk)["key"].copy() for chunk in dataset.chunks) for dataset in datasets]
         total = sum(others for _, others in surveys)
-        self._steps, self._series = np.empty(total, np.int32), np.empty(total, _EXTENT)
+        self._spots = np.empty(total, _SPOT)
         edges = [0]
 
         def blocks() -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int8]]]:
@@ -104,8 +112,7 @@ class Anchors:
                 for anchors in map(in_turn, dataset.chunks):
                     kept = anchors[~np.isin(anchors["key"], common)]
                     edges.append(edges[-1] + len(kept))
-                    rows = slice(*edges[-2:])
-                    self._steps[rows], self._series[rows] = kept["step"], kept["series"]
+                    self._spots[edges[-2] : edges[-1]] = kept["spot"]
                     yield kept["key"], kept["shape"]
 
         self._motifs = Motifs(total, blocks())
@@ -115,26 +122,27 @@ class Anchors:
     def leaks(self, chunk: int, members: Iterable[Member], anchors: Rows) -> Rows:
         """Into this chunk and out of it. Chunks are numbered through all datasets, and `anchors` are this one's."""
         wholes = anchors[anchors["whole"]]
-        found = [self._line_up(chunk, wholes["key"], wholes["shape"], wholes["step"], wholes["series"])]
+        found = [self._line_up(chunk, wholes["key"], wholes["shape"], wholes["spot"], wholes["whole"])]
         for extents, offsets, batch in in_batches(_measured(members)):
             changes = Changes(batch)
             starts, keys = self._motifs.suspects(changes)
-            once = _only_once(keys, changes.owners[starts])
-            starts, keys, owners = starts[once], keys[once], changes.owners[starts[once]]
-            steps = changes.steps(starts) + np.take(offsets, owners)
-            found.append(self._line_up(chunk, keys, changes.shapes(starts), steps, np.array(extents, _EXTENT)[owners]))
+            # A motif that a series repeats does not say where a copy lies, unless its level tells the repeats apart.
+            owners = changes.owners[starts]
+            once, told = _only_once(keys, owners), _only_once(keys, owners, changes.levels(starts))
+            spots = _spots(changes, starts[told], np.array(extents, _EXTENT), offsets)
+            found.append(self._line_up(chunk, keys[told], changes.shapes(starts[told]), spots, once[told]))
         return np.unique(np.concatenate(found))
 
     def _line_up(
-        self, chunk: int, keys: NDArray[np.uint32], shapes: NDArray[np.int8], steps: Indexes, series: Rows
+        self, chunk: int, keys: NDArray[np.uint32], shapes: NDArray[np.int8], spots: Rows, once: NDArray[np.bool_]
     ) -> Rows:
         asked, rows = self._motifs.match(keys, shapes, every=True)
         chunks = self._row_ends.searchsorted(rows, side="right")
-        foreign = self._origins[chunks] != self._origins[chunk]
-        asked, rows, chunks = asked[foreign], rows[foreign], chunks[foreign]
-        own, other = (np.full(len(rows), chunk), series[asked]), (chunks, self._series[rows])
-        shifts = steps[asked] - self._steps[rows]
-        return np.concatenate([_leaks(*own, *other, shifts), _leaks(*other, *own, -shifts)])
+        placed = once[asked] | (spots["level"][asked] == self._spots["level"][rows])
+        wanted = placed & (self._origins[chunks] != self._origins[chunk])
+        own = np.full(np.count_nonzero(wanted), chunk), spots[asked[wanted]]
+        other = chunks[wanted], self._spots[rows[wanted]]
+        return np.concatenate([_leaks(*own, *other), _leaks(*other, *own)])
 
 
 def _common_keys(chunks: Iterable[NDArray[np.uint32]]) -> tuple[NDArray[np.uint32], int]:
@@ -143,15 +151,19 @@ def _common_keys(chunks: Iterable[NDArray[np.uint32]]) -> tuple[NDArray[np.uint3
     return keys[counts > _MOST_SHARERS], int(counts[counts <= _MOST_SHARERS].sum())
 
 
-def _only_once(keys: NDArray[np.uint32], owners: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """A motif that a series repeats does not say where in it a copy lies. Equal keys stand together."""
-    differs = np.ones(len(keys) + 1, np.bool_)
-    differs[1:-1] = (keys[1:] != keys[:-1]) | (owners[1:] != owners[:-1])
-    return differs[1:] & differs[:-1]
+def _only_once(*columns: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether no other row is equal in all columns."""
+    order = np.lexsort(columns)
+    differs = np.ones(len(order) + 1, np.bool_)
+    differs[1:-1] = np.any([column[order[1:]] != column[order[:-1]] for column in columns], axis=0)
+    alone = np.empty(len(order), np.bool_)
+    alone[order] = differs[1:] & differs[:-1]
+    return alone
 
 
-def _leaks(chunks: Indexes, series: Rows, their_chunks: Indexes, theirs: Rows, shifts: Indexes) -> Rows:
-    """The steps that `series` train on and `theirs` are scored on. Their step 0 is our step `shifts`."""
+def _leaks(chunks: Indexes, spots: Rows, their_chunks: Indexes, their_spots: Rows) -> Rows:
+    """For each pair of spots with the same motif, the steps that the first series trains on and the second scores."""
+    series, theirs, shifts = spots["series"], their_spots["series"], spots["step"] - their_spots["step"]
     leaks = np.empty(len(series), LEAK)
     leaks["chunk"], leaks["record"], leaks["case"] = chunks, series["record"], series["case"]
     leaks["start"] = np.maximum(theirs["cut"] + shifts, series["first"])

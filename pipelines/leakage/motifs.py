@@ -41,6 +41,7 @@ class Changes:
         differences = np.diff(values)
         changed = np.flatnonzero((differences != 0) & (owners[1:] == owners[:-1]))
         self.sizes, self.owners, self._steps = differences[changed], owners[changed], steps[changed + 1]
+        self._values, self._changed = values, changed
 
         # A symbol says whether the direction turned, the ratio of the sizes in half octaves, and the steps between.
         ratios = np.floor(2 * np.diff(np.log2(np.abs(self.sizes))) + _EDGE).astype(np.int32)
@@ -65,6 +66,11 @@ class Changes:
     def steps(self, starts: Indexes) -> Indexes:
         """Where in its own series each change lies."""
         return np.asarray(self._steps[starts] - (np.cumsum(self._lengths) - self._lengths)[self.owners[starts]])
+
+    def levels(self, starts: Indexes) -> NDArray[np.float32]:
+        """The value before each change, halved, in the precision that all archives have."""
+        with np.errstate(over="ignore"):
+            return np.asarray(self._values[self._changed[starts]], np.float32)
 
     def landmarks(self) -> Indexes:
         """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""

@@ -163,6 +163,12 @@ def test_identical_copies_of_a_series_that_repeats_itself_lose_nothing(build, co
     assert dropped(build(copy("one", repeating), copy("two", repeating))) == {}
 
 
+def test_a_cycle_on_a_trend_is_lined_up_by_its_values_although_its_changes_repeat(build, copy):
+    rising = np.tile(WALK[:10], 100) + np.arange(1000) / 8
+    corpus = build(copy("whole", rising), copy("crop", rising[100:600]))
+    assert (steps(corpus, "whole"), steps(corpus, "crop")) == (spans((0, 500), (600, 800)), spans((0, 400)))
+
+
 def test_two_datasets_of_one_source_are_compared_too(build, tmp_path):
     write_tsf(tmp_path / "in/long.tsf", {"x": WALK})
     write_tsf(tmp_path / "in/short.tsf", {"x": WALK[:900]})
