@@ -45,7 +45,8 @@ class RunFolder:
             return
         lock = FileLock(self._shelf / f".{_LOCK_NAME}", timeout=0)
         with file_errors(f"write to {self.path}"):
-            if not (self._shelf / _LOCK_NAME).exists() and any(self.path.glob("[!.]*")):
+            held, marked = set(self.path.glob("[!.]*")), (self._shelf / _LOCK_NAME).exists()
+            if held and not (marked and (self.latest() or held <= {self._shelf})):
                 raise UserError(
                     f"{self.path} is not empty, and holds no run to resume. Choose a new folder for --out; "
                     "to go on from a model, name it with --from."

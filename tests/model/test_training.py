@@ -240,3 +240,19 @@ def test_the_rate_warms_up_and_follows_a_cosine():
     stage = load_preset(PRESET, {"stages.align": {"learning_rate": 1, "warmup": 0.1}}).stages.align
     rates = [learner.learning_rate(stage, at, at + 0.01) for at in (0, 0.04, 0.1, 0.55, 1)]
     assert rates == pytest.approx([0.1, 0.5, 1, 0.51, 0.02])
+
+
+def test_a_model_whose_checkpoint_was_deleted_is_not_trained_over(small_corpus, trained, tmp_path):
+    out = shutil.copytree(trained, tmp_path / "run")
+    shutil.rmtree(next(out.glob("checkpoints/0*")))
+    with pytest.raises(UserError, match="holds no run to resume"):
+        run(small_corpus, out, stages=["codec"])
+    assert not changed(saved_weights(trained), saved_weights(out))
+
+
+def test_a_failed_start_gives_no_right_to_files_that_come_later(small_corpus, tmp_path):
+    with pytest.raises(UserError, match="codec is not trained"):
+        run(small_corpus, tmp_path, stages=["align"])
+    (tmp_path / "config.json").write_text("mine")
+    with pytest.raises(UserError, match="not empty"):
+        run(small_corpus, tmp_path, stages=["codec"])
