@@ -131,11 +131,11 @@ def save_model(folder: PathLike, model: Model) -> None:
     if not is_local(location := locate(folder)):
         raise UserError(f"{folder}: a model is saved to a local folder. Copy it from there.")
     path = Path(location.path)
-    if (path / CONFIG_NAME).exists():
+    if held := [name for name in MODEL_FILES if (path / name).exists()]:
         try:
             read_config(path, str(folder))
         except UserError as error:
-            raise UserError(f"{folder} holds another program's {CONFIG_NAME}. Save to a new folder.") from error
+            raise UserError(f"{folder} holds another program's {held[0]}. Save to a new folder.") from error
     write_model(path, model, weights_of(model))
 
 

@@ -65,3 +65,14 @@ def test_another_programs_model_is_neither_loaded_nor_overwritten(tmp_path):
     with pytest.raises(UserError, match="Save to a new folder"):
         random_model().save_pretrained(tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["config.json"]
+
+
+@pytest.mark.parametrize("name", MODEL_FILES)
+def test_saving_replaces_no_file_but_a_tsllm_models(tmp_path, name):
+    model = random_model()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UserError, match=f"{name}.*Save to a new folder"):
+        model.save_pretrained(tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+    for _ in range(2):
+        model.save_pretrained(tmp_path / "own")
