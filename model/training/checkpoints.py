@@ -13,7 +13,7 @@ from torch import Tensor
 
 from tsllm.model.files import Model, replacing, weights_of, write_model, write_tensors
 from tsllm.model.training.ranks import Ranks
-from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES
+from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES, History, TrainedStage
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
 
@@ -73,6 +73,13 @@ class RunFolder:
         except ValidationError as error:
             raise UserError(f"{path} is damaged. Train into a new folder, with --from {self.path}.") from error
 
+    def learnt(self) -> list[TrainedStage]:
+        """The run's own stages that have taken a step."""
+        if (checkpoint := self.latest()) is None:
+            return []
+        own = History.read(locate(checkpoint)).stages[self.state(checkpoint).inherited :]
+        return [stage for stage in own if stage.steps]
+
     def save(self, model: Model, state: RunState, moments: Mapping[str, Tensor]) -> None:
         """Every rank calls this. The earlier checkpoint goes only when the new one is whole."""
         weights, moments = self._ranks.gather(weights_of(model)), self._ranks.gather(moments)
@@ -101,7 +108,7 @@ class RunFolder:
         """Shows the latest model at the top, once it has learnt something, and removes older checkpoints."""
         *older, latest = sorted(self._shelf.glob("[0-9]" * 6))
         shown = self.path / HISTORY_NAME
-        if int(latest.name) and (older or not shown.exists()):
+        if self.learnt() and (older or not shown.exists()):
             for name in MODEL_FILES:
                 with replacing(self.path / name) as scratch:
                     try:

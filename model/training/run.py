@@ -60,7 +60,7 @@ def train(
     with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
         folder = RunFolder(out, ranks)
         with folder.claim():
-            if ranks.leads and folder.latest():
+            if ranks.leads and folder.learnt():
                 folder.tidy()
             elif ranks.leads:
                 _require_codec(settings, wanted, [], start_from)
@@ -87,10 +87,9 @@ def train(
                     StageRun(name, settings, location, checkpoint, folder, ranks).run(progress)
                 except torch.OutOfMemoryError as error:
                     raise UserError(f"{name} ran out of GPU memory. {_LESS_MEMORY}") from error
-            state, history = _read(folder)
-    if not any(stage.steps for stage in history.stages[state.inherited :]):
+    if not folder.learnt():
         raise UserError(f"{corpus} has no example for {', '.join(wanted)}. Choose another stage with --stage.")
-    return history
+    return _read(folder)[1]
 
 
 def _read(folder: RunFolder) -> tuple[RunState, History]:

@@ -1,6 +1,7 @@
 import shutil
 from itertools import product
 from os.path import getmtime
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -256,3 +257,16 @@ def test_a_failed_start_gives_no_right_to_files_that_come_later(small_corpus, tm
     (tmp_path / "config.json").write_text("mine")
     with pytest.raises(UserError, match="not empty"):
         run(small_corpus, tmp_path, stages=["codec"])
+
+
+def test_a_run_that_has_learnt_nothing_starts_afresh(build, small_corpus, trained, tmp_path, monkeypatch):
+    """Or it would keep a vocabulary from the first corpus, and refuse the settings that mend its failure."""
+    other, out = build(part("plain", {"kind": "synthetic"}, {"kind": "raw"}, examples=20)), tmp_path / "run"
+    with monkeypatch.context() as patch:
+        patch.setattr(learner.Learner, "update", Mock(side_effect=torch.OutOfMemoryError))
+        for changes in ({"model.adapter": "mlp"}, {}):
+            with pytest.raises(UserError, match="out of GPU memory"):
+                run(other, out, changes)
+    assert not (out / "model.safetensors").exists()
+    run(small_corpus, out, stages=["codec"])
+    assert (out / "tokenizer.json").read_text() == (trained / "tokenizer.json").read_text()
