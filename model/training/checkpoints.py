@@ -1,4 +1,4 @@
-"""A run's folder: the model at the top, and below it the one checkpoint from which training goes on."""
+"""A run's folder: the model at the top, those of earlier stages, and the one checkpoint to resume from."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from tsllm.model.files import Model, replacing, weights_of, write_model, write_tensors
 from tsllm.model.training.ranks import Ranks
-from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES, History, TrainedStage
+from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES, STAGES, History, TrainedStage
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
 
@@ -107,13 +107,19 @@ class RunFolder:
     def tidy(self) -> None:
         """Shows the latest model at the top, once it has learnt something, and removes older checkpoints."""
         *older, latest = sorted(self._shelf.glob("[0-9]" * 6))
-        shown = self.path / HISTORY_NAME
-        if self.learnt() and (older or not shown.exists()):
-            for name in MODEL_FILES:
-                with replacing(self.path / name) as scratch:
-                    try:
-                        os.link(latest / name, scratch)
-                    except OSError:
-                        shutil.copyfile(latest / name, scratch)
+        if (learnt := self.learnt()) and (older or not (self.path / HISTORY_NAME).exists()):
+            _link_model(latest, self.path)
+            # Or a later stage that goes wrong would take this one's work with it.
+            if learnt[-1].finished and learnt[-1].name != STAGES[-1]:
+                _link_model(latest, self.path / "stages" / learnt[-1].name)
         for folder in older:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _link_model(checkpoint: Path, folder: Path) -> None:
+    for name in MODEL_FILES:
+        with replacing(folder / name) as scratch:
+            try:
+                os.link(checkpoint / name, scratch)
+            except OSError:
+                shutil.copyfile(checkpoint / name, scratch)

@@ -270,3 +270,10 @@ def test_a_run_that_has_learnt_nothing_starts_afresh(build, small_corpus, traine
     assert not (out / "model.safetensors").exists()
     run(small_corpus, out, stages=["codec"])
     assert (out / "tokenizer.json").read_text() == (trained / "tokenizer.json").read_text()
+
+
+def test_a_stage_that_goes_wrong_can_be_redone_from_the_one_before(small_corpus, trained, tmp_path):
+    assert {folder.name for folder in (trained / "stages").iterdir()} == set(STAGES[:-1])
+    run(small_corpus, tmp_path, start_from=trained / "stages" / "pretrain")
+    assert not changed(saved_weights(trained), saved_weights(tmp_path))
+    assert not (tmp_path / "stages").exists()
