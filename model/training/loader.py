@@ -16,11 +16,12 @@ from tsllm.model.training.objectives import Objective, Work
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.stream import Pool, Stream, find_pools
 from tsllm.schemas.checkpoint import STAGES, StageName
-from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Manifest, Part
 
 _VALIDATION_LANES = 16
+_IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
 
 
 class Step(NamedTuple):
@@ -44,11 +45,9 @@ class Loader:
         self.manifest = Manifest.read(corpus)
         self.pools = self._pools("train")
         parts = self.manifest.parts
-        names = {"*"} | {n for p in parts for n in (p.name, p.task, *(t for shard in p.shards for t in shard.tasks))}
-        self.unmatched = [key for key in stage.mixture if key not in names]
         if not self.pools and find_pools(parts, "train", lambda part, task, counts: self._teaches(task, counts)):
             raise UserError(
-                f"stages.{name}: the mixture leaves no example. The corpus has: {listing(sorted(names), 30)}."
+                f"stages.{name}: the mixture leaves no example. The corpus has: {listing(_names(parts), 30)}."
             )
         offered = sum(objective.offered(pool.total) for pool in self.pools)
         self.budget = min(stage.tokens, max(1, round(stage.epochs * offered))) if stage.epochs else stage.tokens
@@ -145,3 +144,17 @@ class Loader:
             heapq.heapreplace(loads, (load + self._objective.size(example), row))
         own = [row for row in rows[self._rank :: self._ranks] if row or self._ranks > 1]
         return [self._objective.prepare(row, random, training) for row in own]
+
+
+def require_known_names(preset: Preset, name: StageName, manifest: Manifest) -> None:
+    """A misspelt name would train on a part that was meant to stay out."""
+    stage, known = preset.stages.get(name), _names(manifest.parts)
+    assert stage is not None
+    for key in stage.mixture:
+        if key not in (*known, *_IN_BUILT_IN_MIXTURES):
+            raise UserError(f"stages.{name}.mixture: the corpus has no part or task {key!r}. {suggest(key, known)}")
+
+
+def _names(parts: Sequence[Part]) -> list[str]:
+    tasks = (task for part in parts for shard in part.shards for task in (part.task, *shard.tasks))
+    return sorted({*(part.name for part in parts), *tasks})

@@ -15,6 +15,7 @@ from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.map4ts.pretrained import Map4ts, guides_of, settled
 from tsllm.model.pretrained import TsLLM
 from tsllm.model.training.checkpoints import RunFolder, RunState
+from tsllm.model.training.loader import require_known_names
 from tsllm.model.training.preset import Preset, load_preset
 from tsllm.model.training.ranks import join_ranks
 from tsllm.model.training.stage import StageRun
@@ -55,6 +56,8 @@ def train(
         if start_from and key.split(".")[0] in ("backbone", "model", "map4ts") and not key.startswith("model.lora"):
             raise UserError(f"{key} cannot be set with --from: the architecture is that of {start_from}.")
     wanted = _wanted(settings, stages or (["finetune"] if start_from else []))
+    for name in wanted:
+        require_known_names(settings, name, manifest)
     fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses", "map4ts"})
     fixed["--from"] = start_from and str(locate(start_from) if locate(start_from).exists() else start_from)
     with join_ranks() as ranks, torch.random.fork_rng(devices=[]):

@@ -125,8 +125,6 @@ class StageRun:
         shares = sorted(loader.shares().items(), key=lambda item: -item[1])
         parts = listing((f"{part} {share:.0%}" for part, share in shares), 12)
         line = f"{done.name}: {loader.budget:,} tokens from {parts}."
-        if loader.unmatched:
-            line += f" The mixture names what the corpus lacks: {listing(loader.unmatched)}."
         self._say(line + (f" Resuming at {done.tokens:,}." if done.steps else ""))
 
     def _sum(self, number: int) -> int:

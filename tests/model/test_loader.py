@@ -75,7 +75,7 @@ def test_a_bucket_gives_what_a_folder_does(corpus):
 
 
 def test_weights_by_part_task_and_conversation_multiply_how_often_examples_come(corpus):
-    mixture = {"ahead": 6, "foundations": 2, "to_text": 0, "*": 2, "absent": 3}
+    mixture = {"ahead": 6, "foundations": 2, "to_text": 0, "*": 2}
     mixed, once = (
         loader(corpus, mixture=mixture, conversations=0.5),
         Counter(e.task for e in examples(corpus, "*", "train")),
@@ -85,7 +85,6 @@ def test_weights_by_part_task_and_conversation_multiply_how_often_examples_come(
     assert (
         Counter(e.task for e in islice(Stream(locate(corpus), mixed.pools, [0]), sum(expected.values()))) == expected
     )
-    assert mixed.unmatched == ["absent"]
 
 
 def test_fine_tuning_leaves_out_tasks_without_responses(corpus):
@@ -105,7 +104,7 @@ def test_ranks_share_out_the_same_step(corpus):
 
 def test_a_mixture_or_limit_that_leaves_nothing_is_refused(corpus):
     with pytest.raises(UserError, match=r"leaves no example.*ahead"):
-        loader(corpus, mixture={"*": 0, "ahaed": 1})
+        loader(corpus, mixture={"*": 0})
     with pytest.raises(UserError, match="max_tokens = 1 "):
         next(loader(corpus, max_tokens=1).steps())
 

@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 from tsllm.model import TsLLM, network, text_prompt, train
 from tsllm.model.backbone import load_backbone, new_backbone
 from tsllm.model.training import learner
-from tsllm.model.training.loader import Loader
+from tsllm.model.training.loader import Loader, require_known_names
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
 from tsllm.model.training.ranks import Ranks
@@ -181,6 +181,7 @@ def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(b
     for preset, stage in product((one for one in map(load_preset, PRESETS) if not one.map4ts), STAGES):
         loader = Loader(locate(corpus), preset, stage, objective_of(stage, model, preset.losses))
         assert loader.shares() == {"ahead": 1}
+        require_known_names(preset, stage, loader.manifest)
 
 
 def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, tmp_path, caplog):
@@ -277,3 +278,9 @@ def test_a_stage_that_goes_wrong_can_be_redone_from_the_one_before(small_corpus,
     run(small_corpus, tmp_path, start_from=trained / "stages" / "pretrain")
     assert not changed(saved_weights(trained), saved_weights(tmp_path))
     assert not (tmp_path / "stages").exists()
+
+
+def test_a_misspelt_name_in_a_mixture_is_refused_before_the_first_stage(small_corpus, tmp_path):
+    with pytest.raises(UserError, match=r"stages\.finetune\.mixture.*'ahaed'.*Did you mean 'ahead'"):
+        run(small_corpus, tmp_path / "run", {"stages.finetune.mixture": {"ahaed": 0}})
+    assert not (tmp_path / "run").exists()
