@@ -284,3 +284,9 @@ def test_a_misspelt_name_in_a_mixture_is_refused_before_the_first_stage(small_co
     with pytest.raises(UserError, match=r"stages\.finetune\.mixture.*'ahaed'.*Did you mean 'ahead'"):
         run(small_corpus, tmp_path / "run", {"stages.finetune.mixture": {"ahaed": 0}})
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_no_built_in_preset_repeats_a_small_corpus_for_its_whole_budget(name):
+    stages = load_preset(name).stages
+    assert all(stage.epochs for stage in map(stages.get, STAGES) if stage)
