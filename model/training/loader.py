@@ -21,6 +21,7 @@ from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Manifest, Part
 
 _VALIDATION_LANES = 16
+_FEWEST_STEPS = 50
 _IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
 
 
@@ -51,6 +52,9 @@ class Loader:
             )
         offered = sum(objective.offered(pool.total) for pool in self.pools)
         self.budget = min(stage.tokens, max(1, round(stage.epochs * offered))) if stage.epochs else stage.tokens
+        # A small corpus gets smaller steps, or a few would use it up and teach nothing.
+        in_proportion = stage.batch_tokens * self.budget // stage.tokens
+        self._batch = min(stage.batch_tokens, max(in_proportion, -(-self.budget // _FEWEST_STEPS)))
 
     def _teaches(self, task: str, counts: Counts) -> bool:
         return self._objective.takes(task) and self._objective.offered(counts) > 0
@@ -86,11 +90,11 @@ class Loader:
         stream = Stream(self._corpus, self.pools, self._seed, taken)
         available = sum(pool.total.examples for pool in self.pools)
         for number in count(first):
-            examples, tokens, skipped = self._take(islice(stream, self._stage.batch_tokens + available))
+            examples, tokens, skipped = self._take(islice(stream, self._batch + available), self._batch)
             if not tokens:
                 raise UserError(f"no example has at most max_tokens = {self._stage.max_tokens} tokens. Raise it.")
             random = np.random.default_rng([*self._seed, number, self._rank])
-            works = self._pack(examples, self._stage.batch_tokens, random, training=True)
+            works = self._pack(examples, self._batch, random, training=True)
             yield Step(works, tokens, {example.dataset for example in examples}, skipped, stream.taken.copy())
 
     def validation(self) -> dict[str, list[Work]]:
@@ -119,10 +123,10 @@ class Loader:
             if tokens:
                 yield part, examples, tokens
 
-    def _take(self, stream: Iterator[Example], wanted: int | None = None) -> tuple[list[Example], int, int]:
-        """Examples up to a batch's tokens, their tokens, and how many were over `max_tokens`."""
+    def _take(self, stream: Iterator[Example], wanted: int) -> tuple[list[Example], int, int]:
+        """Examples up to `wanted` tokens, their tokens, and how many were over `max_tokens`."""
         examples, tokens, skipped = [], 0, 0
-        wanted, most = wanted or self._stage.batch_tokens, self._stage.max_tokens
+        most = self._stage.max_tokens
         for example in stream:
             if most and example.text_tokens + example.series_tokens > most:
                 skipped += 1

@@ -80,7 +80,8 @@ def test_a_run_killed_and_resumed_ends_as_an_unbroken_one(small_corpus, tmp_path
 
 @pytest.mark.parametrize("parallel", ["ddp", "fsdp"])
 def test_two_ranks_see_each_example_once_and_learn_what_one_does(small_corpus, tmp_path, parallel):
-    once = {"tokens": "1M", "epochs": 1, "batch_tokens": 2000, "learning_rate": 1e-3}
+    tokens = sum(example.text_tokens + example.series_tokens for example in examples(small_corpus, split="train"))
+    once = {"tokens": tokens, "batch_tokens": 2000, "learning_rate": 1e-3}
     preset = PRESET | {
         "backbone": BACKBONES["llama"] | {"vocab_size": 600},
         "model": PRESET["model"] | {"quantiles": False},  # so that nothing depends on a rank's own dice

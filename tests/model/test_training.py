@@ -290,3 +290,9 @@ def test_a_misspelt_name_in_a_mixture_is_refused_before_the_first_stage(small_co
 def test_no_built_in_preset_repeats_a_small_corpus_for_its_whole_budget(name):
     stages = load_preset(name).stages
     assert all(stage.epochs for stage in map(stages.get, STAGES) if stage)
+
+
+def test_a_small_corpus_is_fine_tuned_in_many_small_steps(small_corpus, trained, tmp_path):
+    """The batch is that of `small`, and holds this corpus several times."""
+    changes = {"stages.finetune": {"tokens": "200M", "epochs": 0.5, "batch_tokens": 32768}}
+    assert 30 <= run(small_corpus, tmp_path, changes, start_from=trained).stages[-1].steps <= 50
