@@ -54,6 +54,7 @@ class Preset(Options):
     losses: LossWeights = LossWeights()
     map4ts: Map4tsConfig | None = None  # makes it a MAP4TS model, in place of `model` and `losses`
     stages: Stages
+    validation_tokens: Count = 16384
 
     # These may change when a run is resumed.
     micro_tokens: Count = 8192
@@ -62,7 +63,6 @@ class Preset(Options):
     activation_checkpointing: bool = False
     save_minutes: float = Field(10, ge=0)
     validations: int = Field(4, ge=1)
-    validation_tokens: Count = 16384
 
     @model_validator(mode="after")
     def _one_architecture(self) -> Self:

@@ -58,7 +58,9 @@ def train(
     wanted = _wanted(settings, stages or (["finetune"] if start_from else []))
     for name in wanted:
         require_known_names(settings, name, manifest)
-    fixed = settings.model_dump(mode="json", include={"seed", "backbone", "model", "losses", "map4ts"})
+    fixed = settings.model_dump(
+        mode="json", include={"seed", "backbone", "model", "losses", "map4ts", "validation_tokens"}
+    )
     fixed["--from"] = start_from and str(locate(start_from) if locate(start_from).exists() else start_from)
     with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
         folder = RunFolder(out, ranks)

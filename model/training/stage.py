@@ -115,6 +115,8 @@ class StageRun:
 
     def _validate(self, monitor: Monitor) -> Losses:
         losses = {part: self._learner.evaluate(works) for part, works in self._validation.items()}
+        # A part whose examples are all too long has no terms, and its total of 0 would read as perfect.
+        losses = {part: terms for part, terms in losses.items() if set(terms) != {"loss"}}
         if not all(math.isfinite(terms["loss"]) for terms in losses.values()):
             raise UserError(f"{self._done.name} diverged: its validation loss is not finite. Lower learning_rate.")
         monitor.validated(losses)

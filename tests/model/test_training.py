@@ -195,6 +195,7 @@ def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, t
     ("changes", "message"),
     [
         ({"seed": 1}, "started with seed = 0, not 1"),
+        ({"validation_tokens": 5}, "started with validation_tokens = 300, not 5"),
         ({"stages.align.learning_rate": 0.5}, "trained with stages.align.learning_rate = 0.003, not 0.5"),
         ({"stages.align.tokns": 5}, "Did you mean 'tokens'"),
         ({"backbone.hiden_size": 5}, "Did you mean 'hidden_size'"),
@@ -296,3 +297,13 @@ def test_a_small_corpus_is_fine_tuned_in_many_small_steps(small_corpus, trained,
     """The batch is that of `small`, and holds this corpus several times."""
     changes = {"stages.finetune": {"tokens": "200M", "epochs": 0.5, "batch_tokens": 32768}}
     assert 30 <= run(small_corpus, tmp_path, changes, start_from=trained).stages[-1].steps <= 50
+
+
+def test_a_part_that_the_model_cannot_hold_has_no_validation_loss(build, tmp_path):
+    parts = [
+        part(name, {"kind": "synthetic", "length": length}, {"kind": "raw", "channels": 1}, examples=40)
+        for name, length in {"short": 32, "long": 1024}.items()
+    ]
+    changes = {"backbone.max_position_embeddings": 200, "model.codec.patch": 4, "stages.pretrain.tokens": 300}
+    history = run(build(*parts), tmp_path / "run", changes, stages=["codec", "pretrain"])
+    assert [set(stage.validation) for stage in history.stages] == [{"short", "long"}, {"short"}]
