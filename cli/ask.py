@@ -19,14 +19,16 @@ def ask(
 ) -> None:
     """Ask a question about a table's series. A table of several items gets an answer for each."""
     from tsllm import sources
-    from tsllm.model import question_prompt
+    from tsllm.model import option_labels, question_prompt
     from tsllm.model.forecasters.checkpoint import load_finetuned
     from tsllm.model.forecasts import item_of
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))
     prompts = [question_prompt(record, question, choice or (), last=last) for record in records]
     if choice:
-        answers = load_finetuned(model).choose(prompts, [choice] * len(prompts))
+        labels = option_labels(choice)
+        chosen = load_finetuned(model).choose(prompts, [labels] * len(prompts))
+        answers = [choice[labels.index(label)] for label in chosen]
     else:
         replies = load_finetuned(model).generate(prompts, max_tokens=max_tokens, temperature=temperature)
         answers = [str(reply) for reply in replies]

@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from tsllm.model.forecasting import forecast
     from tsllm.model.map4ts.pretrained import Map4ts
     from tsllm.model.pretrained import TsLLM
-    from tsllm.model.prompts import classification_prompt, forecast_prompt, question_prompt, text_prompt, with_shots
+    from tsllm.model.prompts import (
+        classification_prompt,
+        forecast_prompt,
+        option_labels,
+        question_prompt,
+        text_prompt,
+        with_shots,
+    )
     from tsllm.model.training.run import train
     from tsllm.model.writers import Generated, Reply
 
@@ -25,6 +32,7 @@ __all__ = [
     "classification_prompt",
     "forecast",
     "forecast_prompt",
+    "option_labels",
     "question_prompt",
     "text_prompt",
     "train",
@@ -39,7 +47,8 @@ _LAZY = {
     "train": "training.run",
     **dict.fromkeys(("Generated", "Reply"), "writers"),
     **dict.fromkeys(
-        ("classification_prompt", "forecast_prompt", "question_prompt", "text_prompt", "with_shots"), "prompts"
+        ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt", "with_shots"),
+        "prompts",
     ),
 }
 

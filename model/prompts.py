@@ -1,6 +1,6 @@
 """Prompts for inference, from the templates and fields that the corpus was built with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from string import ascii_uppercase
@@ -30,11 +30,19 @@ def question_prompt(
     start = max(record.length - last, 0) if last else 0
     series = [record.window(channel, start) for channel in record.channels]
     if options:
-        letters = chain(ascii_uppercase, map(str, count(len(ascii_uppercase) + 1)))
-        listed = [{"letter": letter, "text": text} for letter, text in zip(letters, options, strict=False)]
+        listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
         fields = {"question": question, "options": listed, "explain": False}
         question = str(builtin_wordings("grounded/choice")[0].render(fields, 0)[0])
     return _prompt("qa", wording, question_fields(record, series, question), series)
+
+
+def option_labels(options: Sequence[str]) -> list[str]:
+    """For `choose`: the options of a `question_prompt`, each as a corpus answers with it."""
+    return [f"{text} ({letter})" for letter, text in _lettered(options)]
+
+
+def _lettered(options: Sequence[str]) -> Iterator[tuple[str, str]]:
+    return zip(chain(ascii_uppercase, map(str, count(len(ascii_uppercase) + 1))), options, strict=False)
 
 
 def classification_prompt(

@@ -5,9 +5,11 @@ import sys
 from datetime import date, timedelta
 
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from tsllm.cli.main import app
+from tsllm.model import TsLLM
 from tsllm.schemas.errors import UserError
 
 
@@ -78,3 +80,12 @@ def test_training_imports_no_beam_polars_or_datasets(small_corpus, tmp_path):
     arguments = ["train", "tiny", "--corpus", small_corpus, "--out", tmp_path, *budgets]
     subprocess.run([sys.executable, "-c", program, *arguments], check=True)
     assert (tmp_path / "model.safetensors").exists()
+
+
+def test_ask_tells_apart_choices_of_which_one_begins_the_other(trained, sales, monkeypatch):
+    """A corpus answers `1 (A)`, so after the 1 a model expects a bracket, and least of all the end."""
+    vocabulary = TsLLM.from_pretrained(trained).vocabulary
+    logits = torch.zeros(vocabulary.tokenizer.get_vocab_size() + 1)
+    logits[vocabulary.encode([" ("])[" ("][0]], logits[vocabulary.end] = 5, -5
+    monkeypatch.setattr(TsLLM, "logits", lambda self, hidden: logits.expand(len(hidden), -1))
+    assert tsllm("ask", trained, sales, "Period?", "--choice", 12, "--choice", 1).stdout.startswith("=north: 1\n")
