@@ -29,6 +29,8 @@ def question_prompt(
     """`wording` is the name of a built-in one (the first by default), or your own. `last` shows only so many steps."""
     start = max(record.length - last, 0) if last else 0
     series = [record.window(channel, start) for channel in record.channels]
+    if all(np.isnan(one.values).all() for one in series):
+        raise UserError(f"{record.id} has no value in its last {record.length - start:,} steps to ask about.")
     if options:
         listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
         fields = {"question": question, "options": listed, "explain": False}

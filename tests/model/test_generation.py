@@ -139,3 +139,10 @@ def test_a_question_can_show_only_the_latest_steps():
     (latest,) = question_prompt(record, "Rising?", last=30).series
     assert (latest.offset, latest.values.tolist()) == (70, list(range(70, 100)))
     assert len(question_prompt(record, "Rising?", last=500).series[0].values) == 100
+
+
+def test_a_question_about_steps_without_a_value_is_refused():
+    record = Record("a", "d", [Channel("units", np.r_[wave(50), np.full(9, np.nan)])])
+    assert question_prompt(record, "Rising?", last=10).series
+    with pytest.raises(UserError, match="no value in its last 9 steps"):
+        question_prompt(record, "Rising?", last=9)
