@@ -8,15 +8,20 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
 from tsllm.model.config import MEDIAN
 from tsllm.model.layout import Batch, Layout
 from tsllm.model.network import Network
 from tsllm.model.patches import LARGEST_Z, RECENT_PATCHES, encode_scale
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 
 Singles = NDArray[np.float32]
+_PROMPT_TOKENS_AT_ONCE = 1 << 14  # a padded batch's mask grows with the square of its length
+# Not cuDNN's, which plans anew for every shape, and so at every token.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Prediction(NamedTuple):
@@ -52,12 +57,17 @@ class Writer(ABC):
 @torch.no_grad()
 def decode(network: Network, writers: Sequence[Writer], batch_size: int, cache: bool = True) -> None:
     """Run every writer to its end. Prompts of like length share a batch."""
+    if batch_size < 1:
+        raise UserError("batch_size is at least 1.")
     was_training = network.training
     network.eval()
     ordered = sorted(writers, key=lambda writer: -len(writer.prompt.tokens))
     try:
-        for first in range(0, len(ordered), batch_size):
-            _decode_batch(network, ordered[first : first + batch_size], cache)
+        with sdpa_kernel(_KERNELS):
+            while ordered:
+                rows = min(batch_size, max(_PROMPT_TOKENS_AT_ONCE // len(ordered[0].prompt.tokens), 1))
+                _decode_batch(network, ordered[:rows], cache)
+                del ordered[:rows]
     finally:
         network.train(was_training)
 

@@ -146,3 +146,16 @@ def test_a_question_about_steps_without_a_value_is_refused():
     assert question_prompt(record, "Rising?", last=10).series
     with pytest.raises(UserError, match="no value in its last 9 steps"):
         question_prompt(record, "Rising?", last=9)
+
+
+def test_long_prompts_come_in_smaller_batches_and_off_cudnn():
+    """Sixteen prompts of 8,192 tokens would need a mask of 4 GB. cuDNN would plan anew at every token."""
+    model, seen = random_model(), []
+    model.backbone.config.max_position_embeddings = 8192
+
+    def note(module, arguments, options):
+        seen.append((len(options["inputs_embeds"]), torch.backends.cuda.cudnn_sdp_enabled()))
+
+    model.backbone.base_model.register_forward_pre_hook(note, with_kwargs=True)
+    model.generate([text_prompt("1" * 2100)] * 8 + [text_prompt("1")] * 22, max_tokens=1)
+    assert seen == [(7, False), (7, False), (16, False)]
