@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import CONFIG_MAPPING, AttentionInterface, AutoModelForCausalLM, AutoTokenizer
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.integrations.sdpa_attention import repeat_kv, sdpa_attention_forward
 from transformers.masking_utils import AttentionMaskInterface, sdpa_mask
 from transformers.utils.hub import cached_file
 
@@ -135,7 +135,7 @@ def _attention(
     """Causal attention in each block of examples of like length. With no mask, a GPU runs its flash kernel."""
     batch: Batch | None = options.pop("packed", None)
     if batch is None:
-        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)[0], None
+        return _attend(module, query, key, value, attention_mask, **options), None
     dtype = torch.float32 if query.is_cpu else value.dtype  # a CPU's backward pass is three times slower in bfloat16
     sizes = [examples * length for examples, length in batch.blocks]
     spread = [
@@ -147,10 +147,21 @@ def _attention(
         mask = None
         if window and shape[1] > window:
             mask = query.new_ones(1, 1, shape[1], shape[1], dtype=torch.bool).tril().triu(1 - window)
-        heads = (x.unflatten(0, shape).transpose(1, 2) for x in block)  # (examples, heads, length, head size)
+        queries, keys, values = (x.unflatten(0, shape).transpose(1, 2) for x in block)
         with torch.autocast("cpu", enabled=False):
-            outputs.append(sdpa_attention_forward(module, *heads, mask, **options)[0].flatten(0, 1))
+            outputs.append(_attend(module, queries, keys, values, mask, **options).flatten(0, 1))
     return torch.cat(outputs).to(value.dtype).index_select(0, batch.gather_back)[None], None
+
+
+def _attend(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
+) -> Tensor:
+    """From (examples, heads, length, head size)."""
+    if mask is None and not query.is_cpu and value.dtype == torch.float32:
+        # In float32, grouped heads would send a GPU to the kernel that keeps every score.
+        key, value = (repeat_kv(x, query.shape[1] // x.shape[1]) for x in (key, value))
+    output: Tensor = sdpa_attention_forward(module, query, key, value, mask, **options)[0]
+    return output
 
 
 AttentionInterface.register(_PACKED, _attention)

@@ -1,6 +1,9 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 from tsllm.model import network
 from tsllm.model.backbone import new_backbone, settings_of
@@ -93,3 +96,18 @@ def test_the_adapter_starts_from_word_embeddings():
     model = random_model()
     words, adapter = model.backbone.get_input_embeddings().weight, model.series_input.shape
     assert all((words == row).all(dim=1).any() for row in [*adapter.keys, *adapter.values])
+
+
+def test_a_step_off_the_cpu_reads_nothing_back_and_suits_the_lean_kernel(monkeypatch):
+    """The meta device has no values. In float32, CUDA has only its quadratic kernel for grouped key heads."""
+    model, attend, heads = random_model().to("meta"), functional.scaled_dot_product_attention, set()
+
+    def noting(query, key, value, **options):
+        heads.add((query.shape[1], key.shape[1], value.shape[1]))
+        return attend(query, key, value, **options)
+
+    monkeypatch.setattr(functional, "scaled_dot_product_attention", noting)
+    monkeypatch.setattr(model, "autocast", nullcontext)
+    sum(model(batch_of(model, mixed_examples()).to(model.device)).values()).backward()
+    assert all(weight.grad.is_meta for weight in model.parameters())
+    assert heads == {(4, 4, 4)}
