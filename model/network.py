@@ -41,7 +41,8 @@ class Network(nn.Module):
         return context_of(self.backbone)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+        # A pass uses each weight once. The cache would hold a copy of them all, also of those that FSDP has freed.
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False)
 
     def embed(self, batch: Batch) -> Tensor:
         words: Tensor = self.backbone.get_input_embeddings()(batch.tokens)

@@ -3,7 +3,9 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from tsllm.model import network
 from tsllm.model.backbone import new_backbone, settings_of
@@ -111,3 +113,23 @@ def test_a_step_off_the_cpu_reads_nothing_back_and_suits_the_lean_kernel(monkeyp
     sum(model(batch_of(model, mixed_examples()).to(model.device)).values()).backward()
     assert all(weight.grad.is_meta for weight in model.parameters())
     assert heads == {(4, 4, 4)}
+
+
+def test_autocast_keeps_no_copy_of_a_checkpointed_layers_weights():
+    """Under FSDP, such copies would put the whole backbone on every GPU."""
+    model, copies, alive = random_model().train(), [], []
+    model.bf16 = True
+    model.backbone.activation_checkpointing_enable()
+    weights = {weight.data_ptr() for weight in model.backbone.parameters()}
+
+    class Casts(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **options or {})
+            if function is torch.ops.aten._to_copy.default and arguments[0].data_ptr() in weights:
+                copies.append(StorageWeakRef(result.untyped_storage()))
+            return result
+
+    model.backbone.model.norm.register_forward_hook(lambda *_: alive.extend(not one.expired() for one in copies))
+    with Casts():
+        model.hidden(batch_of(model, mixed_examples()))
+    assert alive and not any(alive)
