@@ -80,8 +80,7 @@ def join_ranks() -> Iterator[Ranks]:
     if ours:
         on_gpu = device.type == "cuda"
         dist.init_process_group("nccl" if on_gpu else "gloo", timeout=_PATIENCE, device_id=device if on_gpu else None)
-    try:
-        yield Ranks(dist.get_rank(), dist.get_world_size(), device) if dist.is_initialized() else Ranks(0, 1, device)
-    finally:
-        if ours:
-            dist.destroy_process_group()
+    yield Ranks(dist.get_rank(), dist.get_world_size(), device) if dist.is_initialized() else Ranks(0, 1, device)
+    # Not after an error: NCCL's shutdown can wait for the other ranks, which are waiting for this one.
+    if ours:
+        dist.destroy_process_group()

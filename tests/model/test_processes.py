@@ -153,3 +153,10 @@ def test_map4ts_on_two_ranks_takes_the_steps_of_one(build, tmp_path):
     (two,) = Map4ts.from_pretrained(tmp_path / "two").history.stages
     assert two.validation["cycle"] == pytest.approx(one.validation["cycle"], rel=1e-3)
     assert two.validation["cycle"] != pytest.approx(two.validation_before["cycle"], rel=1e-2)
+
+
+def test_an_error_on_one_rank_ends_the_launch_with_its_message(small_corpus, tmp_path):
+    (tmp_path / "mine.txt").touch()
+    command = [*TORCHRUN, "-m", "tsllm.cli", "train", "tiny", "--corpus", small_corpus, "--out", tmp_path]
+    done = subprocess.run(command, env=LOOPBACK, capture_output=True, text=True, timeout=600)
+    assert done.returncode and f"Error: {tmp_path} is not empty" in done.stderr

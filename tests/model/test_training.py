@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from tsllm.model import TsLLM, network, text_prompt, train
 from tsllm.model.backbone import load_backbone, new_backbone
-from tsllm.model.training import learner
+from tsllm.model.training import learner, ranks
 from tsllm.model.training.loader import Loader, require_known_names
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
@@ -307,3 +307,16 @@ def test_a_part_that_the_model_cannot_hold_has_no_validation_loss(build, tmp_pat
     changes = {"backbone.max_position_embeddings": 200, "model.codec.patch": 4, "stages.pretrain.tokens": 300}
     history = run(build(*parts), tmp_path / "run", changes, stages=["codec", "pretrain"])
     assert [set(stage.validation) for stage in history.stages] == [{"short", "long"}, {"short"}]
+
+
+def test_a_rank_that_fails_does_not_wait_for_the_others(monkeypatch):
+    """They stand in a collective, and NCCL's orderly shutdown would wait with them, the error unprinted."""
+    group = Mock(**{"is_initialized.return_value": False})
+    monkeypatch.setattr(ranks, "dist", group)
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(UserError), ranks.join_ranks():
+        raise UserError("out of memory")
+    group.destroy_process_group.assert_not_called()
+    with ranks.join_ranks():
+        pass
+    group.destroy_process_group.assert_called_once()
