@@ -17,6 +17,7 @@ from tsllm.model.pretrained import TsLLM
 from tsllm.model.training.checkpoints import RunFolder, RunState
 from tsllm.model.training.loader import require_known_names
 from tsllm.model.training.preset import Preset, load_preset
+from tsllm.model.training.probe import require_sound_backbone
 from tsllm.model.training.ranks import join_ranks
 from tsllm.model.training.stage import StageRun
 from tsllm.model.training.stream import Stream, find_pools
@@ -161,7 +162,9 @@ def _first_model(preset: Preset, corpus: UPath, manifest: Manifest, start_from: 
             add_lora(model.backbone, lora)
             model.config = model.config.model_copy(update={"lora": lora})
         return model
-    return TsLLM(preset.model, *_first_backbone(preset, corpus, manifest))
+    model = TsLLM(preset.model, *_first_backbone(preset, corpus, manifest))
+    require_sound_backbone(model)
+    return model
 
 
 def _first_map4ts(

@@ -9,6 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from tsllm.model import network
 from tsllm.model.backbone import new_backbone, settings_of
+from tsllm.model.training.probe import require_sound_backbone
 from tsllm.schemas.example import Example, Message
 
 from model_support import BACKBONES, batch_of, forecasting, mixed_examples, random_model, wave
@@ -133,3 +134,8 @@ def test_autocast_keeps_no_copy_of_a_checkpointed_layers_weights():
     with Casts():
         model.hidden(batch_of(model, mixed_examples()))
     assert alive and not any(alive)
+
+
+@pytest.mark.parametrize("family", BACKBONES)
+def test_a_sound_backbone_passes_the_probe(family):
+    require_sound_backbone(random_model(family, lora={"rank": 2}))

@@ -320,3 +320,19 @@ def test_a_rank_that_fails_does_not_wait_for_the_others(monkeypatch):
     with ranks.join_ranks():
         pass
     group.destroy_process_group.assert_called_once()
+
+
+@pytest.mark.parametrize(
+    "backbone",
+    [
+        BACKBONES["llama"] | {"model_type": "nemotron"},  # its layers do not pass the packing on to attention
+        {"model_type": "bert", "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4},  # it sees ahead
+        {"model_type": "rwkv", "hidden_size": 32, "num_hidden_layers": 2},  # it would train, and never answer
+    ],
+    ids=lambda backbone: backbone["model_type"],
+)
+def test_a_backbone_that_would_see_ahead_or_fail_to_answer_is_refused_before_training(
+    small_corpus, tmp_path, backbone
+):
+    with pytest.raises(UserError, match=f"cannot use a {backbone['model_type']} model"):
+        train(PRESET | {"backbone": backbone}, small_corpus, tmp_path, stages=["codec"], progress=False)
