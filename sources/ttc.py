@@ -42,8 +42,8 @@ class Ttc(FileSource, Selection, DatedTables):
         about = super().provenance()
         try:
             medical = any(chunk.dataset == "ttc/medical" for chunk in self.inputs())
-        except UserError:
-            return about  # whatever reads the files reports this
+        except UserError:  # files that cannot be listed now may be medical
+            medical = True
         return replace(about, terms="restricted", credentialed=True, domain="Medical") if medical else about
 
     def inputs(self) -> list[Chunk]:

@@ -65,8 +65,8 @@ class EcgQa(FileSetSource):
         about = super().provenance()
         try:
             version = self.version or self._question_files()[0]
-        except UserError:  # `inputs` reports it
-            return about
+        except UserError:  # files that cannot be listed now may be MIMIC's
+            version = "mimic"
         if version == "ptbxl":
             return about
         licence = "Questions: CC BY 4.0. Signals: the terms of MIMIC-IV-ECG on PhysioNet"

@@ -58,10 +58,11 @@ class NewsStocks(FileSetSource, DatedTables):
     def provenance(self) -> About:
         about = super().provenance()
         try:
-            names = self.files(lambda name: _role(name) in _ARTICLES, "articles")
-        except UserError:
-            return about
-        return replace(about, terms="restricted") if any(names) else about  # withdrawn over copyright
+            names = self.files(lambda name: _role(name) is not None, "table")
+            has_articles = any(_role(name) in _ARTICLES for name in names)
+        except UserError:  # files that cannot be listed now may be articles
+            has_articles = True
+        return replace(about, terms="restricted") if has_articles else about  # withdrawn over copyright
 
     def notices(self) -> list[str]:
         late = "Prompts hold business summaries from a late snapshot, which can tell of events after the origin."

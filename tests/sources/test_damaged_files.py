@@ -7,6 +7,7 @@ import tracemalloc
 import pytest
 
 from tsllm.schemas.errors import UserError
+from tsllm.sources import source_class
 
 from readers_support import arrow_columns, as_json, lines, read, tsf, write, write_shard
 
@@ -70,3 +71,9 @@ def test_a_damaged_arrow_shard_gives_records_or_a_user_error(tmp_path):
         at = dice.randrange(len(data))
         outcomes.add(is_read("lotsa", write(path, data[:at] + dice.randbytes(1) + data[at + 1 :])))
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("kind", ["ttc", "news_stocks", "ecg_qa"])
+def test_files_that_cannot_be_listed_get_the_stricter_of_their_possible_terms(kind, tmp_path):
+    about = source_class(kind)(path=str(tmp_path / "unmounted"), terms="open").provenance()
+    assert (about.terms, about.credentialed) == ("restricted", kind != "news_stocks")
