@@ -18,7 +18,11 @@ _FILLER = re.compile(r"^of$|(data)?(set)?$")
 class NamedSplit(NamedTuple):
     split: Split
     before: str  # the name up to the split's word
-    is_last: bool  # only numbers and fillers follow, as in `test_set` or `test-00001-of-00002`
+    after: tuple[str, ...]  # the words that follow, without numbers and fillers such as `set`
+
+    @property
+    def is_last(self) -> bool:
+        return not self.after
 
 
 def split_in(name: str) -> NamedSplit | None:
@@ -26,7 +30,8 @@ def split_in(name: str) -> NamedSplit | None:
     words = [(found.start(), word) for found in _WORD.finditer(name) if (word := _FILLER.sub("", found[0].lower()))]
     for start, word in reversed(words):
         if word in SPLIT_WORDS:
-            return NamedSplit(SPLIT_WORDS[word], name[:start].rstrip("-_. "), start == words[-1][0])
+            after = tuple(later for place, later in words if place > start)
+            return NamedSplit(SPLIT_WORDS[word], name[:start].rstrip("-_. "), after)
     return None
 
 

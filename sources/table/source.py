@@ -1,6 +1,5 @@
 """The `table` source: a file, or a folder of them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,16 +10,16 @@ from typing import Any, Self
 import numpy as np
 
 from tsllm.schemas.errors import UserError, listing
-from tsllm.schemas.example import Split
 from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import locate
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
 from tsllm.sources.classes import label_key, merge_spellings
-from tsllm.sources.split_names import has_both_sides, split_in, split_of_folder
+from tsllm.sources.split_names import split_of_folder
 from tsllm.sources.table.cases import Case
 from tsllm.sources.table.columns import NoNumbers
 from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
-from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name, stem_of
+from tsllm.sources.table.file_splits import splits_by_name
+from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import Overlaps, opening_of
 from tsllm.sources.table.pieces import Pieces
@@ -38,12 +37,12 @@ class Table(FileSource, TableOptions, Selection):
     def inputs(self) -> list[Chunk]:
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
         dataset = self.name or (self.location.name if files[0] else split_name(self.location.name)[0])
-        splits = _splits_by_name(files)
         chosen = [chunk.dataset for chunk in self.select([Chunk(file) for file in files])]
         if not chosen:
             raise UserError(f"{self.path}: `include` and `exclude` leave no file.")
         if (twin := Counter(split_name(file)[0] for file in chosen).most_common(1)[0])[1] > 1:
             raise UserError(f"{self.path} holds {twin[0]} in two formats, which would count it twice. Remove one.")
+        splits = splits_by_name(files, chosen)
         return [Chunk(dataset, file, facts={"split": splits.get(file)}) for file in chosen]
 
     def align(self, others: Sequence[Source]) -> Self:
@@ -232,22 +231,3 @@ def _last_target_tick(case: Case) -> int:
 def _varies(channel: Channel) -> bool:
     observed = channel.values[~np.isnan(channel.values)]
     return bool((observed != observed[:1]).any())
-
-
-def _splits_by_name(files: Sequence[str]) -> dict[str, Split]:
-    """Without a training file, only a plain name counts: `test.csv`, `test/`, or `sales_test.csv` by `sales.csv`."""
-    named: dict[str, Split] = {}
-    plain: dict[str, Split] = {}
-    stems = set(map(stem_of, files))
-    for file in files:
-        stem = stem_of(file)
-        if split := next(filter(None, map(split_of_folder, file.split("/")[:-1])), None):
-            named[file] = plain[file] = split
-        elif found := split_in(stem):
-            named[file] = found.split
-            is_bare = split_of_folder(stem) and not re.search("[0-9]", stem)  # test_1.csv may be an experiment
-            if is_bare or (found.is_last and found.before in stems):
-                plain[file] = found.split
-    if has_both_sides(named.values()):
-        return named
-    return plain if len(plain) < len(files) and "train" not in plain.values() else {}

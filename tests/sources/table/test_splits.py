@@ -4,7 +4,7 @@ import pytest
 
 from tsllm.schemas.errors import UserError
 
-from readers_support import day, lines, names, read, values, write
+from readers_support import day, lines, names, read, refusal, values, write
 from support import examples, part, text_of
 
 
@@ -83,11 +83,41 @@ def test_a_plainly_named_test_file_needs_no_training_file_beside_it(name, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "stems", [["ecg", "blood_test"], ["ecg", "test_1"], ["test"], ["weight_training/a", "stress_test/a"]]
+    "stems",
+    [
+        ["ecg", "blood_test"],
+        ["ecg", "test_1"],
+        ["test"],
+        ["weight_training/a", "stress_test/a"],
+        ["latest", "train_delays"],
+        ["cpu", "cpu_dev"],
+        ["prod/cpu", "dev/cpu"],
+        ["AAPL", "VAL"],
+    ],
 )
 def test_a_name_that_only_holds_such_a_word_is_no_split(stems, tmp_path):
     write_cases(tmp_path, *stems)
     assert all("train" in splits and len(splits) > 1 for splits in splits_by_file(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["train_delays", "blood_test_results"],
+        ["weight_training", "stress_test"],
+        ["sales_train_evaluation", "sales_train_validation"],
+    ],
+)
+def test_names_that_share_nothing_but_such_words_are_asked_about(stems, tmp_path):
+    write_cases(tmp_path, *stems)
+    assert f"{stems[0]}.csv and {stems[1]}.csv may or may not state splits" in refusal("table", tmp_path)
+    assert all(len({record.split for record in read("table", tmp_path / f"{stem}.csv")}) > 1 for stem in stems)
+
+
+@pytest.mark.parametrize(("name", "split"), [("dev", "validation"), ("final_test_cases", "test")])
+def test_beside_a_plain_training_file_any_such_word_counts(name, split, tmp_path):
+    write_cases(tmp_path, "train", name)
+    assert splits_by_file(tmp_path) == [{"train"}, {split}]
 
 
 @pytest.mark.parametrize("column", ["patient", "patient_no", "Subject Number", "UserName"])
