@@ -16,6 +16,7 @@ from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_columns import find_time_columns, holds_dates
+from tsllm.sources.table.unusual_times import check_months, holds_unix_times, unusual_times
 
 FLAG_WORDS = {
     **dict.fromkeys(("0", "0.0", "false", "no", "normal", "ok"), False),
@@ -117,20 +118,22 @@ def names_a_time(column: str) -> bool:
 def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> Columns:
     names = sheet.frame.columns
     ignored = find_columns("ignore", options.ignore, names)
-    ignored += [column for column in names if _is_row_counter(sheet, numbers, column)]
+    indexes = [column for column in names if column not in ignored and _is_row_counter(sheet, numbers, column)]
+    ignored += indexes
     roles = _named_columns(sheet, options, ignored)
 
     def free(*also: str) -> list[str]:
         taken = {*roles.used, *ignored} - {roles.entity, *also}  # a patient's number is also an id
         return [column for column in names if column not in taken]
 
+    undecided = [column for column in indexes if column not in roles.used] + free()
     lists = [column for column in roles.values or free() if holds_lists(sheet.frame[column])]
     if options.time is None and not lists and options.layout != "rows":
         roles.time = find_time_columns(sheet, numbers, free())
     if options.id is None:
         roles.ids = find_id_columns(sheet, numbers, free(*roles.static), roles.time)
     if not roles.values:
-        roles.values = [c for c in free() if numbers.is_numeric(c) and not _is_code(c, roles, numbers)]
+        roles.values = [c for c in free() if numbers.is_numeric(c) and not _is_code(sheet, numbers, c, roles)]
     roles.by_rows = bool(lists) or _runs_along_rows(sheet, roles, options)
     if roles.by_rows:
         roles.steps = {column: [column] for column in lists} or _steps_of_rows(roles, guessed=not options.values)
@@ -139,6 +142,12 @@ def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -
     else:
         if options.id is None and not roles.time and _row_each(sheet, roles.ids) and len(sheet.rows) > 1:
             roles.ids = []  # they name the rows of one series
+        if options.time is None and sheet.distinct(*roles.time) == 1:  # none, or the date of the export
+            for column in unusual_times(sheet, numbers, undecided):
+                if set(roles.values) - {column} and _varies(sheet, column, [c for c in roles.ids if c != column]):
+                    return assign_columns(sheet, numbers, options.model_copy(update={"time": (column,)}))
+            if not (roles.time or roles.has_cases):
+                check_months(sheet, free())
         if roles.label and not options.label and _varies(sheet, roles.label, roles.ids):
             roles.anomalies = roles.anomalies or (roles.label if _holds_flags(sheet, roles.label) else None)
             roles.label = None
@@ -219,8 +228,10 @@ def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
     return sheet.distinct(column) == len(sheet.frame) and (unnamed or numbers.read(column).min() in (0, 1))
 
 
-def _is_code(column: str, roles: Columns, numbers: NumberReader) -> bool:
-    """An id, or a part of the date. A `patient number` may count patients."""
+def _is_code(sheet: Sheet, numbers: NumberReader, column: str, roles: Columns) -> bool:
+    """An id, or the time or a part of it. A `patient number` may count patients."""
+    if roles.time and column not in sheet.unnamed and holds_unix_times(sheet, numbers, column):
+        return True
     named = ID_SUFFIX.search(column) or re.fullmatch(f"{_PERSON}(id)?", column) or _CODE_NAME.search(column)
     named = named or (CALENDAR_NAME.search(column) if roles.time else None)
     return column == roles.entity or (named is not None and numbers.is_whole(column))

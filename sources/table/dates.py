@@ -13,7 +13,8 @@ CLOCK = (
 DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_]+{CLOCK})?$"
 
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
+MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
+MONTH_NAME = f"(?i:{'|'.join(MONTH_NUMBERS)})"
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
@@ -49,7 +50,7 @@ def _unambiguous(text: str) -> date | None:
         return None
     words = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
     shape = "".join(_symbol(word) for word in words)
-    numbers = [int(word) if word.isdigit() else _MONTH_NUMBERS.get(word, 0) for word in words]
+    numbers = [int(word) if word.isdigit() else MONTH_NUMBERS.get(word, 0) for word in words]
     match shape, numbers:
         case ("Ynn" | "Ybn", [year, month, day]) | ("nbY", [day, month, year]) | ("bnY", [month, day, year]):
             return _date(year, month, day)
@@ -72,7 +73,7 @@ def _unambiguous(text: str) -> date | None:
 def _symbol(word: str) -> str:
     if word.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
-    return "b" if word in _MONTH_NUMBERS else word if word in ("q", "w", "m") else "?"
+    return "b" if word in MONTH_NUMBERS else word if word in ("q", "w", "m") else "?"
 
 
 def _year(digits: str) -> int:

@@ -7,7 +7,9 @@ from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
 
 ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
-CALENDAR_NAME = re.compile(r"(?i:^(year|quarter|month|week|day|weekday|hour|minute)$|(^|[ _])date$)|[a-z]Date$")
+CALENDAR_NAME = re.compile(
+    r"(?i:^(year|quarter|month|week|day|weekday|hour|minute)$|(^|(?<![ _]to)[ _])date$)|[a-z]Date$"
+)
 _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
     r"group|entity|asset|account|customer|engine|"

@@ -69,12 +69,17 @@ class NumberReader:
             return not values.is_in(["x", "X"]).any()
         return cells.plain is not None or 2 * (cells.fits["."] | cells.fits[","]).sum() >= cells.text.count()
 
-    def is_whole(self, column: str) -> bool:
+    def plain(self, column: str) -> Floats:
+        """For guesses: the numbers without gaps if all are written as Python would, else none."""
         values = self._sheet.frame[column]
         plain = self._cells(column).plain if values.dtype == pl.String else values
-        if plain is None or not plain.dtype.is_numeric() or not plain.count():
-            return False
-        return bool((plain.cast(pl.Float64) % 1 == 0).all())
+        if plain is None or not plain.dtype.is_numeric():
+            return np.empty(0)
+        return plain.drop_nulls().cast(pl.Float64).to_numpy()
+
+    def is_whole(self, column: str) -> bool:
+        values = self.plain(column)
+        return len(values) > 0 and bool((np.isfinite(values) & (values == np.floor(values))).all())
 
     def has_fractions(self, column: str) -> bool:
         """Unlike an id such as 17 or A17."""

@@ -10,13 +10,14 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_columns import DATE_NAME
 
+YEAR_NAME = r"year|date|period|jahr|año|année|^(fy|yr)$"
 _OTHER_ORDERS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%d%m%Y", "%m%d%Y")}  # by the number of digits
 _SURELY_DATES = 0.9  # if this share of the numbers are dates, the others are mistakes
 
 
 def packed_dates(sheet: Sheet, column: str, values: Floats) -> NDArray[np.int64] | None:
     """Microseconds since 1970, or None where the numbers are not such dates."""
-    name = column.lower()
+    name = "year" if sheet.is_index(column) else column.lower()
     if (values % 1).any():
         values = _without_point(values, 1 if "quarter" in name else 2)
     if not 1000 <= values.min() <= values.max() < 1e14 or (values % 1).any():
@@ -54,7 +55,7 @@ def _year_first(digits: pl.Series, name: str) -> pl.Series | None:
         digits = year + (3 * rest.cast(pl.Int64) - 2).cast(pl.String).str.zfill(2)
     elif width == 6 and "week" in name:
         return (year + "-" + rest + "-1").str.to_date("%G-%V-%u", strict=False).cast(pl.Datetime("us"))
-    elif width % 2 or (width == 4 and not re.search("year|date", name)):
+    elif width % 2 or (width == 4 and not re.search(YEAR_NAME, name)):
         return None
     full = digits + "0101000000"[len(digits[-1]) - 4 :]
     return full.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)

@@ -51,6 +51,10 @@ class Sheet:
         texts = self.texts(column)
         return texts.str.replace(r"^(-?[0-9]+)\.0$", "${1}") if texts.str.ends_with(".0").any() else texts
 
+    def is_index(self, column: str) -> bool:
+        """The first of several columns, without a name."""
+        return column in self.unnamed and self.frame.width > 1 and column == self.frame.columns[0]
+
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
         return pl.DataFrame([self.frame[c] for c in dict.fromkeys(columns)]).n_unique() if columns else 1

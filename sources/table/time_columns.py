@@ -35,7 +35,7 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
         return [named["year"], part]
     counters = [column for column in free if _is_counter(column, numbers)]
     # Dates in an unknown spelling are refused, since rows that are newest first would else go unnoticed.
-    odd_dates = [column for column in free if _mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
+    odd_dates = [column for column in free if mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
     return sorted(counters or odd_dates, key=lambda column: -sheet.distinct(column))[:1]
 
 
@@ -49,13 +49,13 @@ def _sample(cells: pl.Series) -> list[str]:
     return cells.drop_nulls().head(_SAMPLED_CELLS).to_list() if cells.dtype == pl.String else []
 
 
-def _mostly(pattern: str, cells: pl.Series) -> bool:
+def mostly(pattern: str, cells: pl.Series) -> bool:
     sample = _sample(cells)
     return 2 * sum(bool(re.fullmatch(pattern, text)) for text in sample) > len(sample)
 
 
 def _holds_clocks(cells: pl.Series) -> bool:
-    return cells.dtype == pl.Time or _mostly(CLOCK, cells)
+    return cells.dtype == pl.Time or mostly(CLOCK, cells)
 
 
 def _holds_whole_days(cells: pl.Series) -> bool:
@@ -73,10 +73,10 @@ def _is_counter(column: str, numbers: NumberReader) -> bool:
         return False
     values = numbers.read(column)
     values = values[np.isfinite(values)]
-    return len(values) > 0 and (_runs_one_way(values) or (bool(exact) and _evenly_spaced(values)))
+    return len(values) > 0 and (runs_one_way(values) or (bool(exact) and _evenly_spaced(values)))
 
 
-def _runs_one_way(values: Floats) -> bool:
+def runs_one_way(values: Floats) -> bool:
     steps = np.diff(values)
     return bool(max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.9 * len(steps))
 

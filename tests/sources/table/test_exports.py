@@ -1,0 +1,85 @@
+"""Tables in the shapes that portals, spreadsheets, loggers and libraries give them."""
+
+from datetime import date, datetime
+
+import pytest
+
+from readers_support import day, names, values
+
+MONTHS = [f"{date(2024, month, 1):%b}" for month in range(1, 13)]
+STEPS = [7, 6, 5, 4, 2, 1, 0]  # newest first, with a gap
+IN_ORDER = [0, 1, 2, None, 4, 5, 6, 7]
+NEW_YEAR = 1704067200
+
+
+@pytest.mark.parametrize(
+    ("column", "spell", "start"),
+    [
+        ("", lambda i: 2010 + i, "2010-01-01"),
+        ("Fiscal Year", lambda i: 2010 + i, "2010-01-01"),
+        ("TIME_PERIOD", lambda i: 2010 + i, "2010-01-01"),
+        ("Jahr", lambda i: 2010 + i, "2010-01-01"),
+        ("yearweek", lambda i: 202401 + i, "2024-01-01"),
+        ("<DATE>", lambda i: f"{day(i):%Y%m%d}", "2024-01-01"),
+        ("DateKey", lambda i: f"{day(i):%Y%m%d}", "2024-01-01"),
+        ("Order Date", lambda i: 45292 + i, "2024-01-01"),
+        ("open_time", lambda i: 1000 * (NEW_YEAR + 60 * i), "2024-01-01"),
+        ("", lambda i: NEW_YEAR + 60 * i, "2024-01-01"),
+    ],
+)
+def test_dates_that_are_numbers_order_the_rows_under_a_less_usual_name(column, spell, start, table):
+    (record,) = table(f"{column},v", *[(spell(i), i) for i in STEPS])
+    assert (names(record), values(record), record.time_at(0)[:10]) == (["v"], IN_ORDER, start)
+
+
+def test_a_count_of_days_is_no_channel(table):
+    (record,) = table("Nth day,Users", *[(f"{i:04}", i * i) for i in range(5)])
+    assert (names(record), record.counter.tolist()) == (["Users"], [0, 1, 2, 3, 4])
+
+
+def test_the_date_of_the_export_is_not_the_time_of_its_rows(table):
+    rows = [("15/03/24 23:00:00", geo, 2010 + i, i) for geo in ("AT", "BE") for i in STEPS]
+    records = table("LAST UPDATE,geo,TIME_PERIOD,OBS_VALUE", *rows)
+    assert [(record.item, values(record)) for record in records] == [("geo AT", IN_ORDER), ("geo BE", IN_ORDER)]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("hours per year", [2010, 1890, 2045, 1901, 1975, 2080]),
+        ("mid-year population", range(310_000_000, 322_000_000, 2_000_000)),
+        ("response_time", [9e8, 4e8, 2e9, 5e8, 1e9, 7e8]),
+        ("year to date", [11000, 19500, 35200, 39100, 58000, 61500]),
+    ],
+)
+def test_a_measurement_with_a_word_of_time_in_its_name_stays_a_channel(column, cells, table):
+    assert values(table(f"{column},v", *[(cell, 1) for cell in cells])[0]) == list(cells)
+    assert values(table(f"date,{column}", *[(day(i), cell) for i, cell in enumerate(cells)])[0]) == list(cells)
+
+
+def test_a_year_that_describes_a_case_is_not_its_time(table):
+    records = table("id,birth_year,label,t0,t1,t2,t3", *[(i, 1980 + i, "ab"[i % 2], 1, 2, 3, i) for i in range(6)])
+    assert [values(record) for record in records] == [[1, 2, 3, i] for i in range(6)]
+    records = table("id,birth_year,label,v", *[(i, 1980 + i, "ab"[i % 2], t) for i in range(6) for t in range(3)])
+    assert [values(record) for record in records] == [[0, 1, 2]] * 6
+
+
+def test_the_time_in_another_form_is_no_channel(table):
+    assert names(table("unix,date,v", *[(NEW_YEAR + 86400 * i, day(i), i) for i in STEPS])[0]) == ["v"]
+
+
+@pytest.mark.parametrize(
+    ("column", "spelling"),
+    [("when", "%a %b %d %H:%M:%S %Y"), ("DT", "%d-%b-%y %I.%M.%S %p"), ("Year", "FY%Y"), ("week", "%Y wk %W")],
+)
+def test_times_that_cannot_be_read_are_not_passed_over(column, spelling, table, refused):
+    rows = [f"{column},v", *[(f"{datetime(2010 + i, 1, 9):{spelling}}", i) for i in STEPS]]
+    assert f"row 2, column {column!r}" in refused(*rows) and "is not a date" in refused(*rows)
+    assert values(table(*rows, time=[])[0]) == STEPS
+
+
+def test_months_without_a_year_must_follow_each_other(table, refused):
+    rows = [(month, i) for i, month in enumerate(MONTHS[9:] + MONTHS)]
+    assert values(table("Month,v", *rows)[0]) == list(range(15))
+    assert "row 3, column 'Month': 'Nov' is not the next month" in refused("Month,v", *reversed(rows))
+    assert "'2023' is not the next month" in refused("Row Labels,v", *rows[:3], (2023, 99), *rows[3:])
