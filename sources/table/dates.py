@@ -10,6 +10,7 @@ CLOCK = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?\s*"
     r"(?P<half>[AaPp]\.?[Mm]\.?)?\s*(?P<zone>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?"
 )
+POINTED_CLOCK = r"([012]?[0-9])\.([0-5][0-9])\.00"  # with other seconds it could be a date
 DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_]+{CLOCK})?$"
 
 _MONTHS = "january february march april may june july august september october november december"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.time_columns import holds_clocks
 
 ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 CALENDAR_NAME = re.compile(
@@ -43,7 +44,8 @@ def find_id_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str], ti
 
     ids = [column for column in named if (column in surely or repeats([])) and groups_rows([column])]
     leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]
-    others = [c for c in [*words, *leading] if not CALENDAR_NAME.search(c)]
+    others = [c for c in [*words, *leading] if not (CALENDAR_NAME.search(c) or c.lower() == "period")]
+    others = [c for c in others if not holds_clocks(frame[c])]
     while 4 * repeats(ids) >= rows:
         candidates = [c for c in others if c not in ids and groups_rows([*ids, c])]
         best = min(candidates, key=lambda c: (repeats([*ids, c]), sheet.distinct(c)), default=None)

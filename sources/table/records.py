@@ -164,7 +164,7 @@ class Reader:
 
     def _conflict(self, earlier: int, later: int) -> UserError:
         remedy = (
-            "Set the option `id` (several series), `timezone` (clocks going back) "
+            "Set the option `id` (several series), `time` (other columns say when), `timezone` (clocks going back) "
             "or `repeats` (mean, sum, first, last)."
         )
         for name in filter(is_named_like_id, self.columns.covariates):

@@ -7,23 +7,26 @@ import numpy as np
 import polars as pl
 
 from tsllm.schemas.example import Floats
-from tsllm.sources.table.dates import CLOCK, looks_like_date
+from tsllm.sources.table.dates import CLOCK, MONTH_NAME, POINTED_CLOCK, looks_like_date
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
 
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
 _COUNTER_NAME = rf"{DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year|quarter|month|week|day|cycle"
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
+_SHORT_NAMES = {"mo": "month", "dy": "day", "hr": "hour"}
+_PART_OF_A_YEAR = rf"{MONTH_NAME}|M\d\d?|Q0?\d"
 _SHAPED_LIKE_A_DATE = r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
 _SAMPLED_CELLS = 40
 
 
 def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) -> list[str]:
     """The column that orders the rows, then any that refine it, such as a clock beside a date."""
-    named = {column.lower(): column for column in free}
+    named = {_SHORT_NAMES.get(column.lower(), column.lower()): column for column in free}
     if dated := [column for column in free if holds_dates(sheet.frame[column])]:
         best = max(dated, key=lambda c: (bool(re.fullmatch(_COUNTER_NAME, c.lower())), sheet.distinct(c)))
-        clocks = [c for c in free if _holds_clocks(sheet.frame[c])] + [named[n] for n in ("hour", "hr") if n in named]
+        clocks = [c for c in free if c not in dated and holds_clocks(sheet.frame[c])]
+        clocks += [named["hour"]] if "hour" in named else []
         return [best, clocks[0]] if clocks and _holds_whole_days(sheet.frame[best]) else [best]
     for name, column in named.items():
         if re.fullmatch(DATE_NAME, name):  # if it cannot be read, the user hears why
@@ -33,6 +36,8 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
         return [named[part] for part in _CALENDAR_PARTS[:count]]
     if "year" in named and (part := named.get("week") or named.get("quarter")):
         return [named["year"], part]
+    if "year" in named and "period" in named and mostly(_PART_OF_A_YEAR, sheet.frame[named["period"]]):
+        return [named["year"], named["period"]]
     counters = [column for column in free if _is_counter(column, numbers)]
     # Dates in an unknown spelling are refused, since rows that are newest first would else go unnoticed.
     odd_dates = [column for column in free if mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
@@ -54,8 +59,8 @@ def mostly(pattern: str, cells: pl.Series) -> bool:
     return 2 * sum(bool(re.fullmatch(pattern, text)) for text in sample) > len(sample)
 
 
-def _holds_clocks(cells: pl.Series) -> bool:
-    return cells.dtype == pl.Time or mostly(CLOCK, cells)
+def holds_clocks(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Time or mostly(rf"{CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?|{POINTED_CLOCK}", cells)
 
 
 def _holds_whole_days(cells: pl.Series) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
-from tsllm.sources.table.dates import DATE_AND_CLOCK, read_date
+from tsllm.sources.table.dates import DATE_AND_CLOCK, POINTED_CLOCK, read_date
 from tsllm.sources.table.numbers import NumberReader, without_missing
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.packed_dates import packed_dates
@@ -20,6 +20,8 @@ from tsllm.sources.table.time_columns import holds_dates
 Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
+_SPAN_END = r"( [0-9]{1,2}:[0-9]{2}) ?[-\u2013] ?(?:\S+ )?([0-9]{1,2}:[0-9]{2})$"
+_MOST_OFFSETS = 8  # in one table; a day has more spans
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
 _LATEST_FIRST_YEAR = 2040  # of a table whose years have two digits
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
@@ -71,6 +73,7 @@ def _as_written(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], opt
     text = without_missing(cells.dt.to_string("iso") if cells.dtype.is_temporal() else sheet.strings(first))
     if finer:
         clock = sheet.strings(finer[0]).str.replace(r"^([0-9]+)$", "${1}:00")
+        clock = clock.str.replace(f"^{POINTED_CLOCK}$", "${1}:${2}")
         text = text.str.replace(r"[T ][0:.]+$", "") + " " + clock
     return _from_text(sheet, first, text, options)
 
@@ -86,9 +89,10 @@ def _from_stamps(cells: pl.Series) -> Times:
 
 def _from_calendar_parts(sheet: Sheet, columns: Sequence[str], options: TableOptions) -> Times:
     year, part, *rest = (sheet.strings(column) for column in columns)
-    if letter := {"quarter": "Q", "week": "W"}.get(columns[1].lower()):
+    letter = "Q" if part.str.starts_with("Q").any() else {"quarter": "Q", "week": "W"}.get(columns[1].lower())
+    if letter:
         return _from_text(sheet, columns[1], year + f"-{letter}" + part.str.strip_prefix(letter), options)
-    text = year + "-" + part + "-" + (rest[0] if rest else "1")
+    text = year + "-" + part.str.replace("^M([0-9])", "${1}") + "-" + (rest[0] if rest else "1")
     if len(rest) > 1:
         text = text + " " + rest[1] + ":" + (rest[2].str.zfill(2) if len(rest) > 2 else "00")
     return _from_text(sheet, columns[1], text, options)
@@ -123,7 +127,7 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions
         raise sheet.fault(column, 0, "is not a time.")
     distinct = text.drop_nulls().unique(maintain_order=True)
     index = text.replace_strict(distinct, np.arange(len(distinct))).fill_null(0).to_numpy()
-    parts = distinct.str.extract_groups(DATE_AND_CLOCK).struct.unnest()
+    parts = _starts_of_spans(distinct).str.extract_groups(DATE_AND_CLOCK).struct.unnest()
 
     def number(name: str) -> NDArray[np.float64]:
         return parts[name].str.replace(",", ".").cast(pl.Float64).fill_null(0).to_numpy()
@@ -142,6 +146,17 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions
         raise sheet.fault(column, zones.is_null().arg_true()[0], "has no UTC offset, but other rows have one.")
     offsets = zones.replace_strict({zone: _offset(zone) for zone in zones.unique()}, return_dtype=pl.Int64)
     return Times(days + clock, known, True, offsets=offsets.to_numpy())
+
+
+def _starts_of_spans(text: pl.Series) -> pl.Series:
+    """Of `10:00-10:30`, whose end looks like a UTC offset but has more values, and of years such as `2010-11`."""
+    if text.str.extract(_SPAN_END, 2).drop_nulls().n_unique() > _MOST_OFFSETS:
+        return text.str.replace(_SPAN_END, "${1}")
+    years = text.str.extract_groups(r"^([0-9]{4})[-/](?:[0-9]{2})?([0-9]{2})$").struct.unnest().cast(pl.Int64)
+    first, second = years.get_columns()
+    if len(text) > 1 and not first.has_nulls() and ((first + 1) % 100 == second).all():
+        return text.str.head(4) + "-01-01"
+    return text
 
 
 def _offset(zone: str) -> int:

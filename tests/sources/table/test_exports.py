@@ -83,3 +83,40 @@ def test_months_without_a_year_must_follow_each_other(table, refused):
     assert values(table("Month,v", *rows)[0]) == list(range(15))
     assert "row 3, column 'Month': 'Nov' is not the next month" in refused("Month,v", *reversed(rows))
     assert "'2023' is not the next month" in refused("Row Labels,v", *rows[:3], (2023, 99), *rows[3:])
+
+
+def half_hour(i):
+    return f"{i // 2 % 24:02}:{i % 2 * 30:02}"
+
+
+@pytest.mark.parametrize(
+    ("header", "spell"),
+    [
+        ("Date,Interval", lambda date, i: f"{date},{half_hour(i)}-{half_hour(i + 1)}"),
+        ("Date,Interval", lambda date, i: f"{date},{half_hour(i)} - {half_hour(i + 1)}"),
+        ("MTU", lambda date, i: f"{date:%d.%m.%Y} {half_hour(i)} - {date:%d.%m.%Y} {half_hour(i + 1)}"),
+        ("Date,Time", lambda date, i: f"{date},{half_hour(i).replace(':', '.')}.00"),
+    ],
+)
+def test_the_times_of_a_day_are_steps_of_one_series(header, spell, table):
+    (record,) = table(f"{header},v", *[(spell(day(i // 48), i), i) for i in range(144)])
+    assert (values(record), record.time_at(49)) == ([*range(144)], "2024-01-02T00:30:00")
+
+
+@pytest.mark.parametrize(
+    ("header", "spell", "last"),
+    [
+        ("Year,Period", lambda i: f"2024,M{i + 1:02}", "2024-08-01"),
+        ("Year,Period", lambda i: f"{2024 + i // 4},Q0{i % 4 + 1}", "2025-10-01"),
+        ("YEAR,MO,DY", lambda i: f"2024,1,{i + 1}", "2024-01-08"),
+        ("Year", lambda i: f"{2001 + i}-{2 + i:02}", "2008-01-01"),
+        ("Season", lambda i: f"{2011 + i}/{12 + i}", "2018-01-01"),
+    ],
+)
+def test_years_and_their_parts_are_read_as_statistics_offices_write_them(header, spell, last, table):
+    (record,) = table(f"{header},v", *[(spell(i), i) for i in STEPS])
+    assert (values(record), record.time_at(7)[:10]) == (IN_ORDER, last)
+
+
+def test_the_periods_of_a_day_are_not_taken_for_series(refused):
+    assert "`time`" in refused("Period,Date,v", *[(i % 48 + 1, day(i // 48), i) for i in range(144)])
