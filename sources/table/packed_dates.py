@@ -12,6 +12,7 @@ from tsllm.sources.table.time_columns import DATE_NAME
 
 YEAR_NAME = r"year|date|period|jahr|año|année|^(fy|yr)$"
 _OTHER_ORDERS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%d%m%Y", "%m%d%Y")}  # by the number of digits
+_PARTS_OF_A_YEAR = ((10, 4), (100, 53), (1000, 366))  # the year's factor, and the last quarter, week or day
 _SURELY_DATES = 0.9  # if this share of the numbers are dates, the others are mistakes
 
 
@@ -30,11 +31,23 @@ def packed_dates(sheet: Sheet, column: str, values: Floats) -> NDArray[np.int64]
     if stamps is not None and stamps.count() >= _SURELY_DATES * len(stamps):
         row = stamps.is_null().to_numpy()[index].argmax()
         raise sheet.fault(column, row, "is not a date, as the other rows are. Write the dates like 2024-01-31.")
+    if _turns_with_the_year(numbers):
+        problem = "is a year with a part of it. Name the column `week` or `quarter`, or write it like 2024-W05."
+        raise sheet.fault(column, 0, problem)
     width = len(digits[-1])
     for order in _OTHER_ORDERS.get(width, ()) if re.search(f"day|{DATE_NAME}", name) else ():
         if not digits.str.zfill(width).str.to_date(order, strict=False).has_nulls():
             raise sheet.fault(column, 0, "is a date that does not begin with its full year. Write it like 2024-01-31.")
     return None
+
+
+def _turns_with_the_year(numbers: NDArray[np.int64]) -> bool:
+    """As 202352 does before 202401, where a counter would go on."""
+    for size, most in _PARTS_OF_A_YEAR:
+        years, parts = np.divmod(numbers, size)
+        if 1900 <= years[0] < years[-1] < 2100 and 1 <= parts.min() < parts.max() <= most:
+            return True
+    return False
 
 
 def _without_point(values: Floats, decimals: int) -> Floats:

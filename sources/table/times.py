@@ -118,7 +118,10 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
             return Times(np.round(values * (SECOND / per_second)).astype(np.int64), known, True, offsets=0)
     if max(-low, high) > 9e12:
         raise sheet.fault(column, int(np.abs(values).argmax()), "is too large to be a time.")
-    return Times(np.round(values * 1e6).astype(np.int64), known, False)
+    ticks = np.round(values * 1e6).astype(np.int64)
+    if high - low < 1 and 1.5 * len(np.unique(ticks)) < len(np.unique(values)):
+        raise sheet.fault(column, 0, "begins steps of less than a millionth. Use a smaller unit, or set `time` to [].")
+    return Times(ticks, known, False)
 
 
 def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions) -> Times:

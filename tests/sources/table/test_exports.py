@@ -120,3 +120,13 @@ def test_years_and_their_parts_are_read_as_statistics_offices_write_them(header,
 
 def test_the_periods_of_a_day_are_not_taken_for_series(refused):
     assert "`time`" in refused("Period,Date,v", *[(i % 48 + 1, day(i // 48), i) for i in range(144)])
+
+
+@pytest.mark.parametrize(("spelling", "parts"), [("{}{:02}", 52), ("{}{}", 4), ("{}.{}", 4), ("{}{:03}", 365)])
+def test_a_year_with_an_unnamed_part_is_not_a_counter_with_a_gap_at_each_new_year(spelling, parts, refused):
+    rows = [(spelling.format(year, part + 1), part) for year in (2022, 2023) for part in range(parts)]
+    assert "is a year with a part of it" in refused("period,v", *rows)
+
+
+def test_steps_too_fine_for_a_counter_are_not_called_repeats(refused):
+    assert "less than a millionth" in refused("Time (s),v", *[(f"{i * 2e-7:e}", i) for i in range(30)])
