@@ -125,7 +125,8 @@ class Reader:
         if columns.text:
             filled |= sheet.frame[columns.text].gather(untimed).is_not_null().to_numpy()
         if filled.any():
-            raise sheet.fault(columns.time[0], untimed[filled.argmax()], "leaves this row without a time.")
+            problem = "leaves this row without a time. Fill it in, or remove the row if it holds totals."
+            raise sheet.fault(columns.time[0], untimed[filled.argmax()], problem)
         return self.times.ticks, self.times.known
 
     def _lay_out(

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.table import limits
 from tsllm.sources.table.header import HEAD_ROWS, Header, find_header, is_note
+from tsllm.sources.table.totals import TOTAL, rows_of_totals
 
 Rows = NDArray[np.int64]
 Numbered = Iterator[tuple[int, list[str]]]
 _BATCH_CELLS = 1 << 16  # kept as Python strings, which weigh much more
-_TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt)\b:?$"
 
 
 @dataclass
@@ -60,17 +60,9 @@ class Sheet:
         return pl.DataFrame([self.frame[c] for c in dict.fromkeys(columns)]).n_unique() if columns else 1
 
     def drop_totals(self) -> None:
-        """A last row that says "Total", in a column where no other row does."""
-        for column in self.frame:
-            if (
-                column.dtype == pl.String
-                and len(column) > 1
-                and re.match(_TOTAL, column[-1] or "")
-                and column.str.contains(_TOTAL).sum() == 1
-            ):
-                self.keep(np.arange(len(column)) < len(column) - 1)
-                self.dropped["rows of totals"] += 1
-                return
+        if (totals := rows_of_totals(self.frame)).any():
+            self.keep(~totals)
+            self.dropped["rows of totals"] += int(totals.sum())
 
 
 def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterator[Sheet]:
@@ -116,6 +108,8 @@ def _data_rows(rows: Numbered, header: Header, dropped: Counter[str]) -> Numbere
     for number, row in rows:
         if row == header.names and any(row):
             dropped["repeated headers"] += 1
+        elif len(row) == len(header.names) + 1 and re.match(TOTAL, row[-1]):  # as Google Analytics marks it
+            dropped["rows of totals"] += 1
         elif after_blank and len(header.names) > 1 and is_note(row):
             notes.append((number, row))
         else:
@@ -144,7 +138,7 @@ def _even_rows(rows: Numbered, header: Header, separator: str | None) -> Numbere
 
 def _ragged(number: int, found: int, width: int, separator: str | None) -> UserError:
     if found < width:
-        cause = "The file may be cut short; remove any notes below the table."
+        cause = "The file may be cut short; remove any notes or further tables below this one."
     else:
         cause = f"Name every column, put quotes around values that contain {separator!r}, or set `separator`."
     return UserError(f"row {number} has {found} cell{'s' * (found > 1)}, but the header has {width}. {cause}")

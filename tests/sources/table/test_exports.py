@@ -130,3 +130,27 @@ def test_a_year_with_an_unnamed_part_is_not_a_counter_with_a_gap_at_each_new_yea
 
 def test_steps_too_fine_for_a_counter_are_not_called_repeats(refused):
     assert "less than a millionth" in refused("Time (s),v", *[(f"{i * 2e-7:e}", i) for i in range(30)])
+
+
+@pytest.mark.parametrize("times", [MONTHS, [day(i) for i in range(12)]])
+@pytest.mark.parametrize(
+    "added", [{0: "Total"}, {12: "Total 2023"}, {12: "Total", 13: "Average"}, {3: "Q1 Total", 13: "Grand Total"}]
+)
+def test_totals_among_the_times_are_no_steps(times, added, table, dropped, tmp_path):
+    rows = [(time, i) for i, time in enumerate(times)]
+    for place, name in added.items():
+        rows.insert(place, (name, 999))
+    assert values(table("Row Labels,Sum of Sales", *rows)[0]) == list(range(12))
+    assert dropped(tmp_path / "t.csv")["rows of totals"] == len(added)
+
+
+def test_the_subtotals_of_groups_are_left_out_but_a_series_named_total_is_kept(table):
+    rows = [row for name in ("East", "West") for row in [*((name, day(i), i) for i in range(3)), f"{name} Total,,3"]]
+    assert [values(record) for record in table("Region,Date,v", *rows, "Grand Total,,6")] == [[0, 1, 2]] * 2
+    assert len(table("Region,Date,v", *[(name, day(i), i) for name in ("East", "Total") for i in range(3)])) == 2
+    assert len(table("name,t0,t1,t2,t3", *[(name, 1, 2, 3, 4) for name in ("Total", "Total assets", "mean")])) == 3
+
+
+def test_a_total_that_is_marked_in_a_spare_cell_is_left_out(table):
+    (record,) = table("Date,Users", ",28,Grand total", *[(f"{day(i):%Y%m%d}", i) for i in STEPS])
+    assert values(record) == IN_ORDER
