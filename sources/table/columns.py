@@ -10,7 +10,7 @@ import polars as pl
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.record import Role
 from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
-from tsllm.sources.table.dates import looks_like_date
+from tsllm.sources.table.dates import CLOCK, MONTH_NAME, looks_like_date
 from tsllm.sources.table.id_columns import CALENDAR_NAME, ID_SUFFIX, find_id_columns
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.options import TableOptions
@@ -35,6 +35,8 @@ _CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axi
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
+_MARKED_YEAR = re.compile(r"(?:X|Y|FY ?)?((?:1[7-9]|20|21)[0-9]{2})(?: \[YR\1\])?")  # by R, the FAO or the World Bank
+_PART_OF_A_TIME = re.compile(f"{MONTH_NAME}|{CLOCK}")
 _SPLIT_WORD = f"(?i)^({'|'.join(SPLIT_WORDS)})$"
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
@@ -111,8 +113,11 @@ def find_columns(key: str, patterns: Sequence[str], columns: Sequence[str]) -> l
     return list(dict.fromkeys(found))
 
 
-def names_a_time(column: str) -> bool:
-    return looks_like_date(column) or bool(re.fullmatch(r"(1[7-9]|20|21)[0-9]{2}", column))
+def time_in(column: str) -> str | None:
+    """The date or the year that a column is named after."""
+    if year := _MARKED_YEAR.fullmatch(column):
+        return year[1]
+    return column if looks_like_date(column) else None
 
 
 def assign_columns(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> Columns:
@@ -251,23 +256,40 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
     """Runs of columns such as t0, t1, t2 or 2024-01, 2024-02. Each run is a channel."""
     if len(dated := list(filter(looks_like_date, numeric))) >= _LEAST_STEPS:
         return {"value": dated}
+    if parts := _parts_of_times(numeric):
+        return {"value": parts}
     runs: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for column in numeric:
         if match := re.fullmatch(r"(t?)(-?[0-9]+(?:\.[0-9]+)?)", column) or re.fullmatch(
-            r"(.*?)[ _.-]?([0-9]+)", column
+            r"(.*?)[ _.-]?([0-9]+)(?: \[YR[0-9]+\])?", column
         ):
             runs[match[1]].append((float(match[2]), column))
     found = {name: [column for _, column in sorted(run)] for name, run in runs.items() if len(run) >= _LEAST_STEPS}
     return {"value": next(iter(found.values()))} if len(found) == 1 else found
 
 
+def _parts_of_times(columns: Sequence[str]) -> list[str]:
+    """Such as Jan, Feb, ... or 00:00, 00:30, ..."""
+    parts = list(filter(_PART_OF_A_TIME.fullmatch, columns))
+    return parts if len(parts) >= _LEAST_STEPS else []
+
+
 def _runs_along_rows(sheet: Sheet, roles: Columns, options: TableOptions) -> bool:
+    if (
+        not options.layout
+        and (parts := _parts_of_times(roles.values))
+        and (roles.time or not _row_each(sheet, roles.ids))
+    ):
+        raise UserError(
+            f"the columns {listing(parts, 3)} are times within each row's year or day. Save the table with a row for "
+            "each time, or set `layout` to columns (a channel for each column) or rows (a series for each row)."
+        )
     if options.layout or roles.time or not roles.values:
         return options.layout == "rows"
     steps = max(_step_columns(roles.values).values(), key=len, default=[])
     row_each = _row_each(sheet, roles.ids)
     labels_vary = roles.label is not None and _varies(sheet, roles.label, [] if row_each else roles.ids)
-    if steps and (names_a_time(steps[0]) or row_each or labels_vary):
+    if steps and (time_in(steps[0]) or row_each or labels_vary):
         return True
     if steps and roles.has_cases and _FIRST_STEP.fullmatch(steps[0]):
         return True

@@ -40,7 +40,7 @@ def find_id_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str], ti
 
     if not time:  # whole numbers under `meter` may be its readings, unless they come in runs
         ids = [c for c in named if c in surely or (groups_rows([c]) and len(frame[c].rle()) == sheet.distinct(c))]
-        return ids or [c for c in frame.columns[:1] if c in words + named and sheet.distinct(c) == rows]
+        return ids or [c for c in frame.columns[:1] if c in words + named and frame[c].drop_nulls().n_unique() == rows]
 
     ids = [column for column in named if (column in surely or repeats([])) and groups_rows([column])]
     leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]

@@ -15,7 +15,7 @@ from tsllm.schemas.record import Channel
 from tsllm.sources.lines import without_padding
 from tsllm.sources.table.calendar import find_calendar
 from tsllm.sources.table.cases import Case, CaseMaker
-from tsllm.sources.table.columns import names_a_time
+from tsllm.sources.table.columns import time_in
 from tsllm.sources.table.numbers import NumberReader, holds_lists, read_list
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import sheet_from_frame
@@ -38,7 +38,7 @@ def cases_along_rows(
         else np.stack([maker.numbers.read(step) for step in steps], axis=1)
         for steps in columns.steps.values()
     ]
-    if list(columns.steps) == ["value"] and all(map(names_a_time, columns.values)):
+    if list(columns.steps) == ["value"] and all(map(time_in, columns.values)):
         table, timeline, header = _under_dates(np.asarray(tables[0]), columns.values, options)
         series, timelines = [[row] for row in table], [timeline] * len(table)
         times: Times | None = header
@@ -73,7 +73,7 @@ def _identify(cases: list[Case], rows_before: int | None, entities_given: bool) 
 
 
 def _under_dates(table: Floats, names: list[str], options: TableOptions) -> tuple[Floats, Timeline, Times]:
-    header = sheet_from_frame(pl.DataFrame({_HEADER: names}))
+    header = sheet_from_frame(pl.DataFrame({_HEADER: list(map(time_in, names))}))
     try:
         times = read_times(header, NumberReader(header, "."), [_HEADER], options)
     except UserError as error:

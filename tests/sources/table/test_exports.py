@@ -154,3 +154,30 @@ def test_the_subtotals_of_groups_are_left_out_but_a_series_named_total_is_kept(t
 def test_a_total_that_is_marked_in_a_spare_cell_is_left_out(table):
     (record,) = table("Date,Users", ",28,Grand total", *[(f"{day(i):%Y%m%d}", i) for i in STEPS])
     assert values(record) == IN_ORDER
+
+
+@pytest.mark.parametrize("spelling", ["{0} [YR{0}]", "X{0}", "FY {0}"])
+def test_marked_years_in_the_header_are_times(spelling, table):
+    header = ["Country Name", *(spelling.format(2010 + i) for i in STEPS)]
+    records = table(header, ("Chad", *STEPS), ("Peru", *STEPS))
+    assert [(record.start.year, values(record)) for record in records] == [(2010, IN_ORDER)] * 2
+
+
+def test_months_in_the_header_are_the_steps_of_each_row(table):
+    records = table(["Product", *MONTHS, "Total"], *[(name, *range(10, 34, 2), 252) for name in "abc"])
+    assert [values(record) for record in records] == [list(range(10, 34, 2))] * 3
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [(["Year", *MONTHS], range(2020, 2024)), (["Date", *(f"{h}:00" for h in range(12))], [day(i) for i in range(4)])],
+)
+def test_a_time_that_runs_along_the_rows_and_down_them_is_asked_about(header, times, table, refused):
+    rows = [header, *[(time, *range(10, 34, 2)) for time in times]]
+    assert "are times within each row's year or day" in refused(*rows)
+    assert names(table(*rows, layout="columns")[0]) == header[1:]
+
+
+def test_a_first_column_with_an_empty_cell_is_not_the_id(table):
+    rows = [(*place, 1, 3, 5, 9) for place in [("", "Chad"), ("Ontario", "Canada"), ("Quebec", "Canada")]]
+    assert len(table(["Province/State", "Country/Region", *map(day, range(4))], *rows)) == 3
