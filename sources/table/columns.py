@@ -31,7 +31,9 @@ _USUAL_NAMES = {
 }
 _PERSON = r"(?i)(patient|subject|participant|person|user)"
 _ENTITY_NAME = re.compile(rf"{_PERSON}([ _]?(id|name|code|nbr|no|number))?")
-_CHANNEL_NAME = re.compile(r"(?i)(variable|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?")
+_CHANNEL_NAME = re.compile(
+    r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
+)
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_columns import holds_clocks
@@ -11,6 +13,7 @@ ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 CALENDAR_NAME = re.compile(
     r"(?i:^(year|quarter|month|week|day|weekday|hour|minute)$|(^|(?<![ _]to)[ _])date$)|[a-z]Date$"
 )
+_QUANTITY_NAME = re.compile(r"(?i)(tag|var)[ _]?name|parameter([ _]?name)?|_field")
 _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
     r"group|entity|asset|account|customer|engine|"
@@ -24,6 +27,20 @@ def is_named_like_id(column: str) -> bool:
 
 
 def find_id_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
+    """A log of several quantities may repeat no time, so the column that names them counts in any case."""
+    ids = _ids_of_rows(sheet, numbers, free, time)
+    frame = sheet.frame
+    words = [c for c in free if frame[c].dtype == pl.String and not (frame[c].has_nulls() or numbers.is_numeric(c))]
+    kinds = list(filter(_QUANTITY_NAME.fullmatch, words))
+    if units := [column for column in words if column.lower() in ("unit", "units") and sheet.distinct(column) > 1]:
+        kinds += [column for column in words if column.lower() == "type"] + units
+    for column in kinds:
+        if sheet.distinct(*ids) < sheet.distinct(*ids, column) <= len(frame) / 2:
+            ids.append(column)
+    return ids
+
+
+def _ids_of_rows(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
     """Columns named like ids, and then whichever tell apart the rows that share a time."""
     frame, rows = sheet.frame, len(sheet.frame)
     plain = [column for column in free if not frame[column].dtype.is_nested() and not holds_lists(frame[column])]

@@ -181,3 +181,13 @@ def test_a_time_that_runs_along_the_rows_and_down_them_is_asked_about(header, ti
 def test_a_first_column_with_an_empty_cell_is_not_the_id(table):
     rows = [(*place, 1, 3, 5, 9) for place in [("", "Chad"), ("Ontario", "Canada"), ("Quebec", "Canada")]]
     assert len(table(["Province/State", "Country/Region", *map(day, range(4))], *rows)) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds"),
+    [("TagName", ["A", "B"]), ("type,unit", ["A,count", "B,count", "C,count/min"]), ("unit", ["kg", "lb"])],
+)
+def test_the_quantities_of_a_log_are_not_mixed_where_no_time_repeats(header, kinds, table):
+    rows = [(kind, f"2024-01-01 {h:02}:{7 * k:02}", 100 * k + h) for h in range(5) for k, kind in enumerate(kinds)]
+    records = table(f"{header},startDate,value", *rows)
+    assert [values(record) for record in records] == [[100 * k + h for h in range(5)] for k in range(len(kinds))]
