@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from tsllm.schemas.errors import UserError, listing, suggest
@@ -35,6 +36,7 @@ _CHANNEL_NAME = re.compile(
     r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
 )
 _CODE_NAME = re.compile(r"(?i)(^|[ _])code$")
+_COUNTER_NAME = re.compile(r"(?i:index|row|rownames|#|record|instant)|No\.?|Nr\.?")  # NO is a gas
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
 _MARKED_YEAR = re.compile(r"(?:X|Y|FY ?)?((?:1[7-9]|20|21)[0-9]{2})(?: \[YR\1\])?")  # by R, the FAO or the World Bank
@@ -230,9 +232,13 @@ def _holds_flags(sheet: Sheet, column: str) -> bool:
 def _is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
     """The index that pandas or a database writes. Without a header no column is taken for one."""
     unnamed = column in sheet.unnamed and len(sheet.unnamed) < sheet.frame.width
-    if not (unnamed or column.lower() in ("index", "row", "#")) or not numbers.is_whole(column):
+    if not (unnamed or _COUNTER_NAME.fullmatch(column)) or not numbers.is_whole(column):
         return False
-    return sheet.distinct(column) == len(sheet.frame) and (unnamed or numbers.read(column).min() in (0, 1))
+    values = numbers.plain(column)
+    if sheet.distinct(column) < len(sheet.frame):  # the index of joined tables starts again
+        counts = np.diff(values) == 1
+        return unnamed and 2 * counts.sum() > len(counts) and bool((counts | (values[1:] <= 1)).all())
+    return unnamed or values.min() in (0, 1) or column == "RECORD"
 
 
 def _is_code(sheet: Sheet, numbers: NumberReader, column: str, roles: Columns) -> bool:

@@ -173,7 +173,7 @@ def _name_columns(
     kept: dict[str, pl.Series] = {}
     filled = np.zeros(len(numbers), dtype=bool)
     for index, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name):
+        if re.fullmatch(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__", name):
             if column.null_count() == len(column):
                 continue
             name = f"column {index + 1}"

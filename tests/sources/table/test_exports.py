@@ -191,3 +191,11 @@ def test_the_quantities_of_a_log_are_not_mixed_where_no_time_repeats(header, kin
     rows = [(kind, f"2024-01-01 {h:02}:{7 * k:02}", 100 * k + h) for h in range(5) for k, kind in enumerate(kinds)]
     records = table(f"{header},startDate,value", *rows)
     assert [values(record) for record in records] == [[100 * k + h for h in range(5)] for k in range(len(kinds))]
+
+
+@pytest.mark.parametrize(
+    ("header", "index"),
+    [("", lambda i: i % 4), ("Unnamed: 0.1", lambda i: i), ("No", lambda i: i + 1), ("RECORD", lambda i: i + 500)],
+)
+def test_the_numbers_of_the_rows_are_no_channel(header, index, table):
+    assert names(table(f"{header},date,v", *[(index(i), day(i), i) for i in range(8)])[0]) == ["v"]
