@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.numbers import MISSING
@@ -51,7 +51,8 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
         """An index column may have no name."""
         named = [cell for c in used if (cell := cells(i)[c])]
         spare = (len(used) > 1 and not cells(i)[used[0]]) or (len(used) > 2 and any(not cells(i)[c] for c in counters))
-        return len(named) >= len(used) - spare and not re.match(r"#\s*\S+\s|```", rows[i][0])
+        annotates = rows[i][0].startswith("#") and 0 not in used  # as InfluxDB's `#datatype`
+        return len(named) >= len(used) - spare and not (annotates or re.match(r"#\s*\S+\s|```", rows[i][0]))
 
     def is_data(i: int) -> bool:
         found = [_kind(cells(i)[c]) == kind for c, kind in expected.items() if _kind(cells(i)[c]) != "empty"]
@@ -79,11 +80,18 @@ def find_header(head: Sequence[Sequence[str]]) -> Header:
             return Header(rows[start - 1], [], start)  # too few names, as above unquoted decimal commas
         return Header([""] * width, [], start)
     rows[start][0] = rows[start][0].removeprefix("# ")  # as numpy writes a header
-    if start + 1 in rows and is_wordy(start + 1) and not any(_kind(c) in ("number", "date") for c in rows[start + 1]):
+    if start - 1 in rows:
+        rows[start] = _with_groups(rows[start], rows[start - 1])
+
+    def describes(i: int) -> bool:
+        return i in rows and is_wordy(i) and not any(_kind(cell) in ("number", "date") for cell in rows[i])
+
+    if describes(start + 1):
         units = [cell.strip("()[] ") if c in expected else "" for c, cell in enumerate(rows[start + 1])]
         units = [unit if _kind(unit) == "word" else "" for unit in units]
         if any(units) or set(rows[start + 1]) == {"", "-"}:
-            return Header(rows[start], units, start + 2)
+            has_more = "date" in expected.values() and describes(start + 2)  # a logger's `Avg` or `Min`
+            return Header(rows[start], units, start + 2 + has_more)
     return Header(rows[start], [], start + 1)
 
 
@@ -104,6 +112,18 @@ def _stacked_header(rows: dict[int, list[str]], width: int) -> Header | None:
     return Header([index, *names], [], 3) if _kind(rows[3][0]) == "date" else None
 
 
+def _with_groups(names: list[str], above: list[str]) -> list[str]:
+    """Names that repeat take the group's name from the row above, where merged cells state it once."""
+    filled = list(filter(None, names))
+    if len(set(filled)) == len(filled) or len(above) != len(names) or len(set(above) - {""}) < 2:
+        return names
+    groups = accumulate(above, lambda group, cell: cell or group)
+    return [
+        name if name and filled.count(name) == 1 else f"{group} {name}".strip()
+        for group, name in zip(groups, names, strict=True)
+    ]
+
+
 def _usual(kinds: Counter[str]) -> str:
     return max(("number", "date", "word"), key=lambda kind: kinds[kind])
 
@@ -113,7 +133,7 @@ def _numbers_are_names(row: list[str], body: list[list[str]]) -> bool:
 
     def like_names(cells: list[str]) -> bool:
         named = _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1])
-        return bool(named) or _counts_up(cells, max(3, len(cells) // 2))
+        return bool(named) or cells in (["", "0"], ["", "0", "1"]) or _counts_up(cells, max(3, len(cells) // 2))
 
     return like_names(row) and not all(map(like_names, body))
 

@@ -199,3 +199,31 @@ def test_the_quantities_of_a_log_are_not_mixed_where_no_time_repeats(header, kin
 )
 def test_the_numbers_of_the_rows_are_no_channel(header, index, table):
     assert names(table(f"{header},date,v", *[(index(i), day(i), i) for i in range(8)])[0]) == ["v"]
+
+
+@pytest.mark.parametrize(
+    ("header", "found"),
+    [
+        ([",0"], ["0"]),
+        ([",0,1"], ["0", "1"]),
+        (["Date,Close,Close,Volume,Volume", ",A,B,A,B"], ["Close A", "Close B", "Volume A", "Volume B"]),
+        ([",North,,South,", "Date,Sales,Cost,Sales,Cost"], ["North Sales", "North Cost", "South Sales", "South Cost"]),
+        (["TOA5,Station,CR1000,1234,Hourly", "TIMESTAMP,BattV,AirT", "TS,Volts,Deg C", ",Min,Avg"], ["BattV", "AirT"]),
+    ],
+)
+def test_headers_of_pandas_spreadsheets_and_loggers_name_the_channels(header, found, table):
+    (record,) = table(*header, *[(day(i), *[i + 0.5] * len(found)) for i in range(12)])
+    assert (names(record), values(record)) == (found, [i + 0.5 for i in range(12)])
+
+
+def test_the_annotations_of_influxdb_are_no_header(table):
+    head = [
+        "#group,false,false,true",
+        "#datatype,dateTime:RFC3339,double,string",
+        "#default,,,",
+        ",_time,_value,_field",
+    ]
+    records = table(*head, *[("", f"{day(i)}T00:00:00Z", i, field) for field in "ab" for i in STEPS])
+    assert [(record.item, names(record), values(record)) for record in records] == [
+        (f"_field {field}", ["_value"], IN_ORDER) for field in "ab"
+    ]
