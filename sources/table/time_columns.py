@@ -24,7 +24,7 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
     """The column that orders the rows, then any that refine it, such as a clock beside a date."""
     named = {_SHORT_NAMES.get(column.lower(), column.lower()): column for column in free}
     if dated := [column for column in free if holds_dates(sheet.frame[column])]:
-        best = max(dated, key=lambda c: (bool(re.fullmatch(_COUNTER_NAME, c.lower())), sheet.distinct(c)))
+        best = _time_of_rows(sheet, dated)
         clocks = [c for c in free if c not in dated and holds_clocks(sheet.frame[c])]
         clocks += [named["hour"]] if "hour" in named else []
         return [best, clocks[0]] if clocks and _holds_whole_days(sheet.frame[best]) else [best]
@@ -42,6 +42,17 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
     # Dates in an unknown spelling are refused, since rows that are newest first would else go unnoticed.
     odd_dates = [column for column in free if mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
     return sorted(counters or odd_dates, key=lambda column: -sheet.distinct(column))[:1]
+
+
+def _time_of_rows(sheet: Sheet, dated: Sequence[str]) -> str:
+    """Of several columns of dates: a usual name, the start of each reading, or else the one with most times."""
+    counts = {column: sheet.distinct(column) for column in dated}
+
+    def rank(column: str) -> tuple[bool, bool, int]:
+        is_start = "start" in column.lower() and 2 * counts[column] > max(counts.values())
+        return bool(re.fullmatch(_COUNTER_NAME, column.lower())), is_start, counts[column]
+
+    return max(dated, key=rank)
 
 
 def holds_dates(cells: pl.Series) -> bool:

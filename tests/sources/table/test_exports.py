@@ -227,3 +227,10 @@ def test_the_annotations_of_influxdb_are_no_header(table):
     assert [(record.item, names(record), values(record)) for record in records] == [
         (f"_field {field}", ["_value"], IN_ORDER) for field in "ab"
     ]
+
+
+def test_a_reading_is_placed_at_its_start_and_not_when_it_was_saved(table):
+    (record,) = table("creationDate,startDate,value", *[(day(30 - i), day(i), i) for i in STEPS])
+    assert (record.start, values(record)) == (datetime(2024, 1, 1), IN_ORDER)
+    (record,) = table("contract start,read on,value", *[(day(-9), day(i), i) for i in STEPS])
+    assert values(record) == IN_ORDER
