@@ -19,9 +19,12 @@ _WORDS = ("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "mis
 _SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_CURRENCY = r"[$€£¥₹]"
+_CURRENCY = r"(?:\b(?:R|US|A|C|NZ|HK|S))?\$|[€£¥₹₩₽₺₪]|^(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SUFFIX = r"([0-9])( ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$"
 _MAGNITUDES = ("k", "tsd", "thousand", "m", "mn", "mio", "million", "b", "bn", "mrd", "billion", "trillion")
+_JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
+_FEWEST_READINGS, _MOST_UNITS = 10, 3
+_BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
 _LIST = r"""^\[\s*["']?([-+]?[.0-9]+([eE][-+]?[0-9]+)?|(?i:null|none|nan|n/?a))["']?\s*[,\]]"""
 _FORMS = {
@@ -67,7 +70,11 @@ class NumberReader:
         cells = self._cells(column)
         if not cells.text.count():  # an empty column, unless it names a thing called X
             return not values.is_in(["x", "X"]).any()
-        return cells.plain is not None or 2 * (cells.fits["."] | cells.fits[","]).sum() >= cells.text.count()
+        if cells.plain is not None:
+            return True
+        count = (cells.fits["."] | cells.fits[","]).sum()
+        bounds = cells.text.str.contains(_BOUND).sum() if count else 0  # such as `<1`
+        return 2 * (count + bounds) >= cells.text.count()
 
     def plain(self, column: str) -> Floats:
         """For guesses: the numbers without gaps if all are written as Python would, else none."""
@@ -101,7 +108,11 @@ class NumberReader:
             if unit.rpartition(" ")[2].lower() in _MAGNITUDES:  # 900 beside 1.2 M is not 900 million
                 other |= units.is_null() & cells.text.str.contains("[1-9]")
             if len(odd := other.arg_true()):
-                raise self._sheet.fault(column, odd[0], f"is not in {unit}, as other cells are. Use one unit.")
+                raise self._sheet.fault(
+                    column,
+                    odd[0],
+                    f"is not in {unit}, as other cells are. Use one unit, or list the column under `ignore`.",
+                )
         return unit
 
     def read(self, column: str) -> Floats:
@@ -183,8 +194,9 @@ def _clean(text: pl.Series) -> _Cells:
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
+    text = _with_units_apart(text).str.replace(rf"^({_CURRENCY}) *-$", "${1}0")  # Excel's accounting format
     currencies = text.str.extract(_CURRENCY, 0)
-    text = text.str.replace(rf" ?{_CURRENCY} ?", "")
+    text = text.str.replace(rf" ?(?:{_CURRENCY}) ?", "")
     suffixes = text.str.extract(_SUFFIX, 2).str.strip_chars()
     units = (currencies + " " + suffixes).fill_null(currencies).fill_null(suffixes)
     text = text.str.replace(_SUFFIX, "${1}").str.replace(r"^\((.*)\)$|^([^-]*)-$", "-${1}${2}")
@@ -192,6 +204,14 @@ def _clean(text: pl.Series) -> _Cells:
     text = text.str.replace_all("[ '\u2019]", "").zip_with(grouped, text)
     plain = text.cast(pl.Float64, strict=False)
     return _Cells(text, units, plain if plain.count() == text.count() else None)
+
+
+def _with_units_apart(text: pl.Series) -> pl.Series:
+    """`5.2kg` becomes `5.2 kg`. A few such words, as `4G` and `5G`, or many endings, as in `12a`, are names."""
+    joined = text.filter(text.str.contains(_JOINED_UNIT)).unique()
+    if len(joined) < _FEWEST_READINGS or joined.str.extract(_JOINED_UNIT, 2).n_unique() > _MOST_UNITS:
+        return text
+    return text.str.replace(_JOINED_UNIT, "${1} ${2}")
 
 
 def read_list(sheet: "Sheet", column: str, missing: Sequence[str] = ()) -> list[Floats]:

@@ -234,3 +234,25 @@ def test_a_reading_is_placed_at_its_start_and_not_when_it_was_saved(table):
     assert (record.start, values(record)) == (datetime(2024, 1, 1), IN_ORDER)
     (record,) = table("contract start,read on,value", *[(day(-9), day(i), i) for i in STEPS])
     assert values(record) == IN_ORDER
+
+
+@pytest.mark.parametrize(("spelling", "unit"), [("{}kg", "kg"), ("{}M", "M"), ("R$ {}", "R$"), ("USD {}", "USD")])
+def test_a_column_is_not_lost_for_the_way_its_unit_is_written(spelling, unit, table):
+    (record,) = table(
+        "date,v,net,seat",
+        *[(day(i), spelling.format(i + 0.5), f"{4 + i % 2}G", f"{i}{'abcd'[i % 4]}") for i in range(12)],
+    )
+    assert (names(record), values(record), record.channels[0].unit) == (["v"], [i + 0.5 for i in range(12)], unit)
+
+
+def test_a_column_of_mixed_magnitudes_or_of_bounds_is_not_passed_over(table, refused):
+    assert "'11.5K' is not in M" in refused(
+        "date,v,volume", *[(day(i), i, f"{i}.5{'MK'[i // 11]}") for i in range(12)]
+    )
+    rows = ["week,python,rust", *[(day(7 * i), i, "<1" if i < 3 else 2) for i in range(4)]]
+    assert "'<1' is not a number" in refused(*rows)
+    assert values(table(*rows, missing="<1")[0], 1) == [None, None, None, 2]
+
+
+def test_a_dash_after_a_currency_is_zero(table):
+    assert values(table("date,v", (day(0), "$ 1.50"), (day(1), "$ -"), (day(2), "($2.50)"))[0]) == [1.5, 0, -2.5]
