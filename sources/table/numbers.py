@@ -22,6 +22,7 @@ _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"(?:\b(?:R|US|A|C|NZ|HK|S))?\$|[€£¥₹₩₽₺₪]|^(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SUFFIX = r"([0-9])( ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$"
 _MAGNITUDES = ("k", "tsd", "thousand", "m", "mn", "mio", "million", "b", "bn", "mrd", "billion", "trillion")
+_CHANGES_THE_NUMBER = (*_MAGNITUDES, "%", "cr", "dr")  # the last two are a bank's signs
 _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
 _BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
@@ -60,6 +61,8 @@ class NumberReader:
         self._sheet = sheet
         self._missing, self._sentinels = list(missing), _sentinels(missing)
         self._decimal = decimal
+        # Eurostat's first column is named like `geo\TIME_PERIOD`, and its `12.3 p` is provisional, not in pence.
+        self._has_flags = any("\\time" in name.lower() for name in sheet.frame.columns[:1])
         self._cleaned: dict[str, _Cells] = {}
 
     def is_numeric(self, column: str) -> bool:
@@ -105,7 +108,7 @@ class NumberReader:
         for column, cells in texts.items():
             units = cells.text.clear(len(cells.text)) if cells.units is None else cells.units
             other = units != unit
-            if unit.rpartition(" ")[2].lower() in _MAGNITUDES:  # 900 beside 1.2 M is not 900 million
+            if unit.rpartition(" ")[2].lower() in _CHANGES_THE_NUMBER:  # 900 beside 1.2 M is not 900 million
                 other |= units.is_null() & cells.text.str.contains("[1-9]")
             if len(odd := other.arg_true()):
                 raise self._sheet.fault(
@@ -169,6 +172,8 @@ class NumberReader:
     def _cells(self, column: str) -> _Cells:
         if column not in self._cleaned:
             text = self._sheet.frame[column]
+            if self._has_flags:
+                text = text.str.replace(r"^([-0-9.]+|:) [a-z]{1,4}$", "${1}")
             if self._missing:
                 text = text.set(text.is_in(self._missing).fill_null(False), None)
             self._cleaned[column] = _clean(text)

@@ -256,3 +256,14 @@ def test_a_column_of_mixed_magnitudes_or_of_bounds_is_not_passed_over(table, ref
 
 def test_a_dash_after_a_currency_is_zero(table):
     assert values(table("date,v", (day(0), "$ 1.50"), (day(1), "$ -"), (day(2), "($2.50)"))[0]) == [1.5, 0, -2.5]
+
+
+@pytest.mark.parametrize("cells", [("12%", "0.12"), ("12.50 CR", "3.20")])
+def test_a_bare_number_beside_a_percentage_or_a_credit_is_not_taken_for_one(cells, refused):
+    assert f"{cells[1]!r} is not in" in refused("date,v", *zip(map(day, range(2)), cells, strict=True))
+
+
+def test_the_flags_of_eurostat_are_no_units(table):
+    rows = [f"A,PC,{geo}\t: c\t1.5 b\t2.5 \t3.5 ep" for geo in ("AT", "BE")]
+    records = table("freq,unit,geo\\TIME_PERIOD\t2020 \t2021 \t2022 \t2023 ", *rows)
+    assert [(values(record), record.channels[0].unit) for record in records] == [([None, 1.5, 2.5, 3.5], None)] * 2
