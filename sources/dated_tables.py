@@ -20,7 +20,7 @@ Days = NDArray[np.int64]  # since 1970
 class DatedTables(ReadingOptions):
     def table_options(self, **roles: Any) -> TableOptions:
         given = {key: value for key in ReadingOptions.model_fields if (value := getattr(self, key)) is not None}
-        return TableOptions.parse(roles | given, "source")
+        return TableOptions.parse({"missing": ()} | roles | given, "source")
 
     def sheet_of(self, file: UPath) -> Sheet:
         return read_sheet(file, self.table_options())

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,8 +58,8 @@ class _Cells:
 class NumberReader:
     """Reads a sheet's columns. A column that does not show its decimal mark takes that of the others."""
 
-    def __init__(self, sheet: "Sheet", decimal: str | None, missing: Sequence[str] = ()) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: "Sheet", decimal: str | None, missing: Sequence[str] | None = None) -> None:
+        self._sheet, missing = sheet, missing or ()
         self._missing, self._sentinels = list(missing), _sentinels(missing)
         self._decimal = decimal
         # Eurostat's first column is named like `geo\TIME_PERIOD`, and its `12.3 p` is provisional, not in pence.
@@ -186,6 +187,18 @@ def _sentinels(missing: Sequence[str]) -> Floats:
 
 def _without_sentinels(values: Floats, sentinels: Floats) -> Floats:
     return np.where(np.isin(values, sentinels), np.nan, values) if len(sentinels) else values
+
+
+def stray_nines(values: Floats) -> int | None:
+    """The first place of a number such as -999 that lies far beyond all others, as loggers mark a gap."""
+    for sign, least in ((-1, 99), (1, 999)):
+        extreme = np.fmax.reduce(sign * values)
+        if extreme >= least and re.fullmatch(r"9+\.(0|9+)", str(extreme)):
+            marks = values == sign * extreme
+            others = sign * values[~marks & ~np.isnan(values)]
+            if len(others) and others.max() < extreme / 3:
+                return int(marks.argmax())
+    return None
 
 
 def without_missing(text: pl.Series) -> pl.Series:

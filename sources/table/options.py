@@ -20,7 +20,7 @@ class ReadingOptions(Options):
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
-    missing: Names = ()
+    missing: Names | None = None
     decimal: Literal[".", ","] | None = None
 
     @field_validator("separator")

@@ -17,7 +17,7 @@ from tsllm.sources.table.calendar import Calendar, find_calendar
 from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.columns import Columns, assign_columns, wildcard
 from tsllm.sources.table.id_columns import is_named_like_id
-from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.numbers import NumberReader, stray_nines
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.row_series import cases_along_rows
 from tsllm.sources.table.sheet import Rows, Sheet
@@ -85,7 +85,11 @@ class Reader:
     def _column(self, name: str, role: Role) -> tuple[Floats, str | None, tuple[str, ...]]:
         """Values, unit and categories. A covariate of words becomes numbers, and its unit is the key to them."""
         if not self._is_category(name, role):
-            return self.numbers.read(name), self._maker.unit(name), ()
+            values = self.numbers.read(name)
+            if self.options.missing is None and (row := stray_nines(values)) is not None:
+                problem = "may mark a missing value. List it under the option `missing`, or set that to [] to keep it."
+                raise self.sheet.fault(name, row, problem)
+            return values, self._maker.unit(name), ()
         words = self.sheet.strings(name)
         categories = sorted(words.drop_nulls().unique(), key=natural_order)
         if len(categories) > _MOST_CATEGORIES and name not in self.columns.categorical:

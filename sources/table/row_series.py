@@ -33,7 +33,7 @@ def cases_along_rows(
     if columns.covariates or columns.past_covariates:
         raise UserError("covariates need a table with a row for each time, not for each series.")
     tables: list[Sequence[Floats] | Floats] = [
-        read_list(sheet, steps[0], options.missing)
+        read_list(sheet, steps[0], options.missing or ())
         if holds_lists(sheet.frame[steps[0]])
         else np.stack([maker.numbers.read(step) for step in steps], axis=1)
         for steps in columns.steps.values()

@@ -267,3 +267,16 @@ def test_the_flags_of_eurostat_are_no_units(table):
     rows = [f"A,PC,{geo}\t: c\t1.5 b\t2.5 \t3.5 ep" for geo in ("AT", "BE")]
     records = table("freq,unit,geo\\TIME_PERIOD\t2020 \t2021 \t2022 \t2023 ", *rows)
     assert [(values(record), record.channels[0].unit) for record in records] == [([None, 1.5, 2.5, 3.5], None)] * 2
+
+
+@pytest.mark.parametrize("mark", [-999, -9999, -99.99, 9999.9])
+def test_nines_far_from_all_other_values_are_asked_about(mark, table, refused):
+    rows = ["date,v", (day(0), 12.5), (day(1), mark), (day(2), -3)]
+    assert f"row 3, column 'v': '{mark}' may mark a missing value" in refused(*rows)
+    assert values(table(*rows, missing=mark)[0]) == [12.5, None, -3]
+    assert values(table(*rows, missing=[])[0]) == [12.5, mark, -3]
+
+
+@pytest.mark.parametrize("cells", [[799, 999, 899], [-999, -500, 20], [9.99, 99.99, 19.99], [999, 999, 999]])
+def test_nines_among_their_like_are_values(cells, table):
+    assert values(table("date,v", *zip(map(day, range(3)), cells, strict=True))[0]) == cells
