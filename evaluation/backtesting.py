@@ -119,14 +119,18 @@ def _require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
     """A checkpoint is not fitted anew at each origin, so it may know a window by heart."""
     stages = forecaster.history.stages if forecaster.history else ()
     trained_on = {dataset for stage in stages for dataset in stage.corpus.datasets}
+    ends = dict(sorted(end for stage in stages for part in stage.corpus.parts for end in part.trained_until.items()))
     for record, history in cases:
-        trained_steps = record.length if record.split == "train" else record.cuts[0] if record.cuts else 0
-        if record.dataset in trained_on and len(history.values) < trained_steps:
+        origin = len(history.values)
+        if record.cuts and record.dataset in ends:  # the table may have grown, or been split otherwise
+            is_seen = record.moment_at(origin) <= ends[record.dataset]
+        else:
+            is_seen = origin < record.training_steps
+        if is_seen and record.dataset in trained_on:
             raise UserError(
                 f"{forecaster.name} was trained on {record.dataset!r}, and the windows reach into its training split. "
-                "Lower --windows or --horizon, or give only its test series. "
-                "If its recipe had another split, give that with -o split=[...]; "
-                "if this is another table, rename it with -o name=..."
+                "Lower --windows or --horizon, or give later data. If its recipe split by entity, give only the test "
+                "series, with the same -o split_by=entity; if this is another table, rename it with -o name=..."
             )
 
 

@@ -111,6 +111,7 @@ def _describe(plan: PartPlan, folder: Folder) -> manifest.Part:
         requested=plan.wanted,
         removed=plan.removed,
         records=plan.records,
+        trained_until=plan.trained_until,
         dropped=dict(sorted(dropped.items())),
         studies={dataset: one["conclusion"] for dataset, one in studies.items()},
         study_teachers=manifest.TeacherWork.by_name(works),

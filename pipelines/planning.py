@@ -39,6 +39,7 @@ class PartPlan:
     possible: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     removed: list[Removal] = field(default_factory=list)
+    trained_until: dict[str, float] = field(default_factory=dict)
     usual: list[Share] = field(default_factory=list)
     shots: dict[str, str] = field(default_factory=dict)  # each dataset's key in the workspace
     studies: dict[str, str] = field(default_factory=dict)  # likewise
@@ -139,12 +140,15 @@ class Planner:
         pools: dict[str, Pools] = defaultdict(dict)
         for job, result in zip(plan.counts, self._stages.results("counts", plan.counts), strict=True):
             reading = job.subject[0]
+            dataset = reading.chunk.dataset
             plan.records += result["records"]
             plan.possible += result["possible"]
             plan.dropped.update(result["dropped"])
             plan.usual.append(Share(reading, result["usual"], result["points"] / max(result["possible"], 1)))
+            if (until := result["trained_until"]) is not None:
+                plan.trained_until[dataset] = max(until, plan.trained_until.get(dataset, until))
             if result["shots"]:
-                pools[reading.chunk.dataset] = merge_pools([pools[reading.chunk.dataset], result["shots"]])
+                pools[dataset] = merge_pools([pools[dataset], result["shots"]])
         for dataset, pool in pools.items():
             plan.shots[dataset] = self._stages.store("shots", fingerprint(pool), json.dumps(pool).encode())
 

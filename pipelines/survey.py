@@ -55,6 +55,7 @@ class Tally:
         self._usual = dict.fromkeys(SPLITS, 0)
         self._groups: list[Group] = []
         self._records = self._points = self.possible = 0
+        self._trained_until: list[float] = []
         self.dropped = Counter(chunk.dropped)
 
     def add(self, record: Record) -> Record:
@@ -63,6 +64,8 @@ class Tally:
         if record.dropped:
             self.dropped.update(record.dropped)
         self.dropped["infinite values, read as missing"] += sum(channel.infinite for channel in record.channels)
+        if part.source_kind == "table" and record.training_steps:
+            self._trained_until.append(record.moment_at(record.training_steps - 1))
         for index, (span, group) in enumerate(candidates_of(part, record, self.dropped)):
             self.possible += len(group.positions)
             self._usual[span.split] += group.usual
@@ -78,6 +81,7 @@ class Tally:
             "possible": self.possible,
             "usual": self._usual,
             "points": self._points,
+            "trained_until": max(self._trained_until, default=None),
             "dropped": +self.dropped,
             "shots": self._pool.to_json(),
             "groups": pack(self._groups, GROUP),

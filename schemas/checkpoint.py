@@ -29,6 +29,7 @@ class TrainedPart(BaseModel):
     licence: str
     citation: str
     terms: Terms
+    trained_until: dict[str, float] = {}
 
 
 class TrainedCorpus(BaseModel):

@@ -115,6 +115,7 @@ class Part(BaseModel):
     records: int  # without those that were removed
     dropped: dict[str, int]  # by reason, the units' included
     removed: list[Removal] = []  # the first 10,000 for each reason; `dropped` counts them all
+    trained_until: dict[str, float] = {}  # for a table: `Record.moment_at` its last training step
     notices: list[str] = []  # choices that a reader of the corpus must know of
     studies: dict[str, str] = {}  # by dataset: what the task learnt of its training split
     study_teachers: dict[str, TeacherWork] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -125,6 +125,17 @@ class Record:
         if start and self.freq and step:
             return self.freq.iso_time(start, step)
         return start.isoformat() if start and not step else None
+
+    @property
+    def training_steps(self) -> int:
+        return self.length if self.split == "train" else self.cuts[0] if self.cuts else 0
+
+    def moment_at(self, step: int) -> float:
+        """Puts the steps of a table's series in one order: seconds since 1970, or the table's counter, or the step."""
+        if time := self.time_at(step):
+            parsed = datetime.fromisoformat(time)
+            return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+        return step if self.counter is None else float(self.counter[step])
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
         """Steps `start` to `stop` of a channel, with the way back to this record."""

@@ -4,15 +4,20 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tsllm import sources
 from tsllm.evaluation import backtest, evaluate, plot_backtest
 from tsllm.model import forecast
+from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import locate
 
 from forecasting_support import Level, daily, shop
 from scoring_support import write_gift
+from support import part, walks
 
 
 def test_the_metrics_equal_those_worked_out_by_hand():
@@ -82,7 +87,7 @@ def test_a_forecaster_of_ones_own_is_scored_on_its_context(tmp_path):
 
 def test_a_model_is_not_tested_on_the_steps_that_it_was_trained_on():
     model, record = Level(), replace(shop(steps=100), cuts=(80, 90))
-    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=SimpleNamespace(datasets=["shop"]))])
+    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=SimpleNamespace(datasets=["shop"], parts=[]))])
     assert backtest([record], model, 5, windows=4).scores
     assert backtest([replace(record, dataset="other")], model, 5, windows=5).scores
     with pytest.raises(UserError, match="reach into its training split"):
@@ -90,6 +95,24 @@ def test_a_model_is_not_tested_on_the_steps_that_it_was_trained_on():
     assert backtest([replace(record, cuts=None, split="test")], model, 5).scores
     with pytest.raises(UserError, match="reach into its training split"):
         backtest([replace(record, cuts=None, split="train")], model, 5)
+
+
+@pytest.mark.parametrize("times", [np.datetime64("2020-01-01") + np.arange(200), np.arange(1000, 1200), None])
+@pytest.mark.parametrize(
+    ("recipe", "unseen"),
+    [({}, 120), ({"split": [1, 0, 0]}, 100), ({"split": [0.5, 0, 0.5]}, 150), ({"split_by": "entity"}, 100)],
+)
+def test_a_backtest_knows_where_training_ended_although_the_table_has_grown(build, tmp_path, times, recipe, unseen):
+    table, file = pl.DataFrame(({} if times is None else {"time": times}) | walks(6, 200)), tmp_path / "shop.csv"
+    table[:100].write_csv(file)
+    corpus = build(part("a", {"kind": "table", "path": file, **recipe}, "raw"))
+    trained = TrainedCorpus.of(Manifest.read(locate(corpus))).model_copy(update={"datasets": ["shop"]})
+    model = Level()
+    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=trained)])
+    table.write_csv(file)
+    assert backtest(sources.read("table", file), model, unseen, windows=1).scores
+    with pytest.raises(UserError, match="reach into its training split"):
+        backtest(sources.read("table", file), model, unseen + 1, windows=1)
 
 
 def test_what_a_users_model_was_trained_on_is_not_known(tmp_path):
