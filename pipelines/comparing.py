@@ -19,6 +19,7 @@ from tsllm.pipelines.stages import Stages
 from tsllm.pipelines.workspace import Workspace
 
 MOST_ANCHORS = 1 << 23  # in a worker's memory, about 550 MB; with more, the data is read once for each such number
+MOST_CASES = 200_000  # a dataset with more gets no anchors: all of MONSTER would have the data read hundreds of times
 
 
 class Turn(NamedTuple):
@@ -47,7 +48,7 @@ def remove_copies(
     turns = -(-sum(result["count"] for result in stages.results("marks", marks)) // MOST_ANCHORS)
     listed = stages.store("marks", fingerprint(datasets), json.dumps(datasets).encode())
     jobs = [
-        Job(find_leaks, job.part, fingerprint(turn, chunk), (job.subject, job.key, chunk, turn))
+        Job(find_leaks, job.part, fingerprint(turn, chunk), (job.subject[0], job.key, chunk, turn))
         for turn in (Turn(listed, number, turns) for number in range(turns))
         for chunk, job in enumerate(marks)
     ]
@@ -84,7 +85,8 @@ def _distinct(
         part, kept = parts[number], [left[number][chunk] for chunk in chunks]
         files = frozenset(map(part.source.origin, {one.chunk.file: one.chunk for one in kept}.values()))
         source = source_fingerprint(part)
-        jobs = [Job(mark_anchors, part.name, fingerprint("anchors", source, one.content), one) for one in kept]
+        anchored = bool(np.diff(exclusions[number].cases.ends, prepend=0)[chunks].sum() <= MOST_CASES)
+        jobs = [Job(mark_anchors, part.name, fingerprint(anchored, source, r.content), (r, anchored)) for r in kept]
         dataset = Dataset(origins.setdefault(files, len(origins)), tuple(job.key for job in jobs))
         if dataset not in firsts:
             firsts[dataset] = len(marks)
@@ -95,8 +97,9 @@ def _distinct(
     return list(firsts), marks, readers
 
 
-def mark_anchors(part: Part, workspace: Workspace, key: str, reading: Reading) -> None:
-    anchors = anchors_of(reading.members(part.source))
+def mark_anchors(part: Part, workspace: Workspace, key: str, subject: tuple[Reading, bool]) -> None:
+    reading, anchored = subject
+    anchors = anchors_of(reading.members(part.source) if anchored else ())
     workspace.put("marks", key, {"count": len(anchors), "anchors": pack(anchors, ANCHOR)})
 
 

@@ -205,6 +205,16 @@ def test_cases_cut_from_a_series_and_the_series_give_way_to_each_others_test_dat
     assert dropped(corpus) == {"cases": {COPIED_CASE: 1}, "series": {COPIED_STRETCH: 1, COPIED_STEPS: 100}}
 
 
+def test_a_very_large_set_of_cases_adds_no_turn_and_is_still_looked_up(build, tmp_path, monkeypatch, stages):
+    monkeypatch.setattr(comparing, "MOST_CASES", 10)
+    monkeypatch.setattr(comparing, "MOST_ANCHORS", 18)
+    a, b, c, *many = walks(40, 60, seed=3).values()
+    large = write_cases(tmp_path / "large", [a, *many[2:]], many[:2])
+    corpus = build(large, write_cases(tmp_path / "small", [b, c], [a * 2]))
+    assert dropped(corpus) == {"large": {COPIED_CASE: 1}}
+    assert stages["Matching"] == stages["Marking"]
+
+
 def test_an_opening_that_all_cases_share_identifies_none(build, tmp_path):
     cases = [np.r_[WALK[:40], values] for values in walks(80, 40, seed=1).values()]
     one = write_cases(tmp_path / "one", cases[:20], cases[20:40])
