@@ -74,10 +74,17 @@ def build(
     for part in result.parts:
         if part.requested and part.counts.examples < part.requested:
             made = f"{part.counts.examples:,} of the {part.requested:,} examples"
-            log.warning("Part %r has only %s that were asked for; examples are never repeated.", part.name, made)
+            log.warning("Part %r has only %s that were asked for: %s.", part.name, made, _shortfall(part))
         if "train" not in part.splits:
             log.warning("Part %r has no training example: all its data is in other splits.", part.name)
     return result
+
+
+def _shortfall(part: manifest.Part) -> str:
+    dropped = sum((Counter(unit.dropped) for unit in part.units), Counter[str]())
+    if 2 * dropped.total() < (part.requested or 0) - part.counts.examples:
+        return "its source gives no more, and examples are never repeated"
+    return f"{dropped.total():,} were dropped, most often as {dropped.most_common(1)[0][0]!r}"
 
 
 def _inputs(part: Part, corpus: UPath) -> list[Chunk]:

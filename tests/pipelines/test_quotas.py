@@ -67,7 +67,13 @@ def test_an_added_file_makes_no_new_example_from_the_old_ones(tmp_path, build):
 def test_a_part_that_cannot_fill_its_quota_says_so_and_repeats_nothing(tmp_path, build, caplog):
     rows = examples(build(part("a", write_tsf(tmp_path / "a.tsf", walks(1, 100)), SHORT, examples=1000)))
     assert sorted(row.series[1].offset for row in rows) == [*range(32, 73), *range(80, 83), *range(90, 93)]
-    assert "only 47 of the 1,000 examples" in caplog.text
+    assert "only 47 of the 1,000 examples that were asked for: its source gives no more" in caplog.text
+
+
+def test_a_part_that_drops_examples_says_why_it_has_too_few(tmp_path, build, caplog):
+    task = {"kind": "forecasting", "context": [8, 9000], "horizon": 8}
+    build(part("a", write_tsf(tmp_path / "a.tsf", walks(2, 9000)), task, examples=100), max_tokens=200)
+    assert "were dropped, most often as 'examples over max_tokens'" in caplog.text
 
 
 def test_token_budgets_and_weights_are_met_to_a_few_percent(tmp_path, build):
