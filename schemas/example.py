@@ -32,6 +32,10 @@ class Series:
     derived: str | None = None  # how the values differ from the source's
     scale_from: int | None = None  # the input series whose scale this target shares
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
     def changed(self, values: Floats, how: str) -> "Series":
         return replace(self, values=values, derived=f"{self.derived}; {how}" if self.derived else how)
 

@@ -21,12 +21,7 @@ _PLAIN_TIME = len("2020-01-31T14:00:00")
 def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
     """For series that stand in the example from index `first` on. A template never sees values."""
     return [
-        {
-            "name": one.name,
-            "unit": one.unit,
-            "title": f"{one.name} ({one.unit})" if one.unit else one.name,
-            "signal": series_mark(index),
-        }
+        {"name": one.name, "unit": one.unit, "title": one.title, "signal": series_mark(index)}
         for index, one in enumerate(series, first)
     ]
 

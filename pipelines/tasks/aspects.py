@@ -13,7 +13,7 @@ from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.tasks.shapes import WindowSample, shared_in_words, traits, typical_in_words
 from tsllm.pipelines.tasks.windows import targets
-from tsllm.pipelines.teachers.showing import measure, title_of
+from tsllm.pipelines.teachers.showing import measure
 from tsllm.pipelines.teachers.task import TeacherTask
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.schemas.example import Example, Message, Series
@@ -123,7 +123,7 @@ class AspectForecasting(TeacherTask):
                 samples = {length: WindowSample(length, seed) for length in self._sampled_lengths(record.freq)}
             for channel in targets(record):
                 if len(titles) < _MOST_TITLES:
-                    titles[title_of(record.window(channel, 0, 0))] = None
+                    titles[record.window(channel, 0, 0).title] = None
                 for sample in samples.values():
                     sample.offer(f"{record.id} {channel.name}", channel)
         freq = first.freq if first else None

@@ -22,10 +22,6 @@ LARGEST = 1e100  # beyond this, the squares in a measurement could overflow
 _MOST_PAIRS = 6
 
 
-def title_of(series: Series) -> str:
-    return f"{series.name} ({series.unit})" if series.unit else series.name
-
-
 def scaled(values: Floats, scaling: Scaling) -> Floats:
     if scaling == "none":
         return values
@@ -42,7 +38,7 @@ def as_numbers(values: Floats, decimals: int | None) -> str:
 
 
 def as_plot(series: Sequence[Series], scaling: Scaling) -> Plot:
-    return Plot([title_of(one) for one in series], [scaled(one.values, scaling) for one in series])
+    return Plot([one.title for one in series], [scaled(one.values, scaling) for one in series])
 
 
 def measure(series: Sequence[Series]) -> list[Track]:

@@ -129,7 +129,7 @@ class TeacherTask(Task):
         """The fields of a teacher's template that present the series."""
         channels = [
             {
-                "title": showing.title_of(one),
+                "title": one.title,
                 "numbers": numbers and showing.as_numbers(showing.scaled(one.values, self.normalise), self.precision),
                 "facts": showing.facts_in_words(record, one, dict(track.facts)),
             }
