@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 import uuid
-from functools import lru_cache
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -32,23 +32,30 @@ def task_fingerprint(part: Part) -> str:
     return fingerprint(_code_of(type(part.task)), part.task_kind, options, part.seed, part.max_tokens)
 
 
+@cache
+def code_checksum() -> str:
+    """Of tsllm's code and templates that decide rows."""
+    return fingerprint(*map(_hash_code, _OWN_PACKAGES))
+
+
 def _code_of(kind: type) -> list[str]:
     """The code itself, not a version number, so that an edited checkout or plug-in cannot leave stale shards."""
     package = kind.__module__.partition(".")[0]
-    own = [_own_code(name) for name in _OWN_PACKAGES]
-    return own if package == "tsllm" else [*own, _hash_code(package)]
+    return [code_checksum()] if package == "tsllm" else [code_checksum(), _hash_code(package)]
 
 
 def _hash_code(package: str) -> str:
     """With its templates, since a task may use one that is not among its prompts, such as a teacher's."""
     module = sys.modules.get(package) or import_module(package)
-    found = [file for folder in getattr(module, "__path__", []) for file in sorted(Path(folder).rglob("*"))]
-    files = [file for file in found if file.suffix in (".py", ".jinja")]
+    files = [
+        file
+        for folder in getattr(module, "__path__", [])
+        for file in sorted(Path(folder).rglob("*"))
+        if file.suffix in (".py", ".jinja") and "/." not in f"/{file.relative_to(folder).as_posix()}"
+    ]
     if not files and Path(getattr(module, "__file__", None) or "").is_file():
         files = [Path(str(module.__file__))]
     if not files:
         return uuid.uuid4().hex  # a notebook's code cannot be read, so nothing that it made is taken to be current
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-_own_code = lru_cache(_hash_code)
+    code = b"".join(file.read_bytes() for file in files)
+    return hashlib.sha256(code.replace(b"\r\n", b"\n")).hexdigest()  # a checkout may change the line ends

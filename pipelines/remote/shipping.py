@@ -18,8 +18,7 @@ from packaging.requirements import Requirement
 
 from tsllm.schemas.errors import UserError
 
-_BUILDING = ("schemas", "sources", "templates", "pipelines")
-_PACKAGES = (*_BUILDING, "model", "evaluation", "cli")
+_PACKAGES = ("schemas", "sources", "templates", "pipelines", "model", "evaluation", "cli")
 _STORAGE_DRIVERS = ("gcsfs", "s3fs")
 _PLUGIN_BYTES = 4 << 20  # Dataflow takes a graph of 10 MB at most
 
@@ -38,15 +37,6 @@ def _files_of(module: str) -> dict[str, Path]:
         if file.is_file()
     }
     return {name: file for name, file in files.items() if "/." not in name and "/__pycache__/" not in name}
-
-
-def code_checksum() -> str:
-    """Of the code and templates that decide rows. Line ends do not count, since a checkout may change them."""
-    digest = hashlib.sha256()
-    for name, file in sorted(item for package in _BUILDING for item in _files_of(f"tsllm.{package}").items()):
-        if file.suffix in (".py", ".jinja"):
-            digest.update(name.encode() + file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:12]
 
 
 def write_wheel(folder: Path, *, pinned: bool) -> Path:

@@ -15,9 +15,10 @@ import apache_beam as beam
 import cloudpickle
 from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions, SetupOptions
 
+from tsllm.pipelines.fingerprints import code_checksum
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.remote.options import read_setting
-from tsllm.pipelines.remote.shipping import code_checksum, pack_plugins, unpack_plugins, write_wheel
+from tsllm.pipelines.remote.shipping import pack_plugins, unpack_plugins, write_wheel
 from tsllm.pipelines.runner import ONE_THREAD, Job
 from tsllm.pipelines.workspace import Workspace
 from tsllm.schemas.errors import UserError, file_errors
