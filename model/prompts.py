@@ -8,11 +8,11 @@ from string import ascii_uppercase
 import numpy as np
 
 from tsllm.model.forecasts import LONGEST_HORIZON, require_future, require_values
-from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.record import Channel, Record
 from tsllm.templates.fields import Fields, classification_fields, forecast_fields, question_fields
-from tsllm.templates.wordings import Wording, builtin_wordings
+from tsllm.templates.wordings import Wording, builtin_wording
 
 
 def text_prompt(text: str) -> Example:
@@ -34,7 +34,7 @@ def question_prompt(
     if options:
         listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
         fields = {"question": question, "options": listed, "explain": False}
-        question = str(builtin_wordings("grounded/choice")[0].render(fields, 0)[0])
+        question = str(builtin_wording("grounded/choice").render(fields, 0)[0])
     return _prompt("qa", wording, question_fields(record, series, question), series)
 
 
@@ -102,8 +102,5 @@ def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
 
 def _prompt(task: str, wording: str | Wording | None, fields: Fields, series: list[Series]) -> Example:
     if not isinstance(wording, Wording):
-        known = {one.name: one for one in builtin_wordings(task)}
-        if wording is not None and wording not in known:
-            raise UserError(f"there is no {task} wording {wording!r}. {suggest(wording, known)}")
-        wording = known[wording or next(iter(known))]
+        wording = builtin_wording(task, wording)
     return Example([Message("user", wording.render(fields, len(series)))], series, task)

@@ -115,3 +115,11 @@ def builtin_wordings(name: str) -> Sequence[Wording]:
     if not resource.is_file():
         raise UserError(f"there is no built-in template {file}. Give the task `templates`.")
     return parse_wordings(resource.read_text(encoding="utf-8"), file)
+
+
+def builtin_wording(prompt: str, name: str | None = None) -> Wording:
+    """The first, unless one is named."""
+    known = {one.name: one for one in builtin_wordings(prompt)}
+    if name is not None and name not in known:
+        raise UserError(f"there is no {prompt} wording {name!r}. {suggest(name, known)}")
+    return known[name or next(iter(known))]

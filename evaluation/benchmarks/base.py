@@ -20,7 +20,7 @@ from tsllm.schemas.options import Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike
 from tsllm.sources import Chunk, Source, source_class
-from tsllm.templates.wordings import builtin_wordings
+from tsllm.templates.wordings import builtin_wording
 
 Marks = dict[str, Any]
 """Numbers that add up over cases, such as how many points and how much error."""
@@ -128,10 +128,7 @@ class Benchmark(Options):
 
 def kit_with(prompt: str, wording: str | None, shots: Mapping[str, Sequence[Record]] | None = None) -> Kit:
     """For a task to word every case in one way: by default, the first of its template."""
-    known = {one.name: one for one in builtin_wordings(prompt)}
-    if wording is not None and wording not in known:
-        raise UserError(f"there is no {prompt} wording {wording!r}. {suggest(wording, known)}")
-    return Kit({prompt: [known[wording or next(iter(known))]]}, _ANY_LENGTH, shots or {})
+    return Kit({prompt: [builtin_wording(prompt, wording)]}, _ANY_LENGTH, shots or {})
 
 
 def ratio(strata: Sequence[Totals], above: str, below: str) -> Floats:
