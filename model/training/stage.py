@@ -17,7 +17,7 @@ from tsllm.model.training.checkpoints import OPTIMISER_NAME, RunFolder
 from tsllm.model.training.learner import Learner, learning_rate
 from tsllm.model.training.loader import Loader, Step
 from tsllm.model.training.monitor import Monitor
-from tsllm.model.training.objectives import objective_of
+from tsllm.model.training.objectives import LanguageObjective, objective_of
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.ranks import Ranks
 from tsllm.schemas.checkpoint import STAGES, Losses, StageName, TrainedCorpus, TrainedStage
@@ -41,6 +41,8 @@ class StageRun:
             model.backbone.activation_checkpointing_enable()
         self._objective = objective = objective_of(name, model, preset.losses)
         self._loader = Loader(corpus, preset, name, objective, ranks.rank, ranks.count)
+        if isinstance(objective, LanguageObjective):
+            self._require_room(name)
         self._learner = Learner(objective, ranks, stage.weight_decay, shard=preset.parallel == "fsdp")
         if not self._state.taken:
             corpus_record = TrainedCorpus.of(self._loader.manifest)
@@ -85,6 +87,17 @@ class StageRun:
                 began = time.monotonic()
         if done.skipped:
             self._say(f"{done.name}: skipped " + "; ".join(f"{n:,} {why}" for why, n in done.skipped.items()) + ".")
+
+    def _require_room(self, name: StageName) -> None:
+        """Examples past the context use up the budget unseen, so a part may have only a few."""
+        context = self._model.context
+        for pool in self._loader.pools:
+            usual = pool.total.total_tokens // pool.total.examples
+            if min(usual, self._stage.max_tokens or usual) > context:
+                raise UserError(
+                    f"the examples of {pool.part} have {usual:,} tokens on average, and the model holds {context:,}. "
+                    f"Set stages.{name}.max_tokens={context} to skip the longer ones, or build shorter examples."
+                )
 
     def _learn(self, step: Step) -> tuple[dict[str, float], float] | None:
         """The losses and the learning rate, unless the step had to be skipped."""

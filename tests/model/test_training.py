@@ -336,3 +336,12 @@ def test_a_backbone_that_would_see_ahead_or_fail_to_answer_is_refused_before_tra
 ):
     with pytest.raises(UserError, match=f"cannot use a {backbone['model_type']} model"):
         train(PRESET | {"backbone": backbone}, small_corpus, tmp_path, stages=["codec"], progress=False)
+
+
+def test_a_part_whose_examples_outgrow_the_context_is_refused_unless_a_limit_is_set(small_corpus, tmp_path):
+    """Its examples would use up the budget unseen, and be reported only at the end of the stage."""
+    changes = {"backbone.max_position_embeddings": 32, "stages.codec.tokens": 300}
+    with pytest.raises(UserError, match=r"examples of ahead have \d+ tokens on average, and the model holds 32"):
+        run(small_corpus, tmp_path, changes)
+    changes |= {"stages.align": {"max_tokens": 32, "tokens": 300}}
+    assert run(small_corpus, tmp_path, changes, stages=["align"]).stages[-1].finished
