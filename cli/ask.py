@@ -33,6 +33,6 @@ def ask(
         replies = load_finetuned(model).generate(prompts, max_tokens=max_tokens, temperature=temperature)
         answers = [str(reply) for reply in replies]
         if cut := sum(not reply.finished for reply in replies):
-            print(f"{cut} of {len(replies)} replies reached --max-tokens, and were cut off.", file=sys.stderr)
+            print(f"{cut} of {len(replies)} replies were cut off by --max-tokens or the context.", file=sys.stderr)
     for record, answer in zip(records, answers, strict=True):
         print(f"{item_of(record)}: {answer}" if len(records) > 1 else answer)

@@ -142,7 +142,7 @@ class TsLLM(Network):
         if (needed := len(layout.tokens) + room) > self.context:
             raise UserError(
                 f"a prompt and its answer need {needed:,} tokens, and this model holds {self.context:,}. "
-                "Show it fewer or shorter series, or ask for fewer steps."
+                "Show it fewer or shorter series (`tsllm ask --last N`), or ask for fewer steps."
             )
         return layout
 
