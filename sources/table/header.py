@@ -117,7 +117,7 @@ def _with_groups(names: list[str], above: list[str]) -> list[str]:
     filled = list(filter(None, names))
     if len(set(filled)) == len(filled) or len(above) != len(names) or len(set(above) - {""}) < 2:
         return names
-    groups = accumulate(above, lambda group, cell: cell or group)
+    groups: list[str] = list(accumulate(above, lambda group, cell: cell or group))
     return [
         name if name and filled.count(name) == 1 else f"{group} {name}".strip()
         for group, name in zip(groups, names, strict=True)

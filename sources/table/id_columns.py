@@ -7,7 +7,7 @@ import polars as pl
 
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.time_columns import holds_clocks
+from tsllm.sources.table.time_columns import holds_clocks, holds_parts_of_years
 
 ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 CALENDAR_NAME = re.compile(
@@ -62,7 +62,7 @@ def _ids_of_rows(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time:
     ids = [column for column in named if (column in surely or repeats([])) and groups_rows([column])]
     leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]
     others = [c for c in [*words, *leading] if not (CALENDAR_NAME.search(c) or c.lower() == "period")]
-    others = [c for c in others if not holds_clocks(frame[c])]
+    others = [c for c in others if not (holds_clocks(frame[c]) or holds_parts_of_years(frame[c]))]
     while 4 * repeats(ids) >= rows:
         candidates = [c for c in others if c not in ids and groups_rows([*ids, c])]
         best = min(candidates, key=lambda c: (repeats([*ids, c]), sheet.distinct(c)), default=None)

@@ -76,8 +76,8 @@ class NumberReader:
             return not values.is_in(["x", "X"]).any()
         if cells.plain is not None:
             return True
-        count = (cells.fits["."] | cells.fits[","]).sum()
-        bounds = cells.text.str.contains(_BOUND).sum() if count else 0  # such as `<1`
+        count = int((cells.fits["."] | cells.fits[","]).sum())
+        bounds = int(cells.text.str.contains(_BOUND).sum()) if count else 0  # such as `<1`
         return 2 * (count + bounds) >= cells.text.count()
 
     def plain(self, column: str) -> Floats:

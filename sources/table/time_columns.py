@@ -15,7 +15,6 @@ DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
 _COUNTER_NAME = rf"{DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year|quarter|month|week|day|cycle"
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
 _SHORT_NAMES = {"mo": "month", "dy": "day", "hr": "hour"}
-_PART_OF_A_YEAR = rf"{MONTH_NAME}|M\d\d?|Q0?\d"
 _SHAPED_LIKE_A_DATE = r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
 _SAMPLED_CELLS = 40
 
@@ -36,8 +35,8 @@ def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) 
         return [named[part] for part in _CALENDAR_PARTS[:count]]
     if "year" in named and (part := named.get("week") or named.get("quarter")):
         return [named["year"], part]
-    if "year" in named and "period" in named and mostly(_PART_OF_A_YEAR, sheet.frame[named["period"]]):
-        return [named["year"], named["period"]]
+    if "year" in named and (parts := [column for column in free if holds_parts_of_years(sheet.frame[column])]):
+        return [named["year"], max(parts, key=sheet.distinct)]
     counters = [column for column in free if _is_counter(column, numbers)]
     # Dates in an unknown spelling are refused, since rows that are newest first would else go unnoticed.
     odd_dates = [column for column in free if mostly(_SHAPED_LIKE_A_DATE, sheet.frame[column])]
@@ -72,6 +71,11 @@ def mostly(pattern: str, cells: pl.Series) -> bool:
 
 def holds_clocks(cells: pl.Series) -> bool:
     return cells.dtype == pl.Time or mostly(rf"{CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?|{POINTED_CLOCK}", cells)
+
+
+def holds_parts_of_years(cells: pl.Series) -> bool:
+    """Months or quarters. `M01` may also be a machine."""
+    return mostly(f"{MONTH_NAME}|Q0?[1-4]", cells) or (cells.name.lower() == "period" and mostly(r"M\d\d?", cells))
 
 
 def _holds_whole_days(cells: pl.Series) -> bool:

@@ -54,7 +54,7 @@ def read_times(
 def _as_written(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
     first, *finer = columns
     cells = sheet.frame[first]
-    if first.lower() == "year" and finer:
+    if "year" in first.lower() and finer:
         return _from_calendar_parts(sheet, columns, options)
     if len(finer) > 1:
         raise UserError("time: give one column, a date and a clock, or year, month, day, hour and minute in order.")

@@ -56,14 +56,14 @@ def _holds_short_dates(sheet: Sheet, numbers: NumberReader, column: str) -> bool
     if not (_TIME_WORD.search(column) or column in sheet.unnamed):
         return False
     values = numbers.plain(column)
-    if len(values) < len(sheet.rows) or not np.isfinite(values).all():
-        return False
+    values = values[np.isfinite(values)]
     steps = np.diff(np.unique(values))
     if len(steps) < _LEAST_TIMES - 1 or (column in sheet.unnamed and not runs_one_way(values)):
         return False
     if values.min() < 1e7 and np.isclose(steps, np.median(steps), rtol=0.11).mean() < 0.7:
         return False
-    if (ticks := packed_dates(sheet, column, values)) is not None:
+    of_each_row = np.nan_to_num(numbers.read(column), nan=values[0])
+    if (ticks := packed_dates(sheet, column, of_each_row)) is not None:
         return bool(_CENTURIES[0] <= ticks.min() <= ticks.max() < _CENTURIES[1])
     return bool(_SERIAL_NAME.search(column) and 10_000 <= values.min() <= values.max() <= 80_000)
 

@@ -280,3 +280,14 @@ def test_nines_far_from_all_other_values_are_asked_about(mark, table, refused):
 @pytest.mark.parametrize("cells", [[799, 999, 899], [-999, -500, 20], [9.99, 99.99, 19.99], [999, 999, 999]])
 def test_nines_among_their_like_are_values(cells, table):
     assert values(table("date,v", *zip(map(day, range(3)), cells, strict=True))[0]) == cells
+
+
+def test_the_quarters_of_a_year_are_not_taken_for_series_under_any_name(table, refused):
+    rows = [(2020 + i // 4, f"Q{i % 4 + 1}", i) for i in range(16)]
+    assert values(table("Year,Qtr,v", *rows)[0]) == list(range(16))
+    assert "`time`" in refused("Fiscal Year,Qtr,v", *rows)
+    assert values(table("Fiscal Year,Qtr,v", *rows, time=["Fiscal Year", "Qtr"])[0]) == list(range(16))
+
+
+def test_an_empty_cell_does_not_hide_a_time_with_a_less_usual_name(refused):
+    assert "leaves this row without a time" in refused("Fiscal Year,v", *[(2010 + i, i) for i in STEPS], ",25")
