@@ -111,6 +111,8 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
     serial = (
         re.search(r"date|datum|fecha", name) or name in ("month", "week", "day") or (name == "timestamp" and not whole)
     )
+    # Under `time`, fractions such as 1/24 are minutes of a day, where seconds would have few decimals.
+    serial = serial or (name == "time" and _are_multiples(values, 1 / 1440) and not _are_multiples(values, 0.01))
     if serial and 10_000 <= low <= high <= 80_000:
         return Times(np.round((values - _SPREADSHEET_EPOCH) * 86400).astype(np.int64) * SECOND, known, True)
     for per_second in (1, 1e3, 1e6, 1e9):
@@ -122,6 +124,10 @@ def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Tim
     if high - low < 1 and 1.5 * len(np.unique(ticks)) < len(np.unique(values)):
         raise sheet.fault(column, 0, "begins steps of less than a millionth. Use a smaller unit, or set `time` to [].")
     return Times(ticks, known, False)
+
+
+def _are_multiples(values: NDArray[np.float64], step: float) -> bool:
+    return bool((np.abs(values / step - np.round(values / step)) < 0.01).all())
 
 
 def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions) -> Times:
