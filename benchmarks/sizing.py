@@ -67,12 +67,16 @@ def main():
                 f"{name}: {made.text_tokens / made.examples:,.0f} + {made.series_tokens / made.examples:,.0f} tokens, "
                 f"{made.examples / seconds['Writing']:,.0f} examples/s, {size / made.examples:,.0f} bytes each"
             )
+        both = [{"name": n, "source": s, "task": "raw", "examples": 9} for n, s in {"a": source, "b": held}.items()]
+        _, compared = timed_build({"parts": both}, folder / "two datasets")
     hours, size = np.array(PAPER) @ np.linalg.solve(amounts, costs) / [3600, 1e12]
     speed = series * LENGTH / (seconds["Scanning"] + seconds["Counting"])
     # A unit holds 20,000 examples, or that many times 600 points.
     units = max(PAPER[0], PAPER[2] * POINTS_PER_TOKEN / 600) / 20_000
     print(f"writing: {hours:.0f} core-hours, {size:.2f} TB, {units:,.0f} units")
     print(f"planning: {speed / 1e6:.1f}M points/s, {SOURCE_POINTS / speed / 3600:.1f} core-hours for each part")
+    for stage in ("Marking", "Matching"):
+        print(f"{stage}: {SOURCE_POINTS / (series * LENGTH) * compared[stage] / 3600:.1f} core-hours for one pass")
 
 
 if __name__ == "__main__":
