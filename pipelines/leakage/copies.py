@@ -100,7 +100,7 @@ class Anchors:
     def __init__(self, datasets: Sequence[Dataset], load: Callable[[str], Rows], turn: int, turns: int) -> None:
         def in_turn(chunk: str) -> Rows:
             anchors = load(chunk)
-            return anchors[anchors["key"] % turns == turn]
+            return anchors.compress(anchors["key"] % turns == turn)
 
         surveys = [_common_keys(in_turn(chunk)["key"].copy() for chunk in dataset.chunks) for dataset in datasets]
         total = sum(others for _, others in surveys)

@@ -118,7 +118,8 @@ class Exclusions:
 
     def apply(self, readings: Sequence[Reading]) -> list[Reading]:
         """The readings of the part's chunks, without what has been removed so far."""
-        excluded, stretches = defaultdict(list), defaultdict(list)
+        excluded: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        stretches: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for chunk, record, channel in sorted(self._removed):
             excluded[chunk].append((record, channel))
         for place in sorted(self._stretches):
