@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from tsllm.evaluation.queries import Question
+from tsllm.model.prompts import option_labels
 from tsllm.schemas.record import SET_SEPARATOR
 
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
@@ -21,9 +22,7 @@ def conclusion(reply: str) -> str:
 
 def spelt(question: Question) -> list[str]:
     """Each option as a corpus answers with it."""
-    if not question.lettered:
-        return list(question.options)
-    return [f"{option} ({letter})" for option, letter in zip(question.options, ascii_uppercase, strict=False)]
+    return option_labels(question.options) if question.lettered else list(question.options)
 
 
 def chosen(reply: str | None, question: Question) -> str | None:

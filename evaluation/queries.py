@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tsllm.model.config import QUANTILES
 from tsllm.model.forecasts import Estimate as Estimate
-from tsllm.schemas.example import Example, Floats
+from tsllm.schemas.example import Example, Floats, blanked, response_series
 from tsllm.schemas.record import Record
 
 LEVELS = np.array(QUANTILES)
@@ -100,14 +100,3 @@ class Surprise(NamedTuple):
 Query = Question | SeriesQuery | Passage
 Prediction = str | list[Estimate] | Surprise | None
 """None where the model gave nothing that can be marked."""
-
-
-def response_series(example: Example) -> list[int]:
-    role, parts = example.messages[-1]
-    return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
-
-
-def blanked(example: Example) -> Example:
-    wanted = response_series(example)
-    series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
-    return Example(example.messages, series, example.task, dataset=example.dataset)

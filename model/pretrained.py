@@ -19,7 +19,7 @@ from tsllm.model.vocabulary import Vocabulary
 from tsllm.model.writers import FreeWriter, Generated, LabelWriter, Reply, SeriesWriter
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Example, Series
+from tsllm.schemas.example import Example, Series, blanked, response_series
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike, locate
 
@@ -92,7 +92,7 @@ class TsLLM(Network):
         Each patch is fed back. A median looks calmer than data, and a model that read it would narrow its intervals,
         so the quantiles keep their distance from the median from a second pass, in which it is shown as gaps.
         """
-        layouts = [self._lay_out(_blanked(example), "finetune") for example in examples]
+        layouts = [self._lay_out(_to_fill(example), "finetune") for example in examples]
         writers = [SeriesWriter(layout) for layout in layouts]
         unfed = {
             number: SeriesWriter(layout, feed_back=False)
@@ -167,10 +167,8 @@ def _unanswered(example: Example) -> Example:
     return replace(example, messages=example.messages[:-1]) if example.messages[-1].role == "assistant" else example
 
 
-def _blanked(example: Example) -> Example:
-    role, parts = example.messages[-1]
-    wanted = {part for part in parts if isinstance(part, int)} if role == "assistant" else set()
+def _to_fill(example: Example) -> Example:
+    wanted = response_series(example)
     if not wanted or not all(len(example.series[index].values) for index in wanted):
         raise UserError("`fill` needs examples whose last message is the assistant's, with series of 1 step or more.")
-    series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
-    return replace(example, series=series)
+    return replace(blanked(example), id=example.id)

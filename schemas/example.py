@@ -61,3 +61,15 @@ class Example:
     text_tokens: int = 0
     series_tokens: int = 0
     response_tokens: int = 0
+
+
+def response_series(example: Example) -> list[int]:
+    role, parts = example.messages[-1]
+    return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
+
+
+def blanked(example: Example) -> Example:
+    """For a model to fill in: with zeros for its response's values, and without `meta`, which may state them."""
+    wanted = response_series(example)
+    series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
+    return Example(example.messages, series, example.task, dataset=example.dataset)

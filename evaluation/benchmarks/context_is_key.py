@@ -9,10 +9,10 @@ import numpy as np
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
 from tsllm.evaluation.forecast_errors import crps, error_sums, seasonal_error, stand_in
-from tsllm.evaluation.queries import Continuation, Prediction, blanked
+from tsllm.evaluation.queries import Continuation, Prediction
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.forecasting import Forecast
-from tsllm.schemas.example import Floats
+from tsllm.schemas.example import Floats, blanked
 from tsllm.schemas.record import Record
 from tsllm.templates.fields import forecast_fields, readable_time
 

@@ -20,13 +20,11 @@ from tsllm.evaluation.queries import (
     SeriesQuery,
     Surprise,
     Training,
-    blanked,
-    response_series,
 )
 from tsllm.model.forecasters.base import season_of
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.example import Example, Floats, Message
+from tsllm.schemas.example import Example, Floats, Message, blanked, response_series
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Names

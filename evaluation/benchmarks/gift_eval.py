@@ -12,12 +12,12 @@ from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
 from tsllm.evaluation.forecast_errors import RATIOS, error_sums, gluonts_season, seasonal_error, stand_in
-from tsllm.evaluation.queries import Continuation, Prediction, blanked
+from tsllm.evaluation.queries import Continuation, Prediction
 from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.pipelines.tasks import Dice, Kit
 from tsllm.pipelines.tasks.forecasting import Forecast
 from tsllm.pipelines.tasks.windows import targets
-from tsllm.schemas.example import Example, Floats
+from tsllm.schemas.example import Example, Floats, blanked
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.gift_eval import official_windows

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
 from tsllm.evaluation.forecast_errors import gluonts_season, stand_in
-from tsllm.evaluation.queries import Prediction, Rolling, blanked
+from tsllm.evaluation.queries import Prediction, Rolling
 from tsllm.pipelines.leakage.audit import search
 from tsllm.pipelines.leakage.index import mark
 from tsllm.pipelines.studies import training_parts
@@ -19,7 +19,7 @@ from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.aspects import AspectForecasting
 from tsllm.pipelines.tasks.windows import targets
 from tsllm.schemas.errors import UserError, listing
-from tsllm.schemas.example import Floats
+from tsllm.schemas.example import Floats, blanked
 from tsllm.schemas.record import Record, Span
 from tsllm.schemas.storage import PathLike, locate
 from tsllm.sources import Source, source_class

@@ -15,11 +15,10 @@ from tsllm.evaluation.queries import (
     Question,
     Restoration,
     Training,
-    response_series,
 )
 from tsllm.model.forecasters.naive import filled
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Floats
+from tsllm.schemas.example import Floats, response_series
 
 
 class Naive(Forecasting):

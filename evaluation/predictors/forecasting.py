@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from tsllm.evaluation.predictors.base import Predictor
-from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Rolling, response_series
+from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Rolling
 from tsllm.model.forecasters import Problem, load_forecaster
 from tsllm.model.forecasters.naive import Naive, SeasonalNaive, seasonal_naive
-from tsllm.schemas.example import Series
+from tsllm.schemas.example import Series, response_series
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 
