@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.numbers import MISSING
@@ -117,7 +117,9 @@ def _with_groups(names: list[str], above: list[str]) -> list[str]:
     filled = list(filter(None, names))
     if len(set(filled)) == len(filled) or len(above) != len(names) or len(set(above) - {""}) < 2:
         return names
-    groups: list[str] = list(accumulate(above, lambda group, cell: cell or group))
+    groups = above[:1]
+    for cell in above[1:]:
+        groups.append(cell or groups[-1])
     return [
         name if name and filled.count(name) == 1 else f"{group} {name}".strip()
         for group, name in zip(groups, names, strict=True)

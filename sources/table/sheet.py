@@ -53,7 +53,7 @@ class Sheet:
 
     def is_index(self, column: str) -> bool:
         """The first of several columns, without a name."""
-        return column in self.unnamed and self.frame.width > 1 and column == self.frame.columns[0]
+        return column in self.unnamed and self.frame.width > 1 and self.frame.get_column_index(column) == 0
 
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
