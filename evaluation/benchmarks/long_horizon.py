@@ -53,9 +53,9 @@ class LongHorizon(Benchmark):
         path = locate(self.data)
         is_time_mmd = "numerical" in path.parts[-3:] or (path / "numerical").is_dir()
         options = self.reader | {"path": self.data, "split": _SHARES}
-        if is_time_mmd:
-            return source_class("time_mmd").parse({"keep_zeros": True} | options, self.name)
-        return source_class("table").parse(options, self.name)
+        # Papers score the files as they are published, with their marks of missing values.
+        kind, as_published = ("time_mmd", {"keep_zeros": True}) if is_time_mmd else ("table", {"missing": ()})
+        return source_class(kind).parse({**as_published, **options}, self.name)
 
     @cached_property
     def _task(self) -> AspectForecasting:

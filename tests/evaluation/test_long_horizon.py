@@ -37,6 +37,12 @@ def test_the_scores_are_those_of_a_plain_computation(tmp_path):
     assert result.baselines["naive"].metrics["mse"] == pytest.approx(np.mean(test[:, 12:] ** 2))
 
 
+def test_a_published_file_is_scored_with_its_marks_of_missing_values(tmp_path):
+    (values,) = walks(1, 203).values()
+    values[50] = -9999
+    assert score(write(tmp_path / "weather.csv", OT=values), **LENGTHS).samples == 37
+
+
 @pytest.mark.parametrize(("steps", "has_interval"), [(150, False), (300, True)])
 def test_overlapping_windows_give_an_interval_only_from_ten_blocks_on(tmp_path, steps, has_interval):
     result = score(write(tmp_path / "a.csv", OT=walks(1, steps)["s0_0"]), **LENGTHS)
