@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,20 @@ def test_planted_errors_are_rejected_and_correct_answers_kept():
     most = {"answers_blind": (2, 13), "answers_held_out": (2, 9), "answers_tuning": (4, 93)}
     for name, (most_rejected, most_missed) in most.items():
         assert counts[name][0] <= most_rejected and counts[name][1] <= most_missed
+
+
+@pytest.mark.parametrize(
+    ("report", "fault"),
+    [
+        ("kein frischer myokardinfarkt", "wrong diagnosis"),
+        ("ingen infarkt", "wrong diagnosis"),
+        ("kein block. infarkt nicht auszuschliessen", None),
+    ],
+)
+def test_a_finding_that_a_german_or_swedish_report_denies_is_no_ground_for_a_claim(report, fault):
+    evidence = evidence_on("normal")
+    evidence = replace(evidence, record=replace(evidence.record, report=report))
+    assert verify("An infarction is seen.", evidence).fault == fault
 
 
 @pytest.mark.parametrize(

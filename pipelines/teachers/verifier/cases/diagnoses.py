@@ -32,6 +32,7 @@ _WALL_AFTER = pattern(
 )
 _ACUTE = pattern(r"\b(?:acute|recent|evolving|fresh|ongoing)(?: [\w-]+){0,3} $")
 _RECORDED_AS_ACUTE = pattern(r"acute|recent|akut|frisch|f.rsk|stadium i\b")
+_FOREIGN_DENIAL = pattern(r"\b(?:kein\w*|ohne|inge[nt]|inga|utan) (?:\w+ ){0,2}\w*$")
 
 
 class Mention(NamedTuple):
@@ -72,7 +73,11 @@ def _named(statement: str) -> list[str]:
 def _reported(text: str) -> frozenset[str]:
     """The findings that a text in any of the three languages does not deny."""
     names = {m.name for sentence in sentences_in(text) for m in _mentions(sentence.lower()) if m.stance != "absent"}
-    return frozenset(names | {finding.name for finding in FINDINGS if finding.foreign.search(text.lower())})
+    text = text.lower()
+    for finding in FINDINGS:
+        if any(not _FOREIGN_DENIAL.search(text[: found.start()]) for found in finding.foreign.finditer(text)):
+            names.add(finding.name)
+    return frozenset(names)
 
 
 def _closure(names: Iterable[str], *, allowed: bool) -> set[str]:
