@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tsllm.pipelines.recipe import Part
+from tsllm.schemas.plugins import plugin_modules
 
 _OWN_PACKAGES = ("tsllm.schemas", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
 # Rows do not depend on these, or what they select stands for them.
@@ -40,8 +41,8 @@ def code_checksum() -> str:
 
 def _code_of(kind: type) -> list[str]:
     """The code itself, not a version number, so that an edited checkout or plug-in cannot leave stale shards."""
-    package = kind.__module__.partition(".")[0]
-    return [code_checksum()] if package == "tsllm" else [code_checksum(), _hash_code(package)]
+    script = ["__main__"] if kind.__module__ == "__main__" else []
+    return [code_checksum(), *map(_hash_code, [*script, *plugin_modules([kind])])]
 
 
 def _hash_code(package: str) -> str:

@@ -1,12 +1,16 @@
 """Finds the class behind a `kind`: a built-in name, or the user's own `package.module:Name`."""
 
 import importlib
-from collections.abc import Mapping
+import site
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from tsllm.schemas.errors import UserError, suggest
 
 T = TypeVar("T")
+_NO_PLUGINS = {"tsllm", "__main__", "__mp_main__"}
 
 
 def find_kind(kind: str, registry: Mapping[str, str], base: type[T]) -> type[T]:
@@ -21,3 +25,19 @@ def find_kind(kind: str, registry: Mapping[str, str], base: type[T]) -> type[T]:
     if not (isinstance(found, type) and issubclass(found, base)):
         raise UserError(f"{kind!r} is not a subclass of {base.__module__}.{base.__name__}.")
     return found
+
+
+def plugin_modules(classes: Iterable[type]) -> list[str]:
+    """The top-level modules behind `classes`, and those imported from beside them, but for tsllm and the script."""
+    names = {kind.__module__.partition(".")[0] for kind in classes} - _NO_PLUGINS
+    libraries = set(map(Path, [*site.getsitepackages(), site.getusersitepackages()]))
+    if folders := {_home_of(name) for name in names} - libraries - {None}:
+        names |= {name for name in list(sys.modules) if "." not in name and _home_of(name) in folders}
+    return sorted(names - _NO_PLUGINS)
+
+
+def _home_of(name: str) -> Path | None:
+    """The entry of `sys.path` that a module came from."""
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    place = spec and next(iter(spec.submodule_search_locations or [spec.origin if spec.has_location else None]), None)
+    return Path(place).parent if place else None

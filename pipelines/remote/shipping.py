@@ -7,7 +7,6 @@ import importlib.metadata
 import importlib.util
 import io
 import sys
-import sysconfig
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -17,6 +16,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.plugins import plugin_modules
 
 _PACKAGES = ("schemas", "sources", "templates", "pipelines", "model", "evaluation", "cli")
 _STORAGE_DRIVERS = ("gcsfs", "s3fs")
@@ -78,27 +78,17 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
 
 def pack_plugins(classes: Iterable[type]) -> bytes:
     """The Python and Jinja files of the modules behind `classes`, and of those imported from beside them."""
-    names = {kind.__module__.partition(".")[0] for kind in classes} - {"tsllm", "__main__"}
-    libraries = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
-    folders = {_home_of(name) for name in names} - libraries - {None}
-    names |= {name for name in list(sys.modules) if "." not in name and _home_of(name) in folders}
+    names = plugin_modules(classes)
     files = {
         name: file.read_bytes()
-        for module in sorted(names - {"tsllm", "__main__"})
+        for module in names
         for name, file in _files_of(module).items()
         if file.suffix in (".py", ".jinja")
     }
     packed = _zipped(files) if files else b""
     if len(packed) > _PLUGIN_BYTES:
-        raise UserError(f"The plug-ins' code ({', '.join(sorted(names))}) exceeds {_PLUGIN_BYTES >> 20} MiB zipped.")
+        raise UserError(f"The plug-ins' code ({', '.join(names)}) exceeds {_PLUGIN_BYTES >> 20} MiB zipped.")
     return packed
-
-
-def _home_of(name: str) -> Path | None:
-    """The entry of `sys.path` that a module came from."""
-    spec = getattr(sys.modules.get(name), "__spec__", None)
-    place = spec and next(iter(spec.submodule_search_locations or [spec.origin if spec.has_location else None]), None)
-    return Path(place).parent if place else None
 
 
 @lru_cache

@@ -36,3 +36,16 @@ def test_a_template_that_is_not_among_a_tasks_prompts_counts_as_its_code(tmp_pat
         fingerprints.append(task_fingerprint(own))
     del sys.modules["with_templates"]
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]
+
+
+def test_a_module_that_a_plug_in_imports_from_beside_it_counts_as_its_code(tmp_path, monkeypatch):
+    (tmp_path / "lone_plug_in.py").write_text("from its_helper import EDITION" + PLUG_IN.format(edition="EDITION"))
+    (tmp_path / "its_helper.py").write_text("EDITION = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    (own,) = load_recipe({"parts": [part("a", "synthetic", "lone_plug_in:Own")]}).parts
+    fingerprints = [task_fingerprint(own)]
+    for file in ("unrelated.py", "its_helper.py"):
+        (tmp_path / file).write_text("EDITION = 2")
+        fingerprints.append(task_fingerprint(own))
+    del sys.modules["lone_plug_in"], sys.modules["its_helper"]
+    assert fingerprints[0] == fingerprints[1] != fingerprints[2]
