@@ -26,6 +26,7 @@ _MAGNITUDES = ("k", "tsd", "thousand", "m", "mn", "mio", "million", "b", "bn", "
 _CHANGES_THE_NUMBER = (*_MAGNITUDES, "%", "cr", "dr")  # the last two are a bank's signs
 _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
+_UNIT_LETTERS = set("CFKMVWghkms")
 _BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
 _LIST = r"""^\[\s*["']?([-+]?[.0-9]+([eE][-+]?[0-9]+)?|(?i:null|none|nan|n/?a))["']?\s*[,\]]"""
@@ -225,9 +226,13 @@ def _clean(text: pl.Series) -> _Cells:
 
 
 def _with_units_apart(text: pl.Series) -> pl.Series:
-    """`5.2kg` becomes `5.2 kg`. A few such words, as `4G` and `5G`, or many endings, as in `12a`, are names."""
+    """`5.2kg` becomes `5.2 kg`. Names are a few such words (`4G`, `5G`), many endings, or a letter as in `101A`."""
     joined = text.filter(text.str.contains(_JOINED_UNIT)).unique()
-    if len(joined) < _FEWEST_READINGS or joined.str.extract(_JOINED_UNIT, 2).n_unique() > _MOST_UNITS:
+    endings = set(joined.str.extract(_JOINED_UNIT, 2).unique())
+    is_lettered = (
+        any(len(ending) == 1 for ending in endings - _UNIT_LETTERS) and not joined.str.contains(r"[^\w]").any()
+    )
+    if len(joined) < _FEWEST_READINGS or len(endings) > _MOST_UNITS or is_lettered:
         return text
     return text.str.replace(_JOINED_UNIT, "${1} ${2}")
 

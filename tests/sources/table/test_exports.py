@@ -291,3 +291,9 @@ def test_the_quarters_of_a_year_are_not_taken_for_series_under_any_name(table, r
 
 def test_an_empty_cell_does_not_hide_a_time_with_a_less_usual_name(refused):
     assert "leaves this row without a time" in refused("Fiscal Year,v", *[(2010 + i, i) for i in STEPS], ",25")
+
+
+@pytest.mark.parametrize("ids", [[f"{101 + i // 2}{'AB'[i % 2]}" for i in range(12)], [f"{i}X" for i in range(12)]])
+def test_a_number_with_a_letter_names_a_series(ids, table):
+    records = table("date,room,v", *[(day(i), name, i) for i in range(3) for name in ids])
+    assert [(names(record), values(record)) for record in records] == [(["v"], [0, 1, 2])] * 12
