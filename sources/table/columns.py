@@ -219,7 +219,7 @@ def _holds_splits(sheet: Sheet, column: str) -> bool:
     if column.lower() == "split":
         return bool(splits)
     test_may_follow = sheet.continues and splits == {"train"} and len(words) == len(cells)
-    return has_both_sides(splits) or test_may_follow
+    return (has_both_sides(splits) and len(words) >= 0.9 * cells.count()) or test_may_follow
 
 
 def _holds_flags(sheet: Sheet, column: str) -> bool:

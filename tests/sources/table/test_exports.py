@@ -297,3 +297,9 @@ def test_an_empty_cell_does_not_hide_a_time_with_a_less_usual_name(refused):
 def test_a_number_with_a_letter_names_a_series(ids, table):
     records = table("date,room,v", *[(day(i), name, i) for i in range(3) for name in ids])
     assert [(names(record), values(record)) for record in records] == [(["v"], [0, 1, 2])] * 12
+
+
+def test_training_among_other_categories_is_no_split(table):
+    kinds = ["dev", "training", "support", "meetings"]
+    records = table("date,category,hours", *[(day(i), kind, i) for i in range(10) for kind in kinds])
+    assert [record.cuts for record in records] == [(8, 9)] * 4
