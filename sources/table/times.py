@@ -158,14 +158,24 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions
 
 
 def _starts_of_spans(text: pl.Series) -> pl.Series:
-    """Of `10:00-10:30`, whose end looks like a UTC offset but has more values, and of years such as `2010-11`."""
-    if text.str.extract(_SPAN_END, 2).drop_nulls().n_unique() > _MOST_OFFSETS:
+    """Of `10:00-10:30`, and of years such as `2010-11`."""
+    if _holds_spans(text):
         return text.str.replace(_SPAN_END, "${1}")
     years = text.str.extract_groups(r"^([0-9]{4})[-/](?:[0-9]{2})?([0-9]{2})$").struct.unnest().cast(pl.Int64)
     first, second = years.get_columns()
     if len(text) > 1 and not first.has_nulls() and ((first + 1) % 100 == second).all():
         return text.str.head(4) + "-01-01"
     return text
+
+
+def _holds_spans(text: pl.Series) -> bool:
+    """A span's end looks like a UTC offset. But offsets are few and small, and are not where other rows begin."""
+    starts, ends = (
+        {clock.strip().zfill(5) for clock in text.str.extract(_SPAN_END, group).drop_nulls().unique()}
+        for group in (1, 2)
+    )
+    follow_each_other = len(starts) == len(ends) > 1 and not starts.isdisjoint(ends)
+    return len(ends) > _MOST_OFFSETS or max(ends, default="") > "12:00" or follow_each_other
 
 
 def _offset(zone: str) -> int:

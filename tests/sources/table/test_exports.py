@@ -303,3 +303,16 @@ def test_training_among_other_categories_is_no_split(table):
     kinds = ["dev", "training", "support", "meetings"]
     records = table("date,category,hours", *[(day(i), kind, i) for i in range(10) for kind in kinds])
     assert [record.cuts for record in records] == [(8, 9)] * 4
+
+
+@pytest.mark.parametrize(
+    ("clocks", "start"),
+    [
+        (["06:00-14:00", "14:00-22:00", "22:00-06:00"], "2024-01-01T06:00:00"),
+        (["00:00-04:00", "04:00-08:00", "08:00-12:00"], "2024-01-01T00:00:00"),
+        (["04:00-05:00", "05:00-05:00", "06:00-05:00"], "2024-01-01T04:00:00-05:00"),
+    ],
+)
+def test_a_few_spans_a_day_are_told_from_utc_offsets(clocks, start, table):
+    (record,) = table("time,v", *[(f"{day(i)} {clock}", i) for i in range(4) for clock in clocks])
+    assert record.time_at(0) == start
