@@ -76,6 +76,7 @@ def read_blocks(path: UPath, options: TableOptions) -> Iterator[Sheet]:
             raise UserError("the table has no rows of data.")
         for following in blocks:
             block.continues = True
+            block.drop_totals()
             yield block
             block = following
         block.drop_totals()

@@ -60,7 +60,7 @@ class Sheet:
         return pl.DataFrame([self.frame[c] for c in dict.fromkeys(columns)]).n_unique() if columns else 1
 
     def drop_totals(self) -> None:
-        if (totals := rows_of_totals(self.frame)).any():
+        if (totals := rows_of_totals(self.frame, is_last=not self.continues)).any():
             self.keep(~totals)
             self.dropped["rows of totals"] += int(totals.sum())
 

@@ -15,12 +15,12 @@ _TIME = re.compile(rf"\d+|Q\d|{MONTH_NAME}")
 _SAMPLED_CELLS = 40
 
 
-def rows_of_totals(frame: pl.DataFrame) -> NDArray[np.bool_]:
+def rows_of_totals(frame: pl.DataFrame, *, is_last: bool) -> NDArray[np.bool_]:
     totals = np.zeros(len(frame), dtype=bool)
     if len(frame) < 2:
         return totals
     for cells in frame.select(pl.col(pl.String)):
-        if re.match(TOTAL, cells[-1] or "") and cells.str.contains(TOTAL).sum() == 1:
+        if is_last and re.match(TOTAL, cells[-1] or "") and cells.str.contains(TOTAL).sum() == 1:
             totals[-1] = True
     if frame.dtypes[0] == pl.String:
         totals |= _subtotals(frame.to_series()).fill_null(False).to_numpy()

@@ -100,3 +100,9 @@ def test_one_series_past_the_limit_is_refused_before_the_rest_of_the_file_is_rea
 
 def test_a_changed_file_is_read_again(table):
     assert [values(table("v", value)[0]) for value in ("1", "2")] == [[1], [2]]
+
+
+def test_subtotals_are_left_out_of_every_block(small_blocks, table):
+    small_blocks()
+    rows = [row for i in range(600) for row in [(day(i), i), *[("Total", 5000)] * (i % 30 == 29)]]
+    assert values(table("date,v", *rows)[0]) == list(range(600))
