@@ -48,7 +48,7 @@ def _time_of_rows(sheet: Sheet, dated: Sequence[str]) -> str:
     counts = {column: sheet.distinct(column) for column in dated}
 
     def rank(column: str) -> tuple[bool, bool, int]:
-        is_start = "start" in column.lower() and 2 * counts[column] > max(counts.values())
+        is_start = "start" in column.lower() and counts[column] >= 0.9 * max(counts.values())
         return bool(re.fullmatch(_COUNTER_NAME, column.lower())), is_start, counts[column]
 
     return max(dated, key=rank)

@@ -47,7 +47,7 @@ def check_months(sheet: Sheet, columns: Sequence[str]) -> None:
             months = np.array([MONTH_NUMBERS.get((cell or "").lower(), 0) for cell in sheet.frame[column]])
             odd = (np.diff(months, prepend=months[0]) % 12 > 1) & (months != months[0]) | (months == 0)
             if odd.any():
-                problem = "is not the next month. Write each month with its year, like 2024-01, and remove totals."
+                problem = "is not the next month. Write it with its year, like 2024-01, or set `time` to [] for none."
                 raise sheet.fault(column, odd.argmax(), problem)
 
 

@@ -316,3 +316,10 @@ def test_training_among_other_categories_is_no_split(table):
 def test_a_few_spans_a_day_are_told_from_utc_offsets(clocks, start, table):
     (record,) = table("time,v", *[(f"{day(i)} {clock}", i) for i in range(4) for clock in clocks])
     assert record.time_at(0) == start
+
+
+def test_the_start_of_a_contract_is_not_the_time_of_its_bills(table):
+    rows = [(day(i), customer, day(-50 - customer), i) for i in range(24) for customer in range(15)]
+    assert [values(record) for record in table("billing_date,customer_id,contract_start,v", *rows)] == [
+        [*range(24)]
+    ] * 15
