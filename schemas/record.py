@@ -128,7 +128,9 @@ class Record:
 
     @property
     def training_steps(self) -> int:
-        return self.length if self.split == "train" else self.cuts[0] if self.cuts else 0
+        if self.split:
+            return self.length if self.split == "train" else 0
+        return self.cuts[0] if self.cuts else 0
 
     def moment_at(self, step: int) -> float:
         """Puts the steps of a table's series in one order: seconds since 1970, or the table's counter, or the step."""

@@ -45,9 +45,9 @@ def _measured(members: Iterable[Member]) -> Iterator[tuple[tuple[int, ...], Floa
         known = range(len(channel.values)) if channel.complete else np.flatnonzero(~np.isnan(channel.values))
         if len(known):
             first, stop, is_case = known[0], known[-1] + 1, record.split is not None
-            cut = (stop if record.split == "train" else 0) if is_case or not record.cuts else record.cuts[0]
+            cut = min(max(record.training_steps, first), stop)
             yield (
-                (number, place, first, min(max(cut, first), stop), stop, is_case, channel.role == "target"),
+                (number, place, first, cut, stop, is_case, channel.role == "target"),
                 channel.values,
             )
 

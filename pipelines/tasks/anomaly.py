@@ -10,8 +10,8 @@ from pydantic import Field
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
+from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
 from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, Injected, has_own_outlier, inject
-from tsllm.pipelines.tasks.stretches import draw_window, gap_free_starts
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least

@@ -8,11 +8,9 @@ import numpy as np
 
 from tsllm.pipelines.tasks.base import Candidates, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.gap_free import gap_free_starts
 from tsllm.pipelines.tasks.numerals import statistics, to_numerals
-from tsllm.pipelines.tasks.stretches import gap_free_starts
-from tsllm.pipelines.tasks.windows import (
-    steps_before_gap,
-)
+from tsllm.pipelines.tasks.windows import steps_before_gap
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Record, Span

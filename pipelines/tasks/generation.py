@@ -7,9 +7,9 @@ import numpy as np
 
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
 from tsllm.pipelines.tasks.grounded.facts import rounded, window_facts
 from tsllm.pipelines.tasks.grounded.window import part_means, size
-from tsllm.pipelines.tasks.stretches import draw_window, gap_free_starts
 from tsllm.schemas.example import Example
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Record, Span

@@ -11,7 +11,7 @@ from pydantic import Field
 from tsllm.pipelines.tasks.base import Candidates, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
-from tsllm.pipelines.tasks.stretches import draw_window, gap_free_starts
+from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Record, Span

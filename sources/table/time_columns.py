@@ -9,6 +9,7 @@ import polars as pl
 from tsllm.schemas.example import Floats
 from tsllm.sources.table.dates import CLOCK, MONTH_NAME, POINTED_CLOCK, looks_like_date
 from tsllm.sources.table.numbers import NumberReader
+from tsllm.sources.table.samples import most_are, mostly
 from tsllm.sources.table.sheet import Sheet
 
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
@@ -16,7 +17,6 @@ _COUNTER_NAME = rf"{DATE_NAME}|time|t|step|time[ _]?(step|idx|index)|period|year
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute")
 _SHORT_NAMES = {"mo": "month", "dy": "day", "hr": "hour"}
 _SHAPED_LIKE_A_DATE = r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?"
-_SAMPLED_CELLS = 40
 
 
 def find_time_columns(sheet: Sheet, numbers: NumberReader, free: Sequence[str]) -> list[str]:
@@ -55,18 +55,9 @@ def _time_of_rows(sheet: Sheet, dated: Sequence[str]) -> str:
 
 
 def holds_dates(cells: pl.Series) -> bool:
-    sample = _sample(cells)
-    dates = sum(not text.isdigit() and looks_like_date(text) for text in sample)
-    return cells.dtype in (pl.Date, pl.Datetime) or 2 * dates > len(sample)
-
-
-def _sample(cells: pl.Series) -> list[str]:
-    return cells.drop_nulls().head(_SAMPLED_CELLS).to_list() if cells.dtype == pl.String else []
-
-
-def mostly(pattern: str, cells: pl.Series) -> bool:
-    sample = _sample(cells)
-    return 2 * sum(bool(re.fullmatch(pattern, text)) for text in sample) > len(sample)
+    return cells.dtype in (pl.Date, pl.Datetime) or most_are(
+        lambda text: not text.isdigit() and looks_like_date(text), cells
+    )
 
 
 def holds_clocks(cells: pl.Series) -> bool:

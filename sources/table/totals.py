@@ -7,12 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tsllm.sources.table.dates import MONTH_NAME, looks_like_date
+from tsllm.sources.table.samples import most_are
 
 _WORDS = "totals?|sum|summe|gesamt"
 TOTAL = rf"(?i)^(grand )?({_WORDS}):?$"
 _SUMMARY = rf"(?i)^(\S+ )?({_WORDS}|sub-?total|average|mean)( \S+)?:?$"
 _TIME = re.compile(rf"\d+|Q\d|{MONTH_NAME}")
-_SAMPLED_CELLS = 40
 
 
 def rows_of_totals(frame: pl.DataFrame, *, is_last: bool) -> NDArray[np.bool_]:
@@ -33,7 +33,6 @@ def _subtotals(names: pl.Series) -> pl.Series:
     if not summaries.any():
         return summaries
     others = names.filter(~summaries)
-    sample = others.head(_SAMPLED_CELLS).to_list()
-    if 2 * sum(bool(_TIME.fullmatch(text)) or looks_like_date(text) for text in sample) > len(sample):
+    if most_are(lambda text: _TIME.fullmatch(text) or looks_like_date(text), others):
         return summaries
     return summaries & names.is_unique() & names.str.strip_suffix(" Total").is_in(others.unique().to_list())

@@ -9,8 +9,9 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.table.dates import MONTH_NAME, MONTH_NUMBERS
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.packed_dates import YEAR_NAME, packed_dates
+from tsllm.sources.table.samples import mostly
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.time_columns import mostly, runs_one_way
+from tsllm.sources.table.time_columns import runs_one_way
 
 _TIME_WORD = re.compile(rf"(?i){YEAR_NAME}|datum|fecha|time|quarter|month|week|day|season|^(t|dt|step)$")
 _UNIX_NAME = re.compile(r"(?i)(time|timestamp|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
