@@ -45,7 +45,7 @@ def _measured(members: Iterable[Member]) -> Iterator[tuple[tuple[int, ...], Floa
         known = range(len(channel.values)) if channel.complete else np.flatnonzero(~np.isnan(channel.values))
         if len(known):
             first, stop, is_case = known[0], known[-1] + 1, record.split is not None
-            cut = min(max(record.training_steps, first), stop)
+            cut = stop if record.split == "train" else min(max(record.training_steps, first), stop)
             yield (
                 (number, place, first, cut, stop, is_case, channel.role == "target"),
                 channel.values,
