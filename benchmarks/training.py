@@ -13,7 +13,9 @@ import time
 from itertools import islice
 
 import numpy as np
+import pyarrow.parquet as pq
 import torch
+from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
@@ -140,8 +142,8 @@ class Bench:
         return patches / (self.now() - began)
 
     def loader(self):
-        """One pass, in processor time and from a cold start: reading, tokenising, scaling and packing."""
-        self.vocabulary = Vocabulary(self.vocabulary.tokenizer, [], self.vocabulary.end)  # with no word remembered
+        """One pass, in processor time and with empty caches: reading, tokenising, scaling and packing."""
+        self.vocabulary = Vocabulary(Tokenizer.from_str(self.vocabulary.tokenizer.to_str()), [], self.vocabulary.end)
         loader = Loader(self.corpus, self.preset, "finetune", self.objective("finetune"))
         # Short of the steps that would read the shards again for the next pass.
         wanted = sum(pool.total.total_tokens for pool in loader.pools) - 3 * self.preset.stages.finetune.batch_tokens
@@ -150,7 +152,14 @@ class Bench:
             tokens += step.tokens
             if tokens >= wanted:
                 break
-        return tokens / (time.process_time() - began)
+        return tokens / (time.process_time() - began), self.reading(loader.pools)
+
+    def reading(self, pools):
+        """The loader's floor: the same shards as Arrow tables, and nothing more."""
+        began = time.process_time()
+        for shard in (shard for pool in pools for shard in pool.shards):
+            pq.ParquetFile(self.corpus / shard.path).read(use_threads=False)
+        return sum(pool.total.total_tokens for pool in pools) / (time.process_time() - began)
 
 
 def main():
@@ -183,7 +192,8 @@ def main():
         if "codec" in given.only:
             print(f"codec: {bench.codec():,.0f} patches/s")
         if "loader" in given.only:
-            print(f"loader: {bench.loader():,.0f} tokens/s a core")
+            rate, floor = np.median([bench.loader() for _ in range(5)], axis=0)
+            print(f"loader: {rate:,.0f} tokens/s a core, and its floor {floor:,.0f} (medians of five passes)")
 
 
 if __name__ == "__main__":
