@@ -54,7 +54,8 @@ def test_a_build_finishes_through_every_kind_of_bad_reply_and_counts_them(kind, 
     }
     script = [*faults, *bad.values()]
     server = serve(lambda call, number: script[number // 2] if number % 2 and number < 2 * len(script) else None)
-    corpus = build(questions(20, attempts=6), teachers=[server.teacher(kind, timeout=1.5, concurrency=1)])
+    attempts = len(bad) + 1  # one example's retries may meet every bad reply
+    corpus = build(questions(20, attempts=attempts), teachers=[server.teacher(kind, timeout=1.5, concurrency=1)])
     work = pipelines.stats(corpus)["parts"]["qa"]["teachers"]["fake"]
     assert (work["accepted"], work["unchecked"], work["rejected"]) == (20, 0, dict.fromkeys(bad, 1))
     assert all(e.meta["claims_checked"] == 2 and e.meta["teacher"] == "fake" for e in examples(corpus))
