@@ -84,7 +84,7 @@ def _shortfall(part: manifest.Part) -> str:
     dropped = sum((Counter(unit.dropped) for unit in part.units), Counter[str]())
     if 2 * dropped.total() < (part.requested or 0) - part.counts.examples:
         return "its source gives no more, and examples are never repeated"
-    return f"{dropped.total():,} were dropped, most often as {dropped.most_common(1)[0][0]!r}"
+    return f"it dropped {dropped.total():,}, most often as {dropped.most_common(1)[0][0]!r}"
 
 
 def _inputs(part: Part, corpus: UPath) -> list[Chunk]:

@@ -73,7 +73,7 @@ def test_a_part_that_cannot_fill_its_quota_says_so_and_repeats_nothing(tmp_path,
 def test_a_part_that_drops_examples_says_why_it_has_too_few(tmp_path, build, caplog):
     task = {"kind": "forecasting", "context": [8, 9000], "horizon": 8}
     build(part("a", write_tsf(tmp_path / "a.tsf", walks(2, 9000)), task, examples=100), max_tokens=200)
-    assert "were dropped, most often as 'examples over max_tokens'" in caplog.text
+    assert ", most often as 'examples over max_tokens'" in caplog.text
 
 
 def test_token_budgets_and_weights_are_met_to_a_few_percent(tmp_path, build):
