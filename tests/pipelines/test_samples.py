@@ -3,11 +3,14 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from tsllm import pipelines, sources
 from tsllm.pipelines.leakage.exclusions import COPIED_STRETCH
 
 from support import examples, manifest_of, part, write_tsf
+
+pytestmark = pytest.mark.slow
 
 
 def source(samples, kind, folder, **options):
