@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tsllm.pipelines.building import build
     from tsllm.pipelines.estimates import estimate
-    from tsllm.pipelines.exporting import export
-    from tsllm.pipelines.hub.publishing import publish
     from tsllm.pipelines.inspection import stats, verify
     from tsllm.pipelines.leakage.audit import audit
     from tsllm.pipelines.previews import preview
+    from tsllm.pipelines.publishing.export import export
+    from tsllm.pipelines.publishing.hub.publish import publish
+    from tsllm.pipelines.publishing.report.page import report
     from tsllm.pipelines.remote.rehearsal import rehearse_job
-    from tsllm.pipelines.reporting.page import report
 
 __all__ = ["audit", "build", "estimate", "export", "preview", "publish", "rehearse_job", "report", "stats", "verify"]
 
@@ -21,11 +21,11 @@ _LAZY = {
     "audit": "leakage.audit",
     "build": "building",
     "estimate": "estimates",
-    "export": "exporting",
+    "export": "publishing.export",
     "preview": "previews",
-    "publish": "hub.publishing",
+    "publish": "publishing.hub.publish",
     "rehearse_job": "remote.rehearsal",
-    "report": "reporting.page",
+    "report": "publishing.report.page",
     "stats": "inspection",
     "verify": "inspection",
 }

@@ -22,7 +22,7 @@ TOP = Path(__file__).parents[2]
 def hub(monkeypatch, tmp_path):
     from huggingface_hub import constants
 
-    from tsllm.pipelines.hub import patience
+    from tsllm.pipelines.publishing.hub import retry
 
     server = Hub()
     variables = {"HF_ENDPOINT": server.url, "HF_TOKEN": TOKEN, "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "0"}
@@ -38,7 +38,7 @@ def hub(monkeypatch, tmp_path):
     }
     for name, value in (in_this_process | dict.fromkeys(switches, True)).items():
         monkeypatch.setattr(constants, name, value)
-    monkeypatch.setattr(patience, "_BACKOFF", lambda state: 0)
+    monkeypatch.setattr(retry, "_BACKOFF", lambda state: 0)
     yield server
     server.shutdown()
     server.server_close()

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from tsllm import pipelines, sources
-from tsllm.pipelines import exporting
+from tsllm.pipelines.publishing import export as exporting
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.sources import base

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.reporting.plots import HEIGHT, WIDTH, plot
+from tsllm.pipelines.publishing.report.plots import HEIGHT, WIDTH, plot
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Series
 

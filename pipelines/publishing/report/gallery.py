@@ -7,7 +7,7 @@ from itertools import islice
 
 from upath import UPath
 
-from tsllm.pipelines.reporting.plots import Plot, plot
+from tsllm.pipelines.publishing.report.plots import Plot, plot
 from tsllm.schemas.example import Example, Message, Split
 from tsllm.schemas.manifest import Part, Shard
 from tsllm.schemas.shards import read_shard
@@ -18,7 +18,7 @@ _LONG_SERIES = 400
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class GalleryItem:
     example: Example
     split: Split
     turns: list[tuple[str, list[str | Plot]]]
@@ -39,7 +39,7 @@ def spread(shards: Sequence[Shard], count: int) -> list[Shard]:
     return [shards[(2 * index + 1) * len(shards) // (2 * count)] for index in range(count)]
 
 
-def exhibits(corpus: UPath, part: Part, count: int) -> list[Exhibit]:
+def gallery_items(corpus: UPath, part: Part, count: int) -> list[GalleryItem]:
     """From the first split that the part has, so that test answers stay unseen. Every task in it gets a place."""
     split = next(iter(part.splits))
     shards = [shard for shard in part.shards if shard.split == split]
@@ -47,7 +47,7 @@ def exhibits(corpus: UPath, part: Part, count: int) -> list[Exhibit]:
     candidates = [example for shard in opened for example in islice(read_shard(corpus / shard.path), _CANDIDATES)]
     tasks = {example.task for example in candidates}
     return [
-        Exhibit(
+        GalleryItem(
             example,
             split,
             [(message.role, _pieces(message, example)) for message in example.messages],

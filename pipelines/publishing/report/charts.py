@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from upath import UPath
 
-from tsllm.pipelines.reporting.gallery import spread
+from tsllm.pipelines.publishing.report.gallery import spread
 from tsllm.schemas.manifest import Counts, Part
 
 _SHARDS_MEASURED = 48  # of each part

@@ -18,12 +18,12 @@ _BACKOFF = tenacity.wait_exponential(max=60)
 _LONGEST_WAIT = 3600
 
 
-def patiently(call: Callable[[], T], repo: str) -> T:
+def retry(call: Callable[[], T], repo: str) -> T:
     """`call` must be safe to repeat. The Hub's client retries uploads, but not commits or look-ups."""
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(_may_pass),
+        retry=tenacity.retry_if_exception(_is_transient),
         stop=tenacity.stop_after_attempt(ATTEMPTS),
-        wait=_pause,
+        wait=_wait,
         reraise=True,
     )
     try:
@@ -32,7 +32,7 @@ def patiently(call: Callable[[], T], repo: str) -> T:
         raise UserError("HF_HUB_OFFLINE is set, so the Hub cannot be reached. Unset it.") from error
     except Exception as error:
         response = _response(error)
-        if _may_pass(error):
+        if _is_transient(error):
             reason = _reason(error)
             raise UserError(f"The Hub kept failing ({reason}). Publish again: what was sent is kept.") from error
         if response is None:
@@ -55,7 +55,7 @@ def _response(error: BaseException) -> Any:
     return next((found for cause in _causes(error) if (found := getattr(cause, "response", None)) is not None), None)
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, UserError | OfflineModeIsEnabled):
         return False
     if (response := _response(error)) is not None:
@@ -71,7 +71,7 @@ def _reason(error: BaseException) -> str:
     return f"{error!s:.100}" if response is None else f"HTTP {response.status_code}"
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
+def _wait(state: tenacity.RetryCallState) -> float:
     error = state.outcome and state.outcome.exception()
     seconds = _BACKOFF(state)
     if error and (response := _response(error)) is not None:

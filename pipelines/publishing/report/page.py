@@ -7,8 +7,8 @@ import jinja2
 import pyarrow as pa
 from upath import UPath
 
-from tsllm.pipelines.reporting import charts, plots
-from tsllm.pipelines.reporting.gallery import exhibits
+from tsllm.pipelines.publishing.report import charts, plots
+from tsllm.pipelines.publishing.report.gallery import gallery_items
 from tsllm.schemas.card import as_yaml
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.manifest import REPORT_NAME, Manifest, Part
@@ -28,7 +28,7 @@ def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) 
 
     def look_into(part: Part) -> tuple[Any, Any]:
         try:
-            return charts.measure_lengths(root, part), exhibits(root, part, examples) if examples else []
+            return charts.measure_lengths(root, part), gallery_items(root, part, examples) if examples else []
         except (OSError, pa.ArrowException) as error:
             raise UserError(f"Cannot read part {part.name!r}: {error!s:.200}. Run `tsllm verify {root}`.") from error
 
@@ -60,7 +60,7 @@ def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) 
 
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tsllm.pipelines.reporting", ""),
+        loader=jinja2.PackageLoader("tsllm.pipelines.publishing.report", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

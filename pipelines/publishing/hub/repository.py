@@ -14,8 +14,8 @@ from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
 from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
 
-from tsllm.pipelines.hub.patience import patiently
-from tsllm.pipelines.hub.release import File, Kind, Release
+from tsllm.pipelines.publishing.hub.release import File, Kind, Release
+from tsllm.pipelines.publishing.hub.retry import retry
 from tsllm.schemas.card import CARD_NAME, UNFINISHED_CARD, after_seal
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.storage import is_local
@@ -49,14 +49,14 @@ class Repository:
         self._users_text = ""  # below the card's last line
 
     def send(self, release: Release, *, public: bool, replace_card: bool) -> Published:
-        patiently(partial(self._open, public), self._name)
-        patiently(partial(self._look, release, replace_card), self._name)
+        retry(partial(self._open, public), self._name)
+        retry(partial(self._look, release, replace_card), self._name)
         changed = [file for file in release.files if not (isinstance(file.content, bytes) or self._has(file))]
         self._due = sum(file.size for file in changed)
         # Where a build is already there, it stays usable until every byte of the new one has arrived.
         if release.index.path in self._there:
             self._upload(changed)
-        while not patiently(partial(self._advance, release, replace_card), self._name):
+        while not retry(partial(self._advance, release, replace_card), self._name):
             pass
         url = f"{self._api.endpoint}/{'datasets/' if self._kind == 'dataset' else ''}{self._name}"
         return Published(url, len(self._added), len(self._removed - self._added), self._commits)
@@ -161,7 +161,7 @@ class Repository:
         # Listing a large repository again after each commit would use up the rate limit.
         paths = [file.path for file in arriving]
         ask = partial(self._api.get_paths_info, self._name, paths, repo_type=self._kind, revision=commit.oid)
-        arrived = patiently(ask, self._name) if paths else []
+        arrived = retry(ask, self._name) if paths else []
         for path in leaving:
             del self._there[path]
         self._there |= {entry.path: entry for entry in arrived if isinstance(entry, RepoFile)}
@@ -177,7 +177,7 @@ class Repository:
             upload = partial(self._api.preupload_lfs_files, self._name, additions, repo_type=self._kind)
             # The client would draw a bar for each of thousands of shards.
             with disable_progress_bars() if self._kind == "dataset" else nullcontext():
-                patiently(upload, self._name)
+                retry(upload, self._name)
             self._uploaded |= {addition.path_in_repo: addition for addition in additions}
             sent = sum(addition.upload_info.size for addition in self._uploaded.values())
             log.info("Uploaded %s of %s MB.", f"{sent / 1e6:,.1f}", f"{max(self._due, sent) / 1e6:,.1f}")

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from upath import UPath
 
-from tsllm.pipelines.hub.model_card import write_model_card
-from tsllm.pipelines.hub.release import File, Release
-from tsllm.pipelines.hub.repository import Published, Repository
 from tsllm.pipelines.inspection import verify
+from tsllm.pipelines.publishing.hub.model_card import write_model_card
+from tsllm.pipelines.publishing.hub.release import File, Release
+from tsllm.pipelines.publishing.hub.repository import Published, Repository
 from tsllm.schemas.card import write_card
 from tsllm.schemas.checkpoint import CONFIG_NAME, HISTORY_NAME, MODEL_FILES, WEIGHTS_NAME, History
 from tsllm.schemas.errors import UserError, file_errors, listing, suggest

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.hub import repository
+from tsllm.pipelines.publishing.hub import repository
 from tsllm.schemas.errors import UserError
 
 from hub_support import Repo
