@@ -68,6 +68,18 @@ def response_series(example: Example) -> list[int]:
     return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
 
 
+def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
+    """Puts answered examples before `prompt`, as earlier turns of its conversation. Their series come first too."""
+    messages: list[Message] = []
+    series: list[Series] = []
+    for example in [*shots, prompt]:
+        first = len(series)
+        for role, parts in example.messages:
+            messages.append(Message(role, [part if isinstance(part, str) else first + part for part in parts]))
+        series += [s if s.scale_from is None else replace(s, scale_from=first + s.scale_from) for s in example.series]
+    return replace(prompt, messages=messages, series=series)
+
+
 def blanked(example: Example) -> Example:
     """For a model to fill in: with zeros for its response's values, and without `meta`, which may state them."""
     wanted = response_series(example)
