@@ -13,7 +13,7 @@ from typing import Any
 from tsllm.pipelines.recipe import Part
 from tsllm.schemas.plugins import plugin_modules
 
-_OWN_PACKAGES = ("tsllm.schemas", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
+_OWN_PACKAGES = ("tsllm.schemas", "tsllm.analysis", "tsllm.sources", "tsllm.templates", "tsllm.pipelines")
 # Rows do not depend on these, or what they select stands for them.
 _NOT_IN_ROWS = {"licence", "citation", "terms", "domain", "include", "exclude", "templates"}
 

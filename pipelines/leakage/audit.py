@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tsllm.analysis.shingles import is_sparse
 from tsllm.pipelines.leakage.index import Index, mark
 from tsllm.pipelines.leakage.lineage import by_origin, public_origin
-from tsllm.pipelines.leakage.motifs import is_sparse
 from tsllm.pipelines.recipe import load_holdout
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest, Shard

@@ -1,7 +1,7 @@
 """Finds the training steps of one dataset that another dataset has in its validation or test split.
 
 Where two copies of a series overlap, the overlap begins where one of them begins, and ends where one of them ends. So
-a few motifs of each series, its anchors, are enough: every motif of every series is looked up among them. A hit lines
+a few shingles of each series, its anchors, are enough: every shingle of every series is looked up among them. A hit lines
 the two copies up, and their cuts then say which steps leak, however few those are.
 """
 
@@ -11,22 +11,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.pipelines.leakage.index import Motifs, in_batches
-from tsllm.pipelines.leakage.motifs import MOTIF, Changes, Indexes, is_sparse, whole_key
+from tsllm.analysis.shingles import SHINGLE, Changes, Indexes, is_sparse, whole_key
+from tsllm.pipelines.leakage.index import ShingleTable, in_batches
 from tsllm.pipelines.packing import Rows
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
 
-_ANCHORS = 6  # of a series: the first and the last motif, and some between in case those were altered
-_MOST_SHARERS = 16  # a motif in more series of one dataset, such as a calendar or a stimulus, identifies none of them
+_ANCHORS = 6  # of a series: the first and the last shingle, and some between in case those were altered
+_MOST_SHARERS = (
+    16  # a shingle in more series of one dataset, such as a calendar or a stimulus, identifies none of them
+)
 
 # A series has values from `first` to `stop`, and trains on those before `cut`.
 _EXTENT = np.dtype(
     [(name, "<i4") for name in ("record", "channel", "first", "cut", "stop")] + [("case", "?"), ("target", "?")]
 )
-_SPOT = np.dtype([("step", "<i4"), ("level", "<f4"), ("series", _EXTENT)])  # of a motif
-# Where a series has no motif, the key and the shape hold the hash of the `whole` of it.
-ANCHOR = np.dtype([("key", "<u4"), ("shape", "i1", MOTIF), ("whole", "?"), ("spot", _SPOT)])
+_SPOT = np.dtype([("step", "<i4"), ("level", "<f4"), ("series", _EXTENT)])  # of a shingle
+# Where a series has no shingle, the key and the shape hold the hash of the `whole` of it.
+ANCHOR = np.dtype([("key", "<u4"), ("shape", "i1", SHINGLE), ("whole", "?"), ("spot", _SPOT)])
 _LOSER, _WINNER = ("chunk", "record", "case", "start", "stop"), ("their_chunk", "their_record", "their_channel")
 LEAK = np.dtype([(name, "<i4") for name in (*_LOSER, *_WINNER)])
 
@@ -115,7 +117,7 @@ class Anchors:
                     self._spots[edges[-2] : edges[-1]] = kept["spot"]
                     yield kept["key"], kept["shape"]
 
-        self._motifs = Motifs(total, blocks())
+        self._shingles = ShingleTable(total, blocks())
         self._row_ends = np.array(edges[1:])
         self._origins = np.array([dataset.origin for dataset in datasets for _ in dataset.chunks])
 
@@ -125,8 +127,8 @@ class Anchors:
         found = [self._line_up(chunk, wholes["key"], wholes["shape"], wholes["spot"], wholes["whole"])]
         for extents, offsets, batch in in_batches(_measured(members)):
             changes = Changes(batch)
-            starts, keys = self._motifs.suspects(changes)
-            # A motif that a series repeats does not say where a copy lies, unless its level tells the repeats apart.
+            starts, keys = self._shingles.suspects(changes)
+            # A shingle that a series repeats does not say where a copy lies, unless its level tells the repeats apart.
             owners = changes.owners[starts]
             once, told = _only_once(keys, owners), _only_once(keys, owners, changes.levels(starts))
             spots = _spots(changes, starts[told], np.array(extents, _EXTENT), offsets)
@@ -136,7 +138,7 @@ class Anchors:
     def _line_up(
         self, chunk: int, keys: NDArray[np.uint32], shapes: NDArray[np.int8], spots: Rows, once: NDArray[np.bool_]
     ) -> Rows:
-        asked, rows = self._motifs.match(keys, shapes, every=True)
+        asked, rows = self._shingles.match(keys, shapes, every=True)
         chunks = self._row_ends.searchsorted(rows, side="right")
         placed = once[asked] | (spots["level"][asked] == self._spots["level"][rows])
         wanted = placed & (self._origins[chunks] != self._origins[chunk])
@@ -162,7 +164,7 @@ def _only_once(*columns: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _leaks(chunks: Indexes, spots: Rows, their_chunks: Indexes, their_spots: Rows) -> Rows:
-    """For each pair of spots with the same motif, the steps that the first series trains on and the second scores."""
+    """For each pair of spots with the same shingle, the steps that the first series trains on and the second scores."""
     series, theirs, shifts = spots["series"], their_spots["series"], spots["step"] - their_spots["step"]
     leaks = np.empty(len(series), LEAK)
     leaks["chunk"], leaks["record"], leaks["case"] = chunks, series["record"], series["case"]

@@ -9,14 +9,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.pipelines.leakage.motifs import MOTIF, Changes, Indexes, hash_of, whole_key
+from tsllm.analysis.shingles import SHINGLE, Changes, Indexes, hash_of, whole_key
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
 
 T = TypeVar("T")
 
 _BATCH_POINTS = 1 << 17  # the working arrays then stay in the processor's cache
-_MOST_TRIES = 8  # motifs of one key; a pattern that repeats exactly can fill a key many thousand times
+_MOST_TRIES = 8  # shingles of one key; a pattern that repeats exactly can fill a key many thousand times
 _TOLERANCE = 1  # of 126
 
 
@@ -62,34 +62,34 @@ def mark(records: Iterable[Record]) -> bytes:
                     names.append(record.id if len(record.channels) == 1 else f"{record.id}, {channel.name}")
                     yield len(names) - 1, channel.values
 
-    keys, shapes, owners = [np.empty(0, np.uint32)], [np.empty((0, MOTIF), np.int8)], [np.empty(0, np.int32)]
+    keys, shapes, owners = [np.empty(0, np.uint32)], [np.empty((0, SHINGLE), np.int8)], [np.empty(0, np.int32)]
     for tags, _, batch in in_batches(targets()):
         changes = Changes(batch)
         starts = changes.landmarks()
         keys.append(changes.keys()[starts])
         shapes.append(changes.shapes(starts))
         owners.append(np.array(tags, np.int32)[changes.owners[starts]])
-        without_motifs = np.setdiff1d(np.arange(len(batch)), changes.owners[starts]).tolist()
-        wholes += [(key, tags[own]) for own in without_motifs if (key := whole_key(batch[own])) is not None]
+        without_shingles = np.setdiff1d(np.arange(len(batch)), changes.owners[starts]).tolist()
+        wholes += [(key, tags[own]) for own in without_shingles if (key := whole_key(batch[own])) is not None]
     file = io.BytesIO()
     np.savez(
         file,
         keys=np.concatenate(keys),
         shapes=np.concatenate(shapes),
-        motifs=np.bincount(np.concatenate(owners), minlength=len(names)),
+        shingles=np.bincount(np.concatenate(owners), minlength=len(names)),
         wholes=np.array(wholes, np.int64).reshape(-1, 2),
         texts=np.frombuffer(json.dumps([names, sorted(entities)]).encode(), np.uint8),
     )
     return file.getvalue()
 
 
-class Motifs:
-    """A table of motifs, each known by its row. About 35 bytes for each."""
+class ShingleTable:
+    """A table of shingles, each known by its row. About 35 bytes for each."""
 
     def __init__(self, total: int, blocks: Iterable[tuple[NDArray[np.uint32], NDArray[np.int8]]]) -> None:
         """`blocks` has keys and shapes. Their `total` is given, so that the arrays are made once and at their size."""
-        self._entries = np.empty(total, np.uint64)  # a motif's key, then its row
-        self._shapes = np.empty((total, MOTIF), np.int8)
+        self._entries = np.empty(total, np.uint64)  # a shingle's key, then its row
+        self._shapes = np.empty((total, SHINGLE), np.int8)
         self._maybe = np.zeros(1 << min(max((4 * total).bit_length(), 16), 30), np.bool_)  # spares most searches
         row = 0
         for keys, shapes in blocks:
@@ -112,7 +112,7 @@ class Motifs:
         return same
 
     def suspects(self, changes: Changes) -> tuple[Indexes, NDArray[np.uint32]]:
-        """The starts and the keys of the motifs whose key is in the table, in order of key and then of start."""
+        """The starts and the keys of the shingles whose key is in the table, in order of key and then of start."""
         keys = changes.keys()
         starts = changes.in_one_series(np.flatnonzero(self._maybe[self._slots(keys)]))
         starts = starts[np.argsort(keys[starts], kind="stable")]  # searches in order touch less memory
@@ -120,7 +120,7 @@ class Motifs:
         return starts, keys[starts]
 
     def match(self, keys: NDArray[np.uint32], shapes: NDArray[np.int8], *, every: bool) -> tuple[Indexes, Indexes]:
-        """The numbers of the given motifs that match, and the rows that they match: the first, or `every` one."""
+        """The numbers of the given shingles that match, and the rows that they match: the first, or `every` one."""
         asked, at = np.arange(len(keys)), self._first_entries(keys)
         pairs = [np.empty((2, 0), np.intp)]
         for _ in count() if every else range(_MOST_TRIES):
@@ -143,17 +143,19 @@ class Index:
         """`marks` is gone through twice, so that only one of them is in memory at a time."""
         self._names: list[str] = []
         self.entities: set[str] = set()
-        motifs, wholes = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+        shingles, wholes = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
         for data in marks():
             found = np.load(io.BytesIO(data))
             names, entities = json.loads(found["texts"].tobytes())
-            motifs.append(found["motifs"])
+            shingles.append(found["shingles"])
             wholes.append(found["wholes"] + [0, len(self._names)])
             self._names += names
             self.entities.update(entities)
         files = (np.load(io.BytesIO(data)) for data in marks())
-        self._motifs = Motifs(int(np.concatenate(motifs).sum()), ((file["keys"], file["shapes"]) for file in files))
-        self._row_ends = np.cumsum(np.concatenate(motifs))
+        self._shingles = ShingleTable(
+            int(np.concatenate(shingles).sum()), ((file["keys"], file["shapes"]) for file in files)
+        )
+        self._row_ends = np.cumsum(np.concatenate(shingles))
         self._whole_keys, firsts = np.unique(np.concatenate(wholes)[:, 0], return_index=True)
         self._whole_owners = np.concatenate(wholes)[firsts, 1]
 
@@ -166,16 +168,16 @@ class Index:
         """The name of a held-out series that each tagged series overlaps, if there is one."""
         found: dict[T, str] = {}
         for tags, _, batch in in_batches(series):
-            by_motif = self._find_motifs(batch)
+            by_shingle = self._find_shingles(batch)
             for number, (tag, values) in enumerate(zip(tags, batch, strict=True)):
-                if name := by_motif.get(number) or self.find_whole(whole_key(values)):
+                if name := by_shingle.get(number) or self.find_whole(whole_key(values)):
                     found.setdefault(tag, name)
         return found
 
-    def _find_motifs(self, batch: Sequence[Floats]) -> dict[int, str]:
+    def _find_shingles(self, batch: Sequence[Floats]) -> dict[int, str]:
         changes = Changes(batch)
-        starts, keys = self._motifs.suspects(changes)
-        asked, rows = self._motifs.match(keys, changes.shapes(starts), every=False)
+        starts, keys = self._shingles.suspects(changes)
+        asked, rows = self._shingles.match(keys, changes.shapes(starts), every=False)
         hits = zip(starts[asked].tolist(), rows.tolist(), strict=True)
         earliest = {int(changes.owners[start]): row for start, row in sorted(hits, reverse=True)}
         return {own: self._names[self._row_ends.searchsorted(row, side="right")] for own, row in earliest.items()}

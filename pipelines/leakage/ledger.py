@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tsllm.analysis.shingles import hash_of
 from tsllm.pipelines.leakage.index import Index, text_key
-from tsllm.pipelines.leakage.motifs import hash_of
 from tsllm.pipelines.packing import pack
 from tsllm.schemas.example import SPLITS, Floats
 from tsllm.schemas.record import Channel, Record

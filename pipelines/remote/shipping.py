@@ -18,7 +18,7 @@ from packaging.requirements import Requirement
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.plugins import plugin_modules
 
-_PACKAGES = ("schemas", "sources", "templates", "pipelines", "model", "evaluation", "cli")
+_PACKAGES = ("schemas", "analysis", "sources", "templates", "pipelines", "model", "evaluation", "cli")
 _STORAGE_DRIVERS = ("gcsfs", "s3fs")
 _PLUGIN_BYTES = 4 << 20  # Dataflow takes a graph of 10 MB at most
 

@@ -85,7 +85,7 @@ def worker_python(tmp_path_factory):
     """An environment with the dependencies and the built wheel, and no way to the checkout."""
     folder = tmp_path_factory.mktemp("workers")
     source = folder / "source"
-    for name in ("cli", "evaluation", "model", "pipelines", "schemas", "sources", "templates"):
+    for name in ("analysis", "cli", "evaluation", "model", "pipelines", "schemas", "sources", "templates"):
         shutil.copytree(TOP / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(TOP / name, source)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from tsllm.analysis.shingles import SHORTEST_OVERLAP
 from tsllm.pipelines.leakage import index as index_module
 from tsllm.pipelines.leakage.index import Index, mark
 from tsllm.pipelines.leakage.lineage import origin_of, public_origin
-from tsllm.pipelines.leakage.motifs import SHORTEST_OVERLAP
 from tsllm.schemas.record import Channel, Record
 
 STEPS = np.arange(600)

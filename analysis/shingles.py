@@ -1,7 +1,7 @@
 """Describes stretches of a series in a way that survives cropping, shifting and rescaling.
 
 A series is read as its changes: the differences between neighbouring values, without the zeros and across gaps. So a
-flat stretch has nothing to match. A motif is 20 changes in a row. Its key hashes how each change compares with the one
+flat stretch has nothing to match. A shingle is 20 changes in a row. Its key hashes how each change compares with the one
 before, which finds candidates; its shape holds the changes themselves, which confirms them.
 """
 
@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from tsllm.schemas.example import Floats
 
-MOTIF = 20
-STRIDE = 12  # between the motifs of held-out data; every motif of the other side is looked up
-SHORTEST_OVERLAP = MOTIF + STRIDE  # values
+SHINGLE = 20
+STRIDE = 12  # between the shingles of held-out data; every shingle of the other side is looked up
+SHORTEST_OVERLAP = SHINGLE + STRIDE  # values
 
 _KEYED = 16  # symbols, a power of two
 _FEWEST_SYMBOLS = 6  # ramps, square waves and the like have fewer, and would match strangers
@@ -50,18 +50,18 @@ class Changes:
         self._symbols = (waits * 16411 + ratios * 2 + turned).view(np.uint32)
 
     def keys(self) -> NDArray[np.uint32]:
-        """One for each change that has a motif's worth after it. Some motifs run from one series into the next."""
-        if len(self.sizes) < MOTIF:
+        """One for each change that has a shingle's worth after it. Some shingles run from one series into the next."""
+        if len(self.sizes) < SHINGLE:
             return np.empty(0, np.uint32)
         keys, width = self._symbols, 1
         while width < _KEYED:
             keys = keys * np.uint32(0x9E3779B1)
             keys = (keys ^ (keys >> np.uint32(15)))[:-width] * np.uint32(0x85EBCA6B + 2 * width) + keys[width:]
             width *= 2
-        return np.asarray(keys[: len(self.sizes) - MOTIF + 1])
+        return np.asarray(keys[: len(self.sizes) - SHINGLE + 1])
 
     def in_one_series(self, starts: Indexes) -> Indexes:
-        return starts.compress(self.owners[starts] == self.owners[starts + MOTIF - 1])
+        return starts.compress(self.owners[starts] == self.owners[starts + SHINGLE - 1])
 
     def steps(self, starts: Indexes) -> Indexes:
         """Where in its own series each change lies."""
@@ -73,9 +73,9 @@ class Changes:
             return np.asarray(self._values[self._changed[starts]], np.float32)
 
     def landmarks(self) -> Indexes:
-        """The starts of the motifs to index: one in every stride and each series' last, if they are telling."""
+        """The starts of the shingles to index: one in every stride and each series' last, if they are telling."""
         edges = self.owners.searchsorted(np.arange(len(self._lengths) + 1)).tolist()
-        lasts = [(first, stop - MOTIF) for first, stop in pairwise(edges) if stop - first >= MOTIF]
+        lasts = [(first, stop - SHINGLE) for first, stop in pairwise(edges) if stop - first >= SHINGLE]
         strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
         starts = np.concatenate([np.empty(0, np.intp), *strides])
         symbols = np.sort(_runs(self._symbols, starts, _KEYED), axis=1)
@@ -85,7 +85,7 @@ class Changes:
 
     def shapes(self, starts: Indexes) -> NDArray[np.int8]:
         """Scaled so that the largest change is 126, and the first is a rise."""
-        sizes = _runs(self.sizes, starts, MOTIF).T.copy()  # NumPy is slow along short rows
+        sizes = _runs(self.sizes, starts, SHINGLE).T.copy()  # NumPy is slow along short rows
         sizes /= np.maximum(sizes.max(axis=0), -sizes.min(axis=0)) * np.sign(sizes[0])
         sizes *= 126
         return np.asarray(np.rint(sizes, out=sizes).T, np.int8)
@@ -105,7 +105,7 @@ def _count_changes(values: Floats) -> int:
 
 
 def whole_key(values: Floats) -> int | None:
-    """For series too short or sparse for motifs. A flat one has none; one with a few changes may be rescaled."""
+    """For series too short or sparse for shingles. A flat one has none; one with a few changes may be rescaled."""
     if not (changes := _count_changes(values)):
         return None
     known = np.flatnonzero(~np.isnan(values))

@@ -1,0 +1,1 @@
+"""Measurements on series, and the expression language over them."""
