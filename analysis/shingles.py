@@ -1,8 +1,8 @@
 """Describes stretches of a series in a way that survives cropping, shifting and rescaling.
 
 A series is read as its changes: the differences between neighbouring values, without the zeros and across gaps. So a
-flat stretch has nothing to match. A shingle is 20 changes in a row. Its key hashes how each change compares with the one
-before, which finds candidates; its shape holds the changes themselves, which confirms them.
+flat stretch has nothing to match. A shingle is 20 changes in a row. Its key hashes how each change compares with
+the one before, which finds candidates; its shape holds the changes themselves, which confirms them.
 """
 
 import hashlib

@@ -68,6 +68,9 @@ class TeacherWork(BaseModel):
     replies: int = 0
     accepted: int = 0
     unchecked: int = 0  # accepted with no claim that the verifier could check
+    repaired: int = 0  # accepted after one correction
+    citations: int = 0  # that code checked, in accepted answers
+    unverifiable: int = 0  # figures marked as forecast, advice or world knowledge
     rejected: dict[str, int] = {}  # by reason
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -103,6 +106,13 @@ class Unit(BaseModel):
     teachers: dict[str, TeacherWork] = {}
 
 
+class DatasetShare(BaseModel):
+    """How much one dataset could give to a part, and how much it gave."""
+
+    possible: int
+    examples: int
+
+
 class Part(BaseModel):
     name: str
     source: str
@@ -116,6 +126,8 @@ class Part(BaseModel):
     dropped: dict[str, int]  # by reason, the units' included
     removed: list[Removal] = []  # the first 10,000 for each reason; `dropped` counts them all
     trained_until: dict[str, float] = {}  # for a table: `Record.moment_at` its last training step
+    datasets: dict[str, DatasetShare] = {}
+    inferred: dict[str, dict[str, Any]] = {}  # by file: what the reader worked out, such as a table's layout
     notices: list[str] = []  # choices that a reader of the corpus must know of
     studies: dict[str, str] = {}  # by dataset: what the task learnt of its training split
     study_teachers: dict[str, TeacherWork] = {}

@@ -7,8 +7,20 @@ from tsllm.schemas.plugins import find_kind
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike
 from tsllm.sources.base import About, Chunk, FileSource, Source
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
-__all__ = ["SOURCES", "About", "Chunk", "FileSource", "Source", "catalogue", "read", "source_class"]
+__all__ = [
+    "SOURCES",
+    "About",
+    "Chunk",
+    "FileSource",
+    "OfficialSplit",
+    "Source",
+    "SplitRule",
+    "catalogue",
+    "read",
+    "source_class",
+]
 
 SOURCES = {
     "table": "tsllm.sources.table.source:Table",

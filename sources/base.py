@@ -15,7 +15,7 @@ from tsllm.schemas.manifest import Terms
 from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import is_local, list_files, locate
-from tsllm.sources.splits import Shares
+from tsllm.sources.splits import OfficialSplit, Shares, SplitRule
 
 CHUNK_BYTES = 16 << 20
 
@@ -86,9 +86,13 @@ class Source(Options):
     @abstractmethod
     def read(self, chunk: Chunk) -> Iterator[Record]: ...
 
-    def split_rule(self, chunk: Chunk) -> str:
-        """How the chunk is split, in words, with `split` if that applies. Parts on one file must agree on it."""
-        return f"by time, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        """How the chunk is split. Parts on one file must agree on it."""
+        return SplitRule("time", self.split)
+
+    def inferred(self, chunk: Chunk) -> dict[str, Any]:
+        """What the reader worked out about the chunk's file, as JSON values. The manifest stores it."""
+        return {}
 
     def origin(self, chunk: Chunk) -> str:
         """Names the data, in the same way for every part that reads it."""
@@ -120,7 +124,7 @@ class Source(Options):
 
     def test_records_of(self, chunk: Chunk) -> Iterator[Record]:
         """What a hold-out protects: all of a source, but only the test cases where it brings its own split."""
-        is_official = str(self.split) not in self.split_rule(chunk)
+        is_official = isinstance(self.split_rule(chunk), OfficialSplit)
         return (record for record in self.records_of(chunk) if not is_official or record.split in (None, "test"))
 
     def chunks(self) -> list[Chunk]:

@@ -18,6 +18,7 @@ from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.chatts_rows import INDEX_NAME, to_record
 from tsllm.sources.lines import numbered_lines
 from tsllm.sources.split_names import has_both_sides, split_in, split_of_folder
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 MAX_ARRAY_BYTES = 1 << 30
 _ENDING = re.compile(r"\.(jsonl|ndjson|json)(\.zst|\.gz)?$", re.IGNORECASE)
@@ -84,8 +85,8 @@ class ChatTs(FileSource, Selection):
             record.split = "test" if is_benchmark else chunk.facts["split"] or self.split.of_entity(record.entities[0])
             yield record
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially" if chunk.facts["split"] else f"by series, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit() if chunk.facts["split"] else SplitRule("series", self.split)
 
     def _contents(self, chunk: Chunk) -> Iterator[tuple[int, Any]]:
         with self._opened(chunk) as file:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import decode
 from tsllm.sources.base import Chunk, FileSource
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 Row = TypeVar("Row", bound=BaseModel)
 
@@ -22,8 +23,8 @@ class Exam(FileSource):
             raise UserError(f"it is larger than the limit of {MOST_BYTES >> 20} MiB. Is this the benchmark's file?")
         return [replace(whole, size=size)]
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()
 
     def rows(self, chunk: Chunk, kind: type[Row]) -> Iterator[tuple[int, Row]]:
         """Each row with its number, from 1."""

@@ -7,7 +7,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import Frequency
 from tsllm.sources.arrow_folders import ArrowFolders, GiftPretrain
 from tsllm.sources.base import About, Chunk
-from tsllm.sources.splits import cuts_before_end
+from tsllm.sources.splits import OfficialSplit, SplitRule, cuts_before_end
 
 _HORIZONS = {"M": 12, "W": 8, "D": 30, "h": 48, "min": 48, "s": 60}
 _M4_HORIZONS = {"Y": 6, "Q": 8, "M": 18, "W": 13, "D": 14, "h": 48}
@@ -54,5 +54,5 @@ class GiftEval(ArrowFolders):
     def cuts(self, chunk: Chunk, length: int) -> tuple[int, int]:
         return cuts_before_end(length, *chunk.facts["held"])
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()

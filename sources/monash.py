@@ -12,7 +12,7 @@ from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
 from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, read_header, rows_of
-from tsllm.sources.splits import cuts_before_end
+from tsllm.sources.splits import OfficialSplit, SplitRule, cuts_before_end
 
 _IMPUTED = "_without_missing_values"
 _NAME_ENDING = re.compile(r"(_dataset)?(_with(out)?_missing_values)?$")
@@ -81,8 +81,8 @@ class Monash(FileSource, Selection):
                 item=", ".join(words[1:]) or None,
             )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially" if chunk.facts["horizon"] else super().split_rule(chunk)
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit() if chunk.facts["horizon"] else super().split_rule(chunk)
 
 
 def _header_facts(header: list[tuple[str, str]]) -> dict[str, Any]:

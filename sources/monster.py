@@ -19,6 +19,7 @@ from tsllm.sources.arrays import ArrayFile
 from tsllm.sources.base import About, Chunk, Selection, refuse_twins
 from tsllm.sources.classes import natural_order
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 _CASES = "_X.npy"
 _MOST_CLASSES = 10_000
@@ -93,8 +94,8 @@ class Monster(FileSetSource, Selection):
                 classes=classes,
             )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return f"by fold {self.fold}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit(f"fold {self.fold}")
 
     def _side_files(self, chunk: Chunk) -> tuple[UPath, UPath]:
         folder = self.file_of(chunk).parent

@@ -18,6 +18,7 @@ from tsllm.sources.base import About, Chunk
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
 from tsllm.sources.parquet_rows import batches, row_ranges
 from tsllm.sources.sleep_nights import Night, Nights, read_nights, segments_of
+from tsllm.sources.splits import SplitRule
 
 _SERIES = "train_series.parquet"  # test_series.parquet is a stub without labels
 _UNITS = {"anglez": "degrees", "enmo": "g"}
@@ -95,8 +96,8 @@ class Sleep(FileSetSource):
                     dropped={"nights without one onset and one wake-up": unusable} if unusable else {},
                 )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return f"by participant, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return SplitRule("participant", self.split)
 
     def _events(self, chunk: Chunk) -> UPath:
         return required(self.file_of(chunk).parent / "train_events.csv", "the onsets and wake-ups")

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -52,3 +53,21 @@ class Shares(Options):
 def cuts_before_end(length: int, validation_from: int, test_from: int) -> tuple[int, int]:
     """An official split, which counts back from the end of each series."""
     return max(length - validation_from, 0), max(length - test_from, 0)
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    """How a source assigns its data to splits. Parts that read one file must have equal rules."""
+
+    by: str  # what decides, such as "time" or "participant"
+    at: Shares | str | None = None  # the shares, or the cut-offs in words
+
+    def __str__(self) -> str:
+        return f"by {self.by}, {self.at}" if self.at else f"by {self.by}"
+
+
+@dataclass(frozen=True)
+class OfficialSplit(SplitRule):
+    """The data names its own splits. A hold-out then protects only its test cases, and otherwise everything."""
+
+    by: str = "its publisher"

@@ -12,6 +12,7 @@ from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
 from tsllm.sources.parquet_rows import batches, row_ranges
 from tsllm.sources.split_names import split_in
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 _ROLES = ("system", "user", "assistant")
 _OPENING = 256  # characters; a page that was crawled twice seldom differs in them
@@ -87,8 +88,8 @@ class FinewebEdu(ParquetText):
         messages = (Message("user", [text]),) if text.strip() else ()
         return Record(name, chunk.dataset, [], self.split.of_entity(entity), entities=(entity,), messages=messages)
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return f"by document, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return SplitRule("document", self.split)
 
 
 class Smoltalk(ParquetText):
@@ -130,5 +131,5 @@ class Smoltalk(ParquetText):
         found = split_in(self.file_of(whole).stem)
         return super().scan(replace(whole, facts={"split": found and found.split}))
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially" if chunk.facts["split"] else f"by conversation, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit() if chunk.facts["split"] else SplitRule("conversation", self.split)

@@ -12,6 +12,7 @@ from tsllm.sources.base import About, Chunk, FileSource, Selection
 from tsllm.sources.case_formats import check_label, plain_label, read_layout, split_case
 from tsllm.sources.classes import settle_classes
 from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, rows_of, without_padding
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 _SUFFIXES = (".tsv", ".ts", ".txt", ".arff", "")  # the first that a dataset has is read
 _FILE_NAME = re.compile(r"(?P<name>.+)_(?P<split>TRAIN|TEST)(?P<suffix>\.tsv|\.ts|\.txt|\.arff|)", re.IGNORECASE)
@@ -102,8 +103,8 @@ class Ucr(FileSource, Selection):
                 classes=classes,
             )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()
 
 
 class Uea(Ucr):

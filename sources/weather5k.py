@@ -9,6 +9,7 @@ from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, refuse_twins
 from tsllm.sources.dated_tables import DatedTables, day_number
 from tsllm.sources.published_tables import require_column
+from tsllm.sources.splits import OfficialSplit, SplitRule
 from tsllm.sources.table.files import is_table, stem_of
 
 _COLUMNS = {
@@ -58,5 +59,5 @@ class Weather5k(FileSource, DatedTables):
             dropped=dict(sheet.dropped),
         )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()

@@ -7,6 +7,7 @@ import numpy as np
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About, Chunk, Source
+from tsllm.sources.splits import SplitRule
 
 # Each frequency's periods, and the least and the greatest length of a series.
 _CALENDARS = {"h": ((24, 168), 200, 1200), "D": ((7, 365), 100, 1200), "W": ((52,), 80, 600), "M": ((12,), 40, 300)}
@@ -23,7 +24,7 @@ class Calendars(Source):
         return [Chunk("calendars", start=i, stop=min(i + _CHUNK, self.count), size=8 << 20) for i in starts]
 
     def split_rule(self, chunk):
-        return f"by series, {self.split}"
+        return SplitRule("series", self.split)
 
     def read(self, chunk):
         for number in range(chunk.start, chunk.stop):

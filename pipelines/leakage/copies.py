@@ -1,8 +1,8 @@
 """Finds the training steps of one dataset that another dataset has in its validation or test split.
 
 Where two copies of a series overlap, the overlap begins where one of them begins, and ends where one of them ends. So
-a few shingles of each series, its anchors, are enough: every shingle of every series is looked up among them. A hit lines
-the two copies up, and their cuts then say which steps leak, however few those are.
+a few shingles of each series, its anchors, are enough: every shingle of every series is looked up among them. A hit
+lines the two copies up, and their cuts then say which steps leak, however few those are.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -164,7 +164,7 @@ def _only_once(*columns: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _leaks(chunks: Indexes, spots: Rows, their_chunks: Indexes, their_spots: Rows) -> Rows:
-    """For each pair of spots with the same shingle, the steps that the first series trains on and the second scores."""
+    """For each pair of spots with one shingle, the steps that the first series trains on and the second scores."""
     series, theirs, shifts = spots["series"], their_spots["series"], spots["step"] - their_spots["step"]
     leaks = np.empty(len(series), LEAK)
     leaks["chunk"], leaks["record"], leaks["case"] = chunks, series["record"], series["case"]

@@ -111,6 +111,14 @@ class Task(Options):
         """Why this task cannot run on workers that share neither this machine's environment nor its loopback."""
         return None
 
+    def plugins(self) -> list[str]:
+        """The top-level modules of further plug-ins that the options name. They count as the task's code."""
+        return []
+
+    def sample_key(self, record: Record) -> str:
+        """What the sample and the dice of a record's examples depend on, beside the seed and the part's name."""
+        return record.id
+
     def shot_group(self, record: Record) -> str | None:
         """For few-shot prompts: the build keeps a few training records of each group in `Kit.shots`."""
         return None

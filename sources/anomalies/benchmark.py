@@ -18,6 +18,7 @@ from tsllm.schemas.record import ANOMALY, Channel, Record, anomalous_segments
 from tsllm.sources.arrays import ArrayFile
 from tsllm.sources.base import Chunk
 from tsllm.sources.file_sets import FileSetSource, digest, required, stamp
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 Half = Literal["train", "test"]
 Flags = NDArray[np.bool_]
@@ -97,9 +98,9 @@ class Benchmark(FileSetSource):
         share = self.split.train / ((self.split.train + self.split.validation) or 1)
         return int(steps * share + 1e-6), steps
 
-    def split_rule(self, chunk: Chunk) -> str:
+    def split_rule(self, chunk: Chunk) -> SplitRule:
         if chunk.facts["half"] == "test" and not self.train_on_test:
-            return "officially"
+            return OfficialSplit()
         return super().split_rule(chunk)
 
     def test_records_of(self, chunk: Chunk) -> Iterator[Record]:

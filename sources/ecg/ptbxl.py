@@ -16,6 +16,7 @@ from tsllm.sources.ecg.archives import NO_SIGNAL, PtbxlArchive, archive_folder
 from tsllm.sources.ecg.statements import Level, Statements
 from tsllm.sources.ecg.waveforms import read_waveforms
 from tsllm.sources.file_sets import FileSetSource, combined, digest, naming, required, stamp
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 Rate = Annotated[Literal[100, 500], BeforeValidator(lambda given: {"100": 100, "500": 500}.get(str(given), given))]
 BATCH = 32  # ECGs that are fetched together
@@ -89,8 +90,8 @@ class Ptbxl(FileSetSource):
                     facts=statements.facts(codes, study.row),
                 )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()
 
     def _archive(self, chunk: Chunk) -> PtbxlArchive:
         return PtbxlArchive(self.file_of(chunk).parent, self.rate)

@@ -31,6 +31,7 @@ from tsllm.sources.ecg.ptbxl import BATCH, BYTES_PER_HERTZ, Rate
 from tsllm.sources.ecg.question_files import FILE_PATH, QUESTION_TYPES, Group, grouped_by_ecg
 from tsllm.sources.ecg.waveforms import Waveform, read_waveforms
 from tsllm.sources.file_sets import FileSetSource, combined, digest, stamp
+from tsllm.sources.splits import OfficialSplit, SplitRule
 
 _ARCHIVES: dict[str, type[Archive]] = {"ptbxl": PtbxlArchive, "mimic": MimicArchive}
 _SPLITS = {"train": "train", "valid": "validation", "test": "test"}
@@ -137,8 +138,8 @@ class EcgQa(FileSetSource):
                     attributes=_attributes(own),
                 )
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "officially"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return OfficialSplit()
 
     def _groups(self, names: list[str]) -> list[Group]:
         files = tuple(map(self.file, names))

@@ -25,6 +25,7 @@ from tsllm.sources.news.headlines import headline_batches
 from tsllm.sources.news.plan import Period, cutoff_days, in_batches
 from tsllm.sources.news.prices import closes_in
 from tsllm.sources.news.timing import on_trading_days
+from tsllm.sources.splits import SplitRule
 from tsllm.sources.table.files import is_table, stem_of
 
 Role = Literal["prices", "companies", "headlines", "articles", "article folder"]
@@ -138,8 +139,8 @@ class NewsStocks(FileSetSource, DatedTables):
             settled.append(Chunk(_DATASET, prices[batch[0]].file, size=size, facts=shared | own, dropped=counted))
         return settled
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return "by time, at {} and {}".format(*chunk.facts["cutoffs"])
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return SplitRule("time", "at {} and {}".format(*chunk.facts["cutoffs"]))
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
         facts = chunk.facts

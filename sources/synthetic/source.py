@@ -13,6 +13,7 @@ from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.base import About, Chunk, Source
+from tsllm.sources.splits import SplitRule
 from tsllm.sources.synthetic import signals
 from tsllm.sources.synthetic.signals import Block, Facts, Steps
 from tsllm.sources.synthetic.subjects import MIXED, PLAIN, mixed
@@ -68,8 +69,8 @@ class Synthetic(Source):
         starts = range(0, self.count, size)
         return [Chunk("synthetic", start=i, stop=min(i + size, self.count), size=8 * _CHUNK_POINTS) for i in starts]
 
-    def split_rule(self, chunk: Chunk) -> str:
-        return f"by series, {self.split}"
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return SplitRule("series", self.split)
 
     def origin(self, chunk: Chunk) -> str:
         return f"the synthetic series of seed {self.seed}"

@@ -15,6 +15,7 @@ from tsllm.schemas.storage import locate
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
 from tsllm.sources.classes import label_key, merge_spellings
 from tsllm.sources.split_names import split_of_folder
+from tsllm.sources.splits import OfficialSplit, SplitRule
 from tsllm.sources.table.cases import Case
 from tsllm.sources.table.columns import NoNumbers
 from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
@@ -86,15 +87,15 @@ class Table(FileSource, TableOptions, Selection):
         if columns.has_cases or self.layout == "files":
             facts["varying"] = sorted({c.name for case in cases for c in case.record.channels if _varies(c)})
         if chunk.facts["split"]:
-            facts["rule"] = "by the file's name"
+            facts["stated_by"] = "the file's name"
             if chunk.facts["split"] != "train" and not has_cases:
                 facts["openings"] = list(filter(None, map(opening_of, cases)))
         elif columns.split:
-            facts["rule"] = f"by the column {columns.split!r}"
+            facts["stated_by"] = f"the column {columns.split!r}"
         elif self.split_by == "entity" or (self.split_by is None and has_cases):
             names = [columns.entity] if columns.entity else [] if self.layout == "files" else columns.case_ids
             unnamed = f"the values in {listing(columns.values, 3)}" if columns.by_rows else "file"
-            facts["rule"] = f"by {' and '.join(names) or unnamed}, {self.split}"
+            facts["entities"] = " and ".join(names) or unnamed
             if not (self.split_by or self.names_cases or columns.question or columns.by_rows) and len(labels) == 1:
                 facts["if_one_class"] = self._survey_times(reader, cases)
         else:
@@ -138,10 +139,12 @@ class Table(FileSource, TableOptions, Selection):
 
         return [replace(chunk, facts=settled(chunk.facts)) if chunk.facts else chunk for chunk in chunks]
 
-    def split_rule(self, chunk: Chunk) -> str:
+    def split_rule(self, chunk: Chunk) -> SplitRule:
         if cutoffs := chunk.facts.get("cutoffs"):
-            return f"by time, {describe(cutoffs, chunk.facts['clock'])}"
-        return str(chunk.facts.get("rule", "not at all"))
+            return SplitRule("time", describe(cutoffs, chunk.facts["clock"]))
+        if stated_by := chunk.facts.get("stated_by"):
+            return OfficialSplit(stated_by)
+        return SplitRule(chunk.facts.get("entities", "time"), self.split)
 
     def origin(self, chunk: Chunk) -> str:
         """Each sheet of a workbook is a table of its own."""
