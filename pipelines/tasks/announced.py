@@ -9,6 +9,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.tasks.numerals import statistics, to_numerals
+from tsllm.pipelines.tasks.planting import Support, support_of
 from tsllm.schemas.example import Example, Floats, Message
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Record, Span
@@ -16,7 +17,7 @@ from tsllm.schemas.record import Record, Span
 _EVENTS = ("level_change", "bound")
 _FIELDS = {"level_change": ("rises", "amount", "step"), "bound": ("upper", "bound")}
 _SIZES = (100, 400)  # of a level change, in hundredths of the history's standard deviation
-_REACH = (10, 50)  # the percentage of recent values that keep to a bound
+_REACH = (50, 75)  # the percentage of recent values that keep to a bound
 _RECENT = 16  # steps, at least
 
 
@@ -43,7 +44,8 @@ class AnnouncedForecasting(Forecasting):
             raise Drop("a constant history gives an event no size")
         kind = dice.choice(self.events)
         with np.errstate(over="ignore", invalid="ignore"):
-            event = (_bound if kind == "bound" else _level_change)(history, target.values, dice)
+            support = support_of(history, target.unit)
+            event = (_bound if kind == "bound" else _level_change)(history, target.values, support, dice)
         if not np.isfinite(event.future).all():
             raise Drop("the event takes the values out of range")
         forecast.outputs[0] = target.changed(event.future, f"announced {kind.replace('_', ' ')}")
@@ -55,26 +57,32 @@ class AnnouncedForecasting(Forecasting):
         return example
 
 
-def _level_change(history: Floats, future: Floats, dice: Dice) -> _Event:
+def _level_change(history: Floats, future: Floats, support: Support, dice: Dice) -> _Event:
     """In the series' units or, for half of the positive series, in percent. The future gets the rounded figure."""
     figures, sign = statistics(history), dice.choice((1, -1))
     size = figures["std"] * dice.log_between(*_SIZES) / 100
     first = dice.choice((0, dice.below(len(future) // 2 + 1)))
     changed = future.copy()
-    if figures["min"] > 0 and size < 0.9 * figures["mean"] and dice.below(2):
-        amount = _two_digits(100 * size / figures["mean"]) + "%"
+    fits = support.holds(history + 2 * sign * size)
+    if support.low == 0 and (not fits or (figures["min"] > 0 and dice.below(2))):
+        amount = _two_digits(min(100 * size / figures["mean"], 90)) + "%"
         changed[first:] *= 1 + sign * float(amount[:-1]) / 100 * np.sign(changed[first:])  # a rise, below 0 too
     else:
-        amount = _two_digits(size)
+        sign = sign if fits else -sign
+        amount = _two_digits(support.rounded(size))
         changed[first:] += sign * float(amount)
+    changed = np.where(support.nearest(future) == future, support.nearest(changed), changed)
     return _Event(changed, {"rises": sign > 0, "amount": amount, "step": first + 1})
 
 
-def _bound(history: Floats, future: Floats, dice: Dice) -> _Event:
+def _bound(history: Floats, future: Floats, support: Support, dice: Dice) -> _Event:
     upper, share = bool(dice.below(2)), dice.between(*_REACH) / 100
     level = np.quantile(history[-max(len(future), _RECENT) :], share if upper else 1 - share)
-    bound = to_numerals(np.array([level, history.min(), history.max()]))[0][0]
-    return _Event((np.minimum if upper else np.maximum)(future, float(bound)), {"upper": upper, "bound": bound})
+    bound = to_numerals(support.nearest(np.array([level, history.min(), history.max()])))[0][0]
+    bounded = (np.minimum if upper else np.maximum)(future, float(bound))
+    if (bounded == float(bound)).mean() > 0.75:
+        raise Drop("the bound would be nearly all of the target")
+    return _Event(bounded, {"upper": upper, "bound": bound})
 
 
 def _two_digits(size: float) -> str:

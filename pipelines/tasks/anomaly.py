@@ -11,11 +11,12 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
 from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
-from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, Injected, has_own_outlier, inject
+from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, has_own_outlier, inject, uniform
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import ANOMALY, Record, Span
+from tsllm.sources.anomalies.benchmark import NORMAL
 from tsllm.templates.fields import RECORD_FIELDS, record_fields
 
 _FORMS = ("ranges", "normal")
@@ -35,12 +36,13 @@ class Anomaly(Task):
     channels: int = Field(64, ge=1)
     kinds: Annotated[Names, among(KINDS)] = tuple(KINDS)
     clean: float = Field(0.25, ge=0, le=1)
+    inject: float = Field(0, ge=0, le=1)  # the share of labelled training windows without anomalies that get some
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {f"anomaly_{form}": RECORD_FIELDS for form in self.forms}
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
-        if not _uses_labels(record, span):
+        if record.segment_label != ANOMALY:
             return gap_free_starts(record, span, self.length, self.channels)
         # Windows tile the span, so that each step is judged once. They show every channel, since any may be at fault.
         tiles, channels = self._tiles(span), targets(record)
@@ -51,10 +53,10 @@ class Anomaly(Task):
         return range(span.start, span.stop, -(-steps // -(-steps // self.length[1])))
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        if _uses_labels(record, span):
-            window = _labelled(record, group, position, min(position + self._tiles(span).step, span.stop))
+        if record.segment_label == ANOMALY:
+            window = self._labelled(record, span, group, position, dice)
         else:
-            window = self._injected(record, span, group, position, dice)
+            window = self._unlabelled(record, span, group, position, dice)
         forms = [form for form in self.forms if form == "ranges" or window.normal]
         if not forms:
             raise Drop("no normal step in the window")
@@ -79,30 +81,39 @@ class Anomaly(Task):
         for _ in range(_TRIES):
             channels, stop = draw_window(group.channels, span, start, self.length, dice)
             window = [record.window(channel, start, stop) for channel in channels]
-            if calm := [one for one in window if record.segment_label == ANOMALY or not has_own_outlier(one.values)]:
+            if calm := [one for one in window if record.facts.get(NORMAL) or not has_own_outlier(one.values)]:
                 return calm
         raise Drop("the window has an outlier of its own")
 
-    def _injected(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
+    def _unlabelled(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
         normal = self._normal(record, span, group, start, dice)
+        if uniform(dice, 0, 1) < self.clean:
+            return _Window(normal, normal, [], {"injected": []})
+        if not (window := self._injected(normal, dice)):
+            raise Drop("no kind of anomaly suits the window")
+        return window
+
+    def _labelled(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
+        window = _as_labelled(record, group, start, min(start + self._tiles(span).step, span.stop))
+        if self.inject and span.split == "train" and not window.ranges and uniform(dice, 0, 1) < self.inject:
+            steps = max(len(one.values) for one in window.shown)
+            if all(observed(one.values) == steps for one in window.shown):
+                return self._injected(window.shown, dice) or window
+        return window
+
+    def _injected(self, normal: list[Series], dice: Dice) -> _Window | None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            values, injected = inject(normal, self.kinds, dice)
+        if not injected:
+            return None
         shown = list(normal)
-        injected: list[Injected] = []
-        if dice.below(1 << 20) >= self.clean * (1 << 20):
-            with np.errstate(over="ignore", invalid="ignore"):
-                values, injected = inject([one.values for one in normal], self.kinds, dice)
-            if not injected:
-                raise Drop("no kind of anomaly suits the window")
-            for index in {index for anomaly in injected for index in anomaly.channels}:
-                shown[index] = normal[index].changed(values[index], "injected anomalies")
+        for index in {index for anomaly in injected for index in anomaly.channels}:
+            shown[index] = normal[index].changed(values[index], "injected anomalies")
         meta = [{"kind": one.kind, "channels": [normal[index].name for index in one.channels]} for one in injected]
         return _Window(shown, normal, [(one.start, one.stop - 1) for one in injected], {"injected": meta})
 
 
-def _uses_labels(record: Record, span: Span) -> bool:
-    return record.segment_label == ANOMALY and (span.split == "test" or bool(record.segments))
-
-
-def _labelled(record: Record, group: Candidates, start: int, stop: int) -> _Window:
+def _as_labelled(record: Record, group: Candidates, start: int, stop: int) -> _Window:
     shown = [record.window(channel, start, stop) for channel in group.channels]
     shown = [one for one in shown if observed(one.values)]
     if not shown:

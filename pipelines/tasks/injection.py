@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.schemas.example import Floats
+from tsllm.pipelines.tasks.planting import Support, plant, plant_shift, support_of
+from tsllm.schemas.example import Floats, Series
 
 LEAST_STEPS = 32  # of a window, for each anomaly in it
 _BLOCKS = 8
@@ -20,14 +21,15 @@ class Injected(NamedTuple):
     channels: list[int]
 
 
-def _uniform(dice: Dice, low: float, high: float) -> float:
-    return low + (high - low) * dice.below(1024) / 1023
+def uniform(dice: Dice, low: float, high: float) -> float:
+    return low + (high - low) * dice.below(1 << 20) / (1 << 20)
 
 
-def _jump(normal: Floats, dice: Dice) -> float:
+def _jump(normal: Floats, support: Support, dice: Dice) -> float:
     """Up or down, by clearly more than the window ever moves in one step."""
     largest = max(float(np.abs(np.diff(normal)).max()), float(np.ptp(normal)) / 4)
-    return dice.choice((-1, 1)) * _uniform(dice, 2, 4) * (largest or abs(float(normal[0])) / 10 or 1.0)
+    size = uniform(dice, 2, 4) * (largest or abs(float(normal[0])) / 10 or 1.0)
+    return support.rounded(dice.choice((-1, 1)) * size) if np.isfinite(size) else size
 
 
 def _rests(values: Floats) -> NDArray[np.int64]:
@@ -35,34 +37,40 @@ def _rests(values: Floats) -> NDArray[np.int64]:
     return np.diff(np.flatnonzero(np.diff(values)), prepend=-1, append=len(values) - 1)
 
 
-def _shifted(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
-    return normal[start:stop] + _jump(normal, dice)
+def _shifted(normal: Floats, start: int, stop: int, support: Support, dice: Dice) -> Floats | None:
+    jump = _jump(normal, support, dice)
+    shifted = plant_shift(normal, start, jump, stop, support)
+    return plant_shift(normal, start, -jump, stop, support) if shifted is None else shifted
 
 
-def _noisy(normal: Floats, start: int, stop: int, dice: Dice) -> Floats:
-    weights = [dice.choice((-1, 1)) * _uniform(dice, 0.3, 1) for _ in range(stop - start)]
+def _noisy(normal: Floats, start: int, stop: int, support: Support, dice: Dice) -> Floats | None:
+    weights = [dice.choice((-1, 1)) * uniform(dice, 0.3, 1) for _ in range(stop - start)]
     weights[0], weights[-1] = 1, dice.choice((-1, 1))  # so that it plainly begins and ends where the answer says
-    return np.asarray(normal[start:stop] + _jump(normal, dice) * np.array(weights))
+    noise = _jump(normal, support, dice) * np.array(weights)
+    noisy = normal[start:stop] + noise
+    return plant(normal, np.where((noisy < support.low) | (noisy > support.high), -noise, noise), start, support)
 
 
-def _stuck(normal: Floats, start: int, stop: int, dice: Dice) -> Floats | None:
+def _stuck(normal: Floats, start: int, stop: int, support: Support, dice: Dice) -> Floats | None:
     """Only where the series should have moved, and never rests nearly as long."""
     if 3 * _rests(normal).max() > stop - start or 3 * np.ptp(normal[start - 1 : stop]) < np.ptp(normal):
         return None
-    return np.full(stop - start, normal[start - 1])
+    stuck = normal.copy()
+    stuck[start:stop] = normal[start - 1]
+    return stuck
 
 
-def _amplified(normal: Floats, start: int, stop: int, dice: Dice) -> Floats | None:
-    """Only where the stretch swings widely enough to leave the window's range."""
+def _amplified(normal: Floats, start: int, stop: int, support: Support, dice: Dice) -> Floats | None:
+    """Only where the stretch then swings well beyond the window's range. A swing stops at zero, as a real one does."""
     stretch = normal[start:stop]
-    if 2 * np.ptp(stretch) <= np.ptp(normal):
-        return None
     level = float(np.median(stretch))
-    return level + (stretch - level) * _uniform(dice, 4, 6)
+    amplified = normal.copy()
+    amplified[start:stop] = support.nearest(level + (stretch - level) * uniform(dice, 4, 6))
+    return amplified if np.ptp(amplified[start:stop]) > 2 * np.ptp(normal) else None
 
 
 class _Kind(NamedTuple):
-    alter: Callable[[Floats, int, int, Dice], Floats | None]
+    alter: Callable[[Floats, int, int, Support, Dice], Floats | None]
     least: int
     most: int
 
@@ -76,8 +84,9 @@ KINDS = {
 }
 
 
-def inject(normal: Sequence[Floats], kinds: Sequence[str], dice: Dice) -> tuple[list[Floats], list[Injected]]:
+def inject(window: Sequence[Series], kinds: Sequence[str], dice: Dice) -> tuple[list[Floats], list[Injected]]:
     """Up to three anomalies, which do not touch. None at all if no kind suits the window."""
+    normal = [one.values for one in window]
     altered, found, length = [values.copy() for values in normal], [], len(normal[0])
     moving = [index for index, values in enumerate(normal) if np.ptp(values)] or range(len(normal))
     count = min(dice.choice((1, 1, 1, 2, 2, 3)), length // LEAST_STEPS)
@@ -90,9 +99,9 @@ def inject(normal: Sequence[Floats], kinds: Sequence[str], dice: Dice) -> tuple[
             start = dice.between(low + 1, high - 1 - steps)
             stop, hit = start + steps, []
             for index in chosen:
-                values = kind.alter(normal[index], start, stop, dice)
-                if values is not None and _alters_both_ends(values, normal[index][start:stop]):
-                    altered[index][start:stop] = values
+                values = kind.alter(normal[index], start, stop, support_of(normal[index], window[index].unit), dice)
+                if values is not None and _alters_both_ends(values[start:stop], normal[index][start:stop]):
+                    altered[index][start:stop] = values[start:stop]
                     hit.append(index)
             if hit:
                 found.append(Injected(name, start, stop, hit))

@@ -38,7 +38,7 @@ class Segmentation(Task):
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """A group for each stretch that is labelled throughout."""
-        if not any(segment.label == record.segment_label for segment in record.segments):
+        if record.segment_label is None:
             raise Drop("no labelled segment")
         factor, typical, channels = self._factor(record), math.isqrt(math.prod(self.length)), targets(record)
         groups = []

@@ -24,6 +24,7 @@ Half = Literal["train", "test"]
 Flags = NDArray[np.bool_]
 HALVES: tuple[Half, ...] = ("train", "test")
 PIECE_VALUES = 1 << 21  # a longer array is read as several records
+NORMAL = "normal"  # the fact of a training half: it has no labels, and the benchmark takes all of it as normal
 _MOST_VALUES = 200_000_000
 
 
@@ -82,7 +83,8 @@ class Benchmark(FileSetSource):
             item=facts["name"],
             description=self.subject,
             segments=() if recording.anomalous is None else anomalous_segments(recording.anomalous),
-            segment_label=ANOMALY,  # the training half defines what these benchmarks call normal
+            segment_label=None if recording.anomalous is None else ANOMALY,
+            facts={NORMAL: True} if recording.anomalous is None else {},
             dropped=dict(recording.dropped),
         )
         if facts["half"] == "test" and not self.train_on_test:

@@ -41,9 +41,23 @@ def test_the_future_is_the_source_with_the_event_that_the_text_states(made):
 def test_an_announcement_does_not_depend_on_the_future(made):
     series = walks(1)
     changed = {"s0_0": series["s0_0"] + 100 * (np.arange(300) >= 150)}
-    pairs = [(a, b) for a, b in zip(made(series), made(changed, "other"), strict=True) if a.series[1].offset <= 150]
+    others = {example.id: example for example in made(changed, "other")}
+    pairs = [(a, others[a.id]) for a in made(series) if a.id in others and a.series[1].offset <= 150]
     assert any(not np.array_equal(a.series[1].values, b.series[1].values) for a, b in pairs)
     assert all(a.messages == b.messages for a, b in pairs)
+
+
+def test_counts_stay_whole_and_never_negative(made):
+    counts = np.random.default_rng(0).poisson([[0.7], [4], [30]], (3, 300))
+    for example in made({f"s{row}": values for row, values in enumerate(counts)}):
+        target = example.series[-1].values
+        assert target.min() >= 0 and np.array_equal(target, target.round())
+
+
+def test_a_bound_is_never_the_whole_target(made):
+    bounded = [example for example in made(walks(4)) if example.meta["event"] == "bound"]
+    assert len(bounded) > 15
+    assert all((one.series[-1].values == float(one.meta["given"]["bound"])).mean() <= 0.75 for one in bounded)
 
 
 def test_a_rise_in_percent_raises_a_future_that_is_negative(made):

@@ -8,7 +8,7 @@ from tsllm.pipelines.tasks.injection import KINDS, has_own_outlier
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import ANOMALY, Segment
 
-from labelled_support import made, record_of, source_values, waves
+from labelled_support import made, record_of, source_values, waves, write_rows
 from support import examples, part, text_of
 
 
@@ -35,7 +35,7 @@ def test_the_answer_names_exactly_the_steps_that_were_altered(kind):
 
 @pytest.mark.parametrize("values", [waves(600, 1)[:, 0], np.zeros(600), np.full(600, -4e12), np.arange(600) * 1e-9])
 def test_a_spike_is_the_largest_step_of_its_window_at_any_scale(values):
-    record = record_of(values, segment_label=ANOMALY)
+    record = record_of(values, facts={"normal": True})
     found = list(made(Anomaly(forms="ranges", kinds="spike", clean=0), record, 20))
     assert len(found) == 20
     for _, example in found:
@@ -90,6 +90,39 @@ def test_test_windows_hold_the_real_labels_and_every_channel_and_cover_each_step
     named = [e.series[0].offset + step for e in found for step in steps_in(text_of(e, "assistant"))]
     assert named == [0, 1, 2, *range(330, 340), 999]
     assert not any(one.derived for example in found for one in example.series)
+
+
+def test_a_host_whose_flags_are_all_zero_is_labelled_normal(tmp_path, build):
+    rows = [
+        (host, step, value, int(host == "a" and 50 <= step < 55))
+        for host, values in zip("ab", waves(1000, 2).T, strict=True)
+        for step, value in enumerate(values)
+    ]
+    write_rows(tmp_path / "hosts.csv", [("host", "step", "load", "anomaly"), *rows])
+    source = {"kind": "table", "path": tmp_path / "hosts.csv", "id": "host"}
+    found = examples(build(part("p", source, {"kind": "anomaly", "length": [32, 100]})))
+    assert len(found) == 20 and all(example.meta.get("labelled") for example in found)
+    assert [example.meta["ranges"] for example in found if example.meta["ranges"]] == [[[50, 54]]]
+
+
+def test_labelled_data_gets_the_share_of_injections_that_is_asked_for_and_only_in_training():
+    segments = (Segment(10, 20, ANOMALY),)
+    record = record_of(waves(20000, 1)[:, 0], cuts=(16000, 18000), segments=segments, segment_label=ANOMALY)
+    found = list(made(Anomaly(length=80, inject=0.3), record))
+    assert 45 <= sum("injected" in example.meta for _, example in found) <= 75
+    assert all("labelled" in e.meta for split, e in found if split != "train" or e.series[0].offset == 0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_injections_keep_the_sign_of_a_series_its_whole_numbers_and_the_range_of_a_percentage(kind):
+    wave = waves(900, 1)[:, 0]
+    record = record_of((10 * wave + 13).round(), -1.3 - wave, 5 * wave + 90)
+    record.channels[2].unit = "%"
+    shown = [one for _, e in made(Anomaly(forms="ranges", kinds=kind, clean=0), record, 90) for one in e.series]
+    counts, debts, shares = (np.concatenate([s.values for s in shown if s.name == c.name]) for c in record.channels)
+    assert {one.name for one in shown if one.derived} == {"c0", "c1", "c2"}
+    assert counts.min() >= 0 and np.array_equal(counts, counts.round())
+    assert debts.max() <= 0 <= shares.min() and shares.max() <= 100
 
 
 def test_a_real_anomaly_is_a_gap_in_the_normal_series_since_nobody_knows_its_values():

@@ -3,10 +3,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tsllm.pipelines.tasks.classification import Classification
+from tsllm.pipelines.tasks.classification import Classification, are_opaque
 from tsllm.schemas.errors import UserError
 
-from labelled_support import ECGS, made, record_of, waves, write_monster, write_ptbxl
+from labelled_support import ECGS, made, record_of, waves, write_monster, write_ptbxl, write_rows
 from support import examples, manifest_of, part, text_of
 
 
@@ -35,7 +35,7 @@ def test_a_multi_label_prompt_says_so_without_saying_how_many():
     assert prompts_of(several) == prompts_of(record_of([1, 2], labels=("d",), **shared))
     single = prompts_of(record_of([1, 2], labels=("d",), classes=shared["classes"]))
     assert all(prompt != single[name] for name, prompt in prompts_of(several).items())
-    assert text_of(next(made(Classification(), several))[1], "assistant") == "a; b, c"
+    assert text_of(next(made(Classification(shots=0), several))[1], "assistant") == "a; b, c"
 
 
 def monster(tmp_path, cases=60, length=16):
@@ -63,9 +63,42 @@ def test_one_shot_says_nothing_about_the_label(tmp_path, build):
 
 
 def test_shots_give_way_before_an_example_is_too_long(tmp_path, build):
-    corpus = build(part("toy", monster(tmp_path, 30, 3200), "classification"), max_tokens=600)
+    corpus = build(part("toy", monster(tmp_path, 30, 3200), "classification"), max_tokens=560)
     assert len(examples(corpus)) == 30
-    assert {0, 2} <= {len(example.meta["shots"]) for example in examples(corpus)}
+    for example in examples(corpus):
+        assert len(example.meta["shots"]) == len(example.meta["options"]) == 2
+        assert example.meta["labels"][0] in example.meta["options"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "opaque"),
+    [
+        (("1", "2"), True),
+        (("n", "s"), True),
+        (("Class A", "class B"), True),
+        (("rest", "gesture_1", "gesture_2"), True),
+        (("up", "down"), False),
+        (("walking", "running"), False),
+        (("正常", "故障"), False),
+    ],
+)
+def test_labels_are_opaque_where_only_a_number_or_a_code_tells_them_apart(classes, opaque):
+    assert are_opaque(classes) == opaque
+
+
+@pytest.mark.parametrize(("shots", "offered"), [(None, 12), ([0, 5], 5)])
+def test_every_numeric_class_on_offer_has_a_shot(tmp_path, build, shots, offered):
+    for split, count in (("TRAIN", 120), ("TEST", 12)):
+        rows = [[number % 12, *values] for number, values in enumerate(waves(16, count, count).T)]
+        write_rows(tmp_path / "data" / f"Toy_{split}.tsv", rows, delimiter="\t")
+    corpus = build(part("toy", {"kind": "ucr", "path": tmp_path / "data"}, {"kind": "classification", "shots": shots}))
+    found = examples(corpus, split="train")
+    assert len(found) == 120
+    for example in found:
+        shown = [str(int(shot.split("/")[-1]) % 12) for shot in example.meta["shots"]]
+        assert sorted(shown, key=int) == example.meta["options"] and len(shown) == offered
+        assert text_of(example, "assistant") in shown
+    assert all(len(example.meta["options"]) == 12 for example in examples(corpus, split="test"))
 
 
 def test_ecgs_get_no_shots_unless_asked_and_never_their_own_patients(tmp_path, build):

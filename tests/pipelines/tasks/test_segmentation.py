@@ -56,6 +56,11 @@ def test_a_record_without_segments_is_dropped():
         list(made(Segmentation(), record_of(np.ones(600))))
 
 
+def test_a_labelled_record_in_which_the_state_never_occurs_answers_with_empty_lists():
+    (_, example), *_ = made(Segmentation(), record_of(np.ones(600), segment_label="rain"), 1)
+    assert example.meta["events"] == {"start indices": [], "end indices": []}
+
+
 def test_a_participant_stays_in_one_split(tmp_path, build):
     nights = {f"p{number}": [(0.5, 1.5)] for number in range(12)}
     source = {"kind": "sleep", **write_sleep(tmp_path / "data", nights, 2), "split": [0.5, 0, 0.5]}
