@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from tsllm.schemas.errors import UserError, suggest
+
+MAX_YAML_DEPTH = 50
+MAX_YAML_CHARACTERS = 1_000_000  # with every alias written out
 
 _PASTED_SPACES = re.compile(r"^[ \xa0-]+|[:,][ \xa0]+", re.MULTILINE)  # a web page gives no-break spaces
 _HINTS = {"\t": " Indent with spaces, not tabs.", "`": " Remove the lines of backticks."}
@@ -108,13 +112,54 @@ Range = Annotated[tuple[int, int], BeforeValidator(_pair), AfterValidator(_ascen
 
 def parse_yaml(text: str, where: str) -> Any:
     """YAML 1.2, in which `no` stays a word and a repeated key is an error."""
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise UserError(f"{where} has more than {MAX_YAML_CHARACTERS:,} characters, which is the limit for YAML.")
     text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
+        _check_yaml_limits(text, where)
         return YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = str(error.problem).split(" with value")[0]
         hint = "".join(advice for character, advice in _HINTS.items() if repr(character) in problem)
         raise UserError(f"{where}, line {line}: not valid YAML: {problem}.{hint}") from error
-    except (YAMLError, ValueError) as error:
+    except (YAMLError, TypeError, ValueError) as error:
         raise UserError(f"{where}: not valid YAML: {str(error).splitlines()[0]}.") from error
+
+
+@dataclass
+class _Extent:
+    """The size and the depth of a YAML value, with its aliases written out."""
+
+    characters: int
+    depth: int
+
+
+def _check_yaml_limits(text: str, where: str) -> None:
+    """Works on the parser's events, which come one by one, so that no value has to be built first."""
+    anchors: dict[str | None, _Extent] = {}
+    unclosed: list[_Extent] = []
+    total = 0
+    for event in YAML(typ="safe", pure=True).parse(text):
+        place = f"{where}, line {event.start_mark.line + 1}"
+        if isinstance(event, events.CollectionEndEvent):
+            unclosed.pop()
+        if not isinstance(event, events.NodeEvent):
+            continue
+        is_collection = isinstance(event, events.CollectionStartEvent)
+        if isinstance(event, events.AliasEvent):
+            value = anchors.get(event.anchor, _Extent(0, 0))  # loading reports an unknown alias
+            if any(value is outer for outer in unclosed):
+                raise UserError(f"{place}: the alias *{event.anchor} stands inside the value that it names.")
+        else:
+            value = anchors[event.anchor] = _Extent(1, 1) if is_collection else _Extent(len(event.value) + 1, 0)
+        total += value.characters
+        for levels, outer in enumerate(reversed(unclosed), 1):
+            outer.characters += value.characters
+            outer.depth = max(outer.depth, levels + value.depth)
+        if len(unclosed) + value.depth > MAX_YAML_DEPTH:
+            raise UserError(f"{place}: values are nested more than {MAX_YAML_DEPTH} deep, which is the limit.")
+        if total > MAX_YAML_CHARACTERS:
+            raise UserError(f"{place}: aliases expand to more than {MAX_YAML_CHARACTERS:,} characters, the limit.")
+        if is_collection:
+            unclosed.append(value)

@@ -28,7 +28,7 @@ def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
         text = os.path.expanduser(text)
         if relative_to is not None and not os.path.isabs(text):
             return locate(relative_to / text)
-        return UPath(os.path.abspath(text))
+        return UPath(require_utf8_name(os.path.abspath(text)))
     try:
         location = UPath(text)
         fsspec.get_filesystem_class(location.protocol)  # finds a missing driver without signing in
@@ -39,6 +39,16 @@ def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
     return location
 
 
+def require_utf8_name(path: str) -> str:
+    """File names become datasets' names and ids, and Arrow and the tokenizer take only valid Unicode."""
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        shown = os.fsencode(path).decode(errors="backslashreplace")
+        raise UserError(f"The name {shown} is not valid UTF-8. Rename the file or folder.") from None
+    return path
+
+
 def is_local(path: UPath) -> bool:
     return path.protocol in ("", "file", "local")
 
@@ -46,9 +56,27 @@ def is_local(path: UPath) -> bool:
 def list_files(folder: UPath) -> list[str]:
     """Sorted relative names of the files below `folder`, without hidden ones. Links are followed."""
     with file_errors(f"list {folder}"):
-        found = _walk(Path(folder.path), ()) if is_local(folder) else folder.fs.find(folder.path)
+        found = _walk(Path(folder.path), ()) if is_local(folder) else _find(folder)
         names = [name.removeprefix(folder.path.replace(os.sep, "/").rstrip("/") + "/") for name in found]
     return sorted(name for name in names if name and "/." not in f"/{name}")
+
+
+def _find(folder: UPath) -> list[str]:
+    """A bucket lists all below a prefix. So a hidden folder, which can hold millions of files, is stepped around."""
+    fs, root = folder.fs, folder.path.rstrip("/")
+    fs.invalidate_cache()
+    try:
+        entries = fs.ls(folder.path, detail=True)
+    except FileNotFoundError:
+        return []
+    finally:
+        fs.invalidate_cache()  # or later calls would answer from this listing
+    files = [entry["name"] for entry in entries if entry["type"] != "directory"]
+    folders = {entry["name"].rstrip("/") for entry in entries if entry["type"] == "directory"} - {root}
+    visible = [name for name in folders if not name.rpartition("/")[2].startswith(".")]
+    if folders and len(visible) == len(folders):
+        return list(fs.find(folder.path))
+    return files + [file for name in visible for file in fs.find(name)]
 
 
 def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[str]:

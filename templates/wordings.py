@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
 import jinja2
 import jinja2.meta
-from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tsllm.schemas.errors import UserError, suggest
+from tsllm.templates.sandbox import LimitedSandbox, MissingField, Sandbox
 
 # Lone surrogates cannot occur in decoded text, so nothing that a user wrote can pass for a series.
 _SERIES_MARK = "\ud800"
@@ -25,33 +24,12 @@ def series_mark(index: int) -> str:
     return f"{_SERIES_MARK}{index}{_SERIES_MARK}"
 
 
-def _refuse_none(value: Any) -> Any:
-    if value is None:
-        raise jinja2.TemplateRuntimeError("it prints a field that this record lacks; guard it with {% if %}")
-    return value
+_PLAIN, _LIMITED = Sandbox(), LimitedSandbox()
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """Jinja would try an attribute before a key, at the price of an exception."""
-        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
-
-
-_ENVIRONMENT = _Sandbox(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_refuse_none)
-# The same recipe gives the same rows, so nothing random is on offer.
-del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
-
-
-@lru_cache(maxsize=1024)
-def _compile(source: str) -> jinja2.Template:
-    return _ENVIRONMENT.from_string(source)
-
-
-def _fill(source: str, fields: dict[str, Any]) -> str:
-    """Jinja's low-level call. `Template.render` spends longer on copies of the fields than on a short prompt."""
-    template = _compile(source)
-    context = Context(_ENVIRONMENT, _ENVIRONMENT.globals | fields, None, template.blocks)
-    return "".join(template.root_render_func(context))
+@lru_cache(maxsize=4096)
+def _compile(source: str, sandbox: Sandbox) -> jinja2.Template:
+    return sandbox.from_string(sandbox.parse(source))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +39,7 @@ class Wording:
     file: str
     name: str
     source: str
+    builtin: bool = False
 
     def __str__(self) -> str:
         return f"template {self.file}, wording {self.name!r}"
@@ -68,22 +47,37 @@ class Wording:
     def check(self, fields: Collection[str]) -> None:
         """Find unknown fields before a build starts, also in branches that few records reach."""
         try:
-            used = jinja2.meta.find_undeclared_variables(_ENVIRONMENT.parse(self.source))
+            used = jinja2.meta.find_undeclared_variables((_PLAIN if self.builtin else _LIMITED).parse(self.source))
+            if not self.builtin:
+                _compile(self.source, _LIMITED)
         except jinja2.TemplateSyntaxError as error:
             raise UserError(f"{self}, line {error.lineno}: {error.message}") from error
+        except (RecursionError, SyntaxError) as error:  # Jinja compiles to Python, and has its limits
+            raise UserError(f"{self} is nested too deeply. Use at most 20 levels of loops or brackets.") from error
+        except ValueError as error:
+            raise UserError(f"{self}: {error!s:.200}.") from error
         if unknown := sorted(used - set(fields)):
             raise UserError(f"{self}: unknown field {unknown[0]!r}. {suggest(unknown[0], fields)}")
 
     def render(self, fields: dict[str, Any], series: int) -> list[str | int]:
         """The parts of a prompt that shows each of the example's first `series` series once."""
         try:
-            parts: list[Any] = _fill(self.source, fields).strip().split(_SERIES_MARK)
+            parts: list[Any] = self._fill(fields).strip().split(_SERIES_MARK)
             parts[1::2] = shown = list(map(int, parts[1::2]))
-        except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
-            raise UserError(f"{self}: {str(error).replace('dict object', 'a field').rstrip('.')}.") from error
+        except Exception as error:  # a template can call methods, which can raise anything
+            reason = str(error).replace("dict object", "a field").rstrip(".") or type(error).__name__
+            raise UserError(f"{self}: {reason:.300}.") from error
         if sorted(shown) != list(range(series)):
             raise UserError(f"{self} must print each `signal` once, but prints {len(shown)} for {series} series.")
         return [part for part in parts if part != ""] if "" in parts else parts
+
+    def _fill(self, fields: dict[str, Any]) -> str:
+        if self.builtin:
+            try:
+                return _PLAIN.fill(_compile(self.source, _PLAIN), fields)
+            except MissingField:
+                pass  # the other sandbox fails too, and can name the field
+        return _LIMITED.fill(_compile(self.source, _LIMITED), fields)
 
 
 def parse_wordings(text: str, file: str) -> tuple[Wording, ...]:
@@ -114,7 +108,7 @@ def builtin_wordings(name: str) -> Sequence[Wording]:
     resource = resources.files("tsllm.templates") / file
     if not resource.is_file():
         raise UserError(f"there is no built-in template {file}. Give the task `templates`.")
-    return parse_wordings(resource.read_text(encoding="utf-8"), file)
+    return tuple(replace(one, builtin=True) for one in parse_wordings(resource.read_text(encoding="utf-8"), file))
 
 
 def builtin_wording(prompt: str, name: str | None = None) -> Wording:

@@ -9,10 +9,13 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from pydantic import TypeAdapter, ValidationError
 from rich.filesize import decimal
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.fetching.supplies import Remote
+
+_NAMES = TypeAdapter(list[str])
 
 
 def inside(folder: Path, name: str) -> Path:
@@ -29,8 +32,12 @@ def _climbs(name: str) -> bool:
 
 
 def was_unpacked(remote: Remote, folder: Path, state: Path) -> bool:
-    receipt = _receipt(remote, state)
-    return receipt.exists() and all((folder / name).exists() for name in json.loads(receipt.read_bytes()))
+    """Without a readable receipt the archive is fetched again, and only the files that are missing are unpacked."""
+    try:
+        names = _NAMES.validate_json(_receipt(remote, state).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return False
+    return bool(names) and all((folder / name).exists() for name in names)
 
 
 def unpack(file: Path, remote: Remote, folder: Path, state: Path) -> None:

@@ -62,7 +62,7 @@ class Downloader:
         """Append what is missing. False if the connection broke first."""
         version = part.with_suffix(".version")
         # The bytes so far count only if the server can tell that its file is still the same, or a digest will.
-        known = version.read_text() if version.exists() else ""
+        known = version.read_text("ascii", "ignore").strip("\0") if version.exists() else ""
         have = part.stat().st_size if known or remote.sha256 else 0
         headers = {**remote.headers, "Accept-Encoding": "identity"}
         if have:

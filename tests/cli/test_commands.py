@@ -1,12 +1,15 @@
 import json
+import os
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
+import typer
 
-from tsllm.cli.main import main
+from tsllm.cli.main import app, main
 
-from support import part, walks, write_tsf
+from support import TSLLM, part, walks, write_tsf
 
 
 @pytest.fixture
@@ -70,6 +73,8 @@ def test_a_dry_run_writes_nothing_and_lists_what_is_missing(tsllm, recipe, tmp_p
         (["read", "tabel", "x"], "Did you mean 'table'"),
         (["read", "table", "no-such.csv"], "no-such.csv does not exist"),
         (["stats", "no-such"], "holds no finished corpus"),
+        (["read", "table", os.fsdecode(b"caf\xe9.csv")], r"caf\xe9.csv is not valid UTF-8"),
+        (["read", "table", "a.csv", "-o", "time=a", "--option=time=b"], "--option sets time 2 times"),
     ],
 )
 def test_a_mistake_is_one_line(tsllm, arguments, message):
@@ -81,3 +86,28 @@ def test_help_loads_no_heavy_library():
     code = "import sys, tsllm.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"apache_beam", "numpy", "polars", "pyarrow", "torch"} & set(loaded)
+
+
+def test_no_command_takes_a_single_valued_flag_twice(tsllm):
+    flags = [
+        (name, option.opts)
+        for name, command in typer.main.get_command(app).commands.items()
+        for option in command.params
+        if option.param_type_name == "option" and not (option.multiple or option.is_flag)
+    ]
+    assert ("build", ["--out"]) in flags
+    for name, opts in flags:
+        status, _ = tsllm(name, f"{opts[0]}=1", opts[-1], "2")
+        assert status == f"Error: {opts[0]} is given 2 times, but takes one value. Give it once."
+
+
+def test_version(tsllm):
+    assert tsllm("--version") == (0, f"tsllm {metadata.version('tsllm')}\n")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [["--version"], ["read", "synthetic", "--limit", "50"]], ids=["short", "long"])
+def test_output_to_a_full_disk_is_one_line(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*TSLLM, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "Error: Cannot write the output: No space left on device.\n")

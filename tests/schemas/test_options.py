@@ -45,3 +45,29 @@ def test_one_number_is_a_range_and_a_reversed_range_is_refused():
 def test_bad_yaml_names_its_line(text, message):
     with pytest.raises(UserError, match=message):
         parse_yaml(text, "file")
+
+
+def aliases(form, levels):
+    return "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} {form.replace('*', f'*a{n}')}\n" for n in range(levels))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[" * 5000 + "]" * 5000, "nested more than 50 deep"),
+        ("".join(" " * level + "a:\n" for level in range(1000)), "line 51: values are nested more than 50 deep"),
+        (aliases("[*]", 2000), "nested more than 50 deep"),
+        (aliases("[*, *, *, *, *, *, *, *, *]", 12), "line 7: aliases expand to more than 1,000,000 characters"),
+        ("a: &a {b: *a}", r"the alias \*a stands inside"),
+        ("1,2\n" * 300_000, "more than 1,000,000 characters"),
+        ("? [[1]]\n: 2", "not valid YAML"),
+    ],
+    ids=["brackets", "indents", "chain", "bomb", "cycle", "table", "key"],
+)
+def test_yaml_past_a_limit_is_refused(text, message):
+    with pytest.raises(UserError, match=message):
+        parse_yaml(text, "recipe.yaml")
+
+
+def test_aliases_and_merges_within_the_limits_are_read():
+    assert parse_yaml("a: &a {x: [1]}\nb: {<<: *a, y: *a}", "r")["b"] == {"x": [1], "y": {"x": [1]}}
