@@ -1,4 +1,5 @@
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -6,6 +7,7 @@ import typer
 from tsllm.cli.tables import print_table
 
 Corpus = Annotated[str, typer.Argument(help="The folder that a build wrote.")]
+_SHOWN_DATASETS = 8
 _TOKENS = ("total_tokens", "text_tokens", "series_tokens", "response_tokens")
 
 
@@ -27,12 +29,24 @@ def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="
     print_table(["part", *SPLITS, "tokens", "text", "series", "response"], rows)
     print(f"{total['examples']:,} examples in {total['shards']:,} shards, {total['bytes'] / 1e6:,.1f} MB")
     for name, part in parts.items():
+        print_shares(name, {dataset: share["examples"] for dataset, share in part["datasets"].items()})
         if part["dropped"]:
             print(f"{name}, dropped: " + "; ".join(f"{reason}: {n:,}" for reason, n in part["dropped"].items()))
         for notice in part["notices"]:
             print(f"{name}: {notice}")
         for teacher, work in part["teachers"].items():
             print(f"{name}, teacher {teacher}: {_teaching(work)}")
+
+
+def print_shares(part: str, examples: Mapping[str, float]) -> None:
+    """The largest datasets of a part that has several, with their shares of its examples."""
+    total = sum(examples.values())
+    if len(examples) > 1 and total:
+        ranked = sorted(examples.items(), key=lambda item: (-item[1], item[0]))
+        shares = [f"{dataset} {count / total:.1%}" for dataset, count in ranked[:_SHOWN_DATASETS]]
+        if rest := ranked[_SHOWN_DATASETS:]:
+            shares.append(f"{len(rest):,} more {sum(count for _, count in rest) / total:.1%}")
+        print(f"{part}, datasets: {', '.join(shares)}")
 
 
 def _teaching(work: dict[str, Any]) -> str:

@@ -29,6 +29,10 @@ def stats(corpus: PathLike) -> dict[str, Any]:
             **figures(part.counts),
             "splits": {split: figures(counts) for split, counts in part.splits.items()},
             "requested": part.requested,
+            "datasets": {
+                name: share.model_dump() | {"share": share.examples / max(part.counts.examples, 1)}
+                for name, share in part.datasets.items()
+            },
             "dropped": part.dropped,
             "notices": part.notices,
             "teachers": {name: work.model_dump() for name, work in part.teachers.items()},

@@ -1,26 +1,42 @@
 """A recipe: which sources, through which tasks, into which parts."""
 
+import logging
 import math
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from importlib import resources
-from typing import Any, Self
+from pathlib import PurePosixPath
+from typing import Any, Self, TypedDict
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 from upath import UPath
 
+from tsllm.pipelines.recipes.availability import could_overlap, missing_input, missing_teacher
 from tsllm.pipelines.tasks import Task, task_class
 from tsllm.pipelines.teachers.options import parse_teachers
 from tsllm.schemas.errors import UserError, listing, located, suggest
 from tsllm.schemas.manifest import OWN_FILES
 from tsllm.schemas.options import Count, Options, parse_yaml
+from tsllm.schemas.overrides import override
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, read_text
 from tsllm.sources import Source, source_class
 from tsllm.templates.wordings import Wording, parse_wordings
 
+log = logging.getLogger("tsllm")
+
 _FEWEST_TOKENS = 32  # in an example, on average
+_SIZES = ("examples", "tokens", "weight", "fraction")
+
+
+class Balance(Options):
+    """How a part shares its examples among its datasets. Keys are datasets' names, or patterns with `*`."""
+
+    temperature: float = Field(2, ge=1)  # a share goes with (the examples a dataset could give) ** (1 / temperature)
+    weights: dict[str, PositiveFloat] = Field(default_factory=dict)  # a factor on that share
+    caps: dict[str, Count] = Field(default_factory=dict)  # the most examples of a dataset, also if there is no size
 
 
 class _PartText(Options):
@@ -30,11 +46,13 @@ class _PartText(Options):
     examples: Count | None = None
     tokens: Count | None = None
     weight: float | None = Field(None, gt=0)
+    fraction: float | None = Field(None, gt=0)
+    balance: Balance | None = None
     keep_duplicates: bool = False
 
     @model_validator(mode="after")
     def _one_size(self) -> Self:
-        if len(given := [key for key in ("examples", "tokens", "weight") if getattr(self, key)]) > 1:
+        if len(given := [key for key in _SIZES if getattr(self, key)]) > 1:
             raise ValueError(f"`{given[0]}` and `{given[1]}` both set the part's size. Give one.")
         return self
 
@@ -77,6 +95,8 @@ class Part:
     keep_duplicates: bool
     seed: int
     max_tokens: int
+    fraction: float = 1.0  # of its usual number of examples, for a part with neither `examples` nor `tokens`
+    balance: Balance = field(default_factory=Balance)
 
 
 @dataclass(frozen=True)
@@ -86,6 +106,7 @@ class Recipe:
     tokenizer: str  # a name on the Hub, or an absolute location
     shard_examples: int
     public: dict[str, Any]  # as written, but with no folder of the user's machine
+    skipped: Mapping[str, str] = field(default_factory=dict)  # the parts that a slice leaves out, and why
 
     @property
     def readers(self) -> list[Part]:
@@ -93,24 +114,172 @@ class Recipe:
         return [*self.parts, *self.holdout]
 
 
-def load_recipe(recipe: PathLike | Mapping[str, Any]) -> Recipe:
-    """From a file, a built-in name or a dictionary. Paths are relative to the file, or else to the working folder."""
-    if isinstance(recipe, Mapping):
-        return _resolve(recipe, locate("."), "recipe")
-    path = locate(recipe)
-    if path.is_file():
-        return _resolve(parse_yaml(read_text(path), str(recipe)), path.parent, str(recipe))
-    folder = resources.files("tsllm.pipelines") / "recipes"
-    builtin = {file.name.removesuffix(".yaml"): file for file in folder.iterdir()}
-    if str(recipe) not in builtin:
-        raise UserError(f"{recipe} is neither a recipe file nor a built-in recipe ({listing(sorted(builtin))}).")
-    return _resolve(parse_yaml(builtin[str(recipe)].read_text("utf-8"), str(recipe)), locate("."), str(recipe))
+class RecipeOptions(TypedDict, total=False):
+    """The keyword arguments of `load_recipe`, for the functions that pass them on."""
+
+    only: Collection[str]
+    skip_missing: bool
+    scale: float
+    changes: Mapping[str, Any] | None
+    data: PathLike | None
 
 
-def _resolve(content: object, folder: UPath, where: str) -> Recipe:
-    if content is None:
-        raise UserError(f"{where} is empty. A recipe has a list of `parts`.")
+RecipeLike = PathLike | Mapping[str, Any] | Recipe
+
+
+def load_recipe(
+    recipe: RecipeLike,
+    *,
+    only: Collection[str] = (),
+    skip_missing: bool = False,
+    scale: float = 1.0,
+    changes: Mapping[str, Any] | None = None,
+    data: PathLike | None = None,
+) -> Recipe:
+    """From a file, a built-in name or a dictionary. Paths are relative to the file, or else to the working folder.
+
+    `changes` maps dotted keys, such as `parts.sales.examples`, to new values. `data` stands for the recipe's folder
+    `data/`. `scale` multiplies every part's size. `only` keeps the parts of these names or patterns, and
+    `skip_missing` drops those that lack their data or their teacher. They apply in this order.
+    """
+    if isinstance(recipe, Recipe):
+        if only or skip_missing or scale != 1 or changes or data is not None:
+            raise UserError("This recipe is already loaded. Give the options to `load_recipe`.")
+        return recipe
+    content, folder, where = _read(recipe)
+    for key, value in (changes or {}).items():
+        is_size = re.fullmatch(r"parts\b.*\.(examples|tokens|weight|fraction)", key)
+        content = override(_with_kinds_spelt_out(content), key, value, _SIZES if is_size else ())
     text = _RecipeText.parse(content, where)
+    if data is not None:
+        text = _with_data_at(text, locate(data), folder, where)
+    if only or skip_missing or scale != 1:
+        text = _scaled(text, scale, where)
+    loaded = _resolve(text, folder, where)
+    if only:
+        loaded = _only(loaded, [only] if isinstance(only, str) else only)
+    return _without_missing(loaded) if skip_missing else loaded
+
+
+def builtin_recipes() -> dict[str, str]:
+    """The text of each built-in recipe, by name."""
+    files = sorted((resources.files("tsllm.pipelines") / "recipes").iterdir(), key=lambda file: file.name)
+    return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in files if file.name.endswith(".yaml")}
+
+
+def _read(recipe: PathLike | Mapping[str, Any]) -> tuple[Any, UPath, str]:
+    """The recipe's content, the folder that its paths are relative to, and its name for messages."""
+    if isinstance(recipe, Mapping):
+        return recipe, locate("."), "recipe"
+    path, where = locate(recipe), str(recipe)
+    if path.is_file():
+        text, folder = read_text(path), path.parent
+    elif where in (builtin := builtin_recipes()):
+        text, folder = builtin[where], locate(".")
+    else:
+        raise UserError(f"{recipe} is neither a recipe file nor a built-in recipe ({listing(builtin)}).")
+    if (content := parse_yaml(text, where)) is None:
+        raise UserError(f"{where} is empty. A recipe has a list of `parts`.")
+    return content, folder, where
+
+
+def _with_kinds_spelt_out(content: Any) -> Any:
+    """`task: raw` becomes `task: {kind: raw}`, so that a change can give it an option."""
+    if not isinstance(content, Mapping) or not isinstance(content.get("parts"), list | tuple):
+        return content
+
+    def spelt_out(part: Mapping[str, Any]) -> dict[str, Any]:
+        return {**part, **{key: {"kind": part[key]} for key in ("source", "task") if isinstance(part.get(key), str)}}
+
+    return {**content, "parts": [spelt_out(part) if isinstance(part, Mapping) else part for part in content["parts"]]}
+
+
+def _with_data_at(text: _RecipeText, root: UPath, folder: UPath, where: str) -> _RecipeText:
+    """Paths below `data/` move to `root`. In a recipe that has none, all relative paths of sources do."""
+    sources = [dict(given) for given in (*(part.source for part in text.parts), *text.holdout)]
+    relative = []
+    for source in sources:
+        with located(where):
+            keys = source_class(_take_kind("source", source, folder)[0]).path_options
+        for key in keys:
+            if source.get(key) is not None and not re.match(r"/|~|\w+:[/\\]", str(source[key])):
+                relative.append((source, key, PurePosixPath(str(source[key])).parts))
+    below_data = [(source, key, steps[1:]) for source, key, steps in relative if steps[:1] == ("data",)]
+    for source, key, steps in below_data or relative:
+        source[key] = str(root.joinpath(*steps))
+    parts = [part.model_copy(update={"source": source}) for part, source in zip(text.parts, sources, strict=False)]
+    return text.model_copy(update={"parts": parts, "holdout": sources[len(parts) :]})
+
+
+def _scaled(text: _RecipeText, scale: float, where: str) -> _RecipeText:
+    """Weights become each part's own `tokens`, so that a part has the same size whichever others are built."""
+    if not 0 < scale <= 1000:
+        raise UserError(f"--scale should be above 0 and at most 1,000, not {scale}.")
+
+    def times(count: int | None) -> int | None:
+        return count and max(round(count * scale), 1)
+
+    budgets, parts = _token_budgets(text, where), []
+    for part in text.parts:
+        update: dict[str, Any] = {"examples": times(part.examples), "tokens": times(budgets[part.name])}
+        if not any(update.values()) and scale != 1:
+            update["fraction"] = (part.fraction or 1) * scale
+        if part.balance:
+            caps = {name: times(cap) for name, cap in part.balance.caps.items()}
+            update["balance"] = part.balance.model_copy(update={"caps": caps})
+        parts.append(part.model_copy(update=update | {"weight": None}))
+    return text.model_copy(update={"parts": parts, "tokens": None})
+
+
+def _only(recipe: Recipe, patterns: Collection[str]) -> Recipe:
+    names = [part.name for part in recipe.parts]
+    kept: set[str] = set()
+    for pattern in patterns:
+        if not (found := {name for name in names if fnmatchcase(name, pattern)}):
+            raise UserError(f"--only: no part is named {pattern!r}. {suggest(pattern, names)}")
+        kept |= found
+    return _without(recipe, {name: "--only does not name it." for name in names if name not in kept})
+
+
+def _without_missing(recipe: Recipe) -> Recipe:
+    reasons = {}
+    for part in recipe.parts:
+        if reason := missing_input(part.source_kind, part.source) or missing_teacher(part.task):
+            log.warning("Skipping part %r: %s", part.name, reason)
+            reasons[part.name] = reason
+    left = [part for part in recipe.parts if part.name not in reasons]
+    if not left:
+        raise UserError("--skip-missing leaves no part to build.")
+    needed = []
+    for held in recipe.holdout:
+        if not (reason := missing_input(held.source_kind, held.source)):
+            continue
+        if at_risk := [part.name for part in left if could_overlap(held.source_kind, part.source_kind)]:
+            needed.append(f"The hold-out {held.source_kind} could match {listing(at_risk, 3)}, but {reason}")
+        else:
+            log.warning("Skipping the hold-out %s, which can match no part that is left.", held.source_kind)
+        reasons[held.name] = reason
+    if needed:
+        remedy = "Without a hold-out the corpus may hold its test data. To accept that, add --set holdout.KIND=null."
+        raise UserError("\n".join([*needed, remedy]))
+    return _without(recipe, reasons)
+
+
+def _without(recipe: Recipe, reasons: Mapping[str, str]) -> Recipe:
+    """Leaves parts and hold-outs out, also of the recipe that the manifest records."""
+    public = dict(recipe.public)
+    for key, own in (("parts", recipe.parts), ("holdout", recipe.holdout)):
+        public[key] = [shown for shown, part in zip(public[key], own, strict=True) if part.name not in reasons]
+    return replace(
+        recipe,
+        parts=[part for part in recipe.parts if part.name not in reasons],
+        holdout=[held for held in recipe.holdout if held.name not in reasons],
+        public=public,
+        skipped={**recipe.skipped, **{part.name: reasons[part.name] for part in recipe.parts if part.name in reasons}},
+    )
+
+
+def _resolve(text: _RecipeText, folder: UPath, where: str) -> Recipe:
     with located(where):
         text = text.model_copy(update={"teachers": [_anchored_teacher(given, folder) for given in text.teachers]})
         parse_teachers(text.teachers)  # also where no part uses them, so that a pasted key is refused
@@ -143,7 +312,8 @@ def _resolve(content: object, folder: UPath, where: str) -> Recipe:
 
 def _token_budgets(recipe: _RecipeText, where: str) -> dict[str, int | None]:
     """The recipe's `tokens` go by weight to the parts that have no size of their own."""
-    weights = {part.name: part.weight or 1.0 for part in recipe.parts if not (part.examples or part.tokens)}
+    sizeless = [part for part in recipe.parts if not (part.examples or part.tokens or part.fraction)]
+    weights = {part.name: part.weight or 1.0 for part in sizeless}
     if recipe.tokens is None:
         if any(part.weight for part in recipe.parts):
             raise UserError(f"{where}: a `weight` is a share of the recipe's `tokens`. Give those too.")
@@ -208,6 +378,8 @@ def _resolve_part(part: _PartText, tokens: int | None, recipe: _RecipeText, fold
         keep_duplicates=part.keep_duplicates,
         seed=recipe.seed,
         max_tokens=recipe.max_tokens,
+        fraction=part.fraction or 1.0,
+        balance=part.balance or Balance(),
     )
 
 

@@ -111,3 +111,22 @@ def test_output_to_a_full_disk_is_one_line(arguments):
     with open("/dev/full", "w") as full:
         done = subprocess.run([*TSLLM, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "Error: Cannot write the output: No space left on device.\n")
+
+
+def test_a_printed_recipe_is_the_built_in_one(tsllm, tmp_path, monkeypatch):
+    from tsllm.pipelines.recipe import load_recipe
+
+    monkeypatch.chdir(tmp_path)
+    names = [line.partition(":")[0] for line in tsllm("recipe")[1].splitlines()]
+    assert {"demo", "paper"} <= set(names)
+    for name in names:
+        (tmp_path / "own.yaml").write_text(tsllm("recipe", name)[1], "utf-8")
+        assert load_recipe("own.yaml").public == load_recipe(name).public
+    assert "Did you mean 'paper'" in tsllm("recipe", "papre")[0]
+
+
+def test_the_flags_build_a_slice_of_a_recipe(tsllm, tokenizer, tmp_path):
+    flags = ["--only", "classic-forecasting", "--scale", 0.02, "--set", f"tokenizer={tokenizer}", "--workers", 1]
+    assert tsllm("build", "demo", "--out", tmp_path, *flags)[0] == 0
+    parts = json.loads(tsllm("stats", tmp_path, "--json")[1])["parts"]
+    assert {name: one["examples"] for name, one in parts.items()} == {"classic-forecasting": 20}

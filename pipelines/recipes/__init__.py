@@ -1,0 +1,1 @@
+"""The built-in recipes, and the checks of what a recipe needs."""
