@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tsllm.model.config import QUANTILES
 from tsllm.model.extras import require_extra
 from tsllm.model.forecasts import Forecast
+from tsllm.schemas.example import with_shots
 
 if TYPE_CHECKING:
     from tsllm.model.forecasting import forecast
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
         option_labels,
         question_prompt,
         text_prompt,
-        with_shots,
     )
     from tsllm.model.training.run import train
     from tsllm.model.writers import Generated, Reply
@@ -47,7 +47,7 @@ _LAZY = {
     "train": "training.run",
     **dict.fromkeys(("Generated", "Reply"), "writers"),
     **dict.fromkeys(
-        ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt", "with_shots"),
+        ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt"),
         "prompts",
     ),
 }

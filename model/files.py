@@ -19,9 +19,18 @@ from tsllm.model.backbone import Backbone, new_backbone, settings_of
 from tsllm.model.config import ModelConfig
 from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.vocabulary import Vocabulary
-from tsllm.schemas.checkpoint import CONFIG_NAME, HISTORY_NAME, MODEL_FILES, TOKENIZER_NAME, WEIGHTS_NAME, History
+from tsllm.schemas.checkpoint import (
+    CONFIG_NAME,
+    HISTORY_NAME,
+    MODEL_FILES,
+    TOKENIZER_NAME,
+    TRAINED_STEPS_NAME,
+    WEIGHTS_NAME,
+    History,
+    require_checksums,
+)
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.storage import PathLike, is_local, locate
+from tsllm.schemas.storage import PathLike, is_local, locate, sha256_of
 from tsllm.templates.aspects import Guide
 
 FORMAT = "tsllm-model"
@@ -29,6 +38,8 @@ FORMAT_VERSION = 1
 
 
 class SavedConfig(BaseModel):
+    """The content of `config.json`."""
+
     format: Literal["tsllm-model"] = "tsllm-model"
     format_version: int = FORMAT_VERSION
     model: ModelConfig | Map4tsConfig
@@ -36,6 +47,7 @@ class SavedConfig(BaseModel):
     end_token: int
     backbone: dict[str, Any]
     guides: list[Guide] = []  # from which MAP4TS writes its prompts
+    sha256: dict[str, str] = {}  # by file name; the first release wrote none
 
 
 class Model(Protocol):
@@ -62,7 +74,7 @@ def find_model(name: PathLike) -> Path:
     try:
         # The small file first, so that a wrong name does not download another model's weights.
         read_config(Path(snapshot_download(str(name), allow_patterns=[CONFIG_NAME])), str(name))
-        return Path(snapshot_download(str(name), allow_patterns=list(MODEL_FILES)))
+        return Path(snapshot_download(str(name), allow_patterns=[*MODEL_FILES, TRAINED_STEPS_NAME]))
     except UserError:
         raise
     except Exception as error:  # the client's errors share no base
@@ -83,6 +95,14 @@ def read_config(folder: Path, name: str) -> SavedConfig:
         return SavedConfig.model_validate(content)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged. Copy or download the model again.") from error
+
+
+def open_model(name: PathLike) -> tuple[Path, SavedConfig]:
+    """The folder and configuration of a model whose files match their checksums."""
+    folder = find_model(name)
+    config = read_config(folder, str(name))
+    require_checksums(locate(folder), config.sha256, "Copy or download the model again.")
+    return folder, config
 
 
 def read_vocabulary(folder: Path, config: SavedConfig) -> Vocabulary:
@@ -131,7 +151,7 @@ def save_model(folder: PathLike, model: Model) -> None:
     if not is_local(location := locate(folder)):
         raise UserError(f"{folder}: a model is saved to a local folder. Copy it from there.")
     path = Path(location.path)
-    if held := [name for name in MODEL_FILES if (path / name).exists()]:
+    if held := [name for name in (*MODEL_FILES, TRAINED_STEPS_NAME) if (path / name).exists()]:
         try:
             read_config(path, str(folder))
         except UserError as error:
@@ -140,23 +160,30 @@ def save_model(folder: PathLike, model: Model) -> None:
 
 
 def write_model(folder: Path, network: Model, weights: Mapping[str, Tensor]) -> None:
-    vocabulary = network.vocabulary
+    vocabulary, history = network.vocabulary, network.history
+    write_tensors(folder / WEIGHTS_NAME, weights)
+    write_file(folder / TOKENIZER_NAME, vocabulary.tokenizer.to_str().encode())
+    write_file(folder / HISTORY_NAME, history.model_dump_json(indent=1).encode())
+    checked = [WEIGHTS_NAME, TOKENIZER_NAME]  # not the history, which publishing rewrites
+    if history.trained_steps:
+        write_file(folder / TRAINED_STEPS_NAME, history.trained_steps)
+        checked.append(TRAINED_STEPS_NAME)
+    else:
+        (folder / TRAINED_STEPS_NAME).unlink(missing_ok=True)
     config = SavedConfig(
         model=network.config,
         start_tokens=vocabulary.start,
         end_token=vocabulary.end,
         backbone=settings_of(network.backbone),
         guides=getattr(network, "guides", []),
+        sha256={name: sha256_of(locate(folder / name)) for name in checked},
     )
-    texts = {
-        TOKENIZER_NAME: vocabulary.tokenizer.to_str(),
-        HISTORY_NAME: network.history.model_dump_json(indent=1),
-        CONFIG_NAME: config.model_dump_json(indent=1),
-    }
-    write_tensors(folder / WEIGHTS_NAME, weights)
-    for name, text in texts.items():
-        with replacing(folder / name) as path:
-            path.write_text(text, encoding="utf-8")
+    write_file(folder / CONFIG_NAME, config.model_dump_json(indent=1).encode())
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:

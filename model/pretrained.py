@@ -34,8 +34,7 @@ class TsLLM(Network):
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
         """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
-        folder = files.find_model(model)
-        saved = files.read_config(folder, str(model))
+        folder, saved = files.open_model(model)
         if not isinstance(saved.model, ModelConfig):
             raise UserError(f"{model} is a MAP4TS model, which only forecasts. This needs a TsLLM model.")
         place, dtype = placement(device, dtype)

@@ -88,18 +88,6 @@ def expecting(prompt: Example, series: Series) -> Example:
     return replace(prompt, messages=[*prompt.messages, response], series=[*prompt.series, series])
 
 
-def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
-    """Answered examples as earlier turns of the conversation."""
-    messages: list[Message] = []
-    series: list[Series] = []
-    for example in [*shots, prompt]:
-        first = len(series)
-        for role, parts in example.messages:
-            messages.append(Message(role, [part if isinstance(part, str) else first + part for part in parts]))
-        series += [s if s.scale_from is None else replace(s, scale_from=first + s.scale_from) for s in example.series]
-    return replace(prompt, messages=messages, series=series)
-
-
 def _prompt(task: str, wording: str | Wording | None, fields: Fields, series: list[Series]) -> Example:
     if not isinstance(wording, Wording):
         wording = builtin_wording(task, wording)

@@ -1,25 +1,37 @@
 """The files of a trained model, and `training.json`, which says what it was trained on. None holds a path."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.manifest import Manifest, Terms
+from tsllm.schemas.storage import sha256_of
 
 CONFIG_NAME = "config.json"
 WEIGHTS_NAME = "model.safetensors"
 TOKENIZER_NAME = "tokenizer.json"
 HISTORY_NAME = "training.json"
 MODEL_FILES = (WEIGHTS_NAME, TOKENIZER_NAME, HISTORY_NAME, CONFIG_NAME)
+TRAINED_STEPS_NAME = "trained_steps.safetensors"  # optional
 
 StageName = Literal["codec", "align", "pretrain", "finetune"]
 STAGES: tuple[StageName, ...] = ("codec", "align", "pretrain", "finetune")
 
 Losses = dict[str, dict[str, float]]
 """For each part of a corpus, the weighted `loss` and its terms."""
+
+
+def require_checksums(folder: UPath, checksums: Mapping[str, str], remedy: str) -> None:
+    """Refuses a folder in which one of the named files is missing, or has another SHA-256 than it was saved with."""
+    for name, expected in checksums.items():
+        path = folder / name
+        with file_errors(f"read {path}"):
+            if not path.is_file() or sha256_of(path) != expected:
+                raise UserError(f"{path} is missing or damaged: it is not the file that was saved. {remedy}")
 
 
 class TrainedPart(BaseModel):
@@ -61,14 +73,21 @@ class TrainedStage(BaseModel):
 
 
 class History(BaseModel):
+    """What a model was trained on, stage by stage."""
+
     backbone: str | None = None  # its name on the Hub; None if it came from a folder or from scratch
     stages: list[TrainedStage] = []  # oldest first, those of the model that was fine-tuned included
+    trained_steps: bytes = Field(b"", exclude=True, repr=False)  # the content of TRAINED_STEPS_NAME
 
     @classmethod
     def read(cls, model: UPath) -> Self:
         path = model / HISTORY_NAME
         try:
             with file_errors(f"read {path}"):
-                return cls.model_validate_json(path.read_bytes())
+                history = cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise UserError(f"{path} is damaged. Copy or download the model again.") from error
+        if (steps := model / TRAINED_STEPS_NAME).exists():
+            with file_errors(f"read {steps}"):
+                history.trained_steps = steps.read_bytes()
+        return history

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from functools import lru_cache
 from itertools import accumulate, chain, islice, repeat
 from operator import attrgetter
 from typing import IO, Any
@@ -11,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Floats, Message, Series
+from tsllm.schemas.storage import sha256_of
 
 FORMAT_VERSION = 1
 
@@ -183,9 +185,30 @@ def _unnest(items: Iterable[Any], lists: pa.Array) -> Iterator[list[Any]]:
     return map(list, map(islice, repeat(iter(items)), np.diff(lists.offsets.to_numpy()).tolist()))
 
 
-def read_shard(path: UPath, batch_size: int = 256) -> Iterator[Example]:
-    """The examples of a shard, in order, holding one row group in memory at a time."""
-    with path.open("rb") as file:
+def open_shard(path: UPath, sha256: str) -> IO[bytes]:
+    """Opens a shard after checking it against the manifest's checksum. An unchanged file is hashed only once."""
+    with file_errors(f"read {path}"):
+        if not path.exists():
+            raise UserError(f"{path} is missing, though the manifest lists it. Build or copy the corpus again.")
+        if _cached_sha256(path, path.fs.ukey(path.path)) != sha256:
+            raise UserError(
+                f"{path} is damaged: its checksum is not the one in the manifest. Build or copy the corpus again."
+            )
+        return path.open("rb")
+
+
+@lru_cache(maxsize=1 << 16)
+def _cached_sha256(path: UPath, version: str) -> str:
+    """`version` changes when the file does."""
+    return sha256_of(path)
+
+
+def read_shard(path: UPath, batch_size: int = 256, *, sha256: str | None = None) -> Iterator[Example]:
+    """The examples of a shard, in order, holding one row group in memory at a time.
+
+    Given the manifest's `sha256`, it refuses a damaged file before it yields the first example.
+    """
+    with path.open("rb") if sha256 is None else open_shard(path, sha256) as file:
         shard = pq.ParquetFile(file)
         version = (shard.schema_arrow.metadata or {}).get(b"tsllm.format_version")
         if version is None:

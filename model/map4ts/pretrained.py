@@ -36,8 +36,7 @@ class Map4ts(Map4tsNetwork):
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
         """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
-        folder = files.find_model(model)
-        saved = files.read_config(folder, str(model))
+        folder, saved = files.open_model(model)
         if not isinstance(saved.model, Map4tsConfig):
             raise UserError(f"{model} is a TsLLM model, not a MAP4TS one.")
         place, dtype = placement(device, dtype)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from tsllm.model.files import Model, replacing, weights_of, write_model, write_tensors
 from tsllm.model.training.ranks import Ranks
-from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES, STAGES, History, TrainedStage
+from tsllm.schemas.checkpoint import HISTORY_NAME, MODEL_FILES, STAGES, TRAINED_STEPS_NAME, History, TrainedStage
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
 
@@ -117,7 +117,9 @@ class RunFolder:
 
 
 def _link_model(checkpoint: Path, folder: Path) -> None:
-    for name in MODEL_FILES:
+    for name in (TRAINED_STEPS_NAME, *MODEL_FILES):
+        if not (checkpoint / name).exists():
+            continue
         with replacing(folder / name) as scratch:
             try:
                 os.link(checkpoint / name, scratch)

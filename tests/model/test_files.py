@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from tsllm.model import TsLLM
-from tsllm.schemas.checkpoint import MODEL_FILES
+from tsllm.schemas.checkpoint import MODEL_FILES, TRAINED_STEPS_NAME
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.redaction import redact
 
 from model_support import CODEC, mixed_examples, random_model
 
@@ -49,6 +50,30 @@ def test_a_file_cut_short_is_named(trained, tmp_path, name):
     (copy / name).write_bytes((trained / name).read_bytes()[:-40])
     with pytest.raises(UserError, match=f"{name} is.* damaged"):
         TsLLM.from_pretrained(copy)
+
+
+def test_weights_with_a_quarter_zeroed_are_refused(tmp_path):
+    random_model().save_pretrained(tmp_path)
+    content = (tmp_path / "model.safetensors").read_bytes()
+    quarter = len(content) // 4
+    (tmp_path / "model.safetensors").write_bytes(content[:-quarter] + bytes(quarter))
+    with pytest.raises(UserError, match=r"model\.safetensors is missing or damaged"):
+        TsLLM.from_pretrained(tmp_path)
+
+
+def test_the_record_of_trained_steps_travels_with_the_model_and_is_missed_when_lost(tmp_path):
+    model = random_model()
+    model.history.trained_steps = b"hashes"
+    model.save_pretrained(tmp_path)
+    assert TsLLM.from_pretrained(tmp_path).history.trained_steps == b"hashes"
+    checksums = json.loads((tmp_path / "config.json").read_text())["sha256"]
+    assert redact(checksums) == checksums  # as they are published
+    (tmp_path / TRAINED_STEPS_NAME).unlink()
+    with pytest.raises(UserError, match=f"{TRAINED_STEPS_NAME} is missing"):
+        TsLLM.from_pretrained(tmp_path)
+    model.save_pretrained(tmp_path)
+    random_model().save_pretrained(tmp_path)
+    assert TsLLM.from_pretrained(tmp_path).history.trained_steps == b""
 
 
 def test_a_newer_format_asks_for_an_upgrade(trained, tmp_path):

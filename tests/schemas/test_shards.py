@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -6,7 +8,7 @@ import pytest
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.shards import SCHEMA, ShardWriter, from_arrow, read_shard, sharing_values, to_arrow
-from tsllm.schemas.storage import locate
+from tsllm.schemas.storage import locate, sha256_of
 
 
 def write(path, examples):
@@ -68,3 +70,17 @@ def test_a_newer_or_foreign_shard_is_refused(tmp_path, metadata, message):
     pq.write_table(pa.schema(list(SCHEMA), metadata=metadata).empty_table(), tmp_path / "a.parquet")
     with pytest.raises(UserError, match=message):
         list(read_shard(locate(tmp_path / "a.parquet")))
+
+
+def test_any_flipped_bit_is_found_even_after_the_shard_was_read_whole(tmp_path):
+    path = write(tmp_path / "a.parquet", [Example([Message("user", [0])], [Series("a", np.arange(99.0))])])
+    content, sha256 = path.read_bytes(), sha256_of(path)
+    assert len(list(read_shard(path, sha256=sha256))) == 1
+    for at in range(0, len(content), 97):
+        path.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+        os.utime(path, (at, at))  # writes within one tick of the clock would share their time
+        with pytest.raises(UserError, match=r"a\.parquet is damaged"):
+            next(read_shard(path, sha256=sha256))
+    path.unlink()
+    with pytest.raises(UserError, match=r"a\.parquet is missing"):
+        next(read_shard(path, sha256=sha256))
