@@ -1,0 +1,86 @@
+"""Small calculations on arrays without gaps. Series are short, so these avoid NumPy's slower general routines."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsllm.schemas.example import Floats
+
+MEDIAN_SIZE = 0.6745  # of a standard normal value
+
+
+def mean(values: Floats) -> float:
+    return float(values.sum()) / len(values)
+
+
+def rms(values: Floats) -> float:
+    return math.sqrt(values.dot(values) / len(values))
+
+
+def peak(values: Floats) -> float:
+    """The largest absolute value."""
+    return float(max(values.item(values.argmax()), -values.item(values.argmin())))
+
+
+def extent(values: Floats) -> float:
+    return float(values.item(values.argmax()) - values.item(values.argmin()))
+
+
+def ranked(values: Floats, share: float) -> float:
+    """The value that has this share of the others below it."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
+
+
+def autocorrelation(centred: Floats, lag: int) -> float:
+    return float(centred[lag:].dot(centred[:-lag]) / (centred.dot(centred) or 1))
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    first, second = first - mean(first), second - mean(second)
+    return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) or 1)
+
+
+def centred_time(n: int) -> Floats:
+    """Steps from the middle."""
+    return np.arange((1 - n) / 2, n / 2)
+
+
+def detrend(values: Floats) -> tuple[float, Floats]:
+    """The slope of the least-squares line, and what that line leaves."""
+    n, time = len(values), centred_time(len(values))
+    slope = float(time @ values) * 12 / (n**3 - n)
+    return slope, values - mean(values) - slope * time
+
+
+def moving_average(values: Floats, width: int) -> Floats:
+    """Of each run of `width` values, so the result is shorter by `width - 1`."""
+    totals = np.concatenate([[0.0], values.cumsum()])
+    return (totals[width:] - totals[:-width]) / width
+
+
+def fft_size(least: int) -> int:
+    """The next length of the form 4, 5 or 6 times a power of two, for which transforms are quick."""
+    unit = 1 << max(least.bit_length() - 3, 0)
+    return unit * next(factor for factor in (4, 5, 6, 8) if unit * factor >= least)
+
+
+@lru_cache(maxsize=8192)
+def _parts(n: int, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    edges = np.arange(count + 1) * n // count
+    return edges[:-1], np.diff(edges)
+
+
+def part_means(values: Floats, count: int) -> Floats:
+    """Part i holds the steps from `i * n // count` on."""
+    starts, sizes = _parts(len(values), count)
+    return np.asarray(np.add.reduceat(values, starts) / sizes)
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and the length of each run of true values."""
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return [(start, stop - start) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
