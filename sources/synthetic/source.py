@@ -1,28 +1,28 @@
 """Generated series, each with the true properties that made it."""
 
+import math
 import zlib
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
 
 from tsllm.schemas.errors import suggest
-from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Range, at_least
-from tsllm.schemas.record import Channel, Record
+from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, Source
 from tsllm.sources.splits import SplitRule
-from tsllm.sources.synthetic import signals
-from tsllm.sources.synthetic.signals import Block, Facts, Steps
-from tsllm.sources.synthetic.subjects import MIXED, PLAIN, mixed
+from tsllm.sources.synthetic import components, mixture, systems
+from tsllm.sources.synthetic.settings import Generated
+from tsllm.sources.synthetic.signals import Steps
+from tsllm.sources.synthetic.subjects import MIXED, PLAIN
 
 _CHUNK_POINTS = 1 << 22
 _MOST_IN_CHUNK = 4096
 _BLOCK = 80  # few enough that the arrays stay in the processor's cache
-_PERIODS = {"min": (60,), "5min": (12, 288), "15min": (96,), "h": (24, 168), "D": (7, 365), "W": (52,), "M": (12,)}
-_DAYS = datetime(1990, 1, 1).toordinal(), datetime(2024, 1, 1).toordinal()
+_MIXTURES = {MIXED: mixture.GENERATORS, "system": tuple(systems.SYSTEMS)}  # equal shares of other subjects
+_SUBJECTS = (*_MIXTURES, *mixture.GENERATORS, *systems.SYSTEMS, components.COMPONENTS, *PLAIN)
 
 
 class Synthetic(Source):
@@ -34,7 +34,8 @@ class Synthetic(Source):
     )
 
     count: int = Field(1000, ge=1)
-    length: Annotated[Range, at_least(16, 65536)] = (128, 1024)
+    length: Annotated[Range, at_least(8, 65536)] = (8, 4096)
+    channels: Annotated[Range, at_least(3, 64)] = (3, 30)  # of a system
     pairs: float = Field(0.15, ge=0, le=1)
     subjects: dict[str, PositiveFloat] = Field({MIXED: 1.0}, min_length=1)
     seed: int = Field(0, ge=0)
@@ -47,8 +48,8 @@ class Synthetic(Source):
         if not isinstance(given, list | tuple | dict):
             return given
         for name in map(str, given):
-            if name != MIXED and name not in PLAIN:
-                raise ValueError(f"unknown subject {name!r}. {suggest(name, [MIXED, *PLAIN])}")
+            if name not in _SUBJECTS:
+                raise ValueError(f"unknown subject {name!r}. {suggest(name, _SUBJECTS)}")
         return {name: given[name] if isinstance(given, dict) else 1 for name in sorted(given)}
 
     @classmethod
@@ -56,13 +57,24 @@ class Synthetic(Source):
         return {"seed": seed} | ({"count": examples} if examples else {})
 
     @property
+    def _shares(self) -> dict[tuple[str, str], float]:
+        """The share of each pair of a subject and one of its generators."""
+        total, shares = sum(self.subjects.values()), {}
+        for subject, weight in self.subjects.items():
+            generators = _MIXTURES.get(subject, (subject,))
+            shares |= {(subject, generator): weight / total / len(generators) for generator in generators}
+        return shares
+
+    @property
     def _chunk_size(self) -> int:
-        return min(_CHUNK_POINTS // self.length[1], _MOST_IN_CHUNK)
+        in_systems = sum(share for (_, generator), share in self._shares.items() if generator in systems.SYSTEMS)
+        points = _log_uniform_mean(*self.length) * (1 + in_systems * _log_uniform_mean(*self.channels))
+        return max(min(int(_CHUNK_POINTS / points), _MOST_IN_CHUNK), 1)
 
     @property
     def _variant(self) -> int:
         """Other options give other series, which therefore get other ids."""
-        return zlib.crc32(repr((self.length, self.pairs, self.subjects)).encode())
+        return zlib.crc32(repr((self.length, self.channels, self.pairs, self.subjects)).encode())
 
     def inputs(self) -> list[Chunk]:
         size = self._chunk_size
@@ -78,62 +90,42 @@ class Synthetic(Source):
     def read(self, chunk: Chunk) -> Iterator[Record]:
         """The draws are always those of a full chunk, so series n does not depend on `count`."""
         size, wanted, key = self._chunk_size, chunk.stop - chunk.start, [self.seed, self._variant, chunk.start]
-        rng = np.random.default_rng(key)
-        lengths = rng.integers(self.length[0], self.length[1] + 1, size)
-        weights = np.array(list(self.subjects.values()))
-        subjects = rng.choice(len(weights), size, p=weights / weights.sum())
-        freqs = rng.choice(list(_PERIODS), size).tolist()
-        days = rng.integers(*_DAYS, size).tolist()
+        rng, (least, most), shares = np.random.default_rng(key), self.length, self._shares
+        lengths = np.minimum(least * ((most + 1) / least) ** rng.random(size), most).astype(np.int64)
+        drawn = rng.choice(len(shares), size, p=list(shares.values()))
 
-        made: dict[int, tuple[list[Channel], Facts]] = {}
-        for index, subject in enumerate(self.subjects):
-            own = np.flatnonzero(subjects == index)
+        made: dict[int, tuple[str, Generated]] = {}
+        for index, (subject, generator) in enumerate(shares):
+            own = np.flatnonzero(drawn == index)
             own = own[lengths[own].argsort(kind="stable")]  # a block is as wide as its longest series
             for number, block in enumerate(np.array_split(own, len(own) // _BLOCK + 1)):
                 if (rows := block.tolist()) and min(rows) < wanted:
                     rng = np.random.Generator(np.random.SFC64([*key, index + 1, number]))  # the quickest of NumPy's
-                    series = self._series(subject, rng, lengths[rows], [freqs[row] for row in rows])
-                    made.update(zip(rows, series, strict=True))
+                    series = self._generate(generator, rng, lengths[rows])
+                    made.update((row, (subject, one)) for row, one in zip(rows, series, strict=True))
 
         prefix = f"synthetic/{self.seed}-{self._variant:08x}"
         for row in range(wanted):
-            channels, facts = made.pop(row)
-            name, start = f"{prefix}/{chunk.start + row}", datetime.fromordinal(days[row])
+            subject, (setting, channels, facts) = made.pop(row)
+            name = f"{prefix}/{chunk.start + row}"
             yield Record(
                 name,
                 "synthetic",
                 channels,
                 split=self.split.of_entity(name),
-                start=start.replace(day=1) if freqs[row] == "M" else start,
-                freq=Frequency.parse(freqs[row]),
-                facts=facts,
+                start=setting.start,
+                freq=setting.freq,
+                description=setting.domain.description,
+                facts={"subject": subject, "domain": setting.domain.name, **facts},
             )
 
-    def _series(
-        self, subject: str, rng: np.random.Generator, lengths: Steps, freqs: list[str]
-    ) -> Iterator[tuple[list[Channel], Facts]]:
-        block = Block(rng, lengths, signals.significant(10 ** rng.uniform(-6, 9, len(lengths))))
-        levels = (block.amount(0.3, 300) * block.choose({1: 7, 0: 2, -1: 1})).tolist()
-        other_levels = (block.amount(0.3, 300) * block.choose({1: 7, 0: 2, -1: 1})).tolist()
-        swapped = block.chance(0.5).tolist()
-        if subject == MIXED:
-            mixed(block, [_PERIODS[freq] for freq in freqs], self.pairs)
-        else:
-            PLAIN[subject](block)
-        # Five digits below the scale, as an instrument would give. It also hides how a CPU rounds a sine.
-        decimals = (5 - np.floor(np.log10(block.scales))).astype(int).tolist()
-        for row, scale in enumerate(block.scales.tolist()):
-            values, facts = signals.shown(block, row), block.facts[row]
-            if "intermittent" in facts:
-                yield [Channel("count", values.copy())], {"subject": subject, **facts}
-                continue
-            facts = {"subject": subject, "scale": scale, "level": levels[row], **facts}
-            values = (values + levels[row]).round(decimals[row])
-            if row not in block.partners:
-                yield [Channel("value", values)], facts
-                continue
-            # The facts describe the channel `base`, which is either, so that a name says nothing about a series.
-            facts["pair"] |= {"base": "b" if swapped[row] else "a", "level": other_levels[row]}
-            other = (block.partners[row] + other_levels[row]).round(decimals[row])
-            a, b = (other, values) if swapped[row] else (values, other)
-            yield [Channel("a", a), Channel("b", b)], facts
+    def _generate(self, generator: str, rng: np.random.Generator, lengths: Steps) -> Iterator[Generated]:
+        if generator in mixture.GENERATORS:
+            return mixture.generate(generator, rng, lengths, self.pairs)
+        if generator in systems.SYSTEMS:
+            return systems.generate(generator, rng, lengths, self.channels)
+        return components.generate(generator, rng, lengths, self.pairs)
+
+
+def _log_uniform_mean(least: int, most: int) -> float:
+    return (most + 1 - least) / math.log((most + 1) / least)

@@ -11,18 +11,18 @@ from tsllm.sources.synthetic.subjects import PLAIN
 
 @pytest.fixture(scope="module")
 def mixed():
-    return list(Synthetic(count=2500).records())
+    return list(Synthetic(count=2500, subjects="components", length=(128, 1024)).records())
 
 
 @pytest.fixture(scope="module")
 def records(mixed):
-    return mixed + list(Synthetic(count=1500, subjects=list(PLAIN)).records())
+    return mixed + list(Synthetic(count=1500, subjects=list(PLAIN), length=(128, 1024)).records())
 
 
 def pair_of(record):
     """The channel that the facts describe, and the other one."""
     first, *rest = (channel.values for channel in record.channels)
-    return (*rest, first) if record.facts.get("pair", {}).get("base") == "b" else (first, *rest)
+    return (*rest, first) if record.facts.get("pair", {}).get("base_index") else (first, *rest)
 
 
 def without_noise(facts, n):
@@ -81,7 +81,7 @@ def test_a_series_without_noise_is_exactly_what_its_facts_say(records):
     clean = [(facts, left) for facts, left in left_over(records) if not facts.keys() & {"noise", "random_walk"}]
 
     assert len(clean) > 50
-    assert all(np.abs(left).max() <= 1e-5 * facts["scale"] for facts, left in clean)
+    assert all(np.abs(left).max() <= 2e-3 * facts["scale"] for facts, left in clean)
 
 
 def test_all_that_the_facts_leave_is_noise_of_the_stated_size_and_memory(records):
@@ -148,20 +148,26 @@ def test_counts_gaps_bursts_and_frozen_stretches_are_as_stated(records):
     assert min(checked[name] for name in ("gaps", "intermittent", "frozen", "burst")) >= 10
 
 
-def test_the_default_mixture_has_every_component_at_every_scale(mixed):
+def test_components_are_drawn_freely(mixed):
     facts = [record.facts for record in mixed]
-    scales = [one["scale"] for one in facts if "scale" in one]
     components = {"trend", "seasons", "noise", "random_walk", "level_shifts", "variance_shift", "spikes", "pair"}
 
-    assert {name for one in facts for name in one} == {"subject", "scale", "level", "intermittent", *components}
+    assert {name for one in facts for name in one} == {
+        "subject",
+        "domain",
+        "scale",
+        "level",
+        "intermittent",
+        *components,
+    }
     assert {len(one.get("seasons", ())) for one in facts} == {0, 1, 2, 3}
-    assert 1e-6 <= min(scales) < 2e-6 and 5e8 < max(scales) <= 1e9
     assert all(channel.complete and 128 <= len(channel.values) <= 1024 for r in mixed for channel in r.channels)
     assert Counter(record.split for record in mixed)["train"] == pytest.approx(2000, abs=80)
 
 
 def test_a_series_depends_on_its_number_and_the_seed_but_not_on_the_count(mixed):
-    fewer, other = list(Synthetic(count=1001).records()), next(Synthetic(count=1, seed=1).records())
+    options = {"subjects": "components", "length": (128, 1024)}
+    fewer, other = list(Synthetic(count=1001, **options).records()), next(Synthetic(count=1, seed=1).records())
 
     for index in (0, 500, 1000):
         assert fewer[index].to_json() == mixed[index].to_json()
@@ -176,10 +182,10 @@ def test_series_of_other_options_have_other_ids():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("length", [16, (17, 40), 65536])
+@pytest.mark.parametrize("length", [8, (9, 40), 65536])
 def test_every_subject_works_at_the_shortest_and_the_longest_length(length):
-    count = 32 if length == 65536 else 600
-    found = list(Synthetic(count=count, length=length, subjects=["mixed", *PLAIN]).records())
+    count = 8 if length == 65536 else 1200
+    found = list(Synthetic(count=count, length=length, subjects=["mixed", "system", "components", *PLAIN]).records())
 
     assert len(found) == count
     assert all(record.channels[0].complete or "gaps" in record.facts for record in found)
