@@ -41,11 +41,16 @@ class ChatTs(FileSource, Selection):
         return self.select([self._whole(file, stem, paired) for file, stem in stems.items()])
 
     def _whole(self, file: str, stem: str, paired: bool) -> Chunk:
-        """`sft/train.jsonl`, `sft_train.jsonl` and `sft/train/00000.jsonl` are all the training split of `sft`."""
+        """`sft/train.jsonl`, `sft_train.jsonl` and `sft/train/00000.jsonl` are all the training split of `sft`.
+
+        The published dataset keeps its validation set in `dev/train.jsonl`, so a subfolder's name counts first.
+        """
         folder = self.file(file).parent
         dataset, split = stem, None
         if (found := split_in(stem)) and (found.is_last or paired):
             dataset, split = found.before or folder.name, found.split
+            if split == "train" and "/" in file:
+                split = split_of_folder(folder.name) or split
         elif split := split_of_folder(folder.name):
             dataset = folder.parent.name
         return Chunk(dataset or stem, file, facts={"split": split})

@@ -16,11 +16,16 @@ from tsllm.sources.published_tables import find_column, require_column
 from tsllm.sources.table.files import read_blocks, stem_of
 from tsllm.sources.table.sheet import Sheet
 
+_EMPTY = ["", "nan", "null", "na", "n/a"]
+
 
 def closes_in(
     file: UPath, tables: DatedTables, dropped: Counter[str], wanted: Collection[str] | None = None
-) -> Iterator[tuple[str, Record, Days]]:
-    """Each ticker is read alone, so that its trading days do not depend on which others share its file."""
+) -> Iterator[tuple[str, tuple[Record, Days] | None]]:
+    """Each ticker with its prices and their days, or with None if all its closes are empty.
+
+    A ticker is read alone, so that its trading days do not depend on which others share its file.
+    """
     with naming(file):
         frames = []
         for sheet in read_blocks(file, tables.table_options()):
@@ -29,13 +34,16 @@ def closes_in(
             dropped.update(sheet.dropped)
         time, close, *_ = frames[0].columns
         for (ticker,), rows in sorted(pl.concat(frames).partition_by("ticker", as_dict=True).items()):
+            if rows[close].cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("").is_in(_EMPTY).all():
+                yield ticker, None
+                continue
             own = Sheet(rows.select(time, close), rows["row"].to_numpy(), separator=sheet.separator)
             [(record, days)] = tables.series_in(own, time, values=close)
             if len(days) > 2 and np.diff(days).min() != 1:
                 raise UserError("the prices are not daily. Export them with one row for each trading day.")
             dropped.update(own.dropped)
             record.channels[0].name = "closing price"
-            yield ticker, record, days
+            yield ticker, (record, days)
 
 
 def _three_columns(sheet: Sheet, stem: str) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The `news_stocks` source: a record for each ticker, with its closing prices and its news."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ import polars as pl
 from pydantic import field_validator
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, refuse_twins
 from tsllm.sources.dated_tables import DatedTables, date_of, day_number
@@ -27,6 +28,8 @@ from tsllm.sources.news.prices import closes_in
 from tsllm.sources.news.timing import on_trading_days
 from tsllm.sources.splits import SplitRule
 from tsllm.sources.table.files import is_table, stem_of
+
+log = logging.getLogger("tsllm")
 
 Role = Literal["prices", "companies", "headlines", "articles", "article folder"]
 
@@ -96,15 +99,19 @@ class NewsStocks(FileSetSource, DatedTables):
         name, role = whole.file or "", whole.facts["role"]
         dropped: Counter[str] = Counter()
         found: dict[str, Any] = {}
+        unpriced: list[str] = []
         if role == "prices":
-            closes = closes_in(self.file(name), self, dropped)
-            found = {ticker: [int(days[0]), int(days[-1])] for ticker, _, days in closes}
+            for ticker, prices in closes_in(self.file(name), self, dropped):
+                if prices is None:
+                    unpriced.append(ticker)
+                else:
+                    found[ticker] = [int(prices[1][0]), int(prices[1][-1])]
         elif role == "companies":
             self._companies(name)
         else:
             companies = self._companies(whole.facts.get("companies"))
             found = coverage_of(self._news(name, role, None, companies, dropped))
-        facts = {"role": role, "digest": digest(self._files_of(name, role)), "tickers": found}
+        facts = {"role": role, "digest": digest(self._files_of(name, role)), "tickers": found, "unpriced": unpriced}
         return [replace(whole, facts=facts, dropped=dict(+dropped))]
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
@@ -116,6 +123,12 @@ class NewsStocks(FileSetSource, DatedTables):
         periods: dict[str, Period] = {ticker: chunk.facts["tickers"][ticker] for ticker, chunk in priced}
         sizes = {ticker: 8 * (last - first + 1) for ticker, (first, last) in periods.items()}
         dropped = sum((Counter(chunk.dropped) for chunk in chunks), Counter[str]())
+        if not prices:
+            raise UserError(f"{self.path} holds no prices: every close is empty. Export them again.")
+        if unpriced := sorted({ticker for chunk in chunks for ticker in chunk.facts["unpriced"]} - prices.keys()):
+            dropped["tickers without prices"] = len(unpriced)
+            share = f"{len(unpriced):,} of {len(unpriced) + len(prices):,} tickers"
+            log.warning("%s in %s have no price, and are left out: %s.", share, self.path, listing(unpriced, 12))
         news: dict[str, list[Coverage]] = defaultdict(list)
         for feed in feeds:
             for ticker, found in feed.facts["tickers"].items():
@@ -131,10 +144,12 @@ class NewsStocks(FileSetSource, DatedTables):
         }
         settled: list[Chunk] = []
         for batch in in_batches(sizes):
-            own = {
+            own: dict[str, Any] = {
                 "prices": {ticker: [prices[ticker].file, prices[ticker].facts["digest"]] for ticker in batch},
                 "news": [entry for feed in feeds if (entry := _share_of(feed, batch))],
             }
+            if unpriced and not settled:
+                own["unpriced"] = unpriced
             size, counted = sum(sizes[ticker] for ticker in batch), {} if settled else dict(dropped)
             settled.append(Chunk(_DATASET, prices[batch[0]].file, size=size, facts=shared | own, dropped=counted))
         return settled
@@ -142,13 +157,16 @@ class NewsStocks(FileSetSource, DatedTables):
     def split_rule(self, chunk: Chunk) -> SplitRule:
         return SplitRule("time", "at {} and {}".format(*chunk.facts["cutoffs"]))
 
+    def inferred(self, chunk: Chunk) -> dict[str, Any]:
+        return {"tickers without prices": chunk.facts["unpriced"]} if chunk.facts.get("unpriced") else {}
+
     def read(self, chunk: Chunk) -> Iterator[Record]:
         facts = chunk.facts
         companies = self._companies(facts["companies"][0])
         news = self._news_of(chunk, companies)
         files = dict.fromkeys(name for _, (name, _) in sorted(facts["prices"].items()))
         closes = (found for name in files for found in closes_in(self.file(name), self, Counter(), facts["prices"]))
-        for ticker, record, days in closes:
+        for ticker, (record, days) in ((ticker, prices) for ticker, prices in closes if prices):
             dropped: dict[str, int] = {}
             placed = on_trading_days(news.filter(ticker=ticker), days, dropped)
             validation, test = np.searchsorted(days, [day_number(day) for day in facts["cutoffs"]]).tolist()

@@ -140,6 +140,7 @@ def test_every_form_of_a_file_reads_the_same_in_any_ranges(tmp_path, monkeypatch
         ("sft/test_set.jsonl", "sft", "test"),
         ("sft/dev.jsonl", "sft", "validation"),
         ("SftTest.jsonl", "Sft", "test"),
+        ("dev/train.jsonl", "dev", "validation"),
     ],
 )
 def test_a_files_name_gives_its_split(tmp_path, name, dataset, split):

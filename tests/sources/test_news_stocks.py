@@ -1,4 +1,5 @@
 import csv
+import logging
 import re
 import shutil
 from datetime import datetime
@@ -155,6 +156,19 @@ def test_a_long_table_of_prices_reads_as_a_file_for_each_ticker(tmp_path, monkey
     assert printed(tmp_path) == apart
     monkeypatch.setattr(base, "CHUNK_BYTES", 1000)
     assert printed(tmp_path) == apart
+
+
+def test_tickers_without_prices_are_counted_and_named(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tsllm"), "propagate", True)
+    closes = {"ACME": 5, "GONE": "", "LOST": "NaN"}
+    rows = [[day, ticker, close] for ticker, close in closes.items() for day in DAYS]
+    write_csv(tmp_path / "sp500_stocks.csv", [["Date", "Symbol", "Close"], *rows])
+    assert list(read(tmp_path)) == ["ACME"]
+    assert re.search(r"2 of 3 tickers .* have no price, and are left out: GONE, LOST", caplog.text)
+    source = NewsStocks(path=str(tmp_path))
+    [chunk] = source.chunks()
+    assert chunk.dropped["tickers without prices"] == 2
+    assert source.inferred(chunk) == {"tickers without prices": ["GONE", "LOST"]}
 
 
 @pytest.mark.parametrize(
