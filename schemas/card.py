@@ -60,7 +60,9 @@ def write_card(manifest: Manifest, repository: str = "<this folder or repository
 def _header(manifest: Manifest) -> list[str]:
     below = sum(manifest.counts.examples >= 10**power for power in range(3, 12))
     size = f"{_SIZES[below - 1]}<n<{_SIZES[below]}" if below else "n<1K"
-    lines = ["---", "license: other", "tags: [time-series, tsllm]", f"size_categories: [{size}]", "configs:"]
+    # The Hub wants a name in lower case beside `other`. The section "Sources" gives each part's licence.
+    lines = ["---", "license: other", "license_name: per-source"]
+    lines += ["tags: [time-series, tsllm]", f"size_categories: [{size}]", "configs:"]
     for part in manifest.parts:
         lines += [f"- config_name: {json.dumps(part.name)}", f"  description: {_content_id(part)}", "  data_files:"]
         for split in part.splits:

@@ -67,9 +67,9 @@ def export(
 def _lines(root: UPath, part: Part, split: Split, keep_gaps: bool, result: Exported) -> Iterator[bytes]:
     for shard in (shard for shard in part.shards if shard.split == split):
         file = root / shard.path
-        if problem := damage(file, shard, checksum=is_local(file)):
+        if problem := damage(file, shard, checksum=False):
             raise UserError(f"{file}: {problem}. Run `tsllm build` again.")
-        for example in read_shard(file):
+        for example in read_shard(file, sha256=shard.sha256):
             try:
                 line = to_line(example, keep_gaps)
             except Unfit as reason:

@@ -72,6 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
         ("put", r"/storage/(?P<oid>\w+)"),
         ("batch", rf"/(?:(?P<kind>dataset)s/)?{_REPO}\.git/info/lfs/objects/batch"),
         ("preupload", rf"/api/(?P<kind>\w+)s/{_REPO}/preupload/main"),
+        ("xet", rf"/api/(?P<kind>\w+)s/{_REPO}/xet-write-token/\w+"),  # only ever a fault
         ("commit", rf"/api/(?P<kind>\w+)s/{_REPO}/commit/main"),
         ("tree", rf"/api/(?P<kind>\w+)s/{_REPO}/tree/[^/]+/?(?P<folder>.*)"),
         ("paths", rf"/api/(?P<kind>\w+)s/{_REPO}/paths-info/[^/]+"),

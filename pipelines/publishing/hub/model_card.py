@@ -13,7 +13,8 @@ def write_model_card(history: History, repository: str, is_map4ts: bool = False)
     title, name, summary = _MAP4TS if is_map4ts else _TSLLM
     base = [f"base_model: {json.dumps(history.backbone)}"] if history.backbone else []
     lines = [
-        *("---", "library_name: tsllm", "license: other", "tags: [time-series, tsllm]", *base, "---", ""),
+        *("---", "library_name: tsllm", "license: other", "license_name: backbone-and-training-data"),
+        *("tags: [time-series, tsllm]", *base, "---", ""),
         f"# {title}",
         "",
         f"{summary}, trained with tsllm.",

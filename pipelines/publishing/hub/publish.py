@@ -7,10 +7,18 @@ from upath import UPath
 
 from tsllm.pipelines.inspection import verify
 from tsllm.pipelines.publishing.hub.model_card import write_model_card
-from tsllm.pipelines.publishing.hub.release import File, Release
+from tsllm.pipelines.publishing.hub.release import File, Release, require_small_folders
 from tsllm.pipelines.publishing.hub.repository import Published, Repository
 from tsllm.schemas.card import write_card
-from tsllm.schemas.checkpoint import CONFIG_NAME, HISTORY_NAME, MODEL_FILES, WEIGHTS_NAME, History
+from tsllm.schemas.checkpoint import (
+    CONFIG_NAME,
+    HISTORY_NAME,
+    MODEL_FILES,
+    TRAINED_STEPS_NAME,
+    WEIGHTS_NAME,
+    History,
+    require_checksums,
+)
 from tsllm.schemas.errors import UserError, file_errors, listing, suggest
 from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, Part
 from tsllm.schemas.redaction import redact, require_no_key
@@ -55,6 +63,7 @@ def _corpus(root: UPath, repo: str, public: bool, confirm: Collection[str], skip
         raise UserError(f"Restricted data may not be passed on: {named}.\nPublish the rest with {flags}.")
     if public:
         _require_word([part.name for part in parts if part.terms != "open"], confirm)
+    require_small_folders(shard.path for part in parts for shard in part.shards)
     if problems := verify(root):
         raise UserError(f"{root} is not whole, so nothing was sent: {listing(problems, 2)}. See `tsllm verify`.")
 
@@ -95,12 +104,16 @@ def _model(root: UPath, repo: str, public: bool, confirm: Collection[str], skip:
     _require_whole_weights(root / WEIGHTS_NAME)
 
     try:
-        config = redact(json.loads(read_text(root / CONFIG_NAME)))
-    except ValueError as error:
+        config = redact(dict(json.loads(read_text(root / CONFIG_NAME))))
+        checksums = dict(config.get("sha256", {}))  # version 1 has none
+    except (RecursionError, TypeError, ValueError) as error:
         raise UserError(f"{root / CONFIG_NAME} is damaged: {error}.") from error
+    require_checksums(root, checksums, "Nothing was sent.")
     training = history.model_dump_json(indent=1) + "\n"
     require_no_key(training, HISTORY_NAME)
     as_they_are = [root / name for name in MODEL_FILES if name not in (CONFIG_NAME, HISTORY_NAME)]
+    if (root / TRAINED_STEPS_NAME).is_file():
+        as_they_are.append(root / TRAINED_STEPS_NAME)
     return Release(
         "model",
         f"Publish a model trained on {sum(stage.tokens for stage in history.stages):,} tokens",

@@ -2,15 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from upath import UPath
 
+from tsllm.schemas.checkpoint import TRAINED_STEPS_NAME
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.redaction import require_no_key
 
 Kind = Literal["dataset", "model"]
+
+FOLDER_FILES = 10_000  # the Hub rejects a commit that leaves more in one folder
 
 _SHARD = re.compile(r"[^/]+/(train|validation|test)/\w+-[0-9a-f]{24}\.parquet")
 
@@ -45,9 +50,19 @@ class Release:
 
     def is_stale(self, path: str) -> bool:
         """For a file that the release lacks: whether an earlier build left it there."""
-        return self.kind == "dataset" and _SHARD.fullmatch(path) is not None
+        return _SHARD.fullmatch(path) is not None if self.kind == "dataset" else path == TRAINED_STEPS_NAME
 
     def is_in_the_way(self, path: str) -> bool:
         """For a file that the release lacks: whether the card's patterns would load it as part of the corpus."""
         folder = path.rpartition("/")[0] + "/"
         return path.endswith(".parquet") and any(file.path.startswith(folder) for file in self.files)
+
+
+def require_small_folders(paths: Iterable[str]) -> None:
+    """The Hub would refuse only the commit that passes its limit, hours into the upload."""
+    for folder, count in Counter(path.rpartition("/")[0] for path in paths).most_common(1):
+        if count > FOLDER_FILES:
+            raise UserError(
+                f"{folder} has {count:,} files, and the Hub takes at most {FOLDER_FILES:,} in a folder. Nothing was "
+                "sent.\nBuild it with a larger `shard_examples`, divide the part, or leave it out with `--skip`."
+            )

@@ -1,6 +1,7 @@
 """Calls to the Hub that outlast a rate limit or a dropped connection, and fail with a remedy."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -16,6 +17,10 @@ log = logging.getLogger("tsllm")
 ATTEMPTS = 6
 _BACKOFF = tenacity.wait_exponential(max=60)
 _LONGEST_WAIT = 3600
+_SIGN_IN = "Sign in with `hf auth login`, or set HF_TOKEN, with write access to it."
+_REMEDIES = {401: _SIGN_IN, 403: f"{_SIGN_IN} If you have, check the account's storage quota."}
+# hf_xet, which moves the bytes, raises ConnectionError for every status, and gives the status only in its text.
+_XET_STATUS = re.compile(r"HTTP status (?:client|server) error \((\d{3})")
 
 
 def retry(call: Callable[[], T], repo: str) -> T:
@@ -31,18 +36,15 @@ def retry(call: Callable[[], T], repo: str) -> T:
     except OfflineModeIsEnabled as error:
         raise UserError("HF_HUB_OFFLINE is set, so the Hub cannot be reached. Unset it.") from error
     except Exception as error:
-        response = _response(error)
+        status = _status(error)
         if _is_transient(error):
             reason = _reason(error)
             raise UserError(f"The Hub kept failing ({reason}). Publish again: what was sent is kept.") from error
-        if response is None:
+        if status is None:
             raise
         said = " ".join(str(getattr(error, "server_message", None) or "").split())[:200]
-        remedy = " Sign in with `hf auth login`, or set HF_TOKEN, with write access to it."
-        raise UserError(
-            f"The Hub refused {repo}: HTTP {response.status_code} {said}".rstrip(". ")
-            + f".{remedy if response.status_code in (401, 403) else ''}"
-        ) from error
+        refusal = f"The Hub refused {repo}: HTTP {status} {said}".rstrip(". ")
+        raise UserError(f"{refusal}. {_REMEDIES.get(status, '')}".rstrip()) from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -55,20 +57,29 @@ def _response(error: BaseException) -> Any:
     return next((found for cause in _causes(error) if (found := getattr(cause, "response", None)) is not None), None)
 
 
+def _status(error: BaseException) -> int | None:
+    if (response := _response(error)) is not None:
+        return int(response.status_code)
+    if type(error).__name__ == "XetAuthenticationError":  # by name, since hf_xet is optional
+        return 401
+    found = _XET_STATUS.search(str(error))
+    return int(found[1]) if found else None
+
+
 def _is_transient(error: BaseException) -> bool:
     if isinstance(error, UserError | OfflineModeIsEnabled):
         return False
-    if (response := _response(error)) is not None:
+    if (status := _status(error)) is not None:
         # 412: the repository moved on, perhaps by our own commit whose answer was lost.
-        return bool(response.status_code in (408, 412, 429) or response.status_code >= 500)
+        return status in (408, 412, 429) or status >= 500
     # By name, since versions of the client are built on different HTTP libraries.
     kinds = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
     return not kinds.isdisjoint({"TransportError", "ConnectionError", "TimeoutError"})
 
 
 def _reason(error: BaseException) -> str:
-    response = _response(error)
-    return f"{error!s:.100}" if response is None else f"HTTP {response.status_code}"
+    status = _status(error)
+    return f"{error!s:.100}" if status is None else f"HTTP {status}"
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

@@ -44,7 +44,8 @@ def gallery_items(corpus: UPath, part: Part, count: int) -> list[GalleryItem]:
     split = next(iter(part.splits))
     shards = [shard for shard in part.shards if shard.split == split]
     opened = spread(shards, count)
-    candidates = [example for shard in opened for example in islice(read_shard(corpus / shard.path), _CANDIDATES)]
+    readers = (read_shard(corpus / shard.path, sha256=shard.sha256) for shard in opened)
+    candidates = [example for reader in readers for example in islice(reader, _CANDIDATES)]
     tasks = {example.task for example in candidates}
     return [
         GalleryItem(

@@ -1,6 +1,7 @@
 """The real huggingface_hub client, against a Hub on loopback."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.publishing.hub import repository
+from tsllm.pipelines.publishing.hub import release, repository
 from tsllm.schemas.errors import UserError
 
 from hub_support import Repo
@@ -269,3 +270,24 @@ def test_the_card_says_which_parts_a_model_wrote(hub, corpus):
 def test_a_bad_name_is_refused(hub, corpus, name):
     with pytest.raises(UserError, match="OWNER/NAME"):
         pipelines.publish(corpus, name)
+
+
+def test_a_folder_over_the_hubs_limit_is_refused_before_any_request(hub, corpus, monkeypatch):
+    monkeypatch.setattr(release, "FOLDER_FILES", 1)
+    with pytest.raises(UserError, match=r"/train has \d+ files, and the Hub takes at most 1 in a folder"):
+        pipelines.publish(corpus, REPO)
+    assert not hub.routes
+
+
+def test_a_refusal_by_xet_is_not_retried(hub, corpus):
+    """In a process of its own, since hf_xet reads its settings once."""
+    pytest.importorskip("hf_xet")
+    hub.fault = lambda route: 403 if route == "xet" else None
+    done = run_tsllm("publish", corpus, REPO, env=os.environ | {"HF_HUB_DISABLE_XET": "0"})
+    assert "xet" in hub.routes and "Trying again" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith(f"Error: The Hub refused {REPO}: HTTP 403. Sign in")
+
+
+def test_the_card_names_its_licence(hub, corpus):
+    pipelines.publish(corpus, REPO)
+    assert "license: other\nlicense_name: per-source\n" in files_of(hub)["README.md"].decode()

@@ -1,11 +1,12 @@
 """From a published corpus to a trained model, and on to the Hub again."""
 
 import json
+from hashlib import sha256
 
 import pytest
 
 from tsllm import pipelines
-from tsllm.schemas.checkpoint import MODEL_FILES, History, TrainedCorpus, TrainedPart, TrainedStage
+from tsllm.schemas.checkpoint import MODEL_FILES, TRAINED_STEPS_NAME, History, TrainedCorpus, TrainedPart, TrainedStage
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
@@ -85,3 +86,19 @@ def test_weights_that_are_cut_short_are_not_sent(hub, run):
     with pytest.raises(UserError, match="cut short"):
         pipelines.publish(weights.parent, "lab/model")
     assert not hub.routes
+
+
+def test_the_hashes_of_the_training_steps_go_and_leave_with_the_model(hub, run):
+    folder = run()
+    (folder / TRAINED_STEPS_NAME).write_bytes(b"hashes")
+    (folder / "config.json").write_text(json.dumps({"sha256": {TRAINED_STEPS_NAME: sha256(b"hashes").hexdigest()}}))
+    pipelines.publish(folder, "lab/model")
+    files = hub.repos["model", "lab/model"].files
+    assert files[TRAINED_STEPS_NAME] == b"hashes"
+    assert json.loads(files["config.json"]) == json.loads((folder / "config.json").read_text())
+    (folder / TRAINED_STEPS_NAME).unlink()
+    with pytest.raises(UserError, match=r"is missing or damaged.*Nothing was sent"):
+        pipelines.publish(folder, "lab/model")
+    (folder / "config.json").write_text("{}")
+    pipelines.publish(folder, "lab/model")
+    assert TRAINED_STEPS_NAME not in hub.repos["model", "lab/model"].files
