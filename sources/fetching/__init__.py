@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,13 +13,14 @@ from rich.filesize import decimal
 
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
-from tsllm.sources import source_class
+from tsllm.sources import FileSource, Source, source_class
 from tsllm.sources.fetching.addresses import SUPPLIES
-from tsllm.sources.fetching.archives import inside, unpack, was_unpacked
-from tsllm.sources.fetching.supplies import Elsewhere, Remote, Supply, distinct
-from tsllm.sources.fetching.transfer import Downloader
+from tsllm.sources.fetching.archives import inside, unpack, was_unpacked, write_receipt
+from tsllm.sources.fetching.hub import download_from_hub
+from tsllm.sources.fetching.supplies import DownloadError, Elsewhere, Remote, Supply, distinct
+from tsllm.sources.fetching.transfer import Downloader, place
 
-__all__ = ["Subset", "fetch", "how_to_get", "subsets"]
+__all__ = ["Need", "Subset", "fetch", "how_to_get", "needs", "subsets"]
 
 log = logging.getLogger("tsllm")
 
@@ -31,6 +32,40 @@ class Subset(NamedTuple):
     files: int
     size: int | None  # in bytes
     by_default: bool
+
+
+class Need(NamedTuple):
+    """A folder that a recipe reads. `fetch(kind, folder, only)` fills it, unless there is an `obstacle`."""
+
+    kind: str
+    folder: str
+    only: tuple[str, ...]
+    obstacle: str | None
+
+
+def needs(sources: Iterable[tuple[str, Source]]) -> list[Need]:
+    """What to download for these sources, each given with its kind. Data that the user put in place is left alone."""
+    included: dict[tuple[str, str], list[Sequence[str]]] = {}
+    for kind, source in sources:
+        if isinstance(source, FileSource):
+            included.setdefault((kind, source.path), []).append(getattr(source, "include", ()))
+        if kind == "ecg_qa" and (signals := getattr(source, "signals", None)):
+            included.setdefault(("ptbxl", str(locate(signals))), []).append(())
+    found = []
+    for (kind, path), includes in included.items():
+        location, supply = locate(path), _supply_of(kind)
+        with file_errors(f"open {location}"):
+            is_filled = location.is_file() or (location.is_dir() and any(location.iterdir()))
+            if is_filled and not (is_local(location) and (location / _STATE).is_dir()):
+                continue
+        obstacle = None
+        if isinstance(supply, Elsewhere):
+            obstacle = supply.note
+        elif not is_local(location) or location.suffix[1:].isalpha():
+            obstacle = f"Only a local folder can be filled. Run `tsllm fetch {kind}`, and copy the data there."
+        datasets = sorted({name for own in includes for name in own}) if all(includes) else []
+        found.append(Need(kind, path, tuple(supply.holding(datasets)), obstacle))
+    return found
 
 
 def how_to_get(kind: str) -> str:
@@ -72,7 +107,8 @@ def fetch(
             with FileLock(folder / _STATE / "lock", timeout=0):
                 missing = [remote for remote in remotes if not _is_there(remote, folder)]
                 _require_room(missing, folder)
-                _download(missing, folder, progress)
+                download_from_hub(missing, folder, folder / _STATE, progress)
+                _download([remote for remote in missing if not remote.hub], supply, mirror, folder, progress)
         except Timeout:
             raise UserError(f"another fetch is writing to {folder}. Wait for it to end.") from None
     log.info("Downloads: %d fetched, %d already there.", len(missing), len(remotes) - len(missing))
@@ -112,14 +148,30 @@ def _require_room(remotes: Sequence[Remote], folder: Path) -> None:
         )
 
 
-def _download(remotes: Sequence[Remote], folder: Path, progress: bool) -> None:
-    with closing(Downloader(folder / _STATE, progress)) as downloader:
-        for number, remote in enumerate(remotes, 1):
-            file = downloader.get(remote, f"{number}/{len(remotes)} {remote.name}")
-            if remote.archive:
-                unpack(file, remote, folder, folder / _STATE)
-                file.unlink()
-            else:
-                target = inside(folder, remote.name)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target)
+def _download(remotes: Sequence[Remote], supply: Supply, mirror: str | None, folder: Path, progress: bool) -> None:
+    state = folder / _STATE
+
+    def keep(file: Path, remote: Remote) -> None:
+        if remote.archive:
+            write_receipt(remote, unpack(file, remote, folder), state)
+            file.unlink()
+        else:
+            place(file, inside(folder, remote.name))
+
+    with closing(Downloader(state, progress)) as downloader:
+        try:
+            downloader.get_all(remotes, keep)
+        except DownloadError as error:
+            left = [remote for remote in remotes if not _is_there(remote, folder)]
+            backup = supply.fallback([remote.name for remote in left], mirror)
+            # A dataset that a working host does not know is more likely misspelt than worth a whole archive.
+            if backup is None or (error.status == 404 and any(remote.into for remote in left)):
+                raise
+            log.warning("%s\nTrying %s instead.", error, backup.url)
+            file = downloader.get(backup, backup.name)
+            names = unpack(file, backup, folder)
+            file.unlink()
+            for remote in left:
+                if not (own := [name for name in names if not remote.into or name.startswith(f"{remote.into}/")]):
+                    raise UserError(f"{backup.url} holds no dataset {remote.name}. Check the name.") from error
+                write_receipt(remote, own, state)

@@ -1,14 +1,7 @@
 """Where each dataset is published. Files on GitHub are taken at a fixed commit."""
 
-from tsllm.sources.fetching.supplies import (
-    Elsewhere,
-    HubDataset,
-    HubOrganisation,
-    Listed,
-    NamedArchives,
-    Remote,
-    Supply,
-)
+from tsllm.sources.fetching.hub import HubDataset, HubOrganisation
+from tsllm.sources.fetching.supplies import Elsewhere, Listed, NamedArchives, Remote, Supply
 
 # Zenodo's record for each dataset. Where there is a choice, the one with missing values holds only what was measured.
 _MONASH_COMPLETE = {
@@ -67,15 +60,14 @@ _SMD_MACHINES = [f"machine-{group}-{n + 1}" for group, count in ((1, 8), (2, 9),
 
 _ARROW = r"(.+/(?:data-[^/]+\.arrow|state\.json|dataset_info\.json))"
 _TSC = "https://www.timeseriesclassification.com/aeon-toolkit"
+_UCR_ON_ZENODO = "https://zenodo.org/records/11198697/files/UCR%20Archive%202018.zip"
+_UEA_ON_ZENODO = "https://zenodo.org/records/11206331/files/TSML%20MV%20Archive%202018.zip"
 _TS_FILES = r"[^/]+_(?:TRAIN|TEST)\.ts"
 _KAGGLE = "https://www.kaggle.com/api/v1/datasets/download"
 _BENZINGA = f"{_KAGGLE}/miguelaenlle/massive-stock-news-analysis-db-for-nlpbacktests"
-_PTBXL = (
-    "https://physionet.org/static/published-projects/ptb-xl/"
-    "ptb-xl-a-large-publicly-available-electrocardiography-dataset-1.0.3.zip"
-)
+_PTBXL = "https://physionet.org/content/ptb-xl/get-zip/1.0.3/"
 _ECG_QA = "https://github.com/Jwoo5/ecg-qa/archive/3eabbce1c633695a82afe47966aabce4d7caa06b.zip"
-_TEST_DATA = "This is test data: name it under `holdout`."
+_TEST_DATA = "It is test data, for a recipe's `holdout`."
 _JOINED = (
     "These arrays join all channels end to end. "
     "For a file each, see https://www.kaggle.com/datasets/patrickfleith/nasa-anomaly-detection-dataset-smap-msl."
@@ -149,8 +141,8 @@ SUPPLIES: dict[str, Supply] = {
     "gift_eval": HubDataset("Salesforce/GiftEval", _ARROW, note=_TEST_DATA),
     "lotsa": HubDataset("Salesforce/lotsa_data", _ARROW),
     "utsd": HubDataset("thuml/UTSD", _ARROW, default=("UTSD-12G",)),
-    "ucr": NamedArchives(f"{_TSC}/Archives/Univariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES),
-    "uea": NamedArchives(f"{_TSC}/Archives/Multivariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES),
+    "ucr": NamedArchives(f"{_TSC}/Archives/Univariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES, _UCR_ON_ZENODO),
+    "uea": NamedArchives(f"{_TSC}/Archives/Multivariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES, _UEA_ON_ZENODO),
     "monster": HubOrganisation("monster-monash", r"([^/]+_[XYy]\.npy|test_indices_fold_\d\.txt|README\.md)"),
     "weather5k": Elsewhere(
         note="Download the zip file that https://github.com/taohan10200/WEATHER-5K links to in a browser, "

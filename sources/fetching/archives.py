@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from rich.filesize import decimal
 
 from tsllm.schemas.errors import UserError, excerpt
-from tsllm.sources.fetching.supplies import Remote
+from tsllm.sources.fetching.supplies import DownloadError, Remote
 
 _NAMES = TypeAdapter(list[str])
 
@@ -40,9 +40,9 @@ def was_unpacked(remote: Remote, folder: Path, state: Path) -> bool:
     return bool(names) and all((folder / name).exists() for name in names)
 
 
-def unpack(file: Path, remote: Remote, folder: Path, state: Path) -> None:
-    """Every name is checked before anything is written, and each file appears whole or not at all."""
-    scratch = state / "unpacking"
+def unpack(file: Path, remote: Remote, folder: Path) -> list[str]:
+    """Returns the files' names. All are checked before anything is written, and each appears whole or not at all."""
+    scratch = file.with_suffix(".unpacking")
     try:
         with zipfile.ZipFile(file) as archive:
             members = _wanted(archive, remote, folder)
@@ -57,22 +57,26 @@ def unpack(file: Path, remote: Remote, folder: Path, state: Path) -> None:
                 scratch.replace(target)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         file.unlink()
-        raise UserError(f"{remote.url} arrived damaged, or is no zip file ({error}). Run fetch again.") from error
+        raise DownloadError(f"{remote.url} arrived damaged, or is no zip file ({error}). Run fetch again.") from error
     except RuntimeError as error:  # a password, or a compression that Python lacks
         raise UserError(f"Cannot unpack {remote.url}. Unpack the download, {file}, into {folder} by hand.") from error
-    scratch.write_text(json.dumps([target.relative_to(folder).as_posix() for target in members]))
-    scratch.replace(_receipt(remote, state))
+    return [target.relative_to(folder).as_posix() for target in members]
+
+
+def write_receipt(remote: Remote, names: list[str], state: Path) -> None:
+    _receipt(remote, state).write_text(json.dumps(names))
 
 
 def _wanted(archive: zipfile.ZipFile, remote: Remote, folder: Path) -> dict[Path, zipfile.ZipInfo]:
-    members = {}
+    members: dict[Path, zipfile.ZipInfo] = {}
     for member in archive.infolist():
         if _climbs(member.filename) or stat.S_ISLNK(member.external_attr >> 16):
             name = excerpt(member.filename)
             raise UserError(f"{remote.url} holds {name}, a link or a path out of the folder. Nothing was unpacked.")
         match = re.fullmatch(remote.archive or "", member.filename)
         if match and not member.is_dir() and "__MACOSX/" not in member.filename:
-            members[inside(folder, str(PurePosixPath(remote.into, match[match.lastindex or 0])))] = member
+            into = remote.into.format_map(match.groupdict())
+            members[inside(folder, str(PurePosixPath(into, match[match.lastindex or 0])))] = member
     if not members:
         raise UserError(f"{remote.url} no longer holds the expected files. See the page that `tsllm sources` shows.")
     return members

@@ -2,26 +2,39 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-
-from huggingface_hub import HfApi, hf_hub_url
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from typing import NamedTuple
 
 from tsllm.schemas.errors import UserError, suggest
 
 
+class DownloadError(UserError):
+    """A host did not deliver a file, which another host might."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class HubFile(NamedTuple):
+    repository: str
+    revision: str
+    path: str
+
+
 @dataclass(frozen=True)
 class Remote:
+    """A file to download."""
+
     url: str
     name: str  # where it lands or, for an archive, the subset that it is
     size: int | None = None
     sha256: str | None = None
     archive: str | None = None  # a pattern for a zip file's members, whose first group is where each lands
-    into: str = ""  # the folder for those members
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    into: str = ""  # the folder for those members, in which {NAME} is a group of the pattern
+    hub: HubFile | None = None  # if so, the Hub's client downloads it
 
 
 Subsets = dict[str, list[Remote]]
@@ -34,6 +47,14 @@ class Supply(ABC):
 
     @abstractmethod
     def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets: ...
+
+    def holding(self, datasets: Sequence[str]) -> Sequence[str]:
+        """The subsets for the datasets that a source's `include` names. An empty answer stands for the default."""
+        return ()
+
+    def fallback(self, names: Sequence[str], mirror: str | None) -> Remote | None:
+        """An archive on another host that holds these subsets."""
+        return None
 
     def chosen(self, names: Iterable[str], only: Sequence[str]) -> list[str]:
         """The names that a pattern matches, or that lie in a folder that it matches."""
@@ -62,54 +83,41 @@ class Listed(Supply):
 
     def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets:
         return {
-            name: [replace(remote, url=_mirrored(remote.url, mirror)) for remote in self.files[name]]
+            name: [replace(remote, url=mirrored(remote.url, mirror)) for remote in self.files[name]]
             for name in self.chosen(self.files, only)
         }
+
+    def holding(self, datasets: Sequence[str]) -> Sequence[str]:
+        is_known = all(any(fnmatchcase(name, pattern) for name in self.files) for pattern in datasets)
+        return datasets if is_known else ()
 
 
 @dataclass(frozen=True)
 class NamedArchives(Supply):
-    """One zip file of all datasets, and one for each."""
+    """One zip file of all datasets, and one for each. A second host has only the first kind."""
 
     whole: str
     each: str  # with {} for the name
     members: str
+    backup: str
 
     def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets:
         if not only or list(only) == ["*"]:
-            return {"all": [Remote(_mirrored(self.whole, mirror), "all", archive=rf"(?:.*/)?([^/]+/{self.members})")]}
+            return {"all": [Remote(mirrored(self.whole, mirror), "all", archive=rf"(?:.*/)?([^/]+/{self.members})")]}
         if odd := [name for name in only if not re.fullmatch(r"\w+", name)]:
             raise UserError(f"--only {odd[0]}: give a dataset's full name, such as ECG200 or BasicMotions.")
         members = rf"(?:.*/)?({self.members})"
-        urls = {name: _mirrored(self.each.format(name), mirror) for name in only}
+        urls = {name: mirrored(self.each.format(name), mirror) for name in only}
         return {name: [Remote(url, name, archive=members, into=name)] for name, url in urls.items()}
 
+    def holding(self, datasets: Sequence[str]) -> Sequence[str]:
+        return datasets if all(re.fullmatch(r"\w+", name) for name in datasets) else ()
 
-@dataclass(frozen=True)
-class HubDataset(Supply):
-    repository: str
-    wanted: str  # a pattern for the files, whose first group is where each lands
-
-    def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets:
-        remotes = {remote.name: remote for remote in _hub_files(self.repository, self.wanted, mirror)}
-        found: Subsets = {}
-        for name in self.chosen(remotes, only):
-            found.setdefault(name.partition("/")[0], []).append(remotes[name])
-        return found
-
-
-@dataclass(frozen=True)
-class HubOrganisation(Supply):
-    """A repository for each dataset."""
-
-    owner: str
-    wanted: str
-
-    def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets:
-        with _hub(self.owner, mirror) as api:
-            names = sorted(found.id.partition("/")[2] for found in api.list_datasets(author=self.owner))
-        found = {name: _hub_files(f"{self.owner}/{name}", self.wanted, mirror) for name in self.chosen(names, only)}
-        return {name: [replace(one, name=f"{name}/{one.name}") for one in own] for name, own in found.items()}
+    def fallback(self, names: Sequence[str], mirror: str | None) -> Remote:
+        # No dataset's name has an underscore, which leaves out variants such as `X_eq`, cut to one length.
+        datasets = "[^/_]+" if "all" in names else "|".join(names)
+        members = rf"(?:.*/)?((?P<dataset>{datasets})_(?:TRAIN|TEST)\.ts)"
+        return Remote(mirrored(self.backup, mirror), ", ".join(names), archive=members, into="{dataset}")
 
 
 def distinct(subsets: Iterable[list[Remote]]) -> list[Remote]:
@@ -122,35 +130,5 @@ def distinct(subsets: Iterable[list[Remote]]) -> list[Remote]:
     return list(by_url.values())
 
 
-def _mirrored(url: str, mirror: str | None) -> str:
+def mirrored(url: str, mirror: str | None) -> str:
     return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url
-
-
-@contextmanager
-def _hub(name: str, mirror: str | None) -> Iterator[HfApi]:
-    """The user's token, which lifts the Hub's rate limits, never goes to a mirror."""
-    try:
-        yield HfApi(_mirrored("https://huggingface.co", mirror), token=False) if mirror else HfApi()
-    except Exception as error:  # the client's errors for HTTP and for the network have no common base
-        reason = getattr(getattr(error, "response", None), "status_code", None) or type(error).__name__
-        raise UserError(f"Cannot list {name} on the Hugging Face Hub ({reason}). Check the connection.") from error
-
-
-def _hub_files(repository: str, wanted: str, mirror: str | None) -> list[Remote]:
-    """The Hub's client lists them. It would not resume a file in a later run, so it does not download them."""
-    with _hub(repository, mirror) as api:
-        info, headers = api.dataset_info(repository, files_metadata=True), build_hf_headers(token=api.token)
-    remotes = [
-        Remote(
-            hf_hub_url(repository, file.rfilename, repo_type="dataset", revision=info.sha, endpoint=api.endpoint),
-            match[1],
-            file.size,
-            file.lfs.sha256 if file.lfs else None,
-            headers=headers,
-        )
-        for file in info.siblings or []
-        if (match := re.fullmatch(wanted, file.rfilename))
-    ]
-    if not remotes:
-        raise UserError(f"{repository} on the Hugging Face Hub no longer holds the expected files. See its page.")
-    return remotes

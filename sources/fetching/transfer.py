@@ -1,8 +1,12 @@
-"""One download over HTTP, which goes on where an earlier try or run stopped."""
+"""Downloads over HTTP, several at once. Each goes on where an earlier try or run stopped."""
 
 import hashlib
 import os
 import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from importlib import metadata
 from pathlib import Path
 
 import requests
@@ -12,20 +16,25 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColum
 from urllib3.exceptions import HTTPError
 from urllib3.util import Retry
 
-from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate, sha256_of
-from tsllm.sources.fetching.supplies import Remote
+from tsllm.sources.fetching.supplies import DownloadError, Remote
 
 RETRY = Retry(5, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504), raise_on_status=False)
+PARALLEL_FILES = 4  # research hosts limit each client
 _TIMEOUT_SECONDS = 60
 _BLOCK_BYTES = 1 << 20
 _FRUITLESS_TRIES = 3
 
 
 class Downloader:
+    """Keeps partial files in `folder`, and shows a progress bar for each download that is under way."""
+
     def __init__(self, folder: Path, progress: bool) -> None:
         self._folder = folder
+        self._interrupted = threading.Event()
         self._session = requests.Session()
+        # Zenodo answers 403 to the default of `requests`, and asks clients to name themselves.
+        self._session.headers["User-Agent"] = f"tsllm/{metadata.version('tsllm')}"
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn()
@@ -39,10 +48,31 @@ class Downloader:
             if not version.with_suffix(".part").exists():
                 version.unlink()
 
+    def get_all(self, remotes: Sequence[Remote], use: Callable[[Path, Remote], None]) -> None:
+        """Calls `use` with each whole file. After a failure no download starts, but those under way finish."""
+
+        def work(number: int, remote: Remote) -> None:
+            use(self.get(remote, f"{number}/{len(remotes)} {remote.name}"), remote)
+
+        threads = ThreadPoolExecutor(PARALLEL_FILES)
+        try:
+            try:
+                for done in as_completed([threads.submit(work, *job) for job in enumerate(remotes, 1)]):
+                    done.result()
+            except Exception:
+                threads.shutdown(cancel_futures=True)
+                raise
+        except KeyboardInterrupt:
+            self._interrupted.set()
+            raise
+        finally:
+            threads.shutdown(cancel_futures=True)
+
     def get(self, remote: Remote, title: str) -> Path:
         """The whole file, in the folder of partial downloads."""
         # The Hub's addresses change with every commit, but a file with the same digest is the same file.
-        part = self._folder / f"{hashlib.sha256((remote.sha256 or remote.url).encode()).hexdigest()[:24]}.part"
+        identity = f"{remote.sha256} {remote.name}" if remote.sha256 else remote.url
+        part = self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.part"
         part.touch()
         bar = self._bars.add_task(title, total=remote.size)
         furthest, fruitless = part.stat().st_size, 0
@@ -50,12 +80,9 @@ class Downloader:
             size = part.stat().st_size
             furthest, fruitless = max(size, furthest), 0 if size > furthest else fruitless + 1
             if fruitless == _FRUITLESS_TRIES:
-                raise UserError(f"The download of {remote.url} keeps breaking off. Run fetch again to resume it.")
+                raise DownloadError(f"The download of {remote.url} keeps breaking off. Run fetch again to resume it.")
         self._bars.remove_task(bar)
-        wrong_size = remote.size not in (None, part.stat().st_size)
-        if wrong_size or (remote.sha256 and sha256_of(locate(part)) != remote.sha256):
-            part.unlink()
-            raise UserError(f"{remote.url} arrived damaged: it is not the published file. Run fetch again.")
+        require_intact(part, remote)
         return part
 
     def _continue(self, remote: Remote, part: Path, bar: TaskID) -> bool:
@@ -64,7 +91,7 @@ class Downloader:
         # The bytes so far count only if the server can tell that its file is still the same, or a digest will.
         known = version.read_text("ascii", "ignore").strip("\0") if version.exists() else ""
         have = part.stat().st_size if known or remote.sha256 else 0
-        headers = {**remote.headers, "Accept-Encoding": "identity"}
+        headers = {"Accept-Encoding": "identity"}
         if have:
             headers |= {"Range": f"bytes={have}-"} | ({} if remote.sha256 else {"If-Range": known})
         with self._request(remote.url, headers) as response:
@@ -86,6 +113,8 @@ class Downloader:
                     while block := response.raw.read1(_BLOCK_BYTES, decode_content=True):
                         file.write(block)
                         self._bars.advance(bar, len(block))
+                        if self._interrupted.is_set():
+                            raise InterruptedError
                 except HTTPError:
                     return False
                 file.flush()
@@ -97,7 +126,7 @@ class Downloader:
             response = self._session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS)
         except requests.RequestException as error:
             remedy = "Check the connection, and run fetch again to resume."
-            raise UserError(f"Cannot reach {url} ({type(error).__name__}). {remedy}") from error
+            raise DownloadError(f"Cannot reach {url} ({type(error).__name__}). {remedy}") from error
         if response.status_code == 416 or (
             response.ok and "text/html" not in response.headers.get("Content-Type", "")
         ):
@@ -107,7 +136,20 @@ class Downloader:
         remedy = "Check the name, or download it by hand from the page that `tsllm sources` shows."
         if response.status_code in (RETRY.status_forcelist or ()):
             remedy = "Run fetch again later to resume."
-        raise UserError(f"{url} answers with {answer}. {remedy}")
+        raise DownloadError(f"{url} answers with {answer}. {remedy}", response.status_code)
+
+
+def require_intact(file: Path, remote: Remote) -> None:
+    """Removes and refuses a file that lacks the size or the digest that its publisher lists."""
+    wrong_size = remote.size not in (None, file.stat().st_size)
+    if wrong_size or (remote.sha256 and sha256_of(locate(file)) != remote.sha256):
+        file.unlink()
+        raise DownloadError(f"{remote.url} arrived damaged: it is not the published file. Run fetch again.")
+
+
+def place(file: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    file.replace(target)
 
 
 def _length_of(response: requests.Response) -> int | None:

@@ -134,7 +134,11 @@ class _Handler(BaseHTTPRequestHandler):
         return 200, {}
 
     def info(self, repo):
-        siblings = [{"rfilename": path} for path in repo.files]
+        entries = [_entry(path, data) for path, data in repo.files.items()]
+        siblings = [{"rfilename": entry["path"], "size": entry["size"]} for entry in entries]
+        for sibling, entry in zip(siblings, entries, strict=True):
+            if "lfs" in entry:
+                sibling["lfs"] = entry["lfs"] | {"sha256": entry["lfs"]["oid"]}
         return 200, {"id": self.name, "sha": repo.head, "private": repo.private, "siblings": siblings}
 
     def tree(self, repo, folder):

@@ -22,6 +22,7 @@ from tsllm.sources.fetching.addresses import SUPPLIES
 from tsllm.sources.fetching.archives import inside
 
 import texts_support
+from hub_support import Hub, Repo
 from support import run_tsllm
 
 COMMIT = "c" * 40
@@ -33,6 +34,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         host, path = self.server.host, unquote(urlsplit(self.path).path)[1:]
         host.asked.append((path, dict(self.headers)))
+        host.on_request(path)
         data, status, headers = host.files.get(path), 200, {"Content-Type": host.content_type}
         if host.statuses or data is None:
             return self.send_error(host.statuses.pop(0) if host.statuses else 404)
@@ -58,6 +60,7 @@ class Host:
     def __init__(self, url):
         self.url, self.files, self.asked, self.sent = url, {}, [], 0
         self.breaks, self.statuses, self.resumes, self.content_type = [], [], True, "application/octet-stream"
+        self.on_request = lambda path: None
 
     def address(self, kind, subset, index=0):
         return SUPPLIES[kind].subsets([subset], None)[subset][index].url.partition("://")[2]
@@ -344,3 +347,89 @@ def test_the_catalogue_shows_licences_and_the_way_to_the_data():
     assert "    data: Run `tsllm fetch monash`." in run_tsllm("sources").stdout
     entry = json.loads(run_tsllm("sources", "news_stocks", "--json").stdout)["news_stocks"]
     assert "cutoffs" in entry["options"] and "Benzinga" in entry["licence"]
+
+
+@slow
+def test_files_come_several_at_once_under_our_own_name(host, tmp_path):
+    host.files = {host.address("psm", "data", number): b"x" for number in range(3)}
+    together = threading.Barrier(3, timeout=20)
+    host.on_request = lambda _: together.wait()
+    assert len(files_in(host.fetch("psm", tmp_path))) == 3
+    assert all(re.fullmatch(r"tsllm/\d.*", headers["User-Agent"]) for _, headers in host.asked)
+
+
+@slow
+@pytest.mark.parametrize("receipt", ["", "{", "3", "[]", "[" * 5000])
+def test_a_damaged_receipt_costs_only_the_download(host, tmp_path, receipt):
+    host.files[host.address("monash", "us_births")] = zipped({"us_births_dataset.tsf": TSF})
+    host.fetch("monash", tmp_path, "us_births")
+    next(tmp_path.glob(".fetch/*.json")).write_text(receipt)
+    assert list(files_in(host.fetch("monash", tmp_path, "us_births"))) == ["us_births_dataset.tsf"]
+
+
+@slow
+@pytest.mark.parametrize(("only", "datasets"), [((), ["A", "B", "C"]), (("A", "B"), ["A", "B"])])
+def test_zenodo_stands_in_when_the_archives_own_site_is_down(host, tmp_path, only, datasets):
+    members = [f"UCR/{name[0]}/{name}_{split}.ts" for name in ("A", "A_eq", "B", "C") for split in ("TEST", "TRAIN")]
+    host.files[unquote(SUPPLIES["ucr"].backup).partition("://")[2]] = zipped(dict.fromkeys(members, "x"))
+    host.files |= {host.address("ucr", name): b"a page about maintenance" for name in only}
+    wanted = [f"{name}/{name}_{split}.ts" for name in datasets for split in ("TEST", "TRAIN")]
+    assert list(files_in(host.fetch("ucr", tmp_path, *only))) == wanted
+    assert sum(path.startswith("zenodo.org") for path, _ in host.asked) == 1
+    host.asked.clear()
+    host.fetch("ucr", tmp_path, *only)
+    assert not host.asked
+
+
+@slow
+def test_the_hubs_client_downloads_only_what_is_missing(tmp_path):
+    hub, out = Hub(), tmp_path / "out"
+    files = {f"data/all/[{n}].parquet": bytes([n]) * 99 for n in range(3)} | {"data/other/0.parquet": b"x"}
+    hub.repos["dataset", "HuggingFaceTB/smoltalk"] = Repo(False, [files])
+    settings = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "HF_TOKEN": "hf_dummy", "HF_HUB_OFFLINE": "0"}
+    settings |= {"HF_HUB_DISABLE_TELEMETRY": "1", "NO_PROXY": "127.0.0.1"}
+    try:
+        hub.fail("resolve", 403)
+        done = run_tsllm("fetch", "smoltalk", "--out", out, env=os.environ | settings)
+        assert done.stderr.splitlines()[-1].startswith("Error: Cannot download HuggingFaceTB/smoltalk from the")
+        assert len(files_in(out)) < 3
+        (out / "all").mkdir(exist_ok=True)
+        (out / "all/[0].parquet").write_bytes(b"edited")
+        assert run_tsllm("fetch", "smoltalk", "--out", out, env=os.environ | settings).returncode == 0
+    finally:
+        hub.shutdown()
+        hub.server_close()
+    assert files_in(out) == {
+        "all/[0].parquet": b"edited",
+        "all/[1].parquet": b"\1" * 99,
+        "all/[2].parquet": b"\2" * 99,
+    }
+    assert "tree" in hub.routes and not list(out.glob(".fetch/**/*.parquet"))
+
+
+def test_a_recipe_needs_each_folder_once_and_only_the_datasets_that_it_reads(tmp_path):
+    def monash(folder, **options):
+        return {"kind": "monash", "path": str(tmp_path / folder), **options}
+
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/a.tsf").write_text(TSF)
+    given = [monash("a", include="m4_*"), monash("a", include="hospital"), monash("b"), monash("b", include="weather")]
+    given += [monash("own"), monash("gone.tsf"), {"kind": "synthetic"}]
+    given += [{"kind": "ecg_qa", "path": str(tmp_path / "qa"), "signals": str(tmp_path / "ecg")}]
+    found = fetching.needs((one["kind"], sources.source_class(one.pop("kind"))(**one)) for one in given)
+    assert [(need.kind, os.path.basename(need.folder), need.only, bool(need.obstacle)) for need in found] == [
+        ("monash", "a", ("hospital", "m4_*"), False),
+        ("monash", "b", (), False),
+        ("monash", "gone.tsf", (), True),
+        ("ecg_qa", "qa", (), False),
+        ("ptbxl", "ecg", (), False),
+    ]
+
+
+@slow
+def test_the_command_fetches_what_a_recipe_reads_and_goes_on_after_a_failure(host, climate, tmp_path):
+    flags = ["--only", "ttc-*,swat,psm", "--set", "holdout=[]", "--data", tmp_path, "--mirror", host.url]
+    result = run_tsllm("fetch", "paper", *flags)
+    assert (result.returncode, result.stdout.split()) == (1, [str(tmp_path / "ttc")])
+    assert list(files_in(tmp_path / "ttc").values()) == [climate.data]
+    assert "(swat) is left to you. Request" in result.stderr and "the download of psm failed" in result.stderr
