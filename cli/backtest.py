@@ -94,8 +94,8 @@ def print_scores(result: "Backtest") -> None:
     print_table(list(columns), list(zip(*columns.values(), strict=True)))
     forecasts = result.scores[0].forecasts
     print(f"\n{len(forecasts):,} windows in {result.series:,} series, with a horizon of {len(forecasts[0].values)}.")
-    if result.skipped:
-        print(f"Not scored: {result.skipped:,} windows without a history or without a true value.")
+    for note in result.notes:
+        print(note)
 
 
 def _figure(value: float, form: str) -> str:

@@ -59,8 +59,9 @@ def _print(result: "Result") -> None:
         return f"{metrics[name]:.4f}" if name in metrics else ""
 
     benchmark = benchmark_class(result.benchmark)
-    # A corpus's metrics each apply to some of its parts, so a row for all would count the wrong cases.
-    groups = ({} if benchmark.is_mixed else {"all": result.metrics | {"samples": result.samples}}) | result.by
+    # A corpus's metrics each apply to some of its parts, so a row for all would mislead.
+    groups = ({} if benchmark.is_mixed else {"all": result.metrics}) | result.by
+    counts = {"all": result.counts, **result.counts_by}
     intervals = {"all": result.intervals, **result.intervals_by}
     for name in (*benchmark.headline, *["unparsable"] * bool(result.metrics["unparsable"])):
         others = {n: {"all": s.metrics, **s.by} for n, s in result.baselines.items() if name in s.metrics}
@@ -69,7 +70,7 @@ def _print(result: "Result") -> None:
         rows: list[list[str | int]] = [
             [
                 group,
-                int(metrics["samples"]),
+                counts[group][name],
                 figure(metrics, name),
                 "{:.4f} to {:.4f}".format(*bounds) if (bounds := intervals.get(group, {}).get(name)) else "",
                 *(figure(own.get(group, {}), name) for own in others.values()),
@@ -80,6 +81,9 @@ def _print(result: "Result") -> None:
         if rows:
             print_table([name, "samples", result.model, "95% interval", *others], rows)
             print()
+    for name in () if benchmark.is_mixed else benchmark.headline:
+        if left_out := result.samples - result.counts.get(name, 0):
+            print(f"Left out of {name}: {left_out:,} of {result.samples:,} cases, which give it nothing to divide by.")
     for reason, count in result.dropped.items():
         print(f"Not scored: {count:,} {reason}")
     if result.training_tokens is not None:

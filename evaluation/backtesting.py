@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.forecast_errors import RATIOS, error_sums, seasonal_error
-from tsllm.evaluation.scores import DRAWS, can_resample, interval_of, resampled
+from tsllm.evaluation.metrics import Metric, Row, measure
+from tsllm.evaluation.unseen import require_unseen
 from tsllm.model.forecasters import Forecaster, load_forecaster
 from tsllm.model.forecasters.modes import Settings
 from tsllm.model.forecasting import Case, Problems, has_covariates
@@ -22,7 +23,14 @@ from tsllm.schemas.storage import PathLike
 
 Model = PathLike | Forecaster
 
-_METRICS = {name: RATIOS[name] for name in ("mae", "mse", "mase", "crps")} | {"coverage": ("inside", "bounded")}
+_METRICS = {
+    "mae": Metric(*RATIOS["mae"]),
+    "rmse": Metric(*RATIOS["mse"], report=np.sqrt),
+    "mase": Metric(*RATIOS["mase"]),
+    "crps": Metric(*RATIOS["crps"]),
+    "coverage": Metric("inside", "bounded", "score"),
+}
+_CHANGE = Metric("absolute", "plain", report=lambda ratio: ratio - 1)
 
 
 class _Rolling(Settings):
@@ -40,6 +48,7 @@ class Score:
     metrics: dict[str, float]  # mae, rmse, mase, crps and coverage, where they apply
     change: float | None = None  # of the MAE, as a share of the same model's without covariates
     change_interval: tuple[float, float] | None = None  # 95%
+    counts: dict[str, int] = field(default_factory=dict)  # the windows behind each metric
 
     @property
     def label(self) -> str:
@@ -56,12 +65,33 @@ class Backtest:
     scores: list[Score]
     series: int
     skipped: int  # windows without a history or without a true value
+    without_mase: list[Forecast]  # windows whose history never changes across a season, so that MASE has no divisor
+
+    @property
+    def notes(self) -> list[str]:
+        """What the scores leave out."""
+        notes = []
+        if self.skipped:
+            notes.append(f"Not scored: {self.skipped:,} windows without a history or without a true value.")
+        if series := len(set(map(_series_of, self.without_mase))):
+            notes.append(
+                f"{series:,} of {self.series:,} series {'is' if series == 1 else 'are'} left out of mase, in "
+                f"{len(self.without_mase):,} of {len(self.scores[0].forecasts):,} windows: the history is constant, "
+                "or repeats its season exactly."
+            )
+        return notes
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("model", "mode", "metrics", "change", "change_interval", "chosen")
+        keys = ("model", "mode", "metrics", "counts", "change", "change_interval", "chosen")
         scores = [{key: getattr(score, key) for key in keys} for score in self.scores]
         windows = len(self.scores[0].forecasts)
-        return {"series": self.series, "windows": windows, "skipped": self.skipped, "scores": scores}
+        return {
+            "series": self.series,
+            "windows": windows,
+            "skipped": self.skipped,
+            "notes": self.notes,
+            "scores": scores,
+        }
 
     def write_csv(self, file: IO[str]) -> None:
         """Every forecast, beside what happened."""
@@ -106,32 +136,14 @@ def backtest(
     if not (forecasters := list(map(load_forecaster, names))):  # all first, so that a misspelt name costs no time
         raise UserError("name at least one model.")
     for forecaster in forecasters:
-        _require_unseen(forecaster, cases)
+        require_unseen(forecaster, cases)
     scores = []
     for forecaster in forecasters:
         own = [mode for mode in dict.fromkeys(settings.modes) if mode != "prompt" or forecaster.reads_covariates]
         scores += _scores(forecaster.name, problems.forecasts(forecaster, own or settings.modes, progress), settings)
     targets = sum(channel.role == "target" for record in records for channel in record.channels)
-    return Backtest(scores, problems.series, targets * windows - len(cases))
-
-
-def _require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
-    """A checkpoint is not fitted anew at each origin, so it may know a window by heart."""
-    stages = forecaster.history.stages if forecaster.history else ()
-    trained_on = {dataset for stage in stages for dataset in stage.corpus.datasets}
-    ends = dict(sorted(end for stage in stages for part in stage.corpus.parts for end in part.trained_until.items()))
-    for record, history in cases:
-        origin = len(history.values)
-        if record.cuts and record.dataset in ends:  # the table may have grown, or been split otherwise
-            is_seen = record.moment_at(origin) <= ends[record.dataset]
-        else:
-            is_seen = origin < record.training_steps
-        if is_seen and record.dataset in trained_on:
-            raise UserError(
-                f"{forecaster.name} was trained on {record.dataset!r}, and the windows reach into its training split. "
-                "Lower --windows or --horizon, or give later data. If its recipe split by entity, give only the test "
-                "series, with the same -o split_by=entity; if this is another table, rename it with -o name=..."
-            )
+    without_mase = [forecast for forecast in scores[0].forecasts if not _divisor(forecast, settings)]
+    return Backtest(scores, problems.series, targets * windows - len(cases), without_mase)
 
 
 def truth_of(forecast: Forecast) -> Floats:
@@ -156,33 +168,39 @@ def _cases(record: Record, settings: _Rolling) -> Iterator[Case]:
 
 def _scores(model: str, forecasts: dict[str, list[Forecast]], settings: _Rolling) -> list[Score]:
     sums = {mode: [_sums(forecast, settings) for forecast in own] for mode, own in forecasts.items()}
-    scores = [Score(model, mode, forecasts[mode], _metrics(own)) for mode, own in sums.items()]
-    for score in scores:
-        if score.mode != "none" and any(one["absolute"] for one in sums.get("none", ())):
-            errors = np.array([[one["absolute"] for one in sums[mode]] for mode in (score.mode, "none")]).T
-            series = [(forecast.record.id, forecast.history.name) for forecast in score.forecasts]
-            own, plain = resampled(errors, series, DRAWS, np.random.default_rng(0)).T
-            changes = own[plain > 0] / plain[plain > 0] - 1
-            score.change = float(changes[0])
-            overlap = (settings.step or settings.horizon) < settings.horizon
-            if len(series) >= 4 and can_resample(series, overlap=overlap):
-                score.change_interval = interval_of(changes)
+    overlaps = (settings.step or settings.horizon) < settings.horizon
+    scores = []
+    for mode, own in forecasts.items():
+        plain = (
+            [{"plain": one["absolute"]} for one in sums["none"]]
+            if mode != "none" and "none" in sums
+            else [{}] * len(own)
+        )
+        rows = [
+            Row(marks | other, unit=_series_of(forecast), overlaps=overlaps)
+            for forecast, marks, other in zip(own, sums[mode], plain, strict=True)
+        ]
+        figures = measure(_METRICS, rows, with_intervals=False)
+        score = Score(model, mode, own, {name: figure.value for name, figure in figures.items()})
+        score.counts = {name: figure.samples for name, figure in figures.items()}
+        if change := measure({"change": _CHANGE}, rows).get("change"):
+            score.change, score.change_interval = change.value, change.interval
+        scores.append(score)
     return scores
+
+
+def _series_of(forecast: Forecast) -> tuple[str, str]:
+    return forecast.record.id, forecast.history.name
+
+
+def _divisor(forecast: Forecast, settings: Settings) -> float:
+    return seasonal_error(forecast.history.values, settings.season_of(forecast.record))
 
 
 def _sums(forecast: Forecast, settings: Settings) -> dict[str, float]:
     truth, quantiles = truth_of(forecast), forecast.quantiles
-    divisor = seasonal_error(forecast.history.values, settings.season_of(forecast.record))
-    sums = error_sums(truth, Estimate(forecast.values, quantiles), divisor)
+    sums = error_sums(truth, Estimate(forecast.values, quantiles), _divisor(forecast, settings))
     if quantiles is not None:
         inside = (quantiles[:, 0] <= truth) & (truth <= quantiles[:, -1])
         sums |= {"inside": float(inside.sum()), "bounded": sums["points"]}
     return sums
-
-
-def _metrics(sums: Sequence[dict[str, float]]) -> dict[str, float]:
-    def total(name: str) -> float:
-        return sum(one.get(name, 0) for one in sums)
-
-    metrics = {name: total(above) / total(below) for name, (above, below) in _METRICS.items() if total(below)}
-    return {"mae": metrics.pop("mae"), "rmse": metrics.pop("mse") ** 0.5, **metrics}

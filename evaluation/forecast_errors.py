@@ -19,6 +19,7 @@ RATIOS = {
     "mse": ("squared", "points"),
     "nd": ("absolute", "size"),
 }
+_ROUNDING = 4 * np.finfo(np.float64).eps
 _OUTSIDE = 0.05  # the share that the interval of MSIS leaves out
 
 
@@ -28,11 +29,13 @@ def gluonts_season(freq: Frequency | None) -> int:
 
 
 def seasonal_error(history: Floats, season: int) -> float:
-    """The divisor of MASE; 0 where there is none."""
+    """The divisor of MASE; 0 where there is none, or where the changes are only those of rounding."""
     season = season if season < len(history) else 1
     changes = np.abs(history[season:] - history[:-season])
     changes = changes[~np.isnan(changes)]
-    return float(changes.mean()) if len(changes) else 0.0
+    if not len(changes) or changes.max() <= _ROUNDING * np.nanmax(np.abs(history)):
+        return 0.0
+    return float(changes.mean())
 
 
 def stand_in(truth: Floats, history: Floats, season: int) -> Estimate:
@@ -53,11 +56,11 @@ def error_sums(truth: Floats, estimate: Estimate, divisor: float) -> dict[str, f
         "squared": error @ error,
         "size": size.sum(),
         "pinball": 2 * np.maximum(LEVELS * misses, (LEVELS - 1) * misses).sum() / len(LEVELS),
-        "percentage": (error[size > 0] / size[size > 0]).sum(),
-        "percentage_points": np.count_nonzero(size),
-        "symmetric": 2 * (error[both > 0] / both[both > 0]).sum(),
-        "symmetric_points": np.count_nonzero(both),
     }
+    if size.any():
+        sums |= {"percentage": (error[size > 0] / size[size > 0]).sum(), "percentage_points": np.count_nonzero(size)}
+    if both.any():
+        sums |= {"symmetric": 2 * (error[both > 0] / both[both > 0]).sum(), "symmetric_points": np.count_nonzero(both)}
     if divisor:
         interval = _interval_score(truth, paths) / divisor
         sums |= {"scaled": error.sum() / divisor, "interval": interval, "scaled_points": len(truth)}

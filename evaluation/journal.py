@@ -7,9 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from tsllm.evaluation.benchmarks.base import Marks, Posed
 from tsllm.schemas.errors import file_errors
+
+_LINE = TypeAdapter(dict[str, Marks])
 
 
 class Journal:
@@ -20,8 +23,8 @@ class Journal:
         self.known: dict[str, Marks] = {}
         with file_errors(f"read {path}"):
             for line in path.read_bytes().splitlines() if path.exists() else ():
-                with suppress(ValueError, TypeError):  # a line that a crash cut short
-                    self.known.update(json.loads(line))
+                with suppress(ValidationError):  # a line that a crash cut short, whose case is marked again
+                    self.known.update(_LINE.validate_json(line))
 
     def add(self, marks: Mapping[str, Marks]) -> None:
         with file_errors(f"write {self._path}"):

@@ -26,9 +26,7 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
         raise UserError(f"{predictor.name} was not trained on {corpus}: its shards differ. Give the model's corpus.")
     datasets = {dataset for stage in predictor.history.stages for dataset in stage.corpus.datasets}
     verdicts = [
-        _by_content(corpus, benchmark)
-        if corpus is not None and key == given and benchmark.holdout
-        else _by_record(one, datasets, benchmark)
+        _by_content(corpus, benchmark) if corpus is not None and key == given else _by_record(one, datasets, benchmark)
         for key, one in trained.items()
     ]
     if not verdicts:
@@ -37,16 +35,18 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
 
 
 def _by_content(corpus: PathLike, benchmark: Benchmark) -> Overlap:
-    matches = benchmark.matches_in(corpus)
-    basis = f"A search of the corpus's training and validation shards found {len(matches):,} matches."
-    return Overlap(found=bool(matches), basis=basis, matches=matches[:_MOST_MATCHES])
+    matches, unsearched, is_conclusive = benchmark.search(corpus)
+    basis = f"A search of the corpus for the scored data found {len(matches):,} match{'es' * (len(matches) != 1)}."
+    if unsearched:
+        basis += f" It left out {unsearched:,} series that are too short or too regular to be recognised."
+    return Overlap(found=bool(matches) if is_conclusive else None, basis=basis, matches=matches[:_MOST_MATCHES])
 
 
 def _by_record(corpus: TrainedCorpus, datasets: set[str], benchmark: Benchmark) -> Overlap:
-    if benchmark.is_split_of(corpus):
-        return Overlap(found=False, basis="This is a held-out split of the corpus that the model was trained on.")
+    if benchmark.holds(corpus):
+        return _by_content(benchmark.data, benchmark)
     if benchmark.holdout is None:
-        return Overlap(found=None, basis="The model was trained on another corpus, whose splits may differ.")
+        return Overlap(found=None, basis="Give the model's corpus with --corpus to search it for this split.")
     tested = benchmark.datasets()
     origins = set() if benchmark.trains_on_earlier_steps else set(filter(None, map(origin_of, tested)))
     if shared := sorted(dataset for dataset in datasets if origin_of(dataset) in origins):

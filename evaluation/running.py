@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from importlib import resources
@@ -17,20 +17,24 @@ from rich.console import Console
 from rich.progress import track
 
 from tsllm.evaluation.benchmarks import benchmark_class
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed
+from tsllm.evaluation.benchmarks.base import UNSCORED, Benchmark, Case, Posed
 from tsllm.evaluation.journal import Journal, key_of
+from tsllm.evaluation.metrics import Marks, Row
 from tsllm.evaluation.overlap import overlap_of
 from tsllm.evaluation.plots import Shown, plot_cases
 from tsllm.evaluation.predictors import Predictor, load_predictor
 from tsllm.evaluation.queries import Prediction, Query, Question, SeriesQuery
-from tsllm.evaluation.scores import DRAWS, Result, Row, Scores, scores_of
+from tsllm.evaluation.scores import Result, Scores, scores_of
 from tsllm.evaluation.selection import Selection
+from tsllm.model.forecasts import LARGEST, require_moderate
 from tsllm.schemas.errors import UserError, file_errors, listing
+from tsllm.schemas.example import Floats
 from tsllm.schemas.storage import PathLike, is_local, locate
 
 log = logging.getLogger("tsllm")
 
 BATCH = 128  # cases, which is also the most that an interruption loses
+_WILDEST = 1e20 * LARGEST  # forecast whose squared error can still be summed
 
 
 class _Item(NamedTuple):
@@ -75,14 +79,14 @@ def evaluate(
         run = _Run(test, predictor, Journal(_cache() / f"{name}.jsonl"))
         run.mark_all(limit, blind, progress, plots)
     result = Result(
-        **dict(run.scores(predictor, DRAWS)),
+        **dict(run.scores(predictor)),
         benchmark=benchmark,
         model=str(model),
         options=settings,
         training_tokens=predictor.history and sum(s.tokens for s in predictor.history.stages if s.name != "codec"),
         overlap=overlap,
-        dropped=test.dropped(),
-        baselines={one.name: run.scores(one, 0) for one in run.baselines if run.marked[one]},
+        dropped=test.dropped() | run.unscored,
+        baselines={one.name: run.scores(one) for one in run.baselines if run.marked[one]},
     )
     if folder or plots:
         texts = {} if limit else test.files(Path(str(model)).name, result.by)
@@ -97,6 +101,7 @@ class _Run:
         others = [name for name in benchmark.baselines if name != predictor.name]
         self.baselines = [load_predictor(name, locate(_cache())) for name in others]
         self.marked: dict[Predictor, list[tuple[bool, Row]]] = defaultdict(list)
+        self.unscored: Counter[str] = Counter()
         self.shown: list[Shown] = []
 
     def mark_all(self, limit: int | None, blind: bool, progress: bool, plots: bool) -> None:
@@ -116,6 +121,9 @@ class _Run:
             items = _tracked(items, len(selection.numbers), benchmark.name)
         while batch := list(islice(items, BATCH)):
             self._mark(batch)
+        if not self.marked[predictor]:
+            reasons = listing(f"{count:,} {reason}" for reason, count in self.unscored.items())
+            raise UserError(f"{benchmark.data} holds no case that can be scored, only {reasons}.")
 
     def _items(self, selection: Selection, blind: bool, plots: bool) -> Iterator[_Item]:
         for number, case in enumerate(self._benchmark.cases()):
@@ -126,6 +134,8 @@ class _Run:
                         f"{self._predictor.name} cannot be scored on {self._benchmark.name}, whose baselines are: "
                         f"{listing(self._benchmark.baselines)}."
                     )
+                for values in _arrays(posed):
+                    require_moderate(values, f"{self._benchmark.data}: the case {case.id}")
                 plotted = plots and number in selection.plotted
                 yield _Item(case, selection.blinded(case, posed) if blind else posed, plotted)
 
@@ -149,15 +159,26 @@ class _Run:
 
     def _keep(self, predictor: Predictor, case: Case, marks: Marks) -> None:
         """Without the case itself, which holds on to its record."""
-        self.marked[predictor].append(
-            (case.calibrates, Row(case.groups, case.stratum, case.unit, case.overlaps, marks))
-        )
+        if UNSCORED not in marks:
+            row = Row(marks, case.stratum, case.unit, case.overlaps, case.groups)
+            self.marked[predictor].append((case.calibrates, row))
+        elif predictor is self._predictor:
+            self.unscored[marks[UNSCORED]] += 1
 
-    def scores(self, predictor: Predictor, draws: int) -> Scores:
+    def scores(self, predictor: Predictor) -> Scores:
         marked = self.marked[predictor]
         settled = zip(marked, self._benchmark.settle([row.marks for _, row in marked]), strict=True)
         rows = [row._replace(marks=marks) for (calibrates, row), marks in settled if not calibrates]
-        return scores_of(self._benchmark, rows, draws)
+        return scores_of(self._benchmark.metrics, rows, with_intervals=predictor is self._predictor)
+
+
+def _arrays(posed: Posed) -> Iterator[Floats]:
+    """All that a model is shown or marked against."""
+    for query in posed.queries:
+        yield from (one.values for one in query.prompt.series)
+        yield from getattr(query, "histories", ())
+    if isinstance(posed.truth, list | tuple):
+        yield from (values for values in posed.truth if isinstance(values, np.ndarray))
 
 
 def _tracked(items: Iterator[_Item], total: int, name: str) -> Iterator[_Item]:
@@ -187,8 +208,8 @@ def _markable(query: Query, prediction: Prediction) -> Prediction:
     """A series with a gap, or of another length, is no answer. Its steps would otherwise drop out of a mean."""
     if not (isinstance(query, SeriesQuery) and isinstance(prediction, list)):
         return prediction
-    is_finite = all(np.isfinite(one.values).all() and np.isfinite(one.paths).all() for one in prediction)
-    return prediction if is_finite and [len(one.values) for one in prediction] == query.wanted else None
+    is_sane = all((np.abs(values) <= _WILDEST).all() for one in prediction for values in (one.values, one.paths))
+    return prediction if is_sane and [len(one.values) for one in prediction] == query.wanted else None
 
 
 def _write(result: Result, texts: dict[str, str], shown: Sequence[Shown], folder: Path) -> None:

@@ -13,7 +13,15 @@ from rich.progress import track
 from tsllm.model.forecasters import Forecaster, Problem, load_forecaster
 from tsllm.model.forecasters.features import known_ahead
 from tsllm.model.forecasters.modes import Outcome, Settings, solve
-from tsllm.model.forecasts import Forecast, histories_of, origin_of, require_future, require_values
+from tsllm.model.forecasts import (
+    Forecast,
+    histories_of,
+    item_of,
+    origin_of,
+    require_future,
+    require_moderate,
+    require_values,
+)
 from tsllm.model.times import time_at
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Channel, Record
@@ -37,15 +45,25 @@ def forecast(
     progress: bool = True,
     **options: Any,
 ) -> list[Forecast]:
-    """One for each target channel of each record.
+    """One for each target channel of each record, except those without any value.
 
     `origins` gives each record's first step to forecast; by default, the one after its last value.
     `options` are `calendar`, `ridge`, `pool`, `context`, `season` and `allow_negative`.
     """
     settings = Settings.parse(options | {"horizon": horizon, "modes": mode}, "forecast")
     records = list(records)
-    starts = map(origin_of, records) if origins is None else origins
-    cases = [(r, history) for r, origin in zip(records, starts, strict=True) for history in histories_of(r, origin)]
+    cases: list[Case] = []
+    empty: list[str] = []
+    for record, origin in zip(records, [None] * len(records) if origins is None else origins, strict=True):
+        is_empty = {c.name: np.isnan(c.values).all() for c in record.channels if c.role == "target"}
+        empty += [f"{name!r} of {item_of(record)}" for name in is_empty if is_empty[name]]
+        if not all(is_empty.values()):
+            histories = histories_of(record, origin_of(record) if origin is None else origin)
+            cases += [(record, history) for history in histories if not is_empty[history.name]]
+    if empty and not cases:
+        raise UserError(f"there is no value to forecast from in {listing(empty)}.")
+    if empty:
+        log.warning(f"Skipped {len(empty):,} series without any value: {listing(empty)}.")
     problems = Problems(cases, settings)
     return problems.forecasts(load_forecaster(model), settings.modes, progress)[mode]
 
@@ -59,6 +77,10 @@ class Problems:
 
     def __init__(self, cases: Sequence[Case], settings: Settings) -> None:
         self._cases, self._settings = cases, settings
+        for record in dict.fromkeys(record for record, _ in cases):
+            numbers = {name: value for name, value in record.static.items() if not isinstance(value, str)}
+            for name, values in (numbers | {channel.name: channel.values for channel in record.channels}).items():
+                require_moderate(values, f"{record.id}: {name!r}")
         self._problems = [_problem(*case, settings) for case in cases]
         self.series = len({(record.id, history.name) for record, history in cases})
         self._pooled = settings.pool or any(record.static for record, _ in cases)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LONGEST_HORIZON = 1 << 20
+LARGEST = 1e100  # value; beyond it, a sum of squared errors could overflow
 MOST_PANELS = 12
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -76,6 +77,14 @@ def require_values(record: Record, history: Channel, context: int) -> None:
         raise UserError(
             f"{record.id}: {history.name!r} has no value in its last {len(recent)} steps. "
             "Leave it out, or raise the context."
+        )
+
+
+def require_moderate(values: Floats | float, name: str) -> None:
+    if (np.abs(values) > LARGEST).any():
+        raise UserError(
+            f"{name} has a value of size {np.nanmax(np.abs(values)):.3g}, and the limit is {LARGEST:g}. "
+            "Rescale it, or empty the cell if the number stands for a missing value."
         )
 
 

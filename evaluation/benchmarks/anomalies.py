@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
+from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Restoration
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
@@ -39,6 +40,15 @@ class Window(NamedTuple):
 
 class Anomalies(Benchmark):
     baselines = ("naive",)
+    metrics: ClassVar = {
+        kind + name: Metric(kind + above, kind + below, "score")
+        for kind in ("", "adjusted_")
+        for name, above, below in (
+            ("f1", "hits", "mean"),
+            ("precision", "hits", "flagged"),
+            ("recall", "hits", "anomalous"),
+        )
+    } | UNPARSABLE
     headline = ("f1", "adjusted_f1", "precision", "recall")
 
     length: int = Field(512, ge=2)
@@ -107,16 +117,6 @@ class Anomalies(Benchmark):
             settled += _counted(tested, float(np.quantile(usual, self.quantile)) if usual else None)
         return settled
 
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        figures = {}
-        for kind in ("", "adjusted_"):
-            hits, flagged, anomalous = (
-                np.sum([s[n] for s in strata], axis=0) for n in (f"{kind}hits", f"{kind}flagged", "anomalous")
-            )
-            figures[f"{kind}f1"] = 2 * hits / (flagged + anomalous)
-            figures[f"{kind}precision"], figures[f"{kind}recall"] = hits / flagged, hits / anomalous
-        return figures | {"unparsable": ratio(strata, "unparsable", "asked")}
-
 
 def _counted(windows: Sequence[Marks], threshold: float | None) -> list[Marks]:
     """Every step of a window that got no answer is wrong. Adjustment reaches across the windows' edges."""
@@ -130,17 +130,17 @@ def _counted(windows: Sequence[Marks], threshold: float | None) -> list[Marks]:
         flagged[place] = ~labels[place] if wrong else np.greater(mark["scores"], threshold or 0)
     adjusted = point_adjusted(flagged, labels)
     return [
-        {
-            "anomalous": int(labels[place].sum()),
-            "flagged": int(flagged[place].sum()),
-            "hits": int((flagged[place] & labels[place]).sum()),
-            "adjusted_flagged": int(adjusted[place].sum()),
-            "adjusted_hits": int((adjusted[place] & labels[place]).sum()),
-            "asked": 1,
-            "unparsable": int(wrong),
-        }
+        _steps("", flagged[place], labels[place])
+        | _steps("adjusted_", adjusted[place], labels[place])
+        | {"asked": 1, "unparsable": int(wrong)}
         for place, wrong in zip(places, failed, strict=True)
     ]
+
+
+def _steps(kind: str, flagged: Flags, labels: Flags) -> Marks:
+    counts = {"hits": (flagged & labels).sum(), "flagged": flagged.sum(), "anomalous": labels.sum()}
+    counts["mean"] = (counts["flagged"] + counts["anomalous"]) / 2
+    return {kind + name: float(count) for name, count in counts.items()}
 
 
 def point_adjusted(flagged: Flags, labels: Flags) -> Flags:

@@ -5,23 +5,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from typing import ClassVar
 
-import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation import answers
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, accuracy, judged, kit_with
+from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, Benchmark, Case, Marks, Posed, judged, kit_with
 from tsllm.evaluation.queries import Prediction, Question, Training
 from tsllm.pipelines.shots import POOL_SIZE
 from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
 
 
 class Archive(Benchmark):
     baselines = ("nearest_neighbour", "majority")
+    # Each dataset counts the same, however many cases it has.
+    metrics: ClassVar = {
+        "accuracy": replace(ACCURACY, average="mean"),
+        "median_accuracy": replace(ACCURACY, average="median"),
+    } | UNPARSABLE
     headline = ("accuracy", "median_accuracy")
     asks_questions = True
 
@@ -58,8 +62,3 @@ class Archive(Benchmark):
         assert isinstance(question, Question)
         label = answers.chosen(reply if isinstance(reply, str) else None, question)
         return judged(label, label == posed.truth)
-
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        """Each dataset counts the same, however many cases it has."""
-        each = [accuracy([dataset])["accuracy"] for dataset in strata]
-        return accuracy(strata) | {"accuracy": np.mean(each, axis=0), "median_accuracy": np.median(each, axis=0)}

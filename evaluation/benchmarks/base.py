@@ -1,32 +1,30 @@
 """What every benchmark provides."""
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field
 
+from tsllm.evaluation.corpus_search import Search
+from tsllm.evaluation.metrics import Marks as Marks
+from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Query
 from tsllm.pipelines.leakage.audit import audit
 from tsllm.pipelines.tasks import Kit
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, suggest
-from tsllm.schemas.example import Floats
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike
 from tsllm.sources import Chunk, Source, source_class
 from tsllm.templates.wordings import builtin_wording
 
-Marks = dict[str, Any]
-"""Numbers that add up over cases, such as how many points and how much error."""
-
-Totals = defaultdict[str, Floats]
-"""The sum of each mark over one stratum: for the cases themselves, then for each bootstrap draw."""
+UNSCORED = "unscored"  # the only mark of a case that no metric can use, with the reason as its value
+UNPARSABLE = {"unparsable": Metric("unparsable", "asked", "share")}
+ACCURACY = Metric("right", "questions", "share")
 
 _ANY_LENGTH = 1 << 30
 
@@ -41,14 +39,15 @@ class Case:
     id: str
     pose: Callable[[], Posed]  # not called for a case that a limit leaves out
     groups: Sequence[str] = ()  # the keys of a result's `by` that it counts towards
-    stratum: str = ""  # limits, swaps and the bootstrap keep within it
-    unit: str = ""  # cases that share one are not independent, and are resampled together
-    overlaps: bool = False  # it may share steps with others of its unit, so single cases cannot be resampled
+    stratum: str = ""  # limits and swaps keep within it, and so does the jackknife
+    unit: str = ""  # cases that share one are not independent, so an interval counts them as one
+    overlaps: bool = False  # it may share steps with others of its unit, so single cases cannot give an interval
     calibrates: bool = False  # not scored, and never left out by a limit
 
 
 class Benchmark(Options):
     baselines: ClassVar[tuple[str, ...]]
+    metrics: ClassVar[Mapping[str, Metric]]
     headline: ClassVar[tuple[str, ...]]  # the metrics of the printed table
     asks_questions: ClassVar[bool] = False
     is_mixed: ClassVar[bool] = False  # a baseline is scored on the kinds of case that it can do
@@ -96,13 +95,13 @@ class Benchmark(Options):
     def dropped(self) -> dict[str, int]:
         return {}
 
-    def matches_in(self, corpus: PathLike) -> list[str]:
+    def search(self, corpus: PathLike) -> Search:
         """Where the corpus's training and validation shards hold the test data."""
         assert self.holdout is not None
-        return audit(corpus, [self.holdout])
+        return Search(audit(corpus, [self.holdout]))
 
-    def is_split_of(self, corpus: TrainedCorpus) -> bool:
-        """Whether the test data is this corpus's own held-out split."""
+    def holds(self, corpus: TrainedCorpus) -> bool:
+        """Whether `data` is this very corpus, and is small enough to be searched without being asked."""
         return False
 
     @abstractmethod
@@ -117,10 +116,6 @@ class Benchmark(Options):
         """Fix what crosses cases, such as a threshold. The order is that of `cases`."""
         return marks
 
-    @abstractmethod
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        """A metric that comes out as NaN does not apply to these cases, and is left out."""
-
     def files(self, model: str, by: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
         """The name and text of each further file that a complete run writes."""
         return {}
@@ -131,15 +126,6 @@ def kit_with(prompt: str, wording: str | None, shots: Mapping[str, Sequence[Reco
     return Kit({prompt: [builtin_wording(prompt, wording)]}, _ANY_LENGTH, shots or {})
 
 
-def ratio(strata: Sequence[Totals], above: str, below: str) -> Floats:
-    """Pooled over the strata."""
-    return np.asarray(np.sum([s[above] for s in strata], axis=0) / np.sum([s[below] for s in strata], axis=0))
-
-
 def judged(answer: object, right: bool) -> Marks:
     """`answer` is None if none could be read from the reply."""
     return {"questions": 1, "right": int(answer is not None and right), "asked": 1, "unparsable": int(answer is None)}
-
-
-def accuracy(strata: Sequence[Totals]) -> dict[str, Floats]:
-    return {"accuracy": ratio(strata, "right", "questions"), "unparsable": ratio(strata, "unparsable", "asked")}

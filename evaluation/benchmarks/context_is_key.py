@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
 from tsllm.evaluation.forecast_errors import crps, error_sums, seasonal_error, stand_in
+from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Continuation, Prediction
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.forecasting import Forecast
@@ -24,6 +25,11 @@ _CONTEXTS = {"c_i": "intemporal", "c_h": "historical", "c_cov": "covariates", "c
 
 class ContextIsKey(Benchmark):
     baselines = ("naive", "seasonal_naive")
+    metrics: ClassVar = {
+        name + variant: Metric(name + variant, below)
+        for name, below in (("rcrps", "weight"), ("smape", "rows"), ("mase", "scaled_rows"))
+        for variant in _VARIANTS
+    } | UNPARSABLE
     headline = ("rcrps", "rcrps_without_text", "smape", "smape_without_text", "mase", "mase_without_text")
 
     template: str = "metadata"  # the texts give dates, and this wording does too
@@ -54,20 +60,17 @@ class ContextIsKey(Benchmark):
         assert isinstance(query, Continuation)
         history = query.histories[0]
         divisor = seasonal_error(history, query.season)
-        marks = {"weight": facts["weight"], "rows": 1, "scaled_rows": int(divisor > 0), "asked": len(predictions)}
+        marks = {"weight": facts["weight"], "rows": 1, "asked": len(predictions)}
+        if divisor:
+            marks["scaled_rows"] = 1
         for variant, estimates in zip(_VARIANTS, predictions, strict=True):
             estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, history, query.season)
             sums = error_sums(truth, estimate, divisor)
             score = _CAP if estimates is None else min(rcrps(estimate.paths, truth, facts), _CAP)
             marks[f"rcrps{variant}"] = facts["weight"] * score
-            marks[f"smape{variant}"] = sums["symmetric"] / len(truth)
+            marks[f"smape{variant}"] = sums.get("symmetric", 0) / len(truth)
             marks[f"mase{variant}"] = sums.get("scaled", 0) / len(truth)
         return marks | {"unparsable": sum(estimates is None for estimates in predictions)}
-
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        below = {"rcrps": "weight", "smape": "rows", "mase": "scaled_rows"}
-        figures = {name + v: ratio(strata, name + v, count) for name, count in below.items() for v in _VARIANTS}
-        return figures | {"unparsable": ratio(strata, "unparsable", "asked")}
 
 
 def rcrps(paths: Floats, truth: Floats, facts: Mapping[str, Any]) -> float:

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
+from tsllm.analysis.stretches import source_of
 from tsllm.evaluation import answers
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, accuracy, judged, ratio
+from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, UNSCORED, Benchmark, Case, Marks, Posed, judged
+from tsllm.evaluation.corpus_search import ScoredData, Search, Sourced
 from tsllm.evaluation.forecast_errors import stand_in
+from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import (
     Continuation,
     Passage,
@@ -24,21 +27,34 @@ from tsllm.evaluation.queries import (
 from tsllm.model.forecasters.base import season_of
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.example import Example, Floats, Message, blanked, response_series
+from tsllm.schemas.example import SPLITS, Example, Floats, Message, blanked, response_series
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Names
 from tsllm.schemas.shards import read_shard
-from tsllm.schemas.storage import locate
+from tsllm.schemas.storage import PathLike, locate
 from tsllm.templates.aspects import moments
 
 _TRAINING_EXAMPLES = 5000  # of each part, for the majority
-_BREAKDOWNS = ("family", "form", "wording", "event")  # keys of an example's `meta`
+_SEARCHED_UNASKED = 1 << 22  # series tokens; a larger corpus is searched only with --corpus
+_BREAKDOWNS = ("family", "form", "wording", "event", "topic")  # keys of an example's `meta`
 _WITH_ONE_ANSWER = ("grounded_qa", "classification", "qa")
 
 
 class Corpus(Benchmark):
     baselines = ("majority", "seasonal_naive", "naive")
+    metrics: ClassVar = {
+        "accuracy": ACCURACY,
+        **UNPARSABLE,
+        "chance": Metric("chance", "questions"),
+        "nmae": Metric("error", "series"),
+        "nmae_without_text": Metric("without_text", "announced"),
+        "text_gain": Metric("with_text", "without_text", report=lambda ratio: 1 - ratio),
+        **{
+            f"{kind}perplexity": Metric(f"{kind}nats", f"{kind}tokens", report=np.exp)
+            for kind in ("", "backbone_", "response_")
+        },
+    }
     headline = (
         *("accuracy", "nmae", "nmae_without_text", "text_gain"),
         *("perplexity", "backbone_perplexity", "response_perplexity"),
@@ -78,12 +94,19 @@ class Corpus(Benchmark):
     def datasets(self) -> set[str]:
         return set()
 
-    def is_split_of(self, corpus: TrainedCorpus) -> bool:
-        return corpus.sha256 == TrainedCorpus.of(self._manifest).sha256
+    def holds(self, corpus: TrainedCorpus) -> bool:
+        shards = self._manifest.shards
+        return (
+            corpus.sha256 == TrainedCorpus.of(self._manifest).sha256
+            and self._manifest.counts.series_tokens <= _SEARCHED_UNASKED
+            and all((locate(self.data) / shard.path).exists() for shard in shards)
+        )
 
-    def _examples(self, part: Part, split: str) -> Iterator[Example]:
-        shards = (shard for shard in part.shards if shard.split == split)
-        return (example for shard in shards for example in read_shard(locate(self.data) / shard.path))
+    def search(self, corpus: PathLike) -> Search:
+        """Validation shards count as training data, unless they are what is scored."""
+        trained = Manifest.read(locate(corpus))
+        scored = ScoredData(_sourced(self.data, self._manifest, self._parts, [self.split]))
+        return scored.search(_sourced(corpus, trained, trained.parts, SPLITS[: SPLITS.index(self.split)]))
 
     @cached_property
     def _training(self) -> dict[str, Training]:
@@ -91,13 +114,13 @@ class Corpus(Benchmark):
         training: dict[str, Training] = defaultdict(Training)
         for part in self._parts:
             if any(task in _WITH_ONE_ANSWER for shard in part.shards for task in shard.tasks):
-                for example in filter(_is_question, islice(self._examples(part, "train"), _TRAINING_EXAMPLES)):
+                for example in filter(_is_question, islice(_examples(self.data, part, "train"), _TRAINING_EXAMPLES)):
                     training[_stratum(part, example)].answers[_answer(example)] += 1
         return training
 
     def cases(self) -> Iterator[Case]:
         for part in self._parts:
-            for example in self._examples(part, self.split):
+            for example in _examples(self.data, part, self.split):
                 keys = [f"{part.name}/{key}/{example.meta[key]}" for key in _BREAKDOWNS if key in example.meta]
                 stratum, is_forecast = _stratum(part, example), "horizon" in example.meta
                 # All the series of a wide table are one entity, which would leave nothing to resample.
@@ -136,9 +159,10 @@ class Corpus(Benchmark):
         marks: Marks = {"asked": len(predictions), "unparsable": sum(one is None for one in predictions)}
         if isinstance(query, SeriesQuery):
             errors = [_normalised_error(posed.truth[:-1], posed.truth[-1], one) for one in predictions]
-            if errors[0] is not None:
-                marks |= {"series": 1, "error": errors[0]}
-                marks |= {"announced": 1, "with_text": errors[0], "without_text": errors[1]} if errors[1:] else {}
+            if errors[0] is None:
+                return {UNSCORED: "examples with a constant input or without a true value"}
+            marks |= {"series": 1, "error": errors[0]}
+            marks |= {"announced": 1, "with_text": errors[0], "without_text": errors[1]} if errors[1:] else {}
         elif isinstance(first, Surprise):
             kind = "response_" if query.prompt.series else ""
             marks |= {f"{kind}nats": first.nats, f"{kind}tokens": first.tokens}
@@ -146,16 +170,17 @@ class Corpus(Benchmark):
                 marks |= {"backbone_nats": first.backbone_nats, "backbone_tokens": first.tokens}
         return marks
 
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        kinds = ("", "backbone_", "response_")
-        return {
-            **accuracy(strata),
-            "chance": ratio(strata, "chance", "questions"),
-            "nmae": ratio(strata, "error", "series"),
-            "nmae_without_text": ratio(strata, "without_text", "announced"),
-            "text_gain": 1 - ratio(strata, "with_text", "without_text"),
-            **{f"{kind}perplexity": np.exp(ratio(strata, f"{kind}nats", f"{kind}tokens")) for kind in kinds},
-        }
+
+def _examples(corpus: PathLike, part: Part, split: str) -> Iterator[Example]:
+    shards = (shard for shard in part.shards if shard.split == split)
+    return (example for shard in shards for example in read_shard(locate(corpus) / shard.path, sha256=shard.sha256))
+
+
+def _sourced(corpus: PathLike, manifest: Manifest, parts: Sequence[Part], splits: Sequence[str]) -> Iterator[Sourced]:
+    for part in parts:
+        source = source_of(manifest, part)
+        for split in splits:
+            yield from ((example, source) for example in _examples(corpus, part, split))
 
 
 def _is_question(example: Example) -> bool:

@@ -5,14 +5,15 @@ import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.benchmarks.base import UNPARSABLE, UNSCORED, Benchmark, Case, Marks, Posed, kit_with
 from tsllm.evaluation.forecast_errors import RATIOS, error_sums, gluonts_season, seasonal_error, stand_in
-from tsllm.evaluation.queries import Continuation, Prediction
+from tsllm.evaluation.metrics import LEAST, Metric
+from tsllm.evaluation.queries import Continuation, Estimate, Prediction
 from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.pipelines.tasks import Dice, Kit
 from tsllm.pipelines.tasks.forecasting import Forecast
@@ -34,6 +35,7 @@ _DOMAINS = {
     "Web/CloudOps": ("bitbrains", "bizitobs"),
 }
 _RELATIVE = ("mase", "crps", "mape")
+_LEAST_MASE = 0.01  # in a geometric mean, no configuration counts as better than a forecast with this MASE
 _LEADERBOARD = {
     "MSE[mean]": "mse",
     "MSE[0.5]": "mse",
@@ -57,8 +59,31 @@ class _Configuration(NamedTuple):
     variates: int
 
 
+class _Nrmse(Metric):
+    """The root of the mean squared error, over the mean size of the true values."""
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return self.above, self.below, "points"
+
+    def of(self, *sums: Floats) -> Floats:
+        squared, size, points = sums
+        return np.asarray(np.sqrt(squared * points) / size)
+
+
 class GiftEval(Benchmark):
     baselines = ("seasonal_naive", "naive")
+    # Geometric means over the configurations, as on the leaderboard.
+    metrics: ClassVar = {
+        **{name: Metric(*sums, average="geometric") for name, sums in RATIOS.items()},
+        **{
+            f"relative_{name}": Metric(RATIOS[name][0], f"naive_{RATIOS[name][0]}", average="geometric")
+            for name in _RELATIVE
+        },
+        "rmse": Metric("squared", "points", average="geometric", report=np.sqrt),
+        "nrmse": _Nrmse("squared", "size", average="geometric"),
+        **UNPARSABLE,
+    }
     headline = ("mase", "crps", "relative_mase", "relative_crps", "relative_mape")
 
     split: Literal["validation", "test"] = "test"
@@ -128,22 +153,16 @@ class GiftEval(Benchmark):
         history, season = query.histories[0], query.season
         divisor = seasonal_error(history, season)
         estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, history, season)
+        if np.isnan(truth).all():
+            return {UNSCORED: "windows without a true value"}
         reference = error_sums(truth, seasonal_naive(history, len(truth), season), divisor)
-        return {
-            **error_sums(truth, estimate, divisor),
-            **{f"naive_{RATIOS[name][0]}": reference.get(RATIOS[name][0], 0) for name in _RELATIVE},
-            "asked": 1,
-            "unparsable": int(estimates is None),
-        }
-
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        """Geometric means over the configurations, as on the leaderboard."""
-        sums = RATIOS | {f"relative_{name}": (RATIOS[name][0], f"naive_{RATIOS[name][0]}") for name in _RELATIVE}
-        each = {name: np.array([s[above] / s[below] for s in strata]) for name, (above, below) in sums.items()}
-        each["rmse"] = np.sqrt(each["mse"])
-        each["nrmse"] = each["rmse"] * [s["points"] / s["size"] for s in strata]
-        means = {name: _geometric_mean(values) for name, values in each.items()}
-        return means | {"unparsable": ratio(strata, "unparsable", "asked")}
+        least = error_sums(truth, Estimate(truth + _LEAST_MASE * divisor), divisor)
+        marks = error_sums(truth, estimate, divisor)
+        marks |= {LEAST + above: least.get(above, 0) for above, _ in RATIOS.values()}
+        for above, below in (RATIOS[name] for name in _RELATIVE):
+            if below in marks:
+                marks |= {f"naive_{above}": reference[above], f"{LEAST}naive_{above}": least[above]}
+        return marks | {"asked": 1, "unparsable": int(estimates is None)}
 
     def files(self, model: str, by: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
         if self.split != "test":
@@ -153,17 +172,11 @@ class GiftEval(Benchmark):
         ]
         for one in (one for own in self._configurations.values() for one in own):
             domain = next((domain for domain, names in _DOMAINS.items() if one.key.startswith(names)), "")
-            figures = [by[one.key].get(metric, math.nan) for metric in _LEADERBOARD.values()]
+            figures = [by.get(one.key, {}).get(metric, math.nan) for metric in _LEADERBOARD.values()]
             rows.append([one.key, model, *figures, domain, one.variates])
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
         return {"all_results.csv": text.getvalue()}
-
-
-def _geometric_mean(values: Floats) -> Floats:
-    """Over the rows that have a value. Under a limit, a configuration can be left with nothing to divide by."""
-    defined = np.isfinite(values)
-    return np.asarray(np.exp(np.log(np.where(defined, values, 1)).sum(axis=0) / defined.sum(axis=0)))
 
 
 def _name(dataset: str, freq: Frequency) -> str:

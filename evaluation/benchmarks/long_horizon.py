@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, kit_with, ratio
+from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
+from tsllm.evaluation.corpus_search import Search
 from tsllm.evaluation.forecast_errors import gluonts_season, stand_in
+from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Rolling
 from tsllm.pipelines.leakage.audit import search
 from tsllm.pipelines.leakage.index import mark
@@ -19,7 +21,7 @@ from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.aspects import AspectForecasting
 from tsllm.pipelines.tasks.windows import targets
 from tsllm.schemas.errors import UserError, listing
-from tsllm.schemas.example import Floats, blanked
+from tsllm.schemas.example import blanked
 from tsllm.schemas.record import Record, Span
 from tsllm.schemas.storage import PathLike, locate
 from tsllm.sources import Source, source_class
@@ -33,6 +35,10 @@ _TARGET = "OT"  # the column that the public files name as theirs
 
 class LongHorizon(Benchmark):
     baselines = ("ridge", "naive")
+    metrics: ClassVar = {
+        "mse": Metric("squared", "points", average="mean"),
+        "mae": Metric("absolute", "points", average="mean"),
+    } | UNPARSABLE
     headline = ("mse", "mae")
     trains_on_earlier_steps = True
 
@@ -128,13 +134,7 @@ class LongHorizon(Benchmark):
         sums = {"squared": float(errors @ errors), "absolute": float(np.abs(errors).sum()), "points": len(errors)}
         return sums | {"asked": 1, "unparsable": int(estimates is None)}
 
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        """Means over the datasets."""
-        sums = {"mse": "squared", "mae": "absolute"}
-        means = {name: np.mean([s[above] / s["points"] for s in strata], axis=0) for name, above in sums.items()}
-        return means | {"unparsable": ratio(strata, "unparsable", "asked")}
-
-    def matches_in(self, corpus: PathLike) -> list[str]:
+    def search(self, corpus: PathLike) -> Search:
         """Of the test steps alone."""
         tests = (
             Record(
@@ -145,4 +145,4 @@ class LongHorizon(Benchmark):
             for channel in record.channels
             if span.split == "test"
         )
-        return search(corpus, [mark(tests)], {})
+        return Search(search(corpus, [mark(tests)], {}))

@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
 from tsllm.evaluation import answers
-from tsllm.evaluation.benchmarks.base import Benchmark, Case, Marks, Posed, Totals, accuracy, judged, kit_with
+from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, Benchmark, Case, Marks, Posed, judged, kit_with
 from tsllm.evaluation.queries import Prediction, Question, Training
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.qa import Questions
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Example, Floats
+from tsllm.schemas.example import Example
 from tsllm.schemas.record import Record
 
 _SPARE_SHOTS = 8  # so that questions of one template do not all get the same ones
@@ -23,6 +23,7 @@ _SPARE_SHOTS = 8  # so that questions of one template do not all get the same on
 
 class _OwnQuestions(Benchmark):
     baselines = ("majority",)
+    metrics: ClassVar = {"accuracy": ACCURACY} | UNPARSABLE
     headline = ("accuracy",)
     asks_questions = True
 
@@ -32,9 +33,6 @@ class _OwnQuestions(Benchmark):
         task, (span,) = Questions(), record.spans()
         (group,) = task.candidates(record, span)
         return task.make(record, span, group, number, Dice(record.id), kit_with("qa", self.template))
-
-    def metrics(self, strata: Sequence[Totals]) -> dict[str, Floats]:
-        return accuracy(strata)
 
 
 class TimeSeriesExam(_OwnQuestions):

@@ -16,7 +16,7 @@ from tsllm.schemas.record import Channel, Record
 BACKCAST_STEPS = 256  # enough to tell whether a regression helps
 _FEWEST_ORIGINS = 4
 _SHORTEST_HISTORY = 8
-_SEASONS = {"s": 3600, "min": 1440, "h": 24, "D": 7, "B": 5, "W": 52, "M": 12, "Q": 4}
+_SEASONS = {"s": 3600, "min": 1440, "h": 24, "D": 7, "B": 5, "W": 52, "SM": 24, "M": 12, "Q": 4}
 
 
 def season_of(freq: Frequency | None) -> int:

@@ -1,23 +1,16 @@
 import csv
 import io
-from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
-import polars as pl
 import pytest
 
 from tsllm import sources
 from tsllm.evaluation import backtest, evaluate, plot_backtest
 from tsllm.model import forecast
-from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.manifest import Manifest
-from tsllm.schemas.storage import locate
 
-from forecasting_support import Level, daily, shop
+from forecasting_support import Level, daily, known, shop
 from scoring_support import write_gift
-from support import part, walks
 
 
 def test_the_metrics_equal_those_worked_out_by_hand():
@@ -85,34 +78,35 @@ def test_a_forecaster_of_ones_own_is_scored_on_its_context(tmp_path):
     assert whole.metrics["mae"] > 50 and recent.metrics.get("mae", 0) == 0
 
 
-def test_a_model_is_not_tested_on_the_steps_that_it_was_trained_on():
-    model, record = Level(), replace(shop(steps=100), cuts=(80, 90))
-    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=SimpleNamespace(datasets=["shop"], parts=[]))])
-    assert backtest([record], model, 5, windows=4).scores
-    assert backtest([replace(record, dataset="other")], model, 5, windows=5).scores
-    with pytest.raises(UserError, match="reach into its training split"):
-        backtest([record], model, 5, windows=5)
-    assert backtest([replace(record, cuts=None, split="test")], model, 5).scores
-    with pytest.raises(UserError, match="reach into its training split"):
-        backtest([replace(record, cuts=None, split="train")], model, 5)
+def test_a_series_without_a_scale_is_counted_out_of_mase():
+    flat, jitter = np.r_[np.full(14, 4.0), 90, 90], np.r_[np.resize([0.3, 0.1 + 0.2], 14), 90, 90]
+    live = daily(np.arange(16.0), name="live")
+    for values in (flat, jitter):
+        result = backtest([daily(values), live], "naive", 2, windows=1).to_json()
+        assert result["notes"][0].startswith("1 of 2 series is left out of mase")
+        (score,) = result["scores"]
+        assert (score["counts"]["mae"], score["counts"]["mase"], score["metrics"]["mase"]) == (2, 1, 1.5 / 7)
 
 
-@pytest.mark.parametrize("times", [np.datetime64("2020-01-01") + np.arange(200), np.arange(1000, 1200), None])
-@pytest.mark.parametrize(
-    ("recipe", "unseen"),
-    [({}, 120), ({"split": [1, 0, 0]}, 100), ({"split": [0.5, 0, 0.5]}, 150), ({"split_by": "entity"}, 100)],
-)
-def test_a_backtest_knows_where_training_ended_although_the_table_has_grown(build, tmp_path, times, recipe, unseen):
-    table, file = pl.DataFrame(({} if times is None else {"time": times}) | walks(6, 200)), tmp_path / "shop.csv"
-    table[:100].write_csv(file)
-    corpus = build(part("a", {"kind": "table", "path": file, **recipe}, "raw"))
-    trained = TrainedCorpus.of(Manifest.read(locate(corpus))).model_copy(update={"datasets": ["shop"]})
-    model = Level()
-    model.history = SimpleNamespace(stages=[SimpleNamespace(corpus=trained)])
-    table.write_csv(file)
-    assert backtest(sources.read("table", file), model, unseen, windows=1).scores
-    with pytest.raises(UserError, match="reach into its training split"):
-        backtest(sources.read("table", file), model, unseen + 1, windows=1)
+@pytest.mark.parametrize("run", [forecast, backtest])
+def test_values_past_the_limit_are_refused_by_name_and_those_at_it_are_used(run):
+    record = shop(steps=60)
+    record.channels[0].values[50:] = np.nan
+    for channel in record.channels:
+        channel.values *= 1e100 / np.nanmax(channel.values)
+    with np.errstate(over="raise", invalid="raise"):
+        assert run([record], "seasonal_naive", 5)
+    for huge in (daily(np.resize([1.7e308, -1.7e308], 30)), daily(np.ones(30), known("price", np.full(35, 1e101)))):
+        with pytest.raises(UserError, match=r"shop/a: '(units|price)' has a value of size .* limit is 1e\+100"):
+            run([huge], "seasonal_naive", 5)
+
+
+def test_a_series_without_any_value_is_skipped_and_named(caplog):
+    records = [daily(np.arange(9.0)), daily(np.full(9, np.nan), name="empty")]
+    assert [one.record.id for one in forecast(records, "naive", 1)] == ["shop/a"]
+    assert "Skipped 1 series without any value: 'units' of empty" in caplog.text
+    with pytest.raises(UserError, match="no value to forecast from"):
+        forecast(records[1:], "naive", 1)
 
 
 def test_what_a_users_model_was_trained_on_is_not_known(tmp_path):

@@ -87,7 +87,7 @@ def test_only_training_on_the_test_steps_is_an_overlap(tmp_path, build, split, f
     table = write(tmp_path / "ETTh1.csv", OT=walks(1, 2000)["s0_0"])
     task = {"kind": "aspect_forecasting", "aspects": [], "context": 200, "horizon": 50, "stride": 50}
     corpus = build(part("a", {"kind": "table", "path": table, "split": split}, task))
-    assert bool(benchmark_class("long_horizon").of("long_horizon", str(table), {}).matches_in(corpus)) == found
+    assert bool(benchmark_class("long_horizon").of("long_horizon", str(table), {}).search(corpus).matches) == found
 
 
 @pytest.mark.parametrize(

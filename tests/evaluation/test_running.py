@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from tsllm.cli.main import app
 from tsllm.evaluation import evaluate, running
+from tsllm.evaluation.journal import Journal
 from tsllm.evaluation.queries import Estimate
 from tsllm.schemas.errors import UserError
 
@@ -113,3 +114,8 @@ def test_the_command_prints_one_object_or_a_table_with_baselines_and_plots(exam,
     assert lines[2].split()[:3] == ["all", "20", "1.0000"]
     assert (tmp_path / "out/cases.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads((tmp_path / "out/result.json").read_text())["metrics"] == printed["metrics"]
+
+
+def test_a_damaged_line_of_a_journal_is_passed_over(tmp_path):
+    (tmp_path / "j").write_text("\n".join(['{"k": 3}', "[]", "[" * 5000, '{"good": {"right": 1}}', '{"cut": {"ri']))
+    assert Journal(tmp_path / "j").known == {"good": {"right": 1}}

@@ -1,0 +1,127 @@
+"""A metric is a ratio of two sums over cases. This module gives its value, its count of cases and its interval."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from tsllm.evaluation import intervals
+from tsllm.evaluation.intervals import Interval, Sample
+from tsllm.schemas.example import Floats
+
+Marks = dict[str, Any]
+"""Numbers that add up over cases, such as how many points and how much error."""
+
+LEAST = "least_"  # before the name of a mark: the least that its sum counts for in a geometric mean
+
+
+class Row(NamedTuple):
+    """One case, as `Case` describes it, with its marks."""
+
+    marks: Marks
+    stratum: str = ""
+    unit: Hashable = ""
+    overlaps: bool = False
+    groups: Sequence[str] = ()
+
+
+class Figure(NamedTuple):
+    value: float
+    samples: int  # the cases that it rests on
+    interval: Interval | None  # 95%
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The sum of the mark `above` over that of the mark `below`, in the cases that have the latter.
+
+    A `share` counts cases, a `score` is any other ratio from 0 to 1, and an `error` has no upper bound. The ratio is
+    `pooled` over all cases, or else taken in each stratum and averaged. `report` turns it into the published figure.
+    """
+
+    above: str
+    below: str
+    kind: Literal["share", "score", "error"] = "error"
+    average: Literal["pooled", "mean", "geometric", "median"] = "pooled"
+    report: Callable[[float], float] = float
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return self.above, self.below
+
+    def of(self, *sums: Floats) -> Floats:
+        """From the sums of `marks`."""
+        return np.asarray(sums[0] / sums[1])
+
+
+def measure(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_intervals: bool = True) -> dict[str, Figure]:
+    """A metric that applies to none of the cases is left out."""
+    figures = {}
+    for name, metric in metrics.items():
+        own = [row for row in rows if metric.below in row.marks]
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            if own and (figure := _figure(metric, own, with_intervals)):
+                figures[name] = figure
+    return figures
+
+
+def _figure(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure | None:
+    sample = _sample(rows, metric.marks)
+    if metric.average == "pooled" or sample.strata.max() == 0:
+        value, count, interval = _pooled(metric, sample, with_interval)
+    elif metric.average == "geometric":
+        value, count, interval = _geometric(metric, rows, with_interval)
+    elif metric.average == "mean":
+        # Cases that are weighted by the size of their stratum give the mean of the strata when they are pooled.
+        value, count, interval = _pooled(metric, sample.weighted(1 / sample.totals()[:, 1]), with_interval)
+    else:
+        right, asked = sample.totals().T
+        value, count = float(np.median(right / asked)), len(rows)
+        interval = intervals.of_median(right, asked) if with_interval else None
+    if not np.isfinite(value := metric.report(value)):
+        return None
+    ends = sorted(float(metric.report(end)) for end in interval or ())
+    return Figure(float(value), count, (ends[0], ends[1]) if ends and np.isfinite(ends).all() else None)
+
+
+def _pooled(metric: Metric, sample: Sample, with_interval: bool) -> Figure:
+    def ratio(sums: Floats) -> Floats:
+        return metric.of(*sums.T)
+
+    value = float(ratio(sample.marks.sum(axis=0)))
+    method = {"share": intervals.of_share, "score": intervals.of_score, "error": intervals.of_error}[metric.kind]
+    return Figure(value, len(sample.marks), method(sample, ratio) if with_interval and np.isfinite(value) else None)
+
+
+def _geometric(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure:
+    """One stratum without error would make the mean 0, whatever the others are, so each sum has a floor.
+
+    A stratum that has no ratio even so, or still one of 0, is left out.
+    """
+
+    def ratio(sums: Floats) -> Floats:
+        return metric.of(*np.maximum(*np.split(sums.T, 2)))
+
+    sample = _sample(rows, [*metric.marks, *(LEAST + mark for mark in metric.marks)])
+    if not sample.marks[:, 0].any():
+        return _pooled(metric, _sample(rows, metric.marks), False)
+    logs = np.log(ratio(sample.totals()))
+    if not (counts := np.isfinite(logs)).any():
+        return Figure(np.nan, 0, None)
+    sample = sample.only(counts[sample.strata])
+    interval = intervals.of_geometric_mean(sample, ratio) if with_interval else None
+    return Figure(float(np.exp(logs[counts].mean())), len(sample.marks), interval)
+
+
+def _sample(rows: Sequence[Row], marks: Sequence[str]) -> Sample:
+    def numbered(labels: Sequence[Hashable]) -> intervals.Numbers:
+        numbers: dict[Hashable, int] = {}
+        return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+
+    return Sample(
+        np.array([[row.marks.get(mark, 0) for row in rows] for mark in marks], np.float64).T,
+        numbered([row.stratum for row in rows]),
+        numbered([row.unit or number for number, row in enumerate(rows)]),
+        np.array([row.overlaps for row in rows]),
+    )
