@@ -6,13 +6,13 @@ import numpy as np
 
 from tsllm.schemas.record import Channel
 from tsllm.sources.synthetic import signals
-from tsllm.sources.synthetic.processes import Clocks
 from tsllm.sources.synthetic.settings import (
     MEASURED,
     Generated,
     Setting,
     draw_settings,
     level_of,
+    period_of,
     placed,
     rescale,
     usual_spread,
@@ -28,7 +28,7 @@ def generate(subject: str, rng: np.random.Generator, lengths: Steps, pairs: floa
     settings = draw_settings(rng, lengths, MEASURED)
     block = Block(rng, lengths, np.ones(len(lengths)))
     if subject == COMPONENTS:
-        mixed(block, [(period,) for period in Clocks(block, settings).period.tolist()], pairs)
+        mixed(block, [(period_of(one.freq, one.domain),) for one in settings], pairs)
     else:
         PLAIN[subject](block)
     for row, (setting, draws) in enumerate(zip(settings, rng.random((len(lengths), 5)).tolist(), strict=True)):

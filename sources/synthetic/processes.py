@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsllm.schemas.example import Floats
-from tsllm.sources.synthetic.settings import EPOCH, YEAR, Setting, days_of
+from tsllm.sources.synthetic.settings import EPOCH, YEAR, Setting, days_of, period_of
 from tsllm.sources.synthetic.signals import Block
 
 _PHASES = 2016  # points of a cycle's profile: a multiple of 4, 7, 12, 24, 96 and 288
@@ -19,9 +19,7 @@ class Clocks:
         starts = np.array([(one.start - EPOCH).total_seconds() / 86_400 for one in settings])
         self.days = starts[:, None] + 1e-6 + self.step[:, None] * block.steps  # since the epoch
         self.weekly = np.array([one.domain.weekly for one in settings]) & (self.step <= 1)
-        # The steps in the shortest calendar cycle. Yearly data has none, and gets one of a few years.
-        cycle = np.select([self.step < 1, self.weekly, self.step < YEAR], [1, 7, YEAR], 7 * YEAR)
-        self.period = np.rint(cycle / self.step).astype(np.int64)
+        self.period = np.array([period_of(one.freq, one.domain) for one in settings])
 
 
 def log_uniform(block: Block, low: float, high: float) -> Floats:
@@ -38,11 +36,18 @@ def white(block: Block) -> Floats:
 
 
 def shocks(block: Block) -> Floats:
-    """White noise. In most series its tails are heavy, and in some it is skewed."""
-    noise = white(block)
-    tails, skew = log_uniform(block, 0.01, 0.3) * sometimes(block, 0.7), block.rng.normal(0.02, 0.06, (block.size, 1))
-    squares = noise * noise
-    return np.asarray((noise * (1 + tails * squares) + skew * (squares - 1)) / np.sqrt(1 + 6 * tails + 15 * tails**2))
+    """Uncorrelated noise whose size changes from one few steps to the next, so that its tails are heavy."""
+    noise, volatility = white(block), block.rng.uniform(0.1, 0.9, (block.size, 1))
+    noise += block.rng.normal(0.02, 0.1, (block.size, 1)) * (noise * noise - 1)  # skews it
+    return np.asarray(noise * np.exp(volatility * slow(block, len(block.steps) // 5) - 0.6 * volatility**2))
+
+
+def smoothed(block: Block, values: Floats, chance: float) -> Floats:
+    """Some series are averaged over neighbouring steps, in place, as a slow sensor or a sum of many parts is."""
+    weights = block.rng.uniform(0.3, 1, (block.size, 1)) * sometimes(block, chance)
+    for _ in range(2):
+        values[:, 1:] += weights * values[:, :-1]
+    return np.asarray(values / (1 + weights) ** 1.7)
 
 
 def decayed(values: Floats, weights: Floats, lag: int = 1) -> Floats:
@@ -110,26 +115,29 @@ def calendar_cycles(block: Block, clocks: Clocks) -> Floats:
 
 
 def calendar(block: Block, clocks: Clocks) -> Floats:
-    """Calendar cycles whose strength wanders, on a wandering level with a changing slope, with correlated noise."""
+    """Calendar cycles and holidays, on a wandering level with a changing slope, with correlated noise."""
     cycles = calendar_cycles(block, clocks) * (1 + log_uniform(block, 0.03, 0.3) * slow(block, 12))
     memory = np.where(clocks.step[:, None] < 1, 1 - log_uniform(block, 0.02, 0.6), 1 - log_uniform(block, 0.3, 1))
-    noise = autoregressive(shocks(block), memory) * log_uniform(block, 0.08, 0.9)
+    noise = autoregressive(smoothed(block, shocks(block), 0.3), memory) * log_uniform(block, 0.1, 0.7)
     slopes = (slow(block, 4) + 0.5).cumsum(axis=1) / block.lengths[:, None]
-    level = walk(block, white(block)) * log_uniform(block, 0.1, 2) + slopes * log_uniform(block, 0.05, 4)
+    level = walk(block, white(block)) * log_uniform(block, 0.1, 2) + slopes * log_uniform(block, 0.2, 8)
+    holidays = (block.rng.random((block.size, 365)) < 0.025) * block.rng.normal(-1.2, 1.2, (block.size, 365))
+    cycles += _looked_up(holidays * sometimes(block, 0.6), clocks.days)
+    level *= np.where(clocks.step[:, None] > 7, 2, 1)  # over years, growth outweighs the seasons
     return np.asarray(0.7 * (cycles + noise + level - level[:, -(block.lengths.max() // 2), None]))
 
 
 def sarima(block: Block, clocks: Clocks) -> Floats:
     """A seasonal ARIMA process, drawn by its poles so that it is stable, under a slowly changing envelope."""
-    values = shocks(block) * np.exp(log_uniform(block, 0.05, 0.6) * slow(block, 24))
+    values = shocks(block) * np.exp(log_uniform(block, 0.05, 0.5) * slow(block, 24))
     values[:, 1:] += block.rng.uniform(-0.5, 0.6, (block.size, 1)) * sometimes(block, 0.6) * values[:, :-1]
-    values = autoregressive(values, block.rng.uniform(-0.3, 0.7, (block.size, 1)) * sometimes(block, 0.5))
+    values = autoregressive(values, block.rng.uniform(-0.2, 0.85, (block.size, 1)) * sometimes(block, 0.5))
     seasonal = block.chance(0.6) & (2 * clocks.period <= block.lengths)
     poles = 1 - log_uniform(block, 0.005, 0.6)
     for period in np.unique(clocks.period[seasonal]).tolist():
         rows = seasonal & (clocks.period == period)
         values[rows] = autoregressive(values[rows], poles[rows], period)
-    drift = block.rng.normal(0.7, 1.5, (block.size, 1)) * sometimes(block, 0.6) * (progress(block) - 0.5)
+    drift = block.rng.normal(1.5, 2.5, (block.size, 1)) * sometimes(block, 0.7) * (progress(block) - 0.5)
     integrated = sometimes(block, 0.45) & ~seasonal[:, None] | sometimes(block, 0.1)
     values = np.where(integrated, walk(block, values), autoregressive(values, 1 - log_uniform(block, 0.03, 0.9)))
     return np.asarray(0.7 * (values * np.exp(log_uniform(block, 0.03, 0.4) * slow(block, 4)) + drift))
@@ -159,8 +167,15 @@ def gaussian_process(block: Block, clocks: Clocks) -> Floats:
     power = np.maximum(np.fft.irfft(kernel)[:, : half + 1], 1e-12)
     noise = block.rng.standard_normal((block.size, half + 1, 2)).view(np.complex128)[..., 0]
     values = np.fft.irfft(np.sqrt(power / 2) * noise, norm="forward")[:, :width]
-    line = block.rng.normal(0.5, 2, (block.size, 1)) * sometimes(block, 0.4) * (progress(block) - 0.5)
-    return np.asarray(0.8 * (values + line + shocks(block) * log_uniform(block, 0.01, 0.5) * sometimes(block, 0.7)))
+    line = block.rng.normal(1, 3, (block.size, 1)) * sometimes(block, 0.5) * (progress(block) - 0.5)
+    return np.asarray(
+        0.8
+        * (
+            smoothed(block, values, 0.35)
+            + line
+            + shocks(block) * log_uniform(block, 0.01, 0.5) * sometimes(block, 0.7)
+        )
+    )
 
 
 def pulses(block: Block, clocks: Clocks) -> Floats:
@@ -177,5 +192,6 @@ def pulses(block: Block, clocks: Clocks) -> Floats:
     bursts = decayed(starts * heights, block.rng.uniform(0, 0.9, kind.shape) * sometimes(block, 0.6) * (kind >= 0.2))
     latest = np.maximum.accumulate(np.where(draws < rate / 2 + 1 / lengths, np.arange(draws.shape[1]), 0), axis=1)
     states = np.log(np.take_along_axis(heights, latest, axis=1))
-    baseline = autoregressive(white(block), 1 - log_uniform(block, 0.02, 1)) * log_uniform(block, 0.03, 0.7)
-    return np.asarray(np.where(kind > 0.8, states, 1.5 * np.minimum(bursts, 6)) + baseline * sometimes(block, 0.85))
+    bursts *= np.where(sometimes(block, 0.25), -1, 1)
+    baseline = autoregressive(shocks(block), 1 - log_uniform(block, 0.02, 1)) * log_uniform(block, 0.1, 0.9)
+    return np.asarray(np.where(kind > 0.8, states, 1.5 * np.clip(bursts, -6, 6)) + baseline * sometimes(block, 0.93))

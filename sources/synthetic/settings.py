@@ -54,22 +54,38 @@ def days_of(freq: Frequency) -> float:
     return 7 / 5 if freq.unit == "B" else freq.multiple * MICROSECONDS[freq.unit] / MICROSECONDS["D"]
 
 
+def period_of(freq: Frequency, domain: Domain) -> int:
+    """The steps in the shortest calendar cycle. Yearly data has none, and gets one of a few years."""
+    step = days_of(freq)
+    cycle = 1 if step < 1 else 7 if step == 1 and domain.weekly else YEAR if step < YEAR else 7 * YEAR
+    return round(cycle / step)
+
+
 @lru_cache(maxsize=256)
-def _choices(doublings: int, kinds: tuple[Kind, ...]) -> list[tuple[Domain, list[Frequency], list[Metric]]]:
+def _choices(
+    doublings: int, kinds: tuple[Kind, ...], cyclic: bool
+) -> list[tuple[Domain, list[Frequency], list[Metric]]]:
     """The domains that can have a series of up to `2 ** doublings` steps, with the frequencies that allow it."""
     choices = []
     for domain in DOMAINS:
         freqs = [f for f in map(Frequency.parse, domain.freqs) if days_of(f) * 2**doublings <= _LONGEST_YEARS * YEAR]
+        if cyclic:
+            freqs = [f for f in freqs if 2 * period_of(f, domain) <= 2**doublings]
         if freqs:
             choices.append((domain, freqs, [metric for metric in domain.metrics if metric.kind in kinds]))
     return choices
 
 
-def draw_settings(rng: np.random.Generator, lengths: Steps, kinds: tuple[Kind, ...]) -> list[Setting]:
-    """The first metric is of one of `kinds`. The second is another of the domain's, and no count."""
+def draw_settings(
+    rng: np.random.Generator, lengths: Steps, kinds: tuple[Kind, ...], cyclic: float = 0
+) -> list[Setting]:
+    """The first metric is of one of `kinds`. The second is another of the domain's, and no count.
+
+    `cyclic` is the share of series whose frequency is chosen so that about two calendar cycles or more fit into them.
+    """
     settings = []
-    for length, draws in zip(lengths.tolist(), rng.random((len(lengths), 5)).tolist(), strict=True):
-        choices = _choices((length - 1).bit_length(), kinds)
+    for length, draws in zip(lengths.tolist(), rng.random((len(lengths), 6)).tolist(), strict=True):
+        choices = _choices((length - 1).bit_length(), kinds, draws[5] < cyclic)
         domain, freqs, metrics = choices[int(draws[0] * len(choices))]
         freq, first = freqs[int(draws[1] * len(freqs))], metrics[int(draws[2] * len(metrics))]
         others = [metric for metric in domain.metrics if metric is not first and metric.kind != "count"]
