@@ -1,5 +1,7 @@
 """Puts the report together."""
 
+from collections import Counter
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -8,6 +10,7 @@ import pyarrow as pa
 from upath import UPath
 
 from tsllm.pipelines.publishing.report import charts, plots
+from tsllm.pipelines.publishing.report.balance import COMPARED_TEXTS, SAMPLED_ROWS, measure_balance
 from tsllm.pipelines.publishing.report.gallery import gallery_items
 from tsllm.schemas.card import as_yaml
 from tsllm.schemas.errors import UserError, file_errors
@@ -26,14 +29,15 @@ def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) 
         raise UserError(f"{target}: give the report a name that ends in .html.")
     manifest = Manifest.read(root)
 
-    def look_into(part: Part) -> tuple[Any, Any]:
+    def look_into(part: Part) -> tuple[Any, Any, Any]:
         try:
-            return charts.measure_lengths(root, part), gallery_items(root, part, examples) if examples else []
-        except (OSError, pa.ArrowException) as error:
+            lengths, balance = charts.measure_lengths(root, part), measure_balance(root, part)
+            return lengths, balance, gallery_items(root, part, examples) if examples else []
+        except (OSError, ValueError, pa.ArrowException) as error:
             raise UserError(f"Cannot read part {part.name!r}: {error!s:.200}. Run `tsllm verify {root}`.") from error
 
     with ThreadPoolExecutor(8) as threads:
-        tallies, galleries = zip(*threads.map(look_into, manifest.parts), strict=True)
+        tallies, balances, galleries = zip(*threads.map(look_into, manifest.parts), strict=True)
     parts = manifest.parts
     totals = {part.name: part.counts for part in parts}
     tasks = {part.name: charts.mixture(item for s in part.shards for item in s.tasks.items()) for part in parts}
@@ -49,6 +53,9 @@ def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) 
             "domain": charts.mixture((part.domain, totals[part.name]) for part in parts),
         },
         lengths=charts.summarise_lengths(parts, tallies),
+        balances=dict(zip(totals, balances, strict=True)),
+        sampled_rows=SAMPLED_ROWS,
+        compared_texts=COMPARED_TEXTS,
         galleries=dict(zip(totals, galleries, strict=True)),
         recipe=as_yaml(redact(manifest.recipe)),
         box=f"0 0 {plots.WIDTH} {plots.HEIGHT}",
@@ -67,8 +74,12 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": "{:,}".format, "width": "{:.2%}".format, "share": _share, "short": _short}
-    environment.filters["redact"] = redact
+    environment.filters |= {"redact": redact, "largest_first": _largest_first}
     return environment.get_template("page.html")
+
+
+def _largest_first(groups: Mapping[str, Counter[str]]) -> list[tuple[str, Counter[str]]]:
+    return sorted(groups.items(), key=lambda item: (-item[1].total(), item[0]))
 
 
 def _share(fraction: float) -> str:

@@ -1,17 +1,20 @@
+import json
 import re
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from tsllm import pipelines
+from tsllm.pipelines.publishing.report.balance import Balance
 from tsllm.pipelines.publishing.report.plots import HEIGHT, WIDTH, plot
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Series
 
 from labelled_support import write_ptbxl
 from sharing_support import edit_manifest, synthetic
-from support import part, run_tsllm
+from support import examples, part, run_tsllm
 from texts_support import weekdays, write_headlines, write_news_stocks
 
 HEADLINE = "<script>document.title='ran'</script><img src=//127.0.0.1:1/x.png> & co"
@@ -28,12 +31,15 @@ def corpus(tmp_path_factory, tokenizer):
         part("news", {"kind": "news_stocks", **news}, "contextual_forecasting", examples=12),
         part("ecg", {"kind": "ptbxl", **write_ptbxl(folder / "ptb-xl")}, "classification"),
         synthetic("sums", 40, "foundations"),
+        synthetic("asked", 60, "grounded_qa"),
     ]
     pipelines.build({"tokenizer": tokenizer, "parts": parts}, folder / "corpus", workers=1, progress=False)
 
     def add_history(manifest):
         work = {"replies": 8, "accepted": 6, "rejected": {"wrong number": 2}, "cost": 1.5}
         manifest["parts"][2]["units"][0]["teachers"] = {"big": work}
+        shares = {"large": {"possible": 900, "examples": 30}, HEADLINE: {"possible": 100, "examples": 10}}
+        manifest["parts"][2]["datasets"] = shares
         manifest["parts"][2]["dropped"] = {"matches held-out data": 1234}
         manifest["parts"][2]["removed"] = [{"record": HEADLINE, "channel": None, "reason": "copy", "matched": "m4/H1"}]
 
@@ -64,6 +70,33 @@ def test_the_page_has_the_figures_of_the_manifest(corpus):
     assert all(f"· {task} · train" in section(page, "part-3") for task in ("to_text", "from_text", "statistics"))
     assert "<script" not in page and str(corpus.parent) not in page
     assert pipelines.verify(corpus) == []
+
+
+def test_the_page_shows_the_balance_of_datasets_families_labels_and_wordings(corpus):
+    page = pipelines.report(corpus).read_text("utf-8")
+    assert "sums 2 datasets large 75.0%" in section(page, "datasets")
+    rows = examples(corpus, "asked", "train")
+    families = Counter(turn["family"] for row in rows for turn in [row.meta, *row.meta.get("follow_ups", [])])
+    assert f"asked: {families.total()} questions in {len(families)} families" in section(page, "answers")
+    for family, count in families.items():
+        assert f" {family} {count / families.total():.1%}" in section(page, "answers")
+    rows = examples(corpus, "ecg", "train")
+    labels = Counter(label for row in rows for label in row.meta["labels"])
+    assert f"{rows[0].dataset} {len(labels)} " in section(page, "answers")
+    assert f" {max(labels.values()) / labels.total():.0%}" in section(page, "answers").partition("ecg: labels")[2]
+    wordings = Counter(row.meta["template"] for row in rows)
+    cells = f"{len(rows)} {len(wordings)} {max(wordings.values()) / len(rows):.1%}"
+    assert f"ecg classification {cells}" in section(page, "wordings")
+
+
+def test_texts_that_differ_only_in_their_numbers_count_as_one():
+    balance = Balance()
+    for prompt, answer in [("Mean of 3?", "up"), ("Mean of -1,024.5?", "up"), ("Sum?", "down"), ("Sum?", "up")]:
+        meta = json.dumps({"family": "trend", "answer_class": answer})
+        messages = [{"role": "user", "content": [{"text": prompt}, {"text": None}]}]
+        balance.add({"dataset": "d", "task": "t", "meta": meta, "messages": messages})
+    assert balance.families == {"trend": {"up": 3, "down": 1}}
+    assert (balance.tasks["t"].distinct_prompts, balance.tasks["t"].distinct_answers) == (2, None)
 
 
 def test_without_examples_the_page_holds_no_data(corpus, tmp_path):

@@ -1,0 +1,105 @@
+"""How evenly a part spreads over question families, answers, labels and wordings, from a sample of its rows."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+from upath import UPath
+
+from tsllm.pipelines.publishing.report.gallery import spread
+from tsllm.schemas.manifest import Part
+
+SAMPLED_ROWS = 10_000  # of each part
+COMPARED_TEXTS = 500  # the share of distinct texts falls as a sample grows, so all tasks get the same size
+_SAMPLED_SHARDS = 48
+_NUMBER = re.compile(r"[-+]?\d[\d,.:-]*")
+
+
+@dataclass
+class Diversity:
+    """The wordings of one task, and its texts with every number masked."""
+
+    wordings: Counter[str] = field(default_factory=Counter)
+    prompts: list[str] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
+
+    @property
+    def distinct_prompts(self) -> int:
+        return len(set(self.prompts))
+
+    @property
+    def distinct_answers(self) -> int | None:
+        """None where the answers hold no text, as forecasts do."""
+        return len(set(self.answers)) if any(self.answers) else None
+
+
+@dataclass
+class Balance:
+    """Counts over the sampled rows of one part."""
+
+    rows: int = 0
+    families: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # answers, by family
+    labels: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by dataset
+    tasks: dict[str, Diversity] = field(default_factory=lambda: defaultdict(Diversity))
+
+    @property
+    def questions(self) -> int:
+        return sum(answers.total() for answers in self.families.values())
+
+    def add(self, row: dict[str, Any]) -> None:
+        meta = json.loads(row["meta"])
+        self.rows += 1
+        turns = [turn for turn in (meta, *_items(meta.get("follow_ups"))) if isinstance(turn, dict)]
+        for turn in (turn for turn in turns if "family" in turn):
+            self.families[str(turn["family"])][_answer_class(turn)] += 1
+        for label in _items(meta.get("labels")):
+            self.labels[row["dataset"]][str(label)] += 1
+        task = self.tasks[row["task"]]
+        # A question has a wording of its own, inside that of the prompt.
+        task.wordings[" ".join(str(meta[key]) for key in ("family", "wording", "template") if key in meta)] += 1
+        if len(task.prompts) < COMPARED_TEXTS:
+            task.prompts.append(_masked_text(row, "user"))
+            task.answers.append(_masked_text(row, "assistant"))
+
+
+def measure_balance(corpus: UPath, part: Part) -> Balance:
+    """Of the part's first split, so that test answers stay unseen. Documents and conversations have no wordings."""
+    balance = Balance()
+    if part.task != "text":
+        for row in _sample(corpus, part):
+            balance.add(row)
+    return balance
+
+
+def _sample(corpus: UPath, part: Part) -> Iterator[dict[str, Any]]:
+    """Random rows in random order, since shards are often sorted by class. The series are not read."""
+    split = next(iter(part.splits))
+    shards = spread([shard for shard in part.shards if shard.split == split], _SAMPLED_SHARDS)
+    share = min(SAMPLED_ROWS / sum(shard.counts.examples for shard in shards), 1)
+    random, rows = np.random.default_rng(0), []
+    for shard in shards:
+        with (corpus / shard.path).open("rb") as file:
+            for batch in pq.ParquetFile(file).iter_batches(4096, columns=["dataset", "task", "messages", "meta"]):
+                rows += batch.filter(random.random(len(batch)) < share).to_pylist()
+    return (rows[index] for index in random.permutation(len(rows)))
+
+
+def _items(value: object) -> list[Any]:
+    """A plug-in's task may use the same key for something else."""
+    return value if isinstance(value, list) else []
+
+
+def _answer_class(turn: dict[str, Any]) -> str:
+    """Shards of the first release have no `answer_class`."""
+    value = turn.get("answer_class", turn.get("value"))
+    return str(value) if isinstance(value, str | bool) else "number"
+
+
+def _masked_text(row: dict[str, Any], role: str) -> str:
+    first = next((message["content"] for message in row["messages"] if message["role"] == role), [])
+    return _NUMBER.sub("0", "".join(piece["text"] or "" for piece in first)).strip()
