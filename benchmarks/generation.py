@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tsllm.model import TsLLM
 from tsllm.model.layout import lay_out
-from tsllm.model.training.stream import Stream, find_pools
+from tsllm.model.training.stream import Stream, decode_lazily, find_pools
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
@@ -24,7 +24,11 @@ LONGEST_PROMPT = 128
 
 def prompts_of(corpus, count):
     pools = find_pools(Manifest.read(corpus).parts, "train", lambda part, task, counts: float(task == "grounded_qa"))
-    short = (one for one in Stream(corpus, pools, [0]) if one.text_tokens + one.series_tokens <= LONGEST_PROMPT)
+    short = (
+        one
+        for one in decode_lazily(Stream(corpus, pools, [0]))
+        if one.text_tokens + one.series_tokens <= LONGEST_PROMPT
+    )
     return [Example(one.messages[:1], one.series) for one in islice(short, count)]
 
 

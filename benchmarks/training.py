@@ -23,12 +23,13 @@ from tsllm.model import TsLLM
 from tsllm.model.backbone import new_backbone
 from tsllm.model.config import ModelConfig
 from tsllm.model.layout import lay_out
-from tsllm.model.training.learner import Learner
+from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import load_preset
 from tsllm.model.training.ranks import join_ranks
 from tsllm.model.training.stream import Stream, find_pools
+from tsllm.model.training.trainer import Trainer
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.manifest import Manifest
@@ -56,8 +57,8 @@ class Bench:
         self.preset = load_preset("small")
         parts = Manifest.read(self.corpus).parts
         stream = Stream(self.corpus, find_pools(parts, "train", lambda p, t, c: float(c.response_tokens > 0)), [0])
-        self.examples = list(islice(stream, given.steps * given.batch))
-        texts = (p for e in islice(stream, 5000) for _, parts in e.messages for p in parts if isinstance(p, str))
+        self.examples = list(stream.examples(given.steps * given.batch))
+        texts = (p for e in stream.examples(5000) for _, parts in e.messages for p in parts if isinstance(p, str))
         self.vocabulary = Vocabulary.learn(texts, self.shape["vocab_size"])
         self.layouts = [lay_out([example], self.vocabulary, 32, "finetune") for example in self.examples]
         self.lengths = [len(layout.tokens) for layout in self.layouts]
@@ -92,10 +93,10 @@ class Bench:
     def tsllm(self):
         """Pays for its series layers and for tokenising, which the stock loop does not."""
         objective, random = self.objective("finetune"), np.random.default_rng(0)
-        learner = Learner(objective, self.ranks, 0.01)
+        trainer = Trainer(objective, self.ranks, 0.01)
 
         def step(rows):
-            assert learner.update([objective.prepare([self.examples[row] for row in rows], random, True)], RATE, 0)
+            assert trainer.update([objective.prepare([self.examples[row] for row in rows], random, True)], RATE, 0)
 
         seconds = self.seconds(step, range(len(self.examples)))
         return sum(self.lengths) / seconds, self.operations(objective.module.backbone) / seconds
@@ -132,23 +133,23 @@ class Bench:
 
     def codec(self, steps=10):
         objective = self.objective("codec")
-        learner = Learner(objective, self.ranks, 0.01)
-        stream = Loader(self.corpus, self.preset, "codec", objective).steps()
-        learner.update(next(stream).works, RATE, 1)
+        trainer = Trainer(objective, self.ranks, 0.01)
+        stream = Loader(Corpus.open(self.corpus), self.preset, "codec", objective, self.ranks).steps(8192)
+        trainer.update(next(stream).batches, RATE, 1)
         began, patches = self.now(), 0
         for step in islice(stream, steps):
-            learner.update(step.works, RATE, 1)
+            trainer.update(step.batches, RATE, 1)
             patches += step.tokens
         return patches / (self.now() - began)
 
     def loader(self):
         """One pass, in processor time and with empty caches: reading, tokenising, scaling and packing."""
         self.vocabulary = Vocabulary(Tokenizer.from_str(self.vocabulary.tokenizer.to_str()), [], self.vocabulary.end)
-        loader = Loader(self.corpus, self.preset, "finetune", self.objective("finetune"))
+        loader = Loader(Corpus.open(self.corpus), self.preset, "finetune", self.objective("finetune"), self.ranks)
         # Short of the steps that would read the shards again for the next pass.
         wanted = sum(pool.total.total_tokens for pool in loader.pools) - 3 * self.preset.stages.finetune.batch_tokens
         tokens, began = 0, time.process_time()
-        for step in loader.steps():
+        for step in loader.steps(4096):
             tokens += step.tokens
             if tokens >= wanted:
                 break

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -128,23 +128,18 @@ def weights_of(module: Model) -> dict[str, Tensor]:
     return dict(reversed(first.values()))
 
 
-@contextmanager
-def open_tensors(path: Path) -> Iterator[Callable[[str], Tensor]]:
-    """Reads a tensor at a time, so that loading needs no second copy of the model."""
-    try:
-        with safe_open(path, framework="pt") as file:
-            yield file.get_tensor
-    except (OSError, SafetensorError) as error:
-        raise UserError(f"{path} is missing or damaged ({error}).") from error
-
-
 @torch.no_grad()
 def read_weights(folder: Path, network: Model) -> None:
-    with open_tensors(folder / WEIGHTS_NAME) as read:
-        for name, tensor in weights_of(network).items():
-            if (saved := read(name)).shape != tensor.shape:
-                raise UserError(f"{folder}: {WEIGHTS_NAME} does not fit {CONFIG_NAME} at {name}.")
-            tensor.copy_(saved)
+    """Reads a tensor at a time, so that loading needs no second copy of the model."""
+    path = folder / WEIGHTS_NAME
+    try:
+        with safe_open(path, framework="pt") as file:
+            for name, tensor in weights_of(network).items():
+                if (saved := file.get_tensor(name)).shape != tensor.shape:
+                    raise UserError(f"{folder}: {WEIGHTS_NAME} does not fit {CONFIG_NAME} at {name}.")
+                tensor.copy_(saved)
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"{path} is missing or damaged ({error}).") from error
 
 
 def save_model(folder: PathLike, model: Model) -> None:

@@ -158,16 +158,6 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
     return map(Example, *(built[name] if name in built else _listed(batch[name]) for name in Example.__slots__))
 
 
-def sharing_values(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """The same rows for `from_arrow`, in a layout from which `take` copies no values."""
-    nested = batch["series"]
-    fields = dict(zip(_SERIES.names, nested.values.flatten(), strict=True))
-    lists = fields["values"]
-    fields["values"] = pa.ListViewArray.from_arrays(lists.offsets[:-1], lists.value_lengths(), lists.values)
-    series = pa.ListArray.from_arrays(nested.offsets, pa.StructArray.from_arrays(fields.values(), fields.keys()))
-    return batch.set_column(batch.column_names.index("series"), "series", series)
-
-
 def _views(lists: pa.Array) -> Iterator[Floats]:
     values, starts = lists.values.to_numpy(zero_copy_only=False), lists.offsets.to_numpy()[: len(lists)]
     stops = starts + lists.value_lengths().to_numpy()

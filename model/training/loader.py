@@ -2,23 +2,26 @@
 
 import gc
 import heapq
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
-from upath import UPath
+from torch.utils.data import DataLoader, IterableDataset
 
-from tsllm.model.training.objectives import Objective, Work
+from tsllm.model.training.corpus import Corpus
+from tsllm.model.training.objectives import MicroBatch, Objective
 from tsllm.model.training.preset import Preset
-from tsllm.model.training.stream import Pool, Stream, find_pools
+from tsllm.model.training.ranks import Ranks
+from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, decode_rows, find_pools
 from tsllm.schemas.checkpoint import STAGES, StageName
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Manifest, Part
+from tsllm.schemas.storage import locate
 
 _VALIDATION_LANES = 16
 _FEWEST_STEPS = 50
@@ -26,7 +29,9 @@ _IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
 
 
 class Step(NamedTuple):
-    works: list[Work]  # this rank's; every rank has as many
+    """The data of one optimiser step."""
+
+    batches: list[MicroBatch]  # this rank's; every rank has as many
     tokens: int  # the rest is about all ranks together
     datasets: set[str]
     over_max_tokens: int
@@ -34,18 +39,18 @@ class Step(NamedTuple):
 
 
 class Loader:
-    """Every rank walks the same stream and tokenises only its share, so a step is the same for any number of ranks."""
+    """Cuts a stage's stream into steps, and each step into passes of about `micro_tokens` tokens.
 
-    def __init__(
-        self, corpus: UPath, preset: Preset, name: StageName, objective: Objective, rank: int = 0, ranks: int = 1
-    ) -> None:
-        stage = preset.stages.get(name)
-        assert stage is not None
+    Every rank walks the same stream, so a step holds the same examples for any number of ranks. A rank decodes and
+    tokenises only its own share.
+    """
+
+    def __init__(self, corpus: Corpus, preset: Preset, name: StageName, objective: Objective, ranks: Ranks) -> None:
+        stage = preset.stage(name)
         self._corpus, self._preset, self._stage, self._objective = corpus, preset, stage, objective
-        self._rank, self._ranks, self._seed = rank, ranks, [preset.seed, STAGES.index(name)]
-        self.manifest = Manifest.read(corpus)
+        self._ranks, self._seed = ranks, [preset.seed, STAGES.index(name)]
         self.pools = self._pools("train")
-        parts = self.manifest.parts
+        parts = corpus.manifest.parts
         if not self.pools and find_pools(parts, "train", lambda part, task, counts: self._teaches(task, counts)):
             raise UserError(
                 f"stages.{name}: the mixture leaves no example. The corpus has: {listing(_names(parts), 30)}."
@@ -66,94 +71,131 @@ class Loader:
             factor = self._stage.conversations if counts.response_tokens else 1.0
             return weight * factor if self._teaches(task, counts) else 0.0
 
-        return find_pools(self.manifest.parts, split, weigh)
+        return find_pools(self._corpus.manifest.parts, split, weigh)
 
     def shares(self) -> dict[str, float]:
-        """Of the stage's tokens, by part."""
+        """Each part's share of the stage's tokens."""
         tokens = dict.fromkeys((pool.part for pool in self.pools), 0.0)
         for pool in self.pools:
             tokens[pool.part] += pool.weight * self._objective.offered(pool.total)
         return {part: own / sum(tokens.values()) for part, own in tokens.items()}
 
-    def steps(self, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
-        """Endless, from step `first`, whose stream state is `taken`. A thread prepares the step after the current."""
-        steps = self._steps(first, taken)
-        with ThreadPoolExecutor(1) as thread, ExitStack() as cleanup:
-            gc.freeze()  # or each full collection that the examples set off walks all of torch
-            cleanup.callback(gc.unfreeze)
-            coming = thread.submit(next, steps)
-            while True:
-                step, coming = coming.result(), thread.submit(next, steps)
-                yield step
+    def steps(self, micro_tokens: int, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
+        """Endless steps from number `first`, whose stream state is `taken`. For a GPU, they are prepared ahead."""
+        steps = partial(self._steps, micro_tokens, first, taken)
+        if self._ranks.device.type == "cuda" and sys.platform == "linux":
+            return in_worker_process(steps, pin_memory=True)
+        return steps()
 
-    def _steps(self, first: int, taken: Sequence[int]) -> Iterator[Step]:
-        stream = Stream(self._corpus, self.pools, self._seed, taken)
+    def _steps(self, micro_tokens: int, first: int, taken: Sequence[int]) -> Iterator[Step]:
+        stream = self._stream(self.pools, self._seed, taken)
         available = sum(pool.total.examples for pool in self.pools)
         for number in count(first):
-            examples, tokens, skipped = self._take(islice(stream, self._batch + available), self._batch)
+            rows, tokens, skipped = self._take(islice(stream, self._batch + available), self._batch)
             if not tokens:
                 raise UserError(f"no example has at most max_tokens = {self._stage.max_tokens} tokens. Raise it.")
-            random = np.random.default_rng([*self._seed, number, self._rank])
-            works = self._pack(examples, self._batch, random, training=True)
-            yield Step(works, tokens, {example.dataset for example in examples}, skipped, stream.taken.copy())
+            random = np.random.default_rng([*self._seed, number, self._ranks.rank])
+            batches = self._pack(rows, self._batch, micro_tokens, random, training=True)
+            yield Step(batches, tokens, {row.dataset for row in rows}, skipped, stream.taken.copy())
 
-    def validation(self) -> dict[str, list[Work]]:
+    def validation(self, micro_tokens: int) -> dict[str, list[MicroBatch]]:
         """For each of the stage's parts, the same sample of its validation split every time."""
-        wanted, random = self._preset.validation_tokens, np.random.default_rng
-        return {
-            part: self._pack(examples, min(tokens, wanted), random(0), training=False)
-            for part, examples, tokens in self._samples()
-        }
+        batches = {}
+        for part, rows, tokens in self._validation_samples():
+            size = min(tokens, self._preset.validation_tokens)
+            batches[part] = self._pack(rows, size, micro_tokens, np.random.default_rng(0), training=False)
+        return batches
 
-    def coming(self, taken: Sequence[int] = (), done: int = 0) -> Iterator[Example]:
+    def upcoming(self, taken: Sequence[int] = (), done: int = 0) -> Iterator[Example]:
         """The validation samples, and then the training examples after `done` tokens, for at most one epoch."""
-        yield from (example for _, examples, _ in self._samples() for example in examples)
-        stream = Stream(self._corpus, self.pools, self._seed, taken)
-        for example in islice(stream, sum(pool.total.examples for pool in self.pools)):
-            yield example
-            if (done := done + self._objective.size(example)) >= self.budget:
+        return decode_lazily(self._upcoming_rows(taken, done))
+
+    def _upcoming_rows(self, taken: Sequence[int], done: int) -> Iterator[Row]:
+        for _, rows, _ in self._validation_samples():
+            yield from rows
+        stream = self._stream(self.pools, self._seed, taken)
+        for row in islice(stream, sum(pool.total.examples for pool in self.pools)):
+            yield row
+            done += self._objective.size(row)
+            if done >= self.budget:
                 return
 
-    def _samples(self) -> Iterator[tuple[str, list[Example], int]]:
+    def _validation_samples(self) -> Iterator[tuple[str, list[Row], int]]:
         pools, wanted = self._pools("validation"), self._preset.validation_tokens
         for part in dict.fromkeys(pool.part for pool in pools):
             own = [replace(pool, weight=1.0) for pool in pools if pool.part == part]
-            stream = Stream(self._corpus, own, [self._preset.seed], lanes=_VALIDATION_LANES)
-            examples, tokens, _ = self._take(islice(stream, sum(pool.total.examples for pool in own)), wanted)
+            stream = self._stream(own, [self._preset.seed], lanes=_VALIDATION_LANES)
+            rows, tokens, _ = self._take(islice(stream, sum(pool.total.examples for pool in own)), wanted)
             if tokens:
-                yield part, examples, tokens
+                yield part, rows, tokens
 
-    def _take(self, stream: Iterator[Example], wanted: int) -> tuple[list[Example], int, int]:
-        """Examples up to `wanted` tokens, their tokens, and how many were over `max_tokens`."""
-        examples, tokens, skipped = [], 0, 0
+    def _stream(
+        self, pools: Sequence[Pool], seed: Sequence[int], taken: Sequence[int] = (), lanes: int = LANES
+    ) -> Stream:
+        folder = locate(self._corpus.folder)  # anew, since a worker process cannot use its parent's connections
+        return Stream(folder, pools, seed, taken, lanes, self._objective.reads_meta)
+
+    def _take(self, stream: Iterator[Row], wanted: int) -> tuple[list[Row], int, int]:
+        """Rows up to `wanted` tokens, their tokens, and how many were over `max_tokens`."""
+        rows, tokens, skipped = [], 0, 0
         most = self._stage.max_tokens
-        for example in stream:
-            if most and example.text_tokens + example.series_tokens > most:
+        for row in stream:
+            if most and row.text_tokens + row.series_tokens > most:
                 skipped += 1
                 continue
-            examples.append(example)
-            tokens += self._objective.size(example)
+            rows.append(row)
+            tokens += self._objective.size(row)
             if tokens >= wanted:
                 break
-        return examples, tokens, skipped
+        return rows, tokens, skipped
 
-    def _pack(self, examples: list[Example], tokens: int, random: np.random.Generator, training: bool) -> list[Work]:
-        """Longest first, each into the lightest row, so that no rank waits for another."""
-        passes = -(-tokens // (self._ranks * self._preset.micro_tokens))
-        rows: list[list[Example]] = [[] for _ in range(passes * self._ranks)]
-        loads = [(0, row) for row in range(len(rows))]
-        for example in sorted(examples, key=self._objective.size, reverse=True):
-            load, row = loads[0]
-            rows[row].append(example)
-            heapq.heapreplace(loads, (load + self._objective.size(example), row))
-        own = [row for row in rows[self._rank :: self._ranks] if row or self._ranks > 1]
-        return [self._objective.prepare(row, random, training) for row in own]
+    def _pack(
+        self, rows: list[Row], tokens: int, micro_tokens: int, random: np.random.Generator, training: bool
+    ) -> list[MicroBatch]:
+        """Longest first, each into the lightest pass, so that no rank waits for another."""
+        rank, ranks = self._ranks.rank, self._ranks.count
+        passes: list[list[Row]] = [[] for _ in range(ranks * -(-tokens // (ranks * micro_tokens)))]
+        loads = [(0, number) for number in range(len(passes))]
+        for row in sorted(rows, key=self._objective.size, reverse=True):
+            load, number = loads[0]
+            passes[number].append(row)
+            heapq.heapreplace(loads, (load + self._objective.size(row), number))
+        own = [one for one in passes[rank::ranks] if one or ranks > 1]
+        examples = iter(decode_rows([row for one in own for row in one]))
+        return [self._objective.prepare(list(islice(examples, len(one))), random, training) for one in own]
+
+
+class _Steps(IterableDataset[Step | UserError]):
+    def __init__(self, steps: Callable[[], Iterator[Step]]) -> None:
+        self._steps = steps
+
+    def __iter__(self) -> Iterator[Step | UserError]:
+        gc.freeze()  # in the worker alone; or each full collection that the examples set off walks all of torch
+        try:
+            yield from self._steps()
+        except UserError as error:
+            yield error  # if it were raised, DataLoader would put a traceback into its message
+
+
+def in_worker_process(steps: Callable[[], Iterator[Step]], pin_memory: bool) -> Iterator[Step]:
+    """The steps, prepared ahead by a forked process. A thread would compete with the one that launches kernels."""
+    loader = DataLoader(
+        _Steps(steps),
+        batch_size=None,
+        num_workers=1,
+        collate_fn=lambda step: step,
+        pin_memory=pin_memory,
+        multiprocessing_context="fork",
+    )
+    for step in loader:
+        if isinstance(step, UserError):
+            raise step
+        yield step
 
 
 def require_known_names(preset: Preset, name: StageName, manifest: Manifest) -> None:
     """A misspelt name would train on a part that was meant to stay out."""
-    stage, known = preset.stages.get(name), _names(manifest.parts)
-    assert stage is not None
+    stage, known = preset.stage(name), _names(manifest.parts)
     for key in stage.mixture:
         if key not in (*known, *_IN_BUILT_IN_MIXTURES):
             raise UserError(f"stages.{name}.mixture: the corpus has no part or task {key!r}. {suggest(key, known)}")

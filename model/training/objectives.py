@@ -18,6 +18,7 @@ from tsllm.model.map4ts.windows import Windows
 from tsllm.model.network import Network
 from tsllm.model.patches import Placed, to_patches
 from tsllm.model.training.preset import LossWeights
+from tsllm.model.training.stream import Row
 from tsllm.schemas.checkpoint import StageName
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Counts
@@ -29,7 +30,7 @@ _LOG_GAINS = math.log(0.7), math.log(3)
 _UNFED_SHARE = 0.5
 
 
-class Work(NamedTuple):
+class MicroBatch(NamedTuple):
     """The input of one forward pass."""
 
     inputs: Batch | Windows | Tensor
@@ -38,15 +39,16 @@ class Work(NamedTuple):
 
 
 class Objective(ABC):
-    """Making one sets which weights are trained."""
+    """A stage's view of the data and its losses. Making one sets which weights of the network are trained."""
 
-    module: nn.Module
+    module: nn.Module  # takes the inputs of a MicroBatch, and returns each loss as a sum
+    reads_meta = False
 
     def takes(self, task: str) -> bool:
         return True
 
-    def foresee(self, examples: Iterable[Example]) -> None:
-        """Before a stage's first step, with the examples that it is going to see."""
+    def precompute(self, examples: Iterable[Example]) -> None:
+        """Called before a stage's first step, with the examples that it is going to see."""
         return
 
     @abstractmethod
@@ -54,15 +56,15 @@ class Objective(ABC):
         """How many tokens such examples give the stage; 0 if they can teach it nothing."""
 
     @abstractmethod
-    def size(self, example: Example) -> int:
+    def size(self, row: Row) -> int:
         """What an example takes from the budget."""
 
     @abstractmethod
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work: ...
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch: ...
 
     @abstractmethod
     def weights(self, progress: float) -> dict[str, float]:
-        """Of the losses that the module returns."""
+        """The factor of each loss, when the share `progress` of the stage's budget is used."""
 
 
 def objective_of(stage: StageName, network: Network | Map4tsNetwork, losses: LossWeights) -> Objective:
@@ -80,10 +82,10 @@ class CodecObjective(Objective):
     def offered(self, counts: Counts) -> int:
         return counts.series_tokens
 
-    def size(self, example: Example) -> int:
-        return min(example.series_tokens, _PATCHES_OF_AN_EXAMPLE)
+    def size(self, row: Row) -> int:
+        return min(row.series_tokens, _PATCHES_OF_AN_EXAMPLE)
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
         placed: list[Placed] = []
         for example in examples:
             first = len(placed)
@@ -98,7 +100,7 @@ class CodecObjective(Objective):
             # Targets leave the range of the series that scales them. Louder patches also keep every latent in use.
             gains = np.exp(random.uniform(*_LOG_GAINS, len(values))) * random.choice([-1, 1], len(values))
             values = (values * gains[:, None]).astype(np.float32)
-        return Work(torch.from_numpy(values), dict.fromkeys(self.weights(1), len(values)))
+        return MicroBatch(torch.from_numpy(values), dict.fromkeys(self.weights(1), len(values)))
 
     def weights(self, progress: float) -> dict[str, float]:
         extra = {"vae": {"kl": beta_at(progress, self._config.beta)}, "vq": {"codes": 1.0}, "autoencoder": {}}
@@ -106,6 +108,8 @@ class CodecObjective(Objective):
 
 
 class LanguageObjective(Objective):
+    """Predicting the next token or patch, in `align`, `pretrain` and `finetune`."""
+
     def __init__(self, stage: StageName, network: Network, losses: LossWeights) -> None:
         assert stage != "codec"
         self.module = self._network = network
@@ -120,10 +124,10 @@ class LanguageObjective(Objective):
         needed = {"align": counts.series_tokens, "pretrain": counts.total_tokens, "finetune": counts.response_tokens}
         return counts.total_tokens if needed[self._stage] else 0
 
-    def size(self, example: Example) -> int:
-        return example.text_tokens + example.series_tokens
+    def size(self, row: Row) -> int:
+        return row.text_tokens + row.series_tokens
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
         network = self._network
         layout = lay_out(examples, network.vocabulary, network.config.codec.patch, self._stage, network.context)
         patches, hidden = layout.patches, None
@@ -132,7 +136,7 @@ class LanguageObjective(Objective):
             example_of = np.repeat(np.arange(len(layout.lengths)), layout.lengths)[layout.tokens < 0]
             hidden = patches.borrowed & (random.random(len(layout.lengths)) < _UNFED_SHARE)[example_of]
         batch = Batch.of(layout, hidden)
-        return Work(batch, batch.counts(), len(examples) - len(layout.lengths))
+        return MicroBatch(batch, batch.counts(), len(examples) - len(layout.lengths))
 
     def weights(self, progress: float) -> dict[str, float]:
         return self._weights
@@ -140,6 +144,8 @@ class LanguageObjective(Objective):
 
 class WindowObjective(Objective):
     """MAP4TS's. A window counts as one token, which is what the language model gets of it."""
+
+    reads_meta = True
 
     def __init__(self, network: Map4tsNetwork) -> None:
         self.module = self._network = network
@@ -152,16 +158,16 @@ class WindowObjective(Objective):
     def offered(self, counts: Counts) -> int:
         return counts.examples
 
-    def size(self, example: Example) -> int:
+    def size(self, row: Row) -> int:
         return 1
 
-    def foresee(self, examples: Iterable[Example]) -> None:
+    def precompute(self, examples: Iterable[Example]) -> None:
         if self._network.aspects and self._network.config.encoder == "frozen":
             prompts = {one for e in islice(examples, REMEMBERED_PROMPTS // 2) for one in self._prompts(e)}
             log.info(f"Encoding {len(prompts):,} distinct prompts.")
             self._network.remember(prompts)
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> Work:
+    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
         network = self._network
         # A rank with nothing to do still takes part in the step.
         idle = np.zeros(1), np.zeros(0), 1.0, [""] * len(network.aspects)
@@ -169,7 +175,7 @@ class WindowObjective(Objective):
         histories, targets, spreads, prompts = zip(*cases or [idle], strict=True)
         windows = Windows.of(histories, prompts, network.window).expecting(targets, spreads, network.horizon)
         assert windows.targets is not None
-        return Work(windows, {"mse": int((~windows.targets.isnan()).sum())})
+        return MicroBatch(windows, {"mse": int((~windows.targets.isnan()).sum())})
 
     def _prompts(self, example: Example) -> list[str]:
         parts = dict(zip(example.meta["aspects"], example.messages[0].parts, strict=False))

@@ -8,20 +8,24 @@ from pydantic import Field, field_validator, model_validator
 
 from tsllm.model.config import ModelConfig
 from tsllm.model.map4ts.config import Map4tsConfig
-from tsllm.schemas.checkpoint import StageName
+from tsllm.schemas.checkpoint import STAGES, StageName
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, locate, read_text
 
 PRESETS = ("tiny", "small", "paper", "map4ts", "map4ts-cpu")
+OptimiserName = Literal["adamw", "muon"]
 Weight = Annotated[float, Field(ge=0)]
 
 
 class Stage(Options):
+    """The budget, optimiser and data mixture of one stage."""
+
     tokens: Count  # as the corpus counts them; for the codec, patches; for MAP4TS, windows
     epochs: float | None = Field(None, gt=0)  # caps `tokens` at so many times what the corpus offers the stage
     batch_tokens: Count
     learning_rate: float = Field(gt=0)
+    optimiser: OptimiserName = "adamw"
     warmup: float = Field(0.03, ge=0, lt=1)
     weight_decay: float = Field(0.01, ge=0)
     mixture: dict[str, Weight] = Field(default_factory=dict)  # by part, by task, or "*" for the rest
@@ -41,6 +45,8 @@ class Stages(Options):
 
 
 class LossWeights(Options):
+    """The factors of the loss terms, each of which is a mean over the whole step."""
+
     text: Weight = 1.0
     shape: Weight = 1.0
     scale: Weight = 0.1
@@ -48,6 +54,8 @@ class LossWeights(Options):
 
 
 class Preset(Options):
+    """All settings of a training run. `load_preset` makes one from a name, a file or a mapping."""
+
     seed: int = Field(0, ge=0)
     backbone: str | dict[str, Any]  # a name or a folder, or the `config.json` settings of one to train from scratch
     model: ModelConfig = ModelConfig()
@@ -63,6 +71,12 @@ class Preset(Options):
     activation_checkpointing: bool = False
     save_minutes: float = Field(10, ge=0)
     validations: int = Field(4, ge=1)
+
+    def stage(self, name: StageName) -> Stage:
+        """A stage that the preset is known to have."""
+        stage = self.stages.get(name)
+        assert stage is not None
+        return stage
 
     @model_validator(mode="after")
     def _one_architecture(self) -> Self:
@@ -100,11 +114,25 @@ def load_preset(preset: PathLike | Mapping[str, Any], changes: Mapping[str, Any]
         if base not in PRESETS:
             raise UserError(f"{where}: base: there is no built-in preset {base!r}. {suggest(str(base), PRESETS)}")
         content = _merge(_read(base, where), content)
+    return Preset.parse(_with_changes(content, changes), where)
+
+
+def stages_with_own_rate(preset: PathLike | Mapping[str, Any], changes: Mapping[str, Any] | None) -> list[StageName]:
+    """The stages whose learning rate the user wrote, and did not take from a built-in preset."""
+    if isinstance(preset, Mapping):
+        written = dict(preset)
+    else:
+        written = {} if preset in PRESETS else _read(preset, f"preset {preset}")
+    stages = _with_changes(written, changes).get("stages") or {}
+    return [name for name in STAGES if "learning_rate" in dict(stages.get(name) or {})]
+
+
+def _with_changes(content: dict[str, Any], changes: Mapping[str, Any] | None) -> dict[str, Any]:
     for key, value in (changes or {}).items():
         for step in reversed(key.split(".")):
             value = {step: value}
         content = _merge(content, value)
-    return Preset.parse(content, where)
+    return content
 
 
 def _read(preset: PathLike, where: str) -> dict[str, Any]:

@@ -4,22 +4,19 @@ import logging
 import math
 import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import torch
-from upath import UPath
 
-from tsllm.model.files import open_tensors
 from tsllm.model.loading import load_model
 from tsllm.model.pretrained import has_bf16
-from tsllm.model.training.checkpoints import OPTIMISER_NAME, RunFolder
-from tsllm.model.training.learner import Learner, learning_rate
+from tsllm.model.training.checkpoints import RunFolder
+from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, Step
 from tsllm.model.training.monitor import Monitor
 from tsllm.model.training.objectives import LanguageObjective, objective_of
 from tsllm.model.training.preset import Preset
-from tsllm.model.training.ranks import Ranks
+from tsllm.model.training.trainer import Trainer, learning_rate
 from tsllm.schemas.checkpoint import STAGES, Losses, StageName, TrainedCorpus, TrainedStage
 from tsllm.schemas.errors import UserError, listing
 
@@ -28,65 +25,66 @@ _FAILURES_IN_A_ROW = 20
 
 
 class StageRun:
-    def __init__(
-        self, name: StageName, preset: Preset, corpus: UPath, checkpoint: Path, folder: RunFolder, ranks: Ranks
-    ) -> None:
-        stage = preset.stages.get(name)
-        assert stage is not None
+    """Loads the latest checkpoint, and trains, validates and saves it until the stage's budget is used."""
+
+    def __init__(self, name: StageName, preset: Preset, corpus: Corpus, folder: RunFolder) -> None:
+        stage, ranks = preset.stage(name), folder.ranks
         self._stage, self._preset, self._folder, self._ranks = stage, preset, folder, ranks
-        self._state = folder.state(checkpoint)
+        checkpoint, self._state, _ = folder.read()
         self._model = model = load_model(checkpoint, device="cpu", dtype=torch.float32)
         model.bf16 = preset.precision == "bf16" or (preset.precision == "auto" and has_bf16(ranks.device))
         if preset.activation_checkpointing:
             model.backbone.activation_checkpointing_enable()
         self._objective = objective = objective_of(name, model, preset.losses)
-        self._loader = Loader(corpus, preset, name, objective, ranks.rank, ranks.count)
+        self._loader = Loader(corpus, preset, name, objective, ranks)
         if isinstance(objective, LanguageObjective):
             self._require_room(name)
-        self._learner = Learner(objective, ranks, stage.weight_decay, shard=preset.parallel == "fsdp")
+        self._trainer = Trainer(objective, ranks, stage.weight_decay, stage.optimiser, shard=preset.parallel == "fsdp")
         if not self._state.taken:
-            corpus_record = TrainedCorpus.of(self._loader.manifest)
+            corpus_record = TrainedCorpus.of(corpus.manifest)
             model.history.stages.append(TrainedStage(name=name, settings=stage.model_dump(), corpus=corpus_record))
         self._done = model.history.stages[-1]
-        if (checkpoint / OPTIMISER_NAME).exists():
-            with open_tensors(checkpoint / OPTIMISER_NAME) as read:
-                self._learner.restore(read)
-        self._validation = self._loader.validation()
+        if self._state.taken:
+            folder.restore(self._trainer.optimiser.state())
+        self._micro_tokens = preset.micro_tokens
+        self._validation = self._loader.validation(self._micro_tokens)
         self._failures = 0  # steps in a row that taught nothing
 
     def run(self, progress: bool) -> None:
         done, budget = self._done, self._loader.budget
         if not self._loader.pools:
             lacking = "response" if done.name == "finetune" else "series"
-            self._say(f"{done.name}: skipped, since no training example of the corpus has a {lacking}.")
+            self._log(f"{done.name}: skipped, since no training example of the corpus has a {lacking}.")
             done.finished = True
             self._folder.save(self._model, self._state, {})
             return
-        self._introduce()
-        self._objective.foresee(self._loader.coming(self._state.taken, done.tokens))
-        with Monitor(self._folder.logs if self._ranks.leads else None, done, budget, progress) as monitor:
+        self._announce()
+        self._objective.precompute(self._loader.upcoming(self._state.taken, done.tokens))
+        with Monitor(self._folder.logs if self._ranks.is_main else None, done, budget, progress) as monitor:
             if not done.steps:
                 done.validation_before = self._validate(monitor)
             saved = began = time.monotonic()
-            for step in self._loader.steps(done.steps, self._state.taken):
+            for step in self._loader.steps(self._micro_tokens, done.steps, self._state.taken):
                 period = done.tokens * self._preset.validations // budget
-                if result := self._learn(step):
+                if result := self._train_step(step):
                     monitor.step(*result, speed=step.tokens / max(time.monotonic() - began, 1e-6))
                 done.finished = done.tokens >= budget
                 if done.finished or done.tokens * self._preset.validations // budget > period:
                     done.validation = self._validate(monitor)
                 # One clock decides for all ranks.
-                due = self._sum(self._ranks.leads and time.monotonic() - saved >= 60 * self._preset.save_minutes)
+                due = self._sum(self._ranks.is_main and time.monotonic() - saved >= 60 * self._preset.save_minutes)
                 if done.finished or due:
                     monitor.flush()
                     self._state.taken = [] if done.finished else step.taken
-                    self._folder.save(self._model, self._state, {} if done.finished else self._learner.moments())
+                    self._folder.save(
+                        self._model, self._state, {} if done.finished else self._trainer.optimiser.state()
+                    )
                     saved = time.monotonic()
                 if done.finished:
                     break
                 began = time.monotonic()
         if done.skipped:
-            self._say(f"{done.name}: skipped " + "; ".join(f"{n:,} {why}" for why, n in done.skipped.items()) + ".")
+            self._log(f"{done.name}: skipped " + "; ".join(f"{n:,} {why}" for why, n in done.skipped.items()) + ".")
 
     def _require_room(self, name: StageName) -> None:
         """Examples past the context use up the budget unseen, so a part may have only a few."""
@@ -99,17 +97,17 @@ class StageRun:
                     f"Set stages.{name}.max_tokens={context} to skip the longer ones, or build shorter examples."
                 )
 
-    def _learn(self, step: Step) -> tuple[dict[str, float], float] | None:
+    def _train_step(self, step: Step) -> tuple[dict[str, float], float] | None:
         """The losses and the learning rate, unless the step had to be skipped."""
         done, budget = self._done, self._loader.budget
         # Seeded by the step, so that a checkpoint needs no generator's state.
         seed = [self._preset.seed, STAGES.index(done.name), done.steps, self._ranks.rank]
         torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
         rate = learning_rate(self._stage, done.tokens / budget, (done.tokens + step.tokens) / budget)
-        losses = self._learner.update(step.works, rate, done.tokens / budget)
+        losses = self._trainer.update(step.batches, rate, done.tokens / budget)
         skipped = {
             "examples over max_tokens": step.over_max_tokens,
-            "examples longer than the model's context": self._sum(sum(work.too_long for work in step.works)),
+            "examples longer than the model's context": self._sum(sum(batch.too_long for batch in step.batches)),
             "steps with a loss or gradient that is not finite": int(losses is None),
         }
         done.skipped = dict(Counter(done.skipped) + Counter(skipped))
@@ -127,7 +125,7 @@ class StageRun:
         return (losses, rate) if losses else None
 
     def _validate(self, monitor: Monitor) -> Losses:
-        losses = {part: self._learner.evaluate(works) for part, works in self._validation.items()}
+        losses = {part: self._trainer.evaluate(batches) for part, batches in self._validation.items()}
         # A part whose examples are all too long has no terms, and its total of 0 would read as perfect.
         losses = {part: terms for part, terms in losses.items() if set(terms) != {"loss"}}
         if not all(math.isfinite(terms["loss"]) for terms in losses.values()):
@@ -135,16 +133,18 @@ class StageRun:
         monitor.validated(losses)
         return losses
 
-    def _introduce(self) -> None:
+    def _announce(self) -> None:
         done, loader = self._done, self._loader
         shares = sorted(loader.shares().items(), key=lambda item: -item[1])
         parts = listing((f"{part} {share:.0%}" for part, share in shares), 12)
-        line = f"{done.name}: {loader.budget:,} tokens from {parts}."
-        self._say(line + (f" Resuming at {done.tokens:,}." if done.steps else ""))
+        line = f"{done.name}: {loader.budget:,} tokens from {parts}. Learning rate {self._stage.learning_rate:g}."
+        self._log(line + (f" Resuming at {done.tokens:,}." if done.steps else ""))
 
     def _sum(self, number: int) -> int:
+        if self._ranks.count == 1:  # reading a tensor back would wait for the GPU
+            return int(number)
         return int(self._ranks.sum(torch.tensor(int(number), device=self._ranks.device)))
 
-    def _say(self, line: str) -> None:
-        if self._ranks.leads:
+    def _log(self, line: str) -> None:
+        if self._ranks.is_main:
             log.info(line)

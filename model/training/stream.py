@@ -2,9 +2,10 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count, islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,13 +17,40 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
-from tsllm.schemas.shards import SCHEMA, from_arrow, sharing_values
-from tsllm.templates.aspects import TASK
+from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard
 
 LANES = 64
-_DECODED_AT_ONCE = 256
+_ROWS_AT_ONCE = 256
 _COLUMNS = [name for name in SCHEMA.names if name not in ("meta", "entities")]
-_WITH_META = {TASK}  # the other tasks' notes are large, and no objective reads them
+
+
+class Row(NamedTuple):
+    """An example that is still in Arrow's format, with what the loader needs to give it to a rank."""
+
+    batch: pa.RecordBatch
+    position: int
+    dataset: str
+    text_tokens: int
+    series_tokens: int
+
+
+def decode_rows(rows: Sequence[Row]) -> list[Example]:
+    """The rows' examples, in order. They are decoded together, since each call into Arrow has a fixed cost."""
+    by_batch = defaultdict(list)
+    for number, row in enumerate(rows):
+        by_batch[id(row.batch)].append(number)
+    if not by_batch:
+        return []
+    pieces = [rows[own[0]].batch.take(np.array([rows[n].position for n in own])) for own in by_batch.values()]
+    numbers = [number for own in by_batch.values() for number in own]
+    examples = dict(zip(numbers, from_arrow(pa.concat_batches(pieces)), strict=True))
+    return [examples[number] for number in range(len(rows))]
+
+
+def decode_lazily(rows: Iterable[Row]) -> Iterator[Example]:
+    rest = iter(rows)
+    while some := list(islice(rest, _ROWS_AT_ONCE)):
+        yield from decode_rows(some)
 
 
 @dataclass(frozen=True)
@@ -57,15 +85,21 @@ def find_pools(parts: Sequence[Part], split: Split, weigh: Callable[[Part, str, 
 
 
 class Stream:
-    """Endless. An example of weight 2 comes twice as often as one of weight 1, and none comes again before the rest
-    of its weight have come.
+    """An endless sequence of rows. One of weight 2 comes twice as often as one of weight 1, and none comes again
+    before the rest of its weight have come.
 
     The shards are dealt into lanes, which take turns in proportion to their size and weight. How many examples each
-    lane has given is the whole state, and it is the same on every rank.
+    lane has given is the whole state, and it is the same on every rank. `meta` is read only on request.
     """
 
     def __init__(
-        self, corpus: UPath, pools: Sequence[Pool], seed: Sequence[int], taken: Sequence[int] = (), lanes: int = LANES
+        self,
+        corpus: UPath,
+        pools: Sequence[Pool],
+        seed: Sequence[int],
+        taken: Sequence[int] = (),
+        lanes: int = LANES,
+        with_meta: bool = False,
     ) -> None:
         random = np.random.default_rng(seed)
         rates = [pool.weight * pool.total.examples for pool in pools]
@@ -78,7 +112,8 @@ class Stream:
         self._rates = [pool.weight * pool.counts(shards).examples for pool, shards in dealt]
         self._phases: list[float] = random.uniform(0.01, 0.99, len(dealt)).tolist()
         room = max(lanes // max(len(dealt), 1), 1)
-        self._lanes = [_lane(corpus, *dealt[i], [*seed, i], skip, room) for i, skip in enumerate(self.taken)]
+        columns = [*_COLUMNS, "meta"] if with_meta else _COLUMNS
+        self._lanes = [_lane(corpus, columns, *dealt[i], [*seed, i], skip, room) for i, skip in enumerate(self.taken)]
         self._turns = sorted(map(self._turn, range(len(dealt))))
 
     def _turn(self, lane: int) -> tuple[float, int]:
@@ -87,16 +122,26 @@ class Stream:
     def __iter__(self) -> "Stream":
         return self
 
-    def __next__(self) -> Example:
+    def __next__(self) -> Row:
         lane = self._turns[0][1]
         self.taken[lane] += 1
         heapq.heapreplace(self._turns, self._turn(lane))
         return next(self._lanes[lane])
 
+    def examples(self, number: int) -> Iterator[Example]:
+        """The next rows, decoded."""
+        return decode_lazily(islice(self, number))
+
 
 def _lane(
-    corpus: UPath, pool: Pool, shards: Sequence[Shard], seed: Sequence[int], skip: int, room: int
-) -> Iterator[Example]:
+    corpus: UPath,
+    columns: Sequence[str],
+    pool: Pool,
+    shards: Sequence[Shard],
+    seed: Sequence[int],
+    skip: int,
+    room: int,
+) -> Iterator[Row]:
     """It shuffles `room` row groups together, since one alone holds few series, or one stretch of time."""
     sizes = [pool.counts([shard]).examples for shard in shards]
     passes, skip = divmod(skip, sum(sizes))
@@ -106,31 +151,35 @@ def _lane(
                 skip -= sizes[index]
                 continue
             random = np.random.default_rng([*seed, epoch, index + 1])
-            groups = _row_groups(corpus, shards[index], pool.tasks, random)
+            groups = _row_groups(corpus, shards[index], columns, pool.tasks, random)
             while held := list(islice(groups, room)):
-                rows = sharing_values(pa.concat_batches(held) if held[1:] else held[0])
+                rows = pa.concat_batches(held) if held[1:] else held[0]
                 held.clear()
                 order = random.permutation(len(rows))
-                for first in range(skip, len(rows), _DECODED_AT_ONCE):
-                    yield from from_arrow(rows.take(order[first : first + _DECODED_AT_ONCE]))
+                sizes_and_names = rows.select(Row._fields[2:])
+                for first in range(skip, len(rows), _ROWS_AT_ONCE):
+                    positions = order[first : first + _ROWS_AT_ONCE]
+                    fields = [
+                        one.to_numpy(zero_copy_only=False).tolist() for one in sizes_and_names.take(positions).columns
+                    ]
+                    yield from map(Row, repeat(rows), positions.tolist(), *fields)
                 skip = max(skip - len(rows), 0)
 
 
 def _row_groups(
-    corpus: UPath, shard: Shard, tasks: frozenset[str], random: np.random.Generator
+    corpus: UPath, shard: Shard, columns: Sequence[str], tasks: frozenset[str], random: np.random.Generator
 ) -> Iterator[pa.RecordBatch]:
     """In a random order. The file is open only while one is read: a lane may wait for hours."""
     path = corpus / shard.path
-    columns = [*_COLUMNS, "meta"] if tasks & _WITH_META else _COLUMNS
     damaged = f"{path} is not the shard that the manifest lists. Run `tsllm verify`."
     try:
         with file_errors(f"read {path}"):
-            with path.open("rb") as file:
+            with open_shard(path, shard.sha256) as file:
                 footer = pq.read_metadata(file)
             if footer.num_rows != shard.counts.examples:
                 raise UserError(damaged)
             for group in random.permutation(footer.num_row_groups).tolist():
-                with path.open("rb") as file:
+                with open_shard(path, shard.sha256) as file:
                     rows = pq.ParquetFile(file, metadata=footer).read_row_group(group, columns, use_threads=False)
                 if not tasks >= set(shard.tasks):
                     rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))

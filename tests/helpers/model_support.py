@@ -1,6 +1,7 @@
 """Small models and examples for the tests of model/."""
 
 import numpy as np
+import pyarrow.parquet as pq
 import torch
 
 from tsllm.model import TsLLM
@@ -11,6 +12,8 @@ from tsllm.model.layout import Batch, lay_out
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.storage import locate, sha256_of
 
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 512}
 _ROTARY = {**_SIZES, "intermediate_size": 48, "num_key_value_heads": 2}
@@ -69,6 +72,16 @@ def mixed_examples():
 
 def batch_of(model, examples, style="finetune"):
     return Batch.of(lay_out(examples, model.vocabulary, model.config.codec.patch, style))
+
+
+def regroup(corpus, rows):
+    """Rewrites a corpus's shards with so many rows in a row group."""
+    manifest = Manifest.read(locate(corpus))
+    for shard in manifest.shards:
+        file = corpus / shard.path
+        pq.write_table(pq.read_table(file), file, row_group_size=rows)
+        shard.sha256 = sha256_of(locate(file))
+    (corpus / "manifest.json").write_text(manifest.model_dump_json())
 
 
 def saved_weights(folder):

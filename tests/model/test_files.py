@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tsllm.model import TsLLM
-from tsllm.schemas.checkpoint import MODEL_FILES, TRAINED_STEPS_NAME
+from tsllm.schemas.checkpoint import MODEL_FILES
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.redaction import redact
 
@@ -68,8 +68,8 @@ def test_the_record_of_trained_steps_travels_with_the_model_and_is_missed_when_l
     assert TsLLM.from_pretrained(tmp_path).history.trained_steps == b"hashes"
     checksums = json.loads((tmp_path / "config.json").read_text())["sha256"]
     assert redact(checksums) == checksums  # as they are published
-    (tmp_path / TRAINED_STEPS_NAME).unlink()
-    with pytest.raises(UserError, match=f"{TRAINED_STEPS_NAME} is missing"):
+    (tmp_path / "trained_steps.safetensors").unlink()
+    with pytest.raises(UserError, match=r"trained_steps\.safetensors is missing"):
         TsLLM.from_pretrained(tmp_path)
     model.save_pretrained(tmp_path)
     random_model().save_pretrained(tmp_path)

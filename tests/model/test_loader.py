@@ -1,5 +1,6 @@
 import gc
 import shutil
+import sys
 from collections import Counter
 from itertools import islice
 
@@ -7,16 +8,20 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import torch
 
-from tsllm.model.training.loader import Loader
+from tsllm.model.training import stream as streaming
+from tsllm.model.training.corpus import Corpus
+from tsllm.model.training.loader import Loader, in_worker_process
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import load_preset
+from tsllm.model.training.ranks import Ranks
 from tsllm.model.training.stream import Stream, find_pools
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
 
-from model_support import PRESET, random_model
+from model_support import PRESET, random_model, regroup
 from support import examples
 
 
@@ -24,8 +29,7 @@ from support import examples
 def corpus(small_corpus, tmp_path_factory):
     """With many row groups in a shard, as a large corpus has."""
     copy = shutil.copytree(small_corpus, tmp_path_factory.mktemp("loader") / "corpus")
-    for file in copy.rglob("*.parquet"):
-        pq.write_table(pq.read_table(file), file, row_group_size=13)
+    regroup(copy, 13)
     return copy
 
 
@@ -35,12 +39,12 @@ def stream(corpus, seed=0, **options):
 
 
 def ids(stream, count):
-    return [example.id for example in islice(stream, count)]
+    return [example.id for example in stream.examples(count)]
 
 
 def loader(corpus, stage="pretrain", rank=0, ranks=1, **settings):
-    preset = load_preset(PRESET, {f"stages.{stage}": settings, "micro_tokens": 200})
-    return Loader(locate(corpus), preset, stage, objective_of(stage, random_model(), preset.losses), rank, ranks)
+    preset, place = load_preset(PRESET, {f"stages.{stage}": settings}), Ranks(rank, ranks, torch.device("cpu"))
+    return Loader(Corpus.open(corpus), preset, stage, objective_of(stage, random_model(), preset.losses), place)
 
 
 @pytest.mark.parametrize("lanes", [1, 64])
@@ -83,7 +87,7 @@ def test_weights_by_part_task_and_conversation_multiply_how_often_examples_come(
     expected = {task: count * {"forecasting": 3, "raw": 2}.get(task, 1) for task, count in once.items()}
     del expected["to_text"]
     assert (
-        Counter(e.task for e in islice(Stream(locate(corpus), mixed.pools, [0]), sum(expected.values()))) == expected
+        Counter(e.task for e in Stream(locate(corpus), mixed.pools, [0]).examples(sum(expected.values()))) == expected
     )
 
 
@@ -93,20 +97,40 @@ def test_fine_tuning_leaves_out_tasks_without_responses(corpus):
 
 def test_ranks_share_out_the_same_step(corpus):
     def tokens(step):
-        return Counter(token for work in step.works for token in work.inputs.tokens.tolist())
+        return Counter(token for batch in step.batches for token in batch.inputs.tokens.tolist())
 
     alone, *shared = (
-        next(loader(corpus, rank=r, ranks=n, batch_tokens=900).steps()) for r, n in [(0, 1), (0, 2), (1, 2)]
+        next(loader(corpus, rank=r, ranks=n, batch_tokens=900).steps(200)) for r, n in [(0, 1), (0, 2), (1, 2)]
     )
-    assert len(shared[0].works) == len(shared[1].works) == 3
+    assert len(shared[0].batches) == len(shared[1].batches) == 3
     assert tokens(shared[0]) + tokens(shared[1]) == tokens(alone)
+
+
+def test_a_rank_decodes_only_its_own_examples(corpus, monkeypatch):
+    decoded, from_arrow = [], streaming.from_arrow
+    monkeypatch.setattr(streaming, "from_arrow", lambda batch: decoded.append(len(batch)) or from_arrow(batch))
+    step = next(loader(corpus, rank=1, ranks=4, batch_tokens=1500).steps(200))
+    own = sum(int((batch.inputs.positions == 0).sum()) for batch in step.batches)
+    assert sum(decoded) == own < sum(step.taken) / 3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_worker_process_gives_the_same_steps_and_the_same_errors(corpus):
+    def contents(steps):
+        return [([batch.inputs.tokens.tolist() for batch in step.batches], step[1:]) for step in islice(steps, 5)]
+
+    plain, failing = loader(corpus), loader(corpus, max_tokens=1)
+    assert contents(in_worker_process(lambda: plain.steps(200), pin_memory=False)) == contents(plain.steps(200))
+    with pytest.raises(UserError, match=r"^no example has at most max_tokens = 1 "):
+        next(in_worker_process(lambda: failing.steps(200), pin_memory=False))
 
 
 def test_a_mixture_or_limit_that_leaves_nothing_is_refused(corpus):
     with pytest.raises(UserError, match=r"leaves no example.*ahead"):
         loader(corpus, mixture={"*": 0})
     with pytest.raises(UserError, match="max_tokens = 1 "):
-        next(loader(corpus, max_tokens=1).steps())
+        next(loader(corpus, max_tokens=1).steps(200))
 
 
 def test_a_damaged_shard_is_named(corpus, tmp_path):

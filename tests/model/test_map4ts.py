@@ -1,9 +1,7 @@
 import shutil
 from collections import Counter
-from itertools import islice
 
 import numpy as np
-import pyarrow.parquet as pq
 import pytest
 import torch
 
@@ -15,7 +13,7 @@ from tsllm.model.files import weights_of
 from tsllm.model.forecasters import Problem, load_forecaster
 from tsllm.model.map4ts import encoding, network
 from tsllm.model.map4ts.config import Map4tsConfig
-from tsllm.model.training import learner
+from tsllm.model.training import trainer
 from tsllm.model.training.objectives import WindowObjective
 from tsllm.model.training.ranks import Ranks
 from tsllm.model.training.stream import Stream, find_pools
@@ -28,7 +26,7 @@ from tsllm.schemas.storage import locate
 from tsllm.templates.aspects import ASPECTS
 
 from map4ts_support import LENGTHS, MAP4TS, aspects_part, write_cycle
-from model_support import BACKBONES, PRESET, changed
+from model_support import BACKBONES, PRESET, changed, regroup
 from scoring_support import write_gift
 from support import examples, part
 
@@ -76,7 +74,7 @@ def problems_of(table, origins, horizon=6):
 
 def learn(model, rows, steps=4):
     objective = WindowObjective(model)
-    one = learner.Learner(objective, Ranks(0, 1, model.device), 0)
+    one = trainer.Trainer(objective, Ranks(0, 1, model.device), 0)
     for _ in range(steps):
         one.update([objective.prepare(rows, None, training=True)], 1e-2, 0)
     model.eval()
@@ -223,12 +221,11 @@ def test_a_frozen_encoder_reads_each_prompt_once_in_a_run(corpus, tmp_path, monk
 
 def test_a_batch_comes_from_all_over_the_training_split(corpus, tmp_path):
     copy = shutil.copytree(corpus, tmp_path / "corpus")
-    for file in copy.rglob("*.parquet"):
-        pq.write_table(pq.read_table(file), file, row_group_size=20)
+    regroup(copy, 20)
     pools = find_pools(Manifest.read(locate(copy)).parts[:1], "train", lambda *_: 1.0)
-    origins = [example.series[1].offset for example in islice(Stream(locate(copy), pools, [0]), 181)]
+    origins = [example.series[1].offset for example in Stream(locate(copy), pools, [0]).examples(181)]
     assert sorted(origins) == list(range(24, 205)) and np.ptp(origins[:20]) > 100
-    assert next(Stream(locate(copy), pools, [0], [77])).series[1].offset == origins[77]
+    assert next(Stream(locate(copy), pools, [0], [77]).examples(1)).series[1].offset == origins[77]
 
 
 def test_a_pass_without_windows_adds_nothing_but_uses_every_weight(corpus):
@@ -244,7 +241,7 @@ def test_a_stopped_run_resumes_into_the_unbroken_one(corpus, tmp_path, monkeypat
     changes = {"map4ts.encoder": "shared", "save_minutes": 0, "stages.finetune": {"tokens": 8, "batch_tokens": 2}}
     changes["validation_tokens"] = 2
     whole = train(MAP4TS, corpus, tmp_path / "whole", changes=changes, progress=False)
-    update, calls = learner.Learner.update, []
+    update, calls = trainer.Trainer.update, []
 
     def stops_once(*arguments):
         calls.append(None)
@@ -252,7 +249,7 @@ def test_a_stopped_run_resumes_into_the_unbroken_one(corpus, tmp_path, monkeypat
             raise KeyboardInterrupt
         return update(*arguments)
 
-    monkeypatch.setattr(learner.Learner, "update", stops_once)
+    monkeypatch.setattr(trainer.Trainer, "update", stops_once)
     with pytest.raises(KeyboardInterrupt):
         train(MAP4TS, corpus, tmp_path / "broken", changes=changes, progress=False)
     assert train(MAP4TS, corpus, tmp_path / "broken", changes=changes, progress=False) == whole

@@ -34,25 +34,25 @@ RANK = """
 import json, os, sys
 import torch.distributed as dist
 from tsllm.model import train
-from tsllm.model.training.learner import Learner
+from tsllm.model.training.trainer import Trainer
 from tsllm.model.training.objectives import LanguageObjective
 
 preset, corpus, start, out, notes = sys.argv[1:]
-prepare, update, held, seen, steps = LanguageObjective.prepare, Learner.update, {}, [], []
+prepare, update, held, seen, steps = LanguageObjective.prepare, Trainer.update, {}, [], []
 
 def noting(self, examples, random, training):
     work = prepare(self, examples, random, training)
     held[id(work)] = work, [example.id for example in examples]
     return work
 
-def stopping(self, works, *rest):
+def stopping(self, batches, *rest):
     steps.append(None)
     if len(steps) == 3:
         raise InterruptedError
-    seen.extend(name for work in works for name in held[id(work)][1])
-    return update(self, works, *rest)
+    seen.extend(name for work in batches for name in held[id(work)][1])
+    return update(self, batches, *rest)
 
-LanguageObjective.prepare, Learner.update = noting, stopping
+LanguageObjective.prepare, Trainer.update = noting, stopping
 dist.init_process_group("gloo")
 try:
     train(json.loads(preset), corpus, out, start_from=start, stages=["pretrain"])

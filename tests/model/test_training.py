@@ -12,7 +12,8 @@ from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from tsllm.model import TsLLM, network, text_prompt, train
 from tsllm.model.backbone import load_backbone, new_backbone
-from tsllm.model.training import learner, ranks
+from tsllm.model.training import ranks, trainer
+from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, require_known_names
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
@@ -66,7 +67,7 @@ def test_a_few_steps_teach_it_to_continue_a_cycle_at_any_level():
         return forecasting(values[:64], values[64:])
 
     objective = objective_of("finetune", model, LossWeights())
-    one = learner.Learner(objective, Ranks(0, 1, model.device), 0)
+    one = trainer.Trainer(objective, Ranks(0, 1, model.device), 0)
     for step in range(40):
         one.update([objective.prepare([cycle() for _ in range(6)], random, training=True)], 3e-3 * (1 - step / 40), 0)
     ((forecast,),) = model.fill([unseen := cycle()])
@@ -116,7 +117,7 @@ def test_fine_tuning_with_lora_leaves_the_backbone_bit_identical(small_corpus, t
 
 
 def test_a_run_stopped_in_each_stage_and_resumed_is_the_unbroken_run(small_corpus, trained, tmp_path, monkeypatch):
-    update, calls = learner.Learner.update, []
+    update, calls = trainer.Trainer.update, []
 
     def stops_now_and_then(*arguments):
         calls.append(None)
@@ -124,7 +125,7 @@ def test_a_run_stopped_in_each_stage_and_resumed_is_the_unbroken_run(small_corpu
             raise KeyboardInterrupt
         return update(*arguments)
 
-    monkeypatch.setattr(learner.Learner, "update", stops_now_and_then)
+    monkeypatch.setattr(trainer.Trainer, "update", stops_now_and_then)
     history = None
     while history is None:
         try:
@@ -142,8 +143,8 @@ def test_accumulated_passes_give_the_step_of_one_pass():
     def step(groups):
         model = random_model()
         objective = objective_of("finetune", model, LossWeights())
-        works = [objective.prepare(group, None, training=False) for group in groups]
-        return learner.Learner(objective, Ranks(0, 1, model.device), 0).update(works, 1e-3, 0)
+        batches = [objective.prepare(group, None, training=False) for group in groups]
+        return trainer.Trainer(objective, Ranks(0, 1, model.device), 0).update(batches, 1e-3, 0)
 
     examples = mixed_examples()
     assert step([examples[:1], [], examples[1:]]) == pytest.approx(step([examples]), rel=1e-4)
@@ -179,9 +180,11 @@ def test_weights_that_overflow_are_not_saved(small_corpus, trained, tmp_path):
 def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(build):
     corpus, model = build(part("ahead", {"kind": "synthetic"}, {"kind": "forecasting"}, examples=20)), random_model()
     for preset, stage in product((one for one in map(load_preset, PRESETS) if not one.map4ts), STAGES):
-        loader = Loader(locate(corpus), preset, stage, objective_of(stage, model, preset.losses))
+        loader = Loader(
+            Corpus.open(corpus), preset, stage, objective_of(stage, model, preset.losses), Ranks(0, 1, model.device)
+        )
         assert loader.shares() == {"ahead": 1}
-        require_known_names(preset, stage, loader.manifest)
+        require_known_names(preset, stage, Corpus.open(corpus).manifest)
 
 
 def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, tmp_path, caplog):
@@ -241,7 +244,7 @@ def test_a_preset_file_builds_on_a_built_in_one(tmp_path):
 
 def test_the_rate_warms_up_and_follows_a_cosine():
     stage = load_preset(PRESET, {"stages.align": {"learning_rate": 1, "warmup": 0.1}}).stages.align
-    rates = [learner.learning_rate(stage, at, at + 0.01) for at in (0, 0.04, 0.1, 0.55, 1)]
+    rates = [trainer.learning_rate(stage, at, at + 0.01) for at in (0, 0.04, 0.1, 0.55, 1)]
     assert rates == pytest.approx([0.1, 0.5, 1, 0.51, 0.02])
 
 
@@ -265,7 +268,7 @@ def test_a_run_that_has_learnt_nothing_starts_afresh(build, small_corpus, traine
     """Or it would keep a vocabulary from the first corpus, and refuse the settings that mend its failure."""
     other, out = build(part("plain", {"kind": "synthetic"}, {"kind": "raw"}, examples=20)), tmp_path / "run"
     with monkeypatch.context() as patch:
-        patch.setattr(learner.Learner, "update", Mock(side_effect=torch.OutOfMemoryError))
+        patch.setattr(trainer.Trainer, "update", Mock(side_effect=torch.OutOfMemoryError))
         for changes in ({"model.adapter": "mlp"}, {}):
             with pytest.raises(UserError, match="out of GPU memory"):
                 run(other, out, changes)

@@ -7,7 +7,7 @@ import pytest
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
-from tsllm.schemas.shards import SCHEMA, ShardWriter, from_arrow, read_shard, sharing_values, to_arrow
+from tsllm.schemas.shards import SCHEMA, ShardWriter, from_arrow, read_shard, to_arrow
 from tsllm.schemas.storage import locate, sha256_of
 
 
@@ -32,7 +32,7 @@ def test_examples_come_back_as_they_were_written(tmp_path):
     assert [one.values.tobytes() for one in read[0].series] == [history.values.tobytes(), target.values.tobytes()]
 
 
-def test_rows_taken_in_any_order_are_whole_and_share_their_values():
+def test_rows_taken_in_any_order_are_whole():
     written = [
         Example(
             [Message("user", [*range(n % 3), "why?"])],
@@ -43,9 +43,8 @@ def test_rows_taken_in_any_order_are_whole_and_share_their_values():
         for n in range(12)
     ]
     batch, order = to_arrow(written)[2:], [9, 0, 3, 4, 1]
-    read = list(from_arrow(sharing_values(batch).take(order)))
+    read = list(from_arrow(batch.take(order)))
     assert list(map(repr, read)) == [repr(written[row + 2]) for row in order]
-    assert np.shares_memory(read[0].series[1].values, batch["series"].values.field("values").values.to_numpy())
 
 
 @pytest.mark.parametrize(

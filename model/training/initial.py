@@ -1,0 +1,65 @@
+"""The model that a run starts with: a new one, or a trained one to fine-tune."""
+
+import torch
+
+from tsllm.model.backbone import Backbone, add_lora, load_backbone, new_backbone
+from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts.pretrained import Map4ts, guides_of, settled
+from tsllm.model.pretrained import TsLLM
+from tsllm.model.training.corpus import Corpus
+from tsllm.model.training.preset import Preset
+from tsllm.model.training.probe import require_sound_backbone
+from tsllm.model.training.stream import Stream, find_pools
+from tsllm.model.vocabulary import Vocabulary
+from tsllm.schemas.checkpoint import History
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import PathLike, locate
+
+_VOCABULARY_EXAMPLES = 20_000
+_VOCABULARY_SIZE = 4096
+
+
+def initial_model(preset: Preset, corpus: Corpus, start_from: PathLike | None) -> TsLLM | Map4ts:
+    torch.manual_seed(preset.seed)
+    if preset.map4ts:
+        return _initial_map4ts(preset, preset.map4ts, corpus, start_from)
+    if start_from:
+        model = TsLLM.from_pretrained(start_from, device="cpu", dtype=torch.float32)
+        if (lora := preset.model.lora) and lora != model.config.lora:
+            if model.config.lora:
+                raise UserError(f"{start_from} already has LoRA layers, with other settings. Leave out model.lora.")
+            add_lora(model.backbone, lora)
+            model.config = model.config.model_copy(update={"lora": lora})
+        return model
+    model = TsLLM(preset.model, *_initial_backbone(preset, corpus))
+    require_sound_backbone(model)
+    return model
+
+
+def _initial_map4ts(preset: Preset, config: Map4tsConfig, corpus: Corpus, start_from: PathLike | None) -> Map4ts:
+    guides = guides_of(corpus.manifest)
+    if start_from:
+        model = Map4ts.from_pretrained(start_from, device="cpu", dtype=torch.float32)
+        settled(model.config, guides)
+        datasets = {guide.dataset for guide in guides}
+        model.guides = guides + [guide for guide in model.guides if guide.dataset not in datasets]
+        return model
+    config = settled(config, guides)
+    backbone, vocabulary, history = _initial_backbone(preset, corpus)
+    model = Map4ts(config, backbone, vocabulary, guides, history)
+    model.calibrate()
+    return model
+
+
+def _initial_backbone(preset: Preset, corpus: Corpus) -> tuple[Backbone, Vocabulary, History]:
+    if isinstance(preset.backbone, str):
+        history = History(backbone=None if locate(preset.backbone).is_dir() else preset.backbone)
+        return *load_backbone(preset.backbone), history
+    pools = find_pools(corpus.manifest.parts, "train", lambda part, task, counts: 1.0)
+    count = min(_VOCABULARY_EXAMPLES, sum(pool.total.examples for pool in pools))
+    examples = Stream(corpus.folder, pools, [preset.seed]).examples(count)
+    messages = (message for example in examples for message in example.messages)
+    texts = (text for role, parts in messages for text in (role, *parts) if isinstance(text, str))
+    vocabulary = Vocabulary.learn(texts, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
+    sizes = {"vocab_size": vocabulary.tokenizer.get_vocab_size(), "bos_token_id": None, "eos_token_id": vocabulary.end}
+    return new_backbone(preset.backbone | sizes), vocabulary, History()
