@@ -47,6 +47,8 @@ class Chunk:
 class Source(Options):
     about: ClassVar[About] = About("", "Not stated")
     path_options: ClassVar[tuple[str, ...]] = ("path",)  # relative to the recipe, and in no fingerprint
+    generated: ClassVar[bool] = False  # each series is a draw of its own, so none is searched for copies
+    shares_clock: ClassVar[bool] = False  # its series are cut at one moment, which the manifest records
 
     description: str | None = None
     licence: str | None = None

@@ -1,9 +1,9 @@
 """What every task provides."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from tsllm.templates.fields import Fields
 from tsllm.templates.wordings import Wording, builtin_wordings
 
 Positions = range | NDArray[np.int64]
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Drop(Exception):
@@ -59,6 +60,15 @@ class Kit:
         if answer:
             messages.append(Message("assistant", answer))
         return Example(messages, [*inputs, *outputs], prompt, meta={"template": wording.name, **meta})
+
+
+def by_shape(candidates: Method) -> Method:
+    """Marks a `Task.candidates` that, for a lone series without gaps, depends only on its length and its cuts.
+
+    A build then counts millions of such series with one call for each distinct shape. An override is not marked.
+    """
+    candidates.by_shape = True  # type: ignore[attr-defined]
+    return candidates
 
 
 class Task(Options):
