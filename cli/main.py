@@ -69,6 +69,10 @@ def main() -> None:
         _run()
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except RecursionError as error:
+        if "JSON" not in str(error):
+            raise
+        sys.exit(f"Error: A JSON file is damaged, or nested more than about {sys.getrecursionlimit():,} deep.")
     except BrokenPipeError:  # the reader, such as `head`, has what it wants
         sys.exit(1)
     except OSError as error:

@@ -146,13 +146,14 @@ def _check_yaml_limits(text: str, where: str) -> None:
             unclosed.pop()
         if not isinstance(event, events.NodeEvent):
             continue
-        is_collection = isinstance(event, events.CollectionStartEvent)
         if isinstance(event, events.AliasEvent):
             value = anchors.get(event.anchor, _Extent(0, 0))  # loading reports an unknown alias
             if any(value is outer for outer in unclosed):
                 raise UserError(f"{place}: the alias *{event.anchor} stands inside the value that it names.")
+        elif isinstance(event, events.ScalarEvent):
+            value = anchors[event.anchor] = _Extent(len(event.value) + 1, 0)
         else:
-            value = anchors[event.anchor] = _Extent(1, 1) if is_collection else _Extent(len(event.value) + 1, 0)
+            value = anchors[event.anchor] = _Extent(1, 1)
         total += value.characters
         for levels, outer in enumerate(reversed(unclosed), 1):
             outer.characters += value.characters
@@ -161,5 +162,5 @@ def _check_yaml_limits(text: str, where: str) -> None:
             raise UserError(f"{place}: values are nested more than {MAX_YAML_DEPTH} deep, which is the limit.")
         if total > MAX_YAML_CHARACTERS:
             raise UserError(f"{place}: aliases expand to more than {MAX_YAML_CHARACTERS:,} characters, the limit.")
-        if is_collection:
+        if isinstance(event, events.CollectionStartEvent):
             unclosed.append(value)

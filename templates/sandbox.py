@@ -10,8 +10,9 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
+from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 # For one rendering. They count work and not time, so a template passes or fails alike on every machine.
@@ -84,7 +85,7 @@ class LimitedSandbox(Sandbox):
             _check_arguments("format" if operator == "%" else operator, [left, right])
         return super().call_binop(context, operator, left, right)
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps `str.format`
         if isinstance(owner := getattr(method, "__self__", None), str | bytes | int):
             _check_arguments(method.__name__, [owner, *args, *kwargs.values()])
@@ -184,7 +185,7 @@ class _AddChecks(NodeTransformer):
         return _filtered(self.visit(node), "_require", f"`{name}`" if name else f"a field on line {node.lineno}")
 
 
-def _filtered(node: nodes.Expr, name: str, *constants: Any) -> nodes.Filter:
+def _filtered(node: nodes.Node, name: str, *constants: Any) -> nodes.Filter:
     return nodes.Filter(node, name, [nodes.Const(value) for value in constants], [], None, None, lineno=node.lineno)
 
 

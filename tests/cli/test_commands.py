@@ -101,6 +101,11 @@ def test_no_command_takes_a_single_valued_flag_twice(tsllm):
         assert status == f"Error: {opts[0]} is given 2 times, but takes one value. Give it once."
 
 
+def test_json_that_is_nested_without_end_is_one_line(tsllm, tmp_path):
+    (tmp_path / "qa_dataset.json").write_text("[" * 100_000)
+    assert "nested more than" in tsllm("read", "time_series_exam", tmp_path)[0]
+
+
 def test_version(tsllm):
     assert tsllm("--version") == (0, f"tsllm {metadata.version('tsllm')}\n")
 

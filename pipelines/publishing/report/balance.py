@@ -101,5 +101,7 @@ def _answer_class(turn: dict[str, Any]) -> str:
 
 
 def _masked_text(row: dict[str, Any], role: str) -> str:
-    first = next((message["content"] for message in row["messages"] if message["role"] == role), [])
+    first: list[dict[str, Any]] = next(
+        (message["content"] for message in row["messages"] if message["role"] == role), []
+    )
     return _NUMBER.sub("0", "".join(piece["text"] or "" for piece in first)).strip()
