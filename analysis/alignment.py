@@ -4,8 +4,8 @@ An anchor is the key of one shingle and the step at which it starts. If two or m
 another at the same distance from each other, the two are copies, and the anchors tell how far one is shifted against
 the other. Neither a key nor a step depends on the level or the scale of the values.
 
-There are two kinds of key. A `coarse` one is a shingle's own, which survives rounding but needs 21 irregular changes.
-A `fine` one hashes the exact proportions of 12 changes, and serves series that are too short or too smooth for that.
+There are two kinds of key. A `fine` one hashes the exact proportions of 12 changes, and finds exact copies. A `coarse`
+one is a shingle's own. It survives some rounding, but two series with the same clean cycle can share it by chance.
 Checkpoints store both kinds, so a change to either needs a new version of `tsllm.model.trained_steps`.
 """
 
@@ -31,8 +31,9 @@ _FINE_LEVELS = 250  # of the largest change
 _FINE_EDGE = 0.4142  # keeps the ratios of small whole numbers away from the edges of the levels
 _FEWEST_FINE_SYMBOLS = 7  # ramps and sparse counts have fewer, and would match strangers
 _MOST_PER_KEY = 16  # a pattern that many series share would otherwise multiply the matches
-# Smooth signals share a few coarse keys by chance. A copy shares a good part of them, even after rounding.
+# Of the anchors in the steps that both series cover, a copy has a good part, even after rounding.
 _SHARE_FOUND, _ENOUGH_FOUND = 0.1, 4
+_FEWEST_COARSE_FOUND = 3
 
 
 class Alignment(NamedTuple):
@@ -75,7 +76,7 @@ class AnchorIndex:
         self._places = np.sort(_place(anchors["series"], anchors["step"]))
 
     def align(self, queries: Sequence[Floats]) -> Iterator[Alignment]:
-        """Every way in which a query lines up with an anchored series. A series that repeats itself has several."""
+        """Every way in which a query lines up with an anchored series. An exact repeat makes several."""
         if not len(self._keys) or not queries:
             return
         query, series, shift, step = self._matches(queries)
@@ -89,6 +90,11 @@ class AnchorIndex:
         first, stop = _place(series, np.maximum(-shift, 0)), _place(series, lengths - shift)
         expected = self._places.searchsorted(stop) - self._places.searchsorted(first)
         is_copy = found >= np.clip(_SHARE_FOUND * expected, FEWEST_ANCHORS, _ENOUGH_FOUND)
+        if self._kind == "coarse":
+            # Series that merely have the same cycle match at many shifts, and a copy at one.
+            pairs = np.cumsum(np.diff(groups[:2, lasts], prepend=-1).any(axis=0))
+            elsewhere = np.bincount(pairs, found)[pairs] - found
+            is_copy &= found >= _FEWEST_COARSE_FOUND + 2 * elsewhere
         for row in np.stack([query, series, shift, found, step[lasts]], axis=1)[is_copy].tolist():
             yield Alignment(*row)
 

@@ -47,8 +47,7 @@ class ScoredData:
         self._indexes = [AnchorIndex(anchors, kind) for kind, anchors in tables.items()]
         self._searchable = {
             self._stretches[number][0]
-            for anchors in tables.values()
-            for number in np.flatnonzero(np.bincount(anchors["series"]) >= FEWEST_ANCHORS)
+            for number in np.flatnonzero(np.bincount(tables["fine"]["series"]) >= FEWEST_ANCHORS)
         }
 
     def _windows(self, examples: Iterable[Sourced]) -> Iterator[Stretch]:

@@ -94,7 +94,7 @@ def _check_content(model: str, targets: Sequence[_Target], steps: TrainedSteps, 
 
 def _recognisable(targets: Sequence[_Target]) -> set[_Target]:
     """Those that would have been found if they were copies."""
-    counts = np.bincount(anchors_of([target.values for target in targets], "coarse")["series"])
+    counts = np.bincount(anchors_of([target.values for target in targets], "fine")["series"])
     return {targets[number] for number in np.flatnonzero(counts >= _ANCHORS_TO_BE_SURE)}
 
 

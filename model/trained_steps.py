@@ -41,7 +41,7 @@ class TrainedSteps:
     ends: NDArray[np.int64]  # of each series: the step after the last one that a training example holds
     datasets: NDArray[np.int64]  # of each series: a hash of its dataset's name
     complete: NDArray[np.int64]  # the hashes of the datasets of which every series can be recognised
-    is_cut_short: NDArray[np.bool_]  # by one of the limits
+    is_cut_short: NDArray[np.bool_]  # a limit has left out whole series or windows
 
     @classmethod
     def of(cls, corpus: UPath, manifest: Manifest) -> Self:
@@ -51,8 +51,9 @@ class TrainedSteps:
         recorder.thin()
         anchors, count = recorder.anchors, len(recorder.ends)
         datasets = np.array([_hash(series.dataset) for series in recorder.numbers], np.int64)
-        most = np.max([np.bincount(anchors[kind]["series"], minlength=count) for kind in KINDS], axis=0)
-        complete = datasets[:0] if recorder.is_cut_short else np.setdiff1d(datasets, datasets[most < FEWEST_ANCHORS])
+        is_bare = np.bincount(anchors["fine"]["series"], minlength=count) < FEWEST_ANCHORS
+        is_unsure = is_bare | recorder.is_cut_short | recorder.is_thinned
+        complete = np.setdiff1d(datasets, datasets[is_unsure])
         ends = np.array(recorder.ends, np.int64)
         return cls(anchors["coarse"], anchors["fine"], ends, datasets, complete, np.array([recorder.is_cut_short]))
 
@@ -124,7 +125,7 @@ class _Recorder:
         self.numbers: dict[SeriesId, int] = {}
         self.ends: list[int] = []
         self.anchors: dict[Kind, Anchors] = {kind: np.empty(0, ANCHOR) for kind in KINDS}
-        self.is_cut_short = False
+        self.is_cut_short = self.is_thinned = False
 
     def windows(self, corpus: UPath, manifest: Manifest) -> Iterator[Stretch]:
         """Generated series are left out, since no user's table can hold them."""
@@ -156,20 +157,15 @@ class _Recorder:
         for stretch in stretches:
             number = self.numbers[stretch.series]
             self.ends[number] = max(self.ends[number], stretch.stop)
-        counts = self._anchor(stretches, "coarse")
-        if rest := [stretch for stretch, count in zip(stretches, counts, strict=True) if count < FEWEST_ANCHORS]:
-            self._anchor(rest, "fine")
+        numbers = np.array([self.numbers[stretch.series] for stretch in stretches])
+        offsets = np.array([stretch.offset for stretch in stretches])
+        for kind in KINDS:
+            anchors = anchors_of([stretch.values for stretch in stretches], kind)
+            anchors["step"] += offsets[anchors["series"]]
+            anchors["series"] = numbers[anchors["series"]]
+            self.anchors[kind] = np.concatenate([self.anchors[kind], anchors])
         if max(map(len, self.anchors.values())) > 2 * MOST_ANCHORS:
             self.thin()
-
-    def _anchor(self, stretches: Sequence[Stretch], kind: Kind) -> NDArray[np.intp]:
-        """Returns how many anchors each stretch has."""
-        anchors = anchors_of([stretch.values for stretch in stretches], kind)
-        owners = anchors["series"].copy()
-        anchors["step"] += np.array([stretch.offset for stretch in stretches])[owners]
-        anchors["series"] = np.array([self.numbers[stretch.series] for stretch in stretches])[owners]
-        self.anchors[kind] = np.concatenate([self.anchors[kind], anchors])
-        return np.bincount(owners, minlength=len(stretches))
 
     def thin(self) -> None:
         """Keeps the most anchors near the end of each series, where a newer export of it is likeliest to overlap."""
@@ -183,7 +179,7 @@ class _Recorder:
                 distance = np.array(self.ends)[anchors["series"]] - anchors["step"]
                 cost = np.where(_rank_from_the_end(anchors) < _KEPT_AT_THE_END, 0.0, anchors["key"] * 1.0 * distance)
                 anchors = anchors[np.sort(np.argsort(cost, kind="stable")[:MOST_ANCHORS])]
-                self.is_cut_short = True
+                self.is_thinned = True
             self.anchors[kind] = anchors
 
 

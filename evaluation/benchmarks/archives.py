@@ -12,6 +12,7 @@ from pydantic import Field
 from tsllm.evaluation import answers
 from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, Benchmark, Case, Marks, Posed, judged, kit_with
 from tsllm.evaluation.queries import Prediction, Question, Training
+from tsllm.model.forecasts import require_moderate
 from tsllm.pipelines.shots import POOL_SIZE
 from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
@@ -40,6 +41,8 @@ class Archive(Benchmark):
                 if not record.labels:
                     raise UserError(f"{record.id} has no class. Leave its dataset out with -o exclude={dataset}.")
                 if record.split == "train":
+                    for channel in record.channels:
+                        require_moderate(channel.values, record.id)
                     training.answers[record.labels[0]] += 1
                     training.cases.append(([channel.values for channel in record.channels], record.labels[0]))
                     by_class[record.labels[0]].append(record)

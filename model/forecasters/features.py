@@ -121,4 +121,5 @@ def _varies(values: Floats) -> bool:
 
 def _unit(values: Floats, deviations: Floats) -> float:
     """A flag keeps its step of 1, so that a rare one is shrunk most. Two standard deviations weigh like a flag."""
-    return float(np.ptp(values) if len(np.unique(values)) == 2 else 2 * deviations.std())
+    width = float(np.ptp(values))
+    return width if len(np.unique(values)) == 2 else 2 * width * float((deviations / width).std())  # no underflow

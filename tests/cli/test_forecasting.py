@@ -107,8 +107,9 @@ def test_backtest_prints_a_table_or_json_and_writes_its_files(tmp_path):
 )
 def test_a_mistake_is_named(command, message):
     verb, flags = command.split(" ", 1)
+    model = MODEL.removesuffix(" --horizon 7") if "--horizon" in flags else MODEL
     with pytest.raises(UserError, match=message):
-        tsllm(f"{verb} sales.csv {MODEL} --values units {flags}")
+        tsllm(f"{verb} sales.csv {model} --values units {flags}")
 
 
 def test_the_manuals_python_runs(tmp_path):
