@@ -10,6 +10,7 @@ import torch
 
 from tsllm.model.loading import load_model
 from tsllm.model.pretrained import has_bf16
+from tsllm.model.trained_steps import record_corpus
 from tsllm.model.training.checkpoints import RunFolder
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, Step
@@ -43,6 +44,9 @@ class StageRun:
         if not self._state.taken:
             corpus_record = TrainedCorpus.of(corpus.manifest)
             model.history.stages.append(TrainedStage(name=name, settings=stage.model_dump(), corpus=corpus_record))
+            if ranks.is_main:
+                history = model.history
+                history.trained_steps = record_corpus(history.trained_steps, corpus.folder, corpus.manifest)
         self._done = model.history.stages[-1]
         if self._state.taken:
             folder.restore(self._trainer.optimiser.state())
