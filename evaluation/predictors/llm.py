@@ -1,10 +1,8 @@
 """A text-only LLM behind the teacher interface. It gets each series as a list of numbers."""
 
 import json
-import logging
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,12 @@ from upath import UPath
 from tsllm.evaluation.answers import conclusion, numbers
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Estimate, Prediction, Question, SeriesQuery
-from tsllm.pipelines.teachers.client import Client, Halt
-from tsllm.pipelines.teachers.exchange import Request
-from tsllm.pipelines.teachers.options import parse_teachers
-from tsllm.pipelines.teachers.showing import as_numbers
+from tsllm.pipelines.tasks.showing import as_numbers
+from tsllm.pipelines.teachers import Reply, Request, TeacherPool, parse_teachers
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Floats, Message
 from tsllm.schemas.options import parse_yaml
 from tsllm.schemas.storage import locate, read_text
-
-log = logging.getLogger("tsllm")
 
 _DEFAULTS = {"name": "llm", "temperature": 0, "top_k": None, "max_tokens": 8192}
 _SYSTEM = "You analyse time series. Each is written as a list of numbers, oldest first, with NaN for a missing value."
@@ -42,29 +36,28 @@ class Llm(Predictor):
             raise UserError(f"{name}: a benchmark shows its series as numbers. Remove `show`.")
         self.identity = json.dumps(teacher.model_dump(mode="json"), sort_keys=True)
         self.is_third_party = not (teacher.is_local or allowed)
-        self._halt = Halt()
-        self._client = Client(teacher, locate(teacher.cache) if teacher.cache else replies, 1, self._halt)
-        self._threads = ThreadPoolExecutor(teacher.concurrency)
+        self._teacher, self._pool = teacher, TeacherPool(replies)
 
     def predict(self, queries: Sequence[Question | SeriesQuery]) -> list[Prediction]:
-        return list(self._threads.map(self._ask, queries))
-
-    def _ask(self, query: Question | SeriesQuery) -> Prediction:
-        asked = query.prompt.messages if isinstance(query, Question) else query.prompt.messages[:-1]
-        shots = [f"Example {n}:\n{_written(shot, shot.messages)}" for n, shot in enumerate(query.shots, 1)]
-        form = _FOR_WORDS if isinstance(query, Question) else _for_series(query.wanted)
-        prompt = "\n\n".join([*shots, _written(query.prompt, asked), form])
-        reply = self._client.ask(Request(_SYSTEM, prompt), 0)
-        if reply.ending != "complete":
-            return None
-        return reply.text if isinstance(query, Question) else _series_in(reply.text, query.wanted)
+        replies = [self._pool.ask(self._teacher, _request(query)) for query in queries]
+        return [_prediction(query, reply.result()) for query, reply in zip(queries, replies, strict=True)]
 
     def close(self) -> None:
         """Waits for the replies that are on their way, since they are paid for."""
-        self._halt.set(UserError("The run was stopped. Run it again to go on."))
-        self._threads.shutdown(cancel_futures=True)
-        self._client.close()
-        log.info(self._client.summary())
+        self._pool.close()
+
+
+def _request(query: Question | SeriesQuery) -> Request:
+    asked = query.prompt.messages if isinstance(query, Question) else query.prompt.messages[:-1]
+    shots = [f"Example {n}:\n{_written(shot, shot.messages)}" for n, shot in enumerate(query.shots, 1)]
+    form = _FOR_WORDS if isinstance(query, Question) else _for_series(query.wanted)
+    return Request(_SYSTEM, "\n\n".join([*shots, _written(query.prompt, asked), form]))
+
+
+def _prediction(query: Question | SeriesQuery, reply: Reply) -> Prediction:
+    if reply.ending != "complete":
+        return None
+    return reply.text if isinstance(query, Question) else _series_in(reply.text, query.wanted)
 
 
 def _settings(name: str) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from tsllm.pipelines.tasks.base import Candidates, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.tasks.shapes import WindowSample, shared_in_words, traits, typical_in_words
+from tsllm.pipelines.tasks.showing import measure
+from tsllm.pipelines.tasks.teacher_task import TeacherTask
 from tsllm.pipelines.tasks.windows import targets
-from tsllm.pipelines.teachers.showing import measure
-from tsllm.pipelines.teachers.task import TeacherTask
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.frequency import MICROSECONDS, Frequency

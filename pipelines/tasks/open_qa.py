@@ -11,9 +11,9 @@ from pydantic import Field, model_validator
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.open_questions import RELATION, STYLES, TOPICS
+from tsllm.pipelines.tasks.showing import LARGEST, measure
+from tsllm.pipelines.tasks.teacher_task import TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
-from tsllm.pipelines.teachers.showing import LARGEST, measure
-from tsllm.pipelines.teachers.task import TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.schemas.example import Example
 from tsllm.schemas.options import Range, among, at_least
@@ -67,8 +67,12 @@ class OpenQa(TeacherTask):
         ready = [channel for channel in group.channels if _is_lively(channel, position, shortest)]
         least = max(min(self.channels[0], len(ready)), self._least_channels)
         channels = dice.subset(ready, dice.between(least, len(ready)))
-        length = dice.log_between(shortest, min(self.length[1], span.stop - position))
-        while length > shortest and not all(_is_lively(channel, position, length) for channel in channels):
+        length = dice.log_between(*self.length)  # not from the room that is left, which new data would change
+
+        def fits(length: int) -> bool:
+            return position + length <= span.stop and all(_is_lively(one, position, length) for one in channels)
+
+        while length > shortest and not fits(length):
             length = max(length // 2, shortest)
         series = [record.window(channel, position, position + length) for channel in channels]
 

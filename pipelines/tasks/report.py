@@ -11,11 +11,11 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
+from tsllm.pipelines.tasks.showing import LARGEST, measure
+from tsllm.pipelines.tasks.teacher_task import TeacherTask, case_fields
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets, whole_case
 from tsllm.pipelines.teachers.drafts import Draft
 from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg, mean_rate
-from tsllm.pipelines.teachers.showing import LARGEST, measure
-from tsllm.pipelines.teachers.task import TeacherTask, case_fields
 from tsllm.pipelines.teachers.verifier import Evidence
 from tsllm.pipelines.teachers.verifier.cases.diagnoses import tells_of_events
 from tsllm.schemas.errors import suggest
@@ -24,10 +24,11 @@ from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields
 
-_MOST_CHANNELS = 12
+_MOST_CHANNELS = 64  # a label or a note may be about any channel, so all are shown or none
 _MOST_NUMBERS = 1024  # of more, a teacher gets only the measured facts
 _MOST_NOTES, _NOTE_LENGTH = 5, 1000
 _LEAST_VALUES = 4
+_TOO_WIDE = f"more than {_MOST_CHANNELS} channels"
 _NO_WORDS = "no label, report or text"
 
 
@@ -73,9 +74,9 @@ class Report(TeacherTask):
     def _styles(self) -> list[str]:
         return list(dict.fromkeys(self.styles or STYLES[self.use]))
 
-    @property
-    def _forecasting(self) -> Forecasting:
-        return Forecasting(context=self.context, horizon=self.horizon, channels=(1, _MOST_CHANNELS), covariates=0)
+    def _forecasting(self, least_channels: int) -> Forecasting:
+        channels = (least_channels, _MOST_CHANNELS)
+        return Forecasting(context=self.context, horizon=self.horizon, channels=channels, covariates=0)
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         if self.use == "demographics":
@@ -94,8 +95,10 @@ class Report(TeacherTask):
         # A text is known with the value of its step, so a window that it may describe ends just after that step.
         stops = np.unique([step + 1 for step, _ in record.texts if span.start <= step < span.stop]).astype(np.int64)
         count = len(self._styles)
+        if len(targets(record)) > _MOST_CHANNELS:
+            raise Drop(_TOO_WIDE)
         if self.use == "context" and (is_described or len(stops)):
-            groups = self._forecasting.candidates(record, span)
+            groups = self._forecasting(1).candidates(record, span)
             if is_described:
                 return [replace(group, usual=min(count, len(group.positions))) for group in groups]
             found = [(group, stops[np.isin(stops, group.positions)]) for group in groups]
@@ -104,7 +107,7 @@ class Report(TeacherTask):
             groups = [Candidates(range(count), count, whole_case(record))]
         else:
             stops = stops[stops >= span.start + self.context[0]]
-            channels = targets(record)[:_MOST_CHANNELS]
+            channels = targets(record)
             groups = [Candidates(stops, len(stops), self.context[0] * len(channels), channels)] if len(stops) else []
         if not groups:
             raise Drop(_NO_WORDS)
@@ -129,7 +132,8 @@ class Report(TeacherTask):
         return self._commission(record, span, series, style, write, dice, kit)
 
     def _as_context(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
-        forecast = self._forecasting.draw(record, span, group, origin, dice)
+        # An ECG's findings hold for the heart, whichever leads are shown.
+        forecast = self._forecasting(1 if is_ecg(record) else _MOST_CHANNELS).draw(record, span, group, origin, dice)
         style = dice.choice(self._styles)
 
         def write(report: str, meta: dict[str, Any]) -> Example:
@@ -156,7 +160,7 @@ class Report(TeacherTask):
         sound = [
             one for one in series if observed(one.values) >= _LEAST_VALUES and np.nanmax(np.abs(one.values)) <= LARGEST
         ]
-        if not (sound := sound[:_MOST_CHANNELS]):
+        if not sound:
             raise Drop(TOO_MANY_GAPS)
         measured = [] if ecg else sound
         tracks, rates = measure(measured), heart_rates(record, start, stop) if ecg else ()

@@ -1,1 +1,22 @@
-"""LLMs that write answers: how they are called and paid for, and how their answers are checked."""
+"""LLM teachers: the client, its cache and budget, and the checks on what they write."""
+
+from tsllm.pipelines.teachers.drafts import Draft, Outcome, Quote, was_unanswered
+from tsllm.pipelines.teachers.exchange import Reply, Request
+from tsllm.pipelines.teachers.options import Teacher, parse_teachers, worker_count
+from tsllm.pipelines.teachers.pool import TeacherPool, shared_pool
+from tsllm.pipelines.teachers.purchase import Purchase
+
+__all__ = [
+    "Draft",
+    "Outcome",
+    "Purchase",
+    "Quote",
+    "Reply",
+    "Request",
+    "Teacher",
+    "TeacherPool",
+    "parse_teachers",
+    "shared_pool",
+    "was_unanswered",
+    "worker_count",
+]

@@ -1,14 +1,33 @@
-"""An example that waits for a teacher's words."""
+"""An example that waits for a teacher's words, and the exchange that completes it."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from tsllm.pipelines.teachers.checks import Evidence, Verdict, check_reply
 from tsllm.pipelines.teachers.client import Client
-from tsllm.pipelines.teachers.exchange import Reply, Request
+from tsllm.pipelines.teachers.exchange import UNANSWERED, Reply, Request
 from tsllm.pipelines.teachers.options import Teacher
-from tsllm.pipelines.teachers.verifier import Evidence, Verdict, tidy, verify
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import TeacherWork
+
+_MOST_PROBLEMS = 20  # in a request for a repair
+
+
+class Quote(NamedTuple):
+    """What a draft is likely to cost if its first reply is accepted, and that reply's cache key."""
+
+    key: str
+    teacher: str
+    prompt_tokens: int
+    completion_tokens: int
+    judge: str | None = None
+
+    def requests(self) -> list[tuple[str, int, int]]:
+        """Each request's teacher, and its tokens in and out."""
+        own = (self.teacher, self.prompt_tokens, self.completion_tokens)
+        return [own]
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -22,6 +41,11 @@ class Draft(Example):
     least_claims: int
     likely_tokens: int  # of the reply
     write: Callable[[str], Example]  # the example, with these words
+    judge: Teacher | None = None
+
+    def quote(self) -> Quote:
+        key, judge = self.request.key(self.teacher, 1), self.judge.name if self.judge else None
+        return Quote(key, self.teacher.name, self.request.likely_tokens, self.likely_tokens, judge)
 
     def estimate(self) -> dict[str, float]:
         """If the first reply is accepted."""
@@ -36,48 +60,111 @@ class Draft(Example):
         return example
 
 
+class Attempt(NamedTuple):
+    reply: Reply
+    verdict: Verdict
+    is_repair: bool
+
+
 @dataclass
 class Outcome:
+    """What became of a draft. `example` is None where every reply was rejected."""
+
     teacher: Teacher
-    tries: list[tuple[Reply, Verdict]] = field(default_factory=list)
-    example: Example | None = None  # None where every reply was rejected
+    attempts: list[Attempt] = field(default_factory=list)
+    judgements: list[tuple[Teacher, Reply]] = field(default_factory=list)
+    example: Example | None = None
 
     @property
     def reason(self) -> str:
-        """Under which a dropped example is counted."""
-        return f"teacher {self.teacher.name}: {self.tries[-1][1].fault}"
+        """The reason under which a dropped example is counted."""
+        return f"teacher {self.teacher.name}: {self.attempts[-1].verdict.fault}"
+
+    @property
+    def tries(self) -> list[tuple[Reply, Verdict]]:
+        return [(reply, verdict) for reply, verdict, _ in self.attempts]
+
+    def rejections(self) -> list[dict[str, str]]:
+        """Each rejected reply with its reason and its problems, for a preview."""
+        return [
+            {"reason": verdict.fault, "sentence": " ".join(verdict.problems), "reply": reply.text}
+            for reply, verdict, _ in self.attempts
+            if verdict.fault
+        ]
 
     def work(self) -> TeacherWork:
-        price, works = self.teacher.price, []
-        for reply, verdict in self.tries:
-            read, written = reply.prompt_tokens or 0, reply.completion_tokens or 0
-            works.append(
-                TeacherWork(
-                    replies=1,
-                    accepted=int(verdict.fault is None),
-                    unchecked=int(verdict.fault is None and not verdict.claims),
-                    rejected={verdict.fault: 1} if verdict.fault else {},
-                    prompt_tokens=read,
-                    completion_tokens=written,
-                    cost=reply.cost if reply.cost is not None else price.of(read, written) if price else 0.0,
-                )
-            )
+        """What the teacher that wrote the replies did."""
+        works = []
+        for reply, verdict, is_repair in self.attempts:
+            work = _usage(self.teacher, reply)
+            if verdict.fault:
+                work.rejected = {verdict.fault: 1}
+            else:
+                work.accepted, work.repaired, work.unchecked = 1, int(is_repair), int(not verdict.checked)
+                work.citations, work.unverifiable = verdict.checked, verdict.unverifiable
+            works.append(work)
         return works[0] if len(works) == 1 else TeacherWork.sum(works)
 
+    def works(self) -> list[tuple[str, TeacherWork]]:
+        """What each teacher did, the judge included, for `TeacherWork.by_name`."""
+        judged = [(judge.name, _usage(judge, reply)) for judge, reply in self.judgements]
+        return [(self.teacher.name, self.work()), *judged]
 
-def complete(draft: Draft, client: Client) -> Outcome:
-    """Every attempt sends the same words. Naming the fault would tie the cache to the verifier's version."""
-    outcome = Outcome(draft.teacher)
-    for attempt in range(1, draft.attempts + 1):
-        reply = client.ask(draft.request, attempt)
-        words = tidy(reply.text)
-        verdict = verify(words, draft.evidence) if reply.ending == "complete" else Verdict(reply.ending)
-        if verdict.fault is None and verdict.claims < draft.least_claims:
-            verdict = Verdict("too few checked claims", verdict.claims)
-        outcome.tries.append((reply, verdict))
+
+def _usage(teacher: Teacher, reply: Reply) -> TeacherWork:
+    read, written = reply.prompt_tokens or 0, reply.completion_tokens or 0
+    cost = reply.cost
+    if cost is None:
+        cost = teacher.price.of(read, written) if teacher.price else 0.0
+    return TeacherWork(replies=1, prompt_tokens=read, completion_tokens=written, cost=cost)
+
+
+def was_unanswered(work: TeacherWork) -> bool:
+    """Whether a server failed on some request. A unit with such work should be written again by the next build."""
+    return any(ending in work.rejected for ending in UNANSWERED)
+
+
+async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Callable[[Verdict], None]) -> Outcome:
+    """Asks until a reply is accepted. `note` is told the verdict on each reply that is bought now.
+
+    A rejected reply goes back once with its problems. The cache key of that request holds only the attempt's
+    number, so a change to the checks or to their wording buys nothing again.
+    """
+    outcome, request = Outcome(draft.teacher), draft.request
+    for number in range(1, draft.attempts + 1):
+        reply, is_new = await client(draft.teacher).ask(request, number)
+        verdict = _verdict(draft, reply)
+        outcome.attempts.append(Attempt(reply, verdict, is_repair=request.follow_up is not None))
+        if is_new:
+            note(verdict)
         if verdict.fault is None:
-            outcome.example = draft.with_words(words)
-            outcome.example.meta |= {"attempt": attempt, "claims_checked": verdict.claims}
-        if verdict.fault in (None, "prompt too long"):
+            outcome.example = draft.with_words(verdict.text)
+            outcome.example.meta |= {"attempt": number, "claims_checked": verdict.checked}
             break
+        if verdict.fault in UNANSWERED:
+            break
+        if verdict.problems and request.follow_up is None:
+            request = replace(request, follow_up=(reply.text, repair_prompt(verdict)))
+        else:
+            request = draft.request
     return outcome
+
+
+def _verdict(draft: Draft, reply: Reply) -> Verdict:
+    if reply.ending != "complete":
+        return Verdict(reply.ending)
+    verdict = check_reply(reply.text, draft.evidence)
+    if verdict.fault is None and verdict.checked < draft.least_claims:
+        problem = f"Only {verdict.checked} citations could be checked. Give at least {draft.least_claims}."
+        return Verdict("too few checked claims", (problem,))
+    return verdict
+
+
+def repair_prompt(verdict: Verdict) -> str:
+    problems = [re.sub(r"\s+", " ", problem) for problem in dict.fromkeys(verdict.problems)][:_MOST_PROBLEMS]
+    listed = "".join(f"- {problem}\n" for problem in problems)
+    return (
+        f"Your reply did not pass the checks:\n{listed}\n"
+        "Write the whole reply again, under the same rules. Correct or remove each of these, and any conclusion that "
+        "rested on one. Leave the rest as it is, and do not mention the correction."
+    )

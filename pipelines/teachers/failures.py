@@ -5,12 +5,13 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Literal
+from typing import Literal, get_args
 
-Cause = Literal[
-    "key", "quota", "address", "too long", "blocked", "refused", "rate", "server", "malformed", "timeout", "connection"
-]
-PASSING: tuple[Cause, ...] = ("rate", "server", "malformed", "timeout", "connection")
+from tsllm.schemas.errors import UserError
+
+Transient = Literal["rate", "server", "malformed", "empty", "timeout", "connection"]
+Cause = Literal["key", "quota", "address", "too long", "blocked", "refused"] | Transient
+TRANSIENT: tuple[Cause, ...] = get_args(Transient)
 MAYBE_BILLED: tuple[Cause, ...] = ("malformed", "timeout", "connection")
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key", re.IGNORECASE)
@@ -20,9 +21,19 @@ _TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum model length|in
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt", re.IGNORECASE)
 
 
+class TeacherError(UserError):
+    """A failure that stops a build, worded for the user."""
+
+    def __init__(self, message: str, cause: Cause = "server") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 class Failure(Exception):
+    """One request that brought no reply."""
+
     def __init__(self, cause: Cause, detail: str, retry_after: float | None = None) -> None:
-        super().__init__(cause, detail, retry_after)  # so that it can be pickled
+        super().__init__(detail)
         self.cause, self.detail, self.retry_after = cause, detail, retry_after
 
 
@@ -31,11 +42,11 @@ def http_failure(status: int, message: object, body: str, headers: Mapping[str, 
 
 
 def transport_failure(error: BaseException) -> Failure:
-    """By the names of its classes, since the SDKs use httpx or httpx2, depending on their versions."""
+    """Goes by the names of the error's classes, since each SDK has an HTTP library of its own."""
     names = {kind.__name__ for kind in type(error).__mro__}
-    if "TimeoutException" in names and "ConnectTimeout" not in names:
+    if names & {"TimeoutException", "TimeoutError"} and "ConnectTimeout" not in names:
         return Failure("timeout", "no reply in time")
-    if names & {"TransportError", "OSError"}:
+    if names & {"TransportError", "ClientConnectionError", "ClientPayloadError", "OSError"}:
         return Failure("connection", f"no connection: {error}")
     return Failure("malformed", f"a reply that cannot be read: {type(error).__name__}")
 

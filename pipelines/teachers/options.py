@@ -3,25 +3,31 @@
 import ipaddress
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, computed_field, field_validator, model_validator
 
+from tsllm.pipelines.teachers.secrets import read_secret
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.options import Options
 
 _VENDOR_URLS = {"openai": "https://api.openai.com/v1", "gemini": "https://generativelanguage.googleapis.com"}
+_VERTEX_URL = re.compile(r"https://[a-z0-9.-]+\.googleapis\.com")
 _URL_VARIABLES = {"openai": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}
 _KEY_VARIABLES = {"openai": ("OPENAI_API_KEY",), "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
 # These would get round the cap, or change what a reply looks like.
-_NOT_EXTRA = re.compile(r"model|messages|contents|stream|n|best_of|candidate_?count|max_?\w*tokens", re.IGNORECASE)
+_NOT_EXTRA = re.compile(
+    r"model|messages|contents|stream|n|best_of|candidate_?count|max_?\w*tokens|http_?options", re.IGNORECASE
+)
+_LOCAL_MAX_TOKENS = 2048  # a local server often has a short context, and refuses a limit that exceeds it
+_FLEX_TIMEOUT = 1200  # seconds; such requests wait in the vendor's queue
 _KEY_LIKE = re.compile(r"(api[-_]?)?(key|token)|authorization|password|secret", re.IGNORECASE)
 
 
 class Price(Options):
-    """For a million tokens."""
+    """The price of a million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -44,8 +50,23 @@ class Cap(Options):
         return self
 
 
+class Vertex(Options):
+    """Where Gemini runs on Vertex AI. Requests are signed with the application default credentials."""
+
+    project: str = Field(pattern=r"^[\w.:-]+$")
+    location: str = Field("global", pattern=r"^[a-z0-9-]+$")
+
+    @property
+    def url(self) -> str:
+        if self.location == "global":
+            return "https://aiplatform.googleapis.com"
+        if "-" in self.location:
+            return f"https://{self.location}-aiplatform.googleapis.com"
+        return f"https://aiplatform.{self.location}.rep.googleapis.com"  # a multi-region, such as eu
+
+
 class Teacher(Options):
-    """Fields with `exclude` change no row, so they stay out of fingerprints. None of them holds a key."""
+    """An LLM and how to reach it. Fields with `exclude` change no row, so they stay out of fingerprints."""
 
     name: str
     kind: Literal["openai", "gemini"]
@@ -53,11 +74,14 @@ class Teacher(Options):
     show: Literal["numbers", "plot"] = "numbers"
     temperature: float | None = Field(0.7, ge=0, le=2)
     top_k: int | None = Field(40, ge=1)
-    max_tokens: int = Field(1024, ge=1)
+    max_tokens: int = Field(8192, ge=1)
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     price: Price | None = None
 
     base_url: str = Field(exclude=True)
+    server_id: str | None = Field(None, min_length=1, exclude=True)
+    vertex: Vertex | None = Field(None, exclude=True)
+    service_tier: Literal["flex", "priority"] | None = Field(None, exclude=True)
     api_key_env: str | None = Field(None, exclude=True)
     api_key_secret: str | None = Field(None, exclude=True)
     cache: str | None = Field(None, exclude=True)
@@ -71,10 +95,21 @@ class Teacher(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _address_from_the_kind(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping) or given.get("base_url") or str(given.get("kind")) not in _VENDOR_URLS:
+    def _dependent_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or str(given.get("kind")) not in _VENDOR_URLS:
             return given
-        return {**given, "base_url": _usual_url(given["kind"])}
+        url = given.get("base_url")
+        if not url and given.get("vertex") is not None:
+            url = Vertex.parse(given["vertex"], "a teacher's vertex").url
+        url = url or _usual_url(given["kind"])
+        defaults: dict[str, Any] = {}
+        if given["kind"] == "gemini":  # Google advises against sampling options for its thinking models
+            defaults |= {"temperature": None, "top_k": None}
+        if _is_loopback(str(url)):
+            defaults["max_tokens"] = _LOCAL_MAX_TOKENS
+        if given.get("service_tier") == "flex":
+            defaults["timeout"] = _FLEX_TIMEOUT
+        return {**defaults, **given, "base_url": url}
 
     @field_validator("name")
     @classmethod
@@ -121,24 +156,34 @@ class Teacher(Options):
             raise ValueError("a cap on cost needs `price: {input: ..., output: ...}`, for a million tokens each.")
         return self
 
+    @model_validator(mode="after")
+    def _vertex_is_googles(self) -> Self:
+        if self.vertex is None:
+            return self
+        if self.kind != "gemini":
+            raise ValueError("`vertex` needs `kind: gemini`.")
+        if self.api_key_env or self.api_key_secret:
+            raise ValueError("Vertex AI takes an account's credentials and no key. Remove the key's option.")
+        if not (self.is_local or _VERTEX_URL.fullmatch(self.base_url)):
+            raise ValueError("with `vertex`, your Google credentials would go to this `base_url`. Remove it.")
+        return self
+
     @property
     def is_local(self) -> bool:
-        """On this machine. A private network does not count, since nothing says who runs it."""
-        host = urlsplit(self.base_url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        """Whether it runs on this machine. A private network does not count, since nothing says who runs it."""
+        return _is_loopback(self.base_url)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def place(self) -> str:
-        """Who answers. A local server keeps its replies when it comes back on another port."""
-        return "local" if self.is_local else self.base_url
+        """Names the server in cache keys. Vertex AI runs the same models as the Developer API."""
+        if self.server_id is None and self.vertex and not self.is_local:
+            return _VENDOR_URLS["gemini"]
+        return self.server_id or re.sub(r"//localhost(?=[:/]|$)", "//127.0.0.1", self.base_url)
 
     @property
     def needs_key(self) -> bool:
-        return self.api_key_env is not None or self.base_url == _VENDOR_URLS[self.kind]
+        return self.api_key_env is not None or (self.base_url == _VENDOR_URLS[self.kind] and not self.vertex)
 
     @property
     def key_variables(self) -> tuple[str, ...]:
@@ -146,14 +191,12 @@ class Teacher(Options):
         if self.api_key_env:
             return (self.api_key_env,)
         trusted = self.is_local or self.base_url in (_VENDOR_URLS[self.kind], _usual_url(self.kind))
-        return _KEY_VARIABLES[self.kind] if trusted else ()
+        return _KEY_VARIABLES[self.kind] if trusted and not self.vertex else ()
 
     def read_key(self) -> str | None:
         """Called where the request is sent, so that no key is ever pickled."""
         key = next((os.environ[name] for name in self.key_variables if os.environ.get(name, "").strip()), None)
         if self.api_key_secret and not (key and self.api_key_env):
-            from tsllm.pipelines.remote.secrets import read_secret
-
             key = read_secret(self.api_key_secret)
         if key is None and self.needs_key:
             raise UserError(f"Teacher {self.name!r} needs a key. Set the variable {self.key_variables[0]}.")
@@ -162,12 +205,25 @@ class Teacher(Options):
         return key
 
 
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url.strip()).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _usual_url(kind: str) -> str:
     return os.environ.get(_URL_VARIABLES[kind], "").strip().rstrip("/") or _VENDOR_URLS[kind]
 
 
+def worker_count(teachers: Iterable[Teacher]) -> int:
+    """The number of worker processes for a remote job that asks these teachers. Each gets a share of the limits."""
+    return min((min(teacher.max_workers or 1, teacher.concurrency) for teacher in teachers), default=1)
+
+
 def parse_teachers(given: Sequence[Mapping[str, Any]]) -> dict[str, Teacher]:
-    """By name."""
+    """A recipe's teachers, by name."""
     teachers: dict[str, Teacher] = {}
     for number, options in enumerate(given, 1):
         where = f"teacher {options.get('name', number)!r}"

@@ -1,12 +1,12 @@
 """The cap. Spending is written down before it happens, so that neither a crash nor a second worker gets round it."""
 
+import asyncio
 import math
 import random
 import re
-import threading
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from upath import UPath
@@ -22,6 +22,8 @@ _MOST_REQUESTS = 1024  # in a slice
 
 
 class Amount(NamedTuple):
+    """What requests use of a cap."""
+
     requests: int = 0
     tokens: int = 0
     cost: int = 0  # in billionths, so that sums are exact
@@ -74,49 +76,52 @@ class Budget:
         self.used = Amount()  # in this run
         self._free = Amount()
         self._in_flight = 0
-        self._changed = threading.Condition()
+        self._claiming = asyncio.Lock()
+        self._settled = asyncio.Event()
 
-    def reserve(self, most: Amount, check: Callable[[], None]) -> None:
-        """Waits while requests in flight may leave enough over. `check` raises if the build has stopped."""
-        with self._changed:
-            while any(self._free.short_of(most)) and (exceeded := self._claim(most)) is not None:
-                if not self._in_flight:
-                    raise self._reached(exceeded)
-                self._changed.wait()
-                check()
+    async def reserve(self, most: Amount) -> None:
+        """At the cap, this waits while the requests in flight may leave enough over."""
+        async with self._claiming:
+            while any(self._free.short_of(most)):
+                self._settled.clear()
+                claim = await asyncio.to_thread(self._claim, most, self._free)
+                if isinstance(claim, Amount):
+                    self._free = self._free.plus(claim)
+                elif self._in_flight or self._settled.is_set():
+                    await self._settled.wait()
+                else:
+                    raise self._reached(claim)
             self._free = self._free.plus(most, -1)
             self._in_flight += 1
 
     def settle(self, reserved: Amount, used: Amount) -> None:
-        with self._changed:
-            self._free = self._free.plus(reserved).plus(used, -1)
-            self.used = self.used.plus(used)
-            self._in_flight -= 1
-            self._changed.notify_all()
+        self._free = self._free.plus(reserved).plus(used, -1)
+        self.used = self.used.plus(used)
+        self._in_flight -= 1
+        self._settled.set()
 
     def close(self) -> None:
-        with self._changed:
-            if any(self._free):
-                self._ledger.add(Amount().plus(self._free, -1))
-                self._free = Amount()
+        """Gives back what was claimed and not used."""
+        if any(self._free):
+            self._ledger.add(Amount().plus(self._free, -1))
+            self._free = Amount()
 
-    def _claim(self, most: Amount) -> int | None:
-        """Returns the limit that is in the way, if one is."""
+    def _claim(self, most: Amount, free: Amount) -> Amount | int:
+        """Returns the slice that it claimed, or the index of the limit that is in the way."""
         while True:
             total = self._ledger.total()
-            if (exceeded := self._exceeded(total, self._free.short_of(most))) is not None:
+            if (exceeded := self._exceeded(total, free.short_of(most))) is not None:
                 return exceeded
             count = _MOST_REQUESTS
             for index, limit in self._limits.items():
                 if most[index]:
                     share = min(limit // _SLICES, (limit - total[index]) // (4 * self._workers))
                     count = min(count, max(share // most[index], 1))
-            claim = self._free.short_of(Amount().plus(most, count))
+            claim = free.short_of(Amount().plus(most, count))
             entry = self._ledger.add(claim)
             # Of two workers that claim at once, at least the later one sees both claims here.
             if self._exceeded(self._ledger.total().plus(claim, -1), claim) is None:
-                self._free = self._free.plus(claim)
-                return None
+                return claim
             entry.unlink()
             time.sleep(random.random() / 5)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 KINDS = ("openai", "gemini")
+PROBE = "Say yes."
 
 
 class Call(NamedTuple):
@@ -22,8 +23,15 @@ class Call(NamedTuple):
     def prompt(self):
         if "contents" in self.body:
             return self.body["contents"][0]["parts"][0]["text"]
-        content = self.body["messages"][-1]["content"]
+        content = self.body["messages"][1]["content"]
         return content if isinstance(content, str) else content[0]["text"]
+
+    @property
+    def correction(self):
+        """What a request for a repair says of the rejected reply, or None in a first request."""
+        if "contents" in self.body:
+            return next((turn["parts"][0]["text"] for turn in self.body["contents"][2:]), None)
+        return next((turn["content"] for turn in self.body["messages"][3:]), None)
 
     @property
     def identity(self):
@@ -56,13 +64,17 @@ def truthful(call):
 
 
 class FakeTeacher(ThreadingHTTPServer):
-    """`script` maps a call and its number to a Said or a Raw; None gives a truthful answer."""
+    """`script` maps a call and its number to a Said or a Raw; None gives a truthful answer.
+
+    Probes are answered with `probe`, and kept apart from the calls.
+    """
 
     request_queue_size = 256
 
     def __init__(self, script=None, delay=0.0):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.delay, self.calls = script, delay, []
+        self.probe, self.probes = Said("Yes."), []
         self.lock, self.busy, self.most_busy = threading.Lock(), 0, 0
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -88,10 +100,11 @@ class _Handler(BaseHTTPRequestHandler):
         call = Call(time.monotonic(), self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         with server.lock:
             number = len(server.calls)
-            server.calls.append(call)
+            (server.probes if call.prompt == PROBE else server.calls).append(call)
             server.busy += 1
             server.most_busy = max(server.most_busy, server.busy)
-        reply = (server.script and server.script(call, number)) or truthful(call)
+        reply = server.probe if call.prompt == PROBE else server.script and server.script(call, number)
+        reply = reply or truthful(call)
         if isinstance(reply, Said):
             reply = Raw(200, (_gemini if "generateContent" in self.path else _openai)(reply))
         time.sleep(max(call.time + server.delay + reply.delay - time.monotonic(), 0))
@@ -102,7 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.send_response(reply.status)
-        for name, value in (("Content-Type", "application/json"), ("Content-Length", len(data)), *reply.headers):
+        kind = "text/html" if data.startswith(b"<") else "application/json"
+        for name, value in (("Content-Type", kind), ("Content-Length", len(data)), *reply.headers):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)

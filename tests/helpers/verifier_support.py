@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsllm.pipelines.tasks.showing import measure
 from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg
-from tsllm.pipelines.teachers.showing import measure
 from tsllm.pipelines.teachers.verifier import Evidence, tidy, verify
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import parse_yaml

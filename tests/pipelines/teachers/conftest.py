@@ -1,6 +1,7 @@
 import pytest
 
-from tsllm.pipelines.teachers import client
+from tsllm.pipelines.teachers import Teacher, TeacherPool, client
+from tsllm.schemas.storage import locate
 
 from teacher_support import FakeTeacher
 
@@ -33,3 +34,32 @@ def serve():
     yield start
     for server in servers:
         server.close()
+
+
+class Connection:
+    """One teacher in a pool of its own."""
+
+    def __init__(self, options, cache, workers=1):
+        self.teacher, self.pool = Teacher(**options), TeacherPool(locate(cache), workers)
+
+    def start(self, request, attempt):
+        return self.pool.ask(self.teacher, request, attempt)
+
+    def ask(self, request, attempt):
+        return self.start(request, attempt).result()
+
+    def close(self):
+        self.pool.close()
+
+
+@pytest.fixture
+def connect(serve, tmp_path):
+    connections = []
+
+    def make(server, kind="openai", cache=tmp_path / "replies", workers=1, **options):
+        connections.append(Connection(server.teacher(kind, **options), cache, workers))
+        return connections[-1]
+
+    yield make
+    for connection in connections:
+        connection.close()

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import multiprocessing
 import pickle
 import signal
 import subprocess
@@ -15,7 +14,7 @@ import pytest
 from tsllm import pipelines
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.teachers import drafts
-from tsllm.pipelines.teachers.verifier import Verdict
+from tsllm.pipelines.teachers.checks import Verdict
 from tsllm.schemas.errors import UserError
 
 from support import TSLLM, examples, manifest_of, part, run_tsllm, text_of
@@ -44,9 +43,9 @@ def rows(corpus):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_build_finishes_through_every_kind_of_bad_reply_and_counts_them(kind, serve, build, questions):
     faults = [error(429, "slow"), error(500, "oops"), Raw(200, {}, delay=3), Raw(200, b"<html>"), Raw(None)]
+    faults.append(Said(""))
     bad = {
         "blocked": Said(None, "blocked"),
-        "empty": Said(""),
         "truncated": Said("It goes", "truncated"),
         "refusal": Said("I'm sorry, I can't help with that."),
         "speaks of an image": Said("The plot shows a wave."),
@@ -97,13 +96,13 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
     corpus = build(questions(20), teachers=teachers)
     assert len(server.calls) == 20 + sum("first" in example.series[0].record for example in examples(corpus)) > 20
 
-    judged, verify = Counter(), drafts.verify
+    judged, verify = Counter(), drafts.check_reply
 
     def stricter(text, evidence):
         judged[id(evidence), text] += 1
         return Verdict("new rule") if judged[id(evidence), text] == 1 else verify(text, evidence)
 
-    monkeypatch.setattr(drafts, "verify", stricter)
+    monkeypatch.setattr(drafts, "check_reply", stricter)
     before = len(server.calls)
     corpus = build(questions(20, attempts=2), teachers=teachers)  # a new verifier also changes the fingerprint
     assert {example.meta["attempt"] for example in examples(corpus)} == {2}
@@ -112,9 +111,9 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
 
 def test_limits_rebuild_nothing_and_no_build_deletes_a_reply(serve, build, questions):
     server = serve()
-    corpus = build(questions(), teachers=[server.teacher()])
+    corpus = build(questions(), teachers=[server.teacher(server_id="mine")])
     manifest, replies = manifest_of(corpus), sorted(corpus.glob(".tsllm/replies/*/*.json"))
-    limits = {"concurrency": 2, "cap": {"requests": 0}, "requests_per_minute": 1, "timeout": 9}
+    limits = {"concurrency": 2, "cap": {"requests": 0}, "requests_per_minute": 1, "timeout": 9, "server_id": "mine"}
     assert manifest_of(build(questions(), teachers=[serve().teacher(**limits)])) == manifest
     build(part("other", "synthetic", "raw", examples=2))
     assert sorted(corpus.glob(".tsllm/replies/*/*.json")) == replies != []
@@ -177,7 +176,7 @@ def command(questions, tmp_path, tokenizer):
 @pytest.mark.parametrize(("kind", "stop"), [("openai", "SIGKILL"), ("gemini", "SIGKILL"), ("openai", "SIGINT")])
 def test_a_killed_build_repeats_only_the_calls_that_were_in_flight(kind, stop, serve, command, tmp_path):
     release = threading.Event()
-    server = serve(lambda call, number: (number >= 30 and release.wait(120)) and None)
+    server = serve(lambda call, number: (number >= 30 and (release.wait(60) or release.set())) and None)
     arguments = command(server.teacher(kind, concurrency=4), 60)
     with subprocess.Popen([*TSLLM, *arguments], stderr=subprocess.PIPE, text=True) as process:
         while len(server.calls) < 34 and process.poll() is None:
@@ -200,7 +199,8 @@ def test_a_killed_build_repeats_only_the_calls_that_were_in_flight(kind, stop, s
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
-    server = serve(lambda call, _: error(401, f"Incorrect API key: {key}"))
+    server = serve(lambda call, _: server.probe)
+    server.probe = error(401, f"Incorrect API key: {key}")
     result = run_tsllm(*command(server.teacher(kind), 100))
     assert (result.returncode, result.stderr.count("Error:")) == (1, 1)
     assert "Check the key in" in result.stderr.splitlines()[-1]
@@ -208,27 +208,30 @@ def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
     assert len(server.calls) <= 8
 
 
-@pytest.mark.slow
-def test_a_high_concurrency_is_reached_through_processes_that_end_with_the_build(serve, build, questions):
+def test_a_high_concurrency_is_reached_once_a_reply_has_been_accepted(serve, build, questions):
     everyone = threading.Barrier(64)
 
     def script(call, number):
-        if number < 64:
+        if 1 <= number < 65:
             everyone.wait(120)
         return error(500, "oops") if number == 70 else None
 
-    server, before = serve(script), set(multiprocessing.active_children())
+    server = serve(script)
     with pytest.raises(UserError, match="cap of 90 requests"):
         build(questions(100), teachers=[server.teacher(concurrency=64, cap={"requests": 90})])
     assert (len(server.calls), server.most_busy) == (90, 64)
-    assert set(multiprocessing.active_children()) == before
+
+
+def test_a_teacher_whose_every_reply_is_truncated_is_stopped_within_100_requests(serve, build, questions):
+    server = serve(lambda call, _: Said("It goes", "truncated"), delay=0.02)
+    with pytest.raises(UserError, match=r"in a row.*'truncated'. Raise its `max_tokens`"):
+        build(questions(400), teachers=[server.teacher(concurrency=1000)])
+    assert len(server.calls) + len(server.probes) <= 100
 
 
 @pytest.mark.slow
 def test_a_named_runner_asks_with_its_share_of_the_limits(serve, command, tmp_path):
     server, runner = serve(delay=0.05), ["--", "--runner=FnApiRunner", "--direct_running_mode=in_memory"]
-    result = run_tsllm(*command(server.teacher(requests_per_minute=60_000), 20), *runner)
-    assert "`max_workers`" in result.stderr.splitlines()[-1]
     result = run_tsllm(*command(server.teacher(requests_per_minute=60_000, max_workers=4), 20), *runner)
     assert result.returncode == 0, result.stderr
     assert (len(examples(tmp_path / "corpus")), server.most_busy) == (20, 2)

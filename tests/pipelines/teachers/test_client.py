@@ -3,14 +3,15 @@
 import base64
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from email.utils import formatdate
 
+import google.auth
+import google.auth.credentials
 import numpy as np
 import pytest
 
-from tsllm.pipelines.teachers.client import Client, Halt
+from tsllm.pipelines.teachers.cache import ReplyCache
 from tsllm.pipelines.teachers.exchange import Reply, Request
 from tsllm.pipelines.teachers.failures import http_failure
 from tsllm.pipelines.teachers.options import Teacher
@@ -25,19 +26,6 @@ REQUEST = Request("Be brief.", "What is it?")
 ANSWER = "It is a recording."
 
 
-@pytest.fixture
-def connect(tmp_path):
-    clients = []
-
-    def make(server, kind="openai", cache=tmp_path / "replies", **options):
-        clients.append(Client(Teacher(**server.teacher(kind, **options)), locate(cache), 1, Halt()))
-        return clients[-1]
-
-    yield make
-    for client in clients:
-        client.close()
-
-
 def first(count, reply):
     return lambda call, number: reply if number < count else None
 
@@ -47,15 +35,16 @@ def sampling(call):
 
 
 @both
-def test_a_request_has_the_papers_sampling_the_key_and_a_limit(kind, serve, connect, key):
+def test_a_request_has_its_vendors_sampling_the_key_and_a_limit(kind, serve, connect, key):
     server = serve()
     assert connect(server, kind, price={"input": 1, "output": 10}).ask(REQUEST, 1) == Reply(
         ANSWER, "complete", 500, 20, 7e-4
     )
     (call,) = server.calls
     settings = sampling(call)
-    assert (settings["temperature"], settings.get("top_k", settings.get("topK"))) == (0.7, 40)
-    assert settings.get("max_tokens", settings.get("maxOutputTokens")) == 1024
+    wanted = (0.7, 40) if kind == "openai" else (None, None)
+    assert (settings.get("temperature"), settings.get("top_k", settings.get("topK"))) == wanted
+    assert settings.get("max_tokens", settings.get("maxOutputTokens")) == 2048
     assert key in call.headers.get("x-goog-api-key", call.headers.get("authorization"))
 
 
@@ -78,6 +67,7 @@ PASSING = {
     "time-out": (Raw(200, {}, delay=3), "timeout"),
     "cut": (Raw(None), "is running"),
     "not json": (Raw(200, b"{not json"), "base_url"),
+    "empty": (Said(" "), "Check the server"),
     "no content": (Raw(200, {}), "base_url"),
     "a list": (Raw(200, [1]), "base_url"),
     "wrong types": (Raw(200, {"choices": [{"message": {"content": 7}}], "candidates": 7}), "base_url"),
@@ -125,11 +115,11 @@ def test_a_final_fault_stops_at_once_without_showing_the_key(kind, fault, serve,
 def test_retry_after_holds_back_every_request(kind, serve, connect):
     server = serve(first(1, error(429, "slow down", (("Retry-After", "0.6"),))))
     client = connect(server, kind)
-    with ThreadPoolExecutor(2) as threads:
-        threads.submit(client.ask, REQUEST, 1)
-        while not client._pace._resume > time.monotonic():
-            time.sleep(0.005)
-        client.ask(REQUEST, 2)
+    early = client.start(REQUEST, 1)
+    while not (server.calls and client.pool._clients["fake"]._limiter._resume > time.monotonic()):
+        time.sleep(0.005)
+    client.ask(REQUEST, 2)
+    early.result()
     assert len(server.calls) == 3
     assert all(call.time >= server.calls[0].time + 0.6 for call in server.calls[1:])
 
@@ -142,9 +132,7 @@ def test_a_wait_is_also_read_from_a_date_and_from_geminis_details():
 
 
 @both
-@pytest.mark.parametrize(
-    "said", [Said(None, "blocked"), Said(None, "truncated"), Said("Half a", "truncated"), Said("")]
-)
+@pytest.mark.parametrize("said", [Said(None, "blocked"), Said(None, "truncated"), Said("Half a", "truncated")])
 def test_a_reply_that_is_no_answer_is_paid_for_once(kind, said, serve, connect):
     server = serve(lambda call, number: said)
     for _ in range(2):
@@ -180,12 +168,16 @@ def test_one_request_that_always_breaks_the_server_does_not_stop_the_others(serv
         client.ask(REQUEST, attempt)
     assert client.ask(Request("", "poison"), 1).ending == "server error"
     assert client.ask(REQUEST, 11).text == ANSWER
+    server.script = None
+    assert connect(server).ask(Request("", "poison"), 1).text == ANSWER
 
 
-def test_an_outage_stops_the_build_and_is_not_cached_as_a_reply(serve, connect):
-    server = serve(lambda call, number: error(503, "down") if 10 <= number < 13 else None)
+@pytest.mark.parametrize("fault", [error(503, "down"), Said("")])
+def test_an_outage_stops_the_build_and_is_not_cached_as_a_reply(fault, serve, connect):
+    server = serve(lambda call, number: fault if 10 <= number < 12 else None)
+    server.probe = fault
     client = connect(server, retries=1)
-    with pytest.raises(UserError, match="HTTP 503"):
+    with pytest.raises(UserError, match=r"HTTP 503|an empty reply"):
         for attempt in range(11):
             client.ask(REQUEST, attempt)
     assert connect(server).ask(REQUEST, 10).text == ANSWER
@@ -194,23 +186,24 @@ def test_an_outage_stops_the_build_and_is_not_cached_as_a_reply(serve, connect):
 def test_the_same_request_from_two_examples_is_sent_once(serve, connect):
     server = serve(delay=0.1)
     client = connect(server)
-    with ThreadPoolExecutor(4) as threads:
-        assert len(set(threads.map(client.ask, [REQUEST] * 4, [1] * 4))) == 1
+    assert len({reply.result() for reply in [client.start(REQUEST, 1) for _ in range(4)]}) == 1
     assert len(server.calls) == 1
 
 
 def test_the_cache_needs_no_key_and_no_server_and_works_on_a_bucket(serve, connect, monkeypatch, tmp_path):
     bucket = f"memory://{tmp_path.name}/replies"
-    connect(serve(), cache=bucket).ask(REQUEST, 1)
+    connect(serve(), cache=bucket, server_id="mine").ask(REQUEST, 1)
     monkeypatch.delenv("OPENAI_API_KEY")
     moved = serve()
-    assert connect(moved, cache=bucket, api_key_env="OPENAI_API_KEY").ask(REQUEST, 1).text == ANSWER
+    assert connect(moved, cache=bucket, server_id="mine", api_key_env="OPENAI_API_KEY").ask(REQUEST, 1).text == ANSWER
     assert not moved.calls
 
 
 def test_everything_that_changes_a_reply_changes_its_key_and_nothing_else_does():
     def key(request=REQUEST, attempt=1, **options):
-        return request.key(Teacher(**{"name": "a", "kind": "openai", "model": "m"} | options), attempt)
+        return request.key(
+            Teacher(**{"name": "a", "kind": "openai", "model": "m", "max_tokens": 1024} | options), attempt
+        )
 
     # Users' caches hold keys like this one.
     assert key() == "66fe2491871b31a33bc256a69e1cc0951214477825b165c1f05bca377dab4d88"
@@ -222,11 +215,23 @@ def test_everything_that_changes_a_reply_changes_its_key_and_nothing_else_does()
     assert key(name="b", concurrency=1, cap={"requests": 1}, price={"input": 1, "output": 1}, timeout=1) == key()
 
 
-def test_a_damaged_reply_is_asked_again_and_a_newer_one_is_left_alone(serve, connect, tmp_path):
+STORED = {"format_version": 1, "text": "Yes.", "ending": "complete", "prompt_tokens": 1, "completion_tokens": 1}
+DAMAGE = {
+    "cut": '{"format_version": 1, "te',
+    "nested": "[" * 100_000,
+    "cost": json.dumps(STORED | {"cost": "much"}),
+    "ending": json.dumps(STORED | {"cost": None, "ending": ["complete"]}),
+    "tokens": json.dumps(STORED | {"cost": None, "prompt_tokens": 10**400}),
+    "an outage": json.dumps(STORED | {"cost": None, "text": ""}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_reply_is_asked_again_and_a_newer_one_is_left_alone(damage, serve, connect, tmp_path):
     server = serve()
     connect(server).ask(REQUEST, 1)
     (file,) = (tmp_path / "replies").glob("*/*.json")
-    file.write_bytes(file.read_bytes()[:20])
+    file.write_text(DAMAGE[damage])
     assert connect(server).ask(REQUEST, 1).text == ANSWER
     file.write_text(json.dumps({"format_version": 2}))
     with pytest.raises(UserError, match="newer tsllm"):
@@ -244,3 +249,73 @@ def test_a_local_teacher_is_not_reached_through_a_proxy(kind, serve, connect, mo
     with closing(connect(server, kind)) as client:
         client.ask(REQUEST, 1)
     assert (len(server.calls), len(proxy.calls)) == (1, 0)
+
+
+def test_two_local_servers_with_one_model_name_share_no_reply(serve, connect):
+    servers = [serve(lambda call, _: Said("First.")), serve(lambda call, _: Said("Second."))]
+    assert [connect(server).ask(REQUEST, 1).text for server in servers * 2] == ["First.", "Second."] * 2
+    assert [len(server.calls) for server in servers] == [1, 1]
+
+
+def test_the_first_releases_local_replies_go_to_one_server_only(serve, connect, tmp_path):
+    one, other = serve(), serve()
+    key = REQUEST.key(Teacher(**one.teacher(server_id="local")), 1)
+    ReplyCache(locate(tmp_path / "replies")).put(key, "m", Reply("Old.", "complete", 1, 1))
+    assert [connect(server).ask(REQUEST, 1).text for server in (one, other, one)] == ["Old.", ANSWER, "Old."]
+    assert not one.calls
+
+
+def test_a_higher_limit_asks_again_for_truncated_replies_alone(serve, connect):
+    server = serve(first(1, Said("Half a", "truncated")))
+    requests = [Request("", "Say it.", subject=name) for name in "ab"]
+    for limit, endings in [(10, ["truncated", "complete"])] * 2 + [(20, ["complete", "complete"])]:
+        assert [connect(server, max_tokens=limit).ask(request, 1).ending for request in requests] == endings
+    assert len(server.calls) == 3
+
+
+@both
+def test_thoughts_that_only_the_total_counts_are_paid_for(kind, serve, connect):
+    choices = [{"message": {"content": "Yes."}, "finish_reason": "stop"}]
+    candidates = [{"content": {"parts": [{"text": "Hm.", "thought": True}, {"text": "Yes."}]}, "finishReason": "STOP"}]
+    body = {
+        "choices": choices,
+        "usage": {"prompt_tokens": 100, "completion_tokens": 2, "total_tokens": 902},
+        "candidates": candidates,
+        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 2, "totalTokenCount": 902},
+    }
+    reply = connect(serve(lambda call, _: Raw(200, body)), kind, price={"input": 0, "output": 1000}).ask(REQUEST, 1)
+    assert (reply.text, reply.completion_tokens, reply.cost) == ("Yes.", 802, 0.802)
+
+
+@both
+def test_a_service_tier_is_requested_and_shares_the_cache(kind, serve, connect):
+    server = serve()
+    for options in ({"service_tier": "flex"}, {}):
+        connect(server, kind, **options).ask(REQUEST, 1)
+    (call,) = server.calls
+    assert call.body.get("service_tier", call.body.get("serviceTier")) == "flex"
+
+
+class DummyAccount(google.auth.credentials.Credentials):
+    def refresh(self, request):
+        self.token = "dummy-token"
+
+
+def test_vertex_signs_with_the_default_account_and_sends_no_key(serve, connect, monkeypatch, key):
+    monkeypatch.setattr(google.auth, "default", lambda scopes: (DummyAccount(), None))
+    server = serve()
+    assert connect(server, "gemini", vertex={"project": "p"}, service_tier="flex").ask(REQUEST, 1).text == ANSWER
+    (call,) = server.calls
+    assert call.path.endswith("/projects/p/locations/global/publishers/google/models/m:generateContent")
+    assert call.headers["authorization"] == "Bearer dummy-token"
+    assert call.headers["x-vertex-ai-llm-shared-request-type"] == "flex"
+    assert key not in str(call.headers)
+
+
+def test_vertex_without_an_account_says_how_to_sign_in(serve, connect, monkeypatch):
+    def none(scopes):
+        raise google.auth.exceptions.DefaultCredentialsError
+
+    monkeypatch.setattr(google.auth, "default", none)
+    with pytest.raises(UserError, match=r"no Google credentials.*gcloud auth application-default login"):
+        connect(serve(), "gemini", vertex={"project": "p"}).ask(REQUEST, 1)

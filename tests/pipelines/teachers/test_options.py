@@ -4,6 +4,7 @@ import pytest
 
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks.open_qa import OpenQa
+from tsllm.pipelines.teachers import secrets
 from tsllm.pipelines.teachers.options import Teacher
 from tsllm.schemas.errors import UserError
 from tsllm.sources import About
@@ -34,6 +35,10 @@ def load(task="open_qa", *teachers):
         ({"cap": None}, "cap"),
         ({"kind": "claude"}, "'openai' or 'gemini'"),
         ({"concurency": 4}, "Did you mean 'concurrency'"),
+        ({"vertex": {"project": "p"}}, "needs `kind: gemini`"),
+        ({"kind": "gemini", "vertex": {"project": "p"}, "base_url": HOSTED}, "your Google credentials would go"),
+        ({"kind": "gemini", "vertex": {"project": "p", "location": "a.example/"}}, "location"),
+        ({"kind": "gemini", "extra": {"http_options": {"base_url": HOSTED}}}, "cannot be set"),
         ({"name": "../x"}, "cannot name a teacher"),
     ],
 )
@@ -114,3 +119,26 @@ def test_remote_workers_need_an_address_a_secret_and_a_declared_number(change, p
     ready = TEACHER | {"api_key_secret": "projects/p/secrets/s", "max_workers": 4}
     found = load("open_qa", ready | change).remote_problem()
     assert found is None if problem is None else problem in found
+
+
+def test_vertex_needs_no_secret_on_workers_and_shares_the_developer_apis_replies():
+    gemini = TEACHER | {"kind": "gemini"}
+    vertex = gemini | {"vertex": {"project": "p", "location": "europe-west4"}, "max_workers": 1}
+    assert load("open_qa", vertex).remote_problem() is None
+    assert Teacher(**vertex).base_url == "https://europe-west4-aiplatform.googleapis.com"
+    assert Teacher(**vertex).model_dump() == Teacher(**gemini).model_dump()
+    assert Teacher(**vertex).read_key() is None
+
+
+def test_a_secret_is_read_from_a_file_or_from_the_secret_manager(tmp_path, monkeypatch):
+    (tmp_path / "key").write_text("dummy-key\n")
+    assert secrets.read_secret(str(tmp_path / "key")) == "dummy-key"
+    monkeypatch.setattr(secrets, "_from_secret_manager", lambda name: name)
+    assert secrets.read_secret("projects/p/secrets/s") == "projects/p/secrets/s/versions/latest"
+    assert secrets.read_secret("projects/p/secrets/s/versions/3") == "projects/p/secrets/s/versions/3"
+
+
+def test_a_key_given_in_place_of_its_reference_is_not_echoed():
+    with pytest.raises(UserError, match="says where a key is kept") as raised:
+        secrets.read_secret("dummy-key-typed-here")
+    assert "typed-here" not in str(raised.value)

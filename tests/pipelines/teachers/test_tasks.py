@@ -10,8 +10,8 @@ from tsllm import sources
 from tsllm.pipelines.tasks import Dice, Drop, Kit
 from tsllm.pipelines.tasks.open_qa import OpenQa
 from tsllm.pipelines.tasks.report import Report
+from tsllm.pipelines.tasks.teacher_task import weighted_choice
 from tsllm.pipelines.teachers.ecg import heart_rates, mean_rate
-from tsllm.pipelines.teachers.task import weighted_choice
 from tsllm.pipelines.teachers.verifier import verify
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About
@@ -158,6 +158,17 @@ def test_a_report_on_a_labelled_case_is_checked_against_its_label_and_its_values
         verify(text, draft.evidence).fault for text in ("It shows walking.", "It shows running.", "Its mean is 2.")
     ]
     assert faults == [None, "wrong label", "wrong number"]
+
+
+@pytest.mark.parametrize(("use", "split"), [("target", "train"), ("target", None), ("context", None)])
+def test_a_report_shows_every_channel_to_the_teacher_and_the_student(use, split):
+    values = np.random.default_rng(0).normal(size=(65, 100))
+    channels = [Channel(f"sensor {number}", own) for number, own in enumerate(values)]
+    record = Record("r", "d", channels[:20], split=split, cuts=(90, 95), texts=((60, "Sensor 18 failed."),))
+    for draft in drafts(Report(use=use), record, 3):
+        assert "sensor 18" in draft.request.prompt and "sensor 18" in text_of(draft, "user")
+    with pytest.raises(Drop, match="more than 64 channels"):
+        drafts(Report(use=use), replace(record, channels=channels))
 
 
 def test_a_teacher_is_told_no_correlation_of_a_constant_channel():

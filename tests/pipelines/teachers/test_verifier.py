@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tsllm.pipelines.teachers.showing import measure
+from tsllm.pipelines.tasks.showing import measure
 from tsllm.pipelines.teachers.verifier import Evidence, tidy, verify
 from tsllm.pipelines.teachers.verifier.reading.cutting import clauses_of
 from tsllm.schemas.record import Channel, Record

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, computed_field
 
+from tsllm.pipelines.tasks import showing
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.teachers import showing
 from tsllm.pipelines.teachers.drafts import Draft
-from tsllm.pipelines.teachers.exchange import Request
+from tsllm.pipelines.teachers.exchange import Request, digest
 from tsllm.pipelines.teachers.options import Teacher, parse_teachers
 from tsllm.pipelines.teachers.verifier import Evidence, Track
 from tsllm.schemas.errors import UserError, suggest
@@ -23,6 +23,7 @@ from tsllm.templates.wordings import builtin_wordings
 
 STAND_IN = "[the teacher's words]"
 
+_ANCHOR_STEPS = 8  # no task uses a shorter series
 _TOKENS_PER_WORD = 1.5
 _SHARE_OF_LIMIT = 0.75  # how much of the words that it may use a model usually does
 
@@ -120,6 +121,11 @@ class TeacherTask(Task):
         example = draft.with_words(" ".join(["the"] * draft.likely_tokens))
         example.meta["estimate"] = draft.estimate()
         return example
+
+    def sample_key(self, record: Record) -> str:
+        """Holds no file name and no late values, so that a renamed or longer file keeps its paid examples."""
+        first = [(channel.name, channel.values[:_ANCHOR_STEPS].tolist()) for channel in record.channels[:2]]
+        return digest([record.id.removeprefix(record.dataset), record.time_at(0), first])
 
     def choose_teacher(self, dice: Dice) -> Teacher:
         ensemble = self._ensemble
