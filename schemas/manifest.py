@@ -181,5 +181,5 @@ class Manifest(BaseModel):
             content = json.loads(data)
             require_known_version(content["format_version"], path)
             return cls.model_validate(content)
-        except (ValueError, KeyError, TypeError, ValidationError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError, ValidationError) as error:
             raise UserError(f"{path} is damaged, or is not a tsllm manifest. Move it away and build again.") from error

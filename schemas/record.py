@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -82,6 +82,7 @@ class Record:
     start: datetime | None = None
     freq: Frequency | None = None
     times: NDArray[np.datetime64] | None = None  # only where start and freq do not give them
+    zone: tzinfo | None = None  # the local clock, where `start` and `times` are in UTC
     counter: Floats | None = None  # each step's number, where a table counts its steps and has no dates
     static: dict[str, float | str] = field(default_factory=dict)  # covariates that hold for the whole record
     entities: tuple[str, ...] = ()  # the id, unless the source knows better

@@ -14,7 +14,7 @@ from tsllm.schemas.errors import UserError, file_errors, located, suggest
 from tsllm.schemas.manifest import Terms
 from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
-from tsllm.schemas.storage import is_local, list_files, locate
+from tsllm.schemas.storage import is_local, list_files, locate, require_utf8_name
 from tsllm.sources.splits import OfficialSplit, Shares, SplitRule
 
 CHUNK_BYTES = 16 << 20
@@ -163,6 +163,8 @@ class FileSource(Source):
         names = [name for name in list_files(location) if wanted(name) and "__MACOSX/" not in name]
         if not names:
             raise UserError(f"{location} holds no {what}.")
+        for name in names:
+            require_utf8_name(f"{location}/{name}")
         return names
 
     def file(self, name: str | None) -> UPath:

@@ -59,7 +59,9 @@ def stages(monkeypatch):
 def write_cases(folder, train, test):
     folder.mkdir()
     for split, rows in {"TRAIN": train, "TEST": test}.items():
-        lines = ["\t".join([str(label % 2), *map(str, values)]) + "\n" for label, values in enumerate(rows)]
+        lines = [
+            "\t".join([("even", "odd")[label % 2], *map(str, values)]) + "\n" for label, values in enumerate(rows)
+        ]
         (folder / f"{folder.name}_{split}.tsv").write_text("".join(lines))
     return part(folder.name, {"kind": "ucr", "path": folder}, {"kind": "classification", "shots": [0, 2]})
 

@@ -100,7 +100,11 @@ def test_copies_and_multiples_count_as_one_series(tmp_path, build):
 
 def test_a_training_case_that_is_also_a_test_case_goes_and_serves_as_no_shot(tmp_path, build):
     a, b, c, d, e = walks(5, 40).values()
-    source = write_ucr(tmp_path / "ucr", [(1, a), (2, b), (1, c), (1, a), (2, a)], [(2, c), (2, c), (1, d), (1, e)])
+    source = write_ucr(
+        tmp_path / "ucr",
+        [("up", a), ("down", b), ("up", c), ("up", a), ("down", a)],
+        [("down", c), ("down", c), ("up", d), ("up", e)],
+    )
     corpus = build(part("a", source, {"kind": "classification", "shots": 2}))
     assert [removal[2] for removal in removed(corpus)] == ["same values as a test case", "duplicate"]
     assert (len(examples(corpus, split="train")), len(examples(corpus, split="test"))) == (3, 4)
