@@ -15,7 +15,7 @@ from tsllm.analysis.stretches import SeriesId, Stretch, join, windows_of
 from tsllm.evaluation.queries import Question
 from tsllm.schemas.example import Example, response_series
 
-_FINE_STRIDE = 4  # so that 17 changes in common are enough
+_FINE_STRIDE = 4  # so that 19 changes in common are enough
 
 Sourced = tuple[Example, str]
 """An example, and `source_of` its part."""

@@ -30,6 +30,17 @@ def test_an_llm_reads_numbers_and_no_reply_is_paid_for_twice(tmp_path):
     assert [call.body["temperature"] for call in server.calls] == [0] * 8
 
 
+def test_two_local_servers_with_one_model_name_get_their_own_scores(tmp_path):
+    exam, scores = write_exam(tmp_path / "qa_dataset.json", 8), []
+    first, second = (FakeTeacher(lambda call, number, said=f"Answer: {letter}": Said(said)) for letter in "AB")
+    with closing(first), closing(second):
+        for server in (first, second, first):
+            (tmp_path / "llm.yaml").write_text(json.dumps(server.teacher()))
+            scores.append(evaluate("time_series_exam", exam, tmp_path / "llm.yaml").metrics["accuracy"])
+    assert scores == [0.25, 0.75, 0.25]
+    assert len(first.calls) == len(second.calls) == 8
+
+
 def test_a_forecast_with_too_few_numbers_is_unparsable(tmp_path, monkeypatch):
     def script(call, number):
         last = shown(call)[-1]

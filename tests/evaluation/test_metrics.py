@@ -79,3 +79,6 @@ def test_values_past_the_limit_are_refused(tmp_path):
     data = write_gift(tmp_path / "shop", [np.resize([1.7e308, -1.7e308], 60)], "M")
     with pytest.raises(UserError, match=r"limit is 1e\+100"):
         evaluate("gift_eval", data, "naive")
+    write_archive(tmp_path / "ucr", "Set", [(1, [0, 1e308]), (2, [1, 2])], [(1, [0, 1])])
+    with pytest.raises(UserError, match=r"limit is 1e\+100"):
+        evaluate("ucr", tmp_path / "ucr", "nearest_neighbour")

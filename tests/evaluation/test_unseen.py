@@ -9,7 +9,7 @@ import pytest
 
 from tsllm import sources
 from tsllm.evaluation import backtest
-from tsllm.model import trained_steps
+from tsllm.model import train, trained_steps
 from tsllm.model.trained_steps import read_records, record_corpus
 from tsllm.schemas.checkpoint import History, TrainedCorpus, TrainedStage
 from tsllm.schemas.errors import UserError
@@ -17,6 +17,7 @@ from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
 
 from forecasting_support import Level, daily
+from model_support import PRESET
 from support import part, walks
 
 DAYS = np.datetime64("2020-01-01") + np.arange(400)
@@ -80,6 +81,13 @@ def test_a_copy_is_recognised_to_the_step_however_it_was_saved(corpus_of, read):
         backtest(read(SALES), model, 90, windows=1)
     with pytest.raises(UserError, match="to its end"):
         backtest(read(SALES[:100]), model, 1, windows=1)
+
+
+def test_a_trained_model_refuses_a_renamed_copy_of_its_table(corpus_of, read, tmp_path):
+
+    task = {"kind": "forecasting", "context": 32, "horizon": 8, "stride": 8}
+    train(PRESET, corpus_of(SALES, task), tmp_path / "run", stages=["codec", "finetune"], progress=False)
+    assert_unseen_steps(read(SALES), str(tmp_path / "run"), 80)
 
 
 def test_other_data_is_scored_even_under_the_same_name(corpus_of, read, caplog):
