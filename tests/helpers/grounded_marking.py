@@ -1,97 +1,99 @@
-"""Marks a grounded example by its text, as a reader would. From `meta` it takes only the family and the form."""
+"""Marks a grounded example against `grounded_truth`, and checks that its text says what its `meta` does."""
 
 import re
-import statistics
+from decimal import Decimal
 
-import numpy as np
+import pandas as pd
 
 import grounded_truth as truth
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
-_OPTION = re.compile(r"^\(?([A-D])[.):] (.+)$", re.MULTILINE)
-_CLAIM = re.compile(r'(?:True or false\? |Claim: |: "|as true or false.*\n)([^"\n]+)')
-_FRAME = re.compile(r"^.*(?:<\d>|\d+ steps[ ,.]|Steps 0 to).*$", re.MULTILINE)
-_STATES_NUMBERS = {"autocorrelation_value", "value_at", "share_above"}
-_PAIRS = re.compile(r"same_|faster_|noisier|more_|correlation_|leader|lag|granger_")
+_TERM = rf"\(?({NUMBER})\)?"
+_UNIT_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+_UNIT_SECONDS |= {"month": 2629800, "quarter": 7889400, "year": 31557600}
 
 
 def _text(message):
     return "".join(part if isinstance(part, str) else f"<{part}>" for part in message.parts)
 
 
-def _numbers(text):
-    return [float(number) for number in re.findall(rf"(?<![\w.]){NUMBER}", text.replace("Lag-", "Lag "))]
-
-
 def mistakes(example):
-    """What is wrong with the example's answers, in words."""
+    """What is wrong with the example's answers, in words. Families that `grounded_truth` lacks are passed over."""
     texts = [_text(message) for message in example.messages]
     turns = [example.meta, *example.meta["follow_ups"]]
     assert len(texts) == 2 * len(turns)
     found = []
     for turn, question, reply in zip(turns, texts[::2], texts[1::2], strict=True):
-        series = [one.values for one in example.series]
-        if len(series) == 2 and not _PAIRS.match(turn["family"]):
-            series = [series[int(re.search(r"Series (\d)", question)[1]) - 1]]
-        wrong = [*_mark(turn["family"], turn["form"], series, question, reply), *_evidence(series, reply)]
+        wrong = list(_sums(reply))
+        if hasattr(truth, turn["family"]):
+            wrong += _mark(turn, [example.series[index] for index in turn["series"]], question, reply)
         found += [f"{example.id} {turn['family']}: {why}\n{question}\n{reply}" for why in wrong]
     return found
 
 
-def _mark(family, form, series, question, reply):
-    given = []
-    if family.startswith("range_") or family in _STATES_NUMBERS:
-        given = _numbers(re.sub(r"Series \d", "", _FRAME.sub("", question)))
-        given = given[-2:] if family.startswith("range_") else given[-1:]
-    expected = getattr(truth, family)(*series, *given)
+def _mark(turn, series, question, reply):
+    form, kind, given = turn["form"], turn["answer_kind"], turn["given"]
+    expected = getattr(truth, turn["family"])(*(one.values for one in series), *given.values())
 
-    def is_right(words, leeway=0.0):
-        if isinstance(expected, str):
-            return bool(re.search(expected, words, re.IGNORECASE))
-        numbers = _numbers(words)
-        return abs(numbers[0 if "%" in words else -1] - expected[0]) <= expected[1] + leeway
+    def is_right(value):
+        if kind == "verdict":
+            return value in ([expected] if isinstance(expected, str) else expected)
+        return abs(value - expected[0]) <= expected[1]
 
-    *explanation, last = reply.split("\nAnswer: ")
-    conclusion = re.split(r"(?<=\.) (?=[A-Z])", (explanation or [last])[0])[-1]
-    if (explanation or form == "open") and not is_right(conclusion):
-        yield f"the conclusion should be {expected}"
-    if form == "numeric" and not (re.fullmatch(NUMBER, last) and is_right(last)):
-        yield f"the number should be {expected}"
-    if form == "true_false" and last != str(is_right(_CLAIM.search(question)[1])):
+    if not is_right(turn["value"]):
+        yield f"{turn['value']} should be {expected}"
+    if "follows" not in turn:
+        for name in given.keys() & {"first", "last", "step", "at"}:
+            if not _names_step(question, given[name], series[0]):
+                yield f"the question does not name step {given[name]}"
+
+    last = reply.rpartition("\nAnswer: ")[2]
+    if form == "true_false" and last != str(turn["claim"] == turn["value"]):
         yield f"the truth is {expected}"
+    if form == "true_false" and last == "False" and kind != "verdict" and is_right(turn["claim"]):
+        yield "the claim is right too"
     if form == "choice":
-        right = [f"{words} ({letter})" for letter, words in _OPTION.findall(question) if is_right(words)]
-        if right != [last]:
-            yield f"the right options are {right}, by {expected}"
+        listed = re.search(rf"{turn['letter']}[.):] (.*)|- (.*) \({turn['letter']}\)", question)
+        if last != f"{turn['answer']} ({turn['letter']})" or turn["answer"] not in listed.groups():
+            yield f"the option should be {turn['answer']}"
+    if form == "short" and last != turn["answer"]:
+        yield f"the reply should be {turn['answer']}"
+    if form == "numeric" and not (re.fullmatch(NUMBER, last) and float(last) == turn["value"]):
+        yield f"the number should be {turn['value']}"
+    if form in ("open", "choice") and kind != "verdict" and turn.get("follows") != "why":
+        says = {"time": _names_step, "duration": _names_duration, "number": _names_number}[kind]
+        if not says(turn["answer"], turn["value"], series[0]) or turn["answer"] not in reply:
+            yield f"the reply does not say {turn['value']}"
 
 
-def _evidence(series, reply):
-    """The figures that explanations cite most often."""
-    x = series[0]
-    spread = np.ptp(truth.seen(x))
-    quarters = truth.pieces(x, 4)
-    rules = {
-        r"quarters have means of (.*?)(?:\. |, and|, which)": lambda: [(q.mean(), spread / 199) for q in quarters],
-        r"standard deviations of (.*?)\. ": lambda: [
-            (statistics.pstdev(q), 0.0051 * q.std() + 1e-6 * spread) for q in quarters
-        ],
-        r"correlation of the values with time is (\S+)": lambda: [truth.correlation_value(x, np.arange(len(x)))],
-        r"Their correlation is (-?\d\S+)": lambda: [truth.correlation_value(*series)],
-        r"(?:lag 1|neighbouring values) is (-?\d\S+)": lambda: [truth.autocorrelation_value(x, 1)],
-        r"The (?:maximum|highest value), (\S+),": lambda: [truth.maximum(x)],
-        r"[Tt]he (?:minimum|lowest value), (\S+),": lambda: [truth.minimum(x)],
-        r"Of the (\d+) values": lambda: [(len(truth.seen(x)), 0)],
-    }
-    for pattern, rule in rules.items():
-        if match := re.search(pattern, reply):
-            for number, (value, error) in zip(_numbers(match[1]), rule(), strict=True):
-                if abs(number - value) > error + 1e-12 * abs(value):
-                    yield f"{match[0]!r} should have {value}"
-    for pattern in (
-        rf"At step (?P<at>\d+) the value is (?P<it>{NUMBER})",
-        rf"(?P<it>{NUMBER}),? (?:is )?at step (?P<at>\d+)[ ,.]",
-    ):
-        for match in re.finditer(pattern, reply):
-            value, error = truth.value_at(x, match["at"])
-            if "line that fits" not in reply and "missing" not in reply and abs(float(match["it"]) - value) > error:
-                yield f"{match[0]!r} should have {value}"
+def _names_number(text, value, series):
+    return value in map(float, re.findall(NUMBER, text))
+
+
+def _names_step(text, step, series):
+    """By its number, or by its date as pandas counts it."""
+    if re.search(rf"step {step}\b", text) or not (series.start and series.freq):
+        return f"step {step}" in text
+    time = pd.Timestamp(series.start) + step * pd.tseries.frequencies.to_offset(series.freq)
+    month = rf"{time:%b}\w*"
+    if re.search(r"[MQY][SE]", series.freq):
+        dates = [f"{month} {time.year}", f"{time:%Y-%m}", f"Q{time.quarter} {time.year}"]
+        return bool(re.search(str(time.year) if "Y" in series.freq[:2] else "|".join(dates), text))
+    clock = "" if re.search("[DWB]", series.freq) else f"{time:%H:%M}"
+    return bool(re.search(rf"\b{time.day} {month}|{month} {time.day}\b|{time:%Y-%m-%d}", text)) and clock in text
+
+
+def _names_duration(text, steps, series):
+    count, unit = re.match(rf"({NUMBER}) (?:business )?([a-z]+?)s?$", text).groups()
+    if unit == "step" or "B" in series.freq:
+        return unit != "step" or float(count) == steps
+    start = pd.Timestamp("2001-01-01") + pd.tseries.frequencies.to_offset(series.freq)
+    step = (start + 48 * pd.tseries.frequencies.to_offset(series.freq) - start).total_seconds() / 48
+    return abs(float(count) * _UNIT_SECONDS[unit] / step - steps) <= max(0.06 * steps, 0.6)
+
+
+def _sums(reply):
+    """Worked sums must add up as they are printed."""
+    for left, sign, right, result in re.findall(rf"{_TERM} ([-+]) {_TERM} = ({NUMBER})", reply):
+        if Decimal(left) + (1 if sign == "+" else -1) * Decimal(right) != Decimal(result):
+            yield f"{left} {sign} {right} is not {result}"

@@ -1,43 +1,26 @@
-"""Which question to ask, and with which wrong answers, so that only the series can tell them from the right one.
+"""Which question to ask, and about which series, so that only the series can tell the answer.
 
-A generated series was drawn evenly from all of its family's answers. A real one was not, so there each wrong answer
-is the right one for another window of the same channels, and the window to show is drawn last.
+A generated series was drawn evenly from its family's answers. A real one was not, so the window is edited into one
+version for each answer, and the version to show is drawn last. Every answer is then equally likely, whatever the
+dataset, name or length, and the window itself is shown whenever its own answer is drawn.
 """
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.family import Family, Finding, Form, Value
-from tsllm.pipelines.tasks.grounded.window import Window
-from tsllm.schemas.record import Channel
-from tsllm.sources.synthetic.signals import Facts
-from tsllm.sources.synthetic.subjects import MIXED
+from tsllm.pipelines.tasks.grounded.family import LISTED_FORMS, Family, Form, Prior, Topic
+from tsllm.pipelines.tasks.grounded.figures import Figure
+from tsllm.pipelines.tasks.grounded.sampling import WindowSampler
+from tsllm.pipelines.tasks.grounded.scene import Finding, Scene
 
+T = TypeVar("T")
 _OPTIONS = 4
-_FREE_FORMS = ("numeric", "open")  # these list no answers
-_NUMBER = re.compile(r"\d[\d.]*(?<!\.)(?:e[+-]\d+)?")
-
-
-@dataclass(slots=True)
-class Scene:
-    """The same steps of one channel or of two."""
-
-    channels: Sequence[Channel]
-    start: int
-    stop: int
-    _windows: tuple[Window, ...] = ()
-
-    @property
-    def windows(self) -> tuple[Window, ...]:
-        if not self._windows:
-            self._windows = tuple([Window(channel.values[self.start : self.stop]) for channel in self.channels])
-        return self._windows
-
-    def picking(self, which: slice) -> "Scene":
-        return Scene(self.channels[which], self.start, self.stop, self.windows[which])
+_WINDOWS = 3  # for each family, before the next one is tried
+_ROUNDS = 3  # through all families, before the example is dropped
+_PLANTINGS = 3  # for each answer on each background
 
 
 @dataclass(slots=True)
@@ -46,115 +29,140 @@ class Question:
     form: Form
     scene: Scene
     finding: Finding
-    rivals: Sequence[Value] = ()
-    first: int = 0  # the first of the scene's series that it is about
+    follows: str | None = None  # the key in the family's `after` by which it refers back, or "why"
 
 
 class Asker:
+    """Chooses among some families, in some forms."""
+
     def __init__(self, families: Sequence[Family], forms: Sequence[Form]) -> None:
         self.forms = {family: own for family in families if (own := [f for f in family.forms if f in forms])}
         self.families = list(self.forms)
         self.by_subject: dict[str, list[Family]] = {}
+        self.by_topic: dict[Topic, list[Family]] = {}
         for family in self.families:
             self.by_subject.setdefault(family.subject, []).append(family)
-        self._particular = [family for family in self.families if family.subject != MIXED]
-        self._free_forms = [form for form in forms if form in _FREE_FORMS]
-        self.numbers = [family for family in self.families if not family.verdicts and self._free_forms]
-        self._numbers_on = {name: [f for f in self.numbers if f.subject == name] for name in (MIXED, *self.by_subject)}
+            self.by_topic.setdefault(family.topic, []).append(family)
 
-    def about_generated(self, scene: Scene, facts: Facts, dice: Dice) -> Question | None:
-        """The values and the generator's parameters must give the same answer."""
-        family = dice.choice(self.by_subject[facts["subject"]])
-        form = dice.choice(self.forms[family])
-        finding = family.find(scene.windows, dice)
-        if finding and (family.made is None or not _differs(family.made(facts), finding)):
-            if form in _FREE_FORMS:
-                return Question(family, form, scene, finding)
-            if family.verdicts:
-                return Question(family, form, scene, finding, [v for v in family.verdicts if v != finding.value])
-            if rivals := _equally_likely(finding, facts["prior"], dice):
-                return Question(family, form, scene, finding, rivals)
-        # Another choice question would get all the cases that this one found unclear, and lose its balance.
-        others = (other for other in _shuffled(self.numbers, dice) if other is not family)
-        return self._number(scene, others, len(scene.channels), dice, ())
+    def form(self, family: Family, dice: Dice) -> Form:
+        """The open form counts twice, since it is the way people ask."""
+        forms = self.forms[family]
+        return dice.choice([*forms, "open"] if "open" in forms else forms)
 
-    def about_real(self, scenes: Sequence[Scene], dice: Dice) -> Question | None:
-        # A plain statistic is always clear, and would crowd out the rest if it never had to wait its turn.
-        groups = (self._particular, self.by_subject.get(MIXED, [])) if dice.below(3) else (self.families,)
-        for family in (family for group in groups for family in _shuffled(group, dice)):
-            form = dice.choice(self.forms[family])
-            if family.verdicts or form not in _FREE_FORMS:
-                question = _by_contrast(family, form, scenes, dice)
-            else:
-                finding = family.find(scenes[0].windows, dice)
-                question = Question(family, form, scenes[0], finding) if finding else None
-            if question:
-                return question
-        return None
+    def about_generated(self, family: Family, form: Form, scene: Scene) -> Question | None:
+        """About a series that was made for the family."""
+        if not (finding := family.find(scene)):
+            return None
+        if is_hedge(family, finding):
+            return Question(family, "open", scene, finding) if "open" in self.forms[family] else None
+        return with_rivals(Question(family, form, scene, finding))
 
-    def follow_up(self, earlier: Sequence[Question], said: str, dice: Dice) -> Question | None:
-        """A number that has not been said: one on the same subject, else a plain statistic, else any."""
-        asked = [question.family for question in earlier]
-        groups = dice.sample(self._numbers_on[asked[0].subject], 1), self._numbers_on[MIXED], self.numbers
-        fresh = (family for group in groups for family in _shuffled(group, dice) if family not in asked)
-        return self._number(earlier[0].scene, fresh, asked[0].series, dice, _NUMBER.findall(said))
-
-    def _number(
-        self, scene: Scene, families: Iterator[Family], shown: int, dice: Dice, known: Sequence[str]
-    ) -> Question | None:
-        for family in families:
-            if family.series <= shown:
-                first = dice.below(shown - family.series + 1)
-                finding = family.find(scene.windows[first:], dice)
-                if finding and finding.text.lstrip("-") not in known:
-                    return Question(family, dice.choice(self._free_forms), scene, finding, first=first)
+    def about_windows(self, groups: Sequence[Sequence[Family]], sampler: WindowSampler, dice: Dice) -> Question | None:
+        """Each group of families is as likely as the next, as far as the record can give its questions."""
+        for _ in range(_ROUNDS):
+            for group in shuffled(groups, dice):
+                for family in shuffled(group, dice):
+                    if question := _about_family(family, self.form(family, dice), sampler):
+                        return question
         return None
 
 
-def _shuffled(families: Sequence[Family], dice: Dice) -> Iterator[Family]:
+def shuffled(items: Iterable[T], dice: Dice) -> Iterator[T]:
     """Lazily, since the first one or two usually do."""
-    rest = list(families)
+    rest = list(items)
     while rest:
         yield rest.pop(dice.below(len(rest)))
 
 
-def _differs(value: Value, finding: Finding, margin: float = 1) -> bool:
-    if isinstance(value, str) or isinstance(finding.value, str):
-        return value != finding.value
-    return abs(value - finding.value) > margin * finding.tolerance
+def is_hedge(family: Family, finding: Finding) -> bool:
+    return isinstance(finding.answer, str) and finding.answer not in family.verdicts
 
 
-def _equally_likely(finding: Finding, prior: Facts, dice: Dice) -> list[Value]:
+def _about_family(family: Family, form: Form, sampler: WindowSampler) -> Question | None:
+    for _ in range(_WINDOWS):
+        if scene := sampler.draw(family, form):
+            ask = _with_any_verdict if family.verdicts else _with_figure
+            if question := ask(family, form, scene):
+                return question
+    return None
+
+
+def _with_any_verdict(family: Family, form: Form, scene: Scene) -> Question | None:
+    own = family.find(scene) if family.natural else None
+    if own and is_hedge(family, own):
+        if form == "open" and scene.dice.below(2):
+            return Question(family, form, scene, own)
+        own = None
+    natural = {str(own.answer): (scene, own)} if own else {}
+    for background in _backgrounds(family, scene):
+        if versions := _versions(family, background, dict(natural)):
+            return Question(family, form, *versions[scene.dice.choice(family.verdicts)])
+    return None
+
+
+def _backgrounds(family: Family, scene: Scene) -> Iterator[Scene]:
+    if not family.gaps and any(signal.missing or not signal.varies for signal in scene.signals):
+        return
+    if not family.backgrounds:
+        yield scene
+    for prepare in family.backgrounds:
+        if background := prepare(scene):
+            yield background
+
+
+def _versions(
+    family: Family, background: Scene, found: dict[str, tuple[Scene, Finding]]
+) -> dict[str, tuple[Scene, Finding]] | None:
+    """A scene for each of the family's verdicts, or None as soon as one cannot be had."""
+    for wanted in family.verdicts:
+        for _ in range(_PLANTINGS):
+            if wanted in found or not family.plant:
+                break
+            version = family.plant(background, wanted)
+            if version and (finding := family.find(version)):
+                found.setdefault(str(finding.answer), (version, finding))
+            if version is background:
+                break
+        if wanted not in found:
+            return None
+    return found
+
+
+def _with_figure(family: Family, form: Form, scene: Scene) -> Question | None:
+    """A real period is usually a day or a week, so among options the figure is always a planted one."""
+    needs_planting = form in LISTED_FORMS and family.prior
+    if family.natural and not needs_planting and (finding := family.find(scene)):
+        return with_rivals(Question(family, form, scene, finding))
+    for background in _backgrounds(family, scene) if family.plant else ():
+        version = family.plant(background, "") if family.plant else None
+        if version and (finding := family.find(version)):
+            return with_rivals(Question(family, form, version, finding))
+    return None
+
+
+def with_rivals(question: Question) -> Question | None:
+    """Adds the wrong figures that the form needs. None if there are none that were as likely as the right one."""
+    family, scene, finding = question.family, question.scene, question.finding
+    if question.form not in LISTED_FORMS or not isinstance(answer := finding.answer, Figure):
+        return question
+    if family.prior:
+        rivals = _equally_likely(float(answer.value), finding.tolerance, family.prior(scene.n), scene.dice)
+        finding.rivals = [
+            scene.step(rival) if family.answer == "time" else scene.duration(f"duration(x, {rival})")
+            for rival in rivals
+        ]
+    texts = {figure.text for figure in (answer, *finding.rivals)}
+    return question if len(texts) == len(finding.rivals) + 1 > 1 else None
+
+
+def _equally_likely(value: float, tolerance: float, prior: Prior, dice: Dice) -> list[int]:
     """Whole numbers, evenly spaced around the range that the answer was drawn from, as if its ends were joined."""
-    low, high = prior["low"], prior["high"]
-    exact = float(finding.value) + dice.below(1024) / 1024 - 0.5  # what it might have been before rounding
-    if prior["log"]:
-        low, high, exact = math.log(low), math.log(high), math.log(exact)
-    if low == high:
+    low, high, log = prior
+    if not low - 1 - tolerance <= value <= high + 1 + tolerance or low >= high:
         return []
+    exact = value + dice.below(1024) / 1024 - 0.5  # what it might have been before rounding
+    if log:
+        low, high, exact = math.log(low), math.log(high), math.log(exact)
     places = [low + (exact - low + (high - low) * turn / _OPTIONS) % (high - low) for turn in range(1, _OPTIONS)]
-    rivals: list[Value] = [round(math.exp(place) if prior["log"] else place) for place in places]
-    apart = len(set(rivals)) == len(rivals) and all(_differs(rival, finding, 1.5) for rival in rivals)
-    return rivals if apart else []
-
-
-def _by_contrast(family: Family, form: Form, scenes: Sequence[Scene], dice: Dice) -> Question | None:
-    found: list[tuple[Scene, Finding]] = []
-    for tried, given in enumerate(scenes):
-        if len(found) == (len(family.verdicts) or _OPTIONS) or (tried == 4 and not found):
-            break
-        scene = given.picking(slice(None, None, -1)) if family.series == 2 and dice.below(2) else given
-        finding = family.find(scene.windows, dice)
-        if finding and all(_are_rivals(finding, other) for _, other in found):
-            found.append((scene, finding))
-    if len(found) < 2:
-        return None
-    scene, finding = found.pop(dice.below(len(found)))
-    return Question(family, form, scene, finding, [other.value for _, other in found])
-
-
-def _are_rivals(one: Finding, other: Finding) -> bool:
-    """Neighbouring whole numbers are none, since a period of 23.5 steps is rounded to either."""
-    if isinstance(one.value, str) or isinstance(other.value, str):
-        return one.value != other.value
-    return abs(one.value - other.value) > max(3 * one.tolerance, 3 * other.tolerance, 1)
+    rivals = [round(math.exp(place) if log else place) for place in places]
+    return rivals if all(abs(rival - value) > max(1.5 * tolerance, 0.99) for rival in rivals) else []

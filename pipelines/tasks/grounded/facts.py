@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tsllm.pipelines.tasks.grounded.anomalies import find_events
-from tsllm.pipelines.tasks.grounded.changes import find_levels, find_spread_change
-from tsllm.pipelines.tasks.grounded.cycles import find_amplitude, find_cycle
-from tsllm.pipelines.tasks.grounded.extremes import extreme_at
-from tsllm.pipelines.tasks.grounded.trends import find_trend, find_turn
+from tsllm.pipelines.tasks.grounded.old.anomalies import find_events
+from tsllm.pipelines.tasks.grounded.old.changes import find_levels, find_spread_change
+from tsllm.pipelines.tasks.grounded.old.cycles import find_amplitude, find_cycle
+from tsllm.pipelines.tasks.grounded.old.extremes import extreme_at
+from tsllm.pipelines.tasks.grounded.old.trends import find_trend, find_turn
 from tsllm.pipelines.tasks.grounded.window import LARGEST, Window, counted, reading, size
 from tsllm.schemas.example import Floats
 from tsllm.sources.synthetic.signals import Facts

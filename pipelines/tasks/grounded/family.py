@@ -1,111 +1,127 @@
-"""A family of questions: one rule that measures an answer, or declines because the values do not make it clear."""
+"""A family of questions: a rule that composes expressions, and the phrases that ask and answer it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any, Literal, NamedTuple, get_args
 
-from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.window import LARGEST, QUARTERS, Window
-from tsllm.sources.synthetic.signals import Facts
+import yaml
+
+from tsllm.analysis import Undefined
+from tsllm.pipelines.tasks.grounded.scene import Finding, Scene
+from tsllm.schemas.errors import UserError
 from tsllm.sources.synthetic.subjects import MIXED
+from tsllm.templates.phrases import Phrases
 
-Form = Literal["choice", "true_false", "numeric", "open"]
+Form = Literal["choice", "true_false", "numeric", "open", "short"]
 FORMS: tuple[Form, ...] = get_args(Form)
-Value = str | float
+LISTED_FORMS = ("choice", "true_false")  # these show a wrong answer
+Rule = Callable[[Scene], Finding | None]
+Edit = Callable[[Scene], Scene | None]
+Plant = Callable[[Scene, str], Scene | None]
+_TEMPLATES = resources.files("tsllm.templates") / "grounded"
 _FEWEST_SEEN = 8
+_LARGEST = 1e290  # beyond this, a sum of values could overflow
 
 
-@dataclass(slots=True)
-class Finding:
-    value: Value  # the name of a verdict, or a number as the answer writes it
-    why: str  # the evidence, which leaves the conclusion to the family's sentence
-    facts: Facts
-    text: str = ""  # of a number
-    tolerance: float = 0  # how far off a number may be and still count as right
-    given: Mapping[str, Any] = field(default_factory=dict)  # what the question must state
+class Prior(NamedTuple):
+    """The range from which a planted or generated step, period or lag is drawn."""
 
-
-def amount(text: str | int, tolerance: float, why: str, facts: Facts, **given: Any) -> Finding:
-    return Finding(text if isinstance(text, int) else float(text), why, facts, str(text), tolerance, given)
-
-
-class Verdict(NamedTuple):
-    option: str
-    sentence: str
-
-
-Rule = Callable[..., Finding | None]
+    low: float
+    high: float
+    log: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
+    """One kind of question. `Topic.family` makes it from a rule, and takes the fields from `verdicts` on."""
+
     name: str
-    topic: str
+    topic: "Topic"
     rule: Rule
-    verdicts: Mapping[str, Verdict]  # empty where the answer is a number
-    sentence: str = ""  # states a number, as `{answer}`
+    verdicts: tuple[str, ...] = ()  # drawn equally often. A rule's other verdicts are hedges, for the open form
+    answer: Literal["number", "time", "duration", "name"] = "number"  # where there are no verdicts
     subject: str = MIXED  # the generated series that are made for it
-    made: Callable[[Facts], Value] | None = None  # the answer according to such a series' parameters
-    least: int = 16  # steps
-    series: int = 1
-    shape: bool = True  # needs values that vary and have no gap
-    given: tuple[str, ...] = ()  # the fields of its wordings
-    draws: bool = False  # the rule takes dice, to pick the steps or the lag that it asks about
-    options: bool = False  # a number that is also asked among others
+    plant: Plant | None = None  # edits a window so that it should have the wanted verdict, or any clear figure
+    backgrounds: tuple[Edit, ...] = ()  # prepare a window for `plant`, and are tried in order
+    natural: bool = True  # whether a real window may be shown as it is
+    prior: Callable[[int], Prior] | None = None  # by length. Lets a figure be asked among others
+    rivals: bool = False  # the rule gives wrong answers itself
+    least: int = 8  # steps
+    most: int | None = None
+    series: int = 1  # the fewest
+    most_series: int | None = None  # with this, the series go by their names
+    gaps: bool = False  # whether values may be missing or constant
+    dates: bool | None = None  # True if it needs dates, False if it must count steps
+    given: tuple[str, ...] = ()  # the fields of a user's template
+    only_forms: tuple[Form, ...] = ()
 
     @cached_property
     def forms(self) -> tuple[Form, ...]:
-        if self.verdicts:
-            return ("choice", "true_false", "open")
-        return FORMS if self.options else ("numeric", "open")
+        if self.only_forms:
+            return self.only_forms
+        if len(self.verdicts) == 1:
+            return ("open",)
+        if self.verdicts or self.answer == "name":
+            return ("choice", "true_false", "open", "short")
+        return FORMS if self.prior or self.rivals else ("numeric", "open", "short")
 
-    def find(self, windows: tuple[Window, ...], dice: Dice) -> Finding | None:
-        if len(windows) < self.series:
+    @cached_property
+    def phrases(self) -> Mapping[str, Any]:
+        if self.name not in self.topic.phrases:
+            raise UserError(f"{self.topic.file} has no phrases for the family {self.name!r}.")
+        own: Mapping[str, Any] = self.topic.phrases[self.name]
+        return own
+
+    def find(self, scene: Scene) -> Finding | None:
+        """The rule's finding, or None where the series are unsuitable or the answer is not clear."""
+        if scene.n < self.least or len(scene.series) < self.series or self.dates not in (None, bool(scene.dates)):
             return None
-        windows = windows[: self.series]
-        for window in windows:
-            usable = window.whole if self.shape else len(window.seen) >= _FEWEST_SEEN and window.largest <= LARGEST
-            if not usable or window.n < self.least:
+        for signal in scene.signals:
+            if len(signal.seen) < min(_FEWEST_SEEN, self.least) or max(-signal.low, signal.high) > _LARGEST:
                 return None
-        return self.rule(*windows, dice) if self.draws else self.rule(*windows)
-
-    def option(self, value: Value) -> str:
-        return self.verdicts[value].option if isinstance(value, str) else str(value)
-
-    def state(self, value: Value, finding: Finding) -> str:
-        """The sentence that gives this answer, right or wrong."""
-        if isinstance(value, str):
-            return self.verdicts[value].sentence
-        text = finding.text if value == finding.value else str(value)
-        return self.sentence.format(answer=text, s="" if value == 1 else "s", **finding.given)
+            if not self.gaps and (signal.missing or not signal.varies):
+                return None
+        try:
+            finding = self.rule(scene)
+            return finding if finding and (isinstance(finding.answer, str) or finding.answer.bare) else None
+        except Undefined:
+            return None
 
 
 class Topic:
-    """Collects the families of one module. A rule's function gives the family its name."""
+    """A group of families, whose phrases are in one YAML file. A plug-in passes the path of its own."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, file: Traversable | None = None) -> None:
+        self.name, self.file = name, file or _TEMPLATES / "topics" / f"{name}.yaml"
         self.families: list[Family] = []
 
-    def verdict(self, verdicts: Mapping[str, tuple[str, str]], **details: Any) -> Callable[[Rule], Rule]:
-        """`verdicts` has, for each possible answer, its words as an option and as a sentence."""
-        return self._adding({name: Verdict(*words) for name, words in verdicts.items()}, details)
+    @cached_property
+    def phrases(self) -> Mapping[str, Any]:
+        return _load(self.file)
 
-    def number(self, sentence: str, **details: Any) -> Callable[[Rule], Rule]:
-        return self._adding({}, details | {"sentence": sentence})
+    def family(self, *verdicts: str, **details: Any) -> Callable[[Rule], Rule]:
+        """Decorates a rule, whose name becomes the family's. See `Family` for the details."""
 
-    def _adding(self, verdicts: Mapping[str, Verdict], details: dict[str, Any]) -> Callable[[Rule], Rule]:
         def add(rule: Rule) -> Rule:
-            self.families.append(Family(rule.__name__, self.name, rule, verdicts, **details))
+            self.families.append(Family(rule.__name__, self, rule, verdicts, **details))
             return rule
 
         return add
 
 
-def in_quarters(sentence: str) -> dict[str, tuple[str, str]]:
-    return {name: (f"The {name} quarter", sentence.format(f"{name} quarter")) for name in QUARTERS}
+@cache
+def shared_phrases() -> Mapping[str, Phrases]:
+    return _load(_TEMPLATES / "shared.yaml")
 
 
-def direction(change: float) -> str:
-    return "none" if not change else "up" if change > 0 else "down"
+def _load(file: Traversable) -> Mapping[str, Any]:
+    try:
+        loaded = yaml.load(file.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"cannot read the phrases in {file}: {error}") from error
+    if not isinstance(loaded, dict):
+        raise UserError(f"{file} must map each family's name to its phrases.")
+    return loaded

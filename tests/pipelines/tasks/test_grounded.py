@@ -1,28 +1,34 @@
-import json
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tsllm.analysis import check_example
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks import Dice
+from tsllm.pipelines.tasks.grounded import Scene
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
-from tsllm.pipelines.tasks.grounded.facts import describe, window_facts
-from tsllm.pipelines.tasks.grounded.task import GroundedQa
-from tsllm.pipelines.tasks.grounded.window import Window, reading, size
+from tsllm.pipelines.tasks.grounded.family import shared_phrases
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Series
+from tsllm.templates.phrases import shared_names
 
 from grounded_marking import mistakes
 from grounded_support import generated
-from support import examples, manifest_of, part, text_of, walks, write_tsf
+from support import blocks, examples, manifest_of, part, text_of, walks, write_tsf
 
+WORDINGS = {"plain", "brief", "formal", "casual", "exercise", "reserved"}
 STEPS = np.arange(240)
 NOISE = np.random.default_rng(0).normal(size=240)
 
 
 def task(**options):
     return {"kind": "grounded_qa", **options}
+
+
+def scene_of(values):
+    return Scene([Series("x", values)], Dice(""))
 
 
 def turns_of(found):
@@ -36,22 +42,58 @@ def test_questions_come_in_every_form_style_wording_and_length():
         (form, explained) for form in ("choice", "true_false", "numeric", "open") for explained in (True, False)
     }
     assert {len(example.messages) for example in found} == {2, 4, 6}
-    assert {example.meta["wording"] for example in found} == {"plain", "brief", "formal", "casual", "exercise"}
+    assert {example.meta["wording"] for example in found} == WORDINGS
 
 
-def test_every_template_has_five_different_wordings():
-    maker = GroundedQa()
-    for prompt in maker.prompts():
-        texts = {re.sub(r"\{#.*?#\}", "", wording.source, flags=re.DOTALL) for wording in maker.wordings(prompt)}
-        assert len(texts) == 5, prompt
+def phrases_in(entry):
+    if isinstance(entry, str):
+        return [entry]
+    return [phrase for part in (entry.values() if isinstance(entry, dict) else entry) for phrase in phrases_in(part)]
 
 
-def test_the_docs_list_every_family_with_its_forms_and_shortest_length():
-    page = (Path(__file__).parents[3] / "docs" / "grounded-questions.md").read_text("utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| ([VNC]) \| (\d+) \|", page, re.MULTILINE)
+def test_every_family_has_every_wording_and_its_phrases_are_well_formed():
+    for family in FAMILIES.values():
+        phrases = family.phrases
+        assert "like" in phrases or set(phrases["ask"]) == WORDINGS, family.name
+        assert {key.partition(".")[0] for key in phrases.get("after", ())} <= set(FAMILIES), family.name
+        assert {name for one in phrases_in(phrases) for name in shared_names(one)} <= set(shared_phrases())
+        if "choice" in family.forms and family.verdicts:
+            assert len({len(phrases["answers"][name]["option"]) for name in family.verdicts}) == 1, family.name
 
-    kinds = {name: "V" if f.verdicts else "C" if f.options else "N" for name, f in FAMILIES.items()}
-    assert sorted(rows) == sorted((name, kinds[name], str(family.least)) for name, family in FAMILIES.items())
+
+def test_the_docs_list_every_family():
+    pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[3] / "docs").glob("*.md"))
+
+    assert [name for name in FAMILIES if f"| `{name}`" not in pages and f", `{name}`" not in pages] == []
+
+
+def test_the_plugin_of_the_docs_asks_its_question_and_cites_its_answer(tmp_path, monkeypatch):
+    (tmp_path / "service.py").write_text(blocks("docs/question-families.md", "python")[0])
+    (tmp_path / "service.yaml").write_text(blocks("docs/question-families.md", "yaml")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    found = generated(20, families="service:TOPIC", forms="numeric", turns=1)
+
+    assert len(found) >= 15
+    for example in found:
+        assert example.meta["family"] == "headroom"
+        assert {check.verdict for _, check in check_example(example)} == {True}
+        assert example.meta["value"] >= 0
+    assert load_recipe({"parts": [part("q", "synthetic", task(families="service:TOPIC"))]}).parts[
+        0
+    ].task.plugins() == ["service"]
+
+
+def test_the_short_form_has_a_few_words_in_and_a_word_or_number_out():
+    found = generated(300, forms="short", families=["trend", "extremes", "dependence", "gaps"])
+
+    assert len(found) >= 295
+    for example in found:
+        assert len(example.messages) == 2
+        assert len(text_of(example, "user").split()) <= 12
+        assert text_of(example, "assistant") == example.meta["answer"]
+        assert len(example.meta["answer"].split()) == 1
+        assert ("tolerance" in example.meta) != (example.meta["answer"] in example.meta.get("options", ()))
+    assert not [mistake for example in found for mistake in mistakes(example)]
 
 
 def test_meta_holds_what_a_scorer_needs():
@@ -60,11 +102,12 @@ def test_meta_holds_what_a_scorer_needs():
         assert meta["options"]["ABCD".index(meta["letter"])] == meta["answer"]
         assert text_of(example, "assistant") == f"{meta['answer']} ({meta['letter']})"
         assert all(option in text_of(example, "user") for option in meta["options"])
-        assert meta["facts"] and meta["generator"]["subject"] == FAMILIES[meta["family"]].subject
+        assert meta["topic"] == FAMILIES[meta["family"]].topic.name
+        assert meta["answer_class"] in (meta["value"], "number", "time", "duration", "name")
 
 
 def test_chosen_families_and_forms_still_give_an_example_for_nearly_every_series():
-    found = generated(300, families=["trend", "has_anomaly", "leader"], forms=["choice", "true_false"])
+    found = generated(300, families=["trend", "has_anomaly", "leader"], forms=["choice", "true_false"], turns=1)
 
     assert len(found) >= 290
     assert {example.meta["form"] for example in found} == {"choice", "true_false"}
@@ -87,18 +130,26 @@ def test_held_out_wordings_stay_out_of_training_only(build):
 
     def names(split):
         found = examples(corpus, split=split)
-        return {turn["wording"] for turn in turns_of(found)} | {example.meta["template"] for example in found}
+        asked = {turn["wording"] for turn in turns_of(found)} - {"follow_up"}
+        return asked | {example.meta["template"] for example in found}
 
     assert names("train") == {"plain"}
     assert names("test") == {"plain", "casual"}
 
 
+def test_the_reserved_wording_stays_out_of_training_by_default(build):
+    corpus = build(part("q", "synthetic", task(families="extremes", turns=1), examples=400))
+
+    assert {example.meta["wording"] for example in examples(corpus, split="train")} == WORDINGS - {"reserved"}
+    assert "reserved" in {example.meta["wording"] for example in examples(corpus, split="[tv][ea]*")}
+
+
 def test_a_users_template_replaces_one_familys_question_and_not_its_answer(tmp_path):
     (tmp_path / "period.jinja").write_text("{# wording: mine #}\nWie lang ist ein Zyklus?\n")
-    options = {"families": "period", "forms": "numeric", "explain": 0}
+    options = {"families": "period", "forms": "numeric", "explain": 0, "turns": 1}
     own, builtin = generated(20, templates=str(tmp_path), **options), generated(20, **options)
 
-    assert all("Wie lang ist ein Zyklus?" in text_of(example, "user") for example in own)
+    assert len(own) == 20 and all("Wie lang ist ein Zyklus?" in text_of(example, "user") for example in own)
     assert {example.meta["wording"] for example in own} == {"mine"}
     assert [text_of(example, "assistant") for example in own] == [text_of(example, "assistant") for example in builtin]
     with pytest.raises(UserError, match="no template has a wording named 'mein'"):
@@ -117,11 +168,12 @@ def test_a_template_cannot_reach_the_answer(tmp_path):
     ("options", "message"),
     [
         ({"families": "perod"}, "unknown family or topic 'perod'.*period"),
+        ({"families": "nowhere:TOPIC"}, "cannot load the topic 'nowhere:TOPIC'"),
         ({"families": []}, "unknown family"),
         ({"forms": "multiple_choice"}, "unknown form 'multiple_choice'"),
-        ({"families": "mean", "forms": "choice"}, "'mean' is asked only as numeric, open"),
+        ({"families": "mean", "forms": "choice"}, "'mean' is asked only as numeric, open, short"),
         ({"families": "stationarity", "forms": "numeric"}, "no family of stationarity is asked as numeric"),
-        ({"forms": "choice", "turns": 2}, "later turns ask for a number"),
+        ({"forms": "choice", "turns": 2}, "later turns need the form"),
         ({"families": "granger_cause", "length": 32}, "'granger_cause' needs 96 steps"),
         ({"held_out_wordings": "casul"}, "no template has a wording named 'casul'.*casual"),
     ],
@@ -131,17 +183,18 @@ def test_options_that_cannot_work_are_refused_with_the_recipe(options, message):
         load_recipe({"parts": [part("q", "synthetic", task(**options))]})
 
 
-def test_a_real_window_is_the_sources_own_and_stays_within_its_split(build, tmp_path):
+def test_a_real_window_stays_within_its_split_and_is_the_sources_own_unless_marked(build, tmp_path):
     series = walks(6, 1000)
     corpus = build(part("q", write_tsf(tmp_path / "walks.tsf", series), "grounded_qa", examples=200))
 
     for split, (start, stop) in {"train": (0, 800), "validation": (800, 900), "test": (900, 1000)}.items():
         found = examples(corpus, split=split)
         assert found
-        for (shown,) in (example.series for example in found):
+        for shown in (series for example in found for series in example.series):
             end = shown.offset + len(shown.values)
             assert start <= shown.offset and end <= stop
-            assert np.array_equal(shown.values, series[shown.record.rpartition("/")[2]][shown.offset : end])
+            own = series[shown.record.rpartition("/")[2]][shown.offset : end]
+            assert np.array_equal(shown.values, own) or shown.derived
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning:tsllm")
@@ -168,7 +221,7 @@ def test_awkward_series_get_right_answers(build, tmp_path, values):
     assert len(found) == 30
     assert not [mistake for example in found for mistake in mistakes(example)]
     assert not re.search(r"\b(nan|inf)\b", " ".join(text_of(example, "assistant") for example in found))
-    json.dumps(window_facts(np.where(np.isinf(values), np.nan, values)), allow_nan=False)
+    assert not [entry for example in found for entry, check in check_example(example) if not check.verdict]
 
 
 def test_other_windows_are_tried_before_an_example_is_dropped_and_the_answers_stay_even(build, tmp_path):
@@ -179,13 +232,6 @@ def test_other_windows_are_tried_before_an_example_is_dropped_and_the_answers_st
     assert len(found) >= 180
     assert 0.4 <= np.mean([example.meta["value"] == "first" for example in found]) <= 0.6
     assert not [mistake for example in found for mistake in mistakes(example)]
-
-
-def test_a_period_between_two_whole_numbers_is_not_asked_as_a_choice_between_them(build, tmp_path):
-    values = np.sin(2 * np.pi * np.arange(3000) / 23.5) + np.random.default_rng(0).normal(size=3000) / 20
-    source = write_tsf(tmp_path / "wave.tsf", {"wave": values})
-    with pytest.raises(UserError, match="no question with a clear answer"):
-        build(part("q", source, task(families="period", forms="choice", length=200), examples=40))
 
 
 def test_series_that_give_no_question_are_counted(build, tmp_path):
@@ -203,67 +249,38 @@ def test_two_real_series_go_by_number_and_in_either_order(build, tmp_path):
     rows = "".join(f"{step},{cause[step + 9]:.4f},{cause[step]:.4f}\n" for step in range(800))
     (tmp_path / "pair.csv").write_text(f"step,upstream,downstream\n{rows}")
     source = {"kind": "table", "path": tmp_path / "pair.csv"}
-    found = examples(build(part("q", source, task(families="leader", length=128), examples=40)))
+    found = examples(build(part("q", source, task(families="leader", length=128, turns=1), examples=40)))
 
-    assert {example.meta["value"] for example in found} == {"first", "second"}
+    assert {example.meta["value"] for example in found} == {"first", "second", "neither"}
+    assert any("planted" not in example.meta for example in found)
     for example in found:
         assert "stream" not in text_of(example, "user")
-        assert example.series[example.meta["value"] == "second"].name == "upstream"
-
-
-@pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        (STEPS / 10 + NOISE, {"trend": "up"}),
-        (NOISE, {"trend": "none", "spread": "none", "period": None, "level_shifts": None, "spikes": None}),
-        (5 * np.sin(STEPS * np.pi / 12) + NOISE / 9, {"period": 24, "amplitude": pytest.approx(5, abs=0.1)}),
-        (np.abs(STEPS - 100) + NOISE, {"turn": {"at": 100, "kind": "valley"}, "trend": None}),
-        (NOISE - 9 * (STEPS >= 70), {"level_shifts": [{"at": 70, "size": pytest.approx(-9, abs=0.3)}], "trend": None}),
-        (NOISE + 30 * (STEPS == 50), {"spikes": [{"at": 50, "size": pytest.approx(30, abs=3)}], "max_at": 50}),
-        (NOISE * np.where(STEPS < 120, 1, 5), {"spread": "up"}),
-        (np.where(STEPS == 0, np.nan, STEPS), {"missing": 1, "first": 1, "min_at": 1, "mean": 120, "trend": None}),
-        (STEPS / 200 + NOISE, {"trend": None}),
-        (np.sin(STEPS * np.pi / 3) + np.sin(STEPS * np.pi / 24), {"period": None}),
-        (np.full(5, np.nan), {"missing": 5, "mean": None}),
-    ],
-)
-def test_window_facts_state_what_is_clear_and_nothing_else(values, expected):
-    facts = window_facts(values)
-
-    assert {name: facts.get(name) for name in expected} == expected
+        if "planted" not in example.meta:
+            assert example.series[example.meta["value"] == "second"].name == "upstream"
 
 
 @pytest.mark.parametrize(
     ("family", "values"),
     [
-        ("has_cycle", np.sin(STEPS / 4) + NOISE / 2 + 9 * (STEPS < 40)),
         ("has_anomaly", NOISE + 6 * np.exp(-(((STEPS - 100) / 12) ** 2))),
         ("is_stationary", np.sin(STEPS) + NOISE / 9),
         ("spread_change", np.sin(STEPS / 20) * (STEPS > 120) + NOISE / 99),
         ("spread_change", NOISE + 40 * (STEPS == 200)),
-        ("level_shift", STEPS + NOISE),
         ("trend_shape", NOISE + 40 * (STEPS > 200)),
         ("maximum_position", np.sin(STEPS / 5)),
         ("noise_distribution", NOISE + 40 * (STEPS == 200)),
     ],
 )
 def test_a_question_with_no_clear_answer_is_not_asked(family, values):
-    assert FAMILIES[family].find((Window(values),), Dice("")) is None
+    finding = FAMILIES[family].find(scene_of(values))
+
+    assert finding is None or finding.answer not in FAMILIES[family].verdicts
 
 
-def test_facts_are_described_in_sentences():
-    assert describe(window_facts(np.full(3, 2.5))) == ["The series has 3 steps.", "Every value is 2.5."]
-    assert describe(window_facts(10.0 * (STEPS >= 60)))[1:] == [
-        "Its mean is 7.5 and its standard deviation is 4.33.",
-        "Its lowest value is 0, at step 0, and its highest is 10, at step 60.",
-        "It starts at 0 and ends at 10.",
-        "Its level jumps by about 10 at step 60.",
-    ]
+def test_numbers_keep_what_can_be_seen_and_worked_sums_add_up_as_printed():
+    scene = scene_of(np.array([1234567.0, 3456789.0, 2345678.0]))
+    high, low = scene.level("max(x)"), scene.level("min(x)")
 
-
-def test_numbers_keep_the_digits_that_matter():
-    assert reading(1234567, 2e6) == "1234567"
-    assert reading(1e9 + 0.12345, 0.5) == "1000000000.1235"
-    assert reading(-1e-7, 5) == "0"
-    assert reading(1.23456e20, 1e20) == "1.235e+20"
-    assert [size(value) for value in (1234567, 0.0012345, 1.5e-12, 0)] == ["1230000", "0.00123", "1.5e-12", "0"]
+    assert (high.bare, low.bare, (high - low).bare) == ("3460000", "1230000", "2230000")
+    assert scene.value((high - low).as_printed) == 2230000
+    assert scene_of(1e9 + np.array([0.12345, 0.6])).level("min(x)").bare == "1000000000.123"

@@ -1,0 +1,111 @@
+has_anomaly:
+  ask:
+    plain: "Does {x} contain an anomaly[|, such as a spike, a burst of noise or a stuck value]?"
+    brief: "[Any anomaly?|Anomalous?|Anything unusual?]"
+    formal: "Does any part of {x} [depart|deviate] [markedly|conspicuously] from its normal behaviour?"
+    casual: "Does anything in here look [out of place|odd|fishy|weird|suspicious]?"
+    exercise: "<decide> whether {x} has an anomaly."
+    reserved: "Would a careful operator flag any moment of {x} for investigation?"
+  answers:
+    "yes":
+      option: [It has an anomaly, Anomalous, Something is out of place]
+      say: "[{X} <contains> an anomaly|Something abnormal happens|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
+      why: &event
+        - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only <about> {noise}."
+        - "{X} [leaps|darts|shoots] to {value} {spike:at} and returns at once. That is <about> {sigmas} times the usual noise of {noise}."
+        - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
+        - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
+    "no":
+      option: [It has no anomaly, Normal, Nothing is out of place]
+      say: "[{X} is free of anomalies|Nothing abnormal stands out|{X} behaves normally <throughout>|I see no outlier, glitch or stuck stretch]."
+      why: &calm "The largest move between neighbouring <values> is {largest}, in keeping with a typical move of {usual}, and no stretch is frozen or much noisier than the rest."
+    weak:
+      say: "[Possibly, but it is borderline|It is hard to be sure|This one is ambiguous]. The <value> {spike:at} [stands out a little|is somewhat unusual], but [noise alone could have produced it|not by enough to rule out chance]."
+      why: "It lies <about> {sigmas} times the usual noise from its surroundings."
+
+anomaly_kind:
+  ask:
+    plain: "What kind of anomaly does {x} contain?"
+    brief: "[Type of anomaly?|Which anomaly?]"
+    formal: "How is the one anomalous event in {x} best [characterised|classified|categorised]?"
+    casual: "Something goes [wrong|haywire|funny] in here once. What is it?"
+    exercise: "<identify> the kind of anomaly in {x}."
+    reserved: "Diagnose the single fault that appears in {x}."
+  after:
+    has_anomaly.yes: "[What kind of anomaly is it?|What exactly goes wrong?]"
+    anomaly_quarter: "And what kind of anomaly is it?"
+  why: *event
+  answers:
+    spike:
+      option: [A single upward spike, An isolated high value]
+      say: "The anomaly is [a single upward spike|one isolated high <value>|a momentary surge][| {at:at}]."
+    dip:
+      option: [A single downward spike, An isolated low value]
+      say: "The anomaly is [a single downward spike|one isolated low <value>|a momentary plunge][| {at:at}]."
+    burst:
+      option: [A burst of noise, A spell of violent fluctuation]
+      say: "The anomaly is [a burst of noise|a short spell of violent fluctuation|a flurry of erratic <values>][|, starting around {at}]."
+    frozen:
+      option: [A frozen stretch, A stuck value]
+      say: "The anomaly is [a stretch in which the value is frozen|a flatline, as from a stuck sensor|a run of identical <values>][|, starting {at:at}]."
+
+anomaly_quarter:
+  ask:
+    plain: "In which quarter of {x} is the anomaly?"
+    brief: "[Quarter with the anomaly?|Anomaly in which quarter?]"
+    formal: "If {x} is [divided|partitioned] into four equal parts, which quarter contains the anomalous event?"
+    casual: "Something goes wrong in here once. In which quarter is it?"
+    exercise: "<identify> the quarter of {x} that holds the anomaly."
+    reserved: "Which of four equal slices of {x} should be sent for inspection?"
+  why: *event
+  answers:
+    first: {option: [The first quarter, First], why: &bounds "That quarter runs from {quarter_start} to {quarter_end}."}
+    second: {option: [The second quarter, Second], why: *bounds}
+    third: {option: [The third quarter, Third], why: *bounds}
+    fourth: {option: [The fourth quarter, Fourth], why: *bounds}
+  say: "The [anomaly|irregularity|disturbance] [lies|falls|occurs] in the {answer} quarter[| of {x}]."
+
+spike_position:
+  ask:
+    plain: "{When} does {x} spike, up or down?"
+    brief: "[Spike {when}?|Position of the spike?|Outlier position?]"
+    formal: "{When} does the single isolated outlier occur?"
+    casual: "One <value> is [way off|clearly wrong|out on its own]. {When} is it?"
+    exercise: "<locate> the {moment} of the <value> that lies far from both of its neighbours."
+    reserved: "{When} does the lone blip in {x} appear?"
+  after:
+    has_anomaly.yes: "[{When} does it happen?|{When} exactly is that?]"
+    anomaly_kind: "And {when} does it occur?"
+    spike_size: "And {when} is it?"
+    spike_count.1: "{When} is it?"
+  why: *event
+  say: "The [spike|outlier|stray <value>] [is|comes|occurs|appears] {answer:at}[|, where {x} reads {value}]."
+
+spike_size:
+  ask:
+    plain: "How far does the spike lie from the <values> around it, counting a dip as negative?"
+    brief: "[Spike size?|Signed size of the spike?]"
+    formal: "What is the signed deviation of the isolated outlier from its local baseline?"
+    casual: "One <value> is way off. By how much, plus or minus?"
+    exercise: "<estimate> the height of the spike above its surroundings, which is negative for a dip."
+    reserved: "What signed error would explain the lone blip in {x}?"
+  after:
+    spike_position: "[How far out is it, with its sign?|And how big is it? Count a dip as negative.]"
+    anomaly_kind: "How far from normal is it, with its sign?"
+  why: "The <value> {spike:at} is {value}, where its surroundings suggest {expected}, and {value:term} - {expected:term} = {answer:bare}."
+  say: "[The spike departs from its surroundings by|The outlier is off by] <about> {answer}[| {spike:at}]."
+
+spike_count:
+  ask:
+    plain: "How many spikes does {x} have, up or down?"
+    brief: "[Number of spikes?|How many outliers?]"
+    formal: "How many isolated outliers, in either direction, does {x} contain?"
+    casual: "How many <values> [shoot away from|stick out from] the rest, up or down?"
+    exercise: "Count the spikes in {x}, in both directions."
+    reserved: "How many lone blips would a despiking filter remove from {x}?"
+  why: "{X} [leaps away and straight back|jumps out and returns at once] {ats:at}, by {sizes}. Ordinary noise is only <about> {noise}."
+  answers:
+    "1": {option: [One spike, One], say: "[{X} has exactly one spike|There is a single outlier][|, {ats:at}]."}
+    "2": {option: [Two spikes, Two], say: "[{X} has exactly two spikes|There are two outliers][|, {ats:at}]."}
+    "3": {option: [Three spikes, Three], say: "[{X} has exactly three spikes|There are three outliers][|, {ats:at}]."}
+    "4": {option: [Four spikes, Four], say: "[{X} has exactly four spikes|There are four outliers][|, {ats:at}]."}

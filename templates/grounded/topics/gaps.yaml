@@ -1,0 +1,79 @@
+has_gaps:
+  ask:
+    plain: "Are any <values> missing?"
+    brief: "[Any gaps?|Missing values?|Anything missing?]"
+    formal: "Does {x} contain [missing|absent|unrecorded] observations?"
+    casual: "Are there any [holes|blanks|dropouts] in this data?"
+    exercise: "<decide> whether {x} has missing <values>."
+    reserved: "Did the recording of {x} ever lapse?"
+  answers:
+    "yes":
+      option: [Some values are missing, Incomplete, It has gaps]
+      say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: {missing} of {n}]."
+      why: &gaps
+        - "[<Values> are missing|Nothing is recorded|The data is blank] {gaps}."
+        - "<Values> are missing in {many} separate places, of which the longest is {longest}."
+    "no":
+      option: [No value is missing, Complete, It has no gaps]
+      say: "[{X} is complete|Nothing is missing|The record is unbroken|The coverage is uninterrupted]."
+      why: "[All {n} <values> are present|Each of the {n} positions holds a value], from {start} to {end}."
+
+gap_count:
+  ask:
+    plain: "How many separate gaps does {x} have?"
+    brief: "[Number of gaps?|How many gaps?]"
+    formal: "How many distinct runs of missing observations does {x} contain?"
+    casual: "How many separate [holes|dropouts] are there in this data?"
+    exercise: "Count the gaps, taking each run of missing <values> as one."
+    reserved: "On how many occasions does the recording of {x} lapse?"
+  after:
+    has_gaps.yes: "[In how many separate places?|How many gaps is that?]"
+  why: *gaps
+  answers:
+    "1": {option: [One gap, One], say: "[{X} has exactly one gap|There is a single interruption][|, {gaps}]."}
+    "2": {option: [Two gaps, Two], say: "[{X} has exactly two gaps|There are two interruptions][|, {gaps}]."}
+    "3": {option: [Three gaps, Three], say: "[{X} has exactly three gaps|There are three interruptions]."}
+    "4": {option: [Four gaps, Four], say: "[{X} has exactly four gaps|There are four interruptions]."}
+
+missing_count:
+  ask:
+    plain: "How many <values> are missing?"
+    brief: "[Number of missing values?|How many missing?]"
+    formal: "How many observations are [absent|unrecorded|unavailable]?"
+    casual: "How many readings did I lose in all?"
+    exercise: "Count the missing <values>."
+    reserved: "How many entries of {x} would have to be imputed?"
+  after:
+    has_gaps.yes: "How many values is that in all?"
+    gap_count: "And how many values are lost altogether?"
+  why: "[<Values> are missing {gaps}|There are {many} separate gaps]. That leaves {count} of {n}, and {n} - {count} = {answer}."
+  say: "[The number of missing <values> is {answer}|{X} lacks {answer} of its {n} <values>][|, or {share}]."
+
+longest_gap:
+  ask:
+    plain: "How long does the longest gap last{in_steps}?"
+    brief: "Longest gap{in_steps}?"
+    formal: "What is the [length|duration] of the longest run of missing observations{in_steps}?"
+    casual: "What's the longest this goes without a reading{in_steps}?"
+    exercise: "<find> the length of the longest run of missing <values>{in_steps}."
+    reserved: "How long is the worst blackout in {x}{in_steps}?"
+  after:
+    gap_count: "How long is the longest of them{in_steps}?"
+    has_gaps.yes: "How long is the longest gap{in_steps}?"
+  why: *gaps
+  say: "The longest [gap|interruption|outage] [lasts|covers|spans] {answer}[|, {longest}]."
+
+first_gap_position:
+  ask:
+    plain: "{When} is the first <value> missing?"
+    brief: "[First gap {when}?|First missing position?]"
+    formal: "{When} does the earliest missing observation occur?"
+    casual: "{When} does the data first [drop out|go blank|cut out]?"
+    exercise: "<locate> the earliest {moment} that has no value."
+    reserved: "{When} does the recording of {x} first lapse?"
+  after:
+    has_gaps.yes: "{When} does that first happen?"
+    gap_count: "{When} does the first one begin?"
+    missing_count: "And {when} is the first of them?"
+  why: *gaps
+  say: "[The first missing <value> is|The earliest gap [opens|begins]|The data first drops out] {answer:at}."

@@ -1,0 +1,80 @@
+same_shape:
+  ask:
+    plain: "Leaving level and scale aside, do the two series have the same shape?"
+    brief: "[Same shape?|Alike in shape?]"
+    formal: "Is one series essentially a rescaled and offset [copy|replica] of the other?"
+    casual: "If I stretched one up or down and laid it over the other, would they match?"
+    exercise: "<decide> whether the two series agree in shape once both are standardised."
+    reserved: "Could these be the same quantity, measured in different units?"
+  answers:
+    "yes":
+      option: [The same shape, They match]
+      say: "[Apart from level and scale, the two series have the same shape|The two are near copies of each other, up to scale and offset|They trace almost identical outlines][|, with a correlation of {r}]."
+      why: "Once both are [standardised|put on a common scale], they rise and fall together at nearly every turn, with a correlation of {r}."
+    "no":
+      option: [Different shapes, They do not match]
+      say: "[Even apart from level and scale, the two series have different shapes|No rescaling would make one look like the other|Their outlines are dissimilar][|, with a correlation of only {r}]."
+      why: "Once both are [standardised|put on a common scale], their peaks and troughs do not line up, and their correlation is only {r}."
+
+same_trend:
+  ask:
+    plain: "Do the two series trend in the same direction or in opposite ones?"
+    brief: "[Same or opposite trends?|Trends: same or opposite?]"
+    formal: "Do the long-run trends of the two series agree or differ in direction?"
+    casual: "Are these two heading the same way, or opposite ways?"
+    exercise: "[Compare|Contrast] the directions in which the two series trend."
+    reserved: "Over the long haul, are the two series fellow travellers or do they part ways?"
+  why: "From the first fourth of <window> to the last, the average of Series 1 goes from {start_1} to {end_1}, and that of Series 2 from {start_2} to {end_2}."
+  answers:
+    same:
+      option: [The same direction, They agree]
+      say: "[The two series trend in the same direction|Their trends point the same way][|: both go {way_1}]."
+    opposite:
+      option: [Opposite directions, They disagree]
+      say: "[The two series trend in opposite directions|Their trends point opposite ways][|: Series 1 goes {way_1} while Series 2 goes {way_2}]."
+
+faster_cycle:
+  ask:
+    plain: "Which series repeats more quickly, if either?"
+    brief: "[Faster cycle?|Which has the shorter period?]"
+    formal: "Which series, if either, oscillates at the higher frequency?"
+    casual: "Does one of these cycle faster than the other, and which?"
+    exercise: "<identify> the series with the shorter cycle, if the cycles differ."
+    reserved: "Which of the two beats at the quicker tempo, if either does?"
+  why: "Series 1 repeats <about> every {period_1}, and Series 2 every {period_2}."
+  answers:
+    first: {option: [Series 1, The first series], say: "Series 1 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 2."}
+    second: {option: [Series 2, The second series], say: "Series 2 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 1."}
+    neither:
+      option: [They have the same period, Neither]
+      say: "[The two series repeat at the same pace|Both have the same period][|, <about> {period_1}]."
+
+noisier:
+  ask:
+    plain: "Relative to its own size, which series is noisier?"
+    brief: "[Noisier for its size?|Which is relatively noisier?]"
+    formal: "In which series does noise account for the larger share of the variation?"
+    casual: "If I drew both at the same height, which would look [noisier|rougher|fuzzier|scruffier]?"
+    exercise: "<identify> the series with the lower signal-to-noise ratio."
+    reserved: "Which of the two is in more need of smoothing, whatever its units?"
+  why: "The point-to-point jitter amounts to <about> {share_1} of the standard deviation in Series 1, and {share_2} in Series 2."
+  answers:
+    first: {option: [Series 1, The first series], say: "[For its size|In relative terms|Proportionally], Series 1 is [noisier|rougher|more ragged] than Series 2."}
+    second: {option: [Series 2, The second series], say: "[For its size|In relative terms|Proportionally], Series 2 is [noisier|rougher|more ragged] than Series 1."}
+    close:
+      say: "[Neither is clearly noisier|There is little to choose between them]: for their size, both are about equally rough."
+
+more_variable:
+  ask:
+    plain: "Which series has the larger standard deviation?"
+    brief: "[Larger variance?|Which varies more?]"
+    formal: "Which of the two series is more dispersed, in absolute terms?"
+    casual: "Going by the raw numbers, which of these [varies|moves around] more?"
+    exercise: "<identify> the series whose standard deviation is larger."
+    reserved: "Drawn on one shared axis, which of the two would take up more room?"
+  why: "The standard deviation is {std_1} for Series 1 and {std_2} for Series 2."
+  answers:
+    first: {option: [Series 1, The first series], say: "Series 1 [has a larger standard deviation than|varies more widely than|is more dispersed than] Series 2[|, {std_1} against {std_2}]."}
+    second: {option: [Series 2, The second series], say: "Series 2 [has a larger standard deviation than|varies more widely than|is more dispersed than] Series 1[|, {std_2} against {std_1}]."}
+    close:
+      say: "[It is nearly a tie|Neither by much]: their standard deviations are almost equal[|, at {std_1} and {std_2}]."

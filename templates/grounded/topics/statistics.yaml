@@ -1,0 +1,169 @@
+mean:
+  ask:
+    plain: "What is the <mean> of {x}?"
+    brief: "[Mean?|Average?|Mean value?]"
+    formal: "What is the arithmetic mean of the [observed|recorded|available] values?"
+    casual: "[What does this average out to?|What's the average here?|What's this like on average?]"
+    exercise: "<calculate> the <mean> of the <values>."
+    reserved: "At what height would {x} balance, if every point weighed the same?"
+  after:
+    median: "[And the mean?|How about the average?]"
+    maximum: "And what is it on average?"
+  why: &sum
+    - "[The <values> are|Those are] {listed}. They add up to {total:bare}, and {total:bare} / {count} gives {answer:bare}."
+    - "The first half averages {early} and the second {late}, and ({early:term} + {late:term}) / 2 gives {answer:bare}."
+    - "The {count} <values> [lie between|range between] {low} and {high} and [add up to|sum to|total] {total:bare}, and {total:bare} / {count} gives {answer:bare}."
+    - "The {count} <values> run from {low} to {high}, and the middle half of them lie between {lower} and {upper}."
+  say: "[The <mean> is|{X} averages|On average the <values> come to|The <mean> works out at] [|<about> ]{answer}."
+
+median:
+  ask:
+    plain: "What is the median of {x}?"
+    brief: "[Median?|Middle value?]"
+    formal: "What is the [median|50th percentile] of the [observed|recorded] values?"
+    casual: "If I [sorted|ranked|lined up] all of the <values>, what would be in the middle?"
+    exercise: "<find> the median of the <values>."
+    reserved: "Which level has as many points of {x} above it as below it?"
+  after:
+    mean: "[And the median?|What about the median?]"
+  why: "[In sorted order|Ranked by size|Arranged from smallest to largest], the middle half of the {count} <values> runs from {lower} to {upper}, and the one at the centre is <about> {answer}."
+  say: "[The median is|The middle <value> is|The median comes to] [|<about> ]{answer}."
+
+standard_deviation:
+  ask:
+    plain: "What is the standard deviation of {x}?"
+    brief: "[Standard deviation?|Std?]"
+    formal: "What is the population standard deviation of the [observed|recorded] values?"
+    casual: "How spread out is this, as a standard deviation?"
+    exercise: "<calculate> the standard deviation of the <values>."
+    reserved: "What is the root-mean-square distance of {x} from its own average?"
+  after:
+    mean: "And how much do the values spread around that, as a standard deviation?"
+  why: "The <values> [centre on|average] {level}, and [two thirds of them|about two in three] lie within {band} of that. [The farthest is|The most distant one is] {farthest} away."
+  say: "[The standard deviation is|The dispersion, as a standard deviation, is|{X} has a standard deviation of] <about> {answer}."
+
+value_at:
+  ask:
+    plain: "What is the <value> {step:at}?"
+    brief: "[Value {step:at}?|Reading {step:at}?]"
+    formal: "Which value does {x} [take|record|register] {step:at}?"
+    casual: "[What's the reading|Where does this stand|What does it say] {step:at}?"
+    exercise: "[Read off|Look up|Report] the <value> {step:at}."
+    reserved: "Quote the entry of {x} for {step}."
+  why: "[That is <value> number {number} of {n}|Counting from the start, that is entry {number} of {n}][, between neighbours of {before} and {after}|, just after a <value> of {before}|, just before a <value> of {after}|]."
+  say: "[The <value> {step:at} is {answer}|{X} [stands at|reads|registers] {answer} {step:at}]."
+
+range_mean:
+  ask:
+    plain: "What is the <mean> from {first} to {last}[, both included| inclusive|]?"
+    brief: "Mean from {first} to {last}?"
+    formal: "What is the arithmetic mean over the [interval|segment] from {first} to {last} inclusive?"
+    casual: "What does the [bit|stretch|chunk] from {first} through {last} average out to?"
+    exercise: "<calculate> the <mean> of the <values> from {first} through {last}."
+    reserved: "Crop {x} to run from {first} through {last}. What is its average then?"
+  after:
+    range_maximum: "And what is the average over that same stretch?"
+    range_minimum: "What is the mean over the same interval?"
+  why: *sum
+  say: "[The <mean> from {first} to {last} is|From {first} to {last}, {x} averages|Over that stretch the <mean> is] [|<about> ]{answer}."
+
+range_maximum:
+  ask:
+    plain: "What is the <highest> <value> from {first} to {last}[, both included| inclusive|]?"
+    brief: "Maximum from {first} to {last}?"
+    formal: "What is the maximum over the [interval|segment] from {first} to {last} inclusive?"
+    casual: "How high does this get from {first} through {last}?"
+    exercise: "<find> the largest of the <values> from {first} through {last}."
+    reserved: "Crop {x} to run from {first} through {last}. What is its peak then?"
+  after:
+    range_mean: "And how high does it get in that same stretch?"
+    range_minimum: "And the highest in the same interval?"
+  why: "That stretch [opens|begins|starts] at {opening} and [closes|ends|finishes] at {closing}, and its top comes {at:at}, {beyond} above its average of {level}."
+  say: "[The <highest> <value> from {first} to {last} is {answer}|Within that stretch, {x} peaks at {answer}[| {at:at}]]."
+
+range_minimum:
+  ask:
+    plain: "What is the <lowest> <value> from {first} to {last}[, both included| inclusive|]?"
+    brief: "Minimum from {first} to {last}?"
+    formal: "What is the minimum over the [interval|segment] from {first} to {last} inclusive?"
+    casual: "How low does this get from {first} through {last}?"
+    exercise: "<find> the smallest of the <values> from {first} through {last}."
+    reserved: "Crop {x} to run from {first} through {last}. What is its floor then?"
+  after:
+    range_mean: "And how low does it get in that same stretch?"
+    range_maximum: "And the lowest in the same interval?"
+  why: "That stretch [opens|begins|starts] at {opening} and [closes|ends|finishes] at {closing}, and its bottom comes {at:at}, {beyond} below its average of {level}."
+  say: "[The <lowest> <value> from {first} to {last} is {answer}|Within that stretch, {x} bottoms out at {answer}[| {at:at}]]."
+
+range_change:
+  ask:
+    plain: "By how much does the value change from {first} to {last}, counting a fall as negative?"
+    brief: "Change from {first} to {last}?"
+    formal: "What is the signed net change between {first} and {last}?"
+    casual: "Going from {first} to {last}, what's the change, plus or minus?"
+    exercise: "Subtract the <value> {first:at} from the one {last:at}."
+    reserved: "What is the net gain or loss of {x} from {first} to {last}?"
+  after:
+    range_mean: "And what is the net change from the start of that stretch to its end?"
+  why: "The <value> is {before} {first:at} and {after} {last:at}, and {after:term} - {before:term} = {answer:bare}."
+  say: "[From {first} to {last}, the value changes by {answer}|The net change is {answer}[|, from {before} to {after}]]."
+
+percent_change:
+  ask:
+    plain: "By what percentage does the value change from {first} to {last}?"
+    brief: "Percent change from {first} to {last}?"
+    formal: "What is the relative change, in percent, between {first} and {last}?"
+    casual: "In percent, how much is this up or down going from {first} to {last}?"
+    exercise: "Express the change from {first} to {last} as a signed percentage of the earlier <value>."
+    reserved: "What percentage return does {x} post from {first} to {last}?"
+  after:
+    range_change: "[What is that in percent?|And as a percentage of where it started?]"
+  why: "The <value> goes from {before} to {after}, a change of {change}, and {change:bare} / {before:bare} is {answer}."
+  say: "[The [relative|percentage|proportional] change is|From {first} to {last}, the value changes by] [|<about> ]{answer}."
+
+share_above:
+  ask:
+    plain: "What percentage of the <values> are above {threshold}?"
+    brief: "[Percentage above {threshold}?|Percent over {threshold}?]"
+    formal: "What [percentage|proportion, in percent,] of the <values> [exceed|lie above] {threshold}?"
+    casual: "In percent, how much of the time is this over {threshold}?"
+    exercise: "<calculate> the percentage of <values> that are greater than {threshold}."
+    reserved: "An alarm sounds above {threshold}. For what percentage of the points is it sounding?"
+  why: "Of the {count} <values>, the number above {threshold} is {above}, and {above} / {count} is {answer}."
+  say: "[<About> {answer} of the <values> [are above|exceed|top] {threshold}|{X} is above {threshold} <about> {answer} of the time]."
+
+higher_half:
+  ask:
+    plain: "Which half of {x} has the higher <mean>?"
+    brief: "[Higher half?|Which half is higher?]"
+    formal: "If {x} is [divided|bisected] at its midpoint, which half has the greater mean?"
+    casual: "On average, which half of this sits higher?"
+    exercise: "<identify> the half of {x} whose mean is larger."
+    reserved: "Fold {x} down the middle. Which side outweighs the other?"
+  why: "The <mean> is {early} before {middle}, and {late} from then on."
+  answers:
+    first:
+      option: [The first half, The earlier half]
+      say: "The [first|earlier] half [has the higher mean|is higher on average][|, at {early} against {late}]."
+    second:
+      option: [The second half, The later half]
+      say: "The [second|later] half [has the higher mean|is higher on average][|, at {late} against {early}]."
+    close:
+      say: "[It is too close to call|Neither really stands out|It is practically a tie]: the halves average [nearly|almost|virtually] the same[|, {early} and {late}]."
+      why: "That difference is [tiny|negligible|trivial] beside the standard deviation of {std}."
+
+highest_quarter:
+  ask:
+    plain: "Which quarter of {x} has the highest <mean>?"
+    brief: "[Highest quarter?|Quarter with the highest mean?]"
+    formal: "If {x} is [divided|partitioned] into four equal parts, which quarter has the greatest mean?"
+    casual: "If I [cut|chop|slice] this into four, which quarter is highest on average?"
+    exercise: "<identify> the quarter of {x} whose mean is largest."
+    reserved: "Rank four equal slices of {x} by their averages. Which one wins?"
+  why: "In order, the four quarters [average|have means of] {means}."
+  answers:
+    first: {option: [The first quarter, First]}
+    second: {option: [The second quarter, Second]}
+    third: {option: [The third quarter, Third]}
+    fourth: {option: [The fourth quarter, Fourth]}
+  say: "The {answer} quarter [has the highest mean|is highest on average|comes out on top]."
