@@ -15,10 +15,18 @@ parts:
     source: {kind: synthetic}
     task: {kind: foundations}
     examples: 4000
+  - name: synthetic-short-questions
+    source: {kind: synthetic}
+    task: {kind: grounded_qa, forms: short}
+    examples: 4000
+  - name: classic-short-questions
+    source: {kind: classic}
+    task: {kind: grounded_qa, forms: short}
+    examples: 300
   - name: synthetic-questions
     source: {kind: synthetic}
     task: {kind: grounded_qa}
-    examples: 4000
+    examples: 2000
   - name: classic-questions
     source: {kind: classic}
     task: {kind: grounded_qa}

@@ -50,8 +50,10 @@ parts:
   # Table 9's "Synthetic": 11.3M examples.
   - {name: synthetic-foundations, source: *gift, task: foundations, examples: 4M}
   - {name: synthetic-open-qa, source: *gift, task: open_qa, examples: 2M}
-  - {name: synthetic-grounded-real, source: *gift, task: grounded_qa, examples: 2M}
-  - {name: synthetic-grounded, source: synthetic, task: grounded_qa, examples: 2M}
+  - {name: synthetic-short-real, source: *gift, task: &short {kind: grounded_qa, forms: short}, examples: 1M}
+  - {name: synthetic-short, source: synthetic, task: *short, examples: 1M}
+  - {name: synthetic-grounded-real, source: *gift, task: grounded_qa, examples: 1M}
+  - {name: synthetic-grounded, source: synthetic, task: grounded_qa, examples: 1M}
   - {name: synthetic-imputation, source: *gift, task: imputation, examples: 650k}
   - {name: synthetic-generation, source: *gift, task: generation, examples: 650k}
 

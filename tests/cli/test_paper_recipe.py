@@ -50,4 +50,4 @@ def test_a_thousandth_of_the_paper_builds_from_the_samples(samples, tokenizer, t
         "time_series_exam",
     }
     assert len(manifest["recipe"]["holdout"]) == 5
-    assert pipelines.stats(corpus)["parts"]["synthetic-grounded"]["requested"] == 2000
+    assert pipelines.stats(corpus)["parts"]["synthetic-foundations"]["requested"] == 4000
