@@ -45,12 +45,14 @@ _TARGETS = {
 _HEAD_BYTES = 4096  # enough to tell that a file holds only its header
 _TEXT_FILE = re.compile(r"(.+)_(?:report|search)")
 
-# The summaries are a model's answers, with the heading that it was asked for and its ways of saying "nothing".
-_HEADING = re.compile(r"^\W*objective facts\b[^:\n]*(?::[* ]*|\n)\s*", re.IGNORECASE)
-_NO_FACT = re.compile(
-    r"^\W*N/?A\b|(?i:^(?!.*\b(?:however|but)\b)(?:there (?:is|are) no|none of|no)\b[^.]*\b(?:facts?|information)\b.*"
-    r"\b(?:results?|excerpt|report)\b|^(?!.*\b(?:however|but)\b)the (?:\w+ )?search results do not)",
-    re.DOTALL,
+# The summaries are a model's answers, with its headings, list marks and remarks on the search that it was shown.
+_MARKUP = re.compile(r"^\W*(?:the )?objective facts\b[^:\n]*:?|^[ \t]*[-*+•] |\*+| ?\(Source\b[^)]*\)", re.I | re.M)
+_SENTENCE_END = re.compile(r"\s*\n\s*|(?<=[\w%)\"][a-z\d%)\"][.!?])\s+(?=[A-Z])")
+_ABOUT_THE_SEARCH = re.compile(
+    r"^\W*N/?A\b|[ \"]N/?A\W*$|(?i:\bsearch results?\b|\bobjective facts?\b|\bprovided (?:report|text|information)"
+    r"|\bthe (?:excerpt|articles)\b|\bthere (?:is|are) (?:\w+ )?(?:mentions?|information)\b"
+    r"|\bresults are (?:not |ir|un)rel|\bI will\b|^here (?:is|are)\b"
+    r"|^(?:there (?:is|are) no|none of|no)\b.*\b(?:facts?|information)\b)"
 )
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -151,14 +153,26 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
         sheet.keep(dated)
         summaries = []
         for day, cell in zip(self.days_in(sheet, end).tolist(), sheet.strings(fact), strict=True):
-            text = _HEADING.sub("", cell or "")
-            if not text or _NO_FACT.match(text):
+            if not (text := _facts_in(cell or "")):
                 dropped["texts that state no fact"] += 1
-            elif _names_later_time(text, date.fromisoformat(date_of(day))):
+            elif _names_later_time(cell or "", date.fromisoformat(date_of(day))):
                 dropped["texts that name a time after their own"] += 1
             else:
                 summaries.append((day, text))
         return summaries
+
+
+def _facts_in(summary: str) -> str:
+    """The sentences that speak of the world, as one paragraph."""
+    kept, follows_remark = [], False
+    for sentence in filter(None, _SENTENCE_END.split(_MARKUP.sub("", summary).strip())):
+        # What follows "Nothing was found" with "However" says what the search found instead.
+        follows_remark = bool(_ABOUT_THE_SEARCH.search(sentence)) or (
+            follows_remark and sentence.startswith(("However", "For example", "Therefore"))
+        )
+        if not follows_remark:
+            kept.append(sentence if sentence[-1] in '.!?:"”' else f"{sentence}.")
+    return " ".join(kept)
 
 
 def _names_later_time(text: str, end: date) -> bool:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from tsllm.schemas.example import Series
+from tsllm.schemas.frequency import MICROSECONDS, Frequency
 from tsllm.schemas.record import Record
 from tsllm.templates.wordings import series_mark
 
@@ -12,7 +14,7 @@ Fields = dict[str, Any]
 
 RECORD_FIELDS = ("dataset", "description", "freq", "every", "length", "channels")
 WINDOW_FIELDS = (*RECORD_FIELDS, "item", "start", "end")
-FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "past_covariates", "future_covariates")
+FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "ahead", "past_covariates", "future_covariates")
 CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "attributes", "options", "multi_label", "shots")
 QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "attributes", "question", "set_answer", "notes")
 _PLAIN_TIME = len("2020-01-31T14:00:00")
@@ -54,6 +56,7 @@ def forecast_fields(
     """The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon."""
     fields = window_fields(record, histories)
     fields["horizon"] = horizon
+    fields["ahead"] = duration(horizon, record.freq).removeprefix("1 ")  # what follows "the next"
     fields["past_covariates"] = channel_fields(past, len(histories)) if past else []
     fields["future_covariates"] = channel_fields(future, len(histories) + len(past)) if future else []
     return fields
@@ -83,6 +86,20 @@ def question_fields(record: Record, series: Sequence[Series], question: str, set
     fields["set_answer"] = set_answer
     fields["notes"] = [text for _, text in record.texts]
     return fields
+
+
+@lru_cache(maxsize=4096)
+def duration(steps: int, freq: Frequency | None) -> str:
+    """Exactly: `36 hours`, `2 days`, `3 hours and 15 minutes`, or `12 steps` where there is no frequency."""
+    if freq is None:
+        return f"{steps} steps" if steps > 1 else "1 step"
+    whole = Frequency(steps * freq.multiple, freq.unit)
+    if freq.unit in MICROSECONDS:
+        whole = Frequency.of_step(whole.multiple * MICROSECONDS[freq.unit])
+    if whole.unit in ("s", "min") and whole.multiple > 120:
+        larger, rest = Frequency(1, "min" if whole.unit == "s" else "h"), Frequency(1, whole.unit)
+        return f"{duration(whole.multiple // 60, larger)} and {duration(whole.multiple % 60, rest)}"
+    return whole.words if whole.multiple > 1 else f"1 {whole.words}"
 
 
 def numeral(value: float, unit: float) -> str:

@@ -1,25 +1,30 @@
 """A window in; out come the ranges that are anomalous, or the series as it should have been."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from tsllm.analysis import Scope, format_time
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.draws import chance
 from tsllm.pipelines.tasks.forecasting import series_answer
 from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
-from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, has_own_outlier, inject, uniform
+from tsllm.pipelines.tasks.injection import KINDS, LEAST_STEPS, has_own_outlier, inject
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
-from tsllm.schemas.example import Example, Series
+from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import ANOMALY, Record, Span
 from tsllm.sources.anomalies.benchmark import NORMAL
-from tsllm.templates.fields import RECORD_FIELDS, record_fields
+from tsllm.templates.fields import RECORD_FIELDS, window_fields
+from tsllm.templates.phrasebook import phrasebook
+from tsllm.templates.phrases import Composer
 
 _FORMS = ("ranges", "normal")
+_MOST_NAMED = 3  # channels, for one anomaly
 _TRIES = 8  # lengths of a window: a peak may lie beyond a shorter one, or recur in a longer one
 
 
@@ -39,7 +44,7 @@ class Anomaly(Task):
     inject: float = Field(0, ge=0, le=1)  # the share of labelled training windows without anomalies that get some
 
     def prompts(self) -> Mapping[str, Collection[str]]:
-        return {f"anomaly_{form}": RECORD_FIELDS for form in self.forms}
+        return {f"anomaly_{form}": (*RECORD_FIELDS, "start", "end") for form in self.forms}
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         if record.segment_label != ANOMALY:
@@ -62,17 +67,23 @@ class Anomaly(Task):
             raise Drop("no normal step in the window")
         form = dice.choice(forms)
         outputs = [replace(one, scale_from=i) for i, one in enumerate(window.normal or []) if form == "normal"]
+        fields = window_fields(record, window.shown)
+        del fields["item"]  # ids such as `faulty_07` state the answer
         example = kit.example(
             f"anomaly_{form}",
-            record_fields(record, window.shown),
+            fields,
             dice,
             inputs=window.shown,
-            answer=series_answer(outputs, len(window.shown)) if outputs else [_in_words(window.ranges)],
+            answer=series_answer(outputs, len(window.shown)) if outputs else (),
             outputs=outputs,
             form=form,
             ranges=window.ranges,
             **window.meta,
         )
+        if not outputs:
+            prompt = "".join(map(str, example.messages[0].parts))
+            dated = record.freq is not None and fields["start"] is not None and fields["start"] in prompt
+            example.messages.append(Message("assistant", [_in_words(record, window, dated, dice)]))
         example.task = "anomaly"
         return example
 
@@ -81,13 +92,15 @@ class Anomaly(Task):
         for _ in range(_TRIES):
             channels, stop = draw_window(group.channels, span, start, self.length, dice)
             window = [record.window(channel, start, stop) for channel in channels]
-            if calm := [one for one in window if record.facts.get(NORMAL) or not has_own_outlier(one.values)]:
+            with np.errstate(over="ignore", invalid="ignore"):
+                calm = [one for one in window if record.facts.get(NORMAL) or not has_own_outlier(one.values)]
+            if calm:
                 return calm
         raise Drop("the window has an outlier of its own")
 
     def _unlabelled(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
         normal = self._normal(record, span, group, start, dice)
-        if uniform(dice, 0, 1) < self.clean:
+        if chance(dice, self.clean):
             return _Window(normal, normal, [], {"injected": []})
         if not (window := self._injected(normal, dice)):
             raise Drop("no kind of anomaly suits the window")
@@ -95,7 +108,7 @@ class Anomaly(Task):
 
     def _labelled(self, record: Record, span: Span, group: Candidates, start: int, dice: Dice) -> _Window:
         window = _as_labelled(record, group, start, min(start + self._tiles(span).step, span.stop))
-        if self.inject and span.split == "train" and not window.ranges and uniform(dice, 0, 1) < self.inject:
+        if self.inject and span.split == "train" and not window.ranges and chance(dice, self.inject):
             steps = max(len(one.values) for one in window.shown)
             if all(observed(one.values) == steps for one in window.shown):
                 return self._injected(window.shown, dice) or window
@@ -132,7 +145,27 @@ def _as_labelled(record: Record, group: Candidates, start: int, stop: int) -> _W
     return _Window(shown, normal if all(observed(one.values) for one in normal) else None, ranges, {"labelled": True})
 
 
-def _in_words(ranges: Sequence[tuple[int, int]]) -> str:
-    if not ranges:
-        return "No anomalies detected."
-    return f"Anomalies detected at steps {', '.join(f'{first}-{last}' for first, last in ranges)}."
+def _in_words(record: Record, window: _Window, dated: bool, dice: Dice) -> str:
+    """Every answer gives steps as `12` or `145-162`. If the prompt gave a date, it adds when each begins."""
+    phrases = phrasebook("anomaly_answers")
+    composer = Composer(phrases, dice.below)
+    if not window.ranges:
+        return composer.write(phrases["none"], {})
+    signal = Scope.for_record(record, window.shown[:1]).signals[0] if dated else None
+    injected = window.meta.get("injected") if dice.below(3) else None
+    places = []
+    for number, (first, last) in enumerate(window.ranges):
+        place = f"step {first}" if first == last else f"steps {first}-{last}"
+        if signal and signal.clock.resolution:
+            place += f" ({'from ' * (first < last)}{format_time(signal.step(first))})"
+        if injected:
+            names = injected[number]["channels"]
+            within = f" in {_listed(names)}" if len(window.shown) > 1 and len(names) <= _MOST_NAMED else ""
+            place = f"{composer.write(phrases[injected[number]['kind']], {})}{within} at {place}"
+        places.append(place)
+    count = "one" if len(places) == 1 else "several"
+    return composer.write(phrases[f"{count}_described" if injected else count], {"places": _listed(places)})
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

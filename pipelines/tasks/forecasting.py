@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
+from tsllm.pipelines.tasks.augmenting import block_means, flipped
+from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.draws import chance
 from tsllm.pipelines.tasks.windows import (
     TOO_SHORT,
     in_groups,
@@ -21,10 +23,15 @@ from tsllm.pipelines.tasks.windows import (
     targets,
     usable,
 )
-from tsllm.schemas.example import Example, Series
+from tsllm.schemas.example import Example, Series, series_tokens, with_shots
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record, Span
 from tsllm.templates.fields import FORECAST_FIELDS, Fields, forecast_fields
+
+_LARGEST_BLOCK = 4  # steps in a block mean
+# Generous guesses, to decide how many shots fit.
+_TOKENS_OF_A_PROMPT = 96
+_TOKENS_OF_A_NAME = 24
 
 
 @dataclass(slots=True)
@@ -36,6 +43,8 @@ class Forecast:
     inputs: list[Series]
     outputs: list[Series]
     fields: Fields
+    targets: Sequence[Channel] = ()
+    covariates: Sequence[Channel] = ()
 
     def example(self, prompt: str, dice: Dice, kit: Kit, **meta: Any) -> Example:
         return kit.example(
@@ -51,7 +60,9 @@ class Forecast:
         )
 
 
-class Forecasting(Task):
+class ForecastWindows(Task):
+    """How a task that asks for a forecast chooses its histories and targets."""
+
     context: Annotated[Range, at_least(1)] = (16, 1024)
     horizon: Annotated[Range, at_least(1)] = (4, 128)
     channels: Annotated[Range, at_least(1)] = (1, 8)
@@ -61,6 +72,7 @@ class Forecasting(Task):
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"forecasting": FORECAST_FIELDS}
 
+    @by_shape
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """The target lies in the span. The history may reach back into an earlier split, as it does in use."""
         origins = range(max(span.start, self.context[0]), span.stop - self.horizon[0] + 1)
@@ -87,9 +99,6 @@ class Forecasting(Task):
         history = observed_in_windows(channel, range(origins.start - context, origins.stop - context), context)
         return np.asarray((observed_in_windows(channel, origins, horizon) == horizon) & (2 * history >= context))
 
-    def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        return self.draw(record, span, group, position, dice).example("forecasting", dice, kit)
-
     def draw(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice) -> Forecast:
         channels = group.channels
         if len(channels) > 1:
@@ -103,29 +112,92 @@ class Forecasting(Task):
         horizon = dice.log_between(least_horizon, room)
         longest = min(most_context, origin)
         start = origin - dice.log_between(min(max(least_context, horizon), longest), longest)
+        return _cut(record, channels, self._covariates(record, start, origin, dice), start, origin, horizon)
 
-        histories, outputs = [], []
-        for index, channel in enumerate(channels):
-            histories.append(record.window(channel, start, origin))
-            outputs.append(record.window(channel, origin, origin + horizon))
-            outputs[index].scale_from = index
-        past, future = self._covariates(record, start, origin, horizon, dice)
-        fields = forecast_fields(record, histories, horizon, past, future)
-        return Forecast(start, origin, histories + past + future, outputs, fields)
-
-    def _covariates(
-        self, record: Record, start: int, origin: int, horizon: int, dice: Dice
-    ) -> tuple[list[Series], list[Series]]:
+    def _covariates(self, record: Record, start: int, origin: int, dice: Dice) -> Sequence[Channel]:
         if len(record.channels) == 1:  # the commonest case, on the build's hottest path
-            return [], []
+            return ()
         offered = [c for c in record.channels if c.role != "target" and observed(c.values[start:origin])]
-        past, future = [], []
-        for channel in dice.subset(offered, self.covariates):
-            if channel.role == "future_covariate" and len(channel.values) >= origin + horizon:
-                future.append(record.window(channel, start, origin + horizon))
-            else:
-                past.append(record.window(channel, start, origin))
-        return past, future
+        return dice.subset(offered, self.covariates)
+
+
+class Forecasting(ForecastWindows):
+    shots: Annotated[Range, at_least(0, 64)] = (0, 0)
+    sign_flips: float = Field(0, ge=0, le=1)  # shares of the training examples
+    block_means: float = Field(0, ge=0, le=1)
+
+    def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        augments = span.split == "train"
+        if augments and self.sign_flips and chance(dice, self.sign_flips):
+            stop = position + _LARGEST_BLOCK * self.horizon[1]
+            group = replace(group, channels=[flipped(channel, stop) for channel in group.channels])
+        coarse = augments and self.block_means and chance(dice, self.block_means)
+        if coarse and (example := self._coarse_example(record, span, group, position, dice, kit)):
+            return example
+        return self._example(record, span, group, position, dice, kit)
+
+    def _example(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
+        forecast = self.draw(record, span, group, origin, dice)
+        if not self.shots[1]:
+            return forecast.example("forecasting", dice, kit)
+        shots = self._earlier(record, forecast, dice.between(*self.shots), kit.max_tokens)
+        kit = replace(kit, wordings={"forecasting": [dice.choice(kit.wordings["forecasting"])]})
+        example = forecast.example("forecasting", dice, kit, shots=len(shots))
+        return with_shots(example, [shot.example("forecasting", dice, kit) for shot in shots])
+
+    def _earlier(self, record: Record, forecast: Forecast, count: int, max_tokens: int) -> list[Forecast]:
+        """Up to `count` forecasts of the same channels and horizon that end by the origin, the oldest first."""
+        context, horizon = forecast.origin - forecast.start, len(forecast.outputs[0].values)
+        series = [*forecast.inputs, *forecast.outputs]
+        each = sum(series_tokens(len(one.values)) + _TOKENS_OF_A_NAME for one in series) + _TOKENS_OF_A_PROMPT
+        count = min(count, max_tokens // (each + len(record.description or "") // 2) - 1)
+        shots = []
+        for origin in range(forecast.origin - count * horizon, forecast.origin, horizon):
+            if origin >= self.context[0]:
+                start = max(origin - context, 0)
+                shot = _cut(record, forecast.targets, forecast.covariates, start, origin, horizon)
+                whole = all(observed(one.values) == horizon for one in shot.outputs)
+                if whole and all(observed(one.values) for one in shot.inputs):
+                    shots.append(shot)
+        return shots
+
+    def _coarse_example(
+        self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit
+    ) -> Example | None:
+        """An example from means of two to four steps, with a block that starts at the origin, if there is room."""
+        factor = dice.between(2, _LARGEST_BLOCK)
+        before = min(origin // factor, self.context[1] + self.shots[1] * self.horizon[1])
+        ahead = min((span.stop - origin) // factor, self.horizon[1])
+        channels = [*group.channels, *(channel for channel in record.channels if channel.role != "target")]
+        uneven = record.times is not None or any(channel.categories for channel in channels)
+        if uneven or before < self.context[0] or ahead < self.horizon[0]:
+            return None
+        start = origin - before * factor
+        coarse = block_means(replace(record, channels=channels), start, origin + ahead * factor, factor)
+        group = replace(group, channels=targets(coarse))
+        if not all(self._forecastable(channel, range(before, before + 1))[0] for channel in group.channels):
+            return None
+        example = self._example(coarse, Span(span.split, 0, before + ahead), group, before, dice, kit)
+        for one in example.series:
+            one.offset = start + one.offset * factor  # in the source's steps
+        return example
+
+
+def _cut(
+    record: Record, channels: Sequence[Channel], covariates: Sequence[Channel], start: int, origin: int, horizon: int
+) -> Forecast:
+    histories, outputs, past, future = [], [], [], []
+    for index, channel in enumerate(channels):
+        histories.append(record.window(channel, start, origin))
+        outputs.append(record.window(channel, origin, origin + horizon))
+        outputs[index].scale_from = index
+    for channel in covariates:
+        if channel.role == "future_covariate" and len(channel.values) >= origin + horizon:
+            future.append(record.window(channel, start, origin + horizon))
+        else:
+            past.append(record.window(channel, start, origin))
+    fields = forecast_fields(record, histories, horizon, past, future)
+    return Forecast(start, origin, histories + past + future, outputs, fields, channels, covariates)
 
 
 def series_answer(outputs: Sequence[Series], first: int) -> list[str | int]:

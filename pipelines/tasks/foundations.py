@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from tsllm.pipelines.tasks.base import Candidates, Kit, Task
+from tsllm.pipelines.tasks.base import Candidates, Kit, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.gap_free import gap_free_starts
 from tsllm.pipelines.tasks.numerals import statistics, to_numerals
@@ -35,6 +35,7 @@ class Foundations(Task):
     def _lengths(self, task: str) -> tuple[int, int]:
         return self.text_length if task.endswith("_text") else self.length
 
+    @by_shape
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Starts from which the shortest window of every task is free of gaps."""
         least, most = map(max, zip(*map(self._lengths, self.tasks), strict=True))

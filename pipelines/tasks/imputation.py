@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tsllm.pipelines.tasks.base import Candidates, Kit, Task
+from tsllm.pipelines.tasks.base import Candidates, Kit, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
 from tsllm.pipelines.tasks.gap_free import draw_window, gap_free_starts
@@ -29,6 +29,7 @@ class Imputation(Task):
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"imputation": (*WINDOW_FIELDS, "missing")}
 
+    @by_shape
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         groups = gap_free_starts(record, span, self.length, self.channels)
         return [replace(group, points=2 * group.points) for group in groups]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.draws import uniform
 from tsllm.pipelines.tasks.planting import Support, plant, plant_shift, support_of
 from tsllm.schemas.example import Floats, Series
 
@@ -19,10 +20,6 @@ class Injected(NamedTuple):
     start: int
     stop: int
     channels: list[int]
-
-
-def uniform(dice: Dice, low: float, high: float) -> float:
-    return low + (high - low) * dice.below(1 << 20) / (1 << 20)
 
 
 def _jump(normal: Floats, support: Support, dice: Dice) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from pydantic import Field
 
-from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
+from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, observed, usable
 from tsllm.schemas.example import Example
@@ -22,6 +22,7 @@ class Raw(Task):
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"raw": WINDOW_FIELDS}
 
+    @by_shape
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Windows tile the span, so each value is written once."""
         if span.stop - span.start < _LEAST_VALUES:

@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
+from tsllm.pipelines.tasks.augmenting import coarser, downsampled, means_of_blocks
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
-from tsllm.schemas.example import Example, Series
-from tsllm.schemas.frequency import MICROSECONDS, Frequency
+from tsllm.schemas.example import Example
+from tsllm.schemas.frequency import MICROSECONDS
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import SLEEP, UNLABELLED, Record, Span
 from tsllm.templates.fields import RECORD_FIELDS, record_fields
@@ -56,13 +56,14 @@ class Segmentation(Task):
         end = next(last for _, last in _labelled_points(record, span, factor) if last * factor > position)
         room = min(end - position // factor, self.length[1])
         stop = position + factor * dice.log_between(min(self.length[0], room), room)
-        freq = record.freq and _coarser(record.freq, factor)
+        freq = record.freq and coarser(record.freq, factor)
         series = [record.window(channel, position, stop) for channel in group.channels]
         series = [one for one in series if len(one.values) == stop - position and observed(one.values)]
         if not series:
             raise Drop(TOO_MANY_GAPS)
         if factor > 1:
-            series = [replace(_means(one, factor), freq=freq.code(record.start) if freq else None) for one in series]
+            series = [one.changed(means_of_blocks(one.values, factor), downsampled(factor)) for one in series]
+            series = [replace(one, freq=freq.code(record.start) if freq else None) for one in series]
 
         # A change at the very first point has nothing before it to be seen against.
         own = [segment for segment in record.segments if segment.label == record.segment_label]
@@ -85,16 +86,3 @@ def _labelled_points(record: Record, span: Span, factor: int) -> list[tuple[int,
         (-(-max(a, span.start) // factor), min(b, span.stop) // factor) for a, b in zip(starts, stops, strict=True)
     ]
     return [(first, last) for first, last in edges if first < last]
-
-
-def _coarser(freq: Frequency, factor: int) -> Frequency:
-    if freq.unit in MICROSECONDS:
-        return Frequency.of_step(freq.multiple * MICROSECONDS[freq.unit] * factor)
-    return Frequency(freq.multiple * factor, freq.unit)
-
-
-def _means(series: Series, factor: int) -> Series:
-    blocks = series.values.reshape(-1, factor)
-    with np.errstate(invalid="ignore"):  # a block without a value stays a gap
-        means = np.nansum(blocks, axis=1) / (~np.isnan(blocks)).sum(axis=1)
-    return series.changed(means, f"downsampled by means of {factor} steps")

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
@@ -32,6 +32,8 @@ class Synthetic(Source):
         terms="open",
         domain="Synthetic",
     )
+
+    generated: ClassVar[bool] = True
 
     count: int = Field(1000, ge=1)
     length: Annotated[Range, at_least(8, 65536)] = (8, 4096)

@@ -37,6 +37,16 @@ def test_a_text_is_known_when_the_period_in_which_it_ends_is_over(tmp_path):
     assert record.dropped == {"texts that repeat": 1, "texts outside their series' time": 2, "texts without a date": 1}
 
 
+def test_list_marks_source_notes_and_remarks_on_the_search_are_removed(tmp_path):
+    summaries = [
+        "* U.S. prices held. (Source: a report)\n* Stocks fell \n\n**",
+        "Demand rose. The rest is not in the search results. However, there is a page on fish.",
+        "The market is not mentioned in the provided search results. NA",
+    ]
+    write_domain(tmp_path, "Energy", WEEKS, [["2015-03-02", "2015-03-08", text] for text in summaries])
+    assert {text for _, text in read(tmp_path)["Energy"].texts} == {"U.S. prices held. Stocks fell.", "Demand rose."}
+
+
 def test_texts_that_say_nothing_or_know_the_future_are_counted_and_left_out(tmp_path):
     empty = [
         "",
@@ -125,6 +135,10 @@ def test_health_keeps_week_53_and_the_week_after_it_apart(records):
     assert record.time_at(1388)[:10] == "2024-05-06"
 
 
+def words(text):
+    return set(re.findall(r"\w+", text))
+
+
 def test_no_prompt_of_the_sample_holds_text_that_ends_after_the_origin_or_names_a_later_year(samples, build):
     task = {"kind": "contextual_forecasting", "stride": 8}
     corpus = build(part("mmd", {"kind": "time_mmd", "path": samples / "time_mmd"}, task), max_tokens=16384)
@@ -137,10 +151,10 @@ def test_no_prompt_of_the_sample_holds_text_that_ends_after_the_origin_or_names_
     for example in examples(corpus):
         origin = date.fromisoformat(example.series[-1].start[:10])
         for end, text in re.findall(r"^- (\d{4}-\d\d-\d\d): (.*)$", text_of(example, "user"), re.MULTILINE):
-            assert any(text.strip() in fact for fact in facts[example.dataset.partition("/")[2], end])
+            assert any(words(text) <= words(fact) for fact in facts[example.dataset.partition("/")[2], end])
             assert date.fromisoformat(end) + timedelta(1) <= origin
             assert all(year <= end[:4] for year in re.findall(r"\b(?:19|20)\d\d\b", text))
-            assert not re.match(r"NA\b", text)
+            assert not re.search(r"^NA\b|\*|\(Source|search results", text)
             shown += 1
     assert shown > 5000
     assert manifest_of(corpus)["parts"][0]["dropped"]["texts that name a time after their own"] >= 35 + 44

@@ -1,4 +1,5 @@
 import re
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from tsllm.pipelines.tasks.anomaly import Anomaly
 from tsllm.pipelines.tasks.injection import KINDS, has_own_outlier
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import ANOMALY, Segment
 
 from labelled_support import made, record_of, source_values, waves, write_rows
@@ -13,7 +15,9 @@ from support import examples, part, text_of
 
 
 def steps_in(answer):
-    return [step for a, b in re.findall(r"(\d+)-(\d+)", answer) for step in range(int(a), int(b) + 1)]
+    assert not re.search(r"\b(\d+)-\1\b", answer)
+    ranges = re.findall(r"steps? (\d+)(?:-(\d+))?", answer)
+    return [step for first, last in ranges for step in range(int(first), int(last or first) + 1)]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -47,7 +51,7 @@ def test_a_spike_is_the_largest_step_of_its_window_at_any_scale(values):
 def test_some_windows_are_left_clean():
     record = record_of(waves(900, 1)[:, 0])
     found = [example for _, example in made(Anomaly(forms="ranges"), record, 100)]
-    clean = [example for example in found if text_of(example, "assistant") == "No anomalies detected."]
+    clean = [example for example in found if not steps_in(text_of(example, "assistant"))]
     assert 15 <= len(clean) <= 35
     assert all(np.array_equal(e.series[0].values, source_values(record, e.series[0])) for e in clean)
 
@@ -86,7 +90,7 @@ def test_test_windows_hold_the_real_labels_and_every_channel_and_cover_each_step
         (334, 334, 70),
         (668, 332, 70),
     ]
-    assert text_of(found[0], "assistant") == "Anomalies detected at steps 0-2, 330-333."
+    assert "steps 0-2 and steps 330-333" in text_of(found[0], "assistant")
     named = [e.series[0].offset + step for e in found for step in steps_in(text_of(e, "assistant"))]
     assert named == [0, 1, 2, *range(330, 340), 999]
     assert not any(one.derived for example in found for one in example.series)
@@ -138,6 +142,20 @@ def test_every_wording_is_used_and_none_gives_the_answer_away():
         prompts.setdefault((example.meta["form"], example.meta["template"]), set()).add(text_of(example, "user"))
     assert len(prompts) == sum(len(task.wordings(prompt)) for prompt in task.prompts()) >= 16
     assert all(len(texts) == 1 for texts in prompts.values())
+
+
+def test_an_answer_gives_the_date_of_an_anomaly_only_if_the_prompt_has_one():
+    dated = {"start": datetime(2021, 5, 1), "freq": Frequency(1, "D"), "item": "faulty_07"}
+    record = record_of(np.arange(64), segments=(Segment(12, 13, ANOMALY),), segment_label=ANOMALY, **dated)
+    found = [(text_of(e, "user"), text_of(e, "assistant")) for _, e in made(Anomaly(forms="ranges"), record, 60)]
+    assert {("2021-05-01" in asked, "step 12 (13 May 2021)" in said) for asked, said in found} == {(0, 0), (1, 1)}
+    assert not any("faulty" in asked for asked, _ in found)
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_near_the_largest_float_give_no_warning_and_no_infinity():
+    found = list(made(Anomaly(), record_of(1.5e308 * waves(600, 1)[:, 0].clip(-1, 1)), 40))
+    assert found and all(np.isfinite(one.values).all() for _, example in found for one in example.series)
 
 
 def test_a_misspelt_kind_is_refused():

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 
 from support import examples, part, text_of, walks, write_tsf
@@ -53,3 +55,34 @@ def test_only_a_future_covariate_reaches_past_the_origin(tmp_path, build):
         origin, horizon = targets[0].offset, len(targets[0].values)
         assert ends == {"weather": origin, "price": origin + horizon} | {one.name: origin for one in targets}
         assert all(row.series[one.scale_from].name == one.name for one in targets)
+
+
+def test_shots_are_earlier_forecasts_of_the_same_series_in_the_same_wording(tmp_path, build):
+    series, task = walks(2, 900), {"kind": "forecasting", "shots": [0, 3], "horizon": [4, 32]}
+    rows = examples(build(part("a", write_tsf(tmp_path / "a.tsf", series), task, examples=80)))
+    assert {row.meta["shots"] for row in rows} == {0, 1, 2, 3}
+    for row in rows:
+        assert [message.role for message in row.messages] == ["user", "assistant"] * (row.meta["shots"] + 1)
+        histories, targets = row.series[::2], row.series[1::2]
+        assert [one.scale_from for one in targets] == list(range(0, len(row.series), 2))
+        assert set(np.diff([one.offset for one in targets])) <= {row.meta["horizon"]}
+        assert all(a.offset + len(a.values) == b.offset for a, b in zip(histories, targets, strict=True))
+        assert all(np.array_equal(one.values, series[one.name][one.offset :][: len(one.values)]) for one in row.series)
+
+
+def test_flips_and_block_means_are_marked_and_stay_inside_the_training_split(tmp_path, build):
+    (values,) = walks(1, 2000).values()
+    task = {"kind": "forecasting", "sign_flips": 0.5, "block_means": 0.5}
+    corpus = build(part("a", write_tsf(tmp_path / "a.tsf", {"load": values}), task, examples=300))
+    assert not any(one.derived for row in examples(corpus, split="[vt][ae]*") for one in row.series)
+    seen = Counter()
+    for row in examples(corpus, split="train"):
+        for one in row.series:
+            factor, sign = int(one.freq[:-1] or 1), -1 if one.name == "minus load" else 1
+            source = values[:1600][one.offset :][: factor * len(one.values)]
+            np.testing.assert_allclose(one.values, sign * source.reshape(-1, factor).mean(axis=1))
+            assert one.start == f"{np.datetime64('2020-01-01') + one.offset}T00:00:00"
+            assert ("flipped" in (one.derived or ""), "means" in (one.derived or "")) == (sign < 0, factor > 1)
+        assert row.series[1].offset == row.series[0].offset + factor * len(row.series[0].values)
+        seen[sign, factor > 1] += 1
+    assert len(seen) == 4 and min(seen.values()) > 35

@@ -1,0 +1,11 @@
+"""Fractional draws from an example's dice."""
+
+from tsllm.pipelines.tasks.dice import Dice
+
+
+def uniform(dice: Dice, low: float, high: float) -> float:
+    return low + (high - low) * dice.below(1 << 20) / (1 << 20)
+
+
+def chance(dice: Dice, probability: float) -> bool:
+    return uniform(dice, 0, 1) < probability
