@@ -56,7 +56,7 @@ def forecast_fields(
     """The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon."""
     fields = window_fields(record, histories)
     fields["horizon"] = horizon
-    fields["ahead"] = duration(horizon, record.freq).removeprefix("1 ")  # what follows "the next"
+    fields["ahead"] = _ahead(horizon, record.freq)
     fields["past_covariates"] = channel_fields(past, len(histories)) if past else []
     fields["future_covariates"] = channel_fields(future, len(histories) + len(past)) if future else []
     return fields
@@ -89,6 +89,13 @@ def question_fields(record: Record, series: Sequence[Series], question: str, set
 
 
 @lru_cache(maxsize=4096)
+def _ahead(horizon: int, freq: Frequency | None) -> str:
+    """What follows "the next". It always tells the number of steps: `12 days`, `month`, `2 days (48 steps)`."""
+    words = duration(horizon, freq)
+    counts_steps = horizon == 1 or (words.split()[0] == str(horizon) and " and " not in words)
+    return words.removeprefix("1 ") + ("" if counts_steps else f" ({horizon} steps)")
+
+
 def duration(steps: int, freq: Frequency | None) -> str:
     """Exactly: `36 hours`, `2 days`, `3 hours and 15 minutes`, or `12 steps` where there is no frequency."""
     if freq is None:

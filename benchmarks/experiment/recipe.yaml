@@ -55,7 +55,7 @@ parts:
       {kind: forecasting, templates: forecasting.jinja, context: [32, 768], horizon: [12, 128], channels: 1, covariates: 0}
     examples: 50000
   - name: calendars
-    source: {kind: "calendars:Calendars", split: *seen, count: 40000}
+    source: {kind: synthetic, subjects: [calendar, counts], length: [40, 1200], seed: 6, split: *seen, count: 40000}
     task: {<<: *forecasts, context: [32, 1024], horizon: [16, 96]}
     examples: 120000
   - name: monthly

@@ -46,8 +46,8 @@ shared:
     {once}{at}
     for {duration} until {since} before the end of the history
   anchor: |
-    The [last|latest|final] [reading|value|observation] was [taken|recorded|logged] {now}.
-    The [history|record|data] ends {now}.
+    [Readings|Values|Observations] [come|arrive|are logged] every {every}, and the [last|latest] was {now}.
+    The [history|record|data], with [a value|one point|an entry] every {every}, ends {now}.
   request: |
     Say in a sentence what you expect, then give the series.
     Explain briefly how this bears on your forecast.

@@ -85,7 +85,7 @@ def _scene(record: Record, forecast: Forecast) -> Scene:
 
 def _work_in(event: Event, forecast: Forecast, how: str, covariate_name: str) -> None:
     history, target = forecast.inputs[0], forecast.outputs[0]
-    if event.future is not target.values:
+    if not np.array_equal(event.future, target.values):
         forecast.outputs[0] = target.changed(event.future, how)
     if event.history is not None:
         forecast.inputs[0] = history.changed(event.history, how)

@@ -61,15 +61,16 @@ class Announcer:
         clock, length = self._scene.clock, len(self._scene.history)
         first, last, now = (Step(length + step, clock) for step in (steps[0], steps[-1], -1))
         is_holiday, style = self._event.phrase in ("holiday", "like_sunday"), self._dice.below(_TIME_STYLES)
-        fields: dict[str, Any] = {"duration": duration(len(steps), clock.freq)}
+        fields: dict[str, Any] = {"duration": duration(len(steps), None)}
         fields |= {"at_once": "" if steps.start == 0 else None, "until_now": "" if steps.stop == 0 else None}
-        if clock.resolution and last.time and (is_holiday or chance(self._dice, 0.8)):
+        if clock.freq and clock.resolution and last.time and (is_holiday or chance(self._dice, 0.8)):
             names = [format_time(step, style) for step in (first, last)]
             fields |= {"now": f"{time_preposition(now)} {format_time(now, style, weekday=is_holiday)}"}
             fields |= {"day": format_date(first, style, weekday=bool(self._dice.below(2)))}
+            fields |= {"duration": duration(len(steps), clock.freq), "every": clock.freq.words}
             preposition = time_preposition(first)
         elif steps.start < 0:
-            return fields | {"since": duration(-steps.stop, clock.freq) if steps.stop else None}
+            return fields | {"since": duration(-steps.stop, None) if steps.stop else None}
         else:
             names, preposition = [f"forecast step {step + 1}" for step in (steps[0], steps[-1])], "at"
         fields |= {"first": names[0], "at": f"{preposition} {names[0]}"}

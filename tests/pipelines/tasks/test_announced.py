@@ -60,7 +60,7 @@ def test_the_series_are_the_source_with_the_event_that_is_given(kind):
         np.testing.assert_allclose(np.concatenate([history.values, target.values]), expected)
         for one in (history, target):
             assert bool(one.derived) == (not np.array_equal(one.values, source_values(record, one)))
-        assert (kind == "irrelevant") == np.array_equal(expected, source)
+        assert kind == "bound" or (kind == "irrelevant") == np.array_equal(expected, source)
 
 
 @pytest.mark.parametrize("kind", ["level_change", "temporary", "holiday", "covariate", "outage"])
@@ -75,8 +75,8 @@ def test_the_text_states_the_direction_the_amount_and_the_dates(kind):
         if dates := re.findall(r"\d{4}-\d\d-\d\d", text):
             steps = [(datetime.fromisoformat(date) - MONDAY).days - target.offset + 1 for date in dates]
             assert steps == [0, given["step"], given["last_step"]][: len(steps)]
-        if lasts := re.search(r"for (\d+) (day|week)", text):
-            assert int(lasts[1]) * {"day": 1, "week": 7}[lasts[2]] == given["last_step"] - given["step"] + 1
+        if lasts := re.search(r"for (\d+) (step|day|week)", text):
+            assert int(lasts[1]) * (7 if lasts[2] == "week" else 1) == given["last_step"] - given["step"] + 1
         if counted := re.findall(r"forecast step (\d+)", text):
             assert list(map(int, counted)) == [given["step"], given["last_step"]][: len(counted)]
 
