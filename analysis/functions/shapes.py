@@ -4,12 +4,23 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tsllm.analysis.arrays import correlation, detrend, extent, mean, part_means, peak, ranked, rms, runs
+from tsllm.analysis.arrays import (
+    correlation,
+    detrend,
+    extent,
+    mean,
+    moving_average,
+    part_means,
+    peak,
+    ranked,
+    rms,
+    runs,
+)
 from tsllm.analysis.errors import Undefined
 from tsllm.analysis.functions.cycles import cycle, find_cycles, profile
 from tsllm.analysis.functions.noise import band, echo
 from tsllm.analysis.functions.shifts import shift
-from tsllm.analysis.functions.spikes import find_spikes, noise, spike
+from tsllm.analysis.functions.spikes import despiked, find_spikes, noise, spike
 from tsllm.analysis.periodicity import adjusted, calendar_periods, detrended, harmonics
 from tsllm.analysis.registry import function
 from tsllm.analysis.values import Duration, Signal, Step, Verdict, memoised
@@ -132,6 +143,16 @@ def first_gap(x: Signal) -> Step:
     if not x.missing:
         raise Undefined("no value is missing")
     return x.step(int(np.isnan(x.values).argmax()))
+
+
+@function("shapes")
+def unbroken(x: Signal) -> bool:
+    """Whether the level follows one line, with no shift and no move between stretches that could be taken for one."""
+    if shift(x) is not False:
+        return False
+    rest, width = detrend(despiked(x))[1], max(x.n // 12, 4)
+    levels = moving_average(rest, width)
+    return peak(levels[width:] - levels[:-width]) <= max(max(1, 6 / width**0.5) * rms(rest), 0.25)
 
 
 @memoised

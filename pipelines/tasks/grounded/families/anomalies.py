@@ -6,7 +6,6 @@ import numpy as np
 
 from tsllm.analysis.functions.spikes import find_spikes
 from tsllm.pipelines.tasks.grounded import Finding, Prior, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.families.changes import NO_SHIFT
 from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS, quarter_figures
 from tsllm.pipelines.tasks.planting import plant
 
@@ -89,7 +88,7 @@ def has_anomaly(s: Scene) -> Finding | None:
         return Finding("yes", event[1], condition="anomaly(x)")
     if len(spikes := find_spikes(s.x)) == 1 and not spikes[0].clear:
         otherwise_calm = (
-            f'spread(x, "flat") and {NO_SHIFT} and max(abs(diff(x))) <= 7 * noise(x) and run(diff(x) == 0) < 5'
+            'spread(x, "flat") and unbroken(x) and max(abs(diff(x))) <= 7 * noise(x) and run(diff(x) == 0) < 5'
         )
         return s.verdict({"weak": f"unclear(spike(x)) and {otherwise_calm}"}, **_spike_figures(s))
     return s.verdict({"no": "not anomaly(x)"}, **calm_figures(s))

@@ -10,10 +10,8 @@ from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Seve
 from tsllm.pipelines.tasks.grounded.figures import in_words
 
 TOPIC = Topic("changes")
-_PLANTED: dict[str, Any] = {"backgrounds": (planting.levelled,)}
+_PLANTED: dict[str, Any] = {"backgrounds": (planting.levelled, planting.shuffled)}
 _BEFORE, _AFTER = "span(x, 0, shift_at(x) - 1)", "span(x, shift_at(x), -1)"
-# In a wandering series, a reader could take any of the larger moves for a shift.
-NO_SHIFT = 'not shift(x) and (trend(x, "flat") or curve(x, "straight"))'
 
 
 def _shift_prior(n: int) -> Prior:
@@ -74,7 +72,7 @@ def _shift_figures(s: Scene) -> dict[str, Any]:
 
 @TOPIC.family("none", "up", "down", subject="shift_or_not", plant=with_shifts, least=64, **_PLANTED)
 def level_shift(s: Scene) -> Finding | None:
-    conditions = {"up": 'shift(x, "up")', "down": 'shift(x, "down")'} if _has_one_shift(s) else {"none": NO_SHIFT}
+    conditions = {"up": 'shift(x, "up")', "down": 'shift(x, "down")'} if _has_one_shift(s) else {"none": "unbroken(x)"}
     return s.verdict(conditions, **_shift_figures(s))
 
 
@@ -83,7 +81,7 @@ def level_shift_count(s: Scene) -> Finding | None:
     if (cuts := _cuts(s)) is None or len(cuts) > 3:
         return None
     if not cuts:
-        return s.verdict({"0": NO_SHIFT}, means=s.quarters("mean"))
+        return s.verdict({"0": "unbroken(x)"}, means=s.quarters("mean"))
     parts = [f"span(x, {start}, {stop - 1})" for start, stop in pairwise([0, *cuts, s.n])]
     start, *levels = (s.level(f"mean({part})") for part in parts)
     ats = [s.step(cut) for cut in cuts]
@@ -120,10 +118,9 @@ _SPREADS = {  # the standard deviations that the explanation cites must bear the
     "down": f'spread(x, "down") and {_FIRST} >= 1.9 * {_LAST} and iqr(part(x, 1, 4)) >= 1.6 * iqr(part(x, 4, 4))',
     "none": f'spread(x, "flat") and max({_STDS}) <= 1.55 * min({_STDS})',
 }
-_SPREAD_PLANTED: dict[str, Any] = {"plant": with_spread_change, "backgrounds": (planting.levelled, planting.shuffled)}
 
 
-@TOPIC.family("none", "up", "down", subject="spread_or_not", least=96, **_SPREAD_PLANTED)
+@TOPIC.family("none", "up", "down", subject="spread_or_not", least=96, plant=with_spread_change, **_PLANTED)
 def spread_change(s: Scene) -> Finding | None:
     if s.value("autocorr(x)") > 0.9:  # slow swings are as much level as spread
         return None
@@ -146,7 +143,7 @@ def _spread_step(s: Scene) -> int | None:
     return at if keeps and wide >= 2.2 * narrow else None
 
 
-@TOPIC.family(answer="time", subject="spread", prior=_spread_prior, least=128, **_SPREAD_PLANTED)
+@TOPIC.family(answer="time", subject="spread", prior=_spread_prior, least=128, plant=with_spread_change, **_PLANTED)
 def spread_change_position(s: Scene) -> Finding | None:
     if not s.holds('spread(x, "up") or spread(x, "down")') or not _spread_step(s):
         return None

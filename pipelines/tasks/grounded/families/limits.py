@@ -2,7 +2,6 @@
 
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic
 from tsllm.pipelines.tasks.grounded.families.anomalies import calm_figures
-from tsllm.pipelines.tasks.grounded.families.changes import NO_SHIFT
 from tsllm.pipelines.tasks.grounded.families.gaps import complete_figures
 from tsllm.pipelines.tasks.grounded.families.trend import line_figures
 
@@ -21,7 +20,7 @@ def absent_spike(s: Scene) -> Finding | None:
 
 @TOPIC.family("false_premise", least=48)
 def absent_shift(s: Scene) -> Finding | None:
-    return s.verdict({"false_premise": NO_SHIFT}, means=s.quarters("mean"))
+    return s.verdict({"false_premise": "unbroken(x)"}, means=s.quarters("mean"))
 
 
 @TOPIC.family("false_premise", least=96)
