@@ -2,14 +2,15 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["amount", "count", "share", "gauge"]
+Kind = Literal["amount", "price", "count", "share", "gauge"]
 
 
 class Metric(NamedTuple):
     """A series' level is drawn from `low` to `high`.
 
-    An amount is never negative and varies in proportion to its level, a count is a whole amount, and a share is a
-    percentage. A gauge, such as a temperature, varies by about `spread` whatever its level.
+    An amount is never negative and varies in proportion to its level. A price is an amount that varies little and
+    never reaches zero, a count is a whole amount, and a share is a percentage. A gauge, such as a temperature, varies
+    by about `spread` whatever its level.
     """
 
     kind: Kind
@@ -31,6 +32,10 @@ class Domain(NamedTuple):
 
 def _amount(name: str, unit: str | None, low: float, high: float) -> Metric:
     return Metric("amount", name, unit, low, high)
+
+
+def _price(name: str, unit: str, low: float, high: float) -> Metric:
+    return Metric("price", name, unit, low, high)
 
 
 def _count(name: str, low: float, high: float) -> Metric:
@@ -106,31 +111,31 @@ DOMAINS = (
         _count("odour complaints", 0.1, 6),
     )),
     Domain("river", "Records of a river gauging station.", "gauge", ("15min", "h", "D", "M", "Y"), (
-        _amount("discharge", "m³/s", 2, 2500), _amount("water depth", "m", 0.6, 7),
+        _amount("discharge", "m³/s", 2, 2500), _price("water depth", "m", 0.6, 7),
         _gauge("water temperature", "°C", 9, 19, 2), _gauge("dissolved oxygen", "mg/L", 7.5, 11, 0.6),
-        _amount("suspended sediment", "mg/L", 8, 400), _amount("conductivity", "µS/cm", 150, 900),
+        _amount("suspended sediment", "mg/L", 8, 400), _price("conductivity", "µS/cm", 150, 900),
         _count("salmon counted", 0.5, 300),
     ), weekly=False),
     Domain("retail", "Trading figures of a supermarket.", "store", _TRADE, (
-        _amount("revenue", "EUR", 900, 400_000), _amount("basket value", "EUR", 14, 70),
+        _amount("revenue", "EUR", 900, 400_000), _price("basket value", "EUR", 14, 70),
         _amount("fresh produce sold", "kg", 40, 6000), _amount("food waste", "kg", 4, 300),
         _share("gross margin", 18, 40), _count("customers", 60, 30_000), _count("umbrellas sold", 0.1, 25),
         _count("refunds", 0.4, 90),
     )),
     Domain("online shop", "Analytics of an online shop.", "region", _TRADE, (
         _amount("advertising spend", "USD", 80, 50_000), _amount("sales", "USD", 1000, 900_000),
-        _share("conversion rate", 1.5, 6), _share("bounce rate", 30, 60), _amount("visit duration", "s", 60, 400),
+        _share("conversion rate", 1.5, 6), _share("bounce rate", 30, 60), _price("visit duration", "s", 60, 400),
         _count("page views", 500, 800_000), _count("orders", 4, 8000), _count("newsletter sign-ups", 0.5, 300),
     )),
     Domain("warehouse", "Operations of a distribution warehouse.", "depot", _TRADE, (
-        _amount("freight shipped", "tonnes", 8, 3000), _amount("picking time", "min", 4, 30),
+        _amount("freight shipped", "tonnes", 8, 3000), _price("picking time", "min", 4, 30),
         _amount("diesel used", "litres", 150, 20_000), _share("shelf occupancy", 55, 85),
         _share("punctual deliveries", 78, 94), _count("parcels dispatched", 100, 90_000),
         _count("spare parts ordered", 0.1, 6), _count("damaged pallets", 0.1, 9),
     )),
     Domain("road traffic", "Detectors on a motorway.", "junction", ("5min", "15min", "h", "D"), (
         _amount("traffic flow", "vehicles/h", 300, 5500), _gauge("average speed", "km/h", 70, 105, 6),
-        _share("lane occupancy", 5, 25), _amount("travel time", "min", 5, 45), _amount("queue length", "m", 30, 900),
+        _share("lane occupancy", 5, 25), _price("travel time", "min", 5, 45), _amount("queue length", "m", 30, 900),
         _count("lorries", 5, 1200), _count("collisions", 0.05, 2),
     )),
     Domain("public transport", "Figures of a city's transport operator.", "line", ("30min", "h", "D", "W", "M"), (
@@ -162,34 +167,34 @@ DOMAINS = (
         _gauge("blood glucose", "mg/dL", 100, 160, 10), _count("ectopic beats", 0.1, 5),
     ), weekly=False),
     Domain("call centre", "Workload of a customer support centre.", "team", ("15min", "30min", "h", "D", "W"), (
-        _amount("handling time", "s", 150, 700), _amount("time on hold", "s", 20, 300),
+        _price("handling time", "s", 150, 700), _amount("time on hold", "s", 20, 300),
         _share("abandonment rate", 3, 15), _share("agent utilisation", 55, 82), _share("satisfaction", 68, 90),
         _count("incoming calls", 8, 12_000), _count("escalated tickets", 0.3, 70),
     )),
     Domain("market", "Closing figures from financial markets.", "exchange", ("h", "B", "W", "M"), (
-        _amount("share price", "USD", 6, 700), _amount("stock index", "points", 900, 30_000),
-        _amount("copper price", "USD/t", 4000, 10_000), _amount("turnover", "million USD", 3, 4000),
-        _gauge("bond yield", "%", 2, 6, 0.25), _amount("implied volatility", "points", 12, 35),
+        _price("share price", "USD", 6, 700), _price("stock index", "points", 900, 30_000),
+        _price("copper price", "USD/t", 4000, 10_000), _amount("turnover", "million USD", 3, 4000),
+        _gauge("bond yield", "%", 2, 6, 0.25), _price("implied volatility", "points", 12, 35),
         _count("block trades", 1, 400),
     ), weekly=False),
     Domain("economy", "Official statistics of a regional economy.", "province", ("M", "Q", "Y"), (
-        _amount("industrial production", "index", 70, 140), _amount("exports", "million EUR", 150, 90_000),
+        _price("industrial production", "index", 70, 140), _amount("exports", "million EUR", 150, 90_000),
         _share("unemployment rate", 3.5, 13), _gauge("inflation", "%", 0, 5, 1.1),
-        _gauge("trade balance", "million EUR", -900, 900, 350), _amount("average rent", "EUR", 450, 1800),
+        _gauge("trade balance", "million EUR", -900, 900, 350), _price("average rent", "EUR", 450, 1800),
         _count("building permits", 40, 20_000), _count("bankruptcies", 4, 1500),
     )),
     Domain("tourism", "Bookings and takings of a seaside resort.", "hotel", ("D", "W", "M", "Q"), (
-        _share("room occupancy", 40, 78), _amount("nightly rate", "EUR", 60, 320),
-        _amount("restaurant takings", "EUR", 1200, 200_000), _amount("length of stay", "nights", 2, 8),
+        _share("room occupancy", 40, 78), _price("nightly rate", "EUR", 60, 320),
+        _amount("restaurant takings", "EUR", 1200, 200_000), _price("length of stay", "nights", 2, 8),
         _amount("laundry", "kg", 90, 9000), _count("guest arrivals", 15, 60_000), _count("cancellations", 0.5, 250),
     )),
     Domain("farm", "Records of an agricultural cooperative.", "farm", ("D", *_BOOKS), (
         _amount("milk collected", "litres", 900, 300_000), _amount("feed consumed", "tonnes", 2, 800),
-        _amount("wheat price", "EUR/t", 140, 330), _share("soil moisture", 18, 40),
+        _price("wheat price", "EUR/t", 140, 330), _share("soil moisture", 18, 40),
         _amount("irrigation", "m³", 80, 20_000), _count("eggs laid", 300, 90_000), _count("calves born", 0.2, 60),
     ), weekly=False),
     Domain("company", "Management accounts of a software company.", "division", _BOOKS, (
-        _amount("subscription income", "thousand USD", 40, 60_000), _amount("payroll", "thousand USD", 30, 20_000),
+        _price("subscription income", "thousand USD", 40, 60_000), _price("payroll", "thousand USD", 30, 20_000),
         _gauge("operating cash flow", "thousand USD", -200, 900, 220), _share("churn rate", 1, 7),
         _amount("hosting costs", "USD", 2000, 700_000), _count("new subscribers", 12, 40_000),
         _count("resignations", 0.3, 30),

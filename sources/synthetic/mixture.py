@@ -48,20 +48,20 @@ def _measured(course: Floats, metric: Metric, rng: np.random.Generator) -> Chann
     """An amount varies in proportion to its level or stops at zero, and a share levels off towards 0 and 100."""
     draws = rng.random(5).tolist()
     level = level_of(metric, draws[0])
-    variation = 0.07 * 12 ** draws[1]
+    variation = 0.04 * 6 ** draws[1] if metric.kind == "price" else 0.1 * 9 ** draws[1]
     if metric.kind == "gauge":
         spread = metric.spread * 0.5 * 3 ** draws[1]
         values = level + spread * course
     elif metric.kind == "share":
         spread = variation * level * (1 - level / 100)
         values = 100 / (1 + (100 / level - 1) * np.exp(-variation * course))
-    elif draws[2] < 0.75:
+    elif draws[2] < 0.75 or metric.kind == "price":
         spread, values = variation * level, level * np.exp(variation * np.minimum(course, 4 / variation))
     else:
         spread = 1.5 * variation * level
         values = level + spread * course
-    # Most instruments resolve thousands of levels within the spread, and some only a few.
-    decimals = math.ceil((0.2 + draws[4] if draws[3] < 0.08 else 2 + 2.5 * draws[4]) - math.log10(spread))
+    # Most instruments resolve thousands of levels within the spread, and some only tens.
+    decimals = math.ceil((0.3 + 1.5 * draws[4] if draws[3] < 0.22 else 2 + 2.5 * draws[4]) - math.log10(spread))
     return Channel(metric.name, np.maximum(values, bounds_of(metric)[0]).round(decimals) + 0.0, metric.unit)
 
 
@@ -69,7 +69,7 @@ def _counted(course: Floats, metric: Metric, rng: np.random.Generator) -> Channe
     """Negative binomial counts, which are mostly zero where the rate is low, or their running total."""
     draws = rng.random(4).tolist()
     level = level_of(metric, draws[0])
-    shape = (1 + level) ** 0.5 * 0.7 * 300 ** draws[2]
+    shape = (1 + level) ** 0.5 * 1000 ** draws[2]
     is_total = draws[3] < 0.08
     rates = level * np.exp(np.minimum((1.5 if is_total else 0.15 * 6 ** draws[1]) * course, 5))
     counts = rng.poisson(rates * rng.gamma(shape, 1 / shape, len(course))).astype(np.float64)

@@ -118,9 +118,9 @@ def calendar(block: Block, clocks: Clocks) -> Floats:
     """Calendar cycles and holidays, on a wandering level with a changing slope, with correlated noise."""
     cycles = calendar_cycles(block, clocks) * (1 + log_uniform(block, 0.03, 0.3) * slow(block, 12))
     memory = np.where(clocks.step[:, None] < 1, 1 - log_uniform(block, 0.02, 0.6), 1 - log_uniform(block, 0.3, 1))
-    noise = autoregressive(smoothed(block, shocks(block), 0.3), memory) * log_uniform(block, 0.1, 0.7)
+    noise = autoregressive(smoothed(block, shocks(block), 0.35), memory) * log_uniform(block, 0.12, 0.6)
     slopes = (slow(block, 4) + 0.5).cumsum(axis=1) / block.lengths[:, None]
-    level = walk(block, white(block)) * log_uniform(block, 0.1, 2) + slopes * log_uniform(block, 0.2, 8)
+    level = walk(block, white(block)) * log_uniform(block, 0.1, 2) + slopes * log_uniform(block, 0.3, 9)
     holidays = (block.rng.random((block.size, 365)) < 0.025) * block.rng.normal(-1.2, 1.2, (block.size, 365))
     cycles += _looked_up(holidays * sometimes(block, 0.6), clocks.days)
     level *= np.where(clocks.step[:, None] > 7, 2, 1)  # over years, growth outweighs the seasons
@@ -194,4 +194,5 @@ def pulses(block: Block, clocks: Clocks) -> Floats:
     states = np.log(np.take_along_axis(heights, latest, axis=1))
     bursts *= np.where(sometimes(block, 0.25), -1, 1)
     baseline = autoregressive(shocks(block), 1 - log_uniform(block, 0.02, 1)) * log_uniform(block, 0.1, 0.9)
-    return np.asarray(np.where(kind > 0.8, states, 1.5 * np.clip(bursts, -6, 6)) + baseline * sometimes(block, 0.93))
+    baseline += walk(block, baseline) * log_uniform(block, 0.2, 2)
+    return np.asarray(np.where(kind > 0.85, states, 1.5 * np.clip(bursts, -6, 6)) + baseline * sometimes(block, 0.93))

@@ -18,7 +18,7 @@ from tsllm.sources.synthetic.signals import Facts, Steps
 
 YEAR = 365.25  # days
 EPOCH = datetime(1900, 1, 1)  # a Monday, and the first day of a year
-MEASURED: tuple[Kind, ...] = ("amount", "share", "gauge")  # rounding to a count could hide a small effect
+MEASURED: tuple[Kind, ...] = ("amount", "price", "share", "gauge")  # rounding to a count could hide a small effect
 # The facts that are in a series' own units, at any depth.
 SIZES = frozenset({"scale", "change", "amplitude", "std", "step_std", "size", "height", "noise_std"})
 
@@ -122,8 +122,10 @@ def placed(values: Floats, metric: Metric, draws: list[float], spread: float | N
 
     `draws` are two numbers from 0 to 1. `spread` fixes the standard deviation.
     """
-    seen = values if values[0] == values[0] and not math.isnan(values.sum()) else values[~np.isnan(values)]
-    mean = float(seen.sum()) / len(seen)
+    seen, mean = values, float(values.sum()) / len(values)
+    if math.isnan(mean):
+        seen = values[~np.isnan(values)]
+        mean = float(seen.mean())
     centred = seen - mean
     std = math.sqrt(centred @ centred / len(seen)) or 1.0
     level, (low, high) = level_of(metric, draws[0]), bounds_of(metric)
