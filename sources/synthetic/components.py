@@ -63,6 +63,6 @@ def _pair(block: Block, row: int, setting: Setting, draws: list[float], on_one_s
     rescale(pair, other_scale.factor)
     if "gain" in pair:
         pair["gain"] *= other_scale.factor / scale.factor
-    pair |= {"base": "ab"[index], "base_index": index, "level": other_scale.offset}
+    pair |= {"base": base.name, "level": other_scale.offset}
     facts |= {"level": scale.offset, "pair": pair}
     return Generated(setting, [other, base] if index else [base, other], facts)

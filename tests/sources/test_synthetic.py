@@ -22,7 +22,7 @@ def records(mixed):
 def pair_of(record):
     """The channel that the facts describe, and the other one."""
     first, *rest = (channel.values for channel in record.channels)
-    return (*rest, first) if record.facts.get("pair", {}).get("base_index") else (first, *rest)
+    return (*rest, first) if rest and record.facts["pair"]["base"] == record.channels[1].name else (first, *rest)
 
 
 def without_noise(facts, n):
