@@ -35,7 +35,7 @@ def generate(files, each):
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
     templates = [(one.name, environment.from_string(one.source)) for one in builtin_wordings("forecasting")]
     fixed = {"dataset": "load", "description": None, "freq": "h", "every": "hour", "length": CONTEXT}
-    fixed |= {"horizon": HORIZON, "past_covariates": [], "future_covariates": []}
+    fixed |= {"horizon": HORIZON, "ahead": f"{HORIZON} hours", "past_covariates": [], "future_covariates": []}
     for file in files:
         for item, start, values in rows_of(file):
             channels = [{"title": item, "signal": "\0"}]

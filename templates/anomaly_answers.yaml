@@ -26,7 +26,7 @@ several_described: |
 spike: |
   [a spike|a sharp outlier|a brief, abrupt excursion|an isolated blip]
 level_shift: |
-  [a temporary shift in level|a displaced stretch|an offset from the usual level]
+  [a temporary shift|a displaced stretch|an abrupt offset]
 noise_burst: |
   [a burst of noise|a spell of erratic values|heavy jitter]
 stuck: |
