@@ -78,7 +78,7 @@ def of_share(sample: Sample, ratio: Statistic) -> Interval | None:
         return None
     spread = _pooled_spread(cells, ratio)
     if spread is None or not 0 < share < 1:
-        return _wilson(share, _effective_count(np.bincount(cells.units, cells.marks[:, 1])), ndtri(_UPPER))
+        return _wilson(share, _effective_count(_sums(cells.marks, cells.units)[:, 1]), ndtri(_UPPER))
     # In strata of two, all cases can agree by chance. The binomial variance keeps that from passing for certainty.
     binomial = share * (1 - share) / _effective_count(weights)
     variance = np.average([spread.variance, binomial], weights=[spread.degrees, _BINOMIAL_DEGREES])
@@ -92,7 +92,7 @@ def of_score(sample: Sample, ratio: Statistic) -> Interval | None:
     if (cells := _cells(sample)) is None:
         return None
     if (spread := _pooled_spread(cells, lambda sums: logit(ratio(sums)))) is None:
-        return _wilson(score, _effective_count(np.bincount(cells.units, cells.marks[:, 1])), ndtri(_UPPER))
+        return _wilson(score, _effective_count(_sums(cells.marks, cells.units)[:, 1]), ndtri(_UPPER))
     return _student(float(logit(score)), spread, expit)
 
 
@@ -177,7 +177,7 @@ def _spread(cells: _Cells, changes: Floats, weights: Floats) -> _Spread:
     effects = -changes * np.sqrt(1 - 1 / sizes)[cells.strata]
     of_strata, of_units = np.bincount(cells.strata, effects**2), np.bincount(cells.units, effects)
     variance, units = float(np.sum(of_units**2)), len(np.unique(cells.units))
-    degrees = float(min(np.sum(sizes - 1), units - 1))
+    degrees = min(float(np.sum(sizes - 1)), units - 1.0)
     if variance < 1e-24:
         return _Spread(0.0, degrees, 0.0, units)
     # Satterthwaite's count is lower where a few small strata hold most of the variance, or would be expected to.

@@ -95,7 +95,7 @@ def _check_content(model: str, targets: Sequence[_Target], steps: TrainedSteps, 
 def _recognisable(targets: Sequence[_Target]) -> set[_Target]:
     """Those that would have been found if they were copies."""
     counts = np.bincount(anchors_of([target.values for target in targets], "fine")["series"])
-    return {targets[number] for number in np.flatnonzero(counts >= _ANCHORS_TO_BE_SURE)}
+    return {targets[number] for number in np.flatnonzero(counts >= _ANCHORS_TO_BE_SURE).tolist()}
 
 
 def _is_seen_by_name(target: _Target, corpus: TrainedCorpus, datasets: set[str]) -> bool:

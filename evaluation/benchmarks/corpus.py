@@ -37,7 +37,7 @@ from tsllm.templates.aspects import moments
 
 _TRAINING_EXAMPLES = 5000  # of each part, for the majority
 _SEARCHED_UNASKED = 1 << 22  # series tokens; a larger corpus is searched only with --corpus
-_BREAKDOWNS = ("family", "form", "wording", "event", "topic")  # keys of an example's `meta`
+_BREAKDOWNS = ("family", "form", "wording", "event", "phrasing", "topic")  # keys of an example's `meta`
 _WITH_ONE_ANSWER = ("grounded_qa", "classification", "qa")
 
 

@@ -1,17 +1,16 @@
-"""What every forecaster is given, and what it provides."""
+"""What every forecaster provides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from tsllm.model.forecasts import Estimate
+from tsllm.model.problems import Problem as Problem
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
-from tsllm.schemas.record import Channel, Record
 
 BACKCAST_STEPS = 256  # enough to tell whether a regression helps
 _FEWEST_ORIGINS = 4
@@ -23,38 +22,6 @@ def season_of(freq: Frequency | None) -> int:
     """The steps in the nearest larger cycle of the calendar; 1 where they do not divide it."""
     steps, rest = divmod(_SEASONS.get(freq.unit, 1), freq.multiple) if freq else (1, 0)
     return 1 if rest else steps
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One series to continue. Of all that follows the origin, it holds only what is known ahead."""
-
-    history: Channel  # from the record's first step up to the origin
-    horizon: int
-    season: int = 1
-    context: int = 1024
-    non_negative: bool = False
-    record: Record = field(default_factory=lambda: Record("series", "series", []))  # its channels are covariates
-
-    @property
-    def origin(self) -> int:
-        return len(self.history.values)
-
-    @property
-    def values(self) -> Floats:
-        """The last `context` steps. NaN is a gap, and not all of them are."""
-        return self.history.values[-self.context :]
-
-    def earlier(self, steps: int, horizon: int) -> Self:
-        """As it stood `steps` before the origin."""
-
-        def known(channel: Channel) -> Channel:
-            is_cut = channel.role != "future_covariate"
-            return replace(channel, values=channel.values[: self.origin - steps]) if is_cut else channel
-
-        texts = tuple(text for text in self.record.texts if text[0] < self.origin - steps)
-        record = replace(self.record, channels=list(map(known, self.record.channels)), texts=texts, segments=())
-        return replace(self, history=known(self.history), horizon=horizon, context=self.context - steps, record=record)
 
 
 class Backcast(NamedTuple):

@@ -18,7 +18,7 @@ from tsllm.schemas.storage import locate
 
 from forecasting_support import Level, daily
 from model_support import PRESET
-from support import part, walks
+from support import ROOT, part, walks
 
 DAYS = np.datetime64("2020-01-01") + np.arange(400)
 SALES = pl.DataFrame({"date": DAYS, "units": 100 + walks(1, 400)["s0_0"]})
@@ -188,6 +188,11 @@ def test_the_record_is_bounded_and_still_knows_where_each_series_ends(corpus_of,
     with pytest.raises(UserError, match="The same holds for 9 more series"):
         backtest(read(table), model, 401, windows=1)
     assert backtest(read(table), model, 400, windows=1).scores and "no complete record" in caplog.text
+
+
+def test_a_stored_checkpoint_of_version_1_still_refuses_its_table_by_name():
+    stored = ROOT / "tests/stored/v1"
+    assert_unseen_steps(list(sources.read("table", stored / "load.csv")), str(stored / "model"), 120)
 
 
 def test_a_damaged_record_is_refused():
