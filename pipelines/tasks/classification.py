@@ -94,7 +94,8 @@ class Classification(Task):
         """The classes to offer and their shots. Where not all fit, the case's own are offered among random others."""
         least, most = self.shots or (0, _MOST_SHOTS)
         others = [label for label in record.classes if label not in record.labels]
-        room, decks = _room(record, kit), {}
+        room = _room(record, kit)
+        decks: dict[str, list[Record]] = {}
         for label in [*record.labels, *dice.sample(others, len(others))]:
             deck = dice.sample(_unrelated(kit.shots.get(label, ()), record), most)
             if not deck and label in record.labels:

@@ -49,7 +49,8 @@ def generate(subject: str, rng: np.random.Generator, lengths: Steps, pairs: floa
 def _pair(block: Block, row: int, setting: Setting, draws: list[float], on_one_scale: bool) -> Generated:
     """The facts describe the channel `base`, which is either, so that a name or a place says nothing of a series."""
     series, facts = [signals.shown(block, row), block.partners[row]], block.facts[row]
-    index, metrics, spreads = int(draws[4] < 0.5), list(setting.metrics), [None, None]
+    index, metrics = int(draws[4] < 0.5), list(setting.metrics)
+    spreads: list[float | None] = [None, None]
     if on_one_scale:
         metric, stds = metrics[0], [float(values.std()) for values in series]
         metrics = [metric._replace(name=f"{setting.domain.site} {1 + i} {metric.name}") for i in (index, 1 - index)]

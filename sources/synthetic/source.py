@@ -61,7 +61,8 @@ class Synthetic(Source):
     @property
     def _shares(self) -> dict[tuple[str, str], float]:
         """The share of each pair of a subject and one of its generators."""
-        total, shares = sum(self.subjects.values()), {}
+        total = sum(self.subjects.values())
+        shares: dict[tuple[str, str], float] = {}
         for subject, weight in self.subjects.items():
             generators = _MIXTURES.get(subject, (subject,))
             shares |= {(subject, generator): weight / total / len(generators) for generator in generators}

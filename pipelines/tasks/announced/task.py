@@ -74,9 +74,10 @@ def _scene(record: Record, forecast: Forecast) -> Scene:
     history, future = forecast.inputs[0], forecast.outputs[0].values
     if max(np.nanmax(np.abs(history.values)), np.abs(future).max()) > _LARGEST:
         raise Drop("the event takes the values out of range")
-    clock = (
-        Clock(history.start, history.freq) if record.times is None else Clock()
-    )  # an uneven time is not known ahead
+    clock = Clock(history.start, history.freq)
+    # Uneven times are not known ahead, and placeholder dates can run past the year 9999.
+    if record.times is not None or not clock.time(len(history.values) + 2 * len(future)):
+        clock = Clock()
     scene = Scene(history.values, future, history.unit, clock, record.facts.get("domain") not in _WITHOUT_HOLIDAYS)
     if not scene.figures["std"]:
         raise Drop("a constant history gives an event no size")

@@ -148,6 +148,16 @@ def test_training_has_no_reserved_phrasing_and_only_training_has_a_sentence_in_t
     assert len(checks) > 10 and all(check.verdict for check in checks)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("start", "freq"), [(None, None), (datetime(9999, 6, 1), "D"), (MONDAY, "10ms"), (MONDAY, "B")]
+)
+def test_any_calendar_and_the_shortest_windows_with_gaps_can_be_announced(start, freq):
+    values = np.where(np.arange(300) % 11 == 0, np.nan, waves(300, 1)[:, 0])
+    record = record_of(values, start=start, freq=freq and Frequency.parse(freq))
+    assert len(announced(record, 80, context=(3, 40), horizon=(1, 9), explain=1)) > 70
+
+
 def test_every_phrase_can_be_written():
     book = phrasebook("announced/events")
     names = "name up amount share first last at day now duration bound input lasting_cause passing_cause"
