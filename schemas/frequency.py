@@ -1,9 +1,11 @@
 """Sampling frequencies, in the spellings of old and new pandas and of the Monash archive."""
 
+import bisect
 import calendar
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 import numpy as np
@@ -32,11 +34,13 @@ _UNITS = {
     "D": ("day", "d daily"),
     "B": ("business day", "b"),
     "W": ("week", "w weekly"),
+    "SM": ("half-month", "sm sms sme semimonthly"),
     "M": ("month", "m ms me bm bms bme monthly"),
     "Q": ("quarter", "q qs qe bq bqs bqe quarterly"),
     "Y": ("year", "a y as ys ye annual yearly"),
 }
 _SPELLINGS = {word: unit for unit, (noun, words) in _UNITS.items() for word in [noun, f"{noun}s", *words.split()]}
+_SPELLINGS |= {"half month": "SM", "half months": "SM"}
 _WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 _MONTH_NAMES = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
@@ -44,13 +48,13 @@ _MONTH_NAMES = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "
 @dataclass(frozen=True, slots=True)
 class Frequency:
     multiple: int
-    unit: str  # us, ms, s, min, h, D, B, W, M, Q or Y
+    unit: str  # us, ms, s, min, h, D, B, W, SM (half-months), M, Q or Y
 
     @staticmethod
     @lru_cache(maxsize=256)
     def parse(text: str) -> "Frequency":
         """Read `H`, `15T`, `1h`, `W-WED`, `A-DEC`, `10_minutes` and the like. A series' start gives its anchor."""
-        spelt = text.strip().replace("_", " ").replace("half hourly", "30 minutes")
+        spelt = text.strip().replace("_", " ").replace("half hourly", "30 minutes").replace("half-m", "half m")
         if re.fullmatch(r"[0-9]* ?m", spelt):
             raise UserError(f"{excerpt(text)} could be minutes or months. Write min or M.")
         if match := re.fullmatch(r"([1-9][0-9]{0,8})? ?([A-Za-z ]+)(?:-[A-Za-z]{3})?", spelt):
@@ -76,6 +80,8 @@ class Frequency:
             code += "E" if start and _ends_month(start) else "S"
             if start and self.unit != "M":
                 code += f"-{_MONTH_NAMES[start.month - 1]}"
+        elif self.unit == "SM":
+            code += "E" if start and _ends_month(start) else "S"
         elif start and self.unit == "W":
             code += f"-{_WEEKDAYS[start.weekday()]}"
         return code
@@ -95,6 +101,9 @@ class Frequency:
             if self.unit == "B":
                 days = np.busday_offset(start.date(), count, roll="forward") - np.datetime64(start.date())
                 return start + timedelta(days=int(days.astype(int)))
+            if self.unit == "SM":  # the 1st and the 15th; a record lists its times if they are other days
+                year, half = divmod(start.year * 24 + 2 * (start.month - 1) + (start.day >= 15) + count, 24)
+                return start.replace(year, half // 2 + 1, 1 + 14 * (half % 2))
             year, month = divmod(start.year * 12 + start.month - 1 + count * MONTHS[self.unit], 12)
             last_day = calendar.monthrange(year, month + 1)[1]
             return start.replace(year, month + 1, last_day if _ends_month(start) else min(start.day, last_day))
@@ -108,6 +117,30 @@ class Frequency:
             return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None
         time = self.advance(start, steps)
         return time.isoformat() if time else None
+
+
+class Offsets(tzinfo):
+    """A local clock that is known only by the UTC offsets in a file. The last one holds for all later times."""
+
+    def __init__(self, changes: Sequence[int] = (0,), offsets: Sequence[int] = (0,)) -> None:
+        """`changes` are the times from which each offset holds. Both are in microseconds."""
+        self._changes = [datetime(1970, 1, 1) + timedelta(microseconds=change) for change in changes]
+        self._offsets = [timedelta(microseconds=offset) for offset in offsets]
+
+    def _at(self, time: datetime) -> timedelta:
+        return self._offsets[max(bisect.bisect(self._changes, time.replace(tzinfo=None)) - 1, 0)]
+
+    def fromutc(self, time: datetime, /) -> datetime:
+        return (time + self._at(time)).replace(tzinfo=timezone(self._at(time)))
+
+    def utcoffset(self, time: datetime | None, /) -> timedelta | None:
+        return None if time is None else self._at(time.replace(tzinfo=None) - self._at(time))
+
+    def dst(self, time: datetime | None, /) -> None:
+        return None
+
+    def tzname(self, time: datetime | None, /) -> None:
+        return None
 
 
 @lru_cache(maxsize=256)

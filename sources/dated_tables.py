@@ -10,9 +10,9 @@ from tsllm.schemas.record import Record
 from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import ReadingOptions, TableOptions
-from tsllm.sources.table.records import Reader
+from tsllm.sources.table.reader import read_cases, read_times
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.times import DAY, read_times
+from tsllm.sources.table.times import DAY
 
 Days = NDArray[np.int64]  # since 1970
 
@@ -33,9 +33,8 @@ class DatedTables(ReadingOptions):
 
     def series_in(self, sheet: Sheet, time: str, **roles: Any) -> list[tuple[Record, Days]]:
         """Each series in time order, with a gap for each missing date, and the day of each step."""
-        reader = Reader(sheet, self.table_options(**{"time": time, "id": (), "layout": "columns"} | roles))
-        cases = reader.cases()
-        if not (reader.times and reader.times.dated):
+        spec, cases = read_cases(sheet, self.table_options(**{"time": time, "id": (), "layout": "columns"} | roles))
+        if not spec.time.dated:
             raise sheet.fault(time, 0, "is not a date. Write it like 2024-01-31.")
         return [(case.record, case.ticks // DAY) for case in cases if case.ticks is not None]
 

@@ -12,7 +12,7 @@ from tsllm.schemas.example import Floats
 from tsllm.sources.table.files import read_sheet
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.times import read_times
+from tsllm.sources.table.reader import read_times
 
 
 class PublishedTable:

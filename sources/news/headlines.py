@@ -14,7 +14,8 @@ from tsllm.schemas.storage import decode, encoding_of
 from tsllm.sources import base
 from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, dated_rows, one_line, ticker_of
 from tsllm.sources.published_tables import require_column
-from tsllm.sources.table.files import delimited_rows, read_blocks, sniff_separator, split_name
+from tsllm.sources.table.delimited import delimited_rows, sniff_separator
+from tsllm.sources.table.files import read_blocks, split_name
 from tsllm.sources.table.header import HEAD_ROWS, find_header
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame

@@ -7,8 +7,8 @@ from tsllm.sources.dated_tables import Days
 from tsllm.sources.table.dates import CLOCK
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.reader import read_times
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.times import read_times
 
 _MARKET = "America/New_York"
 _CLOSE, _EARLY_CLOSE = 16, 13

@@ -1,18 +1,22 @@
 """A record with what the table says of it beside its values: name, label, texts, questions and split."""
 
 from dataclasses import dataclass
+from math import isfinite
+from typing import Any
 
 import numpy as np
 
 from tsllm.schemas.example import SPLITS
-from tsllm.schemas.record import ANOMALY, Channel, Question, Record, anomalous_segments
+from tsllm.schemas.record import ANOMALY, Question, Record, anomalous_segments
 from tsllm.sources.split_names import SPLIT_WORDS
-from tsllm.sources.table.columns import FLAG_WORDS, Columns
-from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Rows, Sheet
-from tsllm.sources.table.timeline import Timeline
+from tsllm.sources.table.spec import SINGLE_ROLES, TableSpec
 from tsllm.sources.table.times import Ticks
 
+FLAG_WORDS = {
+    **dict.fromkeys(("0", "0.0", "false", "no", "normal", "ok"), False),
+    **dict.fromkeys(("1", "1.0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack", "fault"), True),
+}
 _TELL_APART = (
     "Set `id` to the columns that tell cases apart, `layout: rows` if each row is a case, "
     "or name the column with `anomalies` or `ignore`."
@@ -20,7 +24,7 @@ _TELL_APART = (
 _NO_SPLITS = "If the column holds no splits, list it under `ignore`."
 
 
-@dataclass
+@dataclass(slots=True)
 class Case:
     """A record before it has a split, unless the table gave it one."""
 
@@ -31,68 +35,57 @@ class Case:
 
 
 class CaseMaker:
-    def __init__(self, sheet: Sheet, columns: Columns, numbers: NumberReader) -> None:
-        self.sheet, self.columns, self.numbers = sheet, columns, numbers
-        for name in columns.ids:
-            if sheet.frame[name].has_nulls():
-                problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
-                raise sheet.fault(name, sheet.frame[name].is_null().arg_true()[0], problem)
-        keys = [*columns.ids, *columns.static, columns.entity, columns.label, columns.anomalies, columns.split]
-        self._cells = {name: sheet.strings(name) for name in keys if name}
-        self._cells |= {name: sheet.texts(name) for name in (columns.text, columns.question, columns.answer) if name}
-        self._case_ids = columns.case_ids
-        amounts = [name for name in columns.static if name not in (*columns.ids, *columns.categorical)]
-        self._amounts = {name: numbers.read(name) for name in amounts if numbers.is_numeric(name)}
+    """Names the series of a parsed sheet, each of which is given by one of its rows, and fills in their details."""
 
-    def unit(self, *columns: str) -> str | None:
-        """Of one channel, which has several columns where a row is a series."""
-        written = self.numbers.unit(*columns)
-        return self.columns.units.get(columns[0], written)
+    def __init__(self, sheet: Sheet, spec: TableSpec, first_rows: Rows) -> None:
+        self.sheet, self.spec = sheet, spec
+        cells = {column: sheet.frame[column].gather(first_rows).to_list() for column in spec.ids}
+        escaped = {c: [text and text.replace("%", "%25").replace("/", "%2F") for text in cells[c]] for c in cells}
+        count = len(first_rows)
+        self.names = _joined("/", list(escaped.values()), count)
+        self.entities = _joined("/", [escaped[column] for column in spec.case_ids], count)
+        # An id such as `faulty_07` states the answer.
+        items = [] if spec.has_cases else [[text and f"{c} {text}" for text in cells[c]] for c in cells]
+        self.items = _joined(", ", items, count)
+        details = [*spec.static, *filter(None, (getattr(spec, role) for role in SINGLE_ROLES))]
+        self._cells = {name: sheet.texts(name) if name not in spec.static else sheet.frame[name] for name in details}
+        self.has_details = bool(details)
 
-    def case(self, rows: Rows, steps: Rows, channels: list[Channel], timeline: Timeline) -> Case:
+    def unit(self, column: str) -> str | None:
+        return self.spec.units.get(
+            column if column in self.spec.used else self.spec.values[0], self.sheet.units.get(column)
+        )
+
+    def add_details(self, case: Case, rows: Rows, steps: Rows) -> None:
         """`rows` are the record's rows in time order, and `steps` their places in it."""
-        columns = self.columns
-        ids = {column: self._cells[column][int(rows[0])] for column in columns.ids}
-        names = {column: text.replace("%", "%25").replace("/", "%2F") for column, text in ids.items()}
-        record = Record("/".join(names.values()), "", channels)
-        record.start, record.freq, record.times = timeline.start, timeline.freq, timeline.times
-        if timeline.ticks is not None and timeline.start is None:
-            record.counter = timeline.ticks / 1e6
-        record.static = {name: value for name in columns.static if (value := self._static(name, rows)) is not None}
-        if not columns.has_cases:  # an id such as `faulty_07` states the answer
-            record.item = ", ".join(f"{column} {text}" for column, text in ids.items()) or None
-        if label := self._constant(columns.label, rows):
+        spec, record = self.spec, case.record
+        remedy = "Name a column that changes over time under `covariates`."
+        record.static = {c: value for c in spec.static if (value := self._constant(c, rows, remedy)) is not None}
+        if label := self._constant(spec.label, rows):
             record.labels = (label,)
-        if columns.anomalies and not columns.by_rows:
-            self._take_anomalies(record, columns.anomalies, rows, steps)
-        if columns.text:
-            texts = zip(steps.tolist(), self._in_rows(columns.text, rows), strict=True)
+        if spec.anomalies and not spec.by_rows:
+            self._take_anomalies(record, spec.anomalies, rows, steps)
+        if spec.text:
+            texts = zip(steps.tolist(), self._in_rows(spec.text, rows), strict=True)
             record.texts = tuple(dict.fromkeys((step, text) for step, text in texts if text))
-        if columns.question and columns.answer:
-            record.questions = self._questions(columns.question, columns.answer, rows)
-        if columns.split:
-            self._take_split(record, columns.split, rows, steps)
-        entity = self._constant(columns.entity, rows) or "/".join(names[column] for column in self._case_ids)
-        return Case(record, entity or None, timeline.ticks)
+        if spec.question and spec.answer:
+            record.questions = self._questions(spec.question, spec.answer, rows)
+        if spec.split_column:
+            self._take_split(record, spec.split_column, rows, steps)
+        case.entity = self._constant(spec.entity, rows) or case.entity
 
-    def _in_rows(self, column: str, rows: Rows) -> list[str | None]:
+    def _in_rows(self, column: str, rows: Rows) -> list[Any]:
         cells = self._cells[column]
         return [cells[int(rows[0])]] if len(rows) == 1 else cells.gather(rows).to_list()
 
-    def _static(self, column: str, rows: Rows) -> float | str | None:
-        """An id is a category, even if it is a number."""
-        word = self._constant(column, rows, "Name a column that changes over time under `covariates`.")
-        if word is None or column not in self._amounts:
-            return word
-        amount = float(np.fmax.reduce(self._amounts[column][rows]))
-        return amount if np.isfinite(amount) else None
-
-    def _constant(self, column: str | None, rows: Rows, remedy: str = _TELL_APART) -> str | None:
+    def _constant(self, column: str | None, rows: Rows, remedy: str = _TELL_APART) -> Any:
         """The one value that a series has in `column`. It may stand in any of its rows."""
         if column is None:
             return None
         cells = self._in_rows(column, rows)
-        found = [cell for cell in dict.fromkeys(cells) if cell is not None]
+        found = [
+            cell for cell in dict.fromkeys(cells) if isinstance(cell, str) or (cell is not None and isfinite(cell))
+        ]
         if len(found) > 1:
             problem = f"differs from {found[0]!r} in the same series. {remedy}"
             raise self.sheet.fault(column, rows[cells.index(found[1])], problem)
@@ -108,16 +101,13 @@ class CaseMaker:
         record.segments, record.segment_label = anomalous_segments(anomalous), ANOMALY
 
     def _questions(self, questions: str, answers: str, rows: Rows) -> tuple[Question, ...]:
-        pairs = list(zip(self._in_rows(questions, rows), self._in_rows(answers, rows), strict=True))
         given: dict[str, str] = {}
-        for row, (question, answer) in zip(rows, pairs, strict=True):
+        for row, question, answer in zip(
+            rows, self._in_rows(questions, rows), self._in_rows(answers, rows), strict=True
+        ):
             if question and answer and given.setdefault(question, answer) != answer:
                 problem = "answers a question on this series a second time. Set `id` to tell the cases apart."
                 raise self.sheet.fault(answers, row, problem)
-            if question and not answer:
-                raise self.sheet.fault(answers, row, "leaves a question without its answer.")
-            if answer and not question:
-                raise self.sheet.fault(questions, row, "leaves an answer without its question.")
         return tuple(Question(question, answer) for question, answer in given.items())
 
     def _take_split(self, record: Record, column: str, rows: Rows, steps: Rows) -> None:
@@ -133,3 +123,10 @@ class CaseMaker:
         else:
             validation, test = np.append(steps, record.length)[np.searchsorted(ranks, [1, 2])].tolist()
             record.cuts = (validation, test)
+
+
+def _joined(separator: str, columns: list[list[str | None]], count: int) -> list[str]:
+    """Each series' cells, without the empty ones."""
+    if len(columns) == 1:
+        return [text or "" for text in columns[0]]
+    return [separator.join(filter(None, cells)) for cells in zip(*columns, strict=True)] if columns else [""] * count

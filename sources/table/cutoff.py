@@ -15,16 +15,21 @@ _KNOTS = 64
 _MOST_KNOTS = 8192
 
 
-def summarise_times(ticks: Ticks, shares: Shares) -> dict[str, Any]:
-    """How many rows come before each of a few times. It is exact at these rows' own cut-offs."""
-    ticks = np.sort(ticks) if len(ticks) else np.zeros(1, np.int64)
-    ticks = np.append(ticks, ticks[-1] + 1)  # a share of 0 puts the cut-off after the last row
-    own = ticks[list(shares.cuts(len(ticks) - 1))]
-    knots = np.union1d(ticks[np.linspace(0, len(ticks) - 1, _KNOTS).astype(int)], own)
+def summarise_times(ticks: Ticks, shares: Shares, counts: Ticks | None = None) -> dict[str, Any]:
+    """How many rows come before each of a few times. It is exact at these rows' own cut-offs.
+
+    With `counts`, each time stands for that many rows.
+    """
+    order = np.argsort(ticks := ticks if len(ticks) else np.zeros(1, np.int64), kind="stable")
+    ticks = np.append(ticks[order], ticks[order[-1]] + 1)  # a share of 0 puts the cut-off after the last row
+    before = np.arange(len(ticks)) if counts is None else np.append(0, np.cumsum(counts[order]))
+    ranks = np.append(shares.cuts(int(before[-1])), np.arange(_KNOTS) * before[-1] // (_KNOTS - 1))
+    chosen = ticks[before.searchsorted(ranks, "right") - 1]
+    knots = sorted(set(chosen.tolist()))
     return {
-        "knots": knots.tolist(),
-        "before": np.searchsorted(ticks, knots).tolist(),
-        "wanted": np.searchsorted(ticks, own).tolist(),
+        "knots": knots,
+        "before": before[ticks.searchsorted(knots)].tolist(),
+        "wanted": before[ticks.searchsorted(chosen[:2])].tolist(),
     }
 
 

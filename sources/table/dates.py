@@ -1,40 +1,116 @@
-"""One date, in the spellings that people use."""
+"""One date as text: the spellings that are read without help, and patterns for `time_format`."""
 
 import re
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-# Also a polars pattern, so it has no look-around.
+# Polars uses these patterns too, so they have no look-around.
+_HALF = r"(?P<half>[AaPp]\.?[Mm]\.?)"
+_ZONE = r"(?P<zone>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)"
 CLOCK = (
-    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?\s*"
-    r"(?P<half>[AaPp]\.?[Mm]\.?)?\s*(?P<zone>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?"
+    rf"(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})(?::(?P<second>[0-9]{{2}}(?:[.,][0-9]+)?))?\s*{_HALF}?\s*{_ZONE}?"
 )
-POINTED_CLOCK = r"([012]?[0-9])\.([0-5][0-9])\.00"  # with other seconds it could be a date
-DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_]+{CLOCK})?$"
+_SPAN_END = r"(?:(?: [-\u2013] | to )[0-9]+(?:[-./][0-9]+[-./]|:)[0-9].*|/[0-9]{4}-[0-9]{2}.*)"
+_ZONE_NAME = r"(?: \(?[A-Z]{1,3}T(?:/[A-Z]{1,3}T)?\)?)"
+DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_:]+{CLOCK}{_ZONE_NAME}?)?{_SPAN_END}?$"
+SHORT_CLOCKS = {
+    r"^([0-9]{8})[T :_]([0-9]{2})([0-9]{2})([0-9]{2})(Z?)$": "${1} ${2}:${3}:${4}${5}",
+    r"^([0-9]{8})[T :_]([0-9]{2})([0-9]{2})(Z?)$": "${1} ${2}:${3}${4}",
+    r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2})(Z?)$": "${1} ${2}:00${3}",
+}
+FOOTNOTE = r"(?: ?(?:\*+|\((?:[EFPRefpr])\))|\b [EFPRefpr])$"
 
-_MONTHS = "january february march april may june july august september october november december"
-MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)}
-MONTH_NAME = f"(?i:{'|'.join(MONTH_NUMBERS)})"
-_FRACTION = re.compile(r"-?\d+[.,]\d+")
+_MONTHS = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+MONTH_NUMBERS = {
+    name[:length]: number for names in _MONTHS for number, name in enumerate(names.split(), 1) for length in (3, 4, 9)
+} | {"mrz": 3, "mrt": 3, "septiembre": 9}
+del MONTH_NUMBERS["jui"]  # June or July
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+
+_TWO_DIGITS = {"m": "month", "d": "day", "e": "day", "H": "hour", "I": "hour", "M": "minute", "V": "week"}
+_DIRECTIVES = {key: f"(?P<{name}>[0-9]{{1,2}})" for key, name in _TWO_DIGITS.items()} | {
+    **dict.fromkeys("YG", "(?P<year>[0-9]{4})"),
+    **dict.fromkeys("bB", r"(?P<month>[^\W\d]+)"),
+    **dict.fromkeys("aAZ", "[A-Za-z/]+"),
+    "y": "(?P<short_year>[0-9]{2})",
+    "q": "(?P<quarter>[1-4])",
+    "j": "(?P<day_of_year>[0-9]{1,3})",
+    "S": "(?P<second>[0-9]{1,2})",
+    "f": "(?P<fraction>[0-9]+)",
+    "p": _HALF,
+    "z": _ZONE,
+    "%": "%",
+}
+_LIKELY_DIRECTIVES = {
+    r"\d\d?:\d\d:\d\d\.\d+": "%H:%M:%S.%f",
+    r"(?<![\d.])\d\d?([:.])\d\d\1\d\d(?!\d)": r"%H\1%M\1%S",
+    r"\d\d?:\d\d": "%H:%M",
+    r"(?<![a-z%])[ap]m\b": "%p",
+    r"(?<=[SMf])[+-]\d\d:?\d\d$|(?<= )[+-]\d{4}": "%z",
+    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "%a",
+    rf"(?<![a-z%])({'|'.join(MONTH_NUMBERS)})(?![a-z])": "%b",
+    r"(?<!\d)\d{4}(?!\d)": "%Y",
+    r"^\d\d?(\W)(\d\d)(\W)\d\d\b": r"%y\1%m\3%d",
+    r"(?<=q)\d|\d(?=q)": "%q",
+    r"(w[a-z]* ?)\d\d?": r"\1%V",
+    r"\b\d{3}\b": "%j",
+    r"^\d\d?(?=\W?%b)|(?<=%b )\d\d?": "%d",
+    r"(?<=%Y\W)\d\d?": "%m",
+    r"\d\d": "%y",
+}
 
 
 class Readings(NamedTuple):
-    """They differ only for dates like 01/02/2024."""
+    """The two differ only for dates like 01/02/2024."""
 
     day_first: date | None
     month_first: date | None
 
 
+def format_pattern(time_format: str) -> str:
+    """A regular expression for a strftime format, with a named group for each part of the time."""
+    text = time_format.replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S").replace("%-", "%")
+    pattern = ""
+    for token in re.findall(r"%.?|\s+|.", text):
+        if not token.startswith("%"):
+            pattern += r"\s+" if token.isspace() else re.escape(token)
+        elif token[1:] in _DIRECTIVES:
+            pattern += _DIRECTIVES[token[1:]]
+        else:
+            raise ValueError(f"{token} is not one of {' '.join('%' + key for key in sorted(_DIRECTIVES))}.")
+    groups = re.findall(r"\(\?P<(\w+)>", pattern)
+    if not groups or len(set(groups)) < len(groups):
+        raise ValueError("name each part once, as in '%d.%m.%y %H:%M', or write unix, spreadsheet or decimal_year.")
+    return f"(?i)^{pattern}$"
+
+
+def likely_format(text: str) -> str:
+    """A format that this time fits, for a message. Which number is the day is for the user to confirm."""
+    text = text[:40].replace("%", "%%")
+    for pattern, directives in _LIKELY_DIRECTIVES.items():
+        text = re.sub(pattern, directives, text, count=1, flags=re.IGNORECASE)
+    return text.replace("%H", "%I") if "%p" in text else text
+
+
 def looks_like_date(text: str) -> bool:
-    match = None if _FRACTION.fullmatch(text) else re.match(DATE_AND_CLOCK, text)
-    return match is not None and any(read_date(match["date"]))
+    if re.fullmatch(r"-?\d+([.,]\d+)?", text):
+        return False
+    match = re.match(DATE_AND_CLOCK, text)
+    return bool(match and any(read_date(match["date"]))) or any(re.match(short, text) for short in SHORT_CLOCKS)
 
 
 @lru_cache(maxsize=1 << 16)
 def read_date(text: str) -> Readings:
-    text = _WEEKDAY.sub("", text.lower())
+    text = _WEEKDAY.sub("", re.sub(FOOTNOTE, "", text).lower())
     if match := re.fullmatch(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})", text):
         first, mark, second, year = match.groups()
         if mark == "-" and len(year) == 2:  # 24-01-13 has three readings
@@ -47,11 +123,11 @@ def read_date(text: str) -> Readings:
 def _unambiguous(text: str) -> date | None:
     if match := re.fullmatch(r"([12]\d{3})(\d\d)(\d\d)", text):
         return _date(*map(int, match.groups()))
-    if re.search(r"[^-/., a-z0-9年月日]|^\d+[.,]\d+$|^\d+ \d+$", text):
+    if re.search(r"[^-/., \w]|^\d+[.,]\d+$|^\d+ \d+$", text):
         return None
-    words = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
+    words = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(de|of)\b|[年月日]", " ", text))
     shape = "".join(_symbol(word) for word in words)
-    numbers = [int(word) if word.isdigit() else MONTH_NUMBERS.get(word, 0) for word in words]
+    numbers = [int(word) if word.isdecimal() else MONTH_NUMBERS.get(word, 0) for word in words]
     match shape, numbers:
         case ("Ynn" | "Ybn", [year, month, day]) | ("nbY", [day, month, year]) | ("bnY", [month, day, year]):
             return _date(year, month, day)
@@ -59,7 +135,7 @@ def _unambiguous(text: str) -> date | None:
             return _date(year, month, 1)
         case "nbn", [day, month, _]:
             return _date(_year(words[2]), month, day)
-        case "bn", [month, _] if re.fullmatch(r"[a-z]{3}-\d\d", text):  # Excel's Jan-24
+        case "bn", [month, _] if re.fullmatch(r"\w{3}-\d\d", text):  # Excel's Jan-24
             return _date(_year(words[1]), month, 1)
         case ("Yqn", [year, _, quarter]) | ("qnY", [_, quarter, year]):
             return _date(year, 3 * quarter - 2, 1)
@@ -72,7 +148,7 @@ def _unambiguous(text: str) -> date | None:
 
 
 def _symbol(word: str) -> str:
-    if word.isdigit():
+    if word.isdecimal():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
     return "b" if word in MONTH_NUMBERS else word if word in ("q", "w", "m") else "?"
 

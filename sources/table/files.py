@@ -1,33 +1,32 @@
-"""The cells of a table's file, plain or compressed, a block of rows at a time."""
+"""Opens a table's file, plain or compressed, and gives its cells a block of rows at a time."""
 
-import csv
+import codecs
 import io
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, islice
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import IO
 
-import clevercsv
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from upath import UPath
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
+from tsllm.sources.table.delimited import decode, delimited_sheets, with_last
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.sheet import Sheet, sheets_from_rows
-from tsllm.sources.table.typed_files import json_sheets, parquet_sheets, workbook_rows
+from tsllm.sources.table.sheet import Sheet
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TEXT = (".csv", ".tsv")
 _PARQUET = (".parquet", ".pq")
 _JSON = (".jsonl", ".ndjson")
-SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_PARQUET, *_JSON)
+SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_JSON)
 _SIGNATURES = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive",
     b"PAR1": "a Parquet file (.parquet)",
@@ -35,8 +34,7 @@ _SIGNATURES = {
     b"\x28\xb5\x2f\xfd": "zstd-compressed (.zst)",
     b"%PDF": "a PDF",
 }
-_START_BYTES = 16 << 20  # which show the encoding
-_SNIFFED_LINES = 60
+_START_BYTES = 16 << 20  # these decide the encoding
 
 
 def split_name(name: str) -> tuple[str, str, str | None]:
@@ -56,116 +54,121 @@ def stem_of(name: str) -> str:
 
 def read_sheet(path: UPath, options: TableOptions) -> Sheet:
     """The whole file in memory."""
-    blocks = list(read_blocks(path, options))
-    sheet = blocks[0]
-    if len(blocks) > 1:
-        sheet.frame = pl.concat([block.frame for block in blocks], how="diagonal")
-        sheet.rows = np.concatenate([block.rows for block in blocks])
-        sheet.blank = np.concatenate([block.blank for block in blocks])
-        sheet.dropped, sheet.continues = sum((block.dropped for block in blocks), Counter()), False
-    return sheet
+    return concatenate(read_blocks(path, options))
 
 
-def read_blocks(path: UPath, options: TableOptions) -> Iterator[Sheet]:
-    """At least one block, and none without rows."""
+def concatenate(blocks: Iterable[Sheet]) -> Sheet:
+    sheets = list(blocks)
+    if len(sheets) == 1:
+        return sheets[0]
+    return replace(
+        sheets[0],
+        frame=pl.concat([sheet.frame for sheet in sheets], how="diagonal_relaxed"),
+        rows=np.concatenate([sheet.rows for sheet in sheets]),
+        blank=np.concatenate([sheet.blank for sheet in sheets]),
+        units={column: unit for sheet in sheets for column, unit in sheet.units.items()},
+        dropped=sum((sheet.dropped for sheet in sheets), Counter()),
+        decimal=sheets[0].decimal if all(sheet.decimal for sheet in sheets) else None,
+        continues=False,
+    )
+
+
+def read_blocks(
+    path: UPath, options: TableOptions, position: tuple[int, int] | None = None, stop: int = 0
+) -> Iterator[Sheet]:
+    """At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`."""
     _, suffix, compression = split_name(path.name)
-    with _open(path, compression) as file:
-        blocks = (block for block in _blocks(file, suffix, options) if len(block.rows))
-        block = next(blocks, None)
-        if block is None:
-            raise UserError("the table has no rows of data.")
-        for following in blocks:
-            block.continues = True
+    is_empty = True
+    with path.open("rb") as file, ExitStack() as stack:
+        limits.check_bytes(size := file.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES)
+        file.seek(0)
+        unpacked = stack.enter_context(_unpacked(file, compression)) if compression and size else file
+        blocks = _blocks(unpacked, suffix, options, position, stack)
+        for block, is_last in with_last(_up_to((block for block in blocks if len(block.rows)), stop)):
+            block.continues, is_empty = bool(stop) or not is_last, False
+            block.position = None if compression else block.position
             block.drop_totals()
             yield block
-            block = following
-        block.drop_totals()
+    if is_empty:
+        raise UserError("the table has no rows of data.")
+
+
+def _up_to(blocks: Iterator[Sheet], stop: int) -> Iterator[Sheet]:
+    for block in blocks:
+        is_past = 0 < stop <= block.rows[-1] + 1
         yield block
+        if is_past:
+            return
 
 
 @contextmanager
-def _open(path: UPath, compression: str | None) -> Iterator[IO[bytes]]:
-    size = path.stat().st_size
-    limits.check_bytes(size, limits.MAX_FILE_BYTES)
-    with path.open("rb") as file:
-        if not compression or not size:
-            yield file
-            return
-        with tempfile.TemporaryFile() as unpacked:  # Parquet and workbooks are not read from start to end
-            for block in _unpack(file, compression):
-                unpacked.write(block)
-                limits.check_bytes(unpacked.tell(), limits.MAX_FILE_BYTES)
-            unpacked.seek(0)
-            yield unpacked
+def _unpacked(file: IO[bytes], compression: str) -> Iterator[IO[bytes]]:
+    import pyarrow as pa  # imported late here and below, since a plain CSV file does not need it
 
-
-def _unpack(file: IO[bytes], compression: str) -> Iterator[bytes]:
     try:
         with pa.CompressedInputStream(file, compression) as stream:
-            while block := stream.read(1 << 22):
-                yield block
+            yield io.BufferedReader(stream, _START_BYTES)
     except OSError as error:
         raise UserError(f"the file is cut short, or is not {compression} data ({error}).") from error
 
 
-def _blocks(file: IO[bytes], suffix: str, options: TableOptions) -> Iterator[Sheet]:
-    start = file.read(_START_BYTES)
+def _copy(blocks: Iterable[bytes], stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)
+    for block in blocks:
+        copy.write(block)
+        limits.check_bytes(copy.tell(), limits.MAX_FILE_BYTES)
+    copy.seek(0)
+    return copy
+
+
+def _start_of(file: IO[bytes]) -> bytes:
+    if isinstance(file, io.BufferedReader) and not file.seekable():
+        return file.peek(_START_BYTES)
+    size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    if not start or start.isspace():
+    start = file.read(min(size, _START_BYTES))
+    file.seek(0)
+    return start
+
+
+def _blocks(
+    file: IO[bytes], suffix: str, options: TableOptions, position: tuple[int, int] | None, stack: ExitStack
+) -> Iterator[Sheet]:
+    is_binary = suffix in (*_PARQUET, *_WORKBOOKS)
+    start = file.read(64) if file.seekable() and (is_binary or position) else _start_of(file)
+    if not start:
         raise UserError("the file is empty.")
     if start.startswith(b"version https://git-lfs"):
         raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
-    if suffix in _PARQUET:
-        return parquet_sheets(file)
-    if suffix in _WORKBOOKS:
-        return sheets_from_rows(workbook_rows(file, options.sheet), None)
+    if file.seekable():
+        file.seek(0)
+    if is_binary:
+        from tsllm.sources.table.typed_files import parquet_sheets, workbook_sheets
+
+        file = file if file.seekable() else _copy(iter(lambda: file.read(1 << 22), b""), stack)
+        yield from parquet_sheets(file, position) if suffix in _PARQUET else workbook_sheets(file, options)
+        return
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
-    lines = _lines(file, options.encoding or encoding_of(start, "the file"))
-    return json_sheets(lines) if suffix in (*_JSON, ".json") else _delimited_sheets(lines, options.separator)
+    is_ascii = start.isascii() and b"\0" not in start
+    encoding = stated = options.encoding or ("utf-8" if is_ascii else encoding_of(start, "the file"))
+    if decode(b"\n\n\0\0", encoding) != "\n\n\0\0":  # the line ends of UTF-16 cannot be found among its bytes
+        file, encoding = _copy(_as_utf8(file, stated), stack), "utf-8"
+    if suffix in (*_JSON, ".json"):
+        from tsllm.sources.table.typed_files import json_sheets
+
+        sheets = json_sheets(file, encoding, position)
+    else:
+        sheets = delimited_sheets(file, encoding, options, position)
+    for sheet in sheets:
+        sheet.found = {"encoding": stated} | sheet.found
+        sheet.position = sheet.position if encoding == stated else None
+        yield sheet
 
 
-def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+def _as_utf8(file: IO[bytes], encoding: str) -> Iterator[bytes]:
     try:
-        text = io.TextIOWrapper(file, encoding, newline="")
-        while line := text.readline(limits.MAX_LINE_CHARACTERS):
-            if len(line) == limits.MAX_LINE_CHARACTERS:
-                raise limits.too_large(f"{len(line):,} characters on one line", "Is it a table?")
-            yield line.removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        reason = getattr(error, "reason", error)
-        raise UserError(
-            f"the file cannot be read as {encoding} text ({reason}). Save it as UTF-8, or set the option `encoding`."
-        ) from error
-
-
-def _delimited_sheets(lines: Iterator[str], separator: str | None) -> Iterator[Sheet]:
-    head = list(islice(lines, _SNIFFED_LINES))
-    if declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', "".join(head[:1])):  # Excel's own hint
-        separator, head[0] = separator or declared[1], "\n"
-    separator = separator or sniff_separator("".join(head))
-    return sheets_from_rows(delimited_rows(chain(head, lines), separator), separator)
-
-
-def sniff_separator(text: str) -> str:
-    sample = "".join(islice(io.StringIO(text[: 1 << 15], None), _SNIFFED_LINES))
-    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ","
-
-
-def delimited_rows(text: str | Iterable[str], separator: str) -> Iterator[list[str]]:
-    """From a whole text, or from lines with their ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    lines = io.StringIO(text, "") if isinstance(text, str) else text
-    # Strict, because a quote that is never closed would otherwise swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    finished = 0
-    try:
-        for row in reader:
-            finished = reader.line_num
-            yield row
-    except csv.Error as error:
-        raise UserError(
-            f"line {finished + 1}: a quote is not closed, or text follows it ({error}). The file may be cut short."
-        ) from error
+        yield from map(str.encode, codecs.iterdecode(iter(lambda: file.read(1 << 22), b""), encoding))
+    except UnicodeError as error:
+        raise UserError(f"the file cannot be read as {encoding} text. Save it as UTF-8, or set `encoding`.") from error

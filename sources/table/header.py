@@ -1,145 +1,257 @@
-"""Finds the row of column names among titles, export details and units."""
+"""Finds where the data begins, and which of the rows above it names the columns.
+
+The data rows are found first, as the commonest kind of row in the start of the file. The header is then the row
+above them that looks most like one, so titles, export details and units need no rules of their own.
+"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tsllm.sources.table.dates import looks_like_date
-from tsllm.sources.table.numbers import MISSING
+from tsllm.schemas.errors import UserError
+from tsllm.sources.table.cells import KINDS, SUMMARY, Kind, kind_of
 
-HEAD_ROWS = 200
-_NUMBER = re.compile(
-    r"[-+\u2212(\[$€£¥ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(?:\s*[%€°]\S*|\s+\S{1,6})?|[-+]?inf(?:inity)?|\[.*,.*\]"
-)
-_KEY_NAME = re.compile(r"(.*[ _])?id|(name|label|class|series|item|product|store|country|region)", re.IGNORECASE)
-_TIME_NAME = re.compile(r"\b(date|time|timestamp|datetime|day|week|month|year|step)\b", re.IGNORECASE)
+Row = Sequence[str]
+HEAD_ROWS = 500
+COMMENT = re.compile(r"(#|%|//)\s|##|```")
+_SAMPLED_ROWS = 16
+_WEIGHTS = {"date": 3, "clock": 1, "number": 1}
+_KEY_NAME = re.compile(r"(?i)(.*[ _])?id|name|label|class|series|item|product|store|country|region")
+_UNIT_LABEL = re.compile(r"(?i)units?:?")
+_TIME_NAME = re.compile(r"(?i)\W*(date|datum|fecha|time|timestamp|datetime|day|week|month|year|yy|period|step)\b")
+
+
+@dataclass
+class Body:
+    """What the data rows look like: their width, and the usual kind of cell in each column that has any."""
+
+    width: int
+    kinds: dict[int, Kind]
+    sample: list[Row]
+    weight: float = 0  # how much the sample looks like data, for choosing among separators
+    spaced: bool = False  # spaces separate the cells, so that any sentence has several
+    key: int | None = None  # the column of dates or years
+
+    def agreement(self, row: Row) -> tuple[int, int]:
+        """How many cells beside the key are numbers or times where the body has them, and how many are not."""
+        typed = [(c, kind) for c, kind in self.kinds.items() if kind != "word" and c != self.key and c < len(row)]
+        found = [own == kind for c, kind in typed if (own := kind_of(row[c])) != "empty"]
+        return sum(found), len(found) - sum(found)
+
+    def fits(self, row: Row, *, below_header: bool = True) -> bool:
+        """Below a header a doubtful row counts as data, so that a faulty first row is reported and not skipped."""
+        if not any(row) or COMMENT.match(row[0]) or len(row) <= (self.key or 0):
+            return False
+        hits, misses = self.agreement(row)
+        if not below_header and (misses or len(row) < self.width or self._names_in_numbers(row)):
+            return False
+        if self.key is None:
+            return hits >= max(misses, 1)
+        cell, kind = row[self.key], kind_of(row[self.key])
+        if kind == self.kinds[self.key] and (hits or not misses or kind == "date"):
+            return True
+        could_be_time = kind != "word" or re.search(r"\d{4}|\d[-/.]\d", cell) or re.match(SUMMARY, cell)
+        return below_header and bool(hits and could_be_time) and not self._names_in_numbers(row)
+
+    def _names_in_numbers(self, row: Row) -> bool:
+        """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
+
+        def like_names(cells: Row) -> bool:
+            if _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1]) or list(cells[:2]) == ["", "0"]:
+                return True
+            numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6} ?", cell)]
+            steps = {b - a for a, b in pairwise(numbers)}
+            are_years = all(1700 < number < 2200 for number in numbers) and (
+                min(steps, default=0) > 0 or steps == {-1}
+            )
+            return len(numbers) >= max(3, len(cells) // 2) and (steps == {1} or are_years)
+
+        return like_names(row) and 2 * sum(map(like_names, self.sample)) <= len(self.sample) + 1
 
 
 @dataclass
 class Header:
     names: list[str]
-    units: list[str]
     first_data_row: int  # an index into the rows
+    body: Body
+    rows: list[int] = field(default_factory=list)  # that hold the names, counted from 1
+    units: list[str] = field(default_factory=list)
+    described: int = 0  # how many rows with numbers between the header and the data are taken to describe columns
+    above: set[tuple[str, ...]] = field(default_factory=set)  # all rows before the data, which joined files repeat
 
 
-def _kind(cell: str) -> str:
-    if cell.lower() in MISSING and cell != "x":  # a usual name of a column
-        return "empty"
-    if not cell.isdigit() and looks_like_date(cell):
-        return "date"
-    return "number" if _NUMBER.fullmatch(cell) else "word"
+def find_body(head: Sequence[Row]) -> Body:
+    rows = [row for row in head if any(row) and not COMMENT.match(row[0])]
+    if not rows:
+        return Body(max(map(len, head), default=0), {}, [])
+    groups: dict[tuple[int, bool], list[tuple[Row, list[Kind]]]] = defaultdict(list)
+    for row in rows[:: -(len(rows) // _SAMPLED_ROWS + 1)]:
+        kinds = list(map(kind_of, row))
+        groups[len(row), kinds[0] == "word"].append((row, kinds))
+
+    def weight(group: list[tuple[Row, list[Kind]]]) -> float:
+        return sum(0.1 + sum(_WEIGHTS.get(kind, 0) for kind in kinds) / len(kinds) ** 0.5 for _, kinds in group)
+
+    group = max(groups.values(), key=weight)
+    body = Body(len(group[0][0]), {}, [row for row, _ in group], weight(group))
+    for column, found in enumerate(zip(*(kinds for _, kinds in group), strict=True)):
+        if found.count("empty") < len(found):
+            body.kinds[column] = max(KINDS, key=found.count)
+        elif any(row[column].strip() for row in body.sample):
+            body.kinds[column] = "number"
+    dates = [column for column, kind in body.kinds.items() if kind == "date"]
+    years_first = body.width > 1 and all(re.match(r"\s*(1[7-9]|20)\d\d(\d\d){0,4}\b", row[0]) for row in body.sample)
+    body.key = 0 if years_first else next(iter(dates), None)
+    return body
 
 
-def find_header(head: Sequence[Sequence[str]]) -> Header:
-    """`head` is the start of a file, with at least one row that is not blank."""
-    rows = {i: [cell.strip() for cell in row] for i, row in enumerate(head) if "".join(row).strip()}
-    body = list(rows.values())[len(rows) // 2 :][-20:]
-    width = Counter(map(len, body)).most_common(1)[0][0]
-    kinds = [Counter(_kind(row[c]) for row in body if c < len(row) and row[c]) for c in range(width)]
-    used = [c for c in range(width) if kinds[c]]
-    expected = {c: kind for c in used if (kind := _usual(kinds[c])) in ("number", "date")}
-    counters = [c for c in used if _counts_up([row[c] for row in body if c < len(row)], len(body))]
-    if stacked := _stacked_header(rows, width):
-        return stacked
+def find_header(
+    head: Sequence[Row], given: Sequence[int] | None = None, body: Body | None = None, top: int = 0
+) -> Header:
+    """`head` is the start of a file, `given` the option `header_row`, and the first `top` rows are no data."""
+    body = body or find_body(head)
+    chosen = [number - 1 for number in given or () if number]
+    if any(index >= len(head) or not any(head[index]) for index in chosen):
+        raise UserError(f"header_row: there is no such row with cells among the first {len(head)}. Rows count from 1.")
+    start = _first_data_row(head, body, top, given is not None)
+    above = {index: _uncommented(row) for index, row in enumerate(head[:start]) if "".join(row).strip()}
+    if given is None:
+        chosen = _header_rows(head, above, body)
+    # A row with numbers that lacks cells is a broken row of data, and no description of the columns.
+    between = [i for i in above if chosen and i > chosen[-1] and i >= top and not COMMENT.match(head[i][0])]
+    between = [i for i in between if {"number", "date"} & set(map(kind_of, head[i]))]
+    start = next((i for i in between if 1 < len(head[i]) != body.width), start)
+    above = {index: row for index, row in above.items() if index < start}
+    header = Header([""] * body.width, start, body, [index + 1 for index in chosen])
+    header.described = sum(index < start for index in between)
+    header.above = {tuple(head[i]) for i in above if "word" in map(kind_of, head[i]) and not body.fits(head[i])}
+    if chosen:
+        header.names = _join([above[index] for index in chosen])
+        header.units = _units(above, chosen, body)
+        if not any(column in body.kinds for column in range(len(header.names), body.width)):
+            header.names += [""] * (body.width - len(header.names))
+    return header
 
-    def cells(i: int) -> list[str]:
-        return rows[i] + [""] * (width - len(rows[i]))
 
-    def is_full(i: int) -> bool:
-        """An index column may have no name."""
-        named = [cell for c in used if (cell := cells(i)[c])]
-        spare = (len(used) > 1 and not cells(i)[used[0]]) or (len(used) > 2 and any(not cells(i)[c] for c in counters))
-        annotates = rows[i][0].startswith("#") and 0 not in used  # as InfluxDB's `#datatype`
-        return len(named) >= len(used) - spare and not (annotates or re.match(r"#\s*\S+\s|```", rows[i][0]))
-
-    def is_data(i: int) -> bool:
-        found = [_kind(cells(i)[c]) == kind for c, kind in expected.items() if _kind(cells(i)[c]) != "empty"]
-        return bool(found) and all(found) and not _numbers_are_names(rows[i], body)
-
-    def is_wordy(i: int) -> bool:
-        return any(cells(i)[c] for c in expected) and all(_kind(cells(i)[c]) in ("word", "empty") for c in expected)
-
-    order = list(rows)
-    start = next(
-        (i for i in order if is_full(i) or (is_data(i) and len(rows[i]) == width and i == order[0])), order[0]
-    )
-    for later in order:  # export details or group names can be as wide as the table
-        if later > start and is_full(later) and is_wordy(later):
-            after_blank = later - 1 not in rows
-            names_time = _TIME_NAME.search(" ".join(rows[later])) and not _TIME_NAME.search(" ".join(rows[start]))
-            repeats = len({cells(start)[c] for c in used}) < len(used) or not cells(start)[used[0]]
-            remark = rows[start][0].endswith(":") or rows[start][0].startswith("# ")
-            if after_blank or names_time or remark or (repeats and later == start + 1):
-                start = later
-        elif later > start and is_data(later) and is_data(later - 1 if later - 1 in rows else start):
+def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool) -> int:
+    typed = [column for column, kind in body.kinds.items() if kind != "word"]
+    has_header, found = is_given and start > 0, None
+    for index, row in enumerate(head[start:], start):
+        if found is None:
+            if body.fits(row, below_header=has_header) or (has_header and not typed and any(row)):
+                found = index
+            elif _is_full(row, body) and not COMMENT.match(row[0]):
+                has_header = True
+        elif is_given or index > found + 3 or not typed:
             break
-    if is_data(start):
-        if start - 1 in rows and len(rows[start - 1]) == width - 1 and not rows[start - 1][0].startswith("#"):
-            return Header(rows[start - 1], [], start)  # too few names, as above unquoted decimal commas
-        return Header([""] * width, [], start)
-    rows[start][0] = rows[start][0].removeprefix("# ")  # as numpy writes a header
-    if start - 1 in rows:
-        rows[start] = _with_groups(rows[start], rows[start - 1])
-
-    def describes(i: int) -> bool:
-        return i in rows and is_wordy(i) and not any(_kind(cell) in ("number", "date") for cell in rows[i])
-
-    if describes(start + 1):
-        units = [cell.strip("()[] ") if c in expected else "" for c, cell in enumerate(rows[start + 1])]
-        units = [unit if _kind(unit) == "word" else "" for unit in units]
-        if any(units) or set(rows[start + 1]) == {"", "-"}:
-            has_more = "date" in expected.values() and describes(start + 2)  # a logger's `Avg` or `Min`
-            return Header(rows[start], units, start + 2 + has_more)
-    return Header(rows[start], [], start + 1)
+        elif _is_wordy(row, body) and _is_full(row, body) and not body.fits(row) and list(row) not in head[:found]:
+            # A few export details with numbers may stand above the real header.
+            is_header = len(typed) > 1 or not any(head[index - 1]) or not has_header
+            found, has_header = None if is_header else found, True
+    if found is None:  # no row has numbers, so the first one is the header
+        filled = (index for index, row in enumerate(head) if any(row) and not COMMENT.match(row[0]))
+        return start if is_given else next(filled, len(head)) + 1
+    while found > start and _is_data_without_values(head, found - 1, body):
+        found -= 1
+    return found
 
 
-def is_note(row: Sequence[str]) -> bool:
-    """Such as `Source: ONS`: a few words in one cell, and nothing else."""
-    filled = [cell.strip() for cell in row if cell.strip()]
-    return len(filled) == 1 and _kind(filled[0]) == "word" and bool(re.search(r"\S[ :]", filled[0]))
+def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool:
+    """Without dates, such a row is a gap or an empty series. So is a word in the only column: a fault to report."""
+    row = head[index]
+    if body.key is not None or len(row) != body.width or COMMENT.match(row[0]):
+        return False
+    is_below_header = any(_is_full(earlier, body) and not body.fits(earlier) for earlier in head[:index])
+    return is_below_header and body.agreement(row) == (0, 0)
 
 
-def _stacked_header(rows: dict[int, list[str]], width: int) -> Header | None:
-    """Two levels of names above the index's name, as pandas and so yfinance write them."""
-    if not all(len(rows.get(i, ())) == width for i in range(4)):
-        return None
-    (_, *upper), (_, *lower), (index, *empty) = rows[0], rows[1], rows[2]
-    if not (upper and all(upper + lower) and not any(empty) and {*map(_kind, [*upper, *lower, index])} == {"word"}):
-        return None
-    names = upper if len(set(upper)) == len(upper) else [f"{a} {b}" for a, b in zip(upper, lower, strict=True)]
-    return Header([index, *names], [], 3) if _kind(rows[3][0]) == "date" else None
+def _uncommented(row: Row) -> list[str]:
+    return [re.sub(r"^(#+|%)\s+", "", row[0].strip()), *(cell.strip() for cell in row[1:])]
 
 
-def _with_groups(names: list[str], above: list[str]) -> list[str]:
-    """Names that repeat take the group's name from the row above, where merged cells state it once."""
+def _is_full(row: Row, body: Body) -> bool:
+    """It has a cell for nearly every column that the data uses. An index column may have no name."""
+    named = sum(column < len(row) and bool(row[column].strip()) for column in body.kinds)
+    return named > 0 and len(body.kinds) - named <= max(len(body.kinds) // 4, 1)
+
+
+def _is_wordy(row: Row, body: Body) -> bool:
+    kinds = {kind_of(row[c]) for c, kind in body.kinds.items() if kind != "word" and c < len(row)}
+    return "word" in kinds and kinds <= {"word", "empty"}
+
+
+def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -> list[int]:
+    def is_remark(index: int) -> bool:
+        first = head[index][0]
+        return bool(COMMENT.match(first)) or first.endswith(":") or (first.startswith("#") and 0 not in body.kinds)
+
+    prose = max((i for i, row in above.items() if any(row[body.width + 1 :]) and not is_remark(i)), default=-1)
+    fitting = [i for i, row in above.items() if i > prose and _is_full(row, body) and not any(row[body.width :])]
+    doubtful = {i for i in fitting if body.spaced or is_remark(i)}  # any sentence might fit
+    fitting = [i for i in fitting if i not in doubtful or (len(above[i]) == body.width > 1 and i >= max(above) - 3)]
+    if all(map(is_remark, fitting)) and above and not body.spaced:
+        # A row of names that is too short or too long is an error to report, and no title.
+        names = above[index := max(above)]
+        is_names = min(2, body.width - 1) <= len(names) != body.width and "number" not in map(kind_of, names)
+        if is_names and not is_remark(index) and any(map(any, head[index + 1 : index + 2])):
+            return [index]
+    if len(above) == 1 or not fitting:
+        return fitting
+    section = max((i for i in range(fitting[-1]) if i not in above), default=-1)
+
+    def rank(index: int) -> tuple[object, ...]:
+        row = above[index]
+        key = row[body.key] if body.key is not None and body.key < len(row) else ""
+        names_time = bool(_TIME_NAME.match(key)) and sum(kind_of(cell) == "date" for cell in row) != 1
+        filled = [cell for cell in row[1:] if cell]
+        is_complete = len(filled) + 1 >= len(body.kinds)
+        first = index if is_remark(index) else -index
+        return not is_remark(index), index > section, is_complete, names_time, _is_wordy(row, body), first
+
+    best = max(fitting, key=rank)
+    if not above[best][0] and best + 1 in fitting and _repeats(above[best]) and above[best + 1][0]:
+        best += 1  # the names of groups come first
+    chosen = [best]
+    if _repeats(above[best]):
+        others = (i for i in (best - 1, best + 1) if i in above and len(set(above[i]) - {""}) > 1)
+        chosen = next((sorted([best, i]) for i in others if not _repeats(_join([above[best], above[i]]))), chosen)
+    last = max(above)
+    names_index = last > best + 1 and _TIME_NAME.match(above[last][0]) and not any(above[last][1:])
+    return [*chosen, last] if names_index else chosen
+
+
+def _repeats(names: Row) -> bool:
     filled = list(filter(None, names))
-    if len(set(filled)) == len(filled) or len(above) != len(names) or len(set(above) - {""}) < 2:
-        return names
-    groups = above[:1]
-    for cell in above[1:]:
-        groups.append(cell or groups[-1])
+    return len(set(filled)) < len(filled)
+
+
+def _join(rows: list[list[str]]) -> list[str]:
+    """Names that repeat or are missing take the cells of the other rows. A merged cell stands in its first column."""
+    if len(rows) == 1:
+        return rows[0]
+    if not any(rows[-1][1:]):  # pandas writes the name of the index in a row of its own
+        return [rows[-1][0], *_join(rows[:-1])[1:]]
+    width = max(map(len, rows))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    main = max(rows, key=lambda row: sum(map(bool, row)))
+    counts = Counter(main)
+    for row in rows:
+        if row is not main and all(row[c] or not row[c - 1] or counts[main[c]] > 1 for c in range(1, width)):
+            for column in range(1, width):
+                row[column] = row[column] or row[column - 1]
     return [
-        name if name and filled.count(name) == 1 else f"{group} {name}".strip()
-        for group, name in zip(groups, names, strict=True)
+        name if name and counts[name] == 1 else " ".join(filter(None, cells))
+        for name, cells in zip(main, zip(*rows, strict=True), strict=True)
     ]
 
 
-def _usual(kinds: Counter[str]) -> str:
-    return max(("number", "date", "word"), key=lambda kind: kinds[kind])
-
-
-def _numbers_are_names(row: list[str], body: list[list[str]]) -> bool:
-    """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
-
-    def like_names(cells: list[str]) -> bool:
-        named = _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1])
-        return bool(named) or cells in (["", "0"], ["", "0", "1"]) or _counts_up(cells, max(3, len(cells) // 2))
-
-    return like_names(row) and not all(map(like_names, body))
-
-
-def _counts_up(cells: list[str], least: int) -> bool:
-    numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6}", cell)]
-    return len(numbers) >= least and all(b == a + 1 for a, b in pairwise(numbers))
+def _units(above: dict[int, list[str]], chosen: list[int], body: Body) -> list[str]:
+    """From a row that is labelled as units, or else from the row right below the header."""
+    others = {i: row for i, row in above.items() if i not in chosen and i > chosen[0] - 3 and len(row) > 1}
+    row = next((row for row in others.values() if any(map(_UNIT_LABEL.fullmatch, row[:2]))), None)
+    if row is None:
+        below = others.get(chosen[-1] + 1, []) if max(above) <= chosen[-1] + 2 else []
+        row = [cell if kind_of(cell) == "word" and not re.fullmatch(r"\d+[a-z]", cell) else "" for cell in below]
+    return [cell.strip("()[] ") if body.kinds.get(column) == "number" else "" for column, cell in enumerate(row)]

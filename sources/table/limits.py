@@ -2,8 +2,9 @@
 
 from tsllm.schemas.errors import UserError
 
-BLOCK_BYTES = 16 << 20
-CELL_BYTES = 16  # what a cell is taken to weigh, beside its text
+BLOCK_BYTES = 4 << 20  # of a text file
+BLOCK_CELLS = 1 << 19  # of any other file
+PIECE_CELLS = 1 << 21  # about how many are turned into records at a time
 
 MAX_FILE_BYTES = 4 << 30  # unpacked
 MAX_WORKBOOK_BYTES = 2 << 30  # unpacked; a sheet is loaded whole
@@ -11,6 +12,7 @@ MAX_FILE_CELLS = 1_000_000_000
 MAX_SERIES_CELLS = 50_000_000  # a record is held whole
 MAX_COLUMNS = 20_000
 MAX_LINE_CHARACTERS = 64 << 20
+MAX_EMPTY_ROWS = 2_000_000  # a spreadsheet may save a million below its table
 MAX_GAP_RATIO = 1000  # steps of a series for each of its rows
 
 
@@ -32,6 +34,16 @@ def check_series_cells(count: int) -> None:
     if count > MAX_SERIES_CELLS:
         remedy = "Choose fewer `values`, name an `id` column, or split it into several files in one folder."
         raise too_large(f"{MAX_SERIES_CELLS:,} cells for one series", remedy)
+
+
+def check_empty_rows(count: int) -> None:
+    if count > MAX_EMPTY_ROWS:
+        raise too_large(f"{MAX_EMPTY_ROWS:,} empty rows", "Remove them.")
+
+
+def check_line(length: int) -> None:
+    if length > MAX_LINE_CHARACTERS:
+        raise too_large(f"{MAX_LINE_CHARACTERS:,} characters on one line", "Is it a table?")
 
 
 def check_columns(count: int) -> None:

@@ -1,24 +1,19 @@
 """Numbers as people and spreadsheets write them."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
-from tsllm.schemas.errors import excerpt
+from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.example import Floats
+from tsllm.sources.table.cells import MISSING, sample_of, usual_kind
+from tsllm.sources.table.options import as_yaml, wildcard
+from tsllm.sources.table.sheet import Sheet
 
-if TYPE_CHECKING:
-    from tsllm.sources.table.sheet import Sheet
-
-_MARKS = ("", "-", "--", "\u2013", "\u2014", "?", ".", "..", "...", "\u2026", ":", "*", "x", "\\n")
-_WORDS = ("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing")
-_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
+Missing = Mapping[str, Sequence[str]] | Sequence[str] | None
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"(?:\b(?:R|US|A|C|NZ|HK|S))?\$|[€£¥₹₩₽₺₪]|^(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SUFFIX = r"([0-9])( ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$"
@@ -59,39 +54,47 @@ class _Cells:
 class NumberReader:
     """Reads a sheet's columns. A column that does not show its decimal mark takes that of the others."""
 
-    def __init__(self, sheet: "Sheet", decimal: str | None, missing: Sequence[str] | None = None) -> None:
-        self._sheet, missing = sheet, missing or ()
-        self._missing, self._sentinels = list(missing), _sentinels(missing)
-        self._decimal = decimal
+    def __init__(self, sheet: Sheet, decimal: str | None, missing: Missing = None) -> None:
+        self._sheet, self._decimal, self.missing = sheet, decimal or sheet.decimal, missing
         # Eurostat's first column is named like `geo\TIME_PERIOD`, and its `12.3 p` is provisional, not in pence.
         self._has_flags = any("\\time" in name.lower() for name in sheet.frame.columns[:1])
         self._cleaned: dict[str, _Cells] = {}
+        self.is_numeric = cache(self._is_numeric)
+        self.plain = cache(self._plain)
 
-    def is_numeric(self, column: str) -> bool:
+    def _is_numeric(self, column: str) -> bool:
         """Most cells are numbers. `read` reports the others, so that one typo does not hide a column."""
         values = self._sheet.frame[column]
         if values.dtype != pl.String:
             return values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)
+        if values.cast(pl.Float64, strict=False).count() < values.count() and usual_kind(values) in ("date", "clock"):
+            return False
         cells = self._cells(column)
         if not cells.text.count():  # an empty column, unless it names a thing called X
             return not values.is_in(["x", "X"]).any()
         if cells.plain is not None:
             return True
-        count = int((cells.fits["."] | cells.fits[","]).sum())
-        bounds = int(cells.text.str.contains(_BOUND).sum()) if count else 0  # such as `<1`
-        return 2 * (count + bounds) >= cells.text.count()
+        fits = cells.fits["."] | cells.fits[","]
+        if not fits.any():
+            return False
+        fits |= cells.text.str.contains(_BOUND)  # such as `<1`
+        has_one_mark = cells.text.filter(~fits).n_unique() == 1 and cells.text.n_unique() > _FEWEST_READINGS
+        return has_one_mark or 2 * fits.sum() >= cells.text.count()
 
-    def plain(self, column: str) -> Floats:
-        """For guesses: the numbers without gaps if all are written as Python would, else none."""
+    def _plain(self, column: str) -> Floats:
+        """For guesses: the numbers without gaps if they leave no doubt, else none."""
         values = self._sheet.frame[column]
-        plain = self._cells(column).plain if values.dtype == pl.String else values
-        if plain is None or not plain.dtype.is_numeric():
+        if not self.is_numeric(column) or values.dtype == pl.Boolean:
             return np.empty(0)
-        return plain.drop_nulls().cast(pl.Float64).to_numpy()
+        try:
+            numbers = self.read(column)
+        except UserError:
+            return np.empty(0)
+        return numbers[np.isfinite(numbers)]
 
     def is_whole(self, column: str) -> bool:
         values = self.plain(column)
-        return len(values) > 0 and bool((np.isfinite(values) & (values == np.floor(values))).all())
+        return len(values) > 0 and bool((values == np.floor(values)).all())
 
     def has_fractions(self, column: str) -> bool:
         """Unlike an id such as 17 or A17."""
@@ -121,7 +124,7 @@ class NumberReader:
         return unit
 
     def read(self, column: str) -> Floats:
-        return _without_sentinels(self._read(column), self._sentinels)
+        return _without_marks(self._read(column), marks_for(column, self.missing))
 
     def _read(self, column: str) -> Floats:
         values = self._sheet.frame[column]
@@ -139,7 +142,10 @@ class NumberReader:
             return cells.plain.to_numpy()
         misfits = (~cells.fits[mark]).arg_true()
         if len(misfits):
-            remedy = "Correct it, list it under the option `missing`, or list the column under `ignore`."
+            words = self._sheet.frame[column].gather(misfits).unique(maintain_order=True).head(4).to_list()
+            remedy = "Correct it, or list the column under `ignore`."
+            if len(words) < 4 and max(map(len, words)) < 20:
+                remedy = f"If it marks a gap, add {as_yaml(words)} to `missing`. Else list the column under `ignore`."
             kind = "is not a number" + (f" with {mark!r} as the decimal mark" * self._fits_any(cells, misfits[0]))
             raise self._sheet.fault(column, misfits[0], f"{kind}. {remedy}")
         digits = cells.text.str.replace_all("," if mark == "." else ".", "", literal=True)
@@ -167,6 +173,8 @@ class NumberReader:
     @cached_property
     def common_mark(self) -> str | None:
         """The decimal mark, if the columns that show theirs agree."""
+        if self._decimal:
+            return self._decimal
         texts = self._sheet.frame.select(pl.col(pl.String)).columns
         marks = {mark for column in texts if self.is_numeric(column) and (mark := self._cells(column).mark)}
         return marks.pop() if len(marks) == 1 else None
@@ -176,30 +184,25 @@ class NumberReader:
             text = self._sheet.frame[column]
             if self._has_flags:
                 text = text.str.replace(r"^([-0-9.]+|:) [a-z]{1,4}$", "${1}")
-            if self._missing:
-                text = text.set(text.is_in(self._missing).fill_null(False), None)
+            if marks := marks_for(column, self.missing):
+                text = text.set(text.is_in(marks).fill_null(False), None)
             self._cleaned[column] = _clean(text)
         return self._cleaned[column]
 
 
-def _sentinels(missing: Sequence[str]) -> Floats:
-    return pl.Series(missing, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+def marks_for(column: str, missing: Missing) -> list[str]:
+    """What the option `missing` lists for this column."""
+    if isinstance(missing, Mapping):
+        return [mark for key, marks in missing.items() if wildcard(key).fullmatch(column) for mark in marks]
+    return list(missing or ())
 
 
-def _without_sentinels(values: Floats, sentinels: Floats) -> Floats:
-    return np.where(np.isin(values, sentinels), np.nan, values) if len(sentinels) else values
+def numbers_among(marks: Sequence[str]) -> Floats:
+    return pl.Series(marks, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
 
 
-def stray_nines(values: Floats) -> int | None:
-    """The first place of a number such as -999 that lies far beyond all others, as loggers mark a gap."""
-    for sign, least in ((-1, 99), (1, 999)):
-        extreme = np.fmax.reduce(sign * values)
-        if extreme >= least and re.fullmatch(r"9+\.(0|9+)", str(extreme)):
-            marks = values == sign * extreme
-            others = sign * values[~marks & ~np.isnan(values)]
-            if len(others) and others.max() < extreme / 3:
-                return int(marks.argmax())
-    return None
+def _without_marks(values: Floats, marks: Sequence[str]) -> Floats:
+    return np.where(np.isin(values, numbers_among(marks)), np.nan, values) if marks else values
 
 
 def without_missing(text: pl.Series) -> pl.Series:
@@ -211,6 +214,7 @@ def _clean(text: pl.Series) -> _Cells:
     if plain.count() == text.count():
         return _Cells(text, plain=plain)
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
+    text = text.str.replace(r"([0-9]) ?(?:\*+|\([EFPRefpr]\))$", "${1}")  # a footnote's mark
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
     text = _with_units_apart(text).str.replace(rf"^({_CURRENCY}) *-$", "${1}0")  # Excel's accounting format
@@ -237,7 +241,7 @@ def _with_units_apart(text: pl.Series) -> pl.Series:
     return text.str.replace(_JOINED_UNIT, "${1} ${2}")
 
 
-def read_list(sheet: "Sheet", column: str, missing: Sequence[str] = ()) -> list[Floats]:
+def read_list(sheet: Sheet, column: str, missing: Sequence[str] = ()) -> list[Floats]:
     """A column with a whole series in each cell: a Parquet list, or text such as `[1, 2.5, null]`."""
     cells = sheet.frame[column]
     if cells.dtype == pl.String:
@@ -255,12 +259,12 @@ def read_list(sheet: "Sheet", column: str, missing: Sequence[str] = ()) -> list[
     if len(odd := (values.is_null() & items.is_not_null()).arg_true()):
         row = np.searchsorted(ends, odd[0], "right")
         raise sheet.fault(column, row, f"is not a list of numbers like [1, 2.5]: it has {excerpt(items[odd[0]])}.")
-    return np.split(_without_sentinels(values.to_numpy(), _sentinels(missing)), ends[:-1])
+    return np.split(_without_marks(values.to_numpy(), missing), ends[:-1])
 
 
 def holds_lists(cells: pl.Series) -> bool:
     if isinstance(cells.dtype, pl.List | pl.Array):
         return bool(cells.dtype.inner.is_numeric())
-    if cells.dtype != pl.String or not cells.str.starts_with("[").any():
+    if cells.dtype != pl.String or str(cells.max()) < "[" or not any(c.startswith("[") for c in sample_of(cells)):
         return False
     return 2 * cells.str.contains(_LIST).sum() > cells.count()

@@ -1,18 +1,29 @@
 """What a recipe can say about a table."""
 
+import re
+import sys
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.options import Names, Options
+from tsllm.sources.table.dates import format_pattern
+
+Layout = Literal["columns", "rows", "files", "calendar"]
+TimePart = Literal[
+    "date", "year", "quarter", "month", "week", "day", "day_of_year", "clock", "period", "hour", "minute", "second"
+]
+NUMBER_FORMATS = ("unix", "spreadsheet", "decimal_year", "counter")
+SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 
 
 class ReadingOptions(Options):
-    """Those that settle how an ambiguous file is read."""
+    """The options that settle how an ambiguous file is read."""
 
     day_first: bool | None = None
     repeats: Literal["mean", "sum", "first", "last"] | None = None
@@ -20,25 +31,32 @@ class ReadingOptions(Options):
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
-    missing: Names | None = None
+    missing: dict[str, Names] | Names | None = None
     decimal: Literal[".", ","] | None = None
 
     @field_validator("separator")
     @classmethod
     def _one_character(cls, separator: str | None) -> str | None:
-        separator = "\t" if separator in ("tab", "\\t") else separator
+        separator = separator and (SEPARATOR_NAMES | {"\\t": "\t"}).get(separator, separator)
         if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-            raise ValueError(f"should be one character, such as ';', or the word tab, not {separator!r}.")
+            raise ValueError(f"should be one character, such as ';', or tab or space, not {separator!r}.")
         return separator
 
 
 class TableOptions(ReadingOptions):
+    """Everything that the reader can be told. What is left unset is inferred from the file."""
+
+    header_row: tuple[NonNegativeInt, ...] | None = None
+    skip_rows: tuple[str, ...] = ()
+    join: bool | None = None
+
     name: str | None = None
     units: str | dict[str, str] = Field(default_factory=dict)
-    layout: Literal["columns", "rows", "files"] | None = None
+    layout: Layout | None = None
     split_by: Literal["time", "entity"] | None = None
 
-    time: Names | None = None
+    time: dict[str, str] | Names | None = None
+    time_format: str | None = None
     id: Names | None = None
     entity: str | None = None
     values: Names = ()
@@ -52,9 +70,40 @@ class TableOptions(ReadingOptions):
     text: str | None = None
     question: str | None = None
     answer: str | None = None
+    split_column: str | None = None
 
     freq: str | None = None
     timezone: str | None = None
+
+    @field_validator("header_row", mode="before")
+    @classmethod
+    def _one_or_several(cls, rows: Any) -> Any:
+        return [rows] if isinstance(rows, str | int) else rows
+
+    @field_validator("skip_rows", mode="before")
+    @classmethod
+    def _ranges_of_rows(cls, rows: Any) -> Any:
+        if str(rows).isdecimal():
+            return [f"1-{rows}"] if int(rows) else []
+        rows = rows if isinstance(rows, list | tuple) else [rows]
+        if not all(re.fullmatch(r"[0-9]{1,12}(-[0-9]{0,12})?", str(row)) for row in rows):
+            raise ValueError("give the number of rows at the top, or a list of rows such as [2, 5-7, 900-].")
+        return rows
+
+    @field_validator("time")
+    @classmethod
+    def _known_parts(cls, time: Mapping[str, str] | Sequence[str] | None) -> Any:
+        for part in time if isinstance(time, Mapping) else ():
+            if part not in get_args(TimePart):
+                raise ValueError(f"{part!r} is no part of a time. {suggest(part, get_args(TimePart))}")
+        return time
+
+    @field_validator("time_format")
+    @classmethod
+    def _known_directives(cls, time_format: str | None) -> str | None:
+        if time_format is not None and time_format not in NUMBER_FORMATS:
+            format_pattern(time_format)
+        return time_format
 
     @field_validator("freq")
     @classmethod
@@ -76,7 +125,7 @@ class TableOptions(ReadingOptions):
 
     @model_validator(mode="after")
     def _cases_are_not_cut(self) -> Self:
-        if self.split_by == "time" and self.names_cases:
+        if self.split_by == "time" and (self.label or self.question or self.layout == "files"):
             raise ValueError("cases with labels or questions are split whole, so `split_by: time` does not apply.")
         return self
 
@@ -87,3 +136,37 @@ class TableOptions(ReadingOptions):
     @property
     def names_cases(self) -> bool:
         return bool(self.label or self.question or self.entity or self.layout == "files")
+
+    @property
+    def skipped(self) -> list[range]:
+        """The rows that `skip_rows` names, counted from 1."""
+        ends = (text.partition("-") for text in self.skip_rows)
+        return [range(int(a), int(b or a) + 1 if b or not dash else sys.maxsize) for a, dash, b in ends]
+
+
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """Only `*` is special, since brackets are common in column names."""
+    return re.compile("(.*)".join(map(re.escape, " ".join(pattern.split()).split("*"))), re.IGNORECASE)
+
+
+def find_columns(option: str, patterns: Sequence[str], columns: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    for pattern in patterns:
+        hits = [pattern] if pattern in columns else list(filter(wildcard(pattern).fullmatch, columns))
+        if not hits:
+            raise UserError(f"{option}: there is no column {pattern!r}. {suggest(pattern, columns)}")
+        found += hits
+    return list(dict.fromkeys(found))
+
+
+def as_yaml(value: object) -> str:
+    """An option's value as it is typed in a recipe, or after `-o KEY=`."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{as_yaml(key)}: {as_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    is_word = re.fullmatch(r"(?!(?i:true|false|null)$)[^\W\d_][\w ./()-]*", value)
+    is_number = re.fullmatch(r"(0|-?[1-9][0-9]*)(\.[0-9]*[1-9]|-[0-9]*)?", value)
+    return value if is_word or is_number else "'" + value.replace("'", "''") + "'"

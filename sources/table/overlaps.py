@@ -1,48 +1,82 @@
-"""A test file often begins with the last rows of the training file. Those rows then leave the training file."""
+"""A test file often repeats the last rows of the training file. The earlier split's series then ends before them.
+
+The build finds longer copies by their content. This rule goes by names and dates, and so also finds a few days.
+"""
 
 import hashlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
+from tsllm.schemas.example import SPLITS
 from tsllm.schemas.record import Record
+from tsllm.sources.split_names import split_in
 from tsllm.sources.table.cases import Case
+from tsllm.sources.table.files import stem_of
 
-Opening = tuple[int, str]  # a series' first time, and a digest of its name and values there
-
-
-def opening_of(case: Case) -> Opening | None:
-    return None if case.ticks is None or not len(case.ticks) else (int(case.ticks[0]), _digest(case, 0))
+_LAST_ROWS = 24  # of a series without an id, by which it is known under another name
 
 
-def _digest(case: Case, step: int) -> str:
-    """The values tell one series in two files from two series of the same dates."""
-    row = sorted((channel.name, repr(channel.values[step : step + 1].tolist())) for channel in case.record.channels)
-    return hashlib.sha256(repr((case.record.id, row)).encode()).hexdigest()[:12]
+def outline(case: Case) -> list[Any]:
+    """A series' id, its first and last time, and digests of its first row and, without an id, of its last rows."""
+    assert case.ticks is not None
+    ticks, channels = case.ticks, sorted(case.record.channels, key=lambda channel: channel.name.lower())
+
+    def digest(step: int) -> str:
+        row = [
+            case.record.id.lower(),
+            int(ticks[step]),
+            *(channel.values[step : step + 1].tolist() for channel in channels),
+        ]
+        return hashlib.sha256(repr(row).encode()).hexdigest()[:12]
+
+    last_rows = [] if case.record.id else range(max(len(ticks) - _LAST_ROWS, 0), len(ticks))
+    return [case.record.id, int(ticks[0]), int(ticks[-1]), [digest(step) for step in (0, *last_rows)]]
 
 
-class Overlaps:
-    def __init__(self, later: Sequence[Opening]) -> None:
-        """`later` has the openings of the series in the files of later splits."""
-        self._openings = set(map(tuple, later))
-        self._ticks = np.unique([tick for tick, _ in later])
+def find_ends(files: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, int]]:
+    """For each file, the times at which its series end early. `files` has their facts and surveys."""
+    rank = {file: SPLITS.index(facts["split"] or "train") for file, facts in files.items()}
+    counts = [sum(len(facts["series"]) for file, facts in files.items() if rank[file] == own) for own in range(3)]
+    channels = {file: {name.lower() for name in facts["spec"]["values"]} for file, facts in files.items()}
 
-    def trim(self, case: Case) -> Record:
-        record = case.record
-        if case.ticks is None or not self._openings:
-            return record
-        steps = np.flatnonzero(np.isin(case.ticks, self._ticks)).tolist()
-        stop = next((s for s in steps if (int(case.ticks[s]), _digest(case, s)) in self._openings), None)
-        if stop is None:
-            return record
-        return replace(
-            record,
-            channels=[replace(channel, values=channel.values[:stop]) for channel in record.channels],
-            cuts=record.cuts and (min(record.cuts[0], stop), min(record.cuts[1], stop)),
-            times=None if record.times is None else record.times[:stop],
-            counter=None if record.counter is None else record.counter[:stop],
-            texts=tuple(text for text in record.texts if text[0] < stop),
-            segments=tuple(one._replace(stop=min(one.stop, stop)) for one in record.segments if one.start < stop),
-            dropped={"steps from where a later split's file takes over": record.length - stop},
-        )
+    def keys(file: str, name: str, digests: list[str]) -> list[tuple[str, str]]:
+        """Counters begin anew for each machine or patient, so only with dates does a name make two series one."""
+        stem = found.before + " ".join(found.after) if (found := split_in(stem_of(file))) else stem_of(file)
+        name = name or ("" if max(counts) == 1 else stem)
+        return [("name", name.lower())] * (files[file]["clock"] == "dates") + [("row", digest) for digest in digests]
+
+    openings = defaultdict(list)
+    for file in filter(rank.get, files):
+        for name, first, _, digests in files[file]["series"]:
+            for key in keys(file, name, digests[:1]):
+                openings[key].append((file, first))
+    ends: dict[str, dict[str, int]] = defaultdict(dict)
+    for file, facts in files.items():
+        for name, first, last, digests in facts["series"]:
+            times = [
+                time
+                for key in keys(file, name, digests)
+                for later, time in openings.get(key, ())
+                if rank[later] > rank[file] and channels[later] & channels[file]
+                if first + (key[0] == "name") <= time <= last
+            ]
+            if times:
+                ends[file][name] = min(times)
+    return ends
+
+
+def ended_at(case: Case, time: int) -> Record:
+    assert case.ticks is not None
+    record, stop = case.record, int(case.ticks.searchsorted(time))
+    return replace(
+        record,
+        channels=[replace(channel, values=channel.values[:stop]) for channel in record.channels],
+        cuts=record.cuts and (min(record.cuts[0], stop), min(record.cuts[1], stop)),
+        times=None if record.times is None else record.times[:stop],
+        counter=None if record.counter is None else record.counter[:stop],
+        texts=tuple(text for text in record.texts if text[0] < stop),
+        segments=tuple(one._replace(stop=min(one.stop, stop)) for one in record.segments if one.start < stop),
+        dropped={"steps from where a later split's file takes over": record.length - stop},
+    )

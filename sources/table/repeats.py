@@ -1,33 +1,21 @@
 """Rows of one series that have the same time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsllm.schemas.example import Floats
+from tsllm.sources.table.sheet import Rows
 from tsllm.sources.table.times import Ticks
 
 _ROWS_PER_SLIP = 100
 
 
-def distinct(ticks: Ticks) -> Ticks:
-    """Of sorted ticks."""
-    later = ticks[1:] != ticks[:-1]
-    return ticks if later.all() else np.asarray(ticks[np.append(True, later)])
-
-
-def first_conflict(ticks: Ticks, values: Floats) -> int | None:
-    """The index of a row whose time an earlier row has, with another value. `ticks` is sorted."""
-    _, starts, runs = np.unique(ticks, return_index=True, return_inverse=True)
-    differs = (values != merge(values, starts, "first")[:, runs]) & ~np.isnan(values)
-    return int(differs.any(axis=0).argmax()) if differs.any() else None
-
-
-def merge(values: Floats, starts: NDArray[np.intp], rule: str) -> Floats:
+def merge(values: Floats, starts: Rows, rule: str) -> Floats:
     """One value for each run of rows that begins at one of `starts`. Missing values do not count."""
     observed = ~np.isnan(values)
     counts = np.add.reduceat(observed, starts, axis=1, dtype=np.int64)
     if rule in ("sum", "mean"):
-        merged = np.add.reduceat(np.where(observed, values, 0), starts, axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):  # a sum past 1e308 is infinite, and so a counted gap
+            merged = np.add.reduceat(np.where(observed, values, 0), starts, axis=1)
         merged = merged / np.maximum(counts, 1) if rule == "mean" else merged
     else:
         rows = np.arange(values.shape[1])

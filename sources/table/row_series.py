@@ -1,108 +1,135 @@
-"""Tables in which each row holds a whole series: in a run of columns, or as a list in one cell."""
+"""Turns a parsed sheet into records where each row holds a whole series: in a run of columns, or as a list."""
 
 import hashlib
-from collections import Counter
+import re
 from collections.abc import Sequence
-from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
-from tsllm.schemas.frequency import Frequency
-from tsllm.schemas.record import Channel
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
+from tsllm.schemas.record import Channel, Record
 from tsllm.sources.lines import without_padding
-from tsllm.sources.table.calendar import find_calendar
+from tsllm.sources.table.calendar import Calendar
 from tsllm.sources.table.cases import Case, CaseMaker
-from tsllm.sources.table.columns import time_in
-from tsllm.sources.table.numbers import NumberReader, holds_lists, read_list
+from tsllm.sources.table.dates import looks_like_date
+from tsllm.sources.table.numbers import NumberReader, marks_for, read_list
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.sheet import sheet_from_frame
-from tsllm.sources.table.timeline import Timeline, moment, with_gaps
-from tsllm.sources.table.times import Times, read_times
+from tsllm.sources.table.parsing import times_in
+from tsllm.sources.table.sheet import Sheet, sheet_from_frame
+from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.steps import choose_calendar, lay_out
+from tsllm.sources.table.time_formats import infer_format
+from tsllm.sources.table.times import DAY, Ticks, Times, read_written_times
+from tsllm.sources.table.zones import settle_times
 
 _HEADER = "dates in the header"
+_MARKED_YEAR = re.compile(r"(?:X|Y|FY ?)?((?:1[7-9]|20|21)[0-9]{2})(?: \[YR\1\]|\*+)?")
 
 
-def cases_along_rows(
-    maker: CaseMaker, options: TableOptions, rows_before: int | None
-) -> tuple[list[Case], Times | None]:
-    """The cases, and the times in the header or the column of starts."""
-    sheet, columns = maker.sheet, maker.columns
-    if columns.covariates or columns.past_covariates:
+def time_in(column: str) -> str | None:
+    """The date or the year that a column is named after."""
+    if year := _MARKED_YEAR.fullmatch(column):
+        return year[1]
+    return column if looks_like_date(column) or re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", column) else None
+
+
+def cases_along_rows(sheet: Sheet, spec: TableSpec, options: TableOptions, before: int, seen: set[str]) -> list[Case]:
+    """`before` counts the table's earlier rows, and `seen` has the names that they took."""
+    if spec.covariates or spec.past_covariates:
         raise UserError("covariates need a table with a row for each time, not for each series.")
+    count = len(sheet.rows)
     tables: list[Sequence[Floats] | Floats] = [
-        read_list(sheet, steps[0], options.missing or ())
-        if holds_lists(sheet.frame[steps[0]])
-        else np.stack([maker.numbers.read(step) for step in steps], axis=1)
-        for steps in columns.steps.values()
+        sheet.frame.select(steps).to_numpy(order="c")
+        if sheet.frame[steps[0]].dtype == pl.Float64
+        else read_list(sheet, steps[0], marks_for(steps[0], options.missing))
+        for steps in spec.steps.values()
     ]
-    if list(columns.steps) == ["value"] and all(map(time_in, columns.values)):
-        table, timeline, header = _under_dates(np.asarray(tables[0]), columns.values, options)
-        series, timelines = [[row] for row in table], [timeline] * len(table)
-        times: Times | None = header
+    maker = CaseMaker(sheet, spec, np.arange(count))
+    records = [Record(name, "", [], item=item or None) for name, item in zip(maker.names, maker.items, strict=True)]
+    if list(spec.steps) == ["value"] and all(map(time_in, spec.values)):
+        series, ticks = _under_dates(records, np.asarray(tables[0]), spec.values, options)
     else:
-        series = [without_padding([table[row] for table in tables]) for row in range(len(sheet.rows))]
-        timelines, times = _from_starts(maker, options, [max(map(len, arrays)) for arrays in series])
-    units = {name: maker.unit(*steps) for name, steps in columns.steps.items()}
+        series = [without_padding([table[row] for table in tables]) for row in range(count)]
+        ticks = _from_starts(records, [max(map(len, arrays)) for arrays in series], sheet, spec, options)
+    units = {name: maker.unit(steps[0]) for name, steps in spec.steps.items()}
     cases = []
-    for row, (arrays, timeline) in enumerate(zip(series, timelines, strict=True)):
-        channels = [Channel(name, values, units[name]) for name, values in zip(units, arrays, strict=True)]
-        # A row's text may tell of all of it, so it is known only at the end.
-        last = max(max(map(len, arrays)) - 1, 0)
-        case = maker.case(np.array([row]), np.array([last]), channels, timeline)
-        case.content = hashlib.sha256(np.nan_to_num(np.concatenate(arrays)).tobytes()).hexdigest()[:16]
-        cases.append(case)
-    _identify(cases, rows_before, bool(columns.entity))
-    return cases, times
+    for row, (record, arrays) in enumerate(zip(records, series, strict=True)):
+        record.channels = [Channel(name, values, units[name]) for name, values in zip(units, arrays, strict=True)]
+        content = hashlib.sha256(np.nan_to_num(np.concatenate(arrays)).tobytes()).hexdigest()[:16]
+        cases.append(Case(record, maker.entities[row] or None, ticks[row], content))
+        if maker.has_details:  # a row's text may tell of all of it, so it is known only at the end
+            maker.add_details(cases[-1], np.array([row]), np.array([max(record.length - 1, 0)]))
+        # The first row with a name keeps it, so that appending rows changes no id.
+        if not record.id or record.id in seen:
+            record.id += f"#{before + row}"
+        else:
+            seen.add(record.id)
+    _share_entities(cases, bool(spec.entity))
+    return cases
 
 
-def _identify(cases: list[Case], rows_before: int | None, entities_given: bool) -> None:
-    """Makes ids unique. Rows with the same values are one case, asked about twice, whatever their ids."""
-    names = Counter(case.record.id for case in cases)
-    unique = rows_before is None and len(names) == len(cases) and "" not in names
+def _share_entities(cases: list[Case], entities_given: bool) -> None:
+    """Rows with the same values are one case, asked about twice, whatever their ids."""
     shared = entities_given or len({case.entity for case in cases}) < len(cases)
     leaders: dict[str | None, str] = {}
     for case in sorted(cases, key=lambda case: case.entity or ""):
         if not (case.entity and shared):
             case.entity = leaders.setdefault(case.content, case.entity or str(case.content))
-    if not unique:
-        for row, case in enumerate(cases, rows_before or 0):
-            case.record.id += f"#{row}"
 
 
-def _under_dates(table: Floats, names: list[str], options: TableOptions) -> tuple[Floats, Timeline, Times]:
+def _under_dates(
+    records: list[Record], table: Floats, names: list[str], options: TableOptions
+) -> tuple[list[list[Floats]], Sequence[Ticks | None]]:
     header = sheet_from_frame(pl.DataFrame({_HEADER: list(map(time_in, names))}))
+    numbers = NumberReader(header, ".")
     try:
-        times = read_times(header, NumberReader(header, "."), [_HEADER], options)
+        time = infer_format(header, numbers, TimeSpec([_HEADER]), options)
+        times = settle_times(header, _HEADER, read_written_times(header, numbers, time), options)
     except UserError as error:
         raise UserError(f"in the header, {str(error).partition(': ')[2]}") from error
     ticks, first = np.unique(times.ticks, return_index=True)
     if len(ticks) < len(names):
-        raise UserError("two columns of the header fall on the same time.")
-    calendar = find_calendar([ticks], True, options.frequency)
-    grid = calendar.grid(ticks, len(table))
-    return with_gaps(table[:, first], ticks, grid), Timeline.dated(grid, calendar, times), times
+        raise UserError("two columns of the header fall on the same time. Choose among them with `values`.")
+    in_order = Times(ticks, times.known)
+    calendar, _ = choose_calendar(in_order, np.ones(len(ticks) - 1, dtype=bool), options.frequency)
+    steps = lay_out(in_order, np.zeros(1, np.int64), table[:, first], calendar)
+    stamps, [start] = None if steps.regular[0] else steps.ticks.astype("datetime64[us]"), steps.starts(times.utc)
+    for record in records:
+        record.start, record.freq, record.times = start, steps.freqs[0], stamps
+    return [[values] for values in np.ascontiguousarray(steps.values)], [steps.ticks] * len(records)
 
 
-def _from_starts(maker: CaseMaker, options: TableOptions, lengths: list[int]) -> tuple[list[Timeline], Times | None]:
-    sheet, columns = maker.sheet, maker.columns
-    freqs = [options.frequency] * len(lengths)
-    if columns.freq and not options.freq:
-        freqs = [Frequency.parse(text) if text else None for text in sheet.strings(columns.freq)]
-    if not columns.time:
-        return [Timeline(freq=freq) for freq in freqs], None
-    options = options.model_copy(update={"freq": None})  # a start is not rounded
-    times = read_times(sheet, maker.numbers, columns.time, options, np.arange(len(lengths)))
-    if not (times.dated and times.known.all()):
-        raise sheet.fault(columns.time[0], times.known.argmin(), "is not the date on which the series starts.")
-    timelines = [
-        Timeline.regular(first, freq, length, times) if freq else Timeline(start=moment(first, times))
-        for first, freq, length in zip(times.ticks.tolist(), freqs, lengths, strict=True)
-    ]
+def _from_starts(
+    records: list[Record], lengths: list[int], sheet: Sheet, spec: TableSpec, options: TableOptions
+) -> Sequence[Ticks | None]:
+    freqs = [options.frequency] * len(records)
+    if spec.freq_column and not options.freq:
+        freqs = [Frequency.parse(text) if text else None for text in sheet.strings(spec.freq_column)]
+    for record, freq in zip(records, freqs, strict=True):
+        record.freq = freq
+    if not spec.time.columns:
+        return [None] * len(records)
+    unrounded = options.model_copy(update={"freq": None})
+    times = settle_times(sheet, spec.time.columns[0], times_in(sheet, spec), unrounded, np.arange(len(records)))
+    start: datetime
+    for record, start in zip(records, times.ticks.astype("datetime64[us]").tolist(), strict=True):
+        record.start = start.replace(tzinfo=UTC if times.utc else None)
     if all(freqs):
-        return timelines, times
-    if np.ptp(times.ticks) and not (columns.has_cases or options.split_by == "entity"):
+        return list(map(_regular_ticks, times.ticks.tolist(), filter(None, freqs), lengths))
+    if np.ptp(times.ticks) and not (spec.has_cases or options.split_by == "entity"):
         raise UserError("the series start at different times, so a split by time needs their step. Set `freq`.")
-    return [replace(timeline, ticks=None) for timeline in timelines], None
+    return [None] * len(records)
+
+
+def _regular_ticks(first: int, freq: Frequency, length: int) -> Ticks:
+    steps = np.arange(length) * freq.multiple
+    if freq.unit == "B":
+        return (
+            np.busday_offset(np.datetime64(first // DAY, "D"), steps, "forward").astype(np.int64) * DAY + first % DAY
+        )
+    step = MICROSECONDS.get(freq.unit, 15 * DAY + DAY // 5)  # half-months need no more than their order
+    return Calendar(step, MONTHS.get(freq.unit, 0)).advance(np.full(length, first), steps)

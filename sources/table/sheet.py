@@ -1,23 +1,25 @@
-"""A table with named columns, whose rows remember their place in the file."""
+"""A block of a table's rows with named columns. The rows remember their place in the file, for error messages."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
-from tsllm.sources.table import limits
-from tsllm.sources.table.header import HEAD_ROWS, Header, find_header, is_note
-from tsllm.sources.table.totals import TOTAL, rows_of_totals
+from tsllm.sources.table.cells import SUMMARY, TOTAL, kind_of, mentions, most_are
+from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.options import as_yaml
 
 Rows = NDArray[np.int64]
-Numbered = Iterator[tuple[int, list[str]]]
-_BATCH_CELLS = 1 << 16  # kept as Python strings, which weigh much more
+Mask = NDArray[np.bool_]
+ROWS_PER_FILE = 1 << 40  # where files are joined, a row's number counts its file too
+_NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 @dataclass
@@ -28,17 +30,45 @@ class Sheet:
     unnamed: set[str] = field(default_factory=set)
     units: dict[str, str] = field(default_factory=dict)
     separator: str | None = None
+    decimal: str | None = None  # where the file leaves no doubt
+    found: dict[str, Any] = field(default_factory=dict)  # the options that say how the file was cut into cells
+    position: tuple[int, int] | None = None  # where reading can start again: a byte or a row group, and a row
     continues: bool = False  # the file has more rows
     rows_in_file: int = 0  # where the file states it
+    files: Sequence[str] = ()  # the names of joined files
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def keep(self, mask: NDArray[np.bool_]) -> None:
-        self.frame, self.rows = self.frame.filter(mask), self.rows[mask]
+    def keep(self, mask: Mask, reason: str | None = None) -> None:
+        """The other rows are left out, and counted if there is a reason."""
+        if left_out := len(mask) - int(np.count_nonzero(mask)):
+            self.frame, self.rows = self.frame.filter(mask), self.rows[mask]
+            if reason:
+                self.dropped[reason] += left_out
+
+    def place(self, index: int | np.integer) -> str:
+        file, row = divmod(int(self.rows[index]), ROWS_PER_FILE)
+        return f"row {row} of {self.files[file]}" if self.files else f"row {row}"
 
     def fault(self, column: str, index: int | np.integer, problem: str) -> UserError:
         cell = self.frame[column][int(index)]
         shown = "an empty cell" if cell is None else excerpt(cell)
-        return UserError(f"row {self.rows[index]}, column {column!r}: {shown} {problem}")
+        return UserError(f"{self.place(index)}, column {column!r}: {shown} {problem}")
+
+    def how_to_leave_out(self, column: str, rows: Mask) -> str | None:
+        """The options that leave out these rows, whose time stands in `column`, if they are short enough to say."""
+        numbers = self.rows[rows]
+        runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:4] + 1)
+        if len(runs) <= 3 and self.found.get("header_row") and not self.files:
+            spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+            return f"add {as_yaml(spans)} to `skip_rows`"
+        cells = self.strings(column).filter(rows).unique(maintain_order=True)
+        if (
+            len(cells) <= 3
+            and not cells.has_nulls()
+            and not self.strings(column).filter(~rows).is_in(cells.to_list()).any()
+        ):
+            return f"add {as_yaml({column: cells.to_list()})} to `missing` to leave such rows out"
+        return None
 
     def texts(self, column: str) -> pl.Series:
         try:
@@ -51,144 +81,93 @@ class Sheet:
         texts = self.texts(column)
         return texts.str.replace(r"^(-?[0-9]+)\.0$", "${1}") if texts.str.ends_with(".0").any() else texts
 
-    def is_index(self, column: str) -> bool:
-        """The first of several columns, without a name."""
-        return column in self.unnamed and self.frame.width > 1 and self.frame.get_column_index(column) == 0
-
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
-        return pl.DataFrame([self.frame[c] for c in dict.fromkeys(columns)]).n_unique() if columns else 1
+        if len(columns) < 2:
+            return self.frame[columns[0]].n_unique() if columns else 1
+        return pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]).n_unique()
+
+    def varies(self, column: str, ids: Sequence[str]) -> bool:
+        """Whether any series has two different values in the column."""
+        cells = self.frame[column]
+        filled = Sheet(self.frame.filter(cells.is_not_null()), self.rows) if cells.null_count() else self
+        return filled.distinct(*ids, column) > filled.distinct(*ids)
 
     def drop_totals(self) -> None:
-        if (totals := rows_of_totals(self.frame, is_last=not self.continues)).any():
-            self.keep(~totals)
-            self.dropped["rows of totals"] += int(totals.sum())
+        """The rows that a spreadsheet adds up. A category named Total, with a row for each time, is data."""
+        if len(self.frame) < 2:
+            return
+        totals = np.zeros(len(self.frame), dtype=bool)
+        for cells, last in zip(self.frame, () if self.continues else self.frame.row(-1), strict=False):
+            if isinstance(last, str) and re.match(TOTAL, last) and cells.str.contains(TOTAL).sum() == 1:
+                totals[-1] = True
+        names = self.frame.to_series()
+        if names.dtype == pl.String and mentions(names, ("total", "sum", "gesamt", "average", "mean")):
+            summaries = names.str.contains(SUMMARY).fill_null(False)
+            others = names.filter(~summaries)
+            if not most_are(_is_time, others):  # then only `East Total`, once beside rows of `East`
+                summaries &= names.is_unique() & names.str.strip_suffix(" Total").is_in(others.unique().to_list())
+            totals |= summaries.fill_null(False).to_numpy()
+        self.keep(~totals, "rows of totals")
 
 
-def sheets_from_rows(rows: Iterator[list[str]], separator: str | None) -> Iterator[Sheet]:
-    """Finds the header, and gathers the rows below it into blocks."""
-    head = list(islice(rows, HEAD_ROWS))
-    if not any("".join(row).strip() for row in head):
-        raise UserError("the file is empty.")
-    limits.check_columns(max(map(len, head)))
-    header = find_header(head)
-    batches: list[pl.Series] = []
-    cells: list[str] = []
-    numbers: list[int] = []
-    weight = 0
-    dropped: Counter[str] = Counter()
-
-    def block() -> Sheet:
-        flat, width = pl.concat([*batches, pl.Series(cells, dtype=pl.String)], rechunk=True), len(header.names)
-        flat = _trim(flat)
-        columns = [flat.gather_every(width, index) for index in range(width)]
-        sheet = _name_columns(columns, header.names, numbers, header.units)
-        sheet.separator, sheet.dropped = separator, dropped.copy()
-        dropped.clear()
-        return sheet
-
-    body = enumerate(chain(head[header.first_data_row :], rows), header.first_data_row + 1)
-    for number, row in _even_rows(_data_rows(body, header, dropped), header, separator):
-        numbers.append(number)
-        cells += row
-        weight += len("".join(row)) + len(row) * limits.CELL_BYTES
-        if weight >= limits.BLOCK_BYTES:
-            yield block()
-            batches, cells, numbers, weight = [], [], [], 0
-        elif len(cells) >= _BATCH_CELLS:
-            batches.append(pl.Series(cells, dtype=pl.String))
-            cells = []
-    yield block()
-
-
-def _data_rows(rows: Numbered, header: Header, dropped: Counter[str]) -> Numbered:
-    """Without the headers of files that were joined, and without notes below an empty row at the end."""
-    notes: list[tuple[int, list[str]]] = []
-    after_blank = False
-    for number, row in rows:
-        if row == header.names and any(row):
-            dropped["repeated headers"] += 1
-        elif len(row) == len(header.names) + 1 and re.match(TOTAL, row[-1]):  # as Google Analytics marks it
-            dropped["rows of totals"] += 1
-        elif after_blank and len(header.names) > 1 and is_note(row):
-            notes.append((number, row))
-        else:
-            after_blank = not any(row)
-            if notes and not after_blank:
-                yield from notes
-                notes = []
-            yield number, row
-    if notes:
-        dropped["notes below the table"] += len(notes)
-
-
-def _even_rows(rows: Numbered, header: Header, separator: str | None) -> Numbered:
-    width = len(header.names)
-    # A header that ends in a separator has a last column that the rows may leave out.
-    least = max(i for i, name in enumerate(header.names) if name) + 1 if any(header.names) else width
-    for number, row in rows:
-        if len(row) != width or width == 1:
-            if "".join(row).strip() in ("", "```") and row != [""] * width:
-                continue
-            if len(row) < least or "".join(row[width:]).strip():
-                raise _ragged(number, len(row), width, separator)
-            row = (row + [""] * width)[:width]
-        yield number, row
-
-
-def _ragged(number: int, found: int, width: int, separator: str | None) -> UserError:
-    if found < width:
-        cause = "The file may be cut short; remove any notes or further tables below this one."
-    else:
-        cause = f"Name every column, put quotes around values that contain {separator!r}, or set `separator`."
-    return UserError(f"row {number} has {found} cell{'s' * (found > 1)}, but the header has {width}. {cause}")
+def _is_time(text: str) -> bool:
+    return kind_of(text) == "date" or text.lower() in MONTH_NUMBERS or bool(re.fullmatch(r"Q?\d+", text))
 
 
 def sheet_from_frame(frame: pl.DataFrame, numbers: Sequence[int] | None = None) -> Sheet:
     """A whole table. `numbers` are those of its rows in the file."""
-    sheet = tidy_sheet(frame, frame.columns, range(1, len(frame) + 1) if numbers is None else numbers)
+    sheet = make_sheet(frame.get_columns(), frame.columns, range(1, len(frame) + 1) if numbers is None else numbers)
     if not len(sheet.rows):
         raise UserError("the table has no rows of data.")
     return sheet
 
 
-def tidy_sheet(frame: pl.DataFrame, names: Sequence[str], numbers: Sequence[int] | Rows) -> Sheet:
-    seconds = pl.col(pl.Duration).dt.total_microseconds() / 1e6
-    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String), seconds)
-    return _name_columns([_trim(cells) if cells.dtype == pl.String else cells for cells in frame], names, numbers, ())
-
-
-def _trim(cells: pl.Series) -> pl.Series:
-    if cells.str.contains(r"[^ -~]|^ | $").any():
-        cells = cells.str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars().str.normalize("NFC")
-    return cells.set(cells.str.len_bytes() == 0, None)
-
-
-def _name_columns(
-    columns: Sequence[pl.Series], names: Sequence[str], numbers: Sequence[int] | Rows, units: Sequence[str]
+def make_sheet(
+    columns: Sequence[pl.Series],
+    names: Sequence[str],
+    numbers: Sequence[int] | Rows,
+    units: Sequence[str] = (),
+    *,
+    is_tidy: bool = False,
 ) -> Sheet:
-    """Leaves out the rows and the unnamed columns that are empty."""
-    names = [" ".join(name.split()) for name in pl.Series(names, dtype=pl.String).str.normalize("NFC")]
+    """Leaves out the rows and the unnamed columns that are empty, and numbers the columns that share a name."""
     sheet = Sheet(pl.DataFrame(), np.asarray(numbers, dtype=np.int64))
-    kept: dict[str, pl.Series] = {}
-    filled = np.zeros(len(numbers), dtype=bool)
-    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if re.fullmatch(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__", name):
-            if column.null_count() == len(column):
+    namesakes: dict[str, list[int]] = {}
+    columns = columns if is_tidy else list(map(_tidy, columns))
+    for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        name = " ".join(unicodedata.normalize("NFC", name).split())
+        if _NO_NAME.fullmatch(name):
+            if not cells.count():
                 continue
-            name = f"column {index + 1}"
-            sheet.unnamed.add(name)
+            sheet.unnamed.add(name := f"column {index + 1}")
         if name == "*" or (name.startswith("^") and name.endswith("$")):  # polars would take it for a pattern
             name = f"({name})"
-        if name in kept and not kept[name].equals(column):
-            raise UserError(f"two columns are named {name!r}. Rename one.")
-        kept[name] = column
-        filled |= column.is_not_null().to_numpy() if column.null_count() else True
-        if index < len(units) and units[index]:
-            sheet.units[name] = units[index]
-    sheet.frame, sheet.blank = pl.DataFrame(kept), sheet.rows[~filled]
+        namesakes.setdefault(name, []).append(index)
+    kept: dict[str, pl.Series] = {}
+    for name, indexes in namesakes.items():
+        differ = any(not columns[indexes[0]].equals(columns[index]) for index in indexes[1:])
+        for count, index in enumerate(indexes if differ else indexes[:1], 1):
+            kept[own := f"{name} ({count})" if differ else name] = columns[index]
+            if index < len(units) and units[index]:
+                sheet.units[own] = units[index]
+    sheet.frame = pl.DataFrame(kept)
     if not kept:
-        sheet.rows = sheet.rows[:0]
-    elif len(sheet.blank):
+        sheet.blank, sheet.rows = sheet.rows, sheet.rows[:0]
+    elif all(cells.null_count() for cells in kept.values()):
+        filled = sheet.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+        sheet.blank = sheet.rows[~filled]
         sheet.keep(filled)
     return sheet
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_microseconds() / 1e6
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    cells = cells.cast(pl.String)
+    if not cells.str.contains(r"[^ -~]|^ | $|^$").any():
+        return cells
+    cells = cells.str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars().str.normalize("NFC")
+    return cells.set(cells.str.len_bytes() == 0, None)

@@ -1,39 +1,42 @@
-"""The `table` source: a file, or a folder of them."""
+"""The `table` source: a file, or a folder of them. `scan` infers each file's spec, and `read` follows it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from tsllm.schemas.errors import UserError, listing
-from tsllm.schemas.record import Channel, Record
-from tsllm.schemas.storage import locate
+from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
-from tsllm.sources.classes import label_key, merge_spellings
+from tsllm.sources.classes import label_key
 from tsllm.sources.split_names import split_of_folder
 from tsllm.sources.splits import OfficialSplit, SplitRule
+from tsllm.sources.table import limits
 from tsllm.sources.table.cases import Case
-from tsllm.sources.table.columns import NoNumbers
-from tsllm.sources.table.cutoff import common_cutoffs, describe, summarise_times
+from tsllm.sources.table.cutoff import describe
 from tsllm.sources.table.file_splits import splits_by_name
-from tsllm.sources.table.files import SUFFIXES, is_table, read_blocks, split_name
+from tsllm.sources.table.files import SUFFIXES, is_table, split_name, stem_of
+from tsllm.sources.table.infer import NoNumbers
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.overlaps import Overlaps, opening_of
-from tsllm.sources.table.pieces import Pieces
-from tsllm.sources.table.records import Reader
+from tsllm.sources.table.overlaps import ended_at
+from tsllm.sources.table.pieces import RangeFinder, whole_series
+from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, ticks_of_rows
+from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
+from tsllm.sources.table.spec import TableSpec
+from tsllm.sources.table.survey import Survey, settle_chunks
 from tsllm.sources.table.times import Ticks
 
-_SURVEYED = ("labels", "times", "openings", "if_one_class")  # facts that only `settle` needs
+Kept = dict[str | None, list[Case]]
 
 
 class Table(FileSource, TableOptions, Selection):
-    """A chunk is one piece of a file. Most files are one piece."""
+    """A chunk is a file, a range of a large file that holds whole series, or several files that continue one table."""
 
     about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated", domain="Own data")
+    shares_clock: ClassVar[bool] = True
 
     def inputs(self) -> list[Chunk]:
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
@@ -44,12 +47,14 @@ class Table(FileSource, TableOptions, Selection):
         if (twin := Counter(split_name(file)[0] for file in chosen).most_common(1)[0])[1] > 1:
             raise UserError(f"{self.path} holds {twin[0]} in two formats, which would count it twice. Remove one.")
         splits = splits_by_name(files, chosen)
-        return [Chunk(dataset, file, facts={"split": splits.get(file)}) for file in chosen]
+        return [
+            Chunk(dataset, file, facts={"split": splits.get(file), "may_overlap": bool(splits)}) for file in chosen
+        ]
 
     def align(self, others: Sequence[Source]) -> Self:
         """Where one part splits a table by entity, all do. A cut by time would train on its test cases."""
         twins = [o for o in others if isinstance(o, Table) and (o.path, o.sheet) == (self.path, self.sheet)]
-        cases = [other for other in twins if other.names_cases or other.split_by == "entity"]
+        cases = [other for other in twins if other.split_by == "entity" or (other.names_cases and not other.split_by)]
         if not cases or self.split_by:
             return self
         update: dict[str, object] = {
@@ -59,85 +64,70 @@ class Table(FileSource, TableOptions, Selection):
         }
         return self.model_copy(update=update | {"split_by": "entity"})
 
-    def scan(self, whole: Chunk) -> list[Chunk]:
+    def scan(self, whole: Chunk, kept: Kept | None = None) -> list[Chunk]:
+        """`kept` receives the series of a small file, which scanning has to read in any case."""
+        file = self.file_of(whole)
         try:
-            pieces = self._pieces(whole)
+            spec, blocks = infer_file(file, self)
         except NoNumbers:
             if not whole.file:
                 raise
             return [replace(whole, facts={}, dropped={"files without a column of numbers": 1})]
-        size = self.file_of(whole).stat().st_size // len(pieces)
-        dropped = Counter(pieces.dropped)
-        if unused := pieces.columns.unused:
-            dropped[f"columns without a role ({listing(unused, 3)})"] = len(unused)
-        chunks = []
-        for piece in range(len(pieces)):
-            reader, cases = _read_piece(pieces, piece)
-            facts = whole.facts | self._survey(whole, reader, cases)
-            dropped.update(reader.sheet.dropped)
-            chunks.append(replace(whole, start=piece, stop=piece + 1, size=size, facts=facts, dropped=dict(dropped)))
-            dropped.clear()
-        return chunks
-
-    def _survey(self, chunk: Chunk, reader: Reader, cases: list[Case]) -> dict[str, Any]:
-        columns = reader.columns
-        has_cases = self.names_cases or columns.has_cases
-        labels = Counter(label for case in cases for label in self._labels(chunk, case))
-        facts: dict[str, Any] = {"labels": dict(labels)}
-        if columns.has_cases or self.layout == "files":
-            facts["varying"] = sorted({c.name for case in cases for c in case.record.channels if _varies(c)})
-        if chunk.facts["split"]:
-            facts["stated_by"] = "the file's name"
-            if chunk.facts["split"] != "train" and not has_cases:
-                facts["openings"] = list(filter(None, map(opening_of, cases)))
-        elif columns.split:
-            facts["stated_by"] = f"the column {columns.split!r}"
-        elif self.split_by == "entity" or (self.split_by is None and has_cases):
-            names = [columns.entity] if columns.entity else [] if self.layout == "files" else columns.case_ids
-            unnamed = f"the values in {listing(columns.values, 3)}" if columns.by_rows else "file"
-            facts["entities"] = " and ".join(names) or unnamed
-            if not (self.split_by or self.names_cases or columns.question or columns.by_rows) and len(labels) == 1:
-                facts["if_one_class"] = self._survey_times(reader, cases)
-        else:
-            facts |= self._survey_times(reader, cases)
-        return facts
-
-    def _survey_times(self, reader: Reader, cases: list[Case]) -> dict[str, Any]:
-        times = reader.times
-        if times and not reader.columns.by_rows:
-            ticks = times.ticks[times.known]
-        else:
-            ticks = np.concatenate([_ticks(case) for case in cases])
-        if reader.columns.covariates:  # the last rows may hold only their future values
-            ticks = ticks[ticks <= max(map(_last_target_tick, cases))]
-        clock = "steps" if times is None else "dates" if times.dated else "counter"
-        return {"clock": clock, "times": summarise_times(ticks, self.split)}
+        info = file.fs.info(file.path)
+        survey = Survey(self.split, repr([info.get(key) for key in ("size", "mtime", "ETag", "etag", "created")]))
+        finder, dropped = RangeFinder(spec), Counter[str]()
+        if spec.unused:
+            dropped[f"columns without a role ({listing(spec.unused, 3)})"] = len(spec.unused)
+        has_row_times = bool(spec.time.columns) and not spec.by_rows
+        for block in blocks:
+            finder.add(block)
+            dropped.update(block.dropped)
+            if has_row_times and len(block.rows):
+                survey.clock = "dates" if spec.time.dated and spec.time.has_year else "counter"
+                survey.add_times(ticks_of_rows(block, spec, self))
+        if not finder.rows:
+            raise UserError("the table has no rows of data.")
+        is_small, is_case = finder.rows == len(block.rows), spec.has_cases or self.layout == "files"
+        may_overlap = whole.facts["may_overlap"] and not self.names_cases
+        # Its times are all that a plain table's split needs, which saves making every series of a large one twice.
+        counted = is_small or is_case or may_overlap or not has_row_times
+        ranges = finder.ranges()
+        facts = whole.facts | {"spec": spec.to_json(), "cells": finder.cells // len(ranges), "counted": counted}
+        size, stops = info["size"] // len(ranges), [*(later.first_row for later in ranges[1:]), 0]
+        chunks = [
+            replace(whole, start=own.first_row, stop=stop, size=size, facts=facts | {"range": own[1:]})
+            for own, stop in zip(ranges, stops, strict=True)
+        ]
+        for chunk in chunks if counted else ():
+            for cases in map(list, self._cases(chunk, spec, dropped, block if is_small else None)):
+                for case in cases:
+                    survey.add_case(case, self._labels(chunk, case), is_case=is_case, may_overlap=may_overlap)
+                if not has_row_times:
+                    survey.clock = "steps" if cases[0].ticks is None else "dates"
+                    survey.add_times(np.concatenate([_known_ticks(case, spec) for case in cases]))
+                if is_small and kept is not None:
+                    kept[whole.file] = cases
+        first = replace(chunks[0], facts=chunks[0].facts | {"survey": survey.to_json()}, dropped=dict(+dropped))
+        return [first, *chunks[1:]]
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         if not any(chunk.facts for chunk in chunks):
             raise UserError(f"{self.path}: no file has a column of numbers.")
-        labels: Counter[str] = Counter()
-        for chunk in chunks:
-            labels.update(chunk.facts.get("labels", {}))
-        classes = merge_spellings(labels)
-        if len(classes) == 1:  # a column named `class` that never changes makes no cases
-            chunks = [replace(chunk, facts=chunk.facts | chunk.facts.get("if_one_class", {})) for chunk in chunks]
-        times = defaultdict(list)
-        openings: dict[str | None, list[Any]] = defaultdict(list)
-        for chunk in chunks:
-            openings[chunk.facts.get("split")] += chunk.facts.get("openings", [])
-            if "times" in chunk.facts:
-                times[chunk.facts["clock"]].append(chunk.facts["times"])
-        cutoffs = {clock: common_cutoffs(summaries) for clock, summaries in times.items()}
-        later = {"validation": openings["test"], "test": []}
-        shared = {"varying": sorted({name for chunk in chunks for name in chunk.facts.get("varying", ())})}
+        return settle_chunks(chunks, self)
 
-        def settled(facts: dict[str, Any]) -> dict[str, Any]:
-            own = {key: shared.get(key, fact) for key, fact in facts.items() if key not in _SURVEYED}
-            own["later"] = later.get(facts["split"], openings["validation"] + openings["test"])
-            return own | {"classes": classes, "cutoffs": cutoffs.get(facts.get("clock"))}
-
-        return [replace(chunk, facts=settled(chunk.facts)) if chunk.facts else chunk for chunk in chunks]
+    def records(self) -> Iterator[Record]:
+        """Reads the first small files only once, as many as fit in the memory of one large file's piece."""
+        kept: Kept = {}
+        chunks, cells = [], 0
+        for whole in self.inputs():
+            with self.reading(whole):
+                chunks += self.scan(whole, kept if cells < limits.PIECE_CELLS else None)
+            cells += chunks[-1].facts.get("cells", 0)
+        specs = {chunk.file: chunk.facts.get("spec") for chunk in chunks}
+        for chunk in self.settle(chunks):
+            is_same = chunk.facts.get("spec") == specs[chunk.file] and "files" not in chunk.facts
+            with self.reading(chunk):
+                yield from self.read(chunk, kept.pop(chunk.file, None) if is_same else None)
 
     def split_rule(self, chunk: Chunk) -> SplitRule:
         if cutoffs := chunk.facts.get("cutoffs"):
@@ -146,50 +136,87 @@ class Table(FileSource, TableOptions, Selection):
             return OfficialSplit(stated_by)
         return SplitRule(chunk.facts.get("entities", "time"), self.split)
 
+    def inferred(self, chunk: Chunk) -> dict[str, Any]:
+        """The file's spec, as options under which it reads the same."""
+        if not chunk.facts:
+            return {}
+        options = TableSpec.from_json(chunk.facts["spec"]).to_options(self)
+        if "cutoffs" in chunk.facts:
+            options = {key: value for key, value in options.items() if key != "label"} | {"split_by": "time"}
+        return options | ({"join": True} if chunk.facts.keys() & {"files", "read_with"} else {})
+
     def origin(self, chunk: Chunk) -> str:
         """Each sheet of a workbook is a table of its own."""
         return super().origin(chunk) + (f", sheet {self.sheet}" if self.sheet else "")
 
-    def read(self, chunk: Chunk) -> Iterator[Record]:
-        if not (facts := chunk.facts):
+    def read(self, chunk: Chunk, cases: list[Case] | None = None) -> Iterator[Record]:
+        if not (facts := chunk.facts) or "read_with" in facts:
             return
-        classes = tuple(facts["classes"])
+        spec, dropped = TableSpec.from_json(facts["spec"]), Counter[str]()
+        classes, cutoffs, person = tuple(facts["classes"]), np.array(facts.get("cutoffs", ())), spec.entity_noun
         spellings = {label_key(label): label for label in classes}
-        stem, file_name = split_name(chunk.file or "")[0], split_name(self.file_of(chunk).name)[0]
-        reader, cases = _read_piece(self._pieces(chunk), chunk.start)
-        named, overlaps = reader.columns.entity_noun, Overlaps(facts["later"])
-        for case in cases:
-            entity = case.entity if named or self.layout != "files" else None
-            record = replace(
-                overlaps.trim(case),
-                id="/".join(filter(None, [chunk.dataset, stem, case.record.id])),
-                dataset=chunk.dataset,
-                labels=tuple(spellings[label_key(label)] for label in self._labels(chunk, case)),
-                classes=classes,
-            )
+        stem = facts.get("name", split_name(chunk.file or "")[0])
+        file_name = stem.rpartition("/")[2] if chunk.file else stem_of(self.path)
+        prefix = "/".join(filter(None, [chunk.dataset, stem]))
+        for case in cases or (case for piece in self._cases(chunk, spec, dropped) for case in piece):
+            record = case.record if (end := facts["ends"].get(case.record.id)) is None else ended_at(case, end)
+            entity = case.entity if person or self.layout != "files" else None
+            record.id, record.dataset = f"{prefix}/{record.id}" if record.id else prefix, chunk.dataset
+            record.description = self.description
+            if classes:
+                record.labels = tuple(spellings[label_key(label)] for label in self._labels(chunk, case))
+                record.classes = classes
             if facts["split"]:
                 record.split, record.cuts = facts["split"], None
-            elif facts["cutoffs"]:
-                validation, test = np.searchsorted(_ticks(case)[: record.length], facts["cutoffs"]).tolist()
+            elif len(cutoffs):
+                ticks = (
+                    np.arange(record.length)
+                    if case.ticks is None
+                    else case.ticks
+                    if end is None
+                    else case.ticks[: record.length]
+                )
+                validation, test = ticks.searchsorted(cutoffs).tolist()
                 record.cuts = (validation, test)
             elif not record.cuts:
                 record.split = record.split or self.split.of_entity(entity or file_name)
             # Ids in train.csv and test.csv may count from 1 in each, or name one series before and after a date.
-            scope = f"{stem}/" if facts["split"] and entity and not named else ""
-            record.local_entities = not (named and entity)
+            scope = f"{stem}/" if facts["split"] and entity else ""
+            record.local_entities = not (person and entity)
             whom = (
                 f"{chunk.dataset}:{scope}{entity or stem or file_name}"
                 if record.local_entities
-                else f"{named}:{entity}"
+                else f"{person}:{entity}"
             )
-            content = [f"{chunk.dataset}:{case.content}"] if record.split and case.content else []
-            record.entities = tuple(dict.fromkeys([whom, *content]))
+            content = f"{chunk.dataset}:{case.content}" if record.split and case.content else whom
+            record.entities = (whom,) if content == whom else (whom, content)
             if "varying" in facts:
                 record.item = None  # a case's name, or its file's, may state its label
                 self._drop_constants(record, facts["varying"])
             elif stem:
                 record.item = record.item or file_name
+            if dropped and not facts["counted"]:
+                record.dropped = record.dropped | dict(+dropped)
+                dropped.clear()
             yield record
+
+    def _cases(
+        self, chunk: Chunk, spec: TableSpec, dropped: Counter[str], whole: Sheet | None = None
+    ) -> Iterator[Iterator[Case]]:
+        """For each piece of the chunk. `whole` is the parsed file, if it is at hand."""
+        before, seen = chunk.facts["range"][1], set[str]()
+        for sheet in [whole] if whole else whole_series(self._blocks(chunk, spec), spec, chunk.facts["cells"]):
+            yield cases_in(sheet, spec, self, dropped, before, seen)
+            before += len(sheet.rows)
+
+    def _blocks(self, chunk: Chunk, spec: TableSpec) -> Iterator[Sheet]:
+        if not (files := chunk.facts.get("files")):
+            yield from parsed_blocks(self.file_of(chunk), spec, self, chunk.facts["range"][0], chunk.start, chunk.stop)
+            return
+        names = [file for file, *_ in files]
+        for number, (file, fields, _) in enumerate(files):
+            for block in parsed_blocks(self.file(file), TableSpec.from_json(fields), self):
+                yield replace(block, rows=block.rows + number * ROWS_PER_FILE, files=names)
 
     def _drop_constants(self, record: Record, varying: Sequence[str]) -> None:
         """A number that never changes within any case is no series, and is often the label in another form."""
@@ -199,38 +226,15 @@ class Table(FileSource, TableOptions, Selection):
             record.channels = kept
 
     def _labels(self, chunk: Chunk, case: Case) -> tuple[str, ...]:
-        folders = [name for name in PurePosixPath(chunk.file or "").parent.parts if not split_of_folder(name)]
-        return tuple(folders[-1:]) if self.layout == "files" and not case.record.labels else case.record.labels
-
-    def _pieces(self, chunk: Chunk) -> Pieces:
-        file = self.file_of(chunk)
-        options = self.model_dump_json(include=set(TableOptions.model_fields))
-        return _read_pieces(str(file), file.fs.ukey(file.path), options)
+        if self.layout != "files" or case.record.labels:
+            return case.record.labels
+        return tuple([name for name in PurePosixPath(chunk.file or "").parent.parts if not split_of_folder(name)][-1:])
 
 
-# A build reads a file to scan it, to count and to write, often in the same process.
-@lru_cache(maxsize=1)
-def _read_pieces(file: str, _state: str, options_json: str) -> Pieces:
-    _read_piece.cache_clear()
-    options = TableOptions.model_validate_json(options_json)
-    return Pieces(read_blocks(locate(file), options), options)
-
-
-@lru_cache(maxsize=1)
-def _read_piece(pieces: Pieces, piece: int) -> tuple[Reader, list[Case]]:
-    reader = pieces.reader(piece)
-    return reader, reader.cases()
-
-
-def _ticks(case: Case) -> Ticks:
-    return np.arange(case.record.length) if case.ticks is None else case.ticks
-
-
-def _last_target_tick(case: Case) -> int:
+def _known_ticks(case: Case, spec: TableSpec) -> Ticks:
+    """Without the last rows, which may hold only the future values of covariates."""
+    ticks = np.arange(case.record.length) if case.ticks is None else case.ticks
+    if not spec.covariates:
+        return ticks
     known = np.any([~np.isnan(channel.values) for channel in case.record.channels if channel.role == "target"], axis=0)
-    return int(_ticks(case)[known].max(initial=_ticks(case)[0]))
-
-
-def _varies(channel: Channel) -> bool:
-    observed = channel.values[~np.isnan(channel.values)]
-    return bool((observed != observed[:1]).any())
+    return ticks[: np.flatnonzero(known).max(initial=0) + 1]

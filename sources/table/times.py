@@ -1,7 +1,7 @@
-"""The time column of a sheet, as whole numbers."""
+"""Reads a table's time columns as its spec says, without guessing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,258 +9,338 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
-from tsllm.sources.table.dates import DATE_AND_CLOCK, POINTED_CLOCK, read_date
+from tsllm.schemas.example import Floats
+from tsllm.schemas.frequency import MICROSECONDS
+from tsllm.sources.table.cells import shape_of
+from tsllm.sources.table.dates import (
+    DATE_AND_CLOCK,
+    MONTH_NUMBERS,
+    SHORT_CLOCKS,
+    format_pattern,
+    likely_format,
+    read_date,
+)
 from tsllm.sources.table.numbers import NumberReader, without_missing
-from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.packed_dates import packed_dates
-from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.time_columns import holds_dates
+from tsllm.sources.table.options import NUMBER_FORMATS
+from tsllm.sources.table.sheet import Mask, Sheet
+from tsllm.sources.table.spec import TimeSpec
 
 Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
-_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
-_SPAN_END = r"( [0-9]{1,2}:[0-9]{2}) ?[-\u2013] ?(?:\S+ )?([0-9]{1,2}:[0-9]{2})$"
+_ISO_FORMATS = {"1111-11-11": "%Y-%m-%d"} | {
+    f"1111-11-11{mark}{shape}": f"%Y-%m-%d{mark}{clock}"
+    for mark in "T "
+    for shape, clock in [
+        ("11:11", "%H:%M"),
+        ("11:11:11", "%T"),
+        ("11:11:11.111", "%T%.f"),
+        ("11:11:11.111111", "%T%.f"),
+    ]
+}
+_SPAN_END = r"( [0-9]{1,2}:[0-9]{2})[-\u2013]([0-9]{1,2}:[0-9]{2})$"
 _MOST_OFFSETS = 8  # in one table; a day has more spans
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
 _LATEST_FIRST_YEAR = 2040  # of a table whose years have two digits
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
+_WIDTHS = {"Y": 4, "G": 4, "j": 3, "q": 1}  # of a directive in a number; the others have two digits
+RANGES = {"year": (0, 9998), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
+RANGES |= {"day_of_year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 61), "period": (1, 1500)}
+
+
+class AmbiguousDates(UserError):
+    """Both orders of day and month fit."""
 
 
 @dataclass
 class Times:
     ticks: Ticks  # microseconds since 1970, or millionths of a counter
-    known: NDArray[np.bool_]
-    dated: bool
-    utc: bool = False
-    offsets: Ticks | int | None = None  # of the ticks from UTC, where the file states them
+    known: Mask
+    dated: bool = True
+    offsets: Ticks | None = None  # of the local clock from UTC, where they are known
+    utc: bool = False  # the ticks are in UTC, and not on the local clock
+    day_first: bool | None = None  # where the order mattered
 
 
-def read_times(
-    sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions, series: Ticks | None = None
-) -> Times:
-    """`series` numbers each row's series, which tells the two readings of a repeated hour apart."""
-    times = _as_written(sheet, numbers, columns, options)
-    if not times.dated:
-        return times
-    if (far := (times.ticks < _EARLIEST) | (times.ticks > _LATEST)).any():
-        raise sheet.fault(columns[0], far.argmax(), "is not in the years 1 to 9998.")
-    times = _settle_zone(sheet, columns[0], times, options, series)
-    if freq := options.frequency:
-        times.ticks = _round_down(times.ticks, freq)
+def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
+    """On the clock on which they were written."""
+    times = _from_parts(sheet, numbers, time) if time.parts else _from_columns(sheet, numbers, time.columns, time)
+    if not times.known.all():
+        if not times.known.any():
+            raise sheet.fault(time.columns[0], 0, "is not a time.")
+        times.ticks = np.where(times.known, times.ticks, times.ticks[times.known.argmax()])
+    if times.dated and not _EARLIEST <= times.ticks.min() <= times.ticks.max() <= _LATEST:
+        far = (times.ticks < _EARLIEST) | (times.ticks > _LATEST)
+        raise _bad_time(sheet, time.columns[0], far, "is not in the years 1 to 9998.")
     return times
 
 
-def _as_written(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
-    first, *finer = columns
-    cells = sheet.frame[first]
-    if "year" in first.lower() and finer:
-        return _from_calendar_parts(sheet, columns, options)
-    if len(finer) > 1:
-        raise UserError("time: give one column, a date and a clock, or year, month, day, hour and minute in order.")
-    if numbers.is_numeric(first) and not holds_dates(cells):
-        times = _from_numbers(sheet, first, numbers.read(first))
-        if finer and not times.dated:
-            raise UserError(f"time: {first!r} holds no dates, so {finer[0]!r} cannot refine it.")
-        if not finer:
-            return times
-        cells = pl.Series(times.ticks).cast(pl.Datetime("us")).set(pl.Series(~times.known), None)
-    elif cells.dtype == pl.String and not finer and cells.str.contains(_ISO).all():  # the usual case, done quickly
-        stamps = cells.str.replace(" ", "T").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
+def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time: TimeSpec) -> Times:
+    column, cells = columns[0], sheet.frame[columns[0]]
+    if time.format in NUMBER_FORMATS:
+        return from_numbers(sheet, column, numbers.read(column), str(time.format))
+    is_text = len(columns) == 1 and not time.format and cells.dtype == pl.String
+    if is_text and (iso := _ISO_FORMATS.get(shape_of(cells[0] or ""))):  # the usual case, done quickly
+        stamps = cells.str.to_datetime(iso, time_unit="us", strict=False)
         cells = stamps if stamps.count() == cells.count() else cells
-    if cells.dtype in (pl.Date, pl.Datetime) and not finer and cells.count():
+    if len(columns) == 1 and cells.dtype in (pl.Date, pl.Datetime):
         return _from_stamps(cells)
-    text = without_missing(cells.dt.to_string("iso") if cells.dtype.is_temporal() else sheet.strings(first))
-    if finer:
-        clock = sheet.strings(finer[0]).str.replace(r"^([0-9]+)$", "${1}:00")
-        clock = clock.str.replace(f"^{POINTED_CLOCK}$", "${1}:${2}")
-        text = text.str.replace(r"[T ][0:.]+$", "") + " " + clock
-    return _from_text(sheet, first, text, options)
+    if len(columns) == 1 and re.fullmatch(r"(%\w)+(\.(%\w)+)?", time.format or "") and numbers.is_numeric(column):
+        return _from_format(sheet, column, *packed_digits(numbers.read(column), str(time.format)))
+    text = without_missing(_text(sheet, column))
+    for other in columns[1:]:
+        text = text + " " + _text(sheet, other)
+    return _from_format(sheet, column, text, time.format) if time.format else _from_text(sheet, column, text, time)
+
+
+def _text(sheet: Sheet, column: str) -> pl.Series:
+    cells = sheet.frame[column]
+    return cells.dt.to_string("iso") if cells.dtype.is_temporal() else sheet.strings(column)
 
 
 def _from_stamps(cells: pl.Series) -> Times:
-    known = cells.is_not_null().to_numpy()
-    cells = cells.cast(pl.Datetime("us")) if cells.dtype == pl.Date else cells.dt.cast_time_unit("us")
-    cells = cells.fill_null(strategy="min")
-    clock = cells.dt.replace_time_zone(None).to_physical().to_numpy()
-    zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
-    return Times(clock, known, True, offsets=clock - cells.to_physical().to_numpy() if zoned else None)
+    zone = getattr(cells.dtype, "time_zone", None)
+    cells = cells.cast(pl.Datetime("us", zone))
+    known = cells.is_not_null().to_numpy() if cells.null_count() else np.ones(len(cells), dtype=bool)
+    ticks = (cells.to_physical().fill_null(0) if cells.null_count() else cells.to_physical()).to_numpy()
+    if not zone:
+        return Times(ticks, known)
+    clock = cells.dt.replace_time_zone(None).to_physical().fill_null(0).to_numpy()
+    return Times(clock, known, offsets=clock - ticks)
 
 
-def _from_calendar_parts(sheet: Sheet, columns: Sequence[str], options: TableOptions) -> Times:
-    year, part, *rest = (sheet.strings(column) for column in columns)
-    letter = "Q" if part.str.starts_with("Q").any() else {"quarter": "Q", "week": "W"}.get(columns[1].lower())
-    if letter:
-        return _from_text(sheet, columns[1], year + f"-{letter}" + part.str.strip_prefix(letter), options)
-    text = year + "-" + part.str.replace("^M([0-9])", "${1}") + "-" + (rest[0] if rest else "1")
-    if len(rest) > 1:
-        text = text + " " + rest[1] + ":" + (rest[2].str.zfill(2) if len(rest) > 2 else "00")
-    return _from_text(sheet, columns[1], text, options)
-
-
-def _from_numbers(sheet: Sheet, column: str, values: NDArray[np.float64]) -> Times:
-    """Years, 20240131, Unix times and spreadsheet serial numbers are dates. Any other number is a counter."""
+def from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -> Times:
     known = np.isfinite(values)
-    if not known.any():
-        raise sheet.fault(column, 0, "is not a time.")
-    values = np.where(known, values, values[known][0])
-    low, high, whole, name = values.min(), values.max(), not (values % 1).any(), column.lower()
-    if (ticks := packed_dates(sheet, column, values)) is not None:
-        return Times(ticks, known, True)
-    # Whole numbers under `timestamp` are more often a counter.
-    serial = (
-        re.search(r"date|datum|fecha", name) or name in ("month", "week", "day") or (name == "timestamp" and not whole)
-    )
-    # Under `time`, fractions such as 1/24 are minutes of a day, where seconds would have few decimals.
-    serial = serial or (name == "time" and _are_multiples(values, 1 / 1440) and not _are_multiples(values, 0.01))
-    if serial and 10_000 <= low <= high <= 80_000:
-        return Times(np.round((values - _SPREADSHEET_EPOCH) * 86400).astype(np.int64) * SECOND, known, True)
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if 3e8 <= low / per_second <= high / per_second <= 4.2e9:
-            return Times(np.round(values * (SECOND / per_second)).astype(np.int64), known, True, offsets=0)
-    if max(-low, high) > 9e12:
-        raise sheet.fault(column, int(np.abs(values).argmax()), "is too large to be a time.")
+    values = np.where(known, values, values[known.argmax()] if known.any() else 0)
+    largest = np.abs(values).max()
+    if largest > {"unix": 5e18, "counter": 9e12}.get(time_format, 3e6 if time_format == "spreadsheet" else 9998):
+        raise sheet.fault(column, np.abs(values).argmax(), "is too large to be a time.")
+    if time_format == "spreadsheet":
+        return Times(np.round((values - _SPREADSHEET_EPOCH) * 86400).astype(np.int64) * SECOND, known)
+    if time_format == "decimal_year":
+        return Times(_from_decimal_years(values), known)
+    if time_format == "unix":
+        per_second = next(size for size in (1, 1e3, 1e6, 1e9) if largest / size < 1e10)
+        ticks = np.round(values * (SECOND / per_second)).astype(np.int64)
+        return Times(ticks, known, offsets=np.zeros(len(ticks), np.int64))
     ticks = np.round(values * 1e6).astype(np.int64)
-    if high - low < 1 and 1.5 * len(np.unique(ticks)) < len(np.unique(values)):
+    if np.ptp(values) < 1 and 1.5 * len(np.unique(ticks)) < len(np.unique(values)):
         raise sheet.fault(column, 0, "begins steps of less than a millionth. Use a smaller unit, or set `time` to [].")
-    return Times(ticks, known, False)
+    return Times(ticks, known, dated=False)
 
 
-def _are_multiples(values: NDArray[np.float64], step: float) -> bool:
-    return bool((np.abs(values / step - np.round(values / step)) < 0.01).all())
+def _from_decimal_years(values: Floats) -> Ticks:
+    """Such numbers are rounded, so each stands for its month, day or minute: the coarsest that tells them apart."""
+    years, fractions = np.divmod(values, 1)
+    months = (years.astype(np.int64) - 1970) * 12
+    start = month_starts(months)
+    exact = start + np.round(fractions * (month_starts(months + 12) - start)).astype(np.int64)
+    by_month = month_starts(months + (fractions * 12 + 0.1).astype(np.int64))
+    count = len(np.unique(values))
+    fine = (by_month, (exact + 6 * HOUR) // DAY * DAY, (exact + MINUTE // 2) // MINUTE * MINUTE)
+    return next((ticks for ticks in fine if len(np.unique(ticks)) == count), exact)
 
 
-def _from_text(sheet: Sheet, column: str, text: pl.Series, options: TableOptions) -> Times:
-    known = text.is_not_null().to_numpy()
-    if not known.any():
-        raise sheet.fault(column, 0, "is not a time.")
-    distinct = text.drop_nulls().unique(maintain_order=True)
-    index = text.replace_strict(distinct, np.arange(len(distinct))).fill_null(0).to_numpy()
-    parts = _starts_of_spans(distinct).str.extract_groups(DATE_AND_CLOCK).struct.unnest()
+def packed_digits(values: Floats, time_format: str) -> tuple[pl.Series, str]:
+    """A number has lost the zeros at its ends, as in 1022024 for 1 February or 1871.1 for October."""
+    whole, _, decimals = (sum(_WIDTHS.get(key, 2) for key in p.split("%")[1:]) for p in time_format.partition("."))
+    digits = pl.Series(np.round(np.clip(values, -1, 1e15) * 10**decimals), nan_to_null=True).cast(pl.Int64)
+    return digits.cast(pl.String).str.zfill(whole + decimals), time_format.replace(".", "")
 
-    def number(name: str) -> NDArray[np.float64]:
-        return parts[name].str.replace(",", ".").cast(pl.Float64).fill_null(0).to_numpy()
 
-    hour, minute, second = number("hour"), number("minute"), number("second")
-    half = parts["half"].str.head(1).str.to_lowercase().fill_null("").to_numpy()
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
-    days = _days(sheet, column, parts["date"].fill_null("").gather(index), known, options.day_first)
-    if (bad := ((hour > 24) | (minute > 59) | (second >= 61))[index]).any():
-        raise sheet.fault(column, int(bad.argmax()), "has no valid time of day.")
-    clock = np.round(hour * HOUR + minute * MINUTE + second * SECOND).astype(np.int64)[index]
-    zones = parts["zone"].gather(index)
-    if zones.null_count() == len(zones):
-        return Times(days + clock, known, True)
+def _distinct(text: pl.Series) -> tuple[pl.Series, NDArray[np.int64], Mask]:
+    """A long table repeats its times, so each is read once: the texts, each row's index to them, and who has one."""
+    distinct = text.drop_nulls().unique(maintain_order=True) if text.count() else pl.Series(["1970-01-01"])
+    index = text.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64).fill_null(0)
+    return distinct, index.to_numpy(), text.is_not_null().to_numpy()
+
+
+def _fields(groups: pl.DataFrame) -> dict[str, Floats]:
+    """The numbers in the named groups of a pattern. A group that matched nothing gives NaN."""
+    fields = {}
+    for text in groups.select(pl.exclude("date", "half", "zone")):
+        if text.name == "month":
+            text = text.str.to_lowercase().replace({name: str(number) for name, number in MONTH_NUMBERS.items()})
+        text = ("0." + text).alias("fraction") if text.name == "fraction" else text.str.replace(",", ".")
+        fields[text.name.removeprefix("short_")] = text.cast(pl.Float64, strict=False).to_numpy()
+    if "half" in groups.columns and "hour" in fields:
+        half = groups["half"].str.head(1).str.to_lowercase().fill_null("").to_numpy()
+        fields["hour"] = np.where(half == "", fields["hour"], fields["hour"] % 12 + 12 * (half == "p"))
+    return fields
+
+
+def compose(fields: Mapping[str, Floats]) -> tuple[Ticks, Mask]:
+    """The times that these parts give, and which of them exist. Without a year, they lie in a stand-in year."""
+    valid = np.ones(len(next(iter(fields.values()))), dtype=bool)
+    for name, (least, most) in RANGES.items():
+        if (values := fields.get(name)) is not None:
+            valid &= (least <= values) & (values <= most) & (name in ("second", "hour") or values == np.floor(values))
+    part = {name: np.where(valid, values, 1) for name, values in fields.items()}
+    month = part["month"] if "month" in part else 3 * part.get("quarter", np.ones(len(valid))) - 2
+    day = part.get("day", part.get("day_of_year", 1))
+    has_leap_day = np.any(((month == 2) & (day == 29)) | (day == 366))
+    year = part.get("year", np.full(len(valid), 2000 if has_leap_day else 2001)).astype(np.int64)
+    if year.max() < 100:
+        year = full_years(year)
+    months = (year - 1970) * 12 + (0 if "day_of_year" in part and "day" not in part else month.astype(np.int64) - 1)
+    ticks = month_starts(months) + (np.asarray(day, np.int64) - 1) * DAY
+    valid &= ticks < month_starts(months + (1 if "day" in part else 12))
+    if "week" in part:  # an ISO week belongs to the year of its Thursday
+        fourth = month_starts((year - 1970) * 12) // DAY + 3
+        ticks = (fourth - (fourth + 3) % 7 + 7 * (part["week"].astype(np.int64) - 1)) * DAY
+        valid &= ticks + 3 * DAY < month_starts((year - 1969) * 12)
+    sizes = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "fraction": SECOND}
+    return ticks + np.round(sum(part.get(name, 0) * size for name, size in sizes.items())).astype(np.int64), valid
+
+
+def full_years(years: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Years of two digits, each read alone, would put 68 a century after 69. They take their shortest span."""
+    seen = np.unique(years := 1969 + (years - 69) % 100)
+    last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
+    years = years - 100 * (years > last)
+    return np.asarray(years - 100 * (years.min() > _LATEST_FIRST_YEAR))
+
+
+def fits_format(text: pl.Series, time_format: str) -> Mask:
+    return compose(_fields(text.str.extract_groups(format_pattern(time_format)).struct.unnest()))[1]
+
+
+def _from_format(sheet: Sheet, column: str, text: pl.Series, time_format: str) -> Times:
+    distinct, index, known = _distinct(text)
+    groups = distinct.str.extract_groups(format_pattern(time_format)).struct.unnest()
+    ticks, valid = compose(_fields(groups))
+    if (bad := ~valid[index] & known).any():
+        raise _bad_time(sheet, column, bad, f"is not a date of the form {time_format}. Check `time_format`.")
+    return Times(ticks[index], known, offsets=_offsets(sheet, column, groups, index))
+
+
+def _from_text(sheet: Sheet, column: str, text: pl.Series, time: TimeSpec) -> Times:
+    distinct, index, known = _distinct(text)
+    for pattern, full in SHORT_CLOCKS.items():
+        distinct = distinct.str.replace(pattern, full) if re.match(pattern, distinct[0]) else distinct
+    groups = _starts_of_spans(distinct).str.extract_groups(DATE_AND_CLOCK).struct.unnest()
+    days, day_first = _days(sheet, column, groups["date"].fill_null(""), index, known, time.day_first)
+    clock, valid = compose({name: np.nan_to_num(values) for name, values in _fields(groups).items()})
+    if (bad := ~valid[index] & known).any():
+        raise _bad_time(sheet, column, bad, "has no valid time of day.")
+    ticks = days + clock - month_starts(np.array([31 * 12]))  # the stand-in year
+    return Times(ticks[index], known, offsets=_offsets(sheet, column, groups, index), day_first=day_first)
+
+
+def _offsets(sheet: Sheet, column: str, groups: pl.DataFrame, index: NDArray[np.int64]) -> Ticks | None:
+    if "zone" not in groups.columns or not groups["zone"].count():
+        return None
+    zones = groups["zone"]
     if zones.has_nulls():
-        raise sheet.fault(column, zones.is_null().arg_true()[0], "has no UTC offset, but other rows have one.")
-    offsets = zones.replace_strict({zone: _offset(zone) for zone in zones.unique()}, return_dtype=pl.Int64)
-    return Times(days + clock, known, True, offsets=offsets.to_numpy())
+        raise _bad_time(sheet, column, zones.is_null().to_numpy()[index], "has no UTC offset, but other rows have.")
+
+    def offset(zone: str) -> int:
+        digits = re.sub(r"\D", "", zone).ljust(4, "0")
+        return (int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE) * (-1 if zone.startswith("-") else 1)
+
+    return zones.replace_strict({zone: offset(zone) for zone in zones.unique()}, return_dtype=pl.Int64).to_numpy()[
+        index
+    ]
 
 
 def _starts_of_spans(text: pl.Series) -> pl.Series:
-    """Of `10:00-10:30`, and of years such as `2010-11`."""
-    if _holds_spans(text):
-        return text.str.replace(_SPAN_END, "${1}")
-    years = text.str.extract_groups(r"^([0-9]{4})[-/](?:[0-9]{2})?([0-9]{2})$").struct.unnest().cast(pl.Int64)
-    first, second = years.get_columns()
-    if len(text) > 1 and not first.has_nulls() and ((first + 1) % 100 == second).all():
-        return text.str.head(4) + "-01-01"
+    """Of `10:00-10:30`, whose end looks like a UTC offset, and of years such as `2010-11`."""
+    if re.search(_SPAN_END, text[0]):
+        starts, ends = (
+            {t.strip().zfill(5) for t in text.str.extract(_SPAN_END, g).drop_nulls().unique()} for g in (1, 2)
+        )
+        # Offsets are few and small, and are not where other rows begin.
+        follow_each_other = len(starts) == len(ends) > 1 and not starts.isdisjoint(ends)
+        if len(ends) > _MOST_OFFSETS or max(ends) > "12:00" or follow_each_other:
+            return text.str.replace(_SPAN_END, "${1}")
+    if len(text) > 1 and re.fullmatch(two_years := r"^([0-9]{4})[-/](?:[0-9]{2})?([0-9]{2})$", text[0]):
+        first, second = text.str.extract_groups(two_years).struct.unnest().cast(pl.Int64).get_columns()
+        if not first.has_nulls() and ((first + 1) % 100 == second).all():
+            return text.str.head(4) + "-01-01"
     return text
 
 
-def _holds_spans(text: pl.Series) -> bool:
-    """A span's end looks like a UTC offset. But offsets are few and small, and are not where other rows begin."""
-    starts, ends = (
-        {clock.strip().zfill(5) for clock in text.str.extract(_SPAN_END, group).drop_nulls().unique()}
-        for group in (1, 2)
-    )
-    follow_each_other = len(starts) == len(ends) > 1 and not starts.isdisjoint(ends)
-    return len(ends) > _MOST_OFFSETS or max(ends, default="") > "12:00" or follow_each_other
-
-
-def _offset(zone: str) -> int:
-    digits = re.sub(r"\D", "", zone).ljust(4, "0")
-    return (int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE) * (-1 if zone.startswith("-") else 1)
-
-
-def _days(sheet: Sheet, column: str, dates: pl.Series, known: NDArray[np.bool_], day_first: bool | None) -> Ticks:
+def _days(
+    sheet: Sheet, column: str, dates: pl.Series, of_rows: NDArray[np.int64], known: Mask, day_first: bool | None
+) -> tuple[Ticks, bool | None]:
     """One order of day and month must fit the whole column."""
-    spellings = dates.unique(maintain_order=True)
-    index = dates.replace_strict(spellings, np.arange(len(spellings))).to_numpy()
-    both = np.array([read_date(text) for text in spellings], dtype="datetime64[us]").T[:, index]
-    readings = list(both) if day_first is None else [both[0 if day_first else 1]]
-    readings.sort(key=lambda reading: np.isnat(reading).sum())
-    best, other = readings[0], readings[-1]
-    if np.isnat(best).any():
-        row = int((np.isnat(best) & known).argmax())
-        if np.isnat(both[:, row]).all():
-            problem = "is not a date. Write it like 2024-01-31, or set `time` to another column, or to [] for none."
-            raise sheet.fault(column, row, problem)
-        raise sheet.fault(column, row, "has its day and month in another order than the other rows or `day_first`.")
-    doubtful = (best != other) & ~dates.str.contains(".", literal=True).to_numpy()  # points put the day first
-    if not np.isnat(other).any() and doubtful.any():
+    spellings, index, _ = _distinct(dates)
+    both = np.array([read_date(text) for text in spellings], dtype="datetime64[us]").T
+    failures = np.isnat(both).sum(axis=1)
+    order = int(failures.argmin()) if day_first is None else int(not day_first)
+    days, rows = both[order], index[of_rows]
+    if np.isnat(days).any():
+        if (bad := np.isnat(both).all(axis=0)[rows] & known).any():
+            example = likely_format(_text(sheet, column)[int(bad.argmax())])
+            remedy = f"Set `time_format`, perhaps to '{example}', or set `time` to another column, or to [] for none."
+            raise _bad_time(sheet, column, bad, "is not a date.", remedy)
+        problem = "has its day and month in another order than the other rows or `day_first`."
+        raise _bad_time(sheet, column, np.isnat(days)[rows] & known, problem)
+    differs = both[0] != both[1]
+    doubtful = differs & ~spellings.str.contains(".", literal=True).to_numpy()  # points put the day first
+    if day_first is None and not failures.any() and doubtful.any():
         problem = "could be day first or month first. Set the option `day_first` to true or false."
-        raise sheet.fault(column, int(doubtful.argmax()), problem)
+        raise AmbiguousDates(*sheet.fault(column, (doubtful[rows] & known).argmax(), problem).args)
     if not spellings.str.contains("[0-9]{4}").any():
-        if day_first is None and _is_year_first(spellings, best[dates.is_first_distinct().to_numpy()]):
-            problem = "seems to begin with its year. Write the year with four digits, or else set `day_first`."
-            raise sheet.fault(column, int(known.argmax()), problem)
-        best = _in_their_century(best)
-    return np.asarray(best.astype(np.int64))
+        months = days.astype("datetime64[M]")
+        years = months.astype(np.int64) // 12 + 1970
+        days = months + 12 * (full_years(years) - years) + (days - months)
+    return days.astype(np.int64)[index], not order if differs.any() else day_first
 
 
-def _is_year_first(spellings: pl.Series, days: NDArray[np.datetime64]) -> bool:
-    """24/01/31 is also a day of 2031. The rows' order tells: it fits the one reading and not the other."""
-    year_first = spellings.str.replace_all(".", "/", literal=True).str.to_date("%y/%m/%d", strict=False)
-    return not year_first.has_nulls() and _in_order(year_first.to_numpy()) and not _in_order(days)
+def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
+    columns = dict(zip(time.parts, time.columns, strict=True))
+    fields = {part: part_values(sheet, numbers, columns[part], part) for part in columns if part in RANGES}
+    times = _from_columns(sheet, numbers, [columns["date"]], time) if "date" in columns else None
+    known = np.all([~np.isnan(values) for values in fields.values()] + ([times.known] if times else []), axis=0)
+    if times and len(columns) > 1 and not times.dated:
+        raise UserError(f"time: {columns['date']!r} holds no dates, so no other column can refine it.")
+    ticks = np.zeros(len(known), np.int64)
+    for count, part in enumerate(fields, 1):  # part by part, so that the message names the right column
+        ticks, valid = compose(dict(list(fields.items())[:count]))
+        if (bad := known & ~valid).any():
+            raise _bad_time(sheet, columns[part], bad, f"is not a valid {part.replace('_', ' ')}.")
+    if times:
+        times.ticks = times.ticks + (ticks - month_starts(np.array([31 * 12])) if fields else 0)
+    times = times or Times(ticks, known)
+    times.known = known
+    if "period" in fields:
+        period = np.nan_to_num(fields["period"], nan=1).astype(np.int64)
+        count = next((n for n in (24, 48, 96, 144, 288, 1440) if period.max() <= n + n // 24), 1440)
+        times.ticks = times.ticks + (period - 1) * (DAY // count)
+    if "clock" in columns:
+        text = _clock_text(sheet, numbers, columns["clock"])
+        clock = _from_text(sheet, columns["clock"], "1970-01-01 " + text, time)
+        times.ticks, times.known, times.offsets = times.ticks + clock.ticks, known & clock.known, clock.offsets
+    return times
 
 
-def _in_order(days: NDArray[np.datetime64]) -> bool:
-    return bool((days[1:] >= days[:-1]).all() or (days[1:] <= days[:-1]).all())
+def part_values(sheet: Sheet, numbers: NumberReader, column: str, part: str) -> Floats:
+    """Also from `Jan`, `M01`, `Q1` or `W05`."""
+    if numbers.is_numeric(column):
+        return numbers.read(column)
+    text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".")
+    text = text.replace({name: str(number) for name, number in MONTH_NUMBERS.items()}) if part == "month" else text
+    values = text.str.replace(f"^{part[0]}[a-z]* ?", "").cast(pl.Float64, strict=False)
+    return values.fill_null(-1).set(text.is_null(), None).to_numpy()
 
 
-def _in_their_century(days: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
-    """Years of two digits, each read alone, would put 68 a century after 69. They take their shortest span."""
-    months = days.astype("datetime64[M]")
-    years = months.astype(np.int64) // 12 + 1970
-    seen = np.unique(years)
-    last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
-    centuries = (years > last).astype(np.int64)
-    centuries += (years - 100 * centuries).min() > _LATEST_FIRST_YEAR
-    return np.asarray(months - 1200 * centuries + (days - months))
+def _clock_text(sheet: Sheet, numbers: NumberReader, column: str) -> pl.Series:
+    """Also from 9.30.00, 930, 93000 or a spreadsheet's fraction of a day."""
+    text = without_missing(_text(sheet, column))
+    if not len(values := numbers.plain(column)):
+        return text.str.replace(r"^([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$", "${1}:${2}:${3}")
+    if values.max() <= 1 and not numbers.is_whole(column):
+        seconds = pl.Series(np.round(numbers.read(column) * 86400), nan_to_null=True).cast(pl.Int64)
+        text = (seconds // 3600 * 10000 + seconds % 3600 // 60 * 100 + seconds % 60).cast(pl.String).str.zfill(6)
+    digits = text.str.zfill(6 if values.max() > 2400 else 4).str.pad_end(6, "0")
+    return digits.str.replace("^([0-9]{2})([0-9]{2})([0-9]{2})$", "${1}:${2}:${3}")
 
 
-def _settle_zone(sheet: Sheet, column: str, times: Times, options: TableOptions, series: Ticks | None) -> Times:
-    """Daily data ends on the local calendar, and finer data in UTC, where no hour is skipped or repeated."""
-    zone, freq, clock = options.timezone, options.frequency, times.ticks
-    utc = None if times.offsets is None else clock - times.offsets
-    if utc is not None and zone:
-        stamps = pl.Series(utc).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
-        clock = stamps.dt.replace_time_zone(None).to_physical().to_numpy()
-    if (utc is None and not zone) or (freq and MICROSECONDS.get(freq.unit, DAY) >= DAY) or np.ptp(clock % DAY) == 0:
-        return Times(clock, times.known, True)
-    if utc is None:
-        series = np.zeros(len(clock), dtype=np.int64) if series is None else series
-        table = pl.DataFrame({"series": series, "time": clock})
-        seen_before = table.select(pl.int_range(pl.len()).over("series", "time") > 0).to_series().to_numpy()
-        newest_first = np.sign(np.diff(clock[np.argsort(series, kind="stable")])).sum() < 0
-        ambiguous = pl.Series(np.where(seen_before != newest_first, "latest", "earliest"))
-        stamps = pl.Series(clock).cast(pl.Datetime("us"))
-        stamps = stamps.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
-        if stamps.has_nulls():
-            raise sheet.fault(column, stamps.is_null().arg_true()[0], f"does not exist in {zone}: the clocks skip it.")
-        utc = stamps.to_physical().to_numpy()
-    return Times(utc, times.known, True, utc=True)
-
-
-def _round_down(ticks: Ticks, freq: Frequency) -> Ticks:
-    """To the start of the period. Periods of several days count from the table's first day."""
-    if freq.unit in MONTHS:
-        size = freq.multiple * MONTHS[freq.unit]
-        return month_starts(months_of(ticks) // size * size)
-    step = DAY if freq.unit == "B" else freq.multiple * MICROSECONDS[freq.unit]
-    origin = ticks.min() // DAY * DAY
-    return np.asarray(origin + (ticks - origin) // step * step)
+def _bad_time(sheet: Sheet, column: str, bad: Mask, problem: str, remedy: str = "") -> UserError:
+    """Where only some rows fail, the remedy is to leave them out."""
+    if not bad.all() and (leave_out := sheet.how_to_leave_out(column, bad)):
+        remedy = f"Correct it, or {leave_out}."
+    return sheet.fault(column, int(bad.argmax()), f"{problem} {remedy}".strip())
 
 
 def months_of(ticks: Ticks) -> Ticks:

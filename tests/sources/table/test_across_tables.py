@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tsllm import pipelines
+from tsllm.sources.table.source import Table
 
 from readers_support import day, lines, read, values, write
 from support import examples, manifest_of, part
@@ -57,13 +58,31 @@ def test_files_and_ids_that_only_share_a_name_are_strangers(tmp_path, build):
     assert [one["removed"] for one in manifest_of(corpus)["parts"]] == [[], [], []]
 
 
-@pytest.mark.parametrize(("shift", "length"), [(0, 30), (1000, 36)], ids=["one series", "two machines"])
-def test_rows_that_a_test_file_repeats_leave_the_training_file(tmp_path, dropped, shift, length):
+@pytest.mark.parametrize(
+    ("header", "row"), [("date,v", "{},{}"), ("Date,V", "{},{}"), ("date,v", "{},{}000"), ("date,v,w", "{},{},1")]
+)
+def test_times_that_a_test_file_repeats_leave_the_training_file(tmp_path, dropped, header, row):
     write(tmp_path / "train.csv", lines("date,v", *[(day(i), i) for i in range(36)]))
-    write(tmp_path / "test.csv", lines("date,v", *[(day(i), i + shift) for i in range(30, 40)]))
+    write(tmp_path / "test.csv", lines(header, *[row.format(day(i), i) for i in range(30, 40)]))
     test, train = read("table", tmp_path)
-    assert (values(train), test.length) == (list(range(length)), 10)
-    assert sum(dropped(tmp_path).values()) == 36 - length
+    assert (values(train), test.length) == (list(range(30)), 10)
+    assert sum(dropped(tmp_path).values()) == 6
+
+
+def test_in_folders_of_splits_a_series_is_known_by_its_name_or_its_rows(tmp_path):
+    for name, level in {"a": 0, "b": 100, "c": 200}.items():
+        write(tmp_path / f"train/{name}.csv", lines("date,v", *[(day(i), level + i) for i in range(36)]))
+    for name, level in {"A": 0.5, "renamed": 100, "other": 900}.items():
+        write(tmp_path / f"test/{name}.csv", lines("date,v", *[(day(i), level + i) for i in range(30, 40)]))
+    assert [record.length for record in read("table", tmp_path) if record.split == "train"] == [30, 30, 36]
+    source = Table(path=str(tmp_path))
+    assert [len(chunk.facts["ends"]) for chunk in source.chunks()] == [0, 0, 0, 1, 1, 0]
+
+
+def test_machines_that_only_share_a_number_and_count_their_own_cycles_are_kept_whole(tmp_path):
+    write(tmp_path / "train.csv", lines("id,cycle,v", *[(1, i, i) for i in range(36)]))
+    write(tmp_path / "test.csv", lines("id,cycle,v", *[(1, i, i + 0.5) for i in range(3, 10)]))
+    assert [record.length for record in read("table", tmp_path)] == [7, 36]
 
 
 def test_rows_of_a_test_file_leave_a_file_of_all_the_data(tmp_path):

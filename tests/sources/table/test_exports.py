@@ -118,8 +118,9 @@ def test_years_and_their_parts_are_read_as_statistics_offices_write_them(header,
     assert (values(record), record.time_at(7)[:10]) == (IN_ORDER, last)
 
 
-def test_the_periods_of_a_day_are_not_taken_for_series(refused):
-    assert "`time`" in refused("Period,Date,v", *[(i % 48 + 1, day(i // 48), i) for i in range(144)])
+def test_the_numbered_periods_of_a_day_are_its_steps(table):
+    (record,) = table("Period,Date,v", *[(i % 48 + 1, day(i // 48), i) for i in range(144)])
+    assert (values(record), record.time_at(49)) == ([*range(144)], "2024-01-02T00:30:00")
 
 
 @pytest.mark.parametrize(("spelling", "parts"), [("{}{:02}", 52), ("{}{}", 4), ("{}.{}", 4), ("{}{:03}", 365)])
@@ -172,9 +173,11 @@ def test_months_in_the_header_are_the_steps_of_each_row(table):
     ("header", "times"),
     [(["Year", *MONTHS], range(2020, 2024)), (["Date", *(f"{h}:00" for h in range(12))], [day(i) for i in range(4)])],
 )
-def test_a_time_that_runs_along_the_rows_and_down_them_is_asked_about(header, times, table, refused):
+def test_a_time_that_runs_along_the_rows_and_down_them_is_one_series(header, times, table):
     rows = [header, *[(time, *range(10, 34, 2)) for time in times]]
-    assert "are times within each row's year or day" in refused(*rows)
+    (record,) = table(*rows)
+    assert [value for value in values(record) if value] == [*range(10, 34, 2)] * 4
+    assert record.time_at(1) in ("2020-02-01T00:00:00", "2024-01-01T01:00:00")
     assert names(table(*rows, layout="columns")[0]) == header[1:]
 
 

@@ -166,7 +166,6 @@ def test_a_file_in_another_format_than_its_name_says_is_refused(content, name, c
         ("t.csv", random.Random(0).randbytes(2000), "not a text file"),
         ("t.csv", "date,sales\n", "no rows of data"),
         ("t.csv", 'date,text,v\n2024-01-01,"open,1\n2024-01-02,b,2\n', "line 2: a quote is not closed"),
-        ("t.csv", "date,v,v\n2024-01-01,1,2\n", "two columns are named 'v'"),
         ("t.csv", "value\n12,5\n13,25\n14,75\n", "row 2 has 2 cells, but the header has 1"),
         ("t.csv", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("t.jsonl", '[{"v": 1}]', "JSON array"),
@@ -254,6 +253,10 @@ def test_without_a_time_column_an_empty_cell_keeps_its_place(table, tmp_path):
 def test_rows_that_are_no_data_are_counted(dropped, tmp_path):
     path = write(tmp_path / "t.csv", SAVED["joined files"] + "Total,1,2\n\nSource: shop system\n")
     assert dropped(path) == {"repeated headers": 1, "rows of totals": 1, "notes below the table": 1}
+
+
+def test_columns_of_one_name_are_numbered(table):
+    assert names(table("date,v,v", (day(0), 1, 2), (day(1), 3, 4))[0]) == ["v (1)", "v (2)"]
 
 
 def test_a_name_is_never_a_pattern(table):

@@ -176,10 +176,9 @@ def test_a_list_in_a_cell_is_a_series_with_its_question(tmp_path):
     assert [record.questions[0][:2] for record in records] == [("Peak?", "2.5"), ("Rising?", "true")]
 
 
-def test_a_broken_list_or_a_question_without_an_answer_is_named(tmp_path, refused):
+def test_a_broken_list_or_half_of_a_pair_of_options_is_named(tmp_path, refused):
     path = write_json(tmp_path / "t.jsonl", {"v": [1, 2]}, {"v": [3, "high"]})
     assert "row 2, column 'v'" in refusal("table", path) and "it has 'high'" in refusal("table", path)
-    assert "row 3, column 'answer'" in refused("v,question,answer", "1,Why?,So.", "2,How?,")
     assert "go together" in refused("v,q", "1,Why?", question="q")
 
 

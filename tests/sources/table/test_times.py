@@ -141,8 +141,8 @@ def test_times_that_wobble_around_a_step_still_show_their_gaps(table):
 
 
 def test_dates_in_an_unknown_spelling_are_not_passed_over(table, refused):
-    rows = ["Tag,v", *numbered(["3. März 2024", "2. März 2024"])]
-    assert "'3. März 2024' is not a date" in refused(*rows)
+    rows = ["Tag,v", *numbered(["3. Maaliskuu 2024", "2. Maaliskuu 2024"])]
+    assert "'3. Maaliskuu 2024' is not a date" in refused(*rows)
     assert values(table(*rows, time=[])[0]) == [0, 1]
 
 
@@ -230,8 +230,9 @@ def test_a_measurement_named_time_does_not_reorder_the_rows(table):
     assert (names(record), values(record)) == (["time", "fuel"], laps)
 
 
-def test_days_of_the_month_do_not_make_each_month_a_series(refused):
-    assert "repeats the time" in refused("month,day,v", *[(m, d, m * d) for m in (1, 2) for d in (1, 2, 3)])
+def test_dates_without_a_year_give_the_order_and_the_step_but_no_dates(table):
+    (record,) = table("month,day,v", (12, 30, 1), (12, 31, 2), (1, 2, 3), (1, 3, 4))
+    assert (names(record), values(record), record.start, code(record)) == (["v"], [1, 2, None, 3, 4], None, "D")
 
 
 def test_one_row_is_a_series_of_one_value(table):

@@ -1,0 +1,88 @@
+"""A quick verdict on what a cell holds, for inference. The strict readers are in numbers.py and times.py."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal
+
+import polars as pl
+
+from tsllm.sources.table.dates import CLOCK, looks_like_date
+
+Kind = Literal["empty", "number", "date", "clock", "word"]
+KINDS: tuple[Kind, ...] = ("number", "date", "clock", "word")  # in a tie, the first wins
+
+_MARKS = ("", "\u2013", "\u2014", "?", "\u2026", ":", "x", "\\n", *(mark * n for mark in "-.*" for n in range(1, 9)))
+_WORDS = ("na", "n/a", "n/e", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "nd")
+_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
+TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
+SUMMARY = r"(?i)^(\S+ )?(totals?|sum|summe|gesamt|sub-?total|average|mean)( \S+)?:?$"
+
+_NUMBER = re.compile(
+    r"([A-Z]{1,2}\$|[A-Z]{3} )?[-+\u2212(\[$€£¥₹ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(\s*[%€°*]\S*|\s+\S{1,6})?"
+    r"|[-+]?inf(inity)?|\[.*,.*\]"
+)
+_CLOCK = re.compile(rf"{CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?")
+_SHAPED_LIKE_A_DATE = re.compile(r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})([-/])\d\d\3(\d\d|\d{4}))([ T].*)?")
+_SAME_DIGITS = str.maketrans("023456789", "111111111")
+_POINTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.00")  # with other seconds it could be a date
+_SAMPLED_CELLS = 24
+_SHORT_COLUMN = 2000
+
+
+def kind_of(cell: str) -> Kind:
+    if len(cell) > 80:
+        return "number" if cell[0] + cell[-1] == "[]" else "word"
+    return _kind_of_shape(cell.translate(_SAME_DIGITS))
+
+
+def shape_of(cell: str) -> str:
+    """A column has many values but few shapes, so verdicts on shapes can be cached."""
+    return cell.translate(_SAME_DIGITS)
+
+
+@lru_cache(maxsize=1 << 12)
+def _kind_of_shape(shape: str) -> Kind:
+    shape = shape.strip()
+    if shape.lower() in MISSING and shape != "x":  # a usual name of a column
+        return "empty"
+    if looks_like_date(shape) or _SHAPED_LIKE_A_DATE.fullmatch(shape):
+        return "date"
+    if _CLOCK.fullmatch(shape):
+        return "clock"
+    return "number" if _NUMBER.fullmatch(shape) else "word"
+
+
+def sample_of(cells: pl.Series) -> list[str]:
+    """A few filled cells from all over a column of text."""
+    if cells.dtype != pl.String:
+        return []
+    if len(cells) <= _SHORT_COLUMN:  # polars takes longer to begin than Python to finish
+        filled = list(filter(None, cells.to_list())) if cells.null_count() else cells.to_list()
+        return filled[:: len(filled) // _SAMPLED_CELLS + 1]
+    return cells.drop_nulls().gather_every(cells.count() // _SAMPLED_CELLS + 1).to_list()
+
+
+def mentions(cells: pl.Series, words: tuple[str, ...]) -> bool:
+    """Whether any cell of a column of text has one of these words, in any case."""
+    if len(cells) > _SHORT_COLUMN:
+        return bool(cells.str.contains_any(list(words), ascii_case_insensitive=True).any())
+    text = "\n".join(filter(None, cells.to_list())).lower()
+    return any(word in text for word in words)
+
+
+def usual_kind(cells: pl.Series) -> Kind:
+    """What most filled cells of a column of text are."""
+    shapes = shape_of("\0".join(sample := sample_of(cells))).split("\0")
+    kinds = {shape: kind_of(shape) for shape in set(shapes)}
+    found = [kinds[shape] for shape in shapes]
+    kind = max(KINDS, key=found.count)
+    if kind == "date" and all(_POINTED_CLOCK.fullmatch(cell) for cell in sample):
+        return "clock"
+    return kind if 2 * found.count(kind) > len(found) else "word"
+
+
+def most_are(fits: Callable[[str], object], cells: pl.Series) -> bool:
+    sample = sample_of(cells)
+    return 2 * sum(bool(fits(text)) for text in sample) > len(sample)

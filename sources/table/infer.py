@@ -1,0 +1,248 @@
+"""Infers a table's spec from its first block of rows: each column's role, from the options or its name and content."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from tsllm.schemas.errors import UserError, listing
+from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
+from tsllm.sources.table.cases import FLAG_WORDS
+from tsllm.sources.table.cells import kind_of, most_are
+from tsllm.sources.table.infer_ids import find_ids, ids_of_rows, is_bookkeeping, is_row_counter
+from tsllm.sources.table.infer_time import TimeFinder, holds_dates
+from tsllm.sources.table.numbers import NumberReader, holds_lists
+from tsllm.sources.table.options import Layout, TableOptions, find_columns
+from tsllm.sources.table.parsing import period_columns
+from tsllm.sources.table.row_series import time_in
+from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.spec import PERSON_NAME, SINGLE_ROLES, TableSpec, TimeSpec
+
+_USUAL_NAMES = {
+    **dict.fromkeys(("label", "class"), "label"),
+    **dict.fromkeys(("anomaly", "is_anomaly", "is anomaly", "anomalous", "is_anomalous"), "anomalies"),
+    **{name: name for name in ("text", "question", "answer")},
+}
+_START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
+_FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
+_LEAST_STEPS = 4
+_SURELY_STEPS = 12
+_MOST_CATEGORIES = 50
+
+
+class NoNumbers(UserError):
+    """A table of several columns, none of which could be a series."""
+
+
+def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSpec:
+    names, finder = sheet.frame.columns, TimeFinder(sheet, numbers, options)
+    ignored = find_columns("ignore", options.ignore, names)
+    counters = [column for column in names if column not in ignored and is_row_counter(sheet, numbers, column)]
+    spec = _named_roles(sheet, options, finder.given(), ignored + counters)
+    given = set(spec.used)
+
+    def free(*also: str) -> list[str]:
+        taken = {*spec.used, *ignored, *counters} - {spec.entity, *also}  # a patient's number is also an id
+        return [column for column in names if column not in taken]
+
+    def assign(time: TimeSpec) -> None:
+        spec.time, spec.ids, spec.values = time, spec.ids if options.id else [], spec.values if options.values else []
+        if options.id is None:
+            spec.ids = find_ids(sheet, numbers, free(*spec.static), time.columns)
+        if not spec.values:
+            numeric = list(filter(numbers.is_numeric, free()))
+            spec.values = [column for column in numeric if not is_bookkeeping(sheet, numbers, column, spec)]
+
+    undecided = [column for column in counters if column not in given] + free()
+    lists = [column for column in spec.values or free() if holds_lists(sheet.frame[column])]
+    finds_time = options.time is None and not lists and options.layout != "rows"
+    assign(finder.usual(free()) if finds_time else spec.time)
+    spec.layout = "rows" if lists else _layout(sheet, spec, options)
+    if spec.by_rows:
+        spec.steps = {column: [column] for column in lists} or _steps_of_rows(spec, guessed=not options.values)
+        spec.values = [column for columns in spec.steps.values() for column in columns]
+        spec.freq_column = next(
+            (c for c in free() if c.lower() in ("freq", "frequency") and not numbers.is_numeric(c)), None
+        )
+        if options.time is None:
+            spec.time = TimeSpec([c for c in free() if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c])][:1])
+        if options.id is None and not spec.has_cases:
+            spec.ids = ids_of_rows(sheet, numbers, free(), spec.ids)
+    else:
+        if options.id is None and not spec.time.columns and _row_each(sheet, spec.ids) and len(sheet.rows) > 1:
+            spec.ids = []  # they name the rows of one series
+        if finds_time and sheet.distinct(*spec.time.columns) == 1:  # none, or the date of the export
+            for time in finder.unusual(undecided):
+                changes = any(sheet.varies(c, [i for i in spec.ids if i != c]) for c in time.columns)
+                if changes and set(spec.values) - set(time.columns):
+                    assign(time)
+                    spec.layout = _layout(sheet, spec, options)
+                    break
+            if not (spec.time.columns or spec.has_cases):
+                finder.check_no_time(undecided)
+        if spec.label and not options.label and sheet.varies(spec.label, spec.ids):
+            spec.anomalies = spec.anomalies or (spec.label if holds_flags(sheet, spec.label) else None)
+            spec.label = None
+    spec.time = finder.complete(spec.time)
+    if spec.layout == "calendar":
+        spec.values = list(period_columns(spec.values, spec.time, is_given=bool(options.layout)))
+    elif not (spec.by_rows or options.values) and len(spec.values) > 1:
+        copies = finder.copies(spec.time, spec.values)
+        spec.values = [column for column in spec.values if column not in copies] or spec.values
+    if not spec.values:
+        raise (NoNumbers if len(names) > 1 else UserError)(
+            f"no column holds numbers. The columns are: {listing(map(repr, names))}. Name some under `values`."
+        )
+    people = [column for column in free(*spec.ids) if PERSON_NAME.fullmatch(column)]
+    spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
+    spec.unused = [column for column in free() if column != spec.entity]
+    used = set(spec.used)
+    spec.ignore = [column for column in names if column not in used]
+    _describe_values(sheet, numbers, spec, options)
+    return spec
+
+
+def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: Sequence[str]) -> TableSpec:
+    """The columns to which an option or a usual name gives a role."""
+    names, spec = sheet.frame.columns, TableSpec(found=sheet.found, time=time)
+    spec.ids = find_columns("id", options.id or (), names)
+    for key in ("covariates", "past_covariates", "static", "categorical"):
+        setattr(spec, key, find_columns(key, getattr(options, key), names))
+    if stray := [c for c in spec.categorical if c not in spec.channels and c not in spec.static]:
+        raise UserError(f"categorical: {stray[0]!r} is no covariate. Name it under `covariates` or `static` too.")
+    for key in SINGLE_ROLES:
+        if wanted := getattr(options, key):
+            setattr(spec, key, find_columns(key, [wanted], names)[0])
+    taken = set(spec.used)
+    values = find_columns("values", options.values, names)
+    spec.values = [c for c in values if c not in taken and (c not in ignored or c in options.values)]
+    if values and not spec.values:
+        raise UserError(f"values: {listing(map(repr, values))} is ignored, or has another role.")
+    taken |= {*spec.values, *ignored}
+    for column in sorted(names, key=lambda column: column.lower() != "split"):
+        role = _USUAL_NAMES.get(column.lower(), "split_column")
+        if column not in taken and not getattr(spec, role):
+            fits = {"anomalies": holds_flags, "split_column": _holds_splits}.get(role)
+            setattr(spec, role, column if not fits or fits(sheet, column) else None)
+    if bool(spec.question) != bool(spec.answer):
+        if options.question or options.answer:
+            raise UserError("the options `question` and `answer` go together. Name both columns.")
+        spec.question = spec.answer = None
+    return spec
+
+
+def _describe_values(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
+    """Their decimal mark and units, and which covariates are categories."""
+    spec.decimal = numbers.common_mark
+    for column in (*spec.covariates, *spec.past_covariates, *spec.static):
+        if column not in (*spec.categorical, *spec.ids) and not numbers.is_numeric(column):
+            if column not in spec.static and sheet.frame[column].drop_nulls().n_unique() > _MOST_CATEGORIES:
+                raise UserError(
+                    f"the covariate {column!r} has more than {_MOST_CATEGORIES} different words. "
+                    "If they are categories, name it under `categorical`."
+                )
+            spec.categorical.append(column)
+    if isinstance(options.units, str):
+        spec.units = dict.fromkeys(spec.values, options.units)
+    else:
+        names = sheet.frame.columns
+        spec.units = {c: unit for key, unit in options.units.items() for c in find_columns("units", [key], names)}
+
+
+def _holds_splits(sheet: Sheet, column: str) -> bool:
+    """Under another name than `split`, such as `set`, one word is not enough: a train is a vehicle too."""
+    cells, is_named = sheet.frame[column], column.lower() == "split"
+    if (
+        cells.dtype != pl.String
+        or not str(cells.max())[0].isalpha()
+        or not (is_named or most_are(lambda text: text.lower() in SPLIT_WORDS, cells))
+    ):
+        return False
+    words = cells.filter(cells.str.to_lowercase().is_in(list(SPLIT_WORDS)))
+    splits = {SPLIT_WORDS[word.lower()] for word in words.unique()}
+    test_may_follow = sheet.continues and splits == {"train"} and len(words) == len(cells)
+    return (
+        bool(is_named and splits) or (has_both_sides(splits) and len(words) >= 0.9 * cells.count()) or test_may_follow
+    )
+
+
+def holds_flags(sheet: Sheet, column: str) -> bool:
+    """A column named `anomaly` may as well hold degrees above the usual temperature."""
+    if holds_lists(sheet.frame[column]):
+        return False
+    return bool(sheet.strings(column).drop_nulls().str.to_lowercase().is_in(list(FLAG_WORDS)).all())
+
+
+def _row_each(sheet: Sheet, ids: Sequence[str]) -> bool:
+    return bool(ids) and sheet.distinct(*ids) == len(sheet.rows)
+
+
+def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
+    """Runs of columns such as t0, t1, t2 or 2024-01, 2024-02. Each run is a channel."""
+    if len(dated := [column for column in numeric if kind_of(column) == "date" and time_in(column)]) >= _LEAST_STEPS:
+        return {"value": dated}
+    if parts := period_columns(numeric, TimeSpec()):
+        return {"value": list(parts)}
+    runs: dict[str, list[tuple[float, str]]] = defaultdict(list)
+    for column in numeric:
+        if match := re.fullmatch(r"(t?)(-?[0-9]+(?:\.[0-9]+)?)", column) or re.fullmatch(
+            r"(.*?)[ _.-]?([0-9]+)(?: \[YR[0-9]+\]|\*+)?", column
+        ):
+            runs[match[1]].append((float(match[2]), column))
+    found = {name: [column for _, column in sorted(run)] for name, run in runs.items() if len(run) >= _LEAST_STEPS}
+    return {"value": next(iter(found.values()))} if len(found) == 1 else found
+
+
+def _layout(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Layout:
+    if options.layout or (len(spec.values) < _LEAST_STEPS and not spec.label):
+        return options.layout or "columns"
+    if spec.time.columns:
+        if period_columns(spec.values, spec.time):
+            return "calendar"
+        if (
+            len(spec.values) == 12
+            and set(spec.values) <= sheet.unnamed
+            and len(sheet.frame[spec.time.columns[0]].cast(pl.String)[0] or "") == 4
+        ):
+            raise UserError(
+                "the twelve columns beside the year may be its months. Set `layout` to calendar or columns."
+            )
+        return "columns"
+    row_each = _row_each(sheet, spec.ids)
+    if (parts := period_columns(spec.values, spec.time)) and not row_each:
+        raise UserError(
+            f"the columns {listing(parts, 3)} are times within each row's year or day. Name that column with `time`, "
+            "or set `layout` to columns (a channel for each column) or rows (a series for each row)."
+        )
+    steps = max(_step_columns(spec.values).values(), key=len, default=[])
+    labels_vary = spec.label is not None and sheet.varies(spec.label, [] if row_each else spec.ids)
+    if steps and (
+        time_in(steps[0]) or row_each or labels_vary or (spec.has_cases and _FIRST_STEP.fullmatch(steps[0]))
+    ):
+        return "rows"
+    if steps and spec.has_cases and len(steps) < _SURELY_STEPS and steps[0].lower() == "t1" and spec.ids:
+        raise UserError(
+            f"the columns {listing(steps, 3)} may be steps in time or channels. Set `layout: rows` if each row is "
+            "a series, or `layout: columns` if each column is one."
+        )
+    if steps and spec.has_cases and (len(steps) >= _SURELY_STEPS or not spec.ids):
+        return "rows" if len(steps) >= _SURELY_STEPS or spec.question else "columns"
+    if labels_vary and spec.values:
+        raise UserError(
+            f"the column {spec.label!r} changes from row to row. If each row is a case, set `layout: rows`; "
+            "if a case takes several rows, name the column that tells cases apart with `id`; "
+            "if it flags single steps, name it with `anomalies`."
+        )
+    return "columns"
+
+
+def _steps_of_rows(spec: TableSpec, guessed: bool) -> dict[str, list[str]]:
+    """Without a run of numbered columns every column is a step, but for the label in another form."""
+    runs = _step_columns(spec.values)
+    if runs and (guessed or sum(map(len, runs.values())) == len(spec.values)):
+        return runs
+    if not (guessed and spec.label):
+        return {"value": spec.values}
+    restates = re.compile(rf"(?i)label|^class|^target$|^{re.escape(spec.label)}[ _-]")
+    return {"value": [column for column in spec.values if not restates.search(column)]}

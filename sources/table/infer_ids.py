@@ -1,0 +1,150 @@
+"""Infers the columns that tell a table's series apart, and those that only keep its books."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from tsllm.sources.table.infer_time import holds_clocks, holds_dates, part_in_words
+from tsllm.sources.table.numbers import NumberReader, holds_lists
+from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.spec import PERSON_NAME, TableSpec
+
+_ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
+_ID_NAME = re.compile(
+    r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
+    r"group|entity|asset|account|customer|engine|"
+    r"meter|station|site|patient|subject|participant|region|country|city|location|variable|indicator|metric|channel)"
+    r"([ _]?(name|code|nbr|no|number))?|name"
+)
+_QUANTITY_NAME = re.compile(r"(?i)(tag|var)[ _]?name|parameter([ _]?name)?|_field")
+_CALENDAR_NAME = re.compile(
+    r"(?i:^(year|quarter|month|week|day|weekday|hour|minute|doy|dow|day ?_?of ?_?(year|week))$)"
+    r"|(?i:(^|(?<![ _]to)[ _])date$)|[a-z]Date$"
+)
+_CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
+_REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
+_SETTING_NAME = re.compile(
+    r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
+    r"|^(lat|lon|long|lng|latitude|longitude|elev|elevation|altitude)\b"
+)
+_COUNTER_NAME = re.compile(
+    r"(?i:index|rownames|#|instant|(row|record|rec|scan|seq|line)([ _]?(no|nr|num|number)\.?)?)|N[or]\.?"
+)
+
+
+def is_named_like_id(column: str) -> bool:
+    return bool(_ID_SUFFIX.search(column) or _ID_NAME.fullmatch(column))
+
+
+def is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
+    """The index that pandas, a database or a logger writes. Without a header no column is taken for one."""
+    unnamed = column in sheet.unnamed and len(sheet.unnamed) < sheet.frame.width
+    if not (unnamed or _COUNTER_NAME.fullmatch(column)) or not numbers.is_whole(column):
+        return False
+    values = numbers.plain(column)
+    counts = np.abs(np.diff(values)) == 1
+    if sheet.distinct(column) < len(sheet.frame):  # it starts again where tables were joined, or a logger restarted
+        return bool(2 * counts.sum() > len(counts) and (counts | (values[1:] <= 1)).all())
+    return bool(unnamed or values.min() in (0, 1) or 2 * counts.sum() > len(counts))
+
+
+def is_bookkeeping(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
+    """A code, a named part of the date, or a number that only says where the series is from."""
+    person = PERSON_NAME.fullmatch(column)  # but a `patient number` may count patients
+    if column == spec.entity or (_REMARK_NAME.search(column) and not sheet.frame[column].count()):
+        return True
+    if _CODE_NAME.search(column):
+        return numbers.is_whole(column) or sheet.distinct(column) < 10
+    if (
+        _ID_SUFFIX.search(column)
+        or (person and person[2] in (None, "id"))
+        or (spec.time.columns and _CALENDAR_NAME.search(column))
+    ):
+        return numbers.is_whole(column)
+    if not spec.time.columns or len(sheet.rows) <= sheet.distinct(*spec.ids):
+        return False
+    names = sheet.frame.columns
+    is_before_time = names.index(column) < names.index(spec.time.columns[0]) and column in sheet.unnamed
+    is_setting = is_before_time or _SETTING_NAME.search(column) or _ID_NAME.fullmatch(column)
+    return bool(is_setting and sheet.frame[column].count()) and not sheet.varies(column, spec.ids)
+
+
+def find_ids(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
+    """A log of several quantities may repeat no time, so the column that names them counts in any case."""
+    frame = sheet.frame
+    plain = [column for column in free if not frame[column].dtype.is_nested() and not holds_lists(frame[column])]
+    words = [column for column in plain if not numbers.is_numeric(column)]
+    named = [c for c in plain if is_named_like_id(c) and frame[c].count() and not numbers.has_fractions(c)]
+    ids = _ids_with_time(sheet, numbers, plain, words, named, time) if time else _ids_without_time(sheet, words, named)
+    words = [column for column in words if not frame[column].null_count()]
+    ids = _naming_all_rows(sheet, ids, words)
+    kinds = list(filter(_QUANTITY_NAME.fullmatch, words))
+    if units := [column for column in words if column.lower() in ("unit", "units") and sheet.distinct(column) > 1]:
+        kinds += [column for column in words if column.lower() == "type"] + units
+    for column in kinds:
+        if sheet.distinct(*ids) < sheet.distinct(*ids, column) <= len(frame) / 2:
+            ids.append(column)
+    return ids
+
+
+def _ids_without_time(sheet: Sheet, words: list[str], named: list[str]) -> list[str]:
+    def comes_in_runs(column: str) -> bool:  # whole numbers under `meter` may be its readings
+        return len(sheet.frame[column].rle()) == sheet.distinct(column) <= len(sheet.rows) / 2
+
+    ids = [column for column in named if column in words or _ID_SUFFIX.search(column) or comes_in_runs(column)]
+    first = [column for column in sheet.frame.columns[:1] if column in words + named]
+    return ids or [column for column in first if sheet.frame[column].drop_nulls().n_unique() == len(sheet.rows)]
+
+
+def _ids_with_time(
+    sheet: Sheet, numbers: NumberReader, plain: list[str], words: list[str], named: list[str], time: Sequence[str]
+) -> list[str]:
+    """Columns named like ids, and then whichever tell apart the rows that share a time."""
+    frame, rows = sheet.frame, len(sheet.rows)
+
+    def repeats(ids: Sequence[str]) -> int:
+        return rows - sheet.distinct(*time, *ids)
+
+    def groups_rows(ids: Sequence[str]) -> bool:
+        # The first block of a large table may hold only its first few times.
+        return 2 * sheet.distinct(*ids) <= rows or (sheet.continues and sheet.distinct(*time) < 4)
+
+    ids = [c for c in named if (c in words or _ID_SUFFIX.search(c) or repeats([])) and groups_rows([c])]
+    if 4 * (left := repeats(ids)) < rows and 20 * left < rows:
+        return sorted(ids, key=str.lower)
+    leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]
+    others = [c for c in [*words, *leading] if not (_CALENDAR_NAME.search(c) or c.lower() == "period")]
+    others = [c for c in others if not (holds_clocks(frame[c]) or part_in_words(frame[c]))]
+    while 20 * left >= rows:
+        candidates = [column for column in others if column not in ids and groups_rows([*ids, column])]
+        best = min(
+            candidates, key=lambda c: (repeats([*ids, c]), frame[c].null_count(), sheet.distinct(c)), default=None
+        )
+        if best is None or (fewer := repeats([*ids, best])) == left:
+            break
+        ids, left = [*ids, best], fewer
+    # Guessed ids must explain the repeats; a category in a log of transactions does not.
+    return sorted(ids if 20 * left < rows else set(ids) & set(named), key=str.lower)
+
+
+def ids_of_rows(sheet: Sheet, numbers: NumberReader, free: Sequence[str], ids: list[str]) -> list[str]:
+    """Where a row is a series: `ids`, with as few further columns of words as tell all rows apart."""
+    frame, rows = sheet.frame, len(sheet.rows)
+    words = [c for c in free if frame[c].dtype == pl.String and not (numbers.is_numeric(c) or holds_dates(frame[c]))]
+    added: list[str] = []
+    while (count := sheet.distinct(*ids, *added)) < rows and (left := [c for c in words if c not in added]):
+        added.append(max(left, key=lambda c: (sheet.distinct(*ids, *added, c), -frame[c].null_count())))
+        if sheet.distinct(*ids, *added) == count:
+            return ids
+    added = _naming_all_rows(sheet, ids + added, words)[len(ids) :]
+    return ids + [column for column in words if column in added] if count == rows else ids
+
+
+def _naming_all_rows(sheet: Sheet, ids: list[str], words: Sequence[str]) -> list[str]:
+    """A province may be empty where the country says it all, so the country must be part of the name."""
+    if not ids or not all(sheet.frame[column].null_count() for column in ids):
+        return ids
+    full = [c for c in words if not sheet.frame[c].null_count() and sheet.distinct(c) > 1]
+    return ids + [column for column in full if sheet.distinct(*ids, column) == sheet.distinct(*ids)][:1]

@@ -1,0 +1,104 @@
+"""Numbers such as -999 that may stand for a missing value. They are told by how they sit among the other values."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from tsllm.schemas.example import Floats
+from tsllm.sources.table.numbers import Missing, numbers_among
+from tsllm.sources.table.options import as_yaml, wildcard
+from tsllm.sources.table.sheet import Sheet
+
+_MOST_MARKERS = 3  # at one end of a column's values
+_FULL_SCALE = {2.0**bits - 1 for bits in (15, 16, 31, 32)}  # what a converter gives when it overflows
+
+
+def without_markers(
+    sheet: Sheet, columns: Mapping[str, Floats], missing: Missing, together: bool
+) -> dict[str, Floats]:
+    """Asks about all markers at once, where the user has not decided. Columns that are steps are judged `together`.
+
+    A repeated -9999 leaves no doubt, so a table whose markers are all of that kind gets counted gaps instead.
+    """
+    undecided = {name: values for name, values in columns.items() if not _is_decided(name, missing)}
+    common = find_markers(np.concatenate(list(undecided.values()))) if together and undecided else []
+    found = {
+        name: [m for m in common if m in own] if together else find_markers(own) for name, own in undecided.items()
+    }
+    if not (found := {name: markers for name, markers in found.items() if markers}):
+        return {}
+    markers = sorted({marker for own in found.values() for marker in own})
+    marked = {name: np.isin(values, markers) for name, values in undecided.items()}
+    count = sum(map(np.count_nonzero, marked.values()))
+    if count > 1 and all(marker <= -9999 and _is_nines(marker) for marker in markers):
+        sheet.dropped += {f"values of {' or '.join(map(_text, markers))}, which mark gaps": int(count)}
+        return {name: np.where(marked[name], np.nan, values) for name, values in undecided.items()}
+    remedy: object = list(map(_text, markers))
+    if any(name not in found and marked[name].any() and np.nanmin(columns[name]) < markers[0] for name in undecided):
+        remedy = {name: list(map(_text, own)) for name, own in found.items()}  # in other columns it is a value
+    name = next(iter(found))
+    keep = as_yaml({name: []}) if missing else "[]"
+    problem = f"may mark a missing value. If so, add {as_yaml(remedy)} to the option `missing`; if not, add {keep}."
+    raise sheet.fault(name, np.isin(columns[name], found[name]).argmax(), problem)
+
+
+def _text(marker: float) -> str:
+    return repr(marker).removesuffix(".0")
+
+
+def _is_decided(column: str, missing: Missing) -> bool:
+    """The option lists a number for this column, or nothing at all."""
+    if not missing:
+        return missing is not None
+    lists = missing.items() if isinstance(missing, Mapping) else [("*", missing)]
+    return any(wildcard(key).fullmatch(column) and (not marks or len(numbers_among(marks))) for key, marks in lists)
+
+
+def find_markers(values: Floats) -> list[float]:
+    low, high = float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))
+    if not (low <= -1 or high >= 99):
+        return []
+    if low == high:  # nothing to compare with, so only the digits speak
+        return [low] if _is_nines(low) and (low < -9 or low > 999) and np.isfinite(low) else []
+    ordered = np.sort(values[np.isfinite(values)])
+    found = _markers_at_start(ordered) + [-marker for marker in _markers_at_start(-ordered[::-1], is_low=False)]
+    return found + find_markers(values[~np.isin(values, found)]) if 0 < len(found) < len(set(ordered)) else found
+
+
+def _markers_at_start(ordered: Floats, is_low: bool = True) -> list[float]:
+    """The first few different values, if they stand apart from the rest. High values come here negated."""
+    markers: list[tuple[float, int]] = []
+    rest = ordered
+    while len(markers) < _MOST_MARKERS and len(rest) and rest[0] <= -1:
+        count = int(rest.searchsorted(rest[0], "right"))
+        markers.append((float(rest[0]), count))
+        if not len(rest := rest[count:]) or not (count > 1 or _is_nines(markers[-1][0]) or len(markers) == 1):
+            break
+        if all(_stands_apart(marker, count, rest, is_low) for marker, count in markers):
+            return [marker for marker, _ in markers]
+    return []
+
+
+def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool:
+    nearest, farthest = float(rest[0]), float(rest[-1])
+    if nearest <= marker / 3:
+        return False
+    gap, spread = nearest - marker, farthest - nearest
+    if _is_nines(marker) and marker <= (-99 if is_low else -999):
+        return True
+    variety = 1 + int(np.count_nonzero(rest[1:] != rest[:-1]))
+    if not is_low:  # a series may well jump up to one level, so that takes telling digits or a vast distance
+        is_telling = (_is_nines(marker) and marker <= -99) or -marker in _FULL_SCALE
+        return count > 1 and variety >= 3 and (is_telling or (variety >= 8 and gap > 100 * max(spread, -nearest)))
+    if count == 1:
+        return nearest >= 0 and variety >= 5 and gap > 20 * spread and marker < -3 * farthest and marker > -1e15
+    if variety >= 3 and gap > (spread / 2 if nearest >= 0 else 2 * spread):
+        return True
+    # The only negative value of a count or an amount, and far commoner than the values next to it.
+    is_commoner = count >= 3 * np.count_nonzero((rest > 0) & (rest <= rest[rest > 0][:1].sum()))
+    return nearest >= 0 and variety >= 10 and (marker <= -5 or (count >= 5 and bool(is_commoner)))
+
+
+def _is_nines(marker: float) -> bool:
+    return bool(re.fullmatch(r"-?9+\.(0|9+)", repr(marker)))

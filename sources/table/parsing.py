@@ -1,0 +1,179 @@
+"""Strict reading, a block at a time: the columns that a spec uses, as numbers, times and tidy text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.errors import UserError
+from tsllm.sources.table.cells import kind_of
+from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.markers import without_markers
+from tsllm.sources.table.numbers import NumberReader, holds_lists, marks_for
+from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.sheet import Mask, Sheet
+from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.times import DAY, Times, read_written_times
+from tsllm.sources.table.zones import local_to_utc
+
+# The names in a sheet are trimmed, so no column of the file has one of these.
+_TIME, _OFFSET, _PERIOD = " time", " offset", " period"
+_NUMBERED_PARTS = {"year": {4: "quarter", 12: "month", 52: "week", 53: "week"}, "month": {31: "day"}}
+_PERIODS_OF_A_DAY = dict.fromkeys((24, 25, 48, 50, 96), "period")
+
+
+def parse(sheet: Sheet, spec: TableSpec, options: TableOptions, numbers: NumberReader | None = None) -> Sheet:
+    """The result has only the spec's columns, and can be joined with other blocks. `numbers` saves repeated work."""
+    sheet, rows = replace(sheet, units=dict(sheet.units)), len(sheet.rows)
+    if absent := [column for column in spec.used if column not in sheet.frame.columns]:
+        sheet.frame = sheet.frame.with_columns(pl.lit(None, pl.String).alias(column) for column in absent)
+    _leave_out_rows(sheet, spec, options)
+    if numbers is None or absent or len(sheet.rows) < rows:
+        numbers = NumberReader(sheet, spec.decimal, options.missing)
+    words = {*spec.categorical, *spec.ids, *(c for c in spec.values if spec.by_rows and holds_lists(sheet.frame[c]))}
+    channels = [column for column in (*spec.values, *spec.past_covariates, *spec.covariates) if column not in words]
+    values = {column: numbers.read(column) for column in [*channels, *(c for c in spec.static if c not in words)]}
+    # A row of a case may be an image or a spectrum, but under dates the cells are measurements.
+    if not spec.by_rows or all(re.search(r"\d{4}|\d[-/]\d", column) for column in spec.values):
+        together = spec.layout in ("rows", "calendar")
+        values |= without_markers(sheet, {column: values[column] for column in channels}, options.missing, together)
+    for steps in spec.steps.values() or ([spec.values] if spec.layout == "calendar" else [[c] for c in channels]):
+        if unit := numbers.unit(*steps):  # which refuses a mix
+            sheet.units[steps[0]] = unit
+    keys = {*spec.ids, *spec.categorical, spec.entity, spec.label, spec.anomalies, spec.split_column}
+    columns = {
+        name: pl.Series(values[name]) if name in values else sheet.strings(name) if name in keys else sheet.frame[name]
+        for name in spec.used
+    }
+    if spec.ids and all(columns[name].null_count() for name in spec.ids):
+        nameless = np.all([columns[name].is_null().to_numpy() for name in spec.ids], axis=0)
+        if nameless.any():
+            problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
+            raise sheet.fault(spec.ids[0], nameless.argmax(), problem)
+    sheet.frame, time = pl.DataFrame(columns), spec.time
+    if spec.layout == "calendar":
+        time = _unpivot(sheet, spec)
+    if time.columns and len(sheet.rows):
+        is_reusable = spec.layout != "calendar" and not options.missing
+        _add_times(sheet, spec, time, options, numbers if is_reusable else NumberReader(sheet, spec.decimal))
+    return sheet
+
+
+def times_in(sheet: Sheet, spec: TableSpec) -> Times:
+    """Of a parsed sheet, on the clock on which they were written."""
+    offsets = sheet.frame[_OFFSET] if _OFFSET in sheet.frame.columns else None
+    if offsets is not None and offsets.null_count():
+        raise sheet.fault(
+            spec.time.columns[0], offsets.is_null().arg_true()[0], "has no UTC offset, but other rows have."
+        )
+    known = np.ones(len(sheet.rows), dtype=bool)
+    return Times(
+        sheet.frame[_TIME].to_numpy(), known, spec.time.dated, None if offsets is None else offsets.to_numpy()
+    )
+
+
+def empty_rows(sheet: Sheet, spec: TableSpec) -> Mask:
+    """The rows of a parsed sheet that have no value in any channel."""
+    empty = np.ones(len(sheet.rows), dtype=bool)
+    for name in spec.channels:
+        cells = sheet.frame[name]
+        empty &= np.isnan(cells.to_numpy()) if cells.dtype == pl.Float64 else cells.is_null().to_numpy()
+    return empty
+
+
+def _leave_out_rows(sheet: Sheet, spec: TableSpec, options: TableOptions) -> None:
+    for column in spec.time.columns if options.missing else ():
+        is_named = isinstance(options.missing, dict) and column in options.missing
+        if marks := [mark for mark in marks_for(column, options.missing) if is_named or kind_of(mark) == "word"]:
+            sheet.keep(~sheet.strings(column).is_in(marks).fill_null(False).to_numpy(), "rows whose time is missing")
+    if spec.question and spec.answer:
+        whole = sheet.frame[spec.question].is_null() == sheet.frame[spec.answer].is_null()
+        sheet.dropped += {"questions without an answer, or answers without a question": int((~whole).sum())}
+        if spec.by_rows:
+            sheet.keep(whole.to_numpy())
+
+
+def _add_times(sheet: Sheet, spec: TableSpec, time: TimeSpec, options: TableOptions, numbers: NumberReader) -> None:
+    times = read_written_times(sheet, numbers, time)
+    if "period" in time.parts and options.timezone:  # periods count from midnight, also when the clocks change
+        midnights = read_written_times(sheet, numbers, replace(time, columns=time.columns[:-1], parts=time.parts[:-1]))
+        times.offsets = midnights.ticks - local_to_utc(midnights.ticks, options.timezone)[0]
+    if time.dated and not time.has_year and not spec.ids:
+        _count_years(times)
+    added = {_TIME: times.ticks} | ({} if times.offsets is None else {_OFFSET: times.offsets})
+    sheet.frame = sheet.frame.hstack([pl.Series(name, ticks) for name, ticks in added.items()])
+    if spec.by_rows and not (times.dated and times.known.all()):
+        raise sheet.fault(time.columns[0], times.known.argmin(), "is not the date on which the series starts.")
+    if not times.known.all():
+        filled = ~empty_rows(sheet, spec) | (spec.text is not None and sheet.frame[spec.text].is_not_null().to_numpy())
+        if (faulty := filled & ~times.known).any():
+            leave_out = sheet.how_to_leave_out(time.columns[0], faulty) or "remove such rows"
+            raise sheet.fault(
+                time.columns[0], faulty.argmax(), f"leaves this row without a time. Fill it in, or {leave_out}."
+            )
+        sheet.keep(times.known, "rows without a time or a value")
+
+
+def _count_years(times: Times) -> None:
+    """Where the dates have no year, rows in order that go from December to January begin a new one."""
+    steps = np.diff(times.ticks, prepend=times.ticks[0])
+    turns = np.where(np.abs(steps) > 300 * DAY, -np.sign(steps), 0)
+    if 10 * min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= len(steps) or np.abs(turns).sum() == 1:
+        is_leap = times.ticks[0] < np.datetime64("2001", "us").astype(np.int64)
+        times.ticks = times.ticks + np.cumsum(turns) * (366 if is_leap else 365) * DAY
+
+
+def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = False) -> dict[str, tuple[str, str]]:
+    """The columns that stand for the months of a row's year, the hours of its day and so on: their part and value."""
+    months = {
+        c: ("month", str(MONTH_NUMBERS[c.lower().rstrip(".")]))
+        for c in columns
+        if c.lower().rstrip(".") in MONTH_NUMBERS
+    }
+    quarters = {
+        c: ("quarter", match[1]) for c in columns if (match := re.fullmatch(r"(?i)q(?:tr|uarter)? ?([1-4])", c))
+    }
+    clocks = {c: ("clock", c) for c in columns if kind_of(c) == "clock"}
+    finest = time.parts[-1] if time.parts else "year" if time.format == "%Y" or _is_year(time) else "date"
+    # Q1 to Q4 may also be the answers to four questions, so they count only beside a year.
+    named = (months, quarters if time.columns else {}, clocks)
+    for found in named[:2] if time.columns and finest == "year" else named[2:] if time.columns else named:
+        if len(found) >= 4 and len(set(found.values())) == len(found):
+            return found
+    counts = _NUMBERED_PARTS.get(finest, _PERIODS_OF_A_DAY)
+    numbered = [column for column in columns if re.fullmatch(r"(?i)(h|he|hr|hour|d|day|m|w)?[ _]?\d\d?", column)]
+    if is_given and (part := counts.get(len(chosen := numbered if len(numbered) in counts else columns))):
+        return {column: (part, str(number)) for number, column in enumerate(chosen, 1)}
+    counts_up = [int(re.sub(r"\D", "", column)) for column in numbered] == list(range(1, len(numbered) + 1))
+    if time.columns and finest != "date" and (part := counts.get(len(numbered))) and len(numbered) > 4 and counts_up:
+        return {column: (part, str(number)) for number, column in enumerate(numbered, 1)}
+    if is_given:
+        raise UserError(
+            "layout: calendar needs a `time` such as the year, and as `values` a column for each of its months, "
+            "quarters or weeks, for each day of a month, or for each hour of a day."
+        )
+    return {}
+
+
+def _is_year(time: TimeSpec) -> bool:
+    """Before the format is known."""
+    return not time.format and bool(
+        re.search(r"(?i)year|^\W*(yr|yy|yyyy|jahr|año|ano|anno|année)$|^column 1$", "".join(time.columns))
+    )
+
+
+def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeSpec:
+    """Gives each filled cell of a calendar a row, and returns the columns of its time."""
+    periods = period_columns(spec.values, spec.time, is_given=True)
+    others = [column for column in sheet.frame.columns if column not in periods]
+    table = sheet.frame.select(list(periods)).to_numpy()
+    rows, columns = np.nonzero(~np.isnan(table))
+    parts, cells = zip(*periods.values(), strict=True)
+    added = [pl.Series(_PERIOD, cells).gather(columns), pl.Series("value", table[rows, columns])]
+    sheet.frame, sheet.rows = sheet.frame.select(others)[rows].hstack(added), sheet.rows[rows]
+    if unit := sheet.units.get(spec.values[0]):
+        sheet.units["value"] = unit
+    coarse = spec.time.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
+    return replace(spec.time, columns=[*spec.time.columns, _PERIOD], parts=[*coarse, parts[0]])

@@ -1,0 +1,262 @@
+"""Turns a parsed sheet with a row for each time into records."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Floats
+from tsllm.schemas.record import Channel, Record
+from tsllm.sources.classes import natural_order
+from tsllm.sources.table.calendar import Calendar
+from tsllm.sources.table.cases import Case, CaseMaker
+from tsllm.sources.table.cells import shape_of
+from tsllm.sources.table.infer_ids import is_named_like_id
+from tsllm.sources.table.options import TableOptions, wildcard
+from tsllm.sources.table.parsing import empty_rows, times_in
+from tsllm.sources.table.repeats import clock_slips, merge
+from tsllm.sources.table.sheet import Mask, Rows, Sheet
+from tsllm.sources.table.spec import TableSpec
+from tsllm.sources.table.steps import Steps, choose_calendar, lay_out
+from tsllm.sources.table.times import DAY, Times, month_starts, months_of
+from tsllm.sources.table.zones import local_clock, settle_times
+
+_MOST_CATEGORIES_IN_A_KEY = 50
+
+
+class SeriesReader:
+    """The sheet holds whole series. What is left out on the way is counted in `dropped`."""
+
+    def __init__(self, sheet: Sheet, spec: TableSpec, options: TableOptions, dropped: Counter[str]) -> None:
+        self.sheet, self.spec, self.options, self.dropped = sheet, spec, options, dropped
+        self._series = self._series_numbers()
+        self._empty = empty_rows(sheet, spec)
+        self._times = self._row_times()
+        self._categories: dict[str, tuple[str, ...]] = {}
+
+    def cases(self) -> Iterator[Case]:
+        spec, times = self.spec, self._times
+        order = self._in_order()
+        steps = self._steps(order)
+        edges = np.flatnonzero(np.diff(self._series[order], prepend=-1, append=-1))
+        maker = CaseMaker(self.sheet, spec, order[edges[:-1]])
+        channels = [
+            (name, values, self._unit(maker, name), role, None, self._categories.get(name, ()))
+            for (name, role), values in zip(spec.channels.items(), steps.values, strict=True)
+        ]
+        has_dates, has_time = times.dated and spec.time.has_year, bool(spec.time.columns)
+        starts, stamps = steps.starts(times.utc) if has_dates else [], steps.ticks.view("datetime64[us]")
+        zone, freq = local_clock(times, self.options), self.options.frequency
+        patterns = [
+            wildcard(p)
+            for p in (*self.options.values, *self.options.covariates, *self.options.past_covariates)
+            if "*" in p
+        ]
+        for index in _by_name(maker.names):
+            own = slice(steps.edges[index], steps.edges[index + 1])
+            record = Record(maker.names[index], "", [Channel(n, v[own], u, r, d, c) for n, v, u, r, d, c in channels])
+            record.item, record.freq = maker.items[index] or None, steps.freqs[index] if times.dated else freq
+            if has_dates:
+                record.start, record.zone = starts[index], zone
+                record.times = None if steps.regular[index] else stamps[own]
+            elif has_time and not times.dated:
+                record.counter = steps.ticks[own] / 1e6
+            case = Case(record, maker.entities[index] or None, steps.ticks[own] if has_time else None)
+            if maker.has_details:
+                rows = order[edges[index] : edges[index + 1]]
+                # A text of a time that two steps have is known only at the later one.
+                places = np.searchsorted(steps.ticks[own], times.ticks[rows], "right") - 1
+                maker.add_details(case, rows, np.maximum(places, 0))
+            if patterns:
+                yield from _pair_covariates(case, patterns)
+            else:
+                yield case
+
+    def _series_numbers(self) -> Rows:
+        if not self.spec.ids:
+            return np.zeros(len(self.sheet.rows), dtype=np.int64)
+        keys = pl.DataFrame({str(i): self.sheet.frame[name] for i, name in enumerate(self.spec.ids)})
+        first_rows = keys.with_row_index().select(pl.col("index").first().over(keys.columns))
+        return first_rows.to_series().to_numpy().astype(np.int64)
+
+    def _row_times(self) -> Times:
+        """Without a time column, a row's place is its time."""
+        sheet, spec = self.sheet, self.spec
+        if spec.time.columns:
+            return settle_times(
+                sheet, spec.time.columns[0], times_in(sheet, spec), self.options, self._series, self._empty
+            )
+        places = np.argsort(np.argsort(self._series, kind="stable"))
+        gaps = 0 if spec.ids else np.searchsorted(sheet.blank, sheet.rows)
+        return Times(places + gaps, np.ones(len(places), dtype=bool), dated=False)
+
+    def _in_order(self) -> Rows:
+        """The rows by series and time. Most files have each series in order, which saves the slow sort."""
+        series, ticks, known = self._series, self._times.ticks, self._times.known
+        order = np.argsort(series, kind="stable")
+        if ((np.diff(ticks[order]) < 0) & (np.diff(series[order]) == 0)).any():
+            in_file, order = order, np.lexsort((ticks, series))
+            if self._times.dated and not self.spec.ids and not self.options.freq:
+                self._check_years(in_file)
+        if not known.all():
+            self.dropped["empty rows in the hour that the clocks skip"] += int((~known).sum())
+        return order[known[order]]
+
+    def _check_years(self, rows: Rows) -> None:
+        """A typical year takes each month from another year. Sorted by date, it would be shuffled and mostly gaps."""
+        ticks = self._times.ticks[rows]
+        steps, within_year = np.diff(ticks), ticks - month_starts(months_of(ticks) // 12 * 12)
+        if 3 <= np.count_nonzero(steps < 0) <= 12 and (np.diff(within_year) < -DAY).sum() <= 1 and len(ticks) > 300:
+            problem = (
+                "goes back in time, as a typical year does. Set `time` to [] to keep the order, or `freq` to sort."
+            )
+            raise self.sheet.fault(self.spec.time.columns[0], rows[(steps < 0).argmax() + 1], problem)
+
+    def _steps(self, order: Rows) -> Steps:
+        if not self.spec.time.columns:
+            calendar, is_local = Calendar(step=1), False
+        else:
+            calendar, is_local = self._calendar(order)
+            order, calendar, is_local = self._without_events(order, calendar, is_local)
+        values = np.stack([self._values(name)[order] for name in self.spec.channels])
+        is_first = np.diff(self._series[order], prepend=-1) != 0
+        slipped = None
+        if not (is_new := is_first | (np.diff(self._times.ticks[order], prepend=0) != 0)).all():
+            slipped = self._merge_or_refuse(order, values, is_first, is_new, calendar)
+            self.dropped["rows that repeat a time"] += int((~is_new).sum()) * (
+                self.options.repeats not in ("sum", "mean")
+            )
+            values, order, is_first = self._merged(values, np.flatnonzero(is_new)), order[is_new], is_first[is_new]
+        own_steps = self._times.dated and not self.options.freq
+        starts = np.flatnonzero(is_first)
+        return lay_out(
+            self._of(order), starts, values, calendar, is_local=is_local, slipped=slipped, own_steps=own_steps
+        )
+
+    def _of(self, rows: Rows) -> Times:
+        times = self._times
+        return Times(
+            times.ticks[rows], times.known, times.dated, None if times.offsets is None else times.offsets[rows]
+        )
+
+    def _calendar(self, rows: Rows) -> tuple[Calendar, bool]:
+        return choose_calendar(self._of(rows), np.diff(self._series[rows]) == 0, self.options.frequency)
+
+    def _without_events(self, order: Rows, calendar: Calendar, is_local: bool) -> tuple[Rows, Calendar, bool]:
+        """A logger notes its events between the steps, in rows without values. They must not break its rhythm."""
+        if not 0 < 2 * np.count_nonzero(self._empty) < len(order):
+            return order, calendar, is_local
+        series, empty = self._series[order], self._empty[order]
+        distances = calendar.distances(self._times.ticks[order])[np.diff(series) == 0]
+        if not calendar.frequency or calendar.loose or distances.mean() > 1.25:
+            kept = order[~empty | ~np.isin(series, series[~empty])]
+            own, is_own_local = self._calendar(kept)
+            if own.frequency and (own.step, own.months, own.loose) != (calendar.step, calendar.months, calendar.loose):
+                self.dropped["rows without values between the steps"] += len(order) - len(kept)
+                return kept, own, is_own_local
+        return order, calendar, is_local
+
+    def _values(self, name: str) -> Floats:
+        """A covariate of words becomes numbers."""
+        cells = self.sheet.frame[name]
+        if cells.dtype == pl.Float64:
+            return cells.to_numpy()
+        words = self._categories[name] = tuple(sorted(cells.drop_nulls().unique(), key=natural_order))
+        return cells.replace_strict(words, range(len(words)), return_dtype=pl.Float64).to_numpy()
+
+    def _unit(self, maker: CaseMaker, name: str) -> str | None:
+        """The unit of categories is the key to their numbers."""
+        if (words := self._categories.get(name)) is None:
+            return maker.unit(name)
+        return (
+            ", ".join(f"{i} = {word}" for i, word in enumerate(words))
+            if len(words) <= _MOST_CATEGORIES_IN_A_KEY
+            else None
+        )
+
+    def _merge_or_refuse(self, order: Rows, values: Floats, is_first: Mask, is_new: Mask, calendar: Calendar) -> Mask:
+        """Finds the series whose clock only slips, and marks all their rows as new. Other disagreements are errors."""
+        edges = np.append(np.flatnonzero(is_first), len(order))
+        slipped = np.zeros(len(edges) - 1, dtype=bool)
+        if self.options.repeats:
+            return slipped
+        firsts, runs = np.flatnonzero(is_new), np.cumsum(is_new) - 1
+        conflicts = np.flatnonzero(
+            ((values != merge(values, firsts, "first")[:, runs]) & ~np.isnan(values)).any(axis=0)
+        )
+        for series, first in zip(
+            *np.unique(np.searchsorted(edges, conflicts, "right") - 1, return_index=True), strict=True
+        ):
+            own = slice(edges[series], edges[series + 1])
+            rows, ticks = order[own], self._times.ticks[order[own]]
+            if not clock_slips(ticks, calendar.step):
+                raise self._conflict(order[firsts[runs[conflicts[first]]]], order[conflicts[first]])
+            values[:, own] = values[:, own][:, np.lexsort((-rows if rows[0] > rows[-1] else rows, ticks))]
+            slipped[series] = is_new[own] = True
+        return slipped
+
+    def _merged(self, values: Floats, starts: Rows) -> Floats:
+        """Sales add up, but their prices do not, and the mean of two categories' codes would be a third category."""
+        rule = self.options.repeats or "first"
+        if rule not in ("sum", "mean"):
+            return merge(values, starts, rule)
+        rules = [
+            "first" if name in self._categories else rule if role == "target" else "mean"
+            for name, role in self.spec.channels.items()
+        ]
+        return np.concatenate([merge(row[None], starts, own) for row, own in zip(values, rules, strict=True)])
+
+    def _conflict(self, earlier: int, later: int) -> UserError:
+        sheet, column = self.sheet, self.spec.time.columns[0]
+        remedy = (
+            "Set the option `id` (several series), `time` (other columns say when), `timezone` (clocks going back) "
+            "or `repeats` (mean, sum, first, last)."
+        )
+        for name in filter(is_named_like_id, self.spec.covariates):
+            if (cells := sheet.frame[name])[int(earlier)] != cells[int(later)]:
+                remedy = f"If {name!r} tells series apart, name it under `static` and not under `covariates`."
+        shapes = np.array([re.sub(r"[^\W\d]", "a", shape_of(text or "")) for text in sheet.texts(column)[:100_000]])
+        if len(shapes) == len(sheet.rows) and shapes[earlier] != shapes[later] and not self.options.freq:
+            commonest = Counter(shapes.tolist()).most_common(1)[0][0]
+            if leave_out := sheet.how_to_leave_out(column, shapes != commonest):
+                remedy = f"The table may mix periods of different lengths. To keep the commonest, {leave_out}."
+        return sheet.fault(column, later, f"repeats the time of {sheet.place(earlier)} with other values. {remedy}")
+
+
+def _by_name(names: Sequence[str]) -> list[int]:
+    return sorted(range(len(names)), key=lambda index: natural_order(names[index]))
+
+
+def _pair_covariates(case: Case, patterns: list[re.Pattern[str]]) -> list[Case]:
+    """With `values: QTY_*` and `covariates: PROMO_*`, each item gets a record with its own covariates."""
+    record = case.record
+    implied = _implied_pattern(record.channels, patterns)
+    patterns = implied + patterns
+    keys = [next((m.groups() for p in patterns if (m := p.fullmatch(c.name))), ()) for c in record.channels]
+    items = [key for key, c in zip(keys, record.channels, strict=True) if c.role == "target"]
+    owners = {key for key, c in zip(keys, record.channels, strict=True) if c.role != "target" and key}
+    if () in items or not owners or not (implied or owners <= set(items)):
+        return [case]
+    paired = []
+    for item in dict.fromkeys(items):
+        channels = [c for key, c in zip(keys, record.channels, strict=True) if key in (item, ())]
+        name = "/".join(filter(None, [record.id, *item]))
+        paired.append(replace(case, record=replace(record, id=name, channels=channels)))
+    return paired
+
+
+def _implied_pattern(channels: Sequence[Channel], patterns: Sequence[re.Pattern[str]]) -> list[re.Pattern[str]]:
+    """`QTY_*` for `PROMO_*`, where there are several targets and each is named after one of its items."""
+    targets = {channel.name for channel in channels if channel.role == "target"}
+    found = (pattern.fullmatch(c.name) for c in channels if c.role != "target" for pattern in patterns)
+    items = {match[1] for match in found if match and match.lastindex == 1}
+    first = min(targets)
+    for item in sorted(filter(None, items), key=lambda item: (-len(item), item)):
+        before, within, after = first.rpartition(item)
+        if within and len(targets) > 1 and targets <= {f"{before}{other}{after}" for other in items}:
+            return [wildcard(f"{before}*{after}")]
+    return []

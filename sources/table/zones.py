@@ -1,0 +1,83 @@
+"""From the times as they were written to those of the steps: time zones, and rounding to `freq`."""
+
+from datetime import tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency, Offsets
+from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.sheet import Mask, Rows, Sheet
+from tsllm.sources.table.times import DAY, Ticks, Times, month_starts, months_of
+
+
+def settle_times(
+    sheet: Sheet,
+    column: str,
+    times: Times,
+    options: TableOptions,
+    series: Rows | None = None,
+    empty: Mask | None = None,
+) -> Times:
+    """Daily data ends on the local calendar, and finer data in UTC, where no hour is skipped or repeated.
+
+    `series` numbers each row's series, which tells the two readings of a repeated hour apart. Rows that are `empty`
+    may lie in the hour that the clocks skip, and then have no time.
+    """
+    if not times.dated:
+        return times
+    zone, freq, clock = options.timezone, options.frequency, times.ticks
+    utc = None if times.offsets is None else clock - times.offsets
+    if utc is not None and zone:
+        stamps = pl.Series(utc).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
+        clock = stamps.dt.replace_time_zone(None).to_physical().to_numpy()
+    if (utc is None and not zone) or (freq and MICROSECONDS.get(freq.unit, DAY) >= DAY) or np.ptp(clock % DAY) == 0:
+        return Times(_round_down(clock, freq) if freq else clock, times.known)
+    known = times.known
+    if utc is None:
+        utc, skipped = local_to_utc(clock, str(zone), series)
+        if (faulty := skipped if empty is None else skipped & ~empty).any():
+            problem = f"does not exist in {zone}: the clocks skip it. Choose another `timezone`, such as Etc/GMT-1."
+            raise sheet.fault(column, faulty.argmax(), problem)
+        known = known & ~skipped
+    return Times(_round_down(utc, freq) if freq else utc, known, offsets=clock - utc, utc=True)
+
+
+def local_to_utc(clock: Ticks, zone: str, series: Rows | None = None) -> tuple[Ticks, Mask]:
+    """Also gives the times that do not exist."""
+    series = np.zeros(len(clock), dtype=np.int64) if series is None else series
+    table = pl.DataFrame({"series": series, "time": clock})
+    seen_before = table.select(pl.int_range(pl.len()).over("series", "time") > 0).to_series().to_numpy()
+    newest_first = np.sign(np.diff(clock[np.argsort(series, kind="stable")])).sum() < 0
+    ambiguous = pl.Series(["earliest", "latest"]).gather((seen_before != newest_first).astype(np.uint32))
+    stamps = pl.Series(clock).cast(pl.Datetime("us"))
+    stamps = stamps.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
+    skipped = stamps.is_null().to_numpy()
+    return np.where(skipped, clock, stamps.to_physical().fill_null(0).to_numpy()), skipped
+
+
+def local_clock(times: Times, options: TableOptions) -> tzinfo | None:
+    """What a record needs to tell local times from its times in UTC."""
+    if not times.utc or times.offsets is None or not times.offsets.any():
+        return None
+    if options.timezone:
+        return ZoneInfo(options.timezone)
+    order = np.argsort(times.ticks, kind="stable")
+    changes = order[np.flatnonzero(np.diff(times.offsets[order], prepend=DAY))]
+    if len(changes) > 4 + np.ptp(times.ticks) // (60 * DAY):  # the series lie in different zones
+        return None
+    return Offsets(times.ticks[changes].tolist(), times.offsets[changes].tolist())
+
+
+def _round_down(ticks: Ticks, freq: Frequency) -> Ticks:
+    """To the start of the period. Periods of several days count from the table's first day."""
+    if freq.unit in MONTHS:
+        size = freq.multiple * MONTHS[freq.unit]
+        return month_starts(months_of(ticks) // size * size)
+    if freq.unit == "SM":
+        starts = month_starts(months_of(ticks))
+        return np.asarray(starts + 14 * DAY * (ticks - starts >= 14 * DAY))
+    step = DAY if freq.unit == "B" else freq.multiple * MICROSECONDS[freq.unit]
+    origin = ticks.min() // DAY * DAY
+    return np.asarray(origin + (ticks - origin) // step * step)
