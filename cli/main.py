@@ -17,7 +17,8 @@ from typer.core import TyperCommand, TyperOption
 from tsllm.schemas.errors import UserError
 
 COMMANDS = [
-    *("sources", "fetch", "read", "recipe", "preview", "build", "stats", "verify", "report", "publish", "export"),
+    *("sources", "fetch", "read", "inspect", "recipe", "preview"),
+    *("build", "stats", "verify", "report", "publish", "export"),
     *("train", "eval", "backbone", "ask", "forecast", "backtest"),
 ]
 
