@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tsllm.analysis.errors import ExpressionError
 from tsllm.analysis.expressions import parse
 from tsllm.analysis.formatting import format_value
-from tsllm.analysis.literals import agrees, unbacked_figure
+from tsllm.analysis.literals import agrees, contradicts_sign, misnames_cycle, unbacked_figure
 from tsllm.analysis.scope import Scope
 from tsllm.analysis.values import Step, Verdict
 from tsllm.schemas.errors import excerpt
@@ -102,13 +102,17 @@ def check(literal: str, expression: str, scope: Scope, before: str = "") -> Chec
         if not parsed.reads_data:
             raise ExpressionError("the expression must read the series")
         value = parsed.evaluate(scope)
+        if misnames_cycle(literal, parsed, scope.signals):
+            raise ExpressionError("the words name a cycle of another length than the one in the expression")
         if value is None or isinstance(value, bool):
-            if figure := unbacked_figure(literal, parsed.constants, scope.signals):
+            if figure := unbacked_figure(literal, parsed, scope.signals):
                 raise ExpressionError(f"the condition does not test {excerpt(figure)}. Cite that figure on its own")
             return Check(value, value, f"it is {format_value(value)}")
         longest = max((signal.n for signal in scope.signals), default=0)
         reach = max(2, min(longest // 50, 500)) if loose and isinstance(value, Step) else 0
         verdict = agrees(literal, value, loose=loose, before=before, reach=reach)
+        if isinstance(value, float) and contradicts_sign(literal, parsed.text, value, before):
+            return Check(False, value, f"it is +{format_value(value)}, which is no fall")
         return Check(verdict, value, f"it is {format_value(value)}")
     except ExpressionError as error:
         return Check(False, value, str(error))
@@ -116,7 +120,7 @@ def check(literal: str, expression: str, scope: Scope, before: str = "") -> Chec
 
 def check_example(example: Example) -> list[tuple[dict[str, Any], Check]]:
     """Each entry of `meta["citations"]`, checked against the example's own text and series."""
-    entries = example.meta.get("citations", ())
+    entries = example.meta.get("citations") or ()
     scope = Scope.of(example) if entries else Scope([])
     return [(entry, _check_entry(entry, example, scope)) for entry in entries]
 

@@ -40,6 +40,8 @@ class Expression:
                 return self._root(scope)
         except OverflowError:
             raise Undefined("a number is too large") from None
+        except ZeroDivisionError:
+            raise Undefined("it divides by zero") from None
 
 
 @lru_cache(maxsize=1 << 14)

@@ -54,6 +54,7 @@ _FIGURE = re.compile(
 _UNIT = re.compile(
     rf"[ -]?(?:(?:business|working|trading|consecutive|full|whole|more) )?({_any(_UNITS)})s?\b(?!-hour)"
 )
+_TO_THE_NEXT = re.compile(r" \w+ to (the next|another)")
 _PERCENT = re.compile(r"\s?(%|per ?cent\b)")
 
 
@@ -91,7 +92,8 @@ def read_figures(text: str) -> Iterator[Figure]:
             unit = "%" if _PERCENT.match(text, match.end()) else None
             if after := _UNIT.match(text, match.end()):
                 unit = _UNITS[after[1]]
-            yield figure._replace(unit=unit, vague=figure.vague and not (unit and kind == "words"))
+            measures = kind == "words" and unit not in (None, "step") and not _TO_THE_NEXT.match(text, match.end())
+            yield figure._replace(unit=unit, vague=figure.vague and not measures)
 
 
 def find_figures(text: str) -> list[tuple[int, int]]:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from tsllm.analysis.clock import Clock
 from tsllm.analysis.errors import ExpressionError
-from tsllm.analysis.figures import Figure, read_figures
+from tsllm.analysis.expressions import Expression
+from tsllm.analysis.figures import Figure, find_figures, read_figures
 from tsllm.analysis.values import Duration, Range, Signal, Step
 
 LOOSE = 0.05  # what `~` allows, and the most that trailing zeros may hide
@@ -26,16 +28,25 @@ _ADJECTIVES = {
     "annual": "year",
     "annually": "year",
 }
-_SIZE_WORDS = re.compile(
-    r"\b(f[ae]ll|drop|declin|decreas|down|lower|below|less|los[est]|dip|s[aiu]nk|shr[aiu]nk|minus|negative|earlier)",
+_DIRECTION = re.compile(
+    r"\b(?:(?P<down>f[ae]ll|drop|declin|decreas|down|lower|below|less|los[est]|dip|s[aiu]nk|shr[aiu]nk|minus|negative)"
+    r"|ris[ei]|rose|climb|increas|up\b|higher|above|more|gain|gr[eo]w|jump)",
     re.IGNORECASE,
 )
+_NAMED_CYCLE = re.compile(rf"\b({'|'.join(_ADJECTIVES)}) (?:cycle|pattern|season|rhythm|period)", re.IGNORECASE)
+_SIGNED = re.compile(r"(change|pct_change|slope|shift_size|spike_size)\([^()]*(\([^()]*\)[^()]*)*\)")
+_CYCLE_CALL = re.compile(r"\b(cycle|amplitude|cycle_strength|autocorr)\(")
+_PHASE_CALL = re.compile(r"\b(days|months|peak_phase)\(")
+_BETWEEN_TIMES = re.compile(r"\s(?:to|and|until|through|or|than|versus)\s|[\u2013;]")
 
 
 def agrees(literal: str, value: Any, *, loose: bool = False, before: str = "", reach: int = 0) -> bool:
     """`before` is the text that leads up to the literal, and `reach` how many steps a position may be off."""
     if isinstance(value, str):
-        return bool(re.search(rf"(?<!\w){re.escape(value)}s?(?!\w)", literal, re.IGNORECASE))
+        rest, found = re.subn(rf"(?<!\w){re.escape(value)}s?(?!\w)", " ", literal, flags=re.IGNORECASE)
+        if found and find_figures(rest):
+            raise ExpressionError("the expression gives only a name. Cite the other figures on their own")
+        return bool(found)
     if isinstance(value, Signal):
         raise ExpressionError("it gives a whole series. Reduce that to a number, as mean() or max() do")
     figures = list(read_figures(literal))
@@ -58,8 +69,32 @@ def agrees(literal: str, value: Any, *, loose: bool = False, before: str = "", r
     if len(figures) > 2:
         raise ExpressionError("the words state several figures. Cite each of them on its own")
     # "It fell by 280" states the sign in words.
-    unsigned = value < 0 < figures[0].value and _SIZE_WORDS.search(f"{before[-40:]} {literal}")
+    unsigned = value < 0 < figures[0].value and _stated_sign(before, literal) < 0
     return _is_close(figures[0], -value if unsigned else value, loose)
+
+
+def _stated_sign(before: str, literal: str) -> int:
+    """From the last word of direction in the same sentence: -1 for "fell", 1 for "rose", and 0 if there is none."""
+    words = list(_DIRECTION.finditer(f"{re.split(r'[.;:] ', before[-40:])[-1]} {literal}"))
+    return 0 if not words else -1 if words[-1]["down"] else 1
+
+
+def contradicts_sign(literal: str, expression: str, value: float, before: str) -> bool:
+    """Whether "fell by" leads up to a change that is positive. Other expressions may well give a fall's size."""
+    return bool(_SIGNED.fullmatch(expression)) and value > 0 and _stated_sign(before, literal) < 0
+
+
+def misnames_cycle(literal: str, expression: Expression, signals: Sequence[Signal]) -> bool:
+    """Whether the words say "weekly cycle", say, and the expression tests a period of another length."""
+    named = [_ADJECTIVES[word.lower()] for word in _NAMED_CYCLE.findall(literal)]
+    periods = [constant for constant in expression.constants if not isinstance(constant, str)]
+    if not (named and periods and _CYCLE_CALL.search(expression.text)):
+        return False
+    for unit in named:
+        lengths = [steps for signal in signals if (steps := signal.clock.steps_in(unit))]
+        if lengths and not any(abs(period - steps) <= 0.1 * steps for period in periods for steps in lengths):
+            return True
+    return False
 
 
 def _tolerance(figure: Figure, value: float, loose: bool) -> float:
@@ -91,8 +126,9 @@ def _covers(figures: Sequence[Figure], interval: Range, loose: bool) -> bool:
     below, above = (_tolerance(figure, float(figure.value), loose) for figure in (low, high))
     values = interval.values
     inside = np.count_nonzero((values >= low.value - below) & (values <= high.value + above))
-    slack = 0.25 * float(values.max() - values.min())
-    tight = low.value >= values.min() - slack - 2 * below and high.value <= values.max() + slack + 2 * above
+    least, most = float(values.min()), float(values.max())
+    slack = 0.25 * (most - least)
+    tight = low.value >= least - slack - 2 * below and high.value <= most + slack + 2 * above
     return bool(tight and inside >= interval.share * len(values) - 1e-9)
 
 
@@ -117,7 +153,11 @@ def _in_steps(figures: Sequence[Figure], clock: Clock) -> list[Figure]:
         # "A week" is no way to say ten days.
         width = min(figure.last_digit * size, max(0.2 * abs(steps), 1.0))
         converted.append(
-            figure._replace(value=steps, last_digit=width, rounding=max(width, figure.rounding * (size == 1)))
+            figure._replace(
+                value=steps,
+                last_digit=width,
+                rounding=figure.rounding * size if figure.rounding > figure.last_digit else width,
+            )
         )
     if len(figures) > 1 and len({figure.unit for figure in figures} - {None}) == len(figures):
         return [converted[-1]._replace(value=sum(figure.value for figure in converted))]
@@ -162,30 +202,42 @@ def _names_time(figure: Figure, time: datetime) -> bool:
     return figure.value == parts[figure.kind]
 
 
-def unbacked_figure(literal: str, constants: Sequence[float | str], signals: Sequence[Signal]) -> str | None:
+def unbacked_figure(literal: str, expression: Expression, signals: Sequence[Signal]) -> str | None:
     """A figure in the words of a condition must be one that the condition tests, as in `{above 5|min(x) > 5}`."""
-    numbers = [constant for constant in constants if not isinstance(constant, str)]
-    texts = " ".join(constant for constant in constants if isinstance(constant, str))
+    constants = expression.constants
     for signal in signals:  # "sensor 3" names a channel, and states no figure
         if any(character.isdigit() for character in signal.name) and not signal.name.isdigit():
             literal = literal.replace(signal.name, " ")
-    figures = [figure for figure in read_figures(literal) if not figure.vague]
-    if not figures:
-        return None
-    quoted = {figure.value for figure in read_figures(texts)}
-    clock = signals[0].clock if signals else Clock()
-    named = any(_names_step(figures, literal, step, time) for step, time in _positions(constants, signals))
-    for figure in figures:
-        if figure.kind in ("weekday", "month") and len(figures) == sum(one.kind == figure.kind for one in figures):
-            continue  # "higher on Sundays" is for the condition to test, by days() or months()
-        size = clock.steps_in(figure.unit) if figure.unit not in (None, "step", "%") else None
-        meanings = [figure.value, -figure.value, figure.value * (size or 1)]
-        if figure.unit == "%":
-            meanings += [figure.value / 100, 1 + figure.value / 100, 1 - figure.value / 100]
-        backed = any(abs(meaning - number) <= 0.005 * abs(number) for meaning in meanings for number in numbers)
-        if not (backed or named or figure.value in quoted or (figure.kind == "iso" and figure.text in texts)):
-            return figure.text
+    for words in _BETWEEN_TIMES.split(literal):  # "3 May to 9 May" names two steps
+        figures = [figure for figure in read_figures(words) if not figure.vague]
+        # A bare weekday or month is a phase, and must not pass as the date of whatever step has that number.
+        phase = all(figure.kind in ("weekday", "month") for figure in figures) and _PHASE_CALL.search(expression.text)
+        positions = [] if phase or not figures else _positions(constants, signals)
+        if any(_names_step(figures, words, step, time) for step, time in positions):
+            continue
+        dated = any(figure.kind == "month" for figure in figures) and len(figures) > 1
+        for figure in figures:
+            if dated or not _is_constant(figure, constants, signals[0].clock if signals else Clock()):
+                return words.strip() if dated else figure.text
     return None
+
+
+def _is_constant(figure: Figure, constants: Sequence[float | str], clock: Clock) -> bool:
+    numbers = [constant for constant in constants if not isinstance(constant, str)]
+    texts = " ".join(constant for constant in constants if isinstance(constant, str))
+    if figure.kind == "iso":
+        return figure.text in texts
+    if any((figure.kind, figure.value) == (quoted.kind, quoted.value) for quoted in read_figures(texts)):
+        return True
+    if figure.kind in ("weekday", "month"):  # it may lie inside a range, as Wednesday does in `days(x, 0, 4)`
+        valid = range(7) if figure.kind == "weekday" else range(1, 13)
+        ranges = [(a, b) for a, b in pairwise(numbers) if a in valid and b in valid and a < b]
+        return figure.value in numbers or any(a <= figure.value <= b for a, b in ranges)
+    size = clock.steps_in(figure.unit) if figure.unit not in (None, "step", "%") else None
+    meanings = [figure.value, -figure.value, figure.value * (size or 1)]
+    if figure.unit == "%":
+        meanings += [figure.value / 100, 1 + figure.value / 100, 1 - figure.value / 100]
+    return any(abs(meaning - number) <= 0.005 * abs(number) for meaning in meanings for number in numbers)
 
 
 def _positions(constants: Sequence[float | str], signals: Sequence[Signal]) -> list[tuple[int, datetime | None]]:

@@ -35,10 +35,7 @@ COMPARISONS: dict[type[ast.AST], Operator] = {
 def calculate(apply: Operator, left: Any, right: Any) -> Any:
     if isinstance(left, Signal) or isinstance(right, Signal):
         return _elementwise(apply, left, right)
-    try:
-        result = apply(_number(left), _number(right))
-    except ZeroDivisionError:
-        raise Undefined("it divides by zero") from None
+    result = apply(_number(left), _number(right))
     if not math.isfinite(result):
         raise Undefined("the result is not a finite number")
     if apply in (operator.add, operator.sub):

@@ -224,14 +224,17 @@ def _extract(rest: Floats, searched: list[float], calendar: dict[float, str], fo
         tests = [harmonics(rest, period) for period in group]
         # The calendar's own period gives way only to one that fits far better.
         test = max(tests, key=lambda one: float(one.ratios[:6].sum()) * (3 if one.period in calendar else 1))
-        if test.p() * (1 if test.period in calendar else n / 2) > WEAK_P:
+        p = test.p() * (1 if test.period in calendar else n / 2)
+        if p > WEAK_P:
             continue
         test = _shortest(rest, test)
-        p = test.p() * (1 if test.period in calendar else n / 2)
         wave = test.wave(n)
-        if p <= WEAK_P and (first_round or rms(wave) >= 0.15 * max(rms(old.wave) for old in found)):
+        if first_round or rms(wave) >= 0.15 * max(rms(old.wave) for old in found):
             rest = rest - wave
-            found.append(Cycle(test.period, p, _strength(wave, rest, test.period), wave, calendar.get(test.period)))
+            strength = _strength(wave, rest, test.period)
+            if n < 3 * test.period and strength < 0.6:  # two repeats could be two unrelated events
+                p = max(p, 2 * CLEAR_P)
+            found.append(Cycle(test.period, p, strength, wave, calendar.get(test.period)))
     return rest
 
 
@@ -248,7 +251,7 @@ def _shortest(rest: Floats, test: Harmonics) -> Harmonics:
         if divisor > len(power) or test.period < 2 * divisor:
             break
         shared = float(power[divisor - 1 :: divisor].sum() / power.sum())
-        if shared > 0.98 or (test.p(divisor) > WEAK_P and test.ratios[divisor - 1 :: divisor].max() > 6):
+        if shared > 0.98 or (shared > 0.6 and test.p(divisor) > WEAK_P):
             return _shortest(rest, harmonics(rest, round(test.period / divisor, 6)))
     return test
 

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from tsllm.analysis.errors import ExpressionError
+from tsllm.analysis.errors import ExpressionError, Undefined
 from tsllm.analysis.scope import Scope
 from tsllm.analysis.values import Signal, Step, Verdict
 
@@ -37,6 +37,8 @@ class Parameter:
     def convert(self, value: Any, function: str) -> Any:
         """Numbers convert where nothing is lost. A bool is no number."""
         kinds = self.kinds
+        if isinstance(value, Signal) and not value.n and function not in ("count", "length"):
+            raise Undefined("the selection has no values")
         if type(value) in kinds or Any in kinds or Statistic in kinds:
             return value
         if isinstance(value, str):

@@ -179,7 +179,8 @@ def _moves_quickly(x: Signal, direction: Direction | None) -> bool:
 
 
 def _kth(x: Signal, k: int) -> Shift:
-    if not 1 <= k <= len(found := find_shifts(x)):
+    found = find_shifts(x)
+    if not 1 <= k <= len(found):
         raise Undefined(f"the number of level shifts found is {len(found)}")
     return found[k - 1]
 

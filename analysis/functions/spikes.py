@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tsllm.analysis.arrays import MEDIAN_SIZE, extent, rms
+from tsllm.analysis.arrays import MEDIAN_SIZE, extent, peak, ranked, rms
 from tsllm.analysis.errors import Undefined
-from tsllm.analysis.periodicity import adjusted
+from tsllm.analysis.periodicity import adjusted, find_cycles
 from tsllm.analysis.registry import function
 from tsllm.analysis.values import Position, Signal, Step, Verdict, memoised
 from tsllm.schemas.example import Floats
@@ -87,7 +87,21 @@ def _judged(x: Signal, index: int, ordinary_range: float) -> Spike | None:
     sides = x.z[max(index - 3, 0) : index], x.z[index + 1 : index + 4]
     returns = all(len(side) and ((x.z[index] - side) / size).max() >= 0.6 for side in sides)
     clear = returns and sigma >= _chance_level(x.n) + 0.5 and abs(size) >= 0.2 * ordinary_range
-    return Spike(index, size * x.std, sigma, clear and 0 < index < x.n - 1)
+    clear = clear and 0 < index < x.n - 1 and _stands_out_from_cycle(x, index)
+    return Spike(index, size * x.std, sigma, clear)
+
+
+def _stands_out_from_cycle(x: Signal, index: int) -> bool:
+    """A cycle with narrow peaks of varying height leaves large departures at that phase of every repeat."""
+    cycles = [one for one in find_cycles(x) if one.clear]
+    if not cycles:
+        return True
+    departures, period = _residuals(x)[0], min(one.period for one in cycles)
+    away = np.abs(np.arange(x.n) - index)
+    same_phase = (np.abs((away + period / 2) % period - period / 2) <= max(period / 12, 0.5)) & (away > 3)
+    if np.count_nonzero(same_phase) < 2:
+        return True
+    return bool(abs(departures[index]) >= 3 * ranked(np.abs(departures[same_phase]), 0.9))
 
 
 @memoised
@@ -145,14 +159,19 @@ def spike(x: Signal, position: Position | None = None, direction: Direction | No
 
 
 def _has_excursion(x: Signal, direction: Direction | None) -> bool:
-    """A far value that is too broad or too regular to be a spike. It would be rash to deny one."""
+    """A far value that is too broad, too regular or too common to be a spike. It would be rash to deny one."""
+    departures = _residuals(x)[0][1:-1]
+    far = peak(departures) if direction is None else (departures if direction == "up" else -departures).max()
+    if far > max((_chance_level(x.n) + 0.7) * ranked(np.abs(departures), 0.5) / MEDIAN_SIZE, 0.3 * extent(x.z)):
+        return True
     sizes = np.abs(x.z) if direction is None else x.z if direction == "up" else -x.z
     index = int(sizes.argmax())
     return bool(sizes[index] > _chance_level(x.n) + 0.2) and 0 < index < x.n - 1
 
 
 def _kth(x: Signal, k: int) -> Spike:
-    if not 1 <= k <= len(found := find_spikes(x)):
+    found = find_spikes(x)
+    if not 1 <= k <= len(found):
         raise Undefined(f"the number of spikes found is {len(found)}")
     return found[k - 1]
 

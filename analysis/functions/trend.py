@@ -7,6 +7,7 @@ import numpy as np
 
 from tsllm.analysis.arrays import autocorrelation, centred_time, detrend, extent, mean, part_means, peak, rms
 from tsllm.analysis.errors import Undefined
+from tsllm.analysis.functions.selection import part
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.analysis.functions.spikes import despiked, steps_near
 from tsllm.analysis.registry import function
@@ -65,7 +66,7 @@ def find_trend(x: Signal) -> Trend:
         steady = setback <= 0.3 * total + 2.5 * jitter and total >= 0.5 * abs(rise)
         # One large move is a change of level, not a trend.
         gradual = float((parts[1:] - parts[:-1]).max()) <= 0.62 * total + 2.5 * jitter
-        jumps = n >= 16 and sum(one.size for one in find_shifts(x)) / x.std / rise > 0.5
+        jumps = sum(one.size for i, one in enumerate(find_shifts(x)) if one.clear or not i) / x.std / rise > 0.5
         return Trend(("up" if slope > 0 else "down") if steady and gradual and not jumps else None, rise, sigma)
     even = extent(part_means(level, 4)) <= max(0.6, 4.2 * _jitter(rest, 4))
     slight = abs(rise) <= 0.3 or (sigma <= 2.2 and abs(rise) <= 1)
@@ -189,3 +190,12 @@ def curve(x: Signal, shape: Literal["straight", "faster", "slower"]) -> Verdict:
     """Whether a trend keeps its pace, steepens or flattens."""
     found = find_curve(x)
     return found == shape if found else None
+
+
+@function("trend")
+def highest_in(x: Signal, i: int, parts: int) -> Verdict:
+    """Whether the maximum lies in the `i`-th of equal parts, with no close rival. Pass `-x` for the minimum."""
+    own = part(x, i, parts)
+    start = x.index(own.step(0))
+    own_high, rival = own.high, Signal(np.delete(x.values, slice(start, start + own.n))).high
+    return True if own_high - rival > 0.08 * x.range else False if rival - own_high > 0.12 * x.range else None

@@ -18,6 +18,7 @@ TASKS = {
     "anomaly": "tsllm.pipelines.tasks.anomaly:Anomaly",
     "segmentation": "tsllm.pipelines.tasks.segmentation:Segmentation",
     "imputation": "tsllm.pipelines.tasks.imputation:Imputation",
+    "description": "tsllm.pipelines.tasks.describing.task:Description",
     "generation": "tsllm.pipelines.tasks.generation:Generation",
     "text": "tsllm.pipelines.tasks.text:Text",
     "grounded_qa": "tsllm.pipelines.tasks.grounded.task:GroundedQa",

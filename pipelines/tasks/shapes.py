@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsllm.analysis import Scope, Signal, format_duration, uncited
+from tsllm.analysis.arrays import part_means
+from tsllm.analysis.functions.cycles import clear_cycles
+from tsllm.analysis.functions.shifts import shift_count
+from tsllm.analysis.functions.spikes import spike_count
+from tsllm.analysis.functions.trend import find_trend
+from tsllm.pipelines.tasks.describing import describe
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.facts import describe, window_facts
-from tsllm.pipelines.tasks.grounded.window import counted, in_words, part_means
 from tsllm.pipelines.tasks.windows import observed_in_windows
-from tsllm.schemas.example import Floats
+from tsllm.schemas.example import Floats, Series
 from tsllm.schemas.record import Channel
 from tsllm.templates.aspects import listed, standardised
 
@@ -111,7 +116,7 @@ def _k_means(windows: Floats, count: int, dice: Dice) -> Floats:
 def typical_in_words(window: Floats, patches: int) -> str:
     if not window.any():
         return "It is constant."
-    _length, _moments, *said = describe(window_facts(window))
+    said = [uncited(describe(Scope([Series("series", window)]), Dice("typical window"), "brief"))]
     if 1 < patches < len(window):
         said.append(f"Its {patches} patches average {listed(part_means(window, patches), 0.1)}.")
     return " ".join(said)
@@ -125,14 +130,14 @@ def shared_in_words(neighbours: Sequence[Floats]) -> str:
 
 def traits(windows: Sequence[Floats]) -> str:
     """How many of the windows have each trait that any has."""
-    facts = [window_facts(window) for window in windows]
-    rises = sum(own["last"] > own["first"] for own in facts)
-    said = [f"{rises} ended higher than at the start"]
+    signals = [Signal(window) for window in windows]
+    said = [f"{sum(window[-1] > window[0] for window in windows)} ended higher than at the start"]
     for way, word in (("up", "upward"), ("down", "downward")):
-        if count := sum(own.get("trend") == way for own in facts):
+        if count := sum(find_trend(signal).direction == way for signal in signals):
             said.append(f"{count} trended {word}")
-    for period, count in Counter(own["period"] for own in facts if "period" in own).most_common(1):
-        said.append(f"{count} repeated about every {counted(period, 'step')}")
-    if count := sum(bool(own.get("spikes") or own.get("level_shifts")) for own in facts):
+    periods = Counter(round(cycle.period) for signal in signals for cycle in clear_cycles(signal)[:1])
+    for period, count in periods.most_common(1):
+        said.append(f"{count} repeated about every {format_duration(period)}")
+    if count := sum(bool(spike_count(signal) or shift_count(signal)) for signal in signals):
         said.append(f"{count} had a spike or a jump")
-    return in_words(said)
+    return f"{', '.join(said[:-1])} and {said[-1]}" if len(said) > 1 else said[0]

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from tsllm.analysis import check_example
 from tsllm.pipelines.tasks.generation import Generation
 
 from labelled_support import made, record_of, source_values, waves
@@ -33,6 +34,7 @@ def test_each_stated_number_is_true_of_the_answer_and_stands_in_the_prompt(level
         (series,), facts = example.series, example.meta["facts"]
         assert (text_of(example, "assistant"), series.scale_from) == ("<0>", None)
         assert np.array_equal(series.values, source_values(record, series))
+        assert [(entry, result) for entry, result in check_example(example) if not result.verdict] == []
         assert "mean" in facts or "min" in facts
         said = [float(n) for n in re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", text_of(example, "user"))]
         assert len(series.values) in said
@@ -47,22 +49,23 @@ def test_each_stated_number_is_true_of_the_answer_and_stands_in_the_prompt(level
 
 
 @pytest.mark.parametrize(
-    ("values", "fact", "words"),
+    ("values", "fact", "listed", "claim"),
     [
-        (STEPS / 50 + NOISE, {"trend": "up"}, "climbs|upward|trend: up"),
-        (-STEPS / 50 + NOISE, {"trend": "down"}, "declines|downward|trend: down"),
-        (np.sin(STEPS * np.pi / 12) + NOISE, {"period": 24}, "24 steps|period: 24\n"),
-        (3.0 * (STEPS >= 100) + NOISE, {}, r"(jumps|shift up|shift: \+).*step 100|step 100 the level jumps"),
-        (-4.0 * (STEPS == 77) + NOISE, {}, r"77 has a dip|(spike down|spike: -).*step 77"),
-        (np.zeros(240), {"constant": 0}, "at 0 throughout|every value at 0|constant: 0"),
+        (STEPS / 50 + NOISE, {"trend": "up"}, "upward|trend: up", 'trend(x, "up")'),
+        (-STEPS / 50 + NOISE, {"trend": "down"}, "downward|trend: down", 'trend(x, "down")'),
+        (np.sin(STEPS * np.pi / 12) + NOISE, {"period": 24}, "24 steps|period: 24\n", "cycle(x, 24)"),
+        (3.0 * (STEPS >= 100) + NOISE, {}, r"(shift up|shift: \+).*step 100", "shift(x, "),
+        (-4.0 * (STEPS == 77) + NOISE, {}, r"(spike down|spike: -).*step 77", 'spike(x, "down")'),
+        (np.zeros(240), {"constant": 0}, "every value at 0|constant: 0", "range(x) == 0"),
     ],
 )
-def test_every_wording_states_a_clear_shape(values, fact, words):
+def test_every_wording_states_a_clear_shape(values, fact, listed, claim):
     found = descriptions(values)
     assert len({example.meta["template"] for example in found}) == len(Generation().wordings("generation")) >= 8
     for example in found:
         assert fact.items() <= example.meta["facts"].items()
-        assert re.search(words, text_of(example, "user"))
+        cited = any(claim in entry["expression"] for entry in example.meta["citations"])
+        assert cited or re.search(listed, text_of(example, "user"))
 
 
 def test_noise_is_given_no_shape():

@@ -1,0 +1,314 @@
+"""What a series' level does from start to end: the first thing that a description says."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tsllm.analysis import cite, format_number
+from tsllm.analysis.arrays import autocorrelation, extent, part_means, rms
+from tsllm.analysis.functions.shifts import find_shifts
+from tsllm.analysis.functions.spikes import despiked, find_spikes
+from tsllm.analysis.functions.statistics import ordered
+from tsllm.analysis.functions.trend import find_curve, find_trend, find_turn
+from tsllm.analysis.periodicity import find_cycles
+from tsllm.analysis.segments import Outline, find_outline, smoothing_width
+from tsllm.pipelines.tasks.describing.voice import Amount, Mark, Statement, Subject
+
+_WEIGHT = 10.0
+
+
+def course(s: Subject) -> list[Statement]:
+    """The first account that fits."""
+    for account in (_constant, _sparse, _shifts, _trend, _outline, _flat, _drift, _irregular):
+        if statement := account(s):
+            return [statement]
+    return []
+
+
+def is_degenerate(s: Subject) -> bool:
+    """Whether one or two values make up most of the series, so that noise, spread and extremes mean little."""
+    values = ordered(s.signal)
+    return _two_valued(s) or bool(np.mean(values == values[0]) >= 0.6 and len(values) >= 12)
+
+
+def _two_valued(s: Subject) -> bool:
+    signal = s.signal
+    return len(signal.seen) >= 8 and bool(np.all((signal.seen == signal.low) | (signal.seen == signal.high)))
+
+
+def _constant(s: Subject) -> Statement | None:
+    if s.signal.range:
+        return None
+    claim = f"range({s.x}) == 0"
+    fields = {"claim": s.claim(claim), "value": s.value(f"first({s.x})")}
+    return Statement("course", _WEIGHT, [("constant", fields)], ("caption_constant", fields), claim)
+
+
+def _sparse(s: Subject) -> Statement | None:
+    """Intermittent counts, switches, and series that rest on a floor."""
+    x = s.x
+    if not is_degenerate(s):
+        return None
+    episodes = s.scope.evaluate(f"run_count({x} > min({x}))")
+    if episodes < 3 and (_shifts(s) or (episodes == 1 and not find_spikes(s.signal) and _outline(s))):
+        return None
+    claim = (
+        f"share({x} == min({x})) >= 0.5" if not _two_valued(s) else f"share({x} == min({x}) or {x} == max({x})) == 1"
+    )
+    fields = {
+        "claim": s.claim(claim),
+        "floor": s.value(f"min({x})"),
+        "top": s.value(f"max({x})"),
+        "share": s.percent(f"100 * share({x} == min({x}))"),
+        "count": s.count(f"run_count({x} > min({x}))"),
+        "longest": s.duration(f"run({x} == min({x}))"),
+        "first": s.when(f"when({x} > min({x}))"),
+        "last": s.when(f"last_when({x} > min({x}))"),
+        "peak": s.when(f"argmax({x})"),
+    }
+    key = "two_values" if _two_valued(s) and s.holds(f"share({x} == min({x})) < 0.8") else "sparse"
+    if episodes == 1:
+        key = "one_blip" if s.holds(f"sum({x} > min({x})) == 1") else "one_episode"
+    return Statement("course", _WEIGHT, [(key, fields)], (f"caption_{key}", fields), None if episodes == 1 else claim)
+
+
+def _shifts(s: Subject) -> Statement | None:
+    """Only where the series is about level between its shifts. Elsewhere a shift is one event among others."""
+    x, signal = s.x, s.signal
+    shifts = sorted((one for one in find_shifts(signal) if one.clear), key=lambda one: one.index)
+    if not 1 <= len(shifts) <= 4:
+        return None
+    outline = find_outline(signal)
+    gradual = any((signal.z[one.index] - signal.z[one.index - 1]) * signal.std / one.size < 0.6 for one in shifts)
+    if gradual and outline and outline.width == 1:
+        return None
+    edges = [0, *(one.index for one in shifts), signal.n]
+    spans = [f"span({x}, {start}, {stop - 1})" for start, stop in pairwise(edges)]
+    if not all(len(signal.slice(*ends).seen) for ends in pairwise(edges)):
+        return None
+    levels = [s.scope.evaluate(f"mean({span})") for span in spans]
+    smallest = min(abs(one.size) for one in shifts)
+    for ends in pairwise(edges):
+        part = signal.slice(*ends)
+        if part.varies and abs(find_trend(part).rise) * part.std > 0.5 * smallest:
+            return None
+    if any(not 0.6 <= (b - a) / one.size <= 1.5 for one, (a, b) in zip(shifts, pairwise(levels), strict=True)):
+        return None
+    sentences: list[tuple[str, dict[str, Any]]] = []
+    for number, one in enumerate(shifts):
+        way = "up" if one.size > 0 else "down"
+        fields = {
+            "claim": s.claim(f'shift({x}, {one.index}, "{way}")', way),
+            "before": s.level(f"mean({spans[number]})"),
+            "after": s.level(f"mean({spans[number + 1]})"),
+            "time": s.when(s.step(one.index)),
+        }
+        sentences.append(("only_shift" if len(shifts) == 1 else "next_shift" if number else "first_shift", fields))
+    if len(shifts) == 1:
+        claim = f'shift({x}, "{way}")'
+        caption = ("caption_shift", {"claim": s.claim(claim, way), "time": sentences[0][1]["time"]})
+    else:
+        claim = f"shift({x})"
+        caption = ("caption_shifts", {"count": s.count(f"shift_count({x})")})
+    steps = tuple(step for start, stop in pairwise(edges) for step in (start, stop - 1))
+    marks = [Mark("line", "level", steps, tuple(level for level in levels for _ in "ab"))]
+    return Statement("course", _WEIGHT, sentences, caption, claim, marks)
+
+
+def _level_at(s: Subject, index: int, width: int) -> str:
+    """The expression for the level near an index: the value there if the series is smooth, or else an average."""
+    signal = s.signal
+    if width == 1 and not np.isnan(signal.values[index]) and not _is_needle(s, index):
+        return f"at({s.x}, {index})"
+    width = max(width, min(3, signal.n))
+    while True:
+        start = min(max(index - width // 2, 0), signal.n - width)
+        if len(signal.slice(start, start + width).seen):
+            break
+        width = min(2 * width, signal.n)
+    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not _is_cyclic(s)
+    return f"{'median' if spiky else 'mean'}(span({s.x}, {start}, {start + width - 1}))"
+
+
+def _is_needle(s: Subject, index: int) -> bool:
+    outline = find_outline(s.signal)
+    return any(one.index == index for one in find_spikes(s.signal)) and not (outline and outline.width == 1)
+
+
+def _is_cyclic(s: Subject) -> bool:
+    return any(one.clear and (not one.steady or rms(one.wave) > 0.3) for one in find_cycles(s.signal))
+
+
+def _figure(s: Subject, expression: str) -> Amount:
+    return s.value(expression) if expression.startswith("at(") else s.level(expression)
+
+
+def _trend(s: Subject) -> Statement | None:
+    x, signal = s.x, s.signal
+    way, outline = find_trend(signal).direction, find_outline(signal)
+    if way not in ("up", "down"):
+        return None
+    width = smoothing_width(signal)
+    start, end = _level_at(s, 0, width), _level_at(s, signal.n - 1, width)
+    first, last = s.scope.evaluate(start), s.scope.evaluate(end)
+    if (last - first) / signal.std / find_trend(signal).rise < 0.55:
+        return None  # its ends do not show the trend, so the outline serves better
+    claim = f'trend({x}, "{way}")'
+    rise = abs(find_trend(signal).rise)
+    fields: dict[str, Any] = {"start": _figure(s, start), "end": _figure(s, end)}
+    fields |= _relative_change(s, start, end) | {"claim": s.claim(claim, f"{way}_slight" if rise < 1.3 else way)}
+    sentences = [("trend" if width == 1 else "trend_of_level", fields)]
+    caption = ("caption_trend", fields)
+    marks = [Mark("line", "trend", (0, signal.n - 1), (first, last))]
+    shape = find_curve(signal) if rise >= 2.2 else None
+    short = None
+    reverses = outline and {"up", "down"} <= set(outline.moves)
+    if outline and len(outline.moves) > 1 and (reverses or not shape) and (told := _retold(s, outline)):
+        sentences = [("trend_uneven", fields), *told.sentences]
+        short = [("trend_with_setbacks", fields)] if len(sentences) > 3 else None
+        marks, caption = told.marks, ("caption_uneven_trend", fields)
+    elif shape:
+        sentences.append(("curve", {"claim": s.claim(f'curve({x}, "{shape}")', shape), "move": s.claim(claim, way)}))
+        claim = f'{claim} and curve({x}, "{shape}")'
+        caption = ("caption_curve", fields | {"claim": s.claim(claim, f"{way}_{shape}")})
+    elif width == 1 and not signal.missing and signal.n >= 12:
+        for third, place in ((1, "early"), (2, "middle"), (3, "late")):
+            most = f"change(part({x}, {third}, 3)) / change({x}) > 0.6"
+            if s.holds(most):
+                sentences.append(("most_change", {"claim": s.claim(most, place)}))
+                break
+    monotonic = f"min(diff({x})) >= 0" if way == "up" else f"max(diff({x})) <= 0"
+    if not signal.missing and signal.n >= 8 and s.holds(monotonic):
+        sentences.append(("monotonic", {"claim": s.claim(monotonic, way)}))
+    return Statement("course", _WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short)
+
+
+def _relative_change(s: Subject, start: str, end: str) -> dict[str, str]:
+    """A percentage or a multiple, provided that it also follows from the two levels as they are printed."""
+    first, last = _figure(s, start).printed, _figure(s, end).printed
+    if s.signal.low <= 0 or min(first, last) <= 0 or not 1.02 <= max(last / first, first / last) < 1000:
+        return {}
+    ratio = s.scope.evaluate(f"{end} / {start}")
+    if ratio >= 2.5:
+        text = format_number(ratio, 10 * ratio)
+        return {"times": cite(text, f"{end} / {start}")} if text == format_number(last / first, 10 * ratio) else {}
+    percent = round(100 * abs(ratio - 1))
+    agrees = percent == round(100 * abs(last / first - 1)) and percent != 100
+    return {"percent": cite(f"{percent}%", f"100 * abs({end} / {start} - 1)")} if agrees else {}
+
+
+def _retold(s: Subject, outline: Outline) -> Statement | None:
+    """A sentence for each segment. None if the figures that it would quote do not show the moves."""
+    knots, moves, width = outline
+    expressions = [_level_at(s, knot, width) for knot in knots]
+    levels = [s.scope.evaluate(expression) for expression in expressions]
+    size = max(levels) - min(levels)
+    sentences: list[tuple[str, dict[str, Any]]] = []
+    for number, move in enumerate(moves):
+        start, end = knots[number : number + 2]
+        change = levels[number + 1] - levels[number]
+        if not (abs(change) <= 0.25 * size if move == "flat" else change * (1 if move == "up" else -1) >= 0.1 * size):
+            return None
+        before, after = expressions[number : number + 2]
+        if move == "flat":
+            if not len(s.signal.slice(start, end + 1).seen):
+                return None
+            claim, after = f"abs({after} - {before}) <= 0.25 * range({s.x})", f"mean(span({s.x}, {start}, {end}))"
+        else:
+            claim = f"{after} {'>' if move == 'up' else '<'} {before}"
+        quick = move != "flat" and abs(change) >= 0.5 * size and end - start <= s.signal.n / 8 and s.signal.n >= 24
+        fields = {
+            "claim": s.claim(claim, f"{move}_quick" if quick else move),
+            "start": _figure(s, before),
+            "end": _figure(s, after),
+            "time": s.when(s.step(end), rough=width > 1 or move == "flat"),
+        }
+        stretch = f"span({s.x}, {start}, {end})"
+        if move == "flat" and width == 1 and s.scope.evaluate(f"range({stretch})") > 0.07 * size:
+            fields |= {"end": None, "low": s.value(f"min({stretch})"), "high": s.value(f"max({stretch})")}
+        elif move == "flat" and not s.scope.evaluate(f"range({stretch})"):
+            fields |= {"end": None, "exact": s.value(f"max({stretch})")}
+        if width == 1:
+            fields["smooth"] = ""
+        else:
+            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if _is_cyclic(s) else "level")}
+        place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
+        sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
+    return Statement("course", _WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
+
+
+def _turn_outline(s: Subject) -> Outline | None:
+    """For a series that is too rough to retell in detail, but that plainly rises and falls."""
+    turn, n = find_turn(s.signal), s.signal.n
+    if not turn or turn.sigma < 4 or not 0.2 <= turn.index / n <= 0.8:
+        return None
+    if min(abs(turn.corner - turn.start), abs(turn.corner - turn.end)) < 1.3 * s.signal.std:
+        return None
+    moves = ["up", "down"] if turn.kind == "peak" else ["down", "up"]
+    return Outline([0, turn.index, n - 1], moves, max(smoothing_width(s.signal), 3))
+
+
+def _outline(s: Subject) -> Statement | None:
+    outline, turn = find_outline(s.signal), find_turn(s.signal)
+    outline = outline or _turn_outline(s)
+    if not outline or not (statement := _retold(s, outline)):
+        return None
+    short = find_outline(s.signal, 3)
+    summary = short and _retold(s, short)
+    if short and summary and len(outline.moves) > 3:
+        outline, statement.short = short, summary.sentences
+    heading = [move for move in outline.moves if move != "flat"]
+    if turn and turn.clear and heading == (["up", "down"] if turn.kind == "peak" else ["down", "up"]):
+        statement.claim = f'turn({s.x}, "{turn.kind}")'
+        statement.caption = ("caption_turn", {"claim": s.claim(statement.claim, turn.kind)})
+    else:
+        backing = " and ".join(fields["claim"].expression for _, fields in statement.short or statement.sentences)
+        pattern = "_".join(outline.moves) if len(outline.moves) <= 3 else "many"
+        statement.caption = ("caption_outline", {"claim": s.claim(backing, pattern)})
+    return statement
+
+
+def _flat(s: Subject) -> Statement | None:
+    if find_trend(s.signal).direction != "flat" or extent(part_means(despiked(s.signal), 4)) > 0.8:
+        return None
+    claim = f'trend({s.x}, "flat")'
+    typical = "median" if find_spikes(s.signal) and not _is_cyclic(s) else "mean"
+    fields = {"claim": s.claim(claim), typical: s.level(f"{typical}({s.x})")}
+    level = s.scope.evaluate(f"{typical}({s.x})")
+    marks = [Mark("line", typical, (0, s.signal.n - 1), (level, level))]
+    weight = 5.0 if _is_cyclic(s) else _WEIGHT
+    return Statement("course", weight, [("flat", fields)], ("caption_flat", fields), claim, marks)
+
+
+def _drift(s: Subject) -> Statement | None:
+    """A lean that falls short of a trend is stated with a hedge."""
+    x, found = s.x, find_trend(s.signal)
+    if s.signal.n < 16 or abs(found.rise) < 0.5 or not s.signal.has_shape(16):
+        return None
+    way = "up" if found.rise > 0 else "down"
+    early, late = f"mean(part({x}, 1, 2))", f"mean(part({x}, 2, 2))"
+    difference = s.scope.evaluate(f"{late} - {early}") / s.signal.std
+    if difference / found.rise < 0.3 or abs(difference) < (0.6 if _is_cyclic(s) else 0.4):
+        return None
+    if abs(difference) * s.signal.std < 0.08 * s.signal.range:  # too small to see
+        return None
+    claim = s.claim(f"{late} {'>' if way == 'up' else '<'} {early}", way)
+    fields = {"claim": claim, "early": s.level(early), "late": s.level(late)}
+    # Only for a series that is mostly noise is the doubt about evidence. A wandering one has no one direction.
+    key = "drift" if abs(difference) < 0.8 and autocorrelation(s.signal.z, 1) < 0.5 and s.signal.n >= 24 else "halves"
+    half, levels = s.signal.n // 2, [s.scope.evaluate(one) for one in (early, early, late, late)]
+    marks = [Mark("line", "mean of each half", (0, half - 1, half, s.signal.n - 1), tuple(levels))]
+    weight = _WEIGHT if not _is_cyclic(s) else 6.0 if abs(difference) >= 0.8 else 5.0
+    return Statement("course", weight, [(key, fields)], ("caption_drift", fields), None, marks)
+
+
+def _irregular(s: Subject) -> Statement | None:
+    x = s.x
+    fields: dict[str, Any] = {"mean": s.level(f"mean({x})"), "low": s.value(f"min({x})"), "high": s.value(f"max({x})")}
+    if not s.signal.has_shape(8):
+        return Statement("course", _WEIGHT, [("too_few", fields)], ("caption_range", fields))
+    fields["claim"] = s.claim(f"range({x}) > 0")
+    key = "irregular" if abs(find_trend(s.signal).rise) < 0.6 else "unsettled"
+    weight = 4.0 if _is_cyclic(s) else _WEIGHT
+    return Statement("course", weight, [(key, fields)], ("caption_irregular", fields))
