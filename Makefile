@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo install test test-slow lint wheel-check
+.PHONY: demo gpu-check install test test-slow lint wheel-check
 
 demo: .venv/base
 	$(BIN)/tsllm build demo --out out/demo
@@ -17,6 +17,10 @@ test: .venv/test
 # These start servers and processes, and download a small language model and TimesFM.
 test-slow: .venv/all
 	$(PYTEST) -m slow -rsf --durations 10
+
+# Compares the GPU with the CPU, resumes a killed run and measures training speed. Without a GPU, all at a tiny size.
+gpu-check: .venv/test
+	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
 
 lint: .venv/test
 	$(BIN)/ruff check .

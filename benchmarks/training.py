@@ -1,200 +1,271 @@
-"""Useful tokens a second in fine-tuning: tsllm beside a stock transformers loop, on the same examples and backbone.
+"""Useful tokens a second in training: tsllm beside a stock transformers loop, on the same steps and backbone.
 
 Also the codec's patches a second and the loader's tokens a second. Weights are random and the vocabulary is learnt
-from the corpus, so nothing is downloaded. It runs on a GPU if there is one.
+from the corpus, so nothing is downloaded. It runs on a GPU if there is one. On a CPU it counts processor time.
 
-    python benchmarks/training.py CORPUS --shape 135m
-    python benchmarks/training.py CORPUS --shape 360m --batch 128 --steps 50
-    python benchmarks/training.py CORPUS --shape 7b --layers 12 --batch 64 --steps 50 --only tsllm
+    python benchmarks/training.py CORPUS --shape 135m --batch-tokens 768 --steps 4
+    python benchmarks/training.py CORPUS --shape 7b --stage pretrain --only tsllm
 """
 
 import argparse
+import gc
 import time
 from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow.parquet as pq
 import torch
 from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
-from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from tsllm.model import TsLLM
 from tsllm.model.backbone import new_backbone
-from tsllm.model.config import ModelConfig
-from tsllm.model.layout import lay_out
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import load_preset
 from tsllm.model.training.ranks import join_ranks
+from tsllm.model.training.setup import set_up
 from tsllm.model.training.stream import Stream, find_pools
-from tsllm.model.training.trainer import Trainer
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
-from tsllm.schemas.manifest import Manifest
-from tsllm.schemas.storage import locate
+from tsllm.schemas.storage import sha256_of
 
 KEYS = "model_type vocab_size hidden_size intermediate_size num_hidden_layers num_attention_heads num_key_value_heads"
 SHAPES = {
-    "tiny": ("llama", 2048, 128, 384, 4, 4, 4),
+    "tiny": ("llama", 2048, 64, 128, 2, 4, 2),
     "135m": ("llama", 49152, 576, 1536, 30, 9, 3),
     "360m": ("llama", 49152, 960, 2560, 32, 15, 5),
-    "7b": ("qwen2", 152064, 3584, 18944, 28, 28, 4),
+    "7b": ("qwen2", 152064, 3584, 18944, 7, 28, 4),  # 7 of its 28 layers, since one GPU cannot train them all
 }
-RUNS = ("tsllm", "shuffled", "grouped", "codec", "loader")
+BATCH_TOKENS = {"tiny": 1024, "135m": 32768, "360m": 32768, "7b": 131072}  # `small`, and `paper` on each of 4 GPUs
+RUNS = ("tsllm", "shuffled", "sorted", "codec", "loader")
 H100_PEAK = 989e12  # dense bf16, SXM
 RATE = 1e-5
+IGNORED = -100
+
+
+class Speed(NamedTuple):
+    tokens: float  # a second, without padding
+    memory: float  # the peak on the GPU, in bytes
+    operations: float = 0  # a second: those that the model needs, without any that are recomputed
+    note: str = ""
+
+
+def backbone_settings(shape):
+    settings = dict(zip(KEYS.split(), SHAPES[shape], strict=True))
+    return settings | {"tie_word_embeddings": shape != "7b", "max_position_embeddings": 8192}
+
+
+def learn_vocabulary(corpus, size):
+    pools = find_pools(corpus.manifest.parts, "train", lambda *_: 1.0)
+    examples = Stream(corpus.folder, pools, [0]).examples(5000)
+    texts = (part for example in examples for _, parts in example.messages for part in parts if isinstance(part, str))
+    return Vocabulary.learn(texts, size)
 
 
 class Bench:
-    def __init__(self, given, ranks):
-        self.given, self.ranks, self.corpus = given, ranks, locate(given.corpus)
-        self.bf16 = given.bf16 or ranks.device.type == "cuda"
-        self.shape = dict(zip(KEYS.split(), SHAPES[given.shape], strict=True))
-        self.shape |= {"tie_word_embeddings": given.shape != "7b", "max_position_embeddings": 8192}
-        self.shape["num_hidden_layers"] = given.layers or self.shape["num_hidden_layers"]
-        self.preset = load_preset("small")
-        parts = Manifest.read(self.corpus).parts
-        stream = Stream(self.corpus, find_pools(parts, "train", lambda p, t, c: float(c.response_tokens > 0)), [0])
-        self.examples = list(stream.examples(given.steps * given.batch))
-        texts = (p for e in stream.examples(5000) for _, parts in e.messages for p in parts if isinstance(p, str))
-        self.vocabulary = Vocabulary.learn(texts, self.shape["vocab_size"])
-        self.layouts = [lay_out([example], self.vocabulary, 32, "finetune") for example in self.examples]
-        self.lengths = [len(layout.tokens) for layout in self.layouts]
+    """Times training steps of one shape on one corpus. `changes` are to the preset `small`."""
+
+    def __init__(self, corpus, shape, ranks, stage="finetune", batch_tokens=None, steps=8, changes=None):
+        self.corpus, self.ranks, self.stage, self.steps = corpus, ranks, stage, steps
+        self.on_gpu = ranks.device.type == "cuda"
+        self.settings = backbone_settings(shape)
+        self.vocabulary = learn_vocabulary(corpus, self.settings["vocab_size"])
+        budget = {"batch_tokens": batch_tokens or BATCH_TOKENS[shape], "epochs": None}
+        own = {f"stages.{stage}": budget, "stages.codec.epochs": None, "precision": "bf16" if self.on_gpu else "fp32"}
+        self.preset = load_preset("small", own | (changes or {}))
 
     def backbone(self):
+        """Frees the last model first, so that each loop has the whole GPU."""
+        gc.collect()
+        if self.on_gpu:
+            torch.cuda.empty_cache()
+        torch.manual_seed(0)
         with self.ranks.device:
-            backbone = new_backbone(self.shape)
-        if self.given.activation_checkpointing:
-            backbone.activation_checkpointing_enable()
-        return backbone
+            return new_backbone(self.settings)
 
-    def objective(self, stage):
+    def model_and_loader(self, stage):
         backbone = self.backbone()
         with self.ranks.device:
-            model = TsLLM(ModelConfig(), backbone, self.vocabulary, History())
-        model.bf16 = self.bf16
-        return objective_of(stage, model, self.preset.losses)
-
-    def seconds(self, step, order):
-        """For all batches, after one step on two examples that sets up the optimiser."""
-        step(order[-2:])
-        began = self.now()
-        for first in range(0, len(order), self.given.batch):
-            step(order[first : first + self.given.batch])
-        return self.now() - began
+            model = TsLLM(self.preset.model, backbone, self.vocabulary, History())
+        objective = objective_of(stage, model, self.preset.losses)
+        return model, objective, Loader(self.corpus, self.preset, stage, objective, self.ranks)
 
     def now(self):
-        if self.ranks.device.type == "cuda":
-            torch.cuda.synchronize()
+        if not self.on_gpu:
+            return time.process_time()
+        torch.cuda.synchronize()
         return time.perf_counter()
 
+    def timed(self, update, steps):
+        """The seconds, peak memory and steps of a loop, after one step that warms it up."""
+        update(next(steps))
+        if self.on_gpu:
+            torch.cuda.reset_peak_memory_stats()
+        done, began = [], self.now()
+        for step in islice(steps, self.steps):
+            update(step)
+            done.append(step)
+        return self.now() - began, torch.cuda.max_memory_allocated() if self.on_gpu else 0, done
+
+    def train(self, stage):
+        model, objective, loader = self.model_and_loader(stage)
+        trainer, micro_tokens = set_up(model, objective, self.preset, self.preset.stage(stage), self.ranks)
+
+        def update(step):
+            assert trainer.update(step.batches, RATE, 1)
+
+        return model, *self.timed(update, loader.steps(micro_tokens))
+
     def tsllm(self):
-        """Pays for its series layers and for tokenising, which the stock loop does not."""
-        objective, random = self.objective("finetune"), np.random.default_rng(0)
-        trainer = Trainer(objective, self.ranks, 0.01)
+        """Pays for its loader and its series layers, which the stock loop does not."""
+        model, seconds, memory, steps = self.train(self.stage)
+        batches = [batch.inputs for step in steps for batch in step.batches]
+        tokens = sum(len(batch.tokens) for batch in batches)
+        width, layers = self.settings["hidden_size"], self.settings["num_hidden_layers"]
+        in_layers = tokens * sum(weight.numel() for weight in model.backbone.base_model.layers.parameters())
+        in_attention = layers * width * sum(int(batch.offsets.diff().square().sum()) for batch in batches)
+        in_logits = width * self.settings["vocab_size"] * sum(len(batch.next_tokens) for batch in batches)
+        note = f"{'fast' if model.varlen else 'plain'} kernels, passes of {tokens // len(batches):,} tokens"
+        return Speed(tokens / seconds, memory, 6 * (in_layers + in_attention + in_logits) / seconds, note)
 
-        def step(rows):
-            assert trainer.update([objective.prepare([self.examples[row] for row in rows], random, True)], RATE, 0)
+    def stock(self, sort):
+        """With the largest padded batches that fit. A plain token stands for each patch.
 
-        seconds = self.seconds(step, range(len(self.examples)))
-        return sum(self.lengths) / seconds, self.operations(objective.module.backbone) / seconds
+        As in transformers' Trainer, a batch has a fixed number of examples. With `sort`, each step is sorted by length
+        and cut into batches of a fixed number of tokens instead, which leaves little padding.
+        """
+        loader = self.model_and_loader(self.stage)[2]
+        steps = [examples_of(step) for step in islice(loader.steps(1 << 20), 1 + self.steps)]
+        del loader
+        longest = max(len(tokens) for step in steps for tokens, _ in step)
+        room = max(min(self.preset.stage(self.stage).batch_tokens, 32768) if self.on_gpu else 4096, longest)
+        while True:
+            cut = [sorted_batches(step, room) if sort else fixed_batches(step, room // longest) for step in steps]
+            try:
+                seconds, memory, _ = self.timed(self.stock_update(), iter(cut))
+                break
+            except torch.OutOfMemoryError:
+                room = room * 3 // 4
+                if room < longest:
+                    raise
+        note = f"batches of {room:,} tokens" if sort else f"batches of {room // longest} examples"
+        return Speed(sum(len(tokens) for step in steps[1:] for tokens, _ in step) / seconds, memory, note=note)
 
-    def operations(self, backbone):
-        """Those that the forward and backward pass need: the blocks, causal attention, and logits that bear a loss."""
-        width, layers = self.shape["hidden_size"], self.shape["num_hidden_layers"]
-        blocks = sum(weight.numel() for weight in backbone.base_model.layers.parameters())
-        words = sum(int((layout.learnt & (layout.tokens >= 0)).sum()) for layout in self.layouts)
-        attention = layers * width * sum(length**2 for length in self.lengths)
-        return 6 * (blocks * sum(self.lengths) + attention + words * width * self.shape["vocab_size"])
-
-    def stock(self, order):
-        """A plain token stands for each patch."""
+    def stock_update(self):
         model, device = self.backbone().train(), self.ranks.device
         optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
-        tokens = [torch.from_numpy(layout.tokens).clamp(min=0) for layout in self.layouts]
-        labels = [own.where(torch.from_numpy(one.learnt), -100) for own, one in zip(tokens, self.layouts, strict=True)]
 
-        def step(rows):
-            batch = {
-                "input_ids": pad_sequence([tokens[row] for row in rows], True),
-                "attention_mask": pad_sequence([torch.ones_like(tokens[row]) for row in rows], True),
-                "labels": pad_sequence([labels[row] for row in rows], True, -100),
-            }
-            with torch.autocast(device.type, torch.bfloat16, enabled=self.bf16):
-                loss = model(**{name: tensor.to(device) for name, tensor in batch.items()}, use_cache=False).loss
-            loss.backward()
+        def update(batches):
+            for batch in batches:
+                inputs = {name: tensor.to(device) for name, tensor in batch.items()}
+                with torch.autocast(device.type, torch.bfloat16, enabled=self.on_gpu):
+                    loss = model(**inputs, use_cache=False).loss
+                (loss / len(batches)).backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
 
-        return sum(self.lengths) / self.seconds(step, order)
+        return update
 
-    def codec(self, steps=10):
-        objective = self.objective("codec")
-        trainer = Trainer(objective, self.ranks, 0.01)
-        stream = Loader(Corpus.open(self.corpus), self.preset, "codec", objective, self.ranks).steps(8192)
-        trainer.update(next(stream).batches, RATE, 1)
-        began, patches = self.now(), 0
-        for step in islice(stream, steps):
-            trainer.update(step.batches, RATE, 1)
-            patches += step.tokens
-        return patches / (self.now() - began)
+    def codec(self):
+        _, seconds, _, steps = self.train("codec")
+        return sum(step.tokens for step in steps) / seconds
 
     def loader(self):
-        """One pass, in processor time and with empty caches: reading, tokenising, scaling and packing."""
+        """Tokens a second of processor time over one epoch, with empty caches: for the whole loader, for reading
+        the same shards into Arrow, which is its floor, and for their checksums.
+        """
         self.vocabulary = Vocabulary(Tokenizer.from_str(self.vocabulary.tokenizer.to_str()), [], self.vocabulary.end)
-        loader = Loader(Corpus.open(self.corpus), self.preset, "finetune", self.objective("finetune"), self.ranks)
-        # Short of the steps that would read the shards again for the next pass.
-        wanted = sum(pool.total.total_tokens for pool in loader.pools) - 3 * self.preset.stages.finetune.batch_tokens
+        loader = self.model_and_loader(self.stage)[2]
+        total = sum(pool.total.total_tokens for pool in loader.pools)
+        files = [self.corpus.folder / shard.path for pool in loader.pools for shard in pool.shards]
+        wanted = total - 3 * self.preset.stage(self.stage).batch_tokens  # short of the steps that start the next epoch
         tokens, began = 0, time.process_time()
-        for step in loader.steps(4096):
+        for step in loader.prepare_steps(32768):
             tokens += step.tokens
             if tokens >= wanted:
                 break
-        return tokens / (time.process_time() - began), self.reading(loader.pools)
+        rates = [tokens / (time.process_time() - began)]
+        for work in (lambda file: pq.ParquetFile(file).read(use_threads=False), sha256_of):
+            began = time.process_time()
+            for file in files:
+                work(file)
+            rates.append(total / (time.process_time() - began))
+        return rates
 
-    def reading(self, pools):
-        """The loader's floor: the same shards as Arrow tables, and nothing more."""
-        began = time.process_time()
-        for shard in (shard for pool in pools for shard in pool.shards):
-            pq.ParquetFile(self.corpus / shard.path).read(use_threads=False)
-        return sum(pool.total.total_tokens for pool in pools) / (time.process_time() - began)
+
+def examples_of(step):
+    """The tokens and labels of each example, in a random order."""
+    examples = []
+    for batch in (batch.inputs for batch in step.batches):
+        labels = torch.full_like(batch.tokens, IGNORED)
+        labels[batch.tokens_from + 1] = batch.next_tokens
+        lengths = batch.offsets.diff().tolist()
+        examples += zip(batch.tokens.split(lengths), labels.split(lengths), strict=True)
+    return [examples[number] for number in torch.randperm(len(examples))]
+
+
+def fixed_batches(examples, size):
+    return [padded(examples[first : first + size]) for first in range(0, len(examples), size)]
+
+
+def sorted_batches(examples, room):
+    """Of at most `room` tokens with the padding. No example is padded to more than twice its length."""
+    groups = []
+    for example in sorted(examples, key=lambda example: -len(example[0])):
+        width = len(groups[-1][0][0]) if groups else room
+        if groups and (len(groups[-1]) + 1) * width <= room and width <= 2 * len(example[0]):
+            groups[-1].append(example)
+        else:
+            groups.append([example])
+    return list(map(padded, groups))
+
+
+def padded(examples):
+    tokens, labels = map(list, zip(*examples, strict=True))
+    return {
+        "input_ids": pad_sequence(tokens, batch_first=True),
+        "attention_mask": pad_sequence(list(map(torch.ones_like, tokens)), batch_first=True),
+        "labels": pad_sequence(labels, batch_first=True, padding_value=IGNORED),
+    }
+
+
+def compare(bench, runs, peak):
+    """Prints a line for each of `tsllm`, `shuffled` and `sorted` that is in `runs`."""
+    ours = None
+    for name in (name for name in RUNS[:3] if name in runs):
+        speed = bench.tsllm() if name == "tsllm" else bench.stock(sort=name == "sorted")
+        figures = [f"{speed.tokens:,.0f} tokens/s"]
+        if name == "tsllm":
+            ours = speed
+            figures += [f"{speed.operations / peak:.1%} of peak"] if bench.on_gpu else []
+        elif ours:
+            figures.append(f"tsllm is {ours.tokens / speed.tokens:.1f} times as fast")
+        figures += [f"{speed.memory / 1e9:.0f} GB"] if bench.on_gpu else []
+        print(f"  {name if name == 'tsllm' else 'stock, ' + name}: {', '.join(figures)} ({speed.note})", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus")
     parser.add_argument("--shape", choices=SHAPES, default="135m")
-    parser.add_argument("--layers", type=int, help="fewer than the shape has, so that it fits")
-    parser.add_argument("--batch", type=int, default=16, help="examples in a step")
+    parser.add_argument("--stage", choices=["align", "pretrain", "finetune"], default="finetune")
+    parser.add_argument("--batch-tokens", type=int, help="in a step")
     parser.add_argument("--steps", type=int, default=8)
-    parser.add_argument("--bf16", action="store_true", help="also on a CPU")
-    parser.add_argument("--activation-checkpointing", action="store_true")
     parser.add_argument("--peak", type=float, default=H100_PEAK, help="the GPU's FLOP/s")
     parser.add_argument("--only", nargs="+", choices=RUNS, default=RUNS)
     given = parser.parse_args()
-    torch.manual_seed(0)
     with join_ranks() as ranks:
-        bench, ours = Bench(given, ranks), None
-        lengths = bench.lengths
-        print(
-            f"{len(lengths)} examples, {sum(lengths):,} tokens, median {np.median(lengths):.0f}, most {max(lengths)}"
-        )
-        if "tsllm" in given.only:
-            ours, operations = bench.tsllm()
-            share = f", {operations / given.peak:.1%} of peak" if ranks.device.type == "cuda" else ""
-            print(f"tsllm: {ours:,.0f} tokens/s, {operations / 1e9:,.0f} GFLOP/s{share}", flush=True)
-        orders = {"shuffled": range(len(lengths)), "grouped": get_length_grouped_indices(lengths, given.batch, 50)}
-        for name in (name for name in orders if name in given.only):
-            rate = bench.stock(orders[name])
-            print(f"stock, {name}: {rate:,.0f} tokens/s" + (f"; tsllm is {ours / rate:.2f} times" if ours else ""))
+        bench = Bench(Corpus.open(given.corpus), given.shape, ranks, given.stage, given.batch_tokens, given.steps)
+        compare(bench, given.only, given.peak)
         if "codec" in given.only:
-            print(f"codec: {bench.codec():,.0f} patches/s")
+            print(f"  codec: {bench.codec():,.0f} patches/s")
         if "loader" in given.only:
-            rate, floor = np.max([bench.loader() for _ in range(10)], axis=0)
-            print(f"loader: {rate:,.0f} tokens/s a core, and its floor {floor:,.0f} (the best of ten passes)")
+            rate, floor, hashing = map(max, zip(*(bench.loader() for _ in range(5)), strict=True))
+            print(f"  loader: {rate:,.0f} tokens/s a core, and its floor {floor:,.0f} (the best of five epochs)")
+            print(f"  checksums add {rate / hashing:.1%} to the first epoch")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 
 class CrossAttention(nn.Module):
-    """softmax((x q) kᵀ) v: each patch becomes a blend of values that start as word embeddings."""
+    """softmax((x q) kᵀ) v: each patch becomes a blend of values that start as token embeddings."""
 
     def __init__(self, latent: int, keys: Tensor, values: Tensor) -> None:
         super().__init__()
@@ -71,14 +71,14 @@ class SeriesInput(nn.Module):
 
     gain: Tensor
 
-    def __init__(self, config: ModelConfig, words: Tensor) -> None:
-        """`words` is a sample of 2 x `prototypes` word embeddings."""
+    def __init__(self, config: ModelConfig, sample: Tensor) -> None:
+        """`sample` holds token embeddings of the backbone, (2 x prototypes, width)."""
         super().__init__()
-        latent, width = config.codec.latent, words.shape[1]
-        self.register_buffer("gain", words.std())  # brings the new layers to the size of word embeddings
+        latent, width = config.codec.latent, sample.shape[1]
+        self.register_buffer("gain", sample.std())  # brings the new layers to the size of token embeddings
         self.shape: nn.Module
         if config.adapter == "attention":
-            self.shape = CrossAttention(latent, *(half.clone() for half in words.chunk(2)))
+            self.shape = CrossAttention(latent, *(half.clone() for half in sample.chunk(2)))
         else:
             self.shape = _mlp(latent, _ADAPTER_WIDTH, width) if config.adapter == "mlp" else nn.Linear(latent, width)
         self.scale = _mlp(3 * (1 + 2 * _OCTAVES) + 1, _SCALE_WIDTH, width)
@@ -97,7 +97,7 @@ class SeriesInput(nn.Module):
 
 
 class QuantileHead(nn.Module):
-    """It sees the latest values directly: learning to fetch them by attention, across words, takes far more data."""
+    """It sees the latest values directly: learning to fetch them by attention, across text, takes far more data."""
 
     def __init__(self, width: int, patch: int) -> None:
         super().__init__()
@@ -137,7 +137,7 @@ class SeriesOutput(nn.Module):
         self.quantiles = QuantileHead(width, config.codec.patch) if config.quantiles else None
 
     def series_odds(self, hidden: Tensor) -> Tensor:
-        """The log odds of `<|ts|>` against all words together, so a patch needs no vocabulary logits."""
+        """The log odds of `<|ts|>` against all text tokens together, so a patch needs no vocabulary logits."""
         odds: Tensor = self.gate(self.norm(hidden.float()))
         return odds.squeeze(-1)
 

@@ -7,11 +7,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import CONFIG_MAPPING, AttentionInterface, AutoModelForCausalLM, AutoTokenizer
-from transformers.integrations.sdpa_attention import repeat_kv, sdpa_attention_forward
-from transformers.masking_utils import AttentionMaskInterface, sdpa_mask
+from transformers import CONFIG_MAPPING, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils.hub import cached_file
 
+from tsllm.model.attention import PACKED, Blocks, Segments
 from tsllm.model.config import LoraConfig
 from tsllm.model.layout import Batch
 from tsllm.model.vocabulary import Vocabulary
@@ -19,7 +18,6 @@ from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.storage import locate
 
 Backbone = Any  # a transformers model for causal language modelling
-_PACKED = "tsllm_packed"
 _UNSTATED_CONTEXT = 8192
 
 
@@ -97,18 +95,26 @@ def has_plain_attention(backbone: Backbone) -> bool:
 def enable_packing(backbone: Backbone) -> None:
     """Any other backbone gets a padded row for each example."""
     if has_plain_attention(backbone):
-        backbone.set_attn_implementation(_PACKED)
+        backbone.set_attn_implementation(PACKED)
 
 
-def hidden_states(backbone: Backbone, embeddings: Tensor, batch: Batch) -> Tensor:
-    """(tokens, width) in and out."""
-    if backbone.config._attn_implementation == _PACKED:
+def is_packed(backbone: Backbone) -> bool:
+    return bool(backbone.config._attn_implementation == PACKED)
+
+
+def hidden_states(backbone: Backbone, embeddings: Tensor, batch: Batch, varlen: bool = False) -> Tensor:
+    """(tokens, width) in and out. With `varlen`, attention and the residual stream are in bfloat16."""
+    if is_packed(backbone):
+        packing: Blocks | Segments = Blocks(batch.block_gather, batch.block_scatter, batch.block_shapes)
+        if varlen:
+            packing = Segments(batch.offsets, max(length for _, length in batch.block_shapes))
+            embeddings = embeddings.to(torch.bfloat16)
         output = backbone.base_model(
             inputs_embeds=embeddings[None],
             position_ids=batch.positions[None],
             attention_mask=embeddings.new_ones(1, 1, 1, 1),  # a ready mask, so that transformers builds none
             use_cache=False,
-            packed=batch,
+            packing=packing,
         )
         return torch.as_tensor(output.last_hidden_state[0])
     starts = batch.positions == 0
@@ -117,8 +123,8 @@ def hidden_states(backbone: Backbone, embeddings: Tensor, batch: Batch) -> Tenso
     return torch.as_tensor(output.last_hidden_state[starts.cumsum(0) - 1, batch.positions])
 
 
-def word_logits(backbone: Backbone, hidden: Tensor) -> Tensor:
-    """The output layer, with the scaling that Cohere, Granite and Gemma models apply after it."""
+def token_logits(backbone: Backbone, hidden: Tensor) -> Tensor:
+    """From (n, width) to (n, vocabulary) in float32, with the scaling that Cohere, Granite and Gemma apply last."""
     config, head = backbone.config, backbone.get_output_embeddings()
     logits: Tensor = head(hidden.to(head.weight.dtype)).float()
     factor = (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)
@@ -127,42 +133,3 @@ def word_logits(backbone: Backbone, hidden: Tensor) -> Tensor:
     if cap := getattr(config, "final_logit_softcapping", None):
         logits = (logits / cap).tanh() * cap
     return logits
-
-
-def _attention(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
-) -> tuple[Tensor, None]:
-    """Causal attention in each block of examples of like length. With no mask, a GPU runs its flash kernel."""
-    batch: Batch | None = options.pop("packed", None)
-    if batch is None:
-        return _attend(module, query, key, value, attention_mask, **options), None
-    dtype = torch.float32 if query.is_cpu else value.dtype  # a CPU's backward pass is three times slower in bfloat16
-    sizes = [examples * length for examples, length in batch.blocks]
-    spread = [
-        torch.split(x.squeeze(0).transpose(0, 1).to(dtype).index_select(0, batch.spread_out), sizes)
-        for x in (query, key, value)
-    ]
-    window, outputs = options.get("sliding_window"), []
-    for shape, *block in zip(batch.blocks, *spread, strict=True):
-        mask = None
-        if window and shape[1] > window:
-            mask = query.new_ones(1, 1, shape[1], shape[1], dtype=torch.bool).tril().triu(1 - window)
-        queries, keys, values = (x.unflatten(0, shape).transpose(1, 2) for x in block)
-        with torch.autocast("cpu", enabled=False):
-            outputs.append(_attend(module, queries, keys, values, mask, **options).flatten(0, 1))
-    return torch.cat(outputs).to(value.dtype).index_select(0, batch.gather_back)[None], None
-
-
-def _attend(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
-) -> Tensor:
-    """From (examples, heads, length, head size)."""
-    if mask is None and not query.is_cpu and value.dtype == torch.float32:
-        # In float32, grouped heads would send a GPU to the kernel that keeps every score.
-        key, value = (repeat_kv(x, query.shape[1] // x.shape[1]) for x in (key, value))
-    output: Tensor = sdpa_attention_forward(module, query, key, value, mask, **options)[0]
-    return output
-
-
-AttentionInterface.register(_PACKED, _attention)
-AttentionMaskInterface.register(_PACKED, sdpa_mask)

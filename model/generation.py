@@ -15,6 +15,7 @@ from tsllm.model.config import MEDIAN
 from tsllm.model.layout import Batch, Layout
 from tsllm.model.network import Network
 from tsllm.model.patches import LARGEST_Z, RECENT_PATCHES, encode_scale
+from tsllm.model.vocabulary import SERIES
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 
@@ -25,8 +26,10 @@ _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBacke
 
 
 class Prediction(NamedTuple):
-    logits: Singles | None  # with `<|ts|>` last
-    patch: Singles  # z-scores
+    """What the model expects next in one row."""
+
+    token: int | None  # as the writer chose it, with SERIES for a patch; None if the writer chooses none
+    patch: Singles  # (patch size,) z-scores
     quantiles: Singles | None  # (patch size, 9) z-scores
 
 
@@ -40,7 +43,9 @@ class Patch(NamedTuple):
 
 
 class Writer(ABC):
-    chooses_words = True
+    """Decides what one row of a batch writes, step by step."""
+
+    chooses_tokens = True
 
     def __init__(self, prompt: Layout) -> None:
         self.prompt = prompt
@@ -48,6 +53,10 @@ class Writer(ABC):
     def recent(self, scale: Singles, borrowed: bool) -> Singles | None:
         """The values that the next patch would follow. The arguments are the scale predicted for a new series."""
         return None
+
+    def choose(self, logits: Tensor) -> Tensor:
+        """The index (1,) of the next token, from its logits (vocabulary + 1,). Both stay on the device."""
+        return logits.argmax(dim=0, keepdim=True)
 
     @abstractmethod
     def write(self, prediction: Prediction) -> int | Patch | None:
@@ -104,6 +113,7 @@ def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> N
 
 
 def _predict(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> list[Prediction]:
+    """From each row's last hidden state, (rows, width)."""
     latent, scales, borrowed = network.series_output(hidden)
     recent = np.full((len(writers), RECENT_PATCHES * network.config.codec.patch), np.nan, np.float32)
     for row, (scale, odds) in enumerate(zip(scales.cpu().numpy(), borrowed.tolist(), strict=True)):
@@ -115,14 +125,24 @@ def _predict(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> lis
         quantiles = head(hidden, torch.from_numpy(recent).to(network.device))
         quantiles = quantiles.sort(dim=-1).values.sinh().clamp(-LARGEST_Z, LARGEST_Z)
         patch = quantiles[..., MEDIAN]
-    columns = [network.logits(hidden) if any(writer.chooses_words for writer in writers) else None, patch, quantiles]
-    arrays = [[None] * len(hidden) if column is None else column.cpu().numpy() for column in columns]
-    return [Prediction._make(row) for row in zip(*arrays, strict=True)]
+    tokens = _choose(network, hidden, writers)
+    bands = [None] * len(writers) if quantiles is None else quantiles.cpu().numpy()
+    return [Prediction(*row) for row in zip(tokens, patch.cpu().numpy(), bands, strict=True)]
+
+
+def _choose(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> Sequence[int | None]:
+    """One number for each row leaves the device, and the logits do not."""
+    if not any(writer.chooses_tokens for writer in writers):
+        return [None] * len(writers)
+    logits = network.logits(hidden)
+    chosen = torch.cat([writer.choose(row) for writer, row in zip(writers, logits, strict=True)]).tolist()
+    return [SERIES if token == logits.shape[1] - 1 else token for token in chosen]
 
 
 def _embed(network: Network, tokens: Sequence[int | Patch]) -> Tensor:
-    words = torch.tensor([0 if isinstance(token, Patch) else token for token in tokens], device=network.device)
-    embeddings: Tensor = network.backbone.get_input_embeddings()(words)
+    """(rows, width)."""
+    ids = torch.tensor([0 if isinstance(token, Patch) else token for token in tokens], device=network.device)
+    embeddings: Tensor = network.backbone.get_input_embeddings()(ids)
     if patches := {row: token for row, token in enumerate(tokens) if isinstance(token, Patch)}:
         values, scale, borrowed, place = (np.array(column) for column in zip(*patches.values(), strict=True))
         columns = [torch.from_numpy(x).to(network.device) for x in (values, encode_scale(scale), borrowed, place)]

@@ -1,8 +1,8 @@
 """Examples as one row of tokens with no padding, and which of them bear a loss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -22,9 +22,11 @@ Style = Literal["align", "pretrain", "finetune", "prompt"]
 
 
 class Layout(NamedTuple):
-    tokens: Integers
-    learnt: NDArray[np.bool_]
-    lengths: Integers  # of each example
+    """Examples as one row of tokens."""
+
+    tokens: Integers  # (tokens,)
+    learnt: NDArray[np.bool_]  # (tokens,) whether predicting it bears a loss
+    lengths: Integers  # (examples,)
     patches: Patches  # one for each SERIES token
 
 
@@ -98,24 +100,29 @@ def _start_together(a: Series, b: Series) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Every index is worked out here, so that a forward pass never waits for the device."""
+    """A packed row as tensors. Every index is worked out here, so that a forward pass never waits for the device."""
 
-    tokens: Tensor  # with 0 for SERIES
-    positions: Tensor  # within each example
-    series_at: Tensor  # the token of each patch
-    values: Tensor  # (patches, patch size), as the model is shown them
-    scale: Tensor  # (patches, 3), from `encode_scale`
-    borrowed: Tensor
-    place: Tensor
-    words_from: Tensor  # the tokens whose successor is a word to learn
-    words: Tensor
-    patches_from: Tensor  # the tokens whose successor is a patch to learn
-    patches: Tensor  # which patch
-    targets: Tensor  # its values
-    recent: Tensor  # the values before it, as shown
-    spread_out: Tensor  # gathers the examples into padded blocks of like length, for attention
-    gather_back: Tensor
-    blocks: tuple[tuple[int, int], ...]  # the examples and length of each
+    tokens: Tensor  # (tokens,) with 0 for SERIES
+    positions: Tensor  # (tokens,) within each example
+    offsets: Tensor  # (examples + 1,) where each example starts, and where the last one ends
+
+    series_at: Tensor  # (patches,) the token of each patch
+    values: Tensor  # (patches, patch size) as the model is shown them
+    scale: Tensor  # (patches, 3) from `encode_scale`
+    borrowed: Tensor  # (patches,) as in `Patches`
+    place: Tensor  # (patches, 2) as in `Patches`
+
+    tokens_from: Tensor  # (text targets,) the tokens whose successor is a text token to learn
+    next_tokens: Tensor  # (text targets,) that successor
+    patches_from: Tensor  # (patch targets,) the tokens whose successor is a patch to learn
+    patches: Tensor  # (patch targets,) which patch
+    targets: Tensor  # (patch targets, patch size) its values
+    recent: Tensor  # (patch targets, RECENT_PATCHES x patch size) the values before it, as shown
+
+    # The fields of `attention.Blocks`:
+    block_gather: Tensor
+    block_scatter: Tensor
+    block_shapes: tuple[tuple[int, int], ...]
 
     @classmethod
     def of(cls, layout: Layout, hidden: NDArray[np.bool_] | None = None) -> Self:
@@ -126,42 +133,49 @@ class Batch:
         starts = np.cumsum(lengths) - lengths
         positions = np.arange(len(tokens)) - np.repeat(starts, lengths)
         is_series, learnt = tokens == SERIES, learnt & (positions > 0)
-        series_at, words_at = np.flatnonzero(is_series), np.flatnonzero(learnt & ~is_series)
+        series_at, text_at = np.flatnonzero(is_series), np.flatnonzero(learnt & ~is_series)
         to_learn = np.flatnonzero(learnt[series_at])
         shown = (
             patches if hidden is None else patches._replace(values=np.where(hidden[:, None], np.nan, patches.values))
         )
-        spread_out, gather_back, blocks = _blocks(starts, lengths)
+        gather, scatter, blocks = _blocks(starts, lengths)
         arrays = {
             "tokens": np.maximum(tokens, 0),
             "positions": positions,
+            "offsets": np.append(starts, len(tokens)).astype(np.int32),
             "series_at": series_at,
             "values": shown.values,
             "scale": encode_scale(patches.scale),
             "borrowed": patches.borrowed,
             "place": patches.place,
-            "words_from": words_at - 1,
-            "words": tokens[words_at],
+            "tokens_from": text_at - 1,
+            "next_tokens": tokens[text_at],
             "patches_from": series_at[to_learn] - 1,
             "patches": to_learn,
             "targets": patches.values[to_learn],
             "recent": recent_values(shown, patches.follows[to_learn]),
-            "spread_out": spread_out,
-            "gather_back": gather_back,
+            "block_gather": gather,
+            "block_scatter": scatter,
         }
-        return cls(blocks=blocks, **{name: torch.from_numpy(array) for name, array in arrays.items()})
+        return cls(block_shapes=blocks, **{name: torch.from_numpy(array) for name, array in arrays.items()})
 
     def to(self, device: torch.device) -> Self:
-        if device.type == "cpu":
-            return self
-        names = [field.name for field in fields(self) if field.name != "blocks"]
-        return replace(self, **{name: getattr(self, name).to(device, non_blocking=True) for name in names})
+        return self if device.type == "cpu" else self._map(lambda tensor: tensor.to(device, non_blocking=True))
+
+    def pin_memory(self) -> Self:
+        """Called by DataLoader, so that copying to a GPU does not wait for the kernels before it."""
+        return self._map(Tensor.pin_memory)
+
+    def _map(self, function: Callable[[Tensor], Tensor]) -> Self:
+        names = [field.name for field in fields(self) if field.name != "block_shapes"]
+        changed: dict[str, Any] = {name: function(getattr(self, name)) for name in names}
+        return replace(self, **changed)
 
     def counts(self) -> dict[str, int]:
         """What each loss is a sum over."""
         points = self.targets.numel() - int(np.count_nonzero(np.isnan(self.targets.numpy())))
         patches = len(self.patches)
-        return {"text": len(self.words) + patches, "shape": points, "scale": patches, "quantiles": points}
+        return {"text": len(self.next_tokens) + patches, "shape": points, "scale": patches, "quantiles": points}
 
 
 def _blocks(starts: Integers, lengths: Integers) -> tuple[Integers, Integers, tuple[tuple[int, int], ...]]:
@@ -176,6 +190,6 @@ def _blocks(starts: Integers, lengths: Integers) -> tuple[Integers, Integers, tu
     new_starts[order] = widths.cumsum() - widths
     shifts = new_starts - starts
     last = (starts + lengths - 1)[order].repeat(widths)
-    spread_out = np.minimum(np.arange(len(last)) - shifts[order].repeat(widths), last)
-    gather_back = np.arange(lengths.sum()) + shifts.repeat(lengths)
-    return spread_out, gather_back, tuple(zip(sizes.tolist(), longest.tolist(), strict=True))
+    gather = np.minimum(np.arange(len(last)) - shifts[order].repeat(widths), last)
+    scatter = np.arange(lengths.sum()) + shifts.repeat(lengths)
+    return gather, scatter, tuple(zip(sizes.tolist(), longest.tolist(), strict=True))

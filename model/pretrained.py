@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import torch
 
-from tsllm.model import files
 from tsllm.model.backbone import Backbone
 from tsllm.model.config import MEDIAN, ModelConfig
+from tsllm.model.files import empty_backbone, open_model, read_vocabulary, read_weights, save_model
 from tsllm.model.forecasts import Forecast, histories_of, origin_of
 from tsllm.model.generation import decode
 from tsllm.model.layout import Layout, Style, lay_out
@@ -25,7 +25,10 @@ from tsllm.schemas.storage import PathLike, locate
 
 
 class TsLLM(Network):
-    """Every method takes many prompts and returns a result for each, in order, whatever its batch-mates."""
+    """A language model that reads and writes text and time series.
+
+    Every method takes many prompts and returns a result for each, in order. None depends on the others.
+    """
 
     def __init__(self, config: ModelConfig, backbone: Backbone, vocabulary: Vocabulary, history: History) -> None:
         super().__init__(config, backbone, vocabulary)
@@ -34,19 +37,19 @@ class TsLLM(Network):
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
         """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
-        folder, saved = files.open_model(model)
+        folder, saved = open_model(model)
         if not isinstance(saved.model, ModelConfig):
             raise UserError(f"{model} is a MAP4TS model, which only forecasts. This needs a TsLLM model.")
         place, dtype = placement(device, dtype)
-        backbone = files.empty_backbone(saved, dtype)
+        backbone = empty_backbone(saved, dtype)
         with torch.random.fork_rng(devices=[]):
-            loaded = cls(saved.model, backbone, files.read_vocabulary(folder, saved), History.read(locate(folder)))
-        files.read_weights(folder, loaded)
+            loaded = cls(saved.model, backbone, read_vocabulary(folder, saved), History.read(locate(folder)))
+        read_weights(folder, loaded)
         return loaded.to(place).eval()
 
     def save_pretrained(self, folder: PathLike) -> None:
         """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
-        files.save_model(folder, self)
+        save_model(folder, self)
 
     def generate(
         self,
@@ -65,9 +68,9 @@ class TsLLM(Network):
         for number, prompt in enumerate(prompts):
             layout = self._lay_out(_unanswered(prompt), "prompt", 1)
             most = min(max_tokens, self.context - len(layout.tokens))
-            writers.append(
-                FreeWriter(layout, self.vocabulary, most, temperature, np.random.default_rng([seed, number]))
-            )
+            own_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+            generator = torch.Generator(self.device).manual_seed(own_seed)
+            writers.append(FreeWriter(layout, self.vocabulary, most, temperature, generator))
         decode(self, writers, batch_size, cache)
         return [writer.reply() for writer in writers]
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from tsllm.model.forecasts import as_text
 from tsllm.model.generation import Patch, Prediction, Singles, Writer
@@ -23,6 +25,8 @@ class Generated:
 
 @dataclass(slots=True, eq=False)
 class Reply:
+    """What the model wrote for one prompt: text and series, in order."""
+
     parts: list[str | Generated]
     finished: bool  # False if it was cut off
 
@@ -66,13 +70,14 @@ class _Draft:
 
 
 class FreeWriter(Writer):
-    """Words and patches in any order. A series ends at the next word, so it is a whole number of patches."""
+    """Text and patches in any order. A series ends at the next text token, so it is a whole number of patches."""
 
     def __init__(
-        self, prompt: Layout, vocabulary: Vocabulary, most: int, temperature: float, random: np.random.Generator
+        self, prompt: Layout, vocabulary: Vocabulary, most: int, temperature: float, generator: torch.Generator
     ) -> None:
         super().__init__(prompt)
-        self._vocabulary, self._left, self._temperature, self._random = vocabulary, most, temperature, random
+        self._vocabulary, self._left = vocabulary, most
+        self._temperature, self._generator = temperature, generator
         self._parts: list[list[int] | _Draft] = [[]]
         self._finished = False
 
@@ -81,16 +86,21 @@ class FreeWriter(Writer):
         self._draft = last if isinstance(last, _Draft) else self._start_series(scale, borrowed)
         return self._draft.recent
 
+    def choose(self, logits: Tensor) -> Tensor:
+        """Samples by adding Gumbel noise. Each row has its own generator, so its batch-mates do not matter."""
+        if self._temperature:
+            noise = -torch.empty_like(logits).exponential_(generator=self._generator).log()
+            logits = logits + self._temperature * noise
+        return super().choose(logits)
+
     def write(self, prediction: Prediction) -> int | Patch | None:
-        assert prediction.logits is not None
-        noise = self._temperature * self._random.gumbel(size=len(prediction.logits)) if self._temperature else 0.0
-        scores = prediction.logits + noise
-        token, last = int(scores.argmax()), self._parts[-1]
+        token, last = prediction.token, self._parts[-1]
+        assert token is not None
         written: int | Patch = token
         if token == self._vocabulary.end:
             self._finished = True
             return None
-        if token == len(scores) - 1:
+        if token == SERIES:
             if last is not self._draft:
                 self._parts.append(self._draft)
             written = self._draft.add(prediction)
@@ -125,10 +135,12 @@ class LabelWriter(Writer):
         super().__init__(prompt)
         self._labels = labels
 
+    def choose(self, logits: Tensor) -> Tensor:
+        allowed = torch.tensor(sorted({tokens[0] for tokens in self._labels})).to(logits.device, non_blocking=True)
+        return allowed[super().choose(logits[allowed])]
+
     def write(self, prediction: Prediction) -> int | None:
-        assert prediction.logits is not None
-        allowed = sorted({tokens[0] for tokens in self._labels})
-        token = allowed[prediction.logits[allowed].argmax()]
+        token = prediction.token
         self._labels = {tokens[1:]: label for tokens, label in self._labels.items() if tokens[0] == token}
         return token if len(self._labels) > 1 else None
 
@@ -137,9 +149,9 @@ class LabelWriter(Writer):
 
 
 class SeriesWriter(Writer):
-    """Follows the last response of a conversation: its words are given, and its patches are predicted."""
+    """Follows the last response of a conversation: its text is given, and its patches are predicted."""
 
-    chooses_words = False
+    chooses_tokens = False
 
     def __init__(self, whole: Layout, feed_back: bool = True) -> None:
         """`whole` is laid out for `finetune`. Of the response's values, only the place of the padding is read."""
@@ -156,7 +168,7 @@ class SeriesWriter(Writer):
 
     def recent(self, scale: Singles, borrowed: bool) -> Singles:
         patches, at = self._patches, self._next
-        # A predicted scale counts only where the series begins, after the words before it.
+        # A predicted scale counts only where the series begins, after the text before it.
         if not at or patches.series[at] != patches.series[at - 1]:
             own = patches.scale[at] if patches.borrowed[at] else decode_scale(scale)
             self._drafts[patches.series[at]] = _Draft(own, bool(patches.borrowed[at]), patches, patches.follows[at])

@@ -12,7 +12,7 @@ from tsllm.evaluation.answers import spelt
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Estimate, Passage, Prediction, Question, SeriesQuery, Surprise
 from tsllm.model import TsLLM, with_shots
-from tsllm.model.backbone import load_backbone, word_logits
+from tsllm.model.backbone import load_backbone, token_logits
 from tsllm.model.files import find_model
 from tsllm.model.layout import Batch, Style, lay_out
 from tsllm.schemas.checkpoint import WEIGHTS_NAME, History
@@ -90,13 +90,13 @@ class Checkpoint(Predictor):
 
 @torch.no_grad()
 def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:
-    """Over the words of the responses, or of all of a document. Only words compete, as in the backbone."""
+    """Over the text tokens of the responses, or of all of a document. Only they compete, as in the backbone."""
     style: Style = "finetune" if any(role == "assistant" for role, _ in example.messages) else "pretrain"
     layout = lay_out([example], model.vocabulary, model.config.codec.patch, style, model.context)
     if not len(layout.tokens):
         return None
     batch = Batch.of(layout).to(model.device)
-    hidden = model.hidden(batch)[batch.words_from]
-    slices = zip(torch.split(hidden, _LOGIT_ROWS), torch.split(batch.words, _LOGIT_ROWS), strict=True)
-    losses = (functional.cross_entropy(word_logits(model.backbone, h), words, reduction="sum") for h, words in slices)
-    return sum(map(float, losses)), len(batch.words)
+    hidden = model.hidden(batch)[batch.tokens_from]
+    slices = zip(torch.split(hidden, _LOGIT_ROWS), torch.split(batch.next_tokens, _LOGIT_ROWS), strict=True)
+    losses = (functional.cross_entropy(token_logits(model.backbone, h), t, reduction="sum") for h, t in slices)
+    return sum(map(float, losses)), len(batch.next_tokens)

@@ -82,12 +82,13 @@ class Loader:
 
     def steps(self, micro_tokens: int, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
         """Endless steps from number `first`, whose stream state is `taken`. For a GPU, they are prepared ahead."""
-        steps = partial(self._steps, micro_tokens, first, taken)
+        steps = partial(self.prepare_steps, micro_tokens, first, taken)
         if self._ranks.device.type == "cuda" and sys.platform == "linux":
             return in_worker_process(steps, pin_memory=True)
         return steps()
 
-    def _steps(self, micro_tokens: int, first: int, taken: Sequence[int]) -> Iterator[Step]:
+    def prepare_steps(self, micro_tokens: int, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
+        """The same steps, each made in this process when it is asked for."""
         stream = self._stream(self.pools, self._seed, taken)
         available = sum(pool.total.examples for pool in self.pools)
         for number in count(first):

@@ -29,11 +29,13 @@ _PATCHES_OF_AN_EXAMPLE = 8
 _LOG_GAINS = math.log(0.7), math.log(3)
 _UNFED_SHARE = 0.5
 
+Inputs = Batch | Windows | Tensor
+
 
 class MicroBatch(NamedTuple):
     """The input of one forward pass."""
 
-    inputs: Batch | Windows | Tensor
+    inputs: Inputs
     counts: dict[str, int]  # what each loss is a sum over
     too_long: int = 0  # examples left out
 

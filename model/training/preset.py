@@ -65,10 +65,11 @@ class Preset(Options):
     validation_tokens: Count = 16384
 
     # These may change when a run is resumed.
-    micro_tokens: Count = 8192
+    micro_tokens: Count | Literal["auto"] = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     parallel: Literal["ddp", "fsdp"] = "ddp"
-    activation_checkpointing: bool = False
+    activation_checkpointing: bool | Literal["auto"] = "auto"
+    fast_kernels: bool = True
     save_minutes: float = Field(10, ge=0)
     validations: int = Field(4, ge=1)
 

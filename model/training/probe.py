@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from tsllm.model.generation import Prediction, Singles, Writer, decode
 from tsllm.model.layout import Batch, Layout
@@ -23,8 +24,11 @@ class _Dictated(Writer):
         self._tokens = iter(tokens)
         self.logits: Singles | None = None
 
+    def choose(self, logits: Tensor) -> Tensor:
+        self.logits = logits.numpy()
+        return super().choose(logits)
+
     def write(self, prediction: Prediction) -> int | None:
-        self.logits = prediction.logits
         return next(self._tokens, None)
 
 

@@ -28,7 +28,7 @@ from tsllm.schemas.manifest import MANIFEST_NAME
 from tsllm.schemas.storage import PathLike, locate
 
 log = logging.getLogger(__name__)
-_LESS_MEMORY = "Run it again with a smaller micro_tokens, activation_checkpointing, or parallel: fsdp on more GPUs."
+_LESS_MEMORY = "Try activation_checkpointing=true, a smaller micro_tokens, or parallel=fsdp on more GPUs."
 
 
 def train(

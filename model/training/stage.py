@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from tsllm.model.loading import load_model
-from tsllm.model.pretrained import has_bf16
 from tsllm.model.trained_steps import record_corpus
 from tsllm.model.training.checkpoints import RunFolder
 from tsllm.model.training.corpus import Corpus
@@ -17,7 +16,8 @@ from tsllm.model.training.loader import Loader, Step
 from tsllm.model.training.monitor import Monitor
 from tsllm.model.training.objectives import LanguageObjective, objective_of
 from tsllm.model.training.preset import Preset
-from tsllm.model.training.trainer import Trainer, learning_rate
+from tsllm.model.training.setup import set_up
+from tsllm.model.training.trainer import learning_rate
 from tsllm.schemas.checkpoint import STAGES, Losses, StageName, TrainedCorpus, TrainedStage
 from tsllm.schemas.errors import UserError, listing
 
@@ -33,14 +33,11 @@ class StageRun:
         self._stage, self._preset, self._folder, self._ranks = stage, preset, folder, ranks
         checkpoint, self._state, _ = folder.read()
         self._model = model = load_model(checkpoint, device="cpu", dtype=torch.float32)
-        model.bf16 = preset.precision == "bf16" or (preset.precision == "auto" and has_bf16(ranks.device))
-        if preset.activation_checkpointing:
-            model.backbone.activation_checkpointing_enable()
         self._objective = objective = objective_of(name, model, preset.losses)
         self._loader = Loader(corpus, preset, name, objective, ranks)
         if isinstance(objective, LanguageObjective):
             self._require_room(name)
-        self._trainer = Trainer(objective, ranks, stage.weight_decay, stage.optimiser, shard=preset.parallel == "fsdp")
+        self._trainer, self._micro_tokens = set_up(model, objective, preset, stage, ranks)
         if not self._state.taken:
             corpus_record = TrainedCorpus.of(corpus.manifest)
             model.history.stages.append(TrainedStage(name=name, settings=stage.model_dump(), corpus=corpus_record))
@@ -50,7 +47,6 @@ class StageRun:
         self._done = model.history.stages[-1]
         if self._state.taken:
             folder.restore(self._trainer.optimiser.state())
-        self._micro_tokens = preset.micro_tokens
         self._validation = self._loader.validation(self._micro_tokens)
         self._failures = 0  # steps in a row that taught nothing
 

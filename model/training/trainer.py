@@ -6,9 +6,10 @@ from contextlib import nullcontext
 
 import torch
 from torch import Tensor
+from torch._dynamo import config as dynamo_config
 from torch.nn.parallel import DistributedDataParallel
 
-from tsllm.model.training.objectives import MicroBatch, Objective
+from tsllm.model.training.objectives import Inputs, MicroBatch, Objective
 from tsllm.model.training.optimiser import Optimiser
 from tsllm.model.training.preset import OptimiserName, Stage
 from tsllm.model.training.ranks import Ranks, unsharded
@@ -37,7 +38,7 @@ class Trainer:
         shard: bool = False,
     ) -> None:
         self._objective, self._ranks = objective, ranks
-        self._module = ranks.parallelize(objective.module, shard).train()
+        self.module = ranks.parallelize(objective.module, shard).train()
         self.optimiser = Optimiser(objective.module, optimiser, weight_decay)
 
     def update(self, batches: Sequence[MicroBatch], rate: float, progress: float) -> dict[str, float] | None:
@@ -48,8 +49,8 @@ class Trainer:
         factors = self._tensor(list(weights.values())) * self._ranks.count / counts.clamp(min=1)
         sums = torch.zeros_like(factors)
         for batch in batches:
-            defers = isinstance(self._module, DistributedDataParallel) and batch is not batches[-1]
-            with self._module.no_sync() if defers else nullcontext():  # type: ignore[operator]
+            defers = isinstance(self.module, DistributedDataParallel) and batch is not batches[-1]
+            with self.module.no_sync() if defers else nullcontext():  # type: ignore[operator]
                 losses = self._losses(batch, weights)
                 torch.autograd.backward((losses * factors).sum())
             sums += losses.detach()
@@ -65,14 +66,22 @@ class Trainer:
     def evaluate(self, batches: Sequence[MicroBatch]) -> dict[str, float]:
         """The mean losses over all ranks."""
         weights = self._objective.weights(1.0)
-        self._module.eval()
-        sums = torch.stack([self._losses(batch, weights) for batch in batches]).sum(dim=0)
-        self._module.train()
+        self.module.eval()
+        with torch.compiler.set_stance("force_eager"):  # compiling again would take longer than validating does
+            sums = torch.stack([self._losses(batch, weights) for batch in batches]).sum(dim=0)
+        self.module.train()
         return self._means(sums, self._counts(batches, weights), weights)
+
+    def forward(self, inputs: Inputs) -> dict[str, Tensor]:
+        """Each loss of one pass, as a sum."""
+        # DDP would split each compiled graph at its buckets, though a graph is only one layer.
+        with dynamo_config.patch(optimize_ddp=False):
+            losses: dict[str, Tensor] = self.module(inputs.to(self._ranks.device))
+        return losses
 
     def _losses(self, batch: MicroBatch, weights: Mapping[str, float]) -> Tensor:
         """The sum of each loss, in the order of `weights`."""
-        losses = self._module(batch.inputs.to(self._ranks.device))
+        losses = self.forward(batch.inputs)
         return torch.stack([losses[name] for name in weights])
 
     def _counts(self, batches: Sequence[MicroBatch], weights: Mapping[str, float]) -> Tensor:

@@ -60,7 +60,7 @@ def test_the_text_loss_is_cross_entropy_over_the_words_and_the_series_token(monk
     model = random_model()
     batch = batch_of(model, mixed_examples(), "pretrain")
     chances = model.logits(model.hidden(batch)).log_softmax(dim=-1)
-    expected = -chances[batch.words_from, batch.words].sum() - chances[batch.patches_from, -1].sum()
+    expected = -chances[batch.tokens_from, batch.next_tokens].sum() - chances[batch.patches_from, -1].sum()
     torch.testing.assert_close(model(batch)["text"], expected)
     monkeypatch.setattr(network, "_LOGITS_AT_ONCE", 5000)
     torch.testing.assert_close(model(batch)["text"], expected)

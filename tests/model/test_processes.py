@@ -63,6 +63,60 @@ dist.destroy_process_group()
 """
 
 
+# Stops in the middle of the stage, and notes the precision in which FSDP gathers the weights.
+SHARDED = """
+import json, sys
+import torch.distributed as dist
+from torch.nn.modules.module import register_module_forward_hook
+from tsllm.model import train
+from tsllm.model.training.monitor import Monitor
+
+preset, corpus, start, out = sys.argv[1:]
+steps, dtypes = [], {}
+
+def stop(*arguments, **options):
+    steps.append(None)
+    if len(steps) == 3:
+        raise InterruptedError
+
+def note(module, *_):
+    if type(module).__name__ in ("LlamaMLP", "SeriesInput"):
+        dtypes[type(module).__name__] = str(next(module.parameters()).dtype)
+
+Monitor.step = stop
+register_module_forward_hook(note)
+dist.init_process_group("gloo")
+try:
+    train(json.loads(preset), corpus, out, start_from=start)
+except InterruptedError:
+    assert dtypes == {"LlamaMLP": "torch.bfloat16", "SeriesInput": "torch.float32"}, dtypes
+dist.destroy_process_group()
+"""
+
+
+def test_each_rank_saves_its_own_shards_and_one_process_resumes_from_them(small_corpus, tmp_path):
+    stages = PRESET["stages"] | {"finetune": PRESET["stages"]["finetune"] | {"optimiser": "muon"}}
+    preset = PRESET | {
+        "backbone": BACKBONES["llama"] | {"vocab_size": 600},
+        "model": PRESET["model"] | {"quantiles": False},
+        "stages": stages,
+        "precision": "bf16",
+        "parallel": "fsdp",
+        "save_minutes": 0,
+    }
+    start, one, two = tmp_path / "start", tmp_path / "one", tmp_path / "two"
+    train(preset, small_corpus, start, stages=["codec"], progress=False)
+    (tmp_path / "rank.py").write_text(SHARDED)
+    arguments = [tmp_path / "rank.py", json.dumps(preset), small_corpus, start, two]
+    subprocess.run([*TORCHRUN, *arguments], env=LOOPBACK, check=True, timeout=600)
+    first, second = (file.stat().st_size for file in two.glob("checkpoints/0*/optimiser/*.safetensors"))
+    assert first == pytest.approx(second, rel=0.2)
+
+    resumed, unbroken = (train(preset, small_corpus, out, start_from=start, progress=False) for out in (two, one))
+    for part, terms in unbroken.stages[-1].validation.items():
+        assert resumed.stages[-1].validation[part] == pytest.approx(terms, rel=0.01)
+
+
 def test_a_run_killed_and_resumed_ends_as_an_unbroken_one(small_corpus, tmp_path):
     preset = tmp_path / "preset.yaml"
     preset.write_text(json.dumps(PRESET | {"save_minutes": 0}))

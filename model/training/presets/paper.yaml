@@ -12,9 +12,7 @@ stages:
     mixture: {raw: 1, foundations: 1, "*": 0.001}
   pretrain: {tokens: 9B, epochs: 2, batch_tokens: 524288, learning_rate: 5.0e-5, conversations: 0.25}
   finetune: {tokens: 20B, epochs: 4, batch_tokens: 524288, learning_rate: 5.0e-5}
-micro_tokens: 16384
 parallel: fsdp
-activation_checkpointing: true
 save_minutes: 60
 validations: 20
 validation_tokens: 131072

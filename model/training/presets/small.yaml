@@ -11,4 +11,3 @@ stages:
     mixture: {raw: 1, foundations: 1, "*": 0.05}
   pretrain: {tokens: 90M, epochs: 2, batch_tokens: 32768, learning_rate: 3.0e-4, conversations: 0.25}
   finetune: {tokens: 200M, epochs: 4, batch_tokens: 32768, learning_rate: 3.0e-4}
-micro_tokens: 4096
