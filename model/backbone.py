@@ -77,7 +77,9 @@ def add_lora(backbone: Backbone, lora: LoraConfig) -> None:
 
 
 def decoder_layers(backbone: Backbone) -> list[nn.Module]:
-    return [module for module in backbone.modules() if type(module).__name__ in (backbone._no_split_modules or ())]
+    """Also once FSDP has given them classes of its own."""
+    names = set(backbone._no_split_modules or ())
+    return [module for module in backbone.modules() if names & {cls.__name__ for cls in type(module).__mro__}]
 
 
 def context_of(backbone: Backbone) -> int:

@@ -11,6 +11,8 @@ MEDIAN = QUANTILES.index(0.5)
 
 
 class CodecConfig(Options):
+    """The autoencoder that turns a patch of `patch` steps into `latent` numbers."""
+
     patch: int = Field(32, ge=2, le=1024)
     depth: int = Field(16, ge=0, le=256)
     width: int = Field(128, ge=1, le=8192)
@@ -21,6 +23,8 @@ class CodecConfig(Options):
 
 
 class LoraConfig(Options):
+    """Low-rank layers that are trained in place of the backbone's own weights."""
+
     rank: int = Field(16, ge=1, le=1024)
     alpha: float = Field(32, gt=0)
     dropout: float = Field(0, ge=0, lt=1)
@@ -28,6 +32,8 @@ class LoraConfig(Options):
 
 
 class ModelConfig(Options):
+    """The layers that TsLLM adds to its backbone."""
+
     codec: CodecConfig = CodecConfig()
     adapter: Literal["attention", "mlp", "linear"] = "attention"
     prototypes: int = Field(1024, ge=1, le=65536)

@@ -17,7 +17,7 @@ from transformers.initialization import no_init_weights
 
 from tsllm.model.backbone import Backbone, new_backbone, settings_of
 from tsllm.model.config import ModelConfig
-from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import (
     CONFIG_NAME,

@@ -3,8 +3,8 @@
 import torch
 
 from tsllm.model.files import find_model, read_config
-from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.map4ts.pretrained import Map4ts
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.pretrained import TsLLM
 from tsllm.schemas.storage import PathLike
 

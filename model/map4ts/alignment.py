@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from tsllm.model.map4ts.config import AlignmentName
+from tsllm.model.map4ts_config import AlignmentName
 
 
 class Alignment(nn.Module):

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from tsllm.model.backbone import Backbone, add_lora, context_of
 from tsllm.model.map4ts.alignment import Alignment
-from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.map4ts.encoding import embed_prompts, masked_states, shares_tokens
 from tsllm.model.map4ts.windows import Windows
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.errors import UserError
 

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import torch
 
-from tsllm.model import files
 from tsllm.model.backbone import Backbone
-from tsllm.model.forecasters import Problem
-from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.files import empty_backbone, open_model, read_vocabulary, read_weights, save_model
 from tsllm.model.map4ts.network import Map4tsNetwork
 from tsllm.model.map4ts.windows import Windows
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.pretrained import placement
+from tsllm.model.problems import Problem
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
@@ -36,19 +36,19 @@ class Map4ts(Map4tsNetwork):
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
         """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
-        folder, saved = files.open_model(model)
+        folder, saved = open_model(model)
         if not isinstance(saved.model, Map4tsConfig):
             raise UserError(f"{model} is a TsLLM model, not a MAP4TS one.")
         place, dtype = placement(device, dtype)
-        backbone, vocabulary = files.empty_backbone(saved, dtype), files.read_vocabulary(folder, saved)
+        backbone, vocabulary = empty_backbone(saved, dtype), read_vocabulary(folder, saved)
         with torch.random.fork_rng(devices=[]):
             loaded = cls(saved.model, backbone, vocabulary, saved.guides, History.read(locate(folder)))
-        files.read_weights(folder, loaded)
+        read_weights(folder, loaded)
         return loaded.to(place).eval()
 
     def save_pretrained(self, folder: PathLike) -> None:
         """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
-        files.save_model(folder, self)
+        save_model(folder, self)
 
     def prompts(self, problem: Problem) -> list[str]:
         record, guide = problem.record, self._guide(problem)

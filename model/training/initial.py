@@ -3,8 +3,8 @@
 import torch
 
 from tsllm.model.backbone import Backbone, add_lora, load_backbone, new_backbone
-from tsllm.model.map4ts.config import Map4tsConfig
 from tsllm.model.map4ts.pretrained import Map4ts, guides_of, settled
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.pretrained import TsLLM
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.preset import Preset

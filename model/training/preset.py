@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from tsllm.model.config import ModelConfig
-from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.schemas.checkpoint import STAGES, StageName
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml

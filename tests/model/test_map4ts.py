@@ -12,7 +12,7 @@ from tsllm.model.backbone import new_backbone
 from tsllm.model.files import weights_of
 from tsllm.model.forecasters import Problem, load_forecaster
 from tsllm.model.map4ts import encoding, network
-from tsllm.model.map4ts.config import Map4tsConfig
+from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.training import trainer
 from tsllm.model.training.objectives import WindowObjective
 from tsllm.model.training.ranks import Ranks

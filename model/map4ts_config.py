@@ -12,6 +12,8 @@ AlignmentName = Literal["attention", "conv_joint", "conv_prompts_attention", "co
 
 
 class Map4tsConfig(Options):
+    """What a preset gives under `map4ts`."""
+
     # These three are the corpus's, unless given.
     aspects: Aspects | None = None
     context: int | None = Field(None, ge=2, le=65_536)
