@@ -17,7 +17,7 @@ from typer.core import TyperCommand, TyperOption
 from tsllm.schemas.errors import UserError
 
 COMMANDS = [
-    *("sources", "fetch", "read", "inspect", "recipe", "preview"),
+    *("sources", "fetch", "read", "inspect", "describe", "recipe", "preview"),
     *("build", "stats", "verify", "report", "publish", "export"),
     *("train", "eval", "backbone", "ask", "forecast", "backtest"),
 ]
