@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from tsllm.pipelines.tasks import Task
 from tsllm.pipelines.teachers.options import Teacher
 from tsllm.schemas.errors import UserError
-from tsllm.sources import SOURCES, Source
+from tsllm.sources import SOURCES, Source, source_class
 
 _TEXT_ONLY = ("fineweb_edu", "smoltalk")
 _TEXT_AND_SERIES = ("chatts", "corpus")
@@ -49,7 +49,7 @@ def missing_teacher(task: Task) -> str | None:
 
 def could_overlap(holdout_kind: str, part_kind: str) -> bool:
     """Any real series can be a copy of any other. Generated ones are not, and text can only equal text."""
-    if part_kind == "synthetic":
+    if source_class(part_kind).generated:
         return False
     contents = [_contents(kind) for kind in (holdout_kind, part_kind)]
     return not contents[0].isdisjoint(contents[1])

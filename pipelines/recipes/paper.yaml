@@ -57,5 +57,11 @@ parts:
   - {name: synthetic-imputation, source: *gift, task: imputation, examples: 650k}
   - {name: synthetic-generation, source: *gift, task: generation, examples: 650k}
 
+  # Not in the paper: computed descriptions, and forecasts after an announcement.
+  - {name: descriptions-real, source: *gift, task: description, examples: 500k}
+  - {name: descriptions, source: synthetic, task: description, examples: 500k}
+  - {name: announced-real, source: *gift, task: announced_forecasting, examples: 250k}
+  - {name: announced, source: {kind: synthetic, length: [64, 1024]}, task: announced_forecasting, examples: 250k}
+
   - {name: fineweb-edu, source: {kind: fineweb_edu, path: data/fineweb_edu}, task: text, tokens: 2B}
   - {name: smoltalk, source: {kind: smoltalk, path: data/smoltalk}, task: text}
