@@ -4,12 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tsllm.cli.recipe import Changes, Data, load_slice
+
 if TYPE_CHECKING:
     from tsllm.pipelines.previews import Preview
     from tsllm.schemas.example import Series
 
 _SHOWN_VALUES = 4
-_SHOWN_NUMBERS = re.compile(r"((?:[-+.\deNa]+, ){12})(?:[-+.\deNa]+, ){4,}")
+# The rows of a series after its first two, and the list of functions. `--json` prints the whole prompt.
+_LONG_LISTS = re.compile(
+    r"^((?:step \d.*\n){2}|(?:\w+\(.*\): .*\n){2})(?:step \d.*\n|\w+\(.*\): .*\n){2,}", re.MULTILINE
+)
 
 
 def preview(
@@ -19,11 +24,14 @@ def preview(
     ask: Annotated[bool, typer.Option("--ask", help="Have the teachers answer these examples, and pay.")] = False,
     out: Annotated[str | None, typer.Option(help="Keep the replies for the build of this corpus.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object for each example.")] = False,
+    changes: Changes = None,
+    data: Data = None,
 ) -> None:
     """Show a few examples of each part, without building or paying."""
     from tsllm import pipelines
 
-    previews = pipelines.preview(recipe, examples=examples, parts=part or (), ask=ask, out=out)
+    loaded = load_slice(recipe, None, changes, data)
+    previews = pipelines.preview(loaded, examples=examples, parts=part or (), ask=ask, out=out)
     for one in previews:
         print(_as_json(one) if as_json else _printable("\n".join(_lines(one, ask))))
     if not ask and not as_json and any(one.teacher for one in previews):
@@ -36,7 +44,7 @@ def _lines(one: "Preview", asked: bool) -> list[str]:
     if one.teacher_prompt and one.estimate and not asked:
         cost = f", cost {one.estimate['cost']:.2g}" if one.estimate["cost"] else ""
         lines.append(f"-- to teacher {one.teacher} (about {one.estimate['teacher_tokens']:,} tokens{cost})")
-        lines.append(_SHOWN_NUMBERS.sub(r"\1..., ", one.teacher_prompt))
+        lines.append(_LONG_LISTS.sub(r"\1...\n", one.teacher_prompt))
     for rejection in one.rejected:
         sentence = f": {rejection['sentence']}" if rejection["sentence"] else ""
         lines += [f"-- rejected from teacher {one.teacher} ({rejection['reason']}{sentence})", rejection["reply"]]

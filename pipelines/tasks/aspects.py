@@ -8,14 +8,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, Field, PositiveInt, model_validator
 
+from tsllm.analysis import Scope
 from tsllm.pipelines.tasks.base import Candidates, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.tasks.shapes import WindowSample, shared_in_words, traits, typical_in_words
-from tsllm.pipelines.tasks.showing import measure
-from tsllm.pipelines.tasks.teacher_task import TeacherTask
+from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask
 from tsllm.pipelines.tasks.windows import targets
-from tsllm.pipelines.teachers.verifier import Evidence
+from tsllm.pipelines.teachers import Evidence
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.frequency import MICROSECONDS, Frequency
 from tsllm.schemas.record import Record, Span
@@ -183,16 +183,13 @@ class AspectForecasting(TeacherTask):
                     yield self._inquiry(f"shared {number} {shape}", about | {"patch": scale.patch}, neighbours)
 
     def _inquiry(self, key: str, fields: Fields, windows: Sequence[Sequence[float]]) -> tuple[str, Example]:
-        """Claims about the typical window are checked against it. The other replies are checked for their form."""
-        subject, teacher = key.split()[0], self.choose_teacher(Dice(f"{fields['dataset']} {key}"))
-        record = Record(key, fields["dataset"], [])  # without dates, from which a teacher could recall what followed
+        """The windows have no dates, from which a teacher could recall what followed."""
+        subject = key.split()[0]
         series = [Series(f"stretch {letter}", np.array(own)) for letter, own in zip("ABCDE", windows, strict=False)]
-        tracks = measure(series)
-        fields = fields | self.shown(record, series, tracks, teacher.show == "numbers") | {"subject": subject}
-        request = self.request("aspect_teacher", fields, teacher, series, _WORDS[subject])
-        given = " ".join(filter(None, [fields["description"], fields["every"], str(fields.get("patch", ""))]))
-        evidence = Evidence(record, tracks if subject == "typical" else (), given=given)
-        return key, self.draft(_reply, teacher, request, evidence, _WORDS[subject], Kit({}, 1 << 30))
+        known = {"channels": len(series), "patch": fields["patch"]} if series else {}
+        evidence = Evidence(Scope(series, fields=known), () if series else ("world",))
+        assignment = Assignment("aspect_teacher", fields | {"subject": subject}, series, evidence, _WORDS[subject])
+        return key, self.draft(assignment, _reply, Dice(key), Kit({}, 1 << 30))
 
     def conclude(self, study: str, replies: Mapping[str, str]) -> str:
         guide = Study.model_validate_json(study).guide

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from tsllm.analysis import Scope
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.open_questions import RELATION, STYLES, TOPICS
-from tsllm.pipelines.tasks.showing import LARGEST, measure
-from tsllm.pipelines.tasks.teacher_task import TeacherTask, Weights, case_fields, weighted_choice
+from tsllm.pipelines.tasks.showing import LARGEST, basic_facts
+from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
-from tsllm.pipelines.teachers.verifier import Evidence
+from tsllm.pipelines.teachers import Evidence
 from tsllm.schemas.example import Example
 from tsllm.schemas.options import Range, among, at_least
 from tsllm.schemas.record import Channel, Record, Span
@@ -67,12 +68,8 @@ class OpenQa(TeacherTask):
         ready = [channel for channel in group.channels if _is_lively(channel, position, shortest)]
         least = max(min(self.channels[0], len(ready)), self._least_channels)
         channels = dice.subset(ready, dice.between(least, len(ready)))
-        length = dice.log_between(*self.length)  # not from the room that is left, which new data would change
-
-        def fits(length: int) -> bool:
-            return position + length <= span.stop and all(_is_lively(one, position, length) for one in channels)
-
-        while length > shortest and not fits(length):
+        length = dice.log_between(shortest, min(self.length[1], span.stop - position))
+        while length > shortest and not all(_is_lively(channel, position, length) for channel in channels):
             length = max(length // 2, shortest)
         series = [record.window(channel, position, position + length) for channel in channels]
 
@@ -81,19 +78,17 @@ class OpenQa(TeacherTask):
         question = f"{dice.choice(TOPICS[topic].wordings)} {dice.choice(STYLES[style].wordings)}".strip()
         fields = case_fields(record, series) | {"question": question}
 
-        teacher, tracks, words = self.choose_teacher(dice), measure(series), STYLES[style].words
-        shown = self.shown(record, series, tracks, teacher.show == "numbers")
-        request = self.request("open_qa_teacher", fields | shown, teacher, series, words)
-        meta: dict[str, Any] = {"type": topic, "style": style, "facts": {t.name: t.facts for t in tracks}}
-        if shown["correlations"]:
-            meta["correlations"] = shown["correlations"]
+        scope = Scope.for_record(record, series, fields={"channels": len(series)} | record.attributes)
+        facts = {one.name: basic_facts(scope, f"x{number}") for number, one in enumerate(series, 1)}
+        meta: dict[str, Any] = {"type": topic, "style": style, "facts": facts}
 
         def write(answer: str) -> Example:
             # Its own dice, so that the student's wordings have no say in what the teacher is asked.
             return kit.example("open_qa", fields, Dice(dice.name), inputs=series, answer=[answer], **meta)
 
-        given = " ".join([record.description or "", *record.attributes.values(), question])
-        return self.draft(write, teacher, request, Evidence(record, tracks, position, given), words, kit)
+        evidence = Evidence(scope, TOPICS[topic].marks)
+        assignment = Assignment("open_qa_teacher", fields, series, evidence, STYLES[style].words)
+        return self.draft(assignment, write, dice, kit)
 
 
 def _is_lively(channel: Channel, start: int, length: int) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Topic(NamedTuple):
     weight: float
     wordings: tuple[str, ...]
+    marks: tuple[str, ...] = ()  # the kinds of figure that it invites and no series can back
 
 
 class Style(NamedTuple):
@@ -57,7 +58,7 @@ TOPICS = {
         (
             "Are there any unusual values in this series?",
             "Point out anything that looks like an anomaly, and say why.",
-            "Which observations, if any, would you want to check twice?",
+            "Which observations, if any, would you want to verify?",
         ),
     ),
     "extremes": Topic(
@@ -91,6 +92,7 @@ TOPICS = {
             "What would you expect the next values to look like, and why?",
             "What do these data suggest about the near future?",
         ),
+        ("forecast",),
     ),
     "interpretation": Topic(
         1,
@@ -99,6 +101,7 @@ TOPICS = {
             "What do these data tell us about the thing that was measured?",
             "Which practical conclusions can be drawn from this series?",
         ),
+        ("advice", "world"),
     ),
     "modelling": Topic(
         1,
@@ -107,6 +110,7 @@ TOPICS = {
             "How would you prepare this series for modelling?",
             "What would make this series easy or hard to forecast?",
         ),
+        ("advice",),
     ),
     RELATION: Topic(
         4,

@@ -1,4 +1,4 @@
-"""A teacher's report on a record: as the answer, or as the context of a forecast."""
+"""A report on a record: as the answer, or as the context of a forecast. A teacher writes it, or else code does."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -7,29 +7,29 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
+from tsllm.analysis import record_citations
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
-from tsllm.pipelines.tasks.showing import LARGEST, measure
-from tsllm.pipelines.tasks.teacher_task import TeacherTask, case_fields
-from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets, whole_case
-from tsllm.pipelines.teachers.drafts import Draft
-from tsllm.pipelines.teachers.ecg import heart_rates, is_ecg, mean_rate
-from tsllm.pipelines.teachers.verifier import Evidence
-from tsllm.pipelines.teachers.verifier.cases.diagnoses import tells_of_events
+from tsllm.pipelines.tasks.report_cases import Case, known_in_advance
+from tsllm.pipelines.tasks.showing import is_measurable
+from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask, case_fields
+from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, targets, whole_case
+from tsllm.pipelines.teachers.ecg import is_ecg
 from tsllm.schemas.errors import suggest
-from tsllm.schemas.example import Example, Series
+from tsllm.schemas.example import Example
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
-from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, Fields
+from tsllm.sources import About
+from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS
 
 _MOST_CHANNELS = 64  # a label or a note may be about any channel, so all are shown or none
-_MOST_NUMBERS = 1024  # of more, a teacher gets only the measured facts
-_MOST_NOTES, _NOTE_LENGTH = 5, 1000
-_LEAST_VALUES = 4
+_MOST_NUMBERS = 1024  # of more, a teacher gets only the measurements
+_LEAST_VALUES = 8
 _TOO_WIDE = f"more than {_MOST_CHANNELS} channels"
 _NO_WORDS = "no label, report or text"
+_COMPUTED = "computed"
 
 
 class Style(NamedTuple):
@@ -51,12 +51,16 @@ STYLES = {
     },
     "demographics": {},
 }
+_COMPUTED_INSTRUCTION = "Write a short report on this recording."
 
 
 class Report(TeacherTask):
+    """Reports on labelled cases, and on the windows of a series that end at a text."""
+
     use: Literal["target", "context", "demographics"] = "target"
     styles: Names = ()
-    context: Annotated[Range, at_least(_LEAST_VALUES * 2)] = (32, 1024)
+    use_teacher: bool = True
+    context: Annotated[Range, at_least(_LEAST_VALUES)] = (32, 1024)
     horizon: Annotated[Range, at_least(1)] = (8, 128)
 
     @model_validator(mode="after")
@@ -68,11 +72,18 @@ class Report(TeacherTask):
 
     @property
     def needs_teacher(self) -> bool:
-        return self.use != "demographics"
+        return bool(self.ensemble)
+
+    def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
+        """In a recipe with no teacher the reports are computed, unless an option asks for a teacher's work."""
+        is_wanted = teachers or self.teachers or self.judge or self.styles or self.guidance
+        if self.use != "demographics" and self.use_teacher and is_wanted:
+            return self._with_ensemble(teachers, source)
+        return self
 
     @property
     def _styles(self) -> list[str]:
-        return list(dict.fromkeys(self.styles or STYLES[self.use]))
+        return list(dict.fromkeys(self.styles or STYLES[self.use])) if self.needs_teacher else [_COMPUTED]
 
     def _forecasting(self, least_channels: int) -> Forecasting:
         channels = (least_channels, _MOST_CHANNELS)
@@ -89,7 +100,7 @@ class Report(TeacherTask):
         if self.use == "demographics":
             return Classification(shots=(0, 0)).candidates(record, span)
         is_described = record.split is not None and bool(
-            _known_in_advance(record).labels if self.use == "context" else record.labels or record.report
+            known_in_advance(record).labels if self.use == "context" else record.labels or record.report
         )
         is_described |= is_ecg(record) and bool(record.report or record.facts.get("statements"))
         # A text is known with the value of its step, so a window that it may describe ends just after that step.
@@ -124,12 +135,13 @@ class Report(TeacherTask):
             length = dice.log_between(self.context[0], min(self.context[1], position - span.start))
             style = dice.choice(self._styles)
             series = [record.window(channel, position - length, position) for channel in group.channels]
-        fields = case_fields(record, series) | {"instruction": STYLES["target"][style].instruction}
+        instruction = STYLES["target"][style].instruction if self.needs_teacher else _COMPUTED_INSTRUCTION
+        fields = case_fields(record, series) | {"instruction": instruction}
 
         def write(report: str, meta: dict[str, Any]) -> Example:
             return kit.example("report", fields, Dice(dice.name), inputs=series, answer=[report], **meta)
 
-        return self._commission(record, span, series, style, write, dice, kit)
+        return self._report(Case(record, span, series), style, write, dice, kit)
 
     def _as_context(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
         # An ECG's findings hold for the heart, whichever leads are shown.
@@ -142,66 +154,22 @@ class Report(TeacherTask):
             example.task = "contextual_forecasting"
             return example
 
-        return self._commission(_known_in_advance(record), span, forecast.inputs, style, write, dice, kit)
+        case = Case(known_in_advance(record), span, forecast.inputs, forecast.outputs)
+        return self._report(case, style, write, dice, kit)
 
-    def _commission(
-        self,
-        record: Record,
-        span: Span,
-        series: Sequence[Series],
-        style: str,
-        write: Callable[[str, dict[str, Any]], Example],
-        dice: Dice,
-        kit: Kit,
-    ) -> Draft:
-        """The teacher learns nothing from after the last step of `series`."""
-        teacher, (words, instruction), ecg = self.choose_teacher(dice), STYLES[self.use][style], is_ecg(record)
-        start, stop = series[0].offset, series[0].offset + max(len(one.values) for one in series)
-        sound = [
-            one for one in series if observed(one.values) >= _LEAST_VALUES and np.nanmax(np.abs(one.values)) <= LARGEST
-        ]
-        if not sound:
+    def _report(
+        self, case: Case, style: str, write: Callable[[str, dict[str, Any]], Example], dice: Dice, kit: Kit
+    ) -> Example:
+        """The finished example, or a draft of it for a teacher."""
+        if not any(map(is_measurable, case.scope.signals)):
             raise Drop(TOO_MANY_GAPS)
-        measured = [] if ecg else sound
-        tracks, rates = measure(measured), heart_rates(record, start, stop) if ecg else ()
-        notes = _notes(record, 0 if record.split else max(start, span.start), stop)
-        numbers = teacher.show == "numbers" and sum(len(one.values) for one in measured) <= _MOST_NUMBERS
-        fields = case_fields(record, series) | self.shown(record, measured, tracks, numbers) | _findings(record)
-        fields |= {"instruction": instruction, "ecg": ecg, "notes": notes}
-        fields["rate"] = round(mean_rate(rates)) if rates else None
-        request = self.request("report_teacher", fields, teacher, sound, words)
-        meta = {"style": style, "labels": record.labels, "teacher_prompt": f"{request.system}\n\n{request.prompt}"}
-        given = " ".join([record.description or "", *record.attributes.values(), *record.labels, *notes])
-        if not ecg:
-            given += f" {record.report or ''}"
-        evidence = Evidence(record, tracks, start, given, labelled=True, heart_rates=rates)
-        return self.draft(lambda report: write(report, meta), teacher, request, evidence, words, kit)
-
-
-def _findings(record: Record) -> Fields:
-    statements = record.facts.get("statements", ()) if is_ecg(record) else ()
-    findings = [
-        one["description"] + (" (uncertain)" if (one["likelihood"] or 100) <= 50 else "") for one in statements
-    ]
-    axis = record.facts.get("heart_axis") if is_ecg(record) else None
-    return {"findings": findings or record.labels, "axis": axis, "original": record.report}
-
-
-def _notes(record: Record, start: int, stop: int) -> list[str]:
-    """The latest texts that became known at these steps. One at `stop` itself may tell that step's value."""
-    known = sorted((text for text in record.texts if start <= text[0] < stop), key=lambda text: text[0])
-    return [" ".join(text.split())[:_NOTE_LENGTH] for _, text in known[-_MOST_NOTES:]]
-
-
-def _known_in_advance(record: Record) -> Record:
-    """Without what may describe a forecast's horizon. An ECG's findings last, but a premature beat does not."""
-    if not is_ecg(record):
-        return replace(record, report=None, labels=record.labels if record.split else ())
-    statements = [one for one in record.facts.get("statements", ()) if not tells_of_events(one["description"])]
-    facts = {"statements": statements, "heart_axis": record.facts.get("heart_axis", "")}
-    return replace(
-        record,
-        facts=facts,
-        labels=tuple(label for label in record.labels if not tells_of_events(label)),
-        report=None if tells_of_events(record.report or "") else record.report,
-    )
+        meta = {"style": style, "labels": case.record.labels}
+        if not self.needs_teacher:
+            return record_citations(write(case.computed_report(dice), meta | case.scope.meta()))
+        words, instruction = STYLES[self.use][style]
+        fields = case_fields(case.record, case.series) | case.fields() | {"instruction": instruction}
+        evidence = case.evidence(interprets=style == "interpretative")
+        assignment = Assignment("report_teacher", fields, case.series, evidence, words, _MOST_NUMBERS)
+        draft = self.draft(assignment, lambda report: write(report, meta), dice, kit)
+        meta["teacher_prompt"] = f"{draft.request.system}\n\n{draft.request.prompt}"
+        return draft

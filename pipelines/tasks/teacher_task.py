@@ -1,31 +1,36 @@
 """What the tasks that ask a teacher have in common."""
 
+import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, computed_field
 
+from tsllm.analysis import reference
 from tsllm.pipelines.tasks import showing
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.teachers.drafts import Draft
-from tsllm.pipelines.teachers.exchange import Request, digest
-from tsllm.pipelines.teachers.options import Teacher, parse_teachers
-from tsllm.pipelines.teachers.verifier import Evidence, Track
+from tsllm.pipelines.teachers import Draft, Evidence, Judge, Request, Teacher, digest, parse_teachers
 from tsllm.schemas.errors import UserError, suggest
-from tsllm.schemas.example import Example, Series, series_tokens
+from tsllm.schemas.example import Example, Floats, Series, series_tokens
 from tsllm.schemas.record import Record, Span
 from tsllm.schemas.storage import is_local, locate
 from tsllm.sources import About
 from tsllm.templates.fields import Fields, window_fields
-from tsllm.templates.wordings import builtin_wordings
+from tsllm.templates.wordings import builtin_wording
 
 STAND_IN = "[the teacher's words]"
 
-_ANCHOR_STEPS = 8  # no task uses a shorter series
+_ANCHOR_CHANGES = 8
 _TOKENS_PER_WORD = 1.5
+_TOKENS_PER_CITED_WORD = 3  # expressions double a reply
 _SHARE_OF_LIMIT = 0.75  # how much of the words that it may use a model usually does
+_MOST_NUMBERS = 16_384
+_NOT_IN_SUBJECT = ("dataset", "channels")  # a file's name, and the places of the series in the student's prompt
 
 
 def _as_weights(given: Any) -> Any:
@@ -59,9 +64,28 @@ def weighted_choice(weights: Mapping[str, float], dice: Dice, purpose: str) -> s
     return min(weights, key=lot)
 
 
+@dataclass
+class Assignment:
+    """What a teacher is asked to write, and what its reply is checked against.
+
+    `template` has the wordings `system` and `user`, and `fields` fill them. `series` are the first of the
+    evidence's scope. Of more than `most_numbers` values, the teacher gets only the measurements.
+    """
+
+    template: str
+    fields: Fields
+    series: Sequence[Series]
+    evidence: Evidence
+    words: int
+    most_numbers: int = _MOST_NUMBERS
+
+
 class TeacherTask(Task):
-    teachers: Weights | None = None  # all of the recipe's, unless given
-    attempts: int = Field(3, ge=1, le=20)
+    """A task whose examples, or whose study, a teacher completes."""
+
+    teachers: Weights | None = None  # all of the recipe's but the judge, unless given
+    judge: str | None = None
+    attempts: int = Field(2, ge=1, le=20)
     least_claims: int = Field(0, ge=0)
     precision: int | None = Field(None, ge=0, le=12)
     normalise: showing.Scaling = "none"
@@ -73,7 +97,7 @@ class TeacherTask(Task):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def ensemble(self) -> dict[str, Teacher]:
-        """By name. As a field it is in the part's fingerprint."""
+        """The writers and the judge, by name. As a field it is in the part's fingerprint."""
         return self._ensemble
 
     @property
@@ -87,10 +111,12 @@ class TeacherTask(Task):
         known = parse_teachers(teachers)
         if not known:
             raise UserError("its task needs an LLM. Add `teachers: [{name: ..., kind: openai, model: ...}]`.")
-        if unknown := [name for name in self.teachers or () if name not in known]:
-            raise UserError(f"teachers: the recipe has none named {unknown[0]!r}. {suggest(unknown[0], known)}")
+        judges = [self.judge] if self.judge else []
+        for option, names in (("teachers", self.teachers or ()), ("judge", judges)):
+            if unknown := [name for name in names if name not in known]:
+                raise UserError(f"{option}: the recipe has none named {unknown[0]!r}. {suggest(unknown[0], known)}")
         task = self.model_copy()
-        task._ensemble = {name: known[name] for name in self.teachers or known}
+        task._ensemble = {name: known[name] for name in [*(self.teachers or known), *judges]}
         outside = [name for name, teacher in task._ensemble.items() if not teacher.is_local]
         if source.credentialed and outside and not self.send_credentialed:
             raise UserError(
@@ -118,71 +144,122 @@ class TeacherTask(Task):
         draft = self.make(record, span, group, position, dice, kit)
         if not isinstance(draft, Draft):
             return draft
-        example = draft.with_words(" ".join(["the"] * draft.likely_tokens))
+        example = draft.with_words(" ".join(["the"] * (draft.likely_tokens // 2)))
         example.meta["estimate"] = draft.estimate()
         return example
 
     def sample_key(self, record: Record) -> str:
         """Holds no file name and no late values, so that a renamed or longer file keeps its paid examples."""
-        first = [(channel.name, channel.values[:_ANCHOR_STEPS].tolist()) for channel in record.channels[:2]]
-        return digest([record.id.removeprefix(record.dataset), record.time_at(0), first])
+        anchors = [(channel.name, _first_changes(channel.values)) for channel in record.channels[:2]]
+        return digest([record.time_at(0), anchors])
 
     def choose_teacher(self, dice: Dice) -> Teacher:
         ensemble = self._ensemble
-        return ensemble[weighted_choice(self.teachers or dict.fromkeys(ensemble, 1.0), dice, "teacher")]
+        writers = [name for name in ensemble if name != self.judge] or ensemble
+        return ensemble[weighted_choice(self.teachers or dict.fromkeys(writers, 1.0), dice, "teacher")]
 
-    def shown(self, record: Record, series: Sequence[Series], tracks: Sequence[Track], numbers: bool) -> Fields:
-        """The fields of a teacher's template that present the series."""
-        channels = [
-            {
-                "title": one.title,
-                "numbers": numbers and showing.as_numbers(showing.scaled(one.values, self.normalise), self.precision),
-                "facts": showing.facts_in_words(record, one, dict(track.facts)),
-            }
-            for one, track in zip(series, tracks, strict=True)
-        ]
-        scaling = showing.SCALINGS[self.normalise]
-        return {"channels": channels, "correlations": showing.correlations(series), "scaling": scaling}
-
-    def request(
-        self, template: str, fields: Fields, teacher: Teacher, series: Sequence[Series], words: int
-    ) -> Request:
-        """`template` has the wordings `system` and `user`."""
-        plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
-        own = {"guidance": self.guidance, "plot": bool(plot), "words": _word_limit(teacher, words)}
-        texts = {wording.name: str(wording.render(fields | own, 0)[0]) for wording in builtin_wordings(template)}
-        return Request(texts["system"], texts["user"], plot)
-
-    def draft(
-        self,
-        write: Callable[[str], Example],
-        teacher: Teacher,
-        request: Request,
-        evidence: Evidence,
-        words: int,
-        kit: Kit,
-    ) -> Draft:
-        """Whatever is wrong with the student's side shows here, before the teacher is paid."""
-        example = write(STAND_IN)
-        likely = round(_word_limit(teacher, words) * _SHARE_OF_LIMIT * _TOKENS_PER_WORD)
+    def draft(self, assignment: Assignment, write: Callable[[str], Example], dice: Dice, kit: Kit) -> Draft:
+        """`write` makes the example around an answer. A fault on the student's side shows before anything is paid."""
+        teacher, example = self.choose_teacher(dice), write(STAND_IN)
+        words = _word_limit(teacher, assignment.words) * _SHARE_OF_LIMIT
         text = sum(len(part) for _, parts in example.messages for part in parts if isinstance(part, str)) // 4
-        if sum(series_tokens(len(one.values)) for one in example.series) + text + likely // 2 > kit.max_tokens:
+        series = sum(series_tokens(len(one.values)) for one in example.series)
+        if series + text + words * _TOKENS_PER_WORD / 2 > kit.max_tokens:
             raise Drop("no room for an answer within max_tokens")
+        judge = self._ensemble[self.judge] if self.judge else None
         return Draft(
             example.messages,
             example.series,
             example.task,
             meta=example.meta,
             teacher=teacher,
-            request=request,
-            evidence=evidence,
+            request=self._request(assignment, teacher),
+            evidence=assignment.evidence,
+            judge=Judge(judge, self._request(assignment, judge)) if judge else None,
             attempts=self.attempts,
             least_claims=self.least_claims,
-            likely_tokens=likely,
+            likely_tokens=round(words * _TOKENS_PER_CITED_WORD),
             write=write,
         )
+
+    def _request(self, assignment: Assignment, teacher: Teacher) -> Request:
+        series, evidence = assignment.series, assignment.evidence
+        is_ecg = evidence.diagnoses is not None
+        plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
+        has_gaps = any(signal.missing for signal in evidence.scope.signals[: len(series)])
+        fields = assignment.fields | {
+            "rules": _rules(is_ecg, len(series) > 1, has_gaps),
+            "marks": _marks(evidence.marks),
+            "material": self._material(assignment, teacher),
+            "words": _word_limit(teacher, assignment.words),
+            "guidance": self.guidance,
+        }
+        system, prompt = (_render(assignment.template, name, fields) for name in ("system", "user"))
+        return Request(system, prompt, plot, self._subject(assignment, teacher))
+
+    def _material(self, assignment: Assignment, teacher: Teacher) -> str:
+        """The series with their measurements, and the fields. An ECG's samples would tell a model nothing."""
+        scope = assignment.evidence.scope
+        series = assignment.series if assignment.evidence.diagnoses is None else ()
+        names = ["x"] if len(series) == 1 else [f"x{number}" for number in range(1, len(series) + 1)]
+        numbers = teacher.show == "numbers" and sum(len(one.values) for one in series) <= assignment.most_numbers
+        channels = [
+            {
+                "name": name,
+                "title": one.title,
+                "rows": showing.as_rows(scope.signal(name), self.normalise, self.precision) if numbers else (),
+                "measurements": showing.measurements(scope, name),
+            }
+            for name, one in zip(names, series, strict=True)
+        ]
+        fields = {
+            "channels": channels,
+            "correlations": showing.correlations(scope, names),
+            "scaling": showing.SCALINGS[self.normalise],
+            "fields": [f'field("{name}") = {value}' for name, value in scope.fields.items()],
+        }
+        return _render("citing", "material", fields)
+
+    def _subject(self, assignment: Assignment, teacher: Teacher) -> str:
+        """What the cache key covers. Any change to this makes users pay for their replies again."""
+        fields = {name: value for name, value in assignment.fields.items() if name not in _NOT_IN_SUBJECT}
+        series = [(one.title, _checksum(one.values)) for one in assignment.series]
+        options = [teacher.show, self.precision, self.normalise, self.guidance]
+        return digest([assignment.template, fields, series, options])
+
+
+def _first_changes(values: Floats) -> list[tuple[int, float]]:
+    """Many series of a dataset may begin with the same run of zeros or gaps."""
+    filled = np.nan_to_num(values)
+    steps = np.flatnonzero(filled[1:] != filled[:-1])[:_ANCHOR_CHANGES] + 1
+    return list(zip(steps.tolist(), filled[steps].tolist(), strict=True))
+
+
+def _checksum(values: Floats) -> str:
+    """A gap has many bit patterns, so all are given one."""
+    return hashlib.sha256(np.where(np.isnan(values), np.inf, values).astype("<f8").tobytes()).hexdigest()
+
+
+def _render(template: str, wording: str, fields: Fields) -> str:
+    return "".join(map(str, builtin_wording(template, wording).render(fields, 0)))
+
+
+@cache
+def _rules(is_ecg: bool, several: bool, gaps: bool) -> str:
+    """A teacher is told only of the functions that it can use, since each request pays for the list."""
+    if is_ecg:
+        return _render("citing", "ecg", {})
+    groups = ["statistics", "selection", "time", "trend", "cycles", "events", "record"]
+    listed = reference(groups + ["relations"] * several + ["gaps"] * gaps).splitlines()
+    functions = "\n".join(line.removeprefix("- ").replace("`", "") for line in listed if line.startswith("- "))
+    return _render("citing", "series", {"functions": functions})
+
+
+@cache
+def _marks(marks: tuple[str, ...]) -> str:
+    return _render("citing", "marks", {"marks": marks})
 
 
 def _word_limit(teacher: Teacher, words: int) -> int:
     """Leaves a margin, since a reply that is cut off is paid for and useless."""
-    return max(min(words, teacher.max_tokens // 2), 1)
+    return max(min(words, teacher.max_tokens // (2 * _TOKENS_PER_CITED_WORD)), 1)

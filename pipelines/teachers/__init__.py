@@ -1,13 +1,17 @@
 """LLM teachers: the client, its cache and budget, and the checks on what they write."""
 
+from tsllm.pipelines.teachers.checks import Evidence
 from tsllm.pipelines.teachers.drafts import Draft, Outcome, Quote, was_unanswered
-from tsllm.pipelines.teachers.exchange import Reply, Request
+from tsllm.pipelines.teachers.exchange import Reply, Request, digest
+from tsllm.pipelines.teachers.judging import Judge
 from tsllm.pipelines.teachers.options import Teacher, parse_teachers, worker_count
 from tsllm.pipelines.teachers.pool import TeacherPool, shared_pool
 from tsllm.pipelines.teachers.purchase import Purchase
 
 __all__ = [
     "Draft",
+    "Evidence",
+    "Judge",
     "Outcome",
     "Purchase",
     "Quote",
@@ -15,6 +19,7 @@ __all__ = [
     "Request",
     "Teacher",
     "TeacherPool",
+    "digest",
     "parse_teachers",
     "shared_pool",
     "was_unanswered",

@@ -30,6 +30,8 @@ class ReplyCache:
     def __init__(self, folder: UPath) -> None:
         self._folder, self._root = folder, folder.path
         self.is_local = is_local(folder)
+        self._writer = uuid.uuid4().hex  # keeps the scratch files of several processes apart
+        self._made: set[str] = set()
 
     def get(self, key: str) -> Reply | None:
         """A damaged file counts as missing, and the next reply replaces it."""
@@ -55,9 +57,10 @@ class ReplyCache:
             if not self.is_local:
                 self._folder.fs.pipe_file(path, data)  # an object appears whole or not at all
                 return
-            scratch = f"{path}.{uuid.uuid4().hex}.tmp"
-            if not os.path.isdir(folder := os.path.dirname(path)):
+            if (folder := os.path.dirname(path)) not in self._made:
                 os.makedirs(folder, exist_ok=True)
+                self._made.add(folder)
+            scratch = f"{path}.{self._writer}.tmp"
             with open(scratch, "wb") as file:
                 file.write(data)
             os.replace(scratch, path)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from tsllm.analysis import record_citations
+from tsllm.pipelines.teachers import judging
 from tsllm.pipelines.teachers.checks import Evidence, Verdict, check_reply
 from tsllm.pipelines.teachers.client import Client
 from tsllm.pipelines.teachers.exchange import UNANSWERED, Reply, Request
@@ -27,7 +29,9 @@ class Quote(NamedTuple):
     def requests(self) -> list[tuple[str, int, int]]:
         """Each request's teacher, and its tokens in and out."""
         own = (self.teacher, self.prompt_tokens, self.completion_tokens)
-        return [own]
+        if self.judge is None:
+            return [own]
+        return [own, (self.judge, self.prompt_tokens + self.completion_tokens, judging.LIKELY_TOKENS)]
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -41,10 +45,10 @@ class Draft(Example):
     least_claims: int
     likely_tokens: int  # of the reply
     write: Callable[[str], Example]  # the example, with these words
-    judge: Teacher | None = None
+    judge: judging.Judge | None = None
 
     def quote(self) -> Quote:
-        key, judge = self.request.key(self.teacher, 1), self.judge.name if self.judge else None
+        key, judge = self.request.key(self.teacher, 1), self.judge.teacher.name if self.judge else None
         return Quote(key, self.teacher.name, self.request.likely_tokens, self.likely_tokens, judge)
 
     def estimate(self) -> dict[str, float]:
@@ -54,9 +58,10 @@ class Draft(Example):
         return {"requests": 1, "teacher_tokens": read + self.likely_tokens, "cost": cost}
 
     def with_words(self, words: str) -> Example:
-        example = self.write(words)
+        """The finished example. The citations in `words` move to its `meta`."""
+        example = record_citations(self.write(words))
         example.id, example.dataset, example.entities = self.id, self.dataset, self.entities
-        example.meta |= {"teacher": self.teacher.name, "model": self.teacher.model}
+        example.meta |= self.evidence.scope.meta() | {"teacher": self.teacher.name, "model": self.teacher.model}
         return example
 
 
@@ -134,6 +139,10 @@ async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Call
     for number in range(1, draft.attempts + 1):
         reply, is_new = await client(draft.teacher).ask(request, number)
         verdict = _verdict(draft, reply)
+        if verdict.fault is None and draft.judge:
+            ruling, _ = await client(draft.judge.teacher).ask(draft.judge.request(verdict.text), 1)
+            outcome.judgements.append((draft.judge.teacher, ruling))
+            verdict = judging.objection(ruling) or verdict
         outcome.attempts.append(Attempt(reply, verdict, is_repair=request.follow_up is not None))
         if is_new:
             note(verdict)

@@ -1,12 +1,16 @@
 """What can be said of an ECG without a cardiologist: that it is one, and how fast the heart beats."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tsllm.schemas.frequency import MICROSECONDS
 from tsllm.schemas.record import Record
 
+_STAGES = {"Stadium I": "acute", "Stadium III": "old"}  # PTB-XL's ages of an infarct
+_SENTENCES = re.compile(r"[.;](?:\s|$)|\n")
 _LEAST_BEATS = 4
 _CONTRAST = 2  # between a beat and the quiet around it
 _REFRACTORY, _QRS = 0.25, 0.1  # seconds
@@ -16,9 +20,36 @@ def is_ecg(record: Record) -> bool:
     return {"i", "ii", "v1"} <= {channel.name.lower() for channel in record.channels}
 
 
-def statements_of(record: Record) -> list[str]:
-    """PTB-XL's exact statements where the record has them, since its labels may be broad classes."""
-    return [statement["description"] for statement in record.facts.get("statements", ())] or list(record.labels)
+class Findings(NamedTuple):
+    """What a record states, in words, and which of that it gives as uncertain."""
+
+    statements: list[str]
+    uncertain: list[str]
+
+
+def findings_of(record: Record) -> Findings:
+    """PTB-XL's exact statements where the record has them, since its labels may be broad classes.
+
+    Its free-text reports are mostly German or Swedish and often contradict the statements, so a report counts
+    only where there is nothing else.
+    """
+    coded = record.facts.get("statements", ())
+    statements = [one["description"] for one in coded] or list(record.labels)
+    if not statements and record.report:
+        statements = [part.strip().replace('"', "'") for part in _SENTENCES.split(record.report) if part.strip()]
+    if axis := record.facts.get("heart_axis"):
+        statements.append(axis)
+    stages = set(record.facts.get("infarction_stages", ()))
+    if len(stages) == 1 and (age := _STAGES.get(stages.pop())):
+        statements = [f"{age} {one}" if one.endswith("myocardial infarction") else one for one in statements]
+    doubted = [number for number, one in enumerate(coded) if (one["likelihood"] or 100) <= 50]
+    return Findings(statements, [statements[number] for number in doubted])
+
+
+def implied_by_rate(rate: float) -> list[str]:
+    """What a measured heart rate lets a report say. Textbooks put the lower limit of normal at 50 or at 60."""
+    ranges = {"bradycardia": rate < 60, "normal rate": 50 <= rate <= 100, "tachycardia": rate > 100}
+    return [words for words, holds in ranges.items() if holds]
 
 
 def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequence[float]:

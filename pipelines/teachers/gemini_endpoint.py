@@ -14,7 +14,12 @@ from tsllm.pipelines.teachers.failures import Failure, http_failure, transport_f
 from tsllm.pipelines.teachers.options import Teacher
 from tsllm.schemas.errors import UserError
 
-_ENDINGS: dict[str | None, Ending] = {"STOP": "complete", "MAX_TOKENS": "truncated", None: "truncated"}
+_ENDINGS: dict[str | None, Ending] = {
+    "STOP": "complete",
+    "MAX_TOKENS": "truncated",
+    "CONTINUATION": "truncated",
+    None: "truncated",
+}
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 

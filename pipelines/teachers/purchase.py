@@ -102,7 +102,7 @@ class Purchase:
         cost = "an unknown cost" if figures["cost"] is None else f"a cost of about {figures['cost']:,.4g}"
         replaced = f"{figures['replaced']:,} answer{'s' * (figures['replaced'] > 1)}"
         if self._read_record() is None:
-            cause = "The corpus holds answers from before teachers cited their figures"
+            cause = "The corpus's answers date from before teachers cited their figures, or their cache is gone"
         else:
             cause = "The data, the seed, a part's name, a task's options or a teacher's model or address has changed"
         return UserError(

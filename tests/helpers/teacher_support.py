@@ -58,9 +58,11 @@ def error(status, message, headers=(), **details):
 
 
 def truthful(call):
-    """Repeats some of the measurements in the prompt."""
-    found = re.search(r"Its mean is .*?\.(?= Its)|Findings: .*|Labels: .*", call.prompt)
-    return Said(found[0] if found else "It is a recording.")
+    """Cites a measurement in the prompt, or else its findings."""
+    if found := re.search(r"; (max\(x1?\)) = ([^;]+);.*? (first\(x1?\)) = ([^;]+);", call.prompt):
+        return Said("It starts at {{{3}|{2}}} and reaches {{{1}|{0}}}.".format(*found.groups()))
+    findings = [f'{{{words}|finding("{words}")}}' for words in re.findall(r'Finding: "(.*)"', call.prompt)]
+    return Said(f"Findings: {'; '.join(findings)}." if findings else "It is a recording.")
 
 
 class FakeTeacher(ThreadingHTTPServer):

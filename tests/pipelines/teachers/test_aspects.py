@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tsllm import pipelines
@@ -43,8 +45,11 @@ def test_a_teacher_describes_each_shape_once_for_all_units(build, serve, load, s
 def test_a_false_description_gives_way_to_the_measured_one(build, serve, load):
     server = serve(lambda call, number: Said("Its maximum is 912.5.") if "brief guess" in call.prompt else None)
     corpus = build(part("a", load, TASK), teachers=[server.teacher()])
-    assert Manifest.read(locate(corpus)).parts[0].teachers["fake"].rejected == {"wrong number": 6}
-    assert all("912.5" not in text_of(one, "user") and "lowest" in text_of(one, "user") for one in examples(corpus))
+    assert Manifest.read(locate(corpus)).parts[0].teachers["fake"].rejected == {"uncited figure": 4}
+    (study,) = Manifest.read(locate(corpus)).parts[0].studies.values()
+    (measured,) = Manifest.read(locate(build(part("a", load, TASK), out="without"))).parts[0].studies.values()
+    typical = [[shape["typical"] for shape in json.loads(one)["scales"][0]["shapes"]] for one in (study, measured)]
+    assert typical[0] == typical[1] and all(typical[0])
 
 
 def test_nothing_is_asked_by_a_dry_run_or_where_the_teacher_is_not_wanted(build, serve, load, tokenizer):

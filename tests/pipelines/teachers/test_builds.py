@@ -3,6 +3,7 @@
 import json
 import logging
 import pickle
+import re
 import signal
 import subprocess
 import threading
@@ -12,6 +13,7 @@ from collections import Counter
 import pytest
 
 from tsllm import pipelines
+from tsllm.analysis import check_example
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.teachers import drafts
 from tsllm.pipelines.teachers.checks import Verdict
@@ -49,7 +51,7 @@ def test_a_build_finishes_through_every_kind_of_bad_reply_and_counts_them(kind, 
         "truncated": Said("It goes", "truncated"),
         "refusal": Said("I'm sorry, I can't help with that."),
         "speaks of an image": Said("The plot shows a wave."),
-        "wrong number": Said("Its mean is 9000."),
+        "false citation": Said("Its mean is {9000|mean(x)}."),
     }
     script = [*faults, *bad.values()]
     server = serve(lambda call, number: script[number // 2] if number % 2 and number < 2 * len(script) else None)
@@ -61,15 +63,45 @@ def test_a_build_finishes_through_every_kind_of_bad_reply_and_counts_them(kind, 
 
 
 def test_an_example_is_dropped_after_its_attempts_by_teacher_and_reason(serve, build, questions):
-    good, bad = serve(lambda call, _: Said("It wanders.")), serve(lambda call, _: Said("Its maximum is -5."))
+    good, bad = serve(lambda call, _: Said("It wanders.")), serve(lambda call, _: Said("Its maximum is {-5|max(x)}."))
     teachers = [good.teacher(name="good"), bad.teacher("gemini", name="bad"), serve().teacher(name="unused")]
     corpus = build(questions(60, teachers={"good": 3, "bad": 1}, attempts=2), teachers=teachers)
     figures = pipelines.stats(corpus)["parts"]["qa"]
-    lost = sum(count for reason, count in figures["dropped"].items() if reason.startswith("teacher bad: wrong number"))
+    lost = sum(
+        count for reason, count in figures["dropped"].items() if reason.startswith("teacher bad: false citation")
+    )
     assert 7 <= lost <= 24
     assert (len(bad.calls), len(good.calls), figures["examples"]) == (2 * lost, 60 - lost, 60 - lost)
     assert figures["teachers"].keys() == {"good", "bad"}
     assert figures["teachers"]["good"]["unchecked"] == 60 - lost
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rejected_reply_goes_back_once_with_the_true_values(kind, serve, build, questions):
+    def script(call, number):
+        if call.correction is None:
+            return Said("It reaches {-5|max(x)}.")
+        return Said("It reaches {{{}|max(x)}}.".format(re.search(r"max\(x\)}: it is ([\d.]+\d)", call.correction)[1]))
+
+    server = serve(script)
+    corpus = build(questions(6), teachers=[server.teacher(kind)])
+    work = manifest_of(corpus)["parts"][0]["units"][0]["teachers"]["fake"]
+    assert (len(server.calls), work["repaired"], work["citations"]) == (12, 6, 6)
+    for example in examples(corpus):
+        assert text_of(example, "assistant") == f"It reaches {example.series[0].values.max():g}."
+        assert [result.verdict for _, result in check_example(example)] == [True]
+
+
+def test_a_judges_objection_is_repaired_and_no_ruling_is_paid_for_twice(serve, build, questions):
+    writer = serve(lambda call, _: None if "off the point" in (call.correction or "") else Said("Cats are nice."))
+    judge = serve(lambda call, _: Said("FAIL: It is off the point." if "Cats" in call.prompt else "Fine.\n**PASS**"))
+    teachers = [writer.teacher(), judge.teacher("gemini", name="judge")]
+    for attempts in (2, 3):
+        corpus = build(questions(5, judge="judge", attempts=attempts), teachers=teachers)
+        assert (len(writer.calls), len(judge.calls)) == (10, 10)
+    assert [text_of(example, "assistant")[:12] for example in examples(corpus)] == ["It starts at"] * 5
+    assert pipelines.stats(corpus)["parts"]["qa"]["teachers"]["fake"]["rejected"] == {"failed by the judge": 5}
+    assert not any("{" in call.prompt for call in judge.calls)
 
 
 def test_least_claims_rejects_answers_with_nothing_to_check(serve, build, questions):
@@ -104,7 +136,7 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
 
     monkeypatch.setattr(drafts, "check_reply", stricter)
     before = len(server.calls)
-    corpus = build(questions(20, attempts=2), teachers=teachers)  # a new verifier also changes the fingerprint
+    corpus = build(questions(20, attempts=3), teachers=teachers)  # new checks also change the fingerprint
     assert {example.meta["attempt"] for example in examples(corpus)} == {2}
     assert (len(server.calls), repeats(server)) == (before + 20, 0)
 
@@ -158,7 +190,7 @@ def test_a_dry_run_estimates_the_cost_without_a_call_or_a_key(serve, questions, 
     recipe = {"tokenizer": tokenizer, "parts": [questions(50)], "teachers": [teacher]}
     total = pipelines.estimate(recipe, workers=1, progress=False)["total"]
     assert (total["requests"], server.calls) == (50, [])
-    assert 500 < total["teacher_tokens"] / 50 < 1200
+    assert 2500 < total["teacher_tokens"] / 50 < 5000
     assert total["cost"] == pytest.approx(total["teacher_tokens"] * 2e-6, abs=1e-4)
 
 

@@ -34,7 +34,7 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     # Without half-precision instructions in the build, a float32 cache is several times as fast.
-    options = f"--host 127.0.0.1 --port {port} -c 2048 -np 1 -t 1 -fa off -ctk f32 -ctv f32".split()
+    options = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 -t 1 -fa off -ctk f32 -ctv f32".split()
     with subprocess.Popen([program, "-m", model, *options], stderr=subprocess.DEVNULL) as server:
         try:
             while not is_ready(port):

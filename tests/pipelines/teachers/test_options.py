@@ -57,6 +57,8 @@ def test_a_mistake_is_named_and_a_pasted_key_is_not_repeated(options, message):
         ({"kind": "open_qa", "teachers": {"a": 0}}, [TEACHER], "above 0"),
         ({"kind": "open_qa", "types": ["trends"]}, [TEACHER], "Did you mean 'trend'"),
         ({"kind": "open_qa", "types": "relation", "channels": 1}, [TEACHER], "two channels"),
+        ({"kind": "open_qa", "judge": "b"}, [TEACHER], "judge: the recipe has none named 'b'"),
+        ({"kind": "report", "styles": "narrative"}, [], "needs an LLM"),
         ({"kind": "report", "styles": "summary"}, [TEACHER], "no style 'summary'"),
     ],
 )

@@ -48,13 +48,13 @@ def test_asking_pays_for_the_examples_shown_and_the_build_reuses_them(serve, rec
     assert all(built[one.example.id] == text_of(one.example, "assistant") for one in shown)
 
 
-def test_rejected_replies_are_shown_with_the_sentence_at_fault(serve, recipe):
-    server = serve(lambda call, number: Said("It is fine. Its mean is 5." if number else "\x1b[2Jgone"))
+def test_rejected_replies_are_shown_with_their_problems(serve, recipe):
+    server = serve(lambda call, number: Said("It is fine. Its mean is {5|mean(x)}." if number else "\x1b[2Jgone"))
     arguments = (recipe(server), "--part", "qa", "-n", "1", "--ask")
     shown = run(*arguments)
-    assert "(wrong number: Its mean is 5.)" in shown and "dropped" in shown
+    assert "(false citation: {5|mean(x)}: it is " in shown and "dropped" in shown
     assert "\x1b" not in shown and r"\x1b[2Jgone" in shown
-    assert [one["reason"] for one in json.loads(run(*arguments, "--json"))["rejected"]] == ["wrong number"] * 3
+    assert [one["reason"] for one in json.loads(run(*arguments, "--json"))["rejected"]] == ["false citation"] * 2
 
 
 def test_an_unknown_part_is_named(serve, recipe):

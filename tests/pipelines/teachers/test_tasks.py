@@ -1,23 +1,26 @@
 """What `open_qa` and `report` show to the teacher and to the student."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from teacher_records import heartbeats, subjects
 
 from tsllm import sources
+from tsllm.analysis import check_example
 from tsllm.pipelines.tasks import Dice, Drop, Kit
 from tsllm.pipelines.tasks.open_qa import OpenQa
 from tsllm.pipelines.tasks.report import Report
 from tsllm.pipelines.tasks.teacher_task import weighted_choice
-from tsllm.pipelines.teachers.ecg import heart_rates, mean_rate
-from tsllm.pipelines.teachers.verifier import verify
+from tsllm.pipelines.teachers.checks import check_reply
+from tsllm.pipelines.teachers.diagnoses import unsupported_diagnoses
+from tsllm.pipelines.teachers.ecg import findings_of, heart_rates, mean_rate
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About
 
 from support import examples, part, text_of
-from verifier_support import heartbeats, subjects
 
 
 def drafts(task, record, count=1, max_tokens=4096, split=0, **teacher):
@@ -29,37 +32,47 @@ def drafts(task, record, count=1, max_tokens=4096, split=0, **teacher):
     return [task.make(record, span, group, int(own.choice(group.positions)), own, kit) for own in dice]
 
 
+def shown_values(draft):
+    return ", ".join(re.findall(r"^step \d+.*: (.*)$", draft.request.prompt, re.MULTILINE)).split(", ")
+
+
+def answered(draft, reply):
+    verdict = check_reply(reply, draft.evidence)
+    assert verdict.fault is None, verdict
+    return draft.with_words(verdict.text)
+
+
 def test_the_teacher_sees_values_and_facts_and_the_student_neither():
     for draft in drafts(OpenQa(), subjects()["load"], 20):
         values, student = draft.series[0].values, text_of(draft, "user")
         facts = draft.meta["facts"]["demand"]
         assert (facts["max"], facts["min_at"]) == (values.max(), values.argmin())
         assert facts["mean"] == pytest.approx(values.mean())
-        shown = draft.request.prompt.partition("Values: ")[2].splitlines()[0].split(", ")
+        shown = shown_values(draft)
         assert np.array(shown, float) == pytest.approx(values, abs=0.5)
-        assert f"at step {values.argmax()}" in draft.request.prompt
+        assert f"argmax(x) = step {values.argmax()} " in draft.request.prompt
         assert draft.request.prompt.partition("Question: ")[2] in student
-        assert "<0>" in student and shown[0] not in student and "Its mean" not in student
+        assert "<0>" in student and shown[0] not in student and "mean(x)" not in student
 
 
 def test_values_are_shown_at_the_precision_and_scale_that_the_recipe_asks():
     (draft,) = drafts(OpenQa(length=120, precision=1, normalise="minmax"), subjects()["sales"])
-    shown = draft.request.prompt.partition("Values: ")[2].splitlines()[0].split(", ")
+    shown = shown_values(draft)
     assert (shown[0], shown[20], shown[83], shown[118]) == ("0.6", "NaN", "1.0", "0.0")
-    assert "highest is 468, at step 83" in draft.request.prompt
-    assert "Step 83 is 2023-03-25" in draft.request.prompt
+    assert "max(x) = 468" in draft.request.prompt
+    assert "argmax(x) = step 83 (Sat 2023-03-25)" in draft.request.prompt
     assert draft.series[0].values[83] == 468
 
 
 def test_a_teacher_that_sees_gets_a_plot_instead_of_numbers():
     (draft,) = drafts(OpenQa(channels=2), subjects()["climate"], show="plot")
-    assert "Values:" not in draft.request.prompt
+    assert "\nstep 0" not in draft.request.prompt
     assert draft.request.plot.titles == ["temperature (°C)", "humidity (%)"]
 
 
 def test_weights_decide_types_and_styles_and_one_channel_has_no_relation():
     made = drafts(
-        OpenQa(types={"trend": 3, "pattern": 1, "relation": 9}, styles="brief", length=8), subjects()["nile"], 200
+        OpenQa(types={"trend": 3, "pattern": 1, "relation": 9}, styles="brief", length=8), subjects()["load"], 200
     )
     counts = Counter(draft.meta["type"] for draft in made)
     assert counts.keys() == {"trend", "pattern"} and 130 <= counts["trend"] <= 170
@@ -92,11 +105,58 @@ def test_an_example_with_no_room_for_an_answer_is_dropped_before_it_is_paid_for(
 
 
 def test_what_a_teacher_is_told_is_never_rejected():
-    for record in (subjects()[name] for name in ("nile", "sun", "load", "sales", "strain", "macro", "climate")):
+    for record in (subjects()[name] for name in ("load", "sales", "climate")):
         for draft in drafts(OpenQa(channels=1), record, 8):
-            told = draft.request.prompt.partition("Measurements: ")[2].splitlines()[0]
-            verdict = verify(told, draft.evidence)
-            assert verdict.fault is None and verdict.claims >= 8, verdict
+            told = draft.request.prompt.partition("Measurements: ")[2].splitlines()[0].split("; ")
+            claims = [(value or "so", expression) for expression, _, value in (one.partition(" = ") for one in told)]
+            example = answered(draft, "".join(f"{{{value}|{expression}}}. " for value, expression in claims))
+            assert [result.verdict for _, result in check_example(example)] == [True] * len(told)
+
+
+def test_only_questions_that_invite_a_forecast_allow_one():
+    for topic, fault in (("continuation", None), ("statistics", "unverifiable figure")):
+        (draft,) = drafts(OpenQa(types=topic), subjects()["load"])
+        assert check_reply("It will reach {6,000|forecast}.", draft.evidence).fault == fault
+        assert ("{words|forecast}" in draft.request.system) == (fault is None)
+
+
+def test_the_cache_key_follows_the_data_and_the_question_and_not_the_files_name():
+    def key(record, **options):
+        return drafts(OpenQa(length=100, **options), record)[0].quote().key
+
+    load = subjects()["load"]
+    renamed = replace(load, id="other", dataset="other")
+    longer = replace(load, channels=[replace(load.channels[0], values=np.append(load.channels[0].values, 1))])
+    revised = replace(load, channels=[replace(load.channels[0], values=load.channels[0].values + 1)])
+    assert key(renamed) == key(load, least_claims=3, attempts=5) == key(load)
+    assert len({key(load), key(revised), key(load, guidance="Be kind."), key(load, precision=0)}) == 4
+    sample_key = OpenQa().sample_key
+    assert sample_key(load) == sample_key(renamed) == sample_key(longer) != sample_key(revised)
+
+
+def test_a_report_as_context_cannot_cite_the_horizon():
+    record = replace(subjects()["load"], split=None, cuts=(150, 160), texts=((60, "A cold spell."),))
+    (draft,) = drafts(Report(use="context"), record)
+    history, target = draft.series
+    assert check_reply(f"It will reach {{{target.values.max()}|max(x2)}}.", draft.evidence).fault
+    example = answered(draft, f"It reached {{{history.values.max()}|max(x)}}.")
+    ((entry, result),) = check_example(example)
+    assert (entry["at"][0], result.verdict) == (0, True)
+
+
+@pytest.mark.parametrize("use", ["target", "context"])
+@pytest.mark.parametrize(
+    ("name", "words"), [("infarct", "Findings: inferior myocardial infarction; left"), ("wrist", "Label: walking.")]
+)
+def test_without_a_teacher_a_report_is_computed_from_the_record(use, name, words):
+    task = Report(use=use, context=(100, 600)).with_teachers([], About("", "", credentialed=True))
+    record, kit = subjects()[name], Kit({name: task.wordings(name) for name in task.prompts()}, 4096)
+    (span,) = record.spans()
+    (group,) = task.candidates(record, span)
+    example = task.make(record, span, group, group.positions[-1], Dice("a"), kit)
+    assert not task.needs_teacher and words in text_of(example, "assistant" if use == "target" else "user")
+    verdicts = [result.verdict for _, result in check_example(example)]
+    assert len(verdicts) >= 3 and all(verdicts)
 
 
 def test_a_report_as_target_keeps_its_prompt_and_hides_the_findings_from_the_student():
@@ -107,7 +167,7 @@ def test_a_report_as_target_keeps_its_prompt_and_hides_the_findings_from_the_stu
         assert text_of(example, "assistant") == "Old inferior infarct."
         assert "infar" not in text_of(example, "user") and "71" in text_of(example, "user")
         assert len(example.series) == 12
-        for words in ("in English", "inferior myocardial infarction", "inferiorer infarkt", "about 48 beats"):
+        for words in ("in English", '"inferior myocardial infarction"', 'field("heart_rate") = 48'):
             assert words in example.meta["teacher_prompt"]
 
 
@@ -123,7 +183,10 @@ def test_a_report_as_context_stays_text_and_knows_nothing_of_the_horizon():
         example = draft.with_words("{{ 7 * 7 }} <|ts|>")
         assert "{{ 7 * 7 }} <|ts|>" in text_of(example, "user")
         assert "premature" not in draft.request.prompt and "extrasys" not in draft.request.prompt
-        assert verify("Sinus rhythm with a ventricular premature complex.", draft.evidence).fault == "wrong diagnosis"
+        assert (
+            check_reply("Sinus rhythm with a ventricular premature complex.", draft.evidence).fault
+            == "wrong diagnosis"
+        )
         history, target = example.series[0], example.series[len(example.series) // 2]
         assert (target.offset, target.scale_from) == (history.offset + len(history.values), 0)
         if number == 0:
@@ -153,11 +216,12 @@ def test_a_report_on_a_series_with_texts_uses_only_those_of_its_own_steps_and_sp
 
 def test_a_report_on_a_labelled_case_is_checked_against_its_label_and_its_values():
     (draft,) = drafts(Report(), subjects()["wrist"])
-    assert "Labels: walking" in draft.request.prompt and "walking" not in text_of(draft, "user")
+    assert 'Label: "walking"' in draft.request.prompt and "walking" not in text_of(draft, "user")
     faults = [
-        verify(text, draft.evidence).fault for text in ("It shows walking.", "It shows running.", "Its mean is 2.")
+        check_reply(text, draft.evidence).fault
+        for text in ("It shows walking.", "It shows running.", "Its mean is 2.")
     ]
-    assert faults == [None, "wrong label", "wrong number"]
+    assert faults == [None, "wrong label", "uncited figure"]
 
 
 @pytest.mark.parametrize(("use", "split"), [("target", "train"), ("target", None), ("context", None)])
@@ -174,8 +238,8 @@ def test_a_report_shows_every_channel_to_the_teacher_and_the_student(use, split)
 def test_a_teacher_is_told_no_correlation_of_a_constant_channel():
     channels = [Channel("idle", np.ones(200)), *subjects()["climate"].channels]
     (draft,) = drafts(Report(), replace(subjects()["wrist"], channels=channels))
-    assert draft.request.prompt.count("The correlation of") == 1
-    assert "The correlation of temperature and humidity is -0.9" in draft.request.prompt
+    assert draft.request.prompt.count(" corr(") == 1
+    assert "corr(x2, x3) = -0.9" in draft.request.prompt
 
 
 @pytest.mark.parametrize(("per_minute", "rate"), [(42, 100), (75, 500), (160, 100)])
@@ -198,10 +262,8 @@ def test_ptbxl_rates_agree_with_its_rhythm_labels_and_its_statements_are_underst
         if codes & {"SBRAD", "STACH"}:
             rate, checked = mean_rate(heart_rates(record)), checked + 1
             assert rate < 62 if "SBRAD" in codes else rate > 98
-        if len(codes) > 3:
-            (draft,) = drafts(Report(), record)
-            verdict = verify(draft.request.prompt.partition("Findings: ")[2].splitlines()[0], draft.evidence)
-            assert verdict.fault is None and verdict.claims >= 3, verdict
+        statements = findings_of(record).statements
+        assert unsupported_diagnoses("; ".join(statements), statements) == []
     assert checked > 10
 
 
@@ -211,6 +273,7 @@ def test_the_three_ptbxl_variants_build(samples, serve, build):
     corpus = build(*parts, teachers=[server.teacher()])
     assert [len(examples(corpus, one["name"])) for one in parts] == [24, 24, 7]  # one has no diagnosis
     assert all("Findings: " in text_of(example, "user") for example in examples(corpus, "context"))
+    assert all(result.verdict for one in examples(corpus) for _, result in check_example(one))
     for example in examples(corpus, "demographics"):
         assert "sex: " in text_of(example, "user") and "teacher" not in example.meta
         assert text_of(example, "assistant") == "; ".join(example.meta["labels"])
