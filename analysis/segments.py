@@ -72,7 +72,7 @@ def _outline(level: Floats, width: int, jitter: float, most: int) -> Outline | N
     """The most detailed one that has at most `most` segments."""
     if not (size := extent(level)):
         return None
-    for share in (0.17, 0.27):
+    for share in (0.17, 0.27) if width == 1 else (0.24, 0.3):
         if knots := _simplify(level, max(share * size, 3 * jitter)):
             knots, moves = _merge(level, knots, max(share * size, 2.5 * jitter))
             if len(moves) <= most and moves != ["flat"] and _setback(level, knots, moves) <= 0.3 * size:
@@ -95,9 +95,10 @@ def _simplify(level: Floats, tolerance: float) -> list[int] | None:
     knots, chords = {0, len(level) - 1}, [(0, len(level) - 1)]
     while chords:
         start, end = chords.pop()
-        errors = np.abs(level[start : end + 1] - np.linspace(level[start], level[end], end - start + 1))
-        if errors.max() > tolerance:
-            knots.add(knot := start + int(errors.argmax()))
+        chord = level[start] + np.arange(end - start + 1) * ((level[end] - level[start]) / (end - start))
+        errors = np.abs(level[start : end + 1] - chord)
+        if errors[farthest := int(errors.argmax())] > tolerance:
+            knots.add(knot := start + farthest)
             chords += [(start, knot), (knot, end)]
         if len(knots) > 2 * MOST_SEGMENTS + 3:
             return None

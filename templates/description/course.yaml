@@ -205,6 +205,15 @@ is_stable: "[is broadly stable|stays much the same|changes little over the perio
 caption_flat: "{claim:a_flat}[ around <centre>| around <centre>|]"
 a_flat: "[trendless fluctuation|a broadly stable level|variation without a clear trend]"
 
+uneven_move:
+  - "{series} {claim:works} overall, [though unevenly|but not steadily|with ups and downs along the way]: it averages {early:unit} over the first quarter of the period and {late} over the last."
+  - "[despite frequent reversals|although the path is uneven|amid a good deal of fluctuation], {series} {claim:works}, from a mean of {early:unit} in the first quarter of the period to {late} in the last."
+  - held_out: "{series} {claim:works} in fits and starts; the opening quarter of the period averages {early:unit} and the closing one {late}."
+works_up: "[moves higher|works its way up|gains ground|rises]"
+works_down: "[moves lower|works its way down|loses ground|declines]"
+caption_uneven_move: "{claim:an_uneven}"
+an_uneven_up: "[an uneven rise|an irregular upward drift|a bumpy climb]"
+an_uneven_down: "[an uneven decline|an irregular downward drift|a bumpy descent]"
 halves:
   - "{series} runs {claim:somewhat} in the second half than in the first, averaging {late} against {early:unit}, [but it does not move steadily|though the change is uneven]."
   - "{series} is {claim:somewhat} on average in the second half ({late:unit}) than in the first ({early}), with ups and downs along the way."
@@ -222,7 +231,7 @@ caption_drift: "[uneven|irregular] movement that is {claim:somewhat} on average 
 irregular:
   - "{series} {claim:wanders} around a mean of {mean:unit}, [without settling into one direction|with no sustained direction]."
   - "{series} averages {mean:unit}, and its level {claim:wanders} [without a lasting trend|with no consistent direction]."
-  - held_out: "{series} averages {mean:unit} and {claim:wanders}, heading nowhere in particular."
+  - held_out: "{series} {claim:wanders} about an average of {mean:unit}, with no lasting move either way."
 unsettled: "{series} {claim:wanders} [unevenly |]around a mean of {mean:unit}."
 wanders: "[moves up and down|varies|fluctuates]"
 caption_irregular: "{claim:swings} between {low} and {high:unit}"

@@ -129,7 +129,7 @@ extremes:
   - "[values|readings|individual values] [range|extend] from {low}<low_aside> to {high:unit}<high_aside>."
   - "{series} [peaks|tops out] at {high:unit}<high_aside> and bottoms out at {low}<low_aside>."
   - "the extremes are a low of {low:unit}<low_when> and a high of {high}<high_when>."
-  - held_out: "nothing exceeds the {high:unit} recorded<high_when>, and nothing undercuts the {low} seen<low_when>."
+  - held_out: "the top reading is {high:unit}<high_aside> and the bottom one {low}<low_aside>."
 highest:
   - "the [highest value|maximum|largest reading] is {high:unit}<high_when>."
   - "at its highest, {series} reaches {high:unit}<high_when>."
@@ -159,10 +159,11 @@ one_gap:
   - held_out: "data is {claim:absent} from {first} through {last}."
 a_gap: "[a gap|a break|an interruption]"
 gaps:
-  - "{count} values ({share}) are {claim:absent}, in {gaps} separate gaps; the longest lasts {length} and starts {first:at}."
-  - "the record is {claim:incomplete}, with {gaps} gaps, the longest of which runs from {first} to {last}."
+  - "{count} values ({share}) are {claim:absent}, in {gaps} separate gaps; the {longest} lasts {length} and starts {first:at}."
+  - "the record is {claim:incomplete}, with {gaps} gaps, the {longest} of which runs from {first} to {last}."
+  - "{count} values are {claim:absent}, in {gaps} gaps of up to {length}."
 holes: ["{count} scattered values are {claim:absent}, none of them next to another.", "the record is {claim:incomplete}: it lacks {count} isolated readings."]
-incomplete: "[incomplete|patchy]"
+incomplete: "[incomplete|not complete]"
 caption_gaps: "{claim:some_missing}"
 some_missing: "[missing values|some missing data]"
 

@@ -46,7 +46,7 @@ request_series:
 
 # How captions are put together.
 line: ["{caption}.", "{caption}.", "{series} [shows|has|displays|exhibits] {caption}.", "the data shows {caption}."]
-named_line: ["{series} [shows|has|displays] {caption}.", "in {series} there is {caption}."]
+named_line: ["{series} [shows|has|displays] {caption}."]
 caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}", "{first}, plus {second}"]
 caption_of_3: ["{first}, with {second} and {third}", "{first}, as well as {second} and {third}"]

@@ -3,14 +3,11 @@ import pytest
 from typer.testing import CliRunner
 
 from tsllm.analysis.verification import verify_answers
-from tsllm.cli.describe import describe
 from tsllm.cli.main import app
 from tsllm.pipelines.tasks.describing import voice
 from tsllm.schemas.errors import UserError
 
 from support import ROOT, blocks, part, walks, write_tsf
-
-app.command()(describe)
 
 
 def run(*arguments):

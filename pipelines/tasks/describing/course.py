@@ -7,6 +7,7 @@ import numpy as np
 
 from tsllm.analysis import cite, format_number
 from tsllm.analysis.arrays import autocorrelation, extent, part_means, rms
+from tsllm.analysis.functions.selection import part
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import ordered
@@ -20,7 +21,7 @@ _WEIGHT = 10.0
 
 def course(s: Subject) -> list[Statement]:
     """The first account that fits."""
-    for account in (_constant, _sparse, _shifts, _trend, _outline, _flat, _drift, _irregular):
+    for account in (_constant, _sparse, _shifts, _trend, _outline, _flat, _uneven_trend, _drift, _irregular):
         if statement := account(s):
             return [statement]
     return []
@@ -90,8 +91,8 @@ def _shifts(s: Subject) -> Statement | None:
     levels = [s.scope.evaluate(f"mean({span})") for span in spans]
     smallest = min(abs(one.size) for one in shifts)
     for ends in pairwise(edges):
-        part = signal.slice(*ends)
-        if part.varies and abs(find_trend(part).rise) * part.std > 0.5 * smallest:
+        stretch = signal.slice(*ends)
+        if stretch.varies and abs(find_trend(stretch).rise) * stretch.std > 0.5 * smallest:
             return None
     if any(not 0.6 <= (b - a) / one.size <= 1.5 for one, (a, b) in zip(shifts, pairwise(levels), strict=True)):
         return None
@@ -152,7 +153,8 @@ def _trend(s: Subject) -> Statement | None:
     width = smoothing_width(signal)
     start, end = _level_at(s, 0, width), _level_at(s, signal.n - 1, width)
     first, last = s.scope.evaluate(start), s.scope.evaluate(end)
-    if (last - first) / signal.std / find_trend(signal).rise < 0.55:
+    dwarfed = outline and outline.width == 1 and abs(last - first) < 0.45 * signal.range
+    if dwarfed or (last - first) / signal.std / find_trend(signal).rise < 0.55:
         return None  # its ends do not show the trend, so the outline serves better
     claim = f'trend({x}, "{way}")'
     rise = abs(find_trend(signal).rise)
@@ -270,7 +272,10 @@ def _outline(s: Subject) -> Statement | None:
 
 
 def _flat(s: Subject) -> Statement | None:
-    if find_trend(s.signal).direction != "flat" or extent(part_means(despiked(s.signal), 4)) > 0.8:
+    if find_trend(s.signal).direction != "flat":
+        return None
+    level = despiked(s.signal)
+    if extent(part_means(level, 4)) > 0.8 or (s.signal.n >= 96 and extent(part_means(level, 16)) > 2.0):
         return None
     claim = f'trend({s.x}, "flat")'
     typical = "median" if find_spikes(s.signal) and not _is_cyclic(s) else "mean"
@@ -279,6 +284,25 @@ def _flat(s: Subject) -> Statement | None:
     marks = [Mark("line", typical, (0, s.signal.n - 1), (level, level))]
     weight = 5.0 if _is_cyclic(s) else _WEIGHT
     return Statement("course", weight, [("flat", fields)], ("caption_flat", fields), claim, marks)
+
+
+def _uneven_trend(s: Subject) -> Statement | None:
+    """A large overall move that is too unsteady to pass the test for a trend."""
+    x, signal, rise = s.x, s.signal, find_trend(s.signal).rise
+    if not signal.has_shape(16) or abs(rise) < 1.5:
+        return None
+    quarters = part_means(signal.z, 4) * np.sign(rise)
+    if quarters[3] - quarters[0] < max(1.1, 0.8 * extent(quarters)) or not all(
+        len(part(signal, i, 4).seen) for i in (1, 4)
+    ):
+        return None
+    way = "up" if rise > 0 else "down"
+    early, late = f"mean(part({x}, 1, 4))", f"mean(part({x}, 4, 4))"
+    claim = s.claim(f"{late} {'>' if rise > 0 else '<'} {early}", way)
+    fields = {"claim": claim, "early": s.level(early), "late": s.level(late)}
+    levels = s.scope.evaluate(early), s.scope.evaluate(late)
+    marks = [Mark("line", "overall move", (signal.n // 8, 7 * signal.n // 8), levels)]
+    return Statement("course", _WEIGHT, [("uneven_move", fields)], ("caption_uneven_move", fields), None, marks)
 
 
 def _drift(s: Subject) -> Statement | None:
@@ -299,6 +323,8 @@ def _drift(s: Subject) -> Statement | None:
     key = "drift" if abs(difference) < 0.8 and autocorrelation(s.signal.z, 1) < 0.5 and s.signal.n >= 24 else "halves"
     half, levels = s.signal.n // 2, [s.scope.evaluate(one) for one in (early, early, late, late)]
     marks = [Mark("line", "mean of each half", (0, half - 1, half, s.signal.n - 1), tuple(levels))]
+    if key == "halves" and abs(difference) < 0.6:
+        return None
     weight = _WEIGHT if not _is_cyclic(s) else 6.0 if abs(difference) >= 0.8 else 5.0
     return Statement("course", weight, [(key, fields)], ("caption_drift", fields), None, marks)
 

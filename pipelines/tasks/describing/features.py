@@ -13,6 +13,7 @@ from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import argmax, argmin, mean, median
 from tsllm.analysis.functions.trend import find_trend
 from tsllm.analysis.periodicity import Cycle, find_cycles
+from tsllm.analysis.segments import find_outline
 from tsllm.pipelines.tasks.describing.course import is_degenerate
 from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject
 
@@ -117,8 +118,14 @@ def events(s: Subject, course: list[Statement]) -> list[Statement]:
     if not s.signal.varies or is_degenerate(s):
         return []
     told = any(key.endswith(("_shift", "_move")) for key in keys)
+    outline = find_outline(s.signal)
     knots = {step for one in course for mark in one.marks for step in mark.steps} if told else set()
-    return [*([] if told or "flat" in keys else _shift(s)), *_spikes(s, knots), *_frozen(s), *_spread(s)]
+    return [
+        *([] if told or "flat" in keys else _shift(s)),
+        *_spikes(s, knots),
+        *_frozen(s),
+        *([] if told and outline and outline.width == 1 else _spread(s)),
+    ]
 
 
 def _shift(s: Subject) -> list[Statement]:
@@ -250,7 +257,7 @@ def values(s: Subject, said: list[Statement]) -> list[Statement]:
     keys = {key for one in said for key, _ in one.sentences}
     if not signal.varies or is_degenerate(s) or "too_few" in keys:
         return []
-    points = [mark.steps[0] for one in said for mark in one.marks if mark.kind == "point"]
+    points = [mark.steps[0] for one in said if one.weight > 4 for mark in one.marks if mark.kind == "point"]
     named = points[:1]
     quoted = {level for one in said if one.topic == "course" for mark in one.marks for level in mark.levels}
     fields: dict[str, Any] = {}
@@ -313,6 +320,8 @@ def gaps(s: Subject) -> list[Statement]:
         "length": s.duration(f"longest_gap({x})"),
     }
     found = runs(np.isnan(signal.values))
+    if sum(length == longest for _, length in found) == 1:
+        fields["longest"] = "longer" if len(found) == 2 else "longest"
     key = (
         "one_missing" if signal.missing == 1 else "one_gap" if len(found) == 1 else "gaps" if longest > 1 else "holes"
     )

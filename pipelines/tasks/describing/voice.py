@@ -28,6 +28,7 @@ from tsllm.schemas.options import parse_yaml
 from tsllm.templates.phrases import AbsentField, Composer
 
 _NAMELESS = re.compile(r"(values?|target|series|signal|data|[xy]|(channel|dim|series|value|x|c)?[ _]?[0-9]+)", re.I)
+_IDENTIFIER = re.compile(r"[a-z][a-z0-9]*[_A-Z]")
 _DAY = 86_400
 _SCALES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
 
@@ -74,7 +75,9 @@ class Voice:
 
 
 def capitalise(text: str) -> str:
-    """The first letter, which may follow the opening mark of a citation."""
+    """The first letter, which may follow the opening mark of a citation. A name such as cpu_load keeps its case."""
+    if _IDENTIFIER.match(text):
+        return text
     start = int(text.startswith(cite("", "")[0]))
     return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
 
@@ -162,7 +165,11 @@ class Subject:
         if name.isdigit() or (len(name) <= 3 and not re.fullmatch("[A-Z][A-Z0-9]{1,2}", name)) or set(name) <= {*"IV"}:
             return f"channel {name}"
         plural = re.search(r"[a-rtv-z]s\b", name)
-        plain = name[0].isupper() or re.fullmatch("[a-z ]+", name)
+        plain = (
+            name[0].isupper()
+            or re.fullmatch("[a-z][a-z0-9 ]+", name)
+            or (_IDENTIFIER.match(name) and name.isidentifier())
+        )
         return name if plain and not plural else f"the {name} series"
 
     @cached_property

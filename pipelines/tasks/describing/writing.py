@@ -101,21 +101,23 @@ class Description:
 
     def _account(self, subject: Subject, brief: bool, listed: bool) -> list[tuple[str, str]]:
         """The topic and the text of each statement."""
-        written = []
+        title = subject.title(self._alone)
+        later = "the series" if self._alone else title
+        written: list[tuple[str, str]] = []
         was_about_series = False
-        for number, statement in enumerate(self._chosen(subject, brief, listed)):
+        for statement in self._chosen(subject, brief, listed):
             self.marks[subject] += statement.marks
-            sentences = (brief and statement.short) or statement.sentences
             texts: list[str] = []
-            for key, fields in sentences:
-                # The name opens the account. Later sentences may leave it out, and `later` tells them so.
-                opening = not number and not texts
-                names = {"name": subject.title(self._alone)} if opening else {"later": ""}
-                text = self._sentence(key, fields | names | {"series": names.get("name", "the series")}, opening)
-                about_series = text.startswith(("The series ", capitalise(subject.title(self._alone)) + " "))
-                if about_series and was_about_series and not opening and not (listed and not texts):
-                    text = text.replace("The series ", "It ", 1)
-                was_about_series = about_series
+            for key, fields in (brief and statement.short) or statement.sentences:
+                # The first sentence must name the series. The others may leave it out, which `later` tells them.
+                opening = not written and not texts
+                names = {"series": title, "name": title} if opening else {"series": later, "later": ""}
+                text = self._sentence(key, fields | names, opening)
+                start = capitalise(names["series"]) + " "
+                is_about_series = text.startswith(start)
+                if is_about_series and was_about_series and not (listed and not texts):
+                    text = "It " + text.removeprefix(start)
+                was_about_series = is_about_series or text.startswith("It ")
                 texts.append(text)
             written.append((statement.topic, " ".join(texts)))
         return written
