@@ -50,9 +50,13 @@ def print_shares(part: str, examples: Mapping[str, float]) -> None:
 
 
 def _teaching(work: dict[str, Any]) -> str:
+    cost = f"{work['cost']:,.2f}" if work["cost"] else "unknown"
+    usage = f"{work['prompt_tokens'] + work['completion_tokens']:,} tokens, cost {cost}"
+    if not work["accepted"] and not work["rejected"]:  # a judge writes no answer
+        return f"{work['replies']:,} replies; {usage}"
     rejected = "".join(f"; {count:,} rejected: {reason}" for reason, count in work["rejected"].items())
     return (
-        f"{work['accepted']:,} of {work['replies']:,} replies accepted, "
-        f"{work['unchecked'] / max(work['accepted'], 1):.0%} of them with no checked claim; "
-        f"{work['prompt_tokens'] + work['completion_tokens']:,} tokens, cost {work['cost']:,.2f}{rejected}"
+        f"{work['accepted']:,} of {work['replies']:,} replies accepted, {work['repaired']:,} of them after a repair "
+        f"and {work['unchecked'] / max(work['accepted'], 1):.0%} with no checked claim; "
+        f"{work['citations']:,} citations checked, {work['unverifiable']:,} figures unverifiable; {usage}{rejected}"
     )

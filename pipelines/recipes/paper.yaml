@@ -11,7 +11,7 @@ holdout:
   - {kind: context_is_key, path: data/context_is_key}
   - {kind: time_series_exam, path: data/time_series_exam}
 
-# The paper also asked Qwen2-VL-72B, with `show: plot`, and Gemini 2.0 Flash.
+# The paper also asked Qwen2-VL-72B, with `show: plot`, and a Gemini model that has since been shut down.
 teachers:
   - name: llama
     kind: openai

@@ -9,6 +9,7 @@ import typer
 
 from tsllm.cli.main import app, main
 
+from sharing_support import edit_manifest
 from support import TSLLM, part, walks, write_tsf
 
 
@@ -135,3 +136,18 @@ def test_the_flags_build_a_slice_of_a_recipe(tsllm, tokenizer, tmp_path):
     assert tsllm("build", "demo", "--out", tmp_path, *flags)[0] == 0
     parts = json.loads(tsllm("stats", tmp_path, "--json")[1])["parts"]
     assert {name: one["examples"] for name, one in parts.items()} == {"classic-forecasting": 20}
+
+
+def test_stats_shows_shares_and_the_work_of_teachers(tsllm, recipe, tmp_path):
+    def edit(manifest):
+        [own] = manifest["parts"]
+        own["datasets"] = {f"d{n}": {"possible": 99, "examples": 4} for n in range(10)}
+        writer = {"replies": 9, "accepted": 8, "repaired": 2, "citations": 30, "rejected": {"false": 1}, "cost": 2}
+        own["units"][0]["teachers"] = {"writer": writer, "judge": {"replies": 8, "prompt_tokens": 50}}
+
+    assert tsllm("build", recipe, "--out", tmp_path / "corpus", "--workers", 1)[0] == 0
+    edit_manifest(tmp_path / "corpus", edit)
+    out = tsllm("stats", tmp_path / "corpus")[1]
+    assert "walks, datasets: d0 10.0%, " in out and "d7 10.0%, 2 more 20.0%" in out
+    assert "judge: 8 replies; 50 tokens, cost unknown" in out
+    assert "8 of 9 replies accepted, 2 of them after a repair" in out and "30 citations checked" in out

@@ -37,6 +37,7 @@ def corpus(tmp_path_factory, tokenizer):
 
     def add_history(manifest):
         work = {"replies": 8, "accepted": 6, "rejected": {"wrong number": 2}, "cost": 1.5}
+        work |= {"repaired": 3, "citations": 40, "unverifiable": 5}
         manifest["parts"][2]["units"][0]["teachers"] = {"big": work}
         shares = {"large": {"possible": 900, "examples": 30}, HEADLINE: {"possible": 100, "examples": 10}}
         manifest["parts"][2]["datasets"] = shares
@@ -66,7 +67,7 @@ def test_the_page_has_the_figures_of_the_manifest(corpus):
     share = figures["parts"]["news"]["total_tokens"] / figures["total"]["total_tokens"]
     assert f"Finance {share:.1%}" in section(page, "mixture")
     assert "matches held-out data 1,234" in section(page, "drops") and "copy m4/H1" in section(page, "holdout")
-    assert "sums big 8 6 0 25.0% wrong number: 2 0 / 0 1.50" in section(page, "teachers")
+    assert "sums big 8 6 3 0 40 5 25.0% wrong number: 2 0 / 0 1.50" in section(page, "teachers")
     assert all(f"· {task} · train" in section(page, "part-3") for task in ("to_text", "from_text", "statistics"))
     assert "<script" not in page and str(corpus.parent) not in page
     assert pipelines.verify(corpus) == []
