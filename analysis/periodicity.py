@@ -52,10 +52,13 @@ class Harmonics(NamedTuple):
             own = np.arange(1, len(ratios) + 1) % without_multiples_of > 0
             ratios, samples = ratios[own], samples[own]
         counts = {1, min(4, len(ratios)), len(ratios)}
+        ratio_sums, sample_sums = ratios.cumsum().tolist(), samples.cumsum().tolist()
         # A mean of ratios has heavier tails than one pooled ratio, so the backgrounds count for less than their sum.
-        freedom = [2 * mean(samples[:count]) * math.sqrt(count) for count in counts]
-        chances = fdtrc([2 * count for count in counts], freedom, [mean(ratios[:count]) for count in counts])
-        return min(float(chances.min()) * len(counts), 1.0)
+        chances = [
+            fdtrc(2.0 * count, 2 * sample_sums[count - 1] / math.sqrt(count), ratio_sums[count - 1] / count)
+            for count in counts
+        ]
+        return min(float(min(chances)) * len(counts), 1.0)
 
     def wave(self, n: int) -> Floats:
         """Harmonics that barely rise above the background are shrunk, so that the wave takes up little noise."""
@@ -120,7 +123,9 @@ def detrended(x: Signal) -> Floats:
     tail = max(x.n // 100, 1)
     low, high = np.partition(rest, (tail, x.n - 1 - tail))[[tail, x.n - 1 - tail]].tolist()
     margin = 0.2 * (high - low)
-    return detrend(rest.clip(low - margin, high + margin))[1] if extent(rest) > 1.2 * (high - low) else rest
+    if extent(rest) <= 1.4 * (high - low):
+        return rest
+    return detrend(np.minimum(np.maximum(rest, low - margin), high + margin))[1]
 
 
 @memoised
@@ -131,9 +136,12 @@ def find_cycles(x: Signal) -> list[Cycle]:
     calendar, spectrum = calendar_periods(x), _Spectrum(rest)
     echo = spectrum.echo
     found: list[Cycle] = []
-    rest = _extract(rest, spectrum.candidates(), calendar, found)
+    searched = spectrum.candidates()
+    # A strong cycle raises the background of its neighbours, so the filter holds only where there is none.
+    promising = [period for period in calendar if searched or spectrum.has_harmonics(period)]
+    rest = _extract(rest, [[period] for period in promising], searched, calendar, found)
     if any(cycle.clear for cycle in found) and rms(rest) > 0.15 * rms(detrended(x)):
-        _extract(rest, _Spectrum(rest).candidates(), calendar, found)
+        _extract(rest, [], _Spectrum(rest).candidates(), calendar, found)
     found = _merged(found)
     if echo and not any(cycle.clear for cycle in found) and (rough := _rough_cycle(x.n, *echo, calendar)):
         found = [rough, *(cycle for cycle in found if abs(cycle.period - rough.period) > 0.15 * rough.period)]
@@ -170,17 +178,32 @@ class _Spectrum:
     def candidates(self) -> list[float]:
         lowest = int(2.85 * self.size / self.n)  # about three cycles
         tops = {lowest + int(power[lowest:].argmax()) for power in (self.raw, self.white)}
-        periods = [self._refined(top, 2) for top in sorted(tops) if top > lowest and self._stands_out(top)]
-        if self.echo and self.echo[1] > 3 / math.sqrt(self.n):
+        periods = [self._period_at(top) for top in sorted(tops) if top > lowest and self._stands_out(top)]
+        if self.echo and self.echo[1] > 3.2 / math.sqrt(self.n) and self.echo[0] not in periods:
             centre = self.size / self.echo[0]
             periods.append(self._refined(centre, max(centre / self.echo[0] * 0.6, 1.5)))
         return periods
 
     def _stands_out(self, top: int) -> bool:
-        """A quick filter, far more lenient than the test."""
+        """A quick filter, more lenient than the test."""
         width = self.size // self.n + 1
         below, above = self.white[max(top - 10 * width, 1) : top - width], self.white[top + width : top + 10 * width]
-        return bool(self.white[top] * (len(below) + len(above)) > 4.5 * (below.sum() + above.sum()))
+        return bool(self.white[top] * (len(below) + len(above)) > 7.5 * (below.sum() + above.sum()))
+
+    def has_harmonics(self, period: float) -> bool:
+        """The same kind of filter, for a period from the calendar."""
+        at = np.rint(np.arange(1, min(int(period / 2), _MOST_HARMONICS) + 1) * (self.size / period)).astype(np.int64)
+        reach, last = _NEIGHBOURS * self.size // self.n, len(self.white) - 1
+        at, totals = np.minimum(at, last), self.white.cumsum()
+        starts, stops = np.maximum(at - reach, 0), np.minimum(at + reach, last)
+        ratios = self.white[at] * (stops - starts) / (totals[stops] - totals[starts] + 1e-12)
+        return any(mean(ratios[:count]) > 1 + 1.5 / math.sqrt(count) for count in (1, 4, len(ratios)))
+
+    def _period_at(self, top: int) -> float:
+        before, at, after = self.raw[min(top, len(self.raw) - 2) - 1 :][:3].tolist()
+        offset = (after - before) / (2 * (2 * at - before - after)) if at > max(before, after) else 0.0
+        period = self.size / (top + offset)
+        return float(round(period)) if _drift(period, round(period), self.n) < 0.03 else self._refined(top, 2)
 
     def _refined(self, centre: float, reach: float) -> float:
         """The nearby frequency whose harmonics hold the most power, as a period. Whole steps win a close call."""
@@ -188,7 +211,7 @@ class _Spectrum:
         multiples = np.arange(1, max(min(int(self.size / 2 / centre), 6), 1) + 1)
         positions = np.minimum(np.outer(multiples, grid), len(self.raw) - 1)
         # A parabola through three samples of the periodogram, since straight lines would always peak on a sample.
-        nearest = np.rint(positions).astype(np.int64).clip(1, len(self.raw) - 2)
+        nearest = np.minimum(np.rint(positions).astype(np.int64), len(self.raw) - 2)
         before, at, after, away = self.raw[nearest - 1], self.raw[nearest], self.raw[nearest + 1], positions - nearest
         totals = (at + away * (after - before) / 2 + away * away * (after + before - 2 * at) / 2).sum(axis=0)
         period = min(max(self.size / float(grid[totals.argmax()]), 2.0), self.n / 3)
@@ -208,10 +231,14 @@ def _drift(period: float, other: float, n: int) -> float:
     return n * abs(1 / period - 1 / other)
 
 
-def _extract(rest: Floats, searched: list[float], calendar: dict[float, str], found: list[Cycle]) -> Floats:
-    """Tests periods from short to long, each on what the earlier ones leave. Adds to `found`, and returns the rest."""
+def _extract(
+    rest: Floats, groups: list[list[float]], searched: list[float], calendar: dict[float, str], found: list[Cycle]
+) -> Floats:
+    """Tests periods from short to long, each on what the earlier ones leave. Adds to `found`, and returns the rest.
+
+    A group holds periods too close to tell apart, of which the best is taken.
+    """
     n, first_round = len(rest), not found
-    groups = [[period] for period in calendar] if first_round else []
     for period in searched:
         if any(_is_harmonic(period, old.period, n) for old in found):
             continue  # what a cycle of varying size leaves behind
