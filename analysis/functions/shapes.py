@@ -66,7 +66,7 @@ def aperiodic(x: Signal) -> bool:
     """Whether nothing at all suggests a cycle: no frequency, no echo, and no day, week or year of the calendar."""
     if echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
         return False
-    return all(harmonics(detrended(x), steps).p() > 0.2 for steps in calendar_periods(x))
+    return all(harmonics(detrended(x), steps).p() > 0.15 for steps in calendar_periods(x))
 
 
 @memoised

@@ -1,7 +1,8 @@
 """What generated series are made of.
 
-`mixed` draws every component freely. Each other subject shows one property plainly, against a background that does
-not hide it, and draws each variant of that property equally often, whatever the length.
+`mixed` draws every component freely. Each other subject shows one property, against a background that does
+not hide it, and draws each variant of that property equally often, whatever the length. Sizes are graded: a shift or
+a trend may be only three standard deviations of the noise, and a spike six.
 """
 
 from collections.abc import Callable, Sequence
@@ -85,7 +86,7 @@ def _step(block: Block, low: float, high: float) -> Steps:
 def trend(block: Block, share: float = 2 / 3) -> None:
     signals.trend(block, block.chance(share), block.choose(_SLOPES), block.amount(3.5, 10) * block.signs())
     _ripple(block, 0.5, 0.2, 0.9)
-    _white(block, block.amount(0.1, 0.6))
+    _white(block, block.amount(0.25, 1.5))
 
 
 def curve(block: Block) -> None:
@@ -117,10 +118,10 @@ def cycle(block: Block) -> None:
 
 
 def cycle_or_not(block: Block) -> None:
-    rows = block.chance(0.5)
+    rows = block.chance(0.465)  # a question denies a cycle less readily than it affirms one
     signals.season(block, rows, block.choose(_WAVES), block.whole(6, block.lengths // 6), block.scales)
     _tilt(block, 0.4, 0.5, 4)
-    stds = np.where(rows, block.amount(0.03, 0.3), block.amount(0.2, 0.8))
+    stds = np.where(rows, block.amount(0.08, 0.55), block.amount(0.2, 0.8))
     signals.noise(
         block, block.all, block.choose({"gaussian": 2, "uniform": 1, "ar": 1}), stds, block.between(0.2, 0.4)
     )
@@ -159,7 +160,7 @@ def drift(block: Block, changes: dict[str, float]) -> None:
 
 
 def _factors(block: Block) -> Floats:
-    return np.where(block.chance(0.5), block.between(3.8, 7), block.between(1 / 7, 1 / 3.8))
+    return np.where(block.chance(0.5), block.between(2.9, 6), block.between(1 / 6, 1 / 2.9))
 
 
 def spread(block: Block, always: bool) -> None:
@@ -187,7 +188,7 @@ def shifts(block: Block, counts: dict[int, float]) -> None:
             at = (near * block.lengths).astype(np.int64)
         signals.level_shift(block, wanted > number, at, block.amount(3.5, 6) * block.signs())
     _ripple(block, 0.3, 0.1, 0.35)
-    _white(block, block.amount(0.2, 0.6))
+    _white(block, block.amount(0.45, 1.25))
 
 
 def _calm(block: Block) -> Floats:
@@ -198,7 +199,7 @@ def _calm(block: Block) -> Floats:
     _tilt(block, 0.3, 0.5, 1.5)
     _white(block, stds)
     steps = np.hypot(1.6 * stds, waves * block.scales * 6 / periods)
-    return np.asarray(np.maximum(10 * steps, 3.2 * block.scales))
+    return np.asarray(np.maximum(4.2 * steps, 0.9 * block.scales * waves))
 
 
 def anomaly(block: Block, share: float) -> None:
@@ -208,13 +209,13 @@ def anomaly(block: Block, share: float) -> None:
     lengths = np.where(kinds == "spike", 1, np.maximum(block.position(0.11, 0.16), 1))
     slack = (0.19 * block.lengths - lengths) * block.rng.random(block.size)
     at = ((block.rng.integers(0, 4, block.size) / 4 + 0.03) * block.lengths + slack).astype(np.int64)
-    signals.spike(block, rows & (kinds == "spike"), at, block.amount(1, 2, size) * block.signs())
-    signals.burst(block, rows & (kinds == "burst"), at, lengths, block.amount(0.9, 1.4, size))
+    signals.spike(block, rows & (kinds == "spike"), at, block.amount(1.1, 2.5, size) * block.signs())
+    signals.burst(block, rows & (kinds == "burst"), at, lengths, block.amount(2, 3.2, size))
     signals.freeze(block, rows & (kinds == "frozen"), at, lengths)
 
 
 def spike(block: Block) -> None:
-    signals.spike(block, block.all, _step(block, 0.05, 0.95), block.amount(1, 2, _calm(block)) * block.signs())
+    signals.spike(block, block.all, _step(block, 0.05, 0.95), block.amount(0.9, 2.5, _calm(block)) * block.signs())
 
 
 def _places(block: Block) -> list[Steps]:
@@ -226,7 +227,7 @@ def _places(block: Block) -> list[Steps]:
 def spikes(block: Block) -> None:
     size, wanted = _calm(block), block.rng.integers(1, 5, block.size)
     for number, at in enumerate(_places(block)):
-        signals.spike(block, wanted > number, at, block.amount(1.1, 1.8, size) * block.signs())
+        signals.spike(block, wanted > number, at, block.amount(1.3, 2.5, size) * block.signs())
 
 
 def gaps(block: Block, share: float) -> None:
@@ -268,7 +269,7 @@ def lagged(block: Block, always: bool) -> None:
     longest = np.minimum(block.lengths // 8, LEAD_IN)
     lags = _drawn(block, np.maximum(longest // 4, 1), longest)
     lags = lags if always else lags * block.chance(2 / 3)
-    signals.follower(block, block.all, lags, block.between(0.3, 3), block.between(0.03, 0.15))
+    signals.follower(block, block.all, lags, block.between(0.3, 3), block.between(0.05, 0.3))
 
 
 def driven(block: Block) -> None:
