@@ -35,13 +35,23 @@ class _Anomaly(NamedTuple):
     last: int
 
 
+@memoised
+def _match(x: Signal, steps: float) -> float:
+    """The correlation of the detrended series with itself, so many steps later."""
+    rest, lag = detrended(x), max(round(steps), 1)
+    return correlation(rest[lag:], rest[:-lag])
+
+
 @function("shapes")
 def plain_cycle(x: Signal) -> bool:
     """Whether the largest cycle is significant, fits four times, and is large enough to see beside the rest."""
     if not (found := find_cycles(x)) or not found[0].clear or found[0].strength < 0.3:
         return False
     main = found[0]
-    return 4 <= main.period <= x.n / 4 and rms(main.wave if main.steady else detrended(x)) >= 0.3
+    if not 4 <= main.period <= x.n / 4 or rms(main.wave if main.steady else detrended(x)) < 0.3:
+        return False
+    own = _match(x, main.period)
+    return own >= max(0.45, 0.3 + min(_match(x, main.period * share) for share in (1 / 2, 1 / 4)))
 
 
 @function("shapes")
@@ -50,14 +60,17 @@ def main_period(x: Signal) -> Duration:
     """The period of a series that has one plain cycle. It has no value where a second period could be defended."""
     if not plain_cycle(x):
         raise Undefined("the series has no plain cycle")
-    (main, *others), rest = find_cycles(x), detrended(x)
+    main, *others = find_cycles(x)
     if any(other.clear and rms(other.wave) > 0.35 * rms(main.wave) for other in others):
         raise Undefined("the series has several cycles")
-    lags = [round(times * main.period) for times in (1, 2, 3)]
-    own, *multiples = (correlation(rest[lag:], rest[:-lag]) for lag in lags if 2 * lag <= x.n)
     # Beyond chance, a multiple of the period must not match better: twice 12 hours may be the real cycle.
-    if own < 0.4 or max(multiples, default=0) > own + band(x.n, 2.5, 0.03) * (1 - own * own) + 0.01:
-        raise Undefined("the series does not match itself best after one cycle")
+    own, slack = _match(x, main.period), band(x.n, 2.5, 0.03)
+    for steps in (times * main.period for times in (2, 3) if 2 * times * main.period <= x.n):
+        if _match(x, steps) > own + min(slack * (1 - own * own) + 0.01, 0.1):
+            raise Undefined("the series matches itself better after several cycles")
+    for steps in (main.period / times for times in (2, 3, 4) if main.period >= 2.5 * times):
+        if _match(x, steps) > max(0.55 * own, _match(x, steps / 2) + 0.08):
+            raise Undefined("the series nearly repeats within each cycle")
     return Duration(main.period, x.clock)
 
 
@@ -65,6 +78,8 @@ def main_period(x: Signal) -> Duration:
 def aperiodic(x: Signal) -> bool:
     """Whether nothing at all suggests a cycle: no frequency, no echo, and no day, week or year of the calendar."""
     if echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
+        return False
+    if max(_match(x, 8), _match(x, 16)) > band(x.n, 3, 0.15):  # slow swings may be a cycle that is too long to show
         return False
     return all(harmonics(detrended(x), steps).p() > 0.15 for steps in calendar_periods(x))
 
@@ -124,6 +139,8 @@ def swing(x: Signal, which: Literal["first", "last"]) -> float:
 @memoised
 def _swing_trend(x: Signal) -> str | None:
     spreads = _cycles(x).std(axis=1)
+    if extent(_cycles(x).mean(axis=1)) > 0.6 * mean(spreads):  # a moving level would pass for a swing
+        return None
     first, last = swing(x, "first"), swing(x, "last")
     steadily = correlation(spreads, np.arange(float(len(spreads))))
     if abs(steadily) >= 0.85 and max(first, last) >= 1.7 * min(first, last) and (last - first) * steadily > 0:
@@ -152,7 +169,8 @@ def unbroken(x: Signal) -> bool:
         return False
     rest, width = detrend(despiked(x))[1], max(x.n // 12, 4)
     levels = moving_average(rest, width)
-    return peak(levels[width:] - levels[:-width]) <= max(max(1, 6 / width**0.5) * rms(rest), 0.25)
+    by_chance = 4.3 * rms(np.diff(rest)) / width**0.5
+    return peak(levels[width:] - levels[:-width]) <= max(by_chance, 0.25)
 
 
 @memoised

@@ -53,7 +53,7 @@ def _mark(turn, series, question, reply):
     if form == "true_false" and last == "False" and kind != "verdict" and is_right(turn["claim"]):
         yield "the claim is right too"
     if form == "choice":
-        listed = re.search(rf"{turn['letter']}[.):] (.*)|- (.*) \({turn['letter']}\)", question)
+        listed = re.search(rf"(?m)^\(?{turn['letter']}[.):] (.*)|^- (.*) \({turn['letter']}\)", question)
         if last != f"{turn['answer']} ({turn['letter']})" or turn["answer"] not in listed.groups():
             yield f"the option should be {turn['answer']}"
     if form == "short" and last != turn["answer"]:

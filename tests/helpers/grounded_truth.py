@@ -112,6 +112,8 @@ def _echoes(x):
 
 def _period(x):
     echoes, peaks = _echoes(x)
+    if not len(peaks):
+        return math.nan
     first = peaks[np.argmax(echoes[peaks] >= 0.8 * echoes[peaks].max())]
     near = range(max(first - first // 8, 2), first + first // 8 + 1)
     return min(near, key=lambda lag: _seasonal_fit(x, lag)[0] / (len(x) - lag))
@@ -390,7 +392,7 @@ def has_anomaly(x):
     return tuple(name for name, (low, high) in _FARTHEST.items() if low <= farthest <= high)
 
 
-_FARTHEST = {"no": (0, 4.6), "weak": (0, 8), "yes": (2.3, math.inf)}
+_FARTHEST = {"no": (0, 5.3), "weak": (0, 8), "yes": (2.3, math.inf)}
 
 
 def anomaly_kind(x):

@@ -81,10 +81,13 @@ class Number(Figure):
     def __init__(self, scene: "Scene", expression: str, spread: Callable[[float], float], unit: str = "") -> None:
         super().__init__(scene, expression)
         self._spread, self.unit = spread, unit
+        self._digits = ""
 
     @property
     def bare(self) -> str:
-        return format_number(self.value, self._spread(self.value))
+        if not self._digits:
+            self._digits = format_number(self.value, self._spread(self.value))
+        return self._digits
 
     @property
     def as_printed(self) -> str:
@@ -110,7 +113,6 @@ class _Worked(Number):
     def __init__(self, left: Number, sign: str, right: Number) -> None:
         super().__init__(left.scene, "", abs, difference_unit(left.unit))
         self._left, self._sign, self._right = left, sign, right
-        self._digits = ""
 
     def _evaluate(self) -> float:
         left, right = Decimal(self._left.bare), Decimal(self._right.bare)

@@ -97,7 +97,9 @@ def level_shift_count(s: Scene) -> Finding | None:
 
 @TOPIC.family(answer="time", subject="shift", plant=with_shifts, prior=_shift_prior, least=32, **_PLANTED)
 def level_shift_position(s: Scene) -> Finding | None:
-    if not _has_one_shift(s):
+    # The three values on either side of the step must already lie at their own levels.
+    near = f"near(mean(tail({_BEFORE}, 3)), mean({_BEFORE}), {{0}}) and near(mean(head({_AFTER}, 3)), mean({_AFTER}), {{0}})"
+    if not _has_one_shift(s) or not s.holds(near.format("0.4 * abs(shift_size(x))")):
         return None
     return Finding(s.time("shift_at(x)"), _shift_figures(s), tolerance=max(s.n // 50, 2))
 
@@ -134,11 +136,11 @@ def spread_change(s: Scene) -> Finding | None:
 
 def _spread_step(s: Scene) -> int | None:
     """A gradual change has no one step, so each side must keep its own spread right up to it."""
-    at, reach = int(s.value("spread_change_at(x)")), s.n // 10
+    at, reach = int(s.value("spread_change_at(x)")), max(s.n // 20, 7)
     if not reach < at < s.n - reach or s.value("autocorr(x)") > 0.5:  # slow swings blur the step
         return None
     near, sides = [s.x.slice(at - reach, at), s.x.slice(at, at + reach)], [s.x.slice(0, at), s.x.slice(at, s.n)]
-    keeps = all(side.std and 0.55 <= one.std / side.std <= 1.6 for one, side in zip(near, sides, strict=True))
+    keeps = all(side.std and 0.5 <= one.std / side.std <= 1.6 for one, side in zip(near, sides, strict=True))
     narrow, wide = sorted(one.std for one in sides)
     return at if keeps and wide >= 2.2 * narrow else None
 

@@ -47,7 +47,7 @@ def _cycle_figures(s: Scene, period: str) -> dict[str, Any]:
 def has_cycle(s: Scene) -> Finding | None:
     match = _MATCH.format("period(x)")
     conditions = {
-        "yes": f"plain_cycle(x) and {match} >= 0.4",
+        "yes": "plain_cycle(x)",
         "no": "aperiodic(x)",
         "weak": f"unclear(cycle(x)) and period(x) >= 4 and 0.15 <= {match} <= 0.4",
     }

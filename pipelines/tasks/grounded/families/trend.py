@@ -9,6 +9,10 @@ from tsllm.pipelines.tasks.grounded import Finding, Prior, Scene, Topic, plantin
 TOPIC = Topic("trend")
 _BACKGROUNDS = (planting.levelled,)
 _WEAK = 'unclear(trend(x, "{0}")) and 0.6 <= {1}slope(x) * length(x) / std(residuals(x)) <= 1.5'
+_LEGS = ("span(x, 0, turning_point(x))", "span(x, turning_point(x), -1)")
+_STEEP = "abs(slope({0})) * length({0}) >= 2.4 * std({0})"  # the correlation with time is about 0.7 or more
+_PLAIN_LEGS = " and ".join(map(_STEEP.format, _LEGS))
+_TURNS = f'(turn(x, "peak") or turn(x, "valley")) and {_PLAIN_LEGS}'
 
 
 def _turn_prior(n: int) -> Prior:
@@ -71,19 +75,21 @@ def trend_direction(s: Scene) -> Finding | None:
     "straight", "faster", "slower", "reverses", subject="curve", plant=_with_curve, backgrounds=_BACKGROUNDS, least=48
 )
 def trend_shape(s: Scene) -> Finding | None:
+    if not s.holds(f"{_STEEP.format('x')} or {_TURNS}"):
+        return None
     early, late = "slope(part(x, 1, 3))", "slope(part(x, 3, 3))"
     conditions = {  # the slopes that the explanation cites must bear the verdict out
         "straight": f'curve(x, "straight") and 0.7 <= {late} / {early} <= 1.43',
         "faster": f'curve(x, "faster") and abs({late}) >= 2.2 * abs({early})',
         "slower": f'curve(x, "slower") and abs({early}) >= 2.2 * abs({late})',
-        "reverses": f'(turn(x, "peak") or turn(x, "valley")) and {early} * {late} < 0',
+        "reverses": f"{_TURNS} and {early} * {late} < 0",
     }
     return s.verdict(conditions, early=s.size(early), late=s.size(late), turn=s.time("turning_point(x)"))
 
 
 @TOPIC.family(subject="line", plant=_with_curve, backgrounds=_BACKGROUNDS, least=24)
 def trend_slope(s: Scene) -> Finding | None:
-    if not s.holds('curve(x, "straight")'):
+    if not s.holds(f'curve(x, "straight") and {_STEEP.format("x")}'):
         return None
     slope, start, end = s.size("slope(x)"), s.level("fitted(x, 0)"), s.level("fitted(x, -1)")
     evidence = {"start": start, "end": end, "change": end - start, "steps": s.n - 1}
@@ -91,7 +97,7 @@ def trend_slope(s: Scene) -> Finding | None:
 
 
 def _turn_figures(s: Scene) -> dict[str, Any]:
-    before, after = "span(x, 0, turning_point(x))", "span(x, turning_point(x), -1)"
+    before, after = _LEGS
     return {
         "turn": s.time("turning_point(x)"),
         "start": s.level(f"fitted({before}, 0)"),
@@ -102,11 +108,11 @@ def _turn_figures(s: Scene) -> dict[str, Any]:
 
 @TOPIC.family("peak", "valley", subject="turn", plant=_with_turn, backgrounds=_BACKGROUNDS, least=32)
 def turn_direction(s: Scene) -> Finding | None:
-    return s.verdict({kind: f'turn(x, "{kind}")' for kind in ("peak", "valley")}, **_turn_figures(s))
+    return s.verdict({kind: f'turn(x, "{kind}") and {_PLAIN_LEGS}' for kind in ("peak", "valley")}, **_turn_figures(s))
 
 
 @TOPIC.family(answer="time", subject="turn", plant=_with_turn, backgrounds=_BACKGROUNDS, prior=_turn_prior, least=32)
 def turning_point(s: Scene) -> Finding | None:
-    if not s.holds('turn(x, "peak") or turn(x, "valley")'):
+    if not s.holds(_TURNS):
         return None
     return Finding(s.time("turning_point(x)"), _turn_figures(s), tolerance=max(s.n // 25, 2))
