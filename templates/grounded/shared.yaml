@@ -35,6 +35,7 @@ opening_formal:
   - "[Please|Kindly] [examine|review|inspect|consult|study] the [data|record|extract|sample|excerpt] [below|that follows|reproduced below|supplied here]."
   - "This [enquiry|request|query|question] [concerns|relates to|refers to|pertains to] the [data|extract|material] [below|set out below|provided]."
   - "[As part of|For the purposes of|In preparation for|In connection with] [an internal audit|a routine review|a technical appraisal|a quality inspection|a validation study|a preliminary investigation|a regulatory submission|an annual evaluation|a feasibility study|an independent verification], we [require|would appreciate|request] [your assessment|a short analysis|an interpretation] of the data below."
+  - "[Our department|The laboratory|The secretariat|This office|The working group|The steering panel|Our institute|The agency] is [compiling|assembling|updating|finalising] [an appendix|a dossier|a manuscript|its documentation|a statistical digest|a methodological annex|a compliance summary], and [seeks|requires] one [detail|particular|finding] from the data below."
 opening_casual:
   - "[Hi|Hello|Hey|Morning|Good afternoon|Hi there], [could you|can you|would you] [take a look at|glance at|help me with|skim|make sense of] this?"
   - "[I just|I've just|I finally] [pulled|exported|downloaded|grabbed|dug up|fetched] this from [our dashboard|the database|a spreadsheet|the archive|the shared drive|an old backup|the portal|our logs|the warehouse|a notebook]."
@@ -44,6 +45,10 @@ opening_casual:
   - "I'm [no statistician|new to this|rusty at statistics|hopeless with charts|still learning|not much of a numbers person|only a beginner], so [bear with me|please be patient|go easy on me|I could use some help]."
   - "I've got [a meeting|a deadline|a call|an interview|a workshop|a seminar|a demo|a review] [in ten minutes|tomorrow|shortly|this evening|coming up|soon], and [my plotting tool crashed|my laptop is playing up|I can't open the chart|I haven't had time to plot this|I left my notes at home]."
   - "[We've been arguing about this at work|This came up in our standup|I've been staring at this for ages|I'm just curious about this|Someone asked me about this and I wasn't sure|I inherited this from my predecessor|I stumbled on this while tidying up some files]."
+  - "I'm [on the train|at the airport|between lectures|in the library|on the night shift|working from home|at a conference|covering for someone on holiday|visiting a customer|stuck in a waiting room] with only my [phone|tablet], so I can't plot this myself."
+  - "I'm [teaching myself|brushing up on|taking an evening course in|trying to get better at|revising] [forecasting|statistics|signal processing|data science|econometrics|machine learning|analytics], and [picked|chose|borrowed|found] this [example|dataset] to practise on."
+  - "I'm [debugging|testing|rewriting|migrating|benchmarking|documenting] [a script|our pipeline|an importer|a monitoring job|some legacy code|a reporting tool] and want to [compare|cross-check] its output with yours."
+  - "[My editor|Our director|The committee|The board|A stakeholder|My professor|Our sponsor|The regulator|An investor] [wants|expects|needs|is waiting for|has asked for] an answer [by noon|today|by tonight|before the weekend|urgently|within the hour]."
 opening_exercise: "[Exercise|Problem|Practice question|Worksheet item|Quiz question|Homework|Revision task|Warm-up|Tutorial problem|Assignment]"
 opening_reserved: "[For the file|Incoming request|Ticket for the analytics desk|Note to the duty analyst]"
 

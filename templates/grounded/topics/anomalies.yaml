@@ -1,9 +1,15 @@
 has_anomaly:
   ask:
-    plain: "Does {x} contain an anomaly[|, such as a spike, a burst of noise or a stuck value]?"
+    plain:
+      - "Does {x} contain an anomaly[|, such as a spike, a burst of noise or a stuck value]?"
+      - "Should a monitoring system have raised an alert about {x}?"
     brief: "[Any anomaly?|Anomalous?|Anything unusual?]"
-    formal: "Does any part of {x} [depart|deviate] [markedly|conspicuously] from its normal behaviour?"
-    casual: "Does anything in here look [out of place|odd|fishy|weird|suspicious]?"
+    formal:
+      - "Does any part of {x} [depart|deviate] [markedly|conspicuously] from its normal behaviour?"
+      - "Would a screening procedure be justified in flagging an aberrant episode in {x}?"
+    casual:
+      - "Does anything in here look [out of place|odd|fishy|weird|suspicious]?"
+      - "Is there any hiccup or glitch in here that I should worry about?"
     exercise: "<decide> whether {x} has an anomaly."
     reserved: "Would a careful operator flag any moment of {x} for investigation?"
   answers:
@@ -27,8 +33,12 @@ anomaly_kind:
   ask:
     plain: "What kind of anomaly does {x} contain?"
     brief: "[Type of anomaly?|Which anomaly?]"
-    formal: "How is the one anomalous event in {x} best [characterised|classified|categorised]?"
-    casual: "Something goes [wrong|haywire|funny] in here once. What is it?"
+    formal:
+      - "How is the one anomalous event in {x} best [characterised|classified|categorised]?"
+      - "To which category does the solitary malfunction in {x} belong?"
+    casual:
+      - "Something goes [wrong|haywire|funny] in here once. What is it?"
+      - "I have to file a bug report about the one oddity in here. What do I call it?"
     exercise: "<identify> the kind of anomaly in {x}."
     reserved: "Diagnose the single fault that appears in {x}."
   after:
@@ -54,7 +64,9 @@ anomaly_quarter:
     plain: "In which quarter of {x} is the anomaly?"
     brief: "[Quarter with the anomaly?|Anomaly in which quarter?]"
     formal: "If {x} is [divided|partitioned] into four equal parts, which quarter contains the anomalous event?"
-    casual: "Something goes wrong in here once. In which quarter is it?"
+    casual:
+      - "Something goes wrong in here once. In which quarter is it?"
+      - "I haven't time to comb through all of this. Which quarter hides the oddity?"
     exercise: "<identify> the quarter of {x} that holds the anomaly."
     reserved: "Which of four equal slices of {x} should be sent for inspection?"
   why: *event
@@ -69,8 +81,12 @@ spike_position:
   ask:
     plain: "{When} does {x} spike, up or down?"
     brief: "[Spike {when}?|Position of the spike?|Outlier position?]"
-    formal: "{When} does the single isolated outlier occur?"
-    casual: "One <value> is [way off|clearly wrong|out on its own]. {When} is it?"
+    formal:
+      - "{When} does the single isolated outlier occur?"
+      - "{When} is the transient impulse situated?"
+    casual:
+      - "One <value> is [way off|clearly wrong|out on its own]. {When} is it?"
+      - "There's a rogue point in here, maybe a typo. {When} is the culprit?"
     exercise: "<locate> the {moment} of the <value> that lies far from both of its neighbours."
     reserved: "{When} does the lone blip in {x} appear?"
   after:
@@ -85,8 +101,12 @@ spike_size:
   ask:
     plain: "How far does the spike lie from the <values> around it, counting a dip as negative?"
     brief: "[Spike size?|Signed size of the spike?]"
-    formal: "What is the signed deviation of the isolated outlier from its local baseline?"
-    casual: "One <value> is way off. By how much, plus or minus?"
+    formal:
+      - "What is the signed deviation of the isolated outlier from its local baseline?"
+      - "What is the signed discrepancy between the aberrant observation and its vicinity?"
+    casual:
+      - "One <value> is way off. By how much, plus or minus?"
+      - "How far does the rogue point stick out, negative if it pokes downward?"
     exercise: "<estimate> the height of the spike above its surroundings, which is negative for a dip."
     reserved: "What signed error would explain the lone blip in {x}?"
   after:
@@ -99,8 +119,12 @@ spike_count:
   ask:
     plain: "How many spikes does {x} have, up or down?"
     brief: "[Number of spikes?|How many outliers?]"
-    formal: "How many isolated outliers, in either direction, does {x} contain?"
-    casual: "How many <values> [shoot away from|stick out from] the rest, up or down?"
+    formal:
+      - "How many isolated outliers, in either direction, does {x} contain?"
+      - "How many impulsive disturbances, of either polarity, are identifiable?"
+    casual:
+      - "How many <values> [shoot away from|stick out from] the rest, up or down?"
+      - "I'm cleaning this up by hand. How many rogue points do I need to delete?"
     exercise: "Count the spikes in {x}, in both directions."
     reserved: "How many lone blips would a despiking filter remove from {x}?"
   why: "{X} [leaps away and straight back|jumps out and returns at once] {ats:at}, by {sizes}. Ordinary noise is only <about> {noise}."

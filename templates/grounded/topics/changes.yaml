@@ -2,8 +2,12 @@ level_shift:
   ask:
     plain: "Does {x} move to a new level at some point, and if so which way?"
     brief: "[Level shift?|Any level shift?|Step change?]"
-    formal: "Does the mean undergo an abrupt and [lasting|persistent|permanent] change, and in which direction?"
-    casual: "Does this suddenly settle at a different level anywhere? Higher or lower?"
+    formal:
+      - "Does the mean undergo an abrupt and [lasting|persistent|permanent] change, and in which direction?"
+      - "Is there an indication of a regime change in the level, such as a recalibration would produce, and of which sign?"
+    casual:
+      - "Does this suddenly settle at a different level anywhere? Higher or lower?"
+      - "Does this ever hop onto a higher or lower shelf and stay there?"
     exercise: "<decide> whether {x} has a [level shift|structural break in its mean], and its direction."
     reserved: "Is the baseline of {x} ever reset, and to which side?"
   answers:
@@ -24,8 +28,12 @@ level_shift_count:
   ask:
     plain: "How many times does {x} move to a new level?"
     brief: "[Number of level shifts?|How many level shifts?]"
-    formal: "How many [change points|structural breaks] does the mean of {x} have?"
-    casual: "How many times does this suddenly settle at a different level?"
+    formal:
+      - "How many [change points|structural breaks] does the mean of {x} have?"
+      - "How many discontinuities would a piecewise-constant segmentation of the mean require?"
+    casual:
+      - "How many times does this suddenly settle at a different level?"
+      - "How many times does this hop to a different shelf and stay a while?"
     exercise: "Count the abrupt and lasting changes of level."
     reserved: "Seen as a staircase, how many risers does {x} have?"
   answers:
@@ -50,8 +58,12 @@ level_shift_position:
   ask:
     plain: "{When} does {x} move to a new level?"
     brief: "[Level shift {when}?|Position of the level shift?]"
-    formal: "{When} does the [change point|structural break|discontinuity] in the mean occur?"
-    casual: "{When} does this suddenly settle at a different level?"
+    formal:
+      - "{When} does the [change point|structural break|discontinuity] in the mean occur?"
+      - "{When} is the onset of the new regime?"
+    casual:
+      - "{When} does this suddenly settle at a different level?"
+      - "It looks as if somebody flipped a switch partway through. {When} was that?"
     exercise: "<locate> the {moment} at which the new level begins."
     reserved: "{When} does the old regime of {x} give way to the new one?"
   after:
@@ -65,8 +77,12 @@ level_shift_size:
   ask:
     plain: "By how much does the level shift, counting a drop as negative?"
     brief: "[Size of the level shift?|Signed shift size?]"
-    formal: "What is the mean after the change point minus the mean before it?"
-    casual: "When the level suddenly moves, by how much is it, plus or minus?"
+    formal:
+      - "What is the mean after the change point minus the mean before it?"
+      - "What is the signed magnitude of the displacement in the baseline?"
+    casual:
+      - "When the level suddenly moves, by how much is it, plus or minus?"
+      - "There's a cliff in here somewhere. What's its height, negative if it goes down?"
     exercise: "<estimate> the new level minus the old level."
     reserved: "What signed offset separates the later regime of {x} from the earlier one?"
   after:
@@ -79,8 +95,12 @@ spread_change:
   ask:
     plain: "What happens to the volatility of {x} over time?"
     brief: "[Volatility over time?|Change in spread?]"
-    formal: "How does the [variance|dispersion] late in {x} compare with that early on?"
-    casual: "Does this get any more or less [jumpy|choppy|jittery|erratic] as it goes?"
+    formal:
+      - "How does the [variance|dispersion] late in {x} compare with that early on?"
+      - "Does the variability of {x} escalate, abate or remain homogeneous?"
+    casual:
+      - "Does this get any more or less [jumpy|choppy|jittery|erratic] as it goes?"
+      - "Does this get wilder, tamer or neither as time passes?"
     exercise: "<decide> whether the spread of the <values> changes, and how."
     reserved: "Does the ride get rougher, smoother or neither as {x} goes on?"
   why: "<in_four>, {x} has standard deviations of {stds}."
@@ -105,8 +125,12 @@ spread_change_position:
   ask:
     plain: "{When} does the volatility change?"
     brief: "[Volatility changes {when}?|Position of the variance change?]"
-    formal: "Approximately {when} does the change point in the variance occur?"
-    casual: "Roughly {when} do the wiggles change in size?"
+    formal:
+      - "Approximately {when} does the change point in the variance occur?"
+      - "{When} does the variance regime alter?"
+    casual:
+      - "Roughly {when} do the wiggles change in size?"
+      - "One part of this is sleepy and the other is frantic. {When} is the boundary?"
     exercise: "<locate> the {moment} at which the spread of the <values> changes."
     reserved: "{When} does {x} cross between its quiet spell and its stormy one?"
   after:

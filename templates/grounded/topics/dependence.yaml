@@ -2,8 +2,12 @@ correlation_sign:
   ask:
     plain: "How are the two series correlated, if at all?"
     brief: "[Sign of their correlation?|Correlation sign?]"
-    formal: "What is the sign of the linear [correlation|association] between the two series, if it differs from zero?"
-    casual: "Do these two move together, against each other, or neither?"
+    formal:
+      - "What is the sign of the linear [correlation|association] between the two series, if it differs from zero?"
+      - "Is the contemporaneous relationship between the series direct, inverse or absent?"
+    casual:
+      - "Do these two move together, against each other, or neither?"
+      - "Are these two partners, opposites like a seesaw, or strangers?"
     exercise: "<decide> whether the two series are correlated, and in which sense."
     reserved: "Which way would a scatter plot of one series against the other tilt, if at all?"
   why: &together "The two are on the same side of their own means {agree} of the time, and their correlation is {r}."
@@ -28,8 +32,12 @@ correlation_value:
   ask:
     plain: "What is the correlation between the two series?"
     brief: "[Their correlation?|Correlation?]"
-    formal: "What is the Pearson correlation coefficient of the two series?"
-    casual: "How correlated are these two, from -1 to 1?"
+    formal:
+      - "What is the Pearson correlation coefficient of the two series?"
+      - "Quantify the strength of the linear comovement, as a correlation coefficient."
+    casual:
+      - "How correlated are these two, from -1 to 1?"
+      - "Somebody is bound to ask me for the correlation of these two. What do I tell them?"
     exercise: "<estimate> the correlation coefficient between the two series."
     reserved: "Put a number on how tightly the two series covary, as Pearson would."
   after:
@@ -43,8 +51,12 @@ leader:
   ask:
     plain: "Does one series lead the other, and if so which?"
     brief: "[Which leads?|Leader?]"
-    formal: "Which series, if either, [anticipates|precedes|foreshadows] the movements of the other?"
-    casual: "Does one of these move first, with the other [following|trailing behind|playing catch-up]?"
+    formal:
+      - "Which series, if either, [anticipates|precedes|foreshadows] the movements of the other?"
+      - "Does either series qualify as a leading indicator of the other, and which?"
+    casual:
+      - "Does one of these move first, with the other [following|trailing behind|playing catch-up]?"
+      - "Is one of these a copycat, and if so, who goes first?"
     exercise: "<find> the lead-lag relation between the two series."
     reserved: "Which of the two could serve as an early warning for the other, if either?"
   answers:
@@ -65,8 +77,12 @@ lag:
   ask:
     plain: "By how long does one series follow the other{in_steps}?"
     brief: "[Lag{in_steps}?|Delay between them{in_steps}?]"
-    formal: "What is the magnitude of the lag at which the two series align best{in_steps}?"
-    casual: "One of these trails the other. By how much{in_steps}?"
+    formal:
+      - "What is the magnitude of the lag at which the two series align best{in_steps}?"
+      - "What latency separates the two series{in_steps}?"
+    casual:
+      - "One of these trails the other. By how much{in_steps}?"
+      - "One of these is like a delayed replay of the other. How late is it{in_steps}?"
     exercise: "<estimate> the delay of one series behind the other{in_steps}."
     reserved: "How much of a head start does the earlier series have{in_steps}?"
   after:
@@ -78,7 +94,9 @@ granger_cause:
   ask:
     plain: "Do the last three values of either series help to predict the other, beyond its own past?"
     brief: "[Granger causality, with three lags?|Which Granger-causes which?]"
-    formal: "With three lags, in which direction, if any, is there evidence of Granger causality?"
+    formal:
+      - "With three lags, in which direction, if any, is there evidence of Granger causality?"
+      - "Conditional on three own lags, does either series carry incremental predictive information about the other?"
     casual: "If I know a series' own last three values, do the other's last three help me predict it?"
     exercise: "<decide> whether either series Granger-causes the other, using three lags."
     reserved: "In a three-lag autoregression, which series earns a place among the other's predictors, if either?"

@@ -2,8 +2,12 @@ maximum:
   ask:
     plain: "What is the <highest> <value>[| in {x}]?"
     brief: "[Maximum?|Highest value?|Peak value?|Max?]"
-    formal: "What is the maximum value that {x} [attains|reaches|records]?"
-    casual: "[How high does this get?|What does this top out at?|What's the biggest number in here?]"
+    formal:
+      - "What is the maximum value that {x} [attains|reaches|records]?"
+      - "What is the least upper bound of the recorded values?"
+    casual:
+      - "[How high does this get?|What does this top out at?|What's the biggest number in here?]"
+      - "I'm planning capacity and need the biggest figure this ever hits. What is it?"
     exercise: "<find> the <highest> value of {x}."
     reserved: "What is the tightest ceiling that {x} never exceeds?"
   after:
@@ -17,8 +21,12 @@ minimum:
   ask:
     plain: "What is the <lowest> <value>[| in {x}]?"
     brief: "[Minimum?|Lowest value?|Min?]"
-    formal: "What is the minimum value that {x} [attains|reaches|records]?"
-    casual: "[How low does this get?|What does this bottom out at?|What's the smallest number in here?]"
+    formal:
+      - "What is the minimum value that {x} [attains|reaches|records]?"
+      - "What is the greatest lower bound of the recorded values?"
+    casual:
+      - "[How low does this get?|What does this bottom out at?|What's the smallest number in here?]"
+      - "I'm choosing where the axis should start. What's the tiniest figure in here?"
     exercise: "<find> the <lowest> value of {x}."
     reserved: "What is the tightest floor that {x} never goes beneath?"
   after:
@@ -32,8 +40,12 @@ value_range:
   ask:
     plain: "How far apart are the highest and the lowest <value>?"
     brief: "[Range?|Maximum minus minimum?]"
-    formal: "What is the range of {x}, [from its minimum to its maximum|measured between its extremes]?"
-    casual: "How big is the distance from the very bottom to the very top?"
+    formal:
+      - "What is the range of {x}, [from its minimum to its maximum|measured between its extremes]?"
+      - "What is the peak-to-peak extent of the observations?"
+    casual:
+      - "How big is the distance from the very bottom to the very top?"
+      - "From cellar to attic, how much ground does this cover?"
     exercise: "<calculate> the difference between the largest and the smallest <value>."
     reserved: "How tall must a chart be, in the data's own units, to hold all of {x}?"
   after:
@@ -46,8 +58,12 @@ maximum_position:
   ask:
     plain: "{When} is {x} [highest|at its maximum]?"
     brief: "[Highest {when}?|Position of the maximum?|Peak position?]"
-    formal: "{When} does {x} [attain|reach|record] its [maximum|global maximum]?"
-    casual: "{When} does this [peak|top out|hit its high point]?"
+    formal:
+      - "{When} does {x} [attain|reach|record] its [maximum|global maximum]?"
+      - "{When} is the apex of {x} observed?"
+    casual:
+      - "{When} does this [peak|top out|hit its high point]?"
+      - "I want to annotate the tallest point with an arrow. {When} is it?"
     exercise: "<locate> the {moment} of the largest <value>."
     reserved: "{When} is the high-water mark of {x} set?"
   after:
@@ -60,8 +76,12 @@ minimum_position:
   ask:
     plain: "{When} is {x} [lowest|at its minimum]?"
     brief: "[Lowest {when}?|Position of the minimum?]"
-    formal: "{When} does {x} [attain|reach|record] its [minimum|global minimum]?"
-    casual: "{When} does this [bottom out|hit rock bottom|hit its low point]?"
+    formal:
+      - "{When} does {x} [attain|reach|record] its [minimum|global minimum]?"
+      - "{When} is the absolute minimum of {x} registered?"
+    casual:
+      - "{When} does this [bottom out|hit rock bottom|hit its low point]?"
+      - "I want to circle the deepest point. {When} is it?"
     exercise: "<locate> the {moment} of the smallest <value>."
     reserved: "{When} is {x} at its lowest ebb?"
   after:
@@ -75,7 +95,9 @@ maximum_quarter:
     plain: "In which quarter of {x} is the highest <value>?"
     brief: "[Quarter with the maximum?|Peak in which quarter?]"
     formal: "If {x} is [divided|partitioned] into four equal parts, which quarter contains its maximum?"
-    casual: "If I [cut|chop|slice] this into four, which quarter has the top value?"
+    casual:
+      - "If I [cut|chop|slice] this into four, which quarter has the top value?"
+      - "Imagine this printed across four equal pages. Which quarter gets the tallest point?"
     exercise: "<identify> the quarter of {x} that holds the largest <value>."
     reserved: "Which of four equal slices of {x} can claim the record high?"
   why: "The <highest> <value>, {value}, is {at:at}, and that quarter runs from {quarter_start} to {quarter_end}."
@@ -91,7 +113,9 @@ minimum_quarter:
     plain: "In which quarter of {x} is the lowest <value>?"
     brief: "[Quarter with the minimum?|Low in which quarter?]"
     formal: "If {x} is [divided|partitioned] into four equal parts, which quarter contains its minimum?"
-    casual: "If I [cut|chop|slice] this into four, in which quarter does it bottom out?"
+    casual:
+      - "If I [cut|chop|slice] this into four, in which quarter does it bottom out?"
+      - "Imagine this printed across four equal pages. Which quarter gets the deepest point?"
     exercise: "<identify> the quarter of {x} that holds the smallest <value>."
     reserved: "Which of four equal slices of {x} can claim the record low?"
   after:
@@ -104,8 +128,12 @@ first_extreme:
   ask:
     plain: "Which comes first, the maximum or the minimum?"
     brief: "[Which extreme is earlier?|Maximum or minimum first?]"
-    formal: "Which of its two global extremes does {x} [attain|reach] first?"
-    casual: "Which does this hit [first|sooner], its high or its low?"
+    formal:
+      - "Which of its two global extremes does {x} [attain|reach] first?"
+      - "Chronologically, which extremum takes precedence?"
+    casual:
+      - "Which does this hit [first|sooner], its high or its low?"
+      - "Scrolling from the beginning, do I bump into the maximum or the minimum first?"
     exercise: "<decide> which of the two extremes of {x} occurs earlier."
     reserved: "Reading from left to right, do you meet the summit or the floor of {x} first?"
   why: "The maximum, {high}, comes {high_at:at}, and the minimum, {low}, {low_at:at}."
@@ -121,8 +149,12 @@ largest_jump:
   ask:
     plain: "How large is the biggest change from one <value> to the next, ignoring its sign?"
     brief: "[Largest one-step change?|Biggest jump?]"
-    formal: "What is the maximum absolute difference between [consecutive|successive] <values>?"
-    casual: "Up or down, what's the most that this ever moves in one go?"
+    formal:
+      - "What is the maximum absolute difference between [consecutive|successive] <values>?"
+      - "What is the magnitude of the most pronounced first difference?"
+    casual:
+      - "Up or down, what's the most that this ever moves in one go?"
+      - "What's the nastiest lurch between two neighbouring points, ignoring direction?"
     exercise: "<find> the size of the largest change between two neighbouring <values>."
     reserved: "How long is the longest single stride that {x} takes, in either direction?"
   why: "The [steepest|sharpest|biggest] move ends {at:at}, where {x} goes from {before} to {after}[.|, while a typical move is <about> {usual}.]"

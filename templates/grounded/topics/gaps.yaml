@@ -2,8 +2,12 @@ has_gaps:
   ask:
     plain: "Are any <values> missing?"
     brief: "[Any gaps?|Missing values?|Anything missing?]"
-    formal: "Does {x} contain [missing|absent|unrecorded] observations?"
-    casual: "Are there any [holes|blanks|dropouts] in this data?"
+    formal:
+      - "Does {x} contain [missing|absent|unrecorded] observations?"
+      - "Is the completeness of the record compromised by any omissions?"
+    casual:
+      - "Are there any [holes|blanks|dropouts] in this data?"
+      - "Our logger has been flaky lately. Did it skip anything here?"
     exercise: "<decide> whether {x} has missing <values>."
     reserved: "Did the recording of {x} ever lapse?"
   answers:
@@ -22,8 +26,12 @@ gap_count:
   ask:
     plain: "How many separate gaps does {x} have?"
     brief: "[Number of gaps?|How many gaps?]"
-    formal: "How many distinct runs of missing observations does {x} contain?"
-    casual: "How many separate [holes|dropouts] are there in this data?"
+    formal:
+      - "How many distinct runs of missing observations does {x} contain?"
+      - "How many disjoint intervals of unavailability are there?"
+    casual:
+      - "How many separate [holes|dropouts] are there in this data?"
+      - "How many times did the feed go silent?"
     exercise: "Count the gaps, taking each run of missing <values> as one."
     reserved: "On how many occasions does the recording of {x} lapse?"
   after:
@@ -39,8 +47,12 @@ missing_count:
   ask:
     plain: "How many <values> are missing?"
     brief: "[Number of missing values?|How many missing?]"
-    formal: "How many observations are [absent|unrecorded|unavailable]?"
-    casual: "How many readings did I lose in all?"
+    formal:
+      - "How many observations are [absent|unrecorded|unavailable]?"
+      - "What is the aggregate number of null entries?"
+    casual:
+      - "How many readings did I lose in all?"
+      - "How many empty cells would I see if I opened this in a spreadsheet?"
     exercise: "Count the missing <values>."
     reserved: "How many entries of {x} would have to be imputed?"
   after:
@@ -53,8 +65,12 @@ longest_gap:
   ask:
     plain: "How long does the longest gap last{in_steps}?"
     brief: "Longest gap{in_steps}?"
-    formal: "What is the [length|duration] of the longest run of missing observations{in_steps}?"
-    casual: "What's the longest this goes without a reading{in_steps}?"
+    formal:
+      - "What is the [length|duration] of the longest run of missing observations{in_steps}?"
+      - "What is the maximal contiguous period without coverage{in_steps}?"
+    casual:
+      - "What's the longest this goes without a reading{in_steps}?"
+      - "What was the worst stretch of downtime{in_steps}?"
     exercise: "<find> the length of the longest run of missing <values>{in_steps}."
     reserved: "How long is the worst blackout in {x}{in_steps}?"
   after:
@@ -67,8 +83,12 @@ first_gap_position:
   ask:
     plain: "{When} is the first <value> missing?"
     brief: "[First gap {when}?|First missing position?]"
-    formal: "{When} does the earliest missing observation occur?"
-    casual: "{When} does the data first [drop out|go blank|cut out]?"
+    formal:
+      - "{When} does the earliest missing observation occur?"
+      - "{When} does the initial lapse in acquisition commence?"
+    casual:
+      - "{When} does the data first [drop out|go blank|cut out]?"
+      - "{When} did the logger first let me down?"
     exercise: "<locate> the earliest {moment} that has no value."
     reserved: "{When} does the recording of {x} first lapse?"
   after:

@@ -32,7 +32,9 @@ wrong_direction:
     plain: "[Why does {x} trend {claimed}?|How strong is the {claimed} trend in {x}?]"
     brief: "Size of the {claimed} trend?"
     formal: "What is the [magnitude|extent] of the {claimed} trend in {x}?"
-    casual: "I [hear|gather|was told] this has been trending {claimed}. By how much?"
+    casual:
+      - "I [hear|gather|was told] this has been trending {claimed}. By how much?"
+      - "Everyone keeps talking about the {claimed} trend here. How dramatic is it?"
     exercise: "[Quantify|Measure] the {claimed} trend of {x}."
     reserved: "How far has the {claimed} march of {x} carried it?"
   why: "<in_four>, {x} averages {means}."
@@ -51,8 +53,12 @@ unknown_cause:
   ask:
     plain: "What caused the {extreme} {at:at}?"
     brief: "Cause of the {extreme} {at:at}?"
-    formal: "To which [external factor|circumstance|underlying mechanism] is the {extreme} {at:at} attributable?"
-    casual: "[Any idea what was behind|Who or what is responsible for|What on earth led to] the {extreme} {at:at}?"
+    formal:
+      - "To which [external factor|circumstance|underlying mechanism] is the {extreme} {at:at} attributable?"
+      - "Kindly furnish a root-cause explanation for the {extreme} {at:at}."
+    casual:
+      - "[Any idea what was behind|Who or what is responsible for|What on earth led to] the {extreme} {at:at}?"
+      - "People keep pestering me about the {extreme} {at:at}. What triggered it?"
     exercise: "<identify> the real-world event that produced the {extreme} {at:at}."
     reserved: "Tell me the story behind the {extreme} {at:at}."
   why: "{X} reads {value} there, against a mean of {level}, but it carries no record of outside events."
@@ -67,7 +73,9 @@ absent_channel:
     plain: "How closely does {x} follow the {other}?"
     brief: "Correlation with the {other}?"
     formal: "What is the correlation between {x} and the {other} over the same interval?"
-    casual: "Does this go up and down with the {other}?"
+    casual:
+      - "Does this go up and down with the {other}?"
+      - "I have a hunch this is tied to the {other}. Is it?"
     exercise: "<calculate> the correlation of {x} with the {other}."
     reserved: "How much of {x} does the {other} account for?"
   why: "A correlation needs two series over the same interval, and only one is given, with {n} <values>."

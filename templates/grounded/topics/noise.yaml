@@ -2,8 +2,12 @@ noise_level:
   ask:
     plain: "What is the standard deviation of the noise, leaving aside any trend?"
     brief: "[Noise level?|Noise standard deviation?]"
-    formal: "What is the standard deviation of the residuals about the least-squares line?"
-    casual: "Leaving any trend aside, how big is the [noise|jitter|fuzz], as a standard deviation?"
+    formal:
+      - "What is the standard deviation of the residuals about the least-squares line?"
+      - "What standard deviation characterises the unexplained variation after linear detrending?"
+    casual:
+      - "Leaving any trend aside, how big is the [noise|jitter|fuzz], as a standard deviation?"
+      - "I need error bars around the trend line. What's one standard deviation of the static?"
     exercise: "<estimate> the standard deviation of the noise around the linear trend of {x}."
     reserved: "Strip out the straight-line drift. How large is what remains, in root-mean-square terms?"
   after:
@@ -16,8 +20,12 @@ noise_distribution:
   ask:
     plain: "Which distribution does the noise seem to follow?"
     brief: "[Noise distribution?|Distribution of the noise?]"
-    formal: "With which [kind|family] of distribution are the random [fluctuations|disturbances|errors] most consistent?"
-    casual: "What sort of distribution do you think this noise comes from?"
+    formal:
+      - "With which [kind|family] of distribution are the random [fluctuations|disturbances|errors] most consistent?"
+      - "Which distributional assumption is most defensible for the innovations?"
+    casual:
+      - "What sort of distribution do you think this noise comes from?"
+      - "If I piled the leftover wiggles into a histogram, what silhouette would I get?"
     exercise: "<identify> the distribution of the noise."
     reserved: "What would a histogram of the residuals of {x} look like?"
   after:
@@ -43,8 +51,12 @@ noise_process:
   ask:
     plain: "Which kind of random process does {x} resemble most?"
     brief: "[Type of process?|Which random process?]"
-    formal: "Which elementary stochastic [process|model] best [describes|accounts for] {x}?"
-    casual: "What kind of randomness would produce something like this?"
+    formal:
+      - "Which elementary stochastic [process|model] best [describes|accounts for] {x}?"
+      - "Which data-generating mechanism is the most plausible candidate for {x}?"
+    casual:
+      - "What kind of randomness would produce something like this?"
+      - "Is this pure static, something that keeps getting tugged back to its average, or an aimless stroll?"
     exercise: "<identify> the random process that best matches {x}."
     reserved: "If you had to simulate {x} with a textbook noise model, which would you use?"
   why: "The correlation between [neighbouring|consecutive|successive|adjacent] <values> is {memory}."
@@ -68,8 +80,12 @@ autocorrelation_sign:
   ask:
     plain: "Are neighbouring <values> correlated positively, negatively or hardly at all?"
     brief: "[Sign of the lag-1 autocorrelation?|Lag-1 autocorrelation sign?]"
-    formal: "What is the sign of the [autocorrelation at lag 1|first-order serial correlation], if it differs from zero?"
-    casual: "How does each <value> relate to the one just before it: similar, opposite or unrelated?"
+    formal:
+      - "What is the sign of the [autocorrelation at lag 1|first-order serial correlation], if it differs from zero?"
+      - "Is the dependence between adjacent observations positive, negative or negligible?"
+    casual:
+      - "How does each <value> relate to the one just before it: similar, opposite or unrelated?"
+      - "Does a high <value> usually bring another high one, a low one, or is it a coin toss?"
     exercise: "<find> the sign of the correlation between consecutive <values>."
     reserved: "Does {x} tend to persist, to zigzag or to forget from one point to the next?"
   why: "The autocorrelation at lag 1 is {memory}."
@@ -93,8 +109,12 @@ autocorrelation_value:
   ask:
     plain: "What is the autocorrelation at lag {lag}?"
     brief: "[Lag-{lag} autocorrelation?|Autocorrelation at lag {lag}?]"
-    formal: "What is the value of the sample autocorrelation function at lag {lag}?"
-    casual: "If I [shift|slide] this along by {lag} and correlate it with itself, what do I get?"
+    formal:
+      - "What is the value of the sample autocorrelation function at lag {lag}?"
+      - "Quantify the serial dependence of {x} at lag {lag}, as a correlation coefficient."
+    casual:
+      - "If I [shift|slide] this along by {lag} and correlate it with itself, what do I get?"
+      - "My textbook keeps mentioning autocorrelation. What would it be here at lag {lag}?"
     exercise: "<estimate> the autocorrelation coefficient at lag {lag}."
     reserved: "Read the correlogram of {x} at lag {lag}."
   why: "[Pair each <value> with the one at lag {lag}.|Compare {x} with a copy of itself at lag {lag}.] In {agree} of the pairs, both lie on the same side of the mean, {level}, where unrelated values would do so about half of the time."

@@ -1,9 +1,15 @@
 has_cycle:
   ask:
-    plain: "[Does {x} repeat in a regular cycle?|Is there a repeating pattern in {x}?]"
+    plain:
+      - "[Does {x} repeat in a regular cycle?|Is there a repeating pattern in {x}?]"
+      - "Do the peaks of {x} arrive at predictable intervals?"
     brief: "[Any cycle?|Seasonal?|Periodic?|Does it repeat?]"
-    formal: "Does {x} [contain|exhibit|display] a [periodic|seasonal|regularly recurring] component?"
-    casual: "[Is there a pattern here that keeps coming back?|Does this have a rhythm to it?|Does the same thing happen over and over here?]"
+    formal:
+      - "Does {x} [contain|exhibit|display] a [periodic|seasonal|regularly recurring] component?"
+      - "Would a seasonal term be warranted in a forecasting model of {x}?"
+    casual:
+      - "[Is there a pattern here that keeps coming back?|Does this have a rhythm to it?|Does the same thing happen over and over here?]"
+      - "Is there a steady beat in here, like a pulse or a pendulum?"
     exercise: "<decide> whether {x} is [seasonal|periodic]."
     reserved: "Could you set a clock by the ups and downs of {x}?"
   answers:
@@ -25,8 +31,12 @@ period:
   ask:
     plain: "[How long does one cycle last{in_steps}?|What is the length of the cycle{in_steps}?]"
     brief: "[Period{in_steps}?|Cycle length{in_steps}?]"
-    formal: "What is the [period|fundamental period] of the [seasonal pattern|oscillation|periodic component]{in_steps}?"
-    casual: "How long does it take for the pattern to [repeat|come round again|start over]{in_steps}?"
+    formal:
+      - "What is the [period|fundamental period] of the [seasonal pattern|oscillation|periodic component]{in_steps}?"
+      - "What interval elapses between corresponding phases of successive oscillations{in_steps}?"
+    casual:
+      - "How long does it take for the pattern to [repeat|come round again|start over]{in_steps}?"
+      - "I'm configuring a seasonal model and it wants the cycle length. What should I type in{in_steps}?"
     exercise: "<estimate> the [length|duration] of one [full|complete] cycle{in_steps}."
     reserved: "How far apart are successive crests of {x}{in_steps}?"
   after:
@@ -42,8 +52,12 @@ cycle_count:
   ask:
     plain: "About how many cycles does {x} [cover|go through|complete]?"
     brief: "[Number of cycles?|How many cycles?]"
-    formal: "How many periods of the [seasonal pattern|oscillation] [fit into|are contained in] <window>?"
-    casual: "Roughly how many times does the pattern [come round|repeat|play out]?"
+    formal:
+      - "How many periods of the [seasonal pattern|oscillation] [fit into|are contained in] <window>?"
+      - "Approximately how many repetitions of the recurrent pattern does the sample encompass?"
+    casual:
+      - "Roughly how many times does the pattern [come round|repeat|play out]?"
+      - "If I tallied every wave from left to right, roughly what total would I reach?"
     exercise: "<estimate> the number of cycles from the first <value> to the last."
     reserved: "How many laps of its routine does {x} get through?"
   after:
@@ -56,8 +70,12 @@ amplitude:
   ask:
     plain: "What is the amplitude of the cycle, that is, half the distance from trough to crest?"
     brief: "[Amplitude?|Cycle amplitude?]"
-    formal: "What is the amplitude of the periodic component, defined as half of its peak-to-trough [range|excursion]?"
-    casual: "How far does the wave [swing|stray|reach] to either side of its middle?"
+    formal:
+      - "What is the amplitude of the periodic component, defined as half of its peak-to-trough [range|excursion]?"
+      - "What is the maximal displacement of the average cycle from its midline?"
+    casual:
+      - "How far does the wave [swing|stray|reach] to either side of its middle?"
+      - "How tall are these ripples, measured from the midline to a crest?"
     exercise: "<estimate> the cycle's amplitude, taken as half of its height from trough to crest."
     reserved: "Halve the height of a typical wave in {x}. What do you get?"
   after:
@@ -70,8 +88,12 @@ wave_shape:
   ask:
     plain: "What shape does each cycle have?"
     brief: "[Waveform?|Wave shape?]"
-    formal: "Which [standard|canonical|elementary] waveform does the periodic component resemble most?"
-    casual: "What [kind|sort] of wave am I looking at?"
+    formal:
+      - "Which [standard|canonical|elementary] waveform does the periodic component resemble most?"
+      - "How would you categorise the morphology of an individual cycle?"
+    casual:
+      - "What [kind|sort] of wave am I looking at?"
+      - "On an oscilloscope, what would you call this shape?"
     exercise: "<identify> the shape of the repeating wave."
     reserved: "Which setting of a signal generator would draw cycles like these?"
   after:
@@ -95,8 +117,12 @@ amplitude_change:
   ask:
     plain: "What happens to the size of the cycle's swings over time?"
     brief: "[Amplitude over time?|Swings over time?]"
-    formal: "How does the amplitude of the oscillation [develop|evolve] from the first cycle to the last?"
-    casual: "Are the waves at the end bigger, smaller or the same as those at the start?"
+    formal:
+      - "How does the amplitude of the oscillation [develop|evolve] from the first cycle to the last?"
+      - "Is the envelope of the oscillation expanding, decaying or invariant?"
+    casual:
+      - "Are the waves at the end bigger, smaller or the same as those at the start?"
+      - "Are these wobbles fizzling out, ramping up or holding their size?"
     exercise: "<decide> whether the amplitude of the cycle changes, and how."
     reserved: "Is the oscillation in {x} being damped, amplified or sustained?"
   after:

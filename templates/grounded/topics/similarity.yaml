@@ -2,8 +2,12 @@ same_shape:
   ask:
     plain: "Leaving level and scale aside, do the two series have the same shape?"
     brief: "[Same shape?|Alike in shape?]"
-    formal: "Is one series essentially a rescaled and offset [copy|replica] of the other?"
-    casual: "If I stretched one up or down and laid it over the other, would they match?"
+    formal:
+      - "Is one series essentially a rescaled and offset [copy|replica] of the other?"
+      - "Are the two profiles equivalent up to a positive affine transformation?"
+    casual:
+      - "If I stretched one up or down and laid it over the other, would they match?"
+      - "Are these two basically twins once you ignore their size?"
     exercise: "<decide> whether the two series agree in shape once both are standardised."
     reserved: "Could these be the same quantity, measured in different units?"
   answers:
@@ -20,8 +24,12 @@ same_trend:
   ask:
     plain: "Do the two series trend in the same direction or in opposite ones?"
     brief: "[Same or opposite trends?|Trends: same or opposite?]"
-    formal: "Do the long-run trends of the two series agree or differ in direction?"
-    casual: "Are these two heading the same way, or opposite ways?"
+    formal:
+      - "Do the long-run trends of the two series agree or differ in direction?"
+      - "Are the secular tendencies of the two series concordant or discordant?"
+    casual:
+      - "Are these two heading the same way, or opposite ways?"
+      - "Are these two pulling in the same direction, or is it a tug of war?"
     exercise: "[Compare|Contrast] the directions in which the two series trend."
     reserved: "Over the long haul, are the two series fellow travellers or do they part ways?"
   why: "From the first fourth of <window> to the last, the average of Series 1 goes from {start_1} to {end_1}, and that of Series 2 from {start_2} to {end_2}."
@@ -37,8 +45,12 @@ faster_cycle:
   ask:
     plain: "Which series repeats more quickly, if either?"
     brief: "[Faster cycle?|Which has the shorter period?]"
-    formal: "Which series, if either, oscillates at the higher frequency?"
-    casual: "Does one of these cycle faster than the other, and which?"
+    formal:
+      - "Which series, if either, oscillates at the higher frequency?"
+      - "Which series, if either, completes its oscillation more rapidly?"
+    casual:
+      - "Does one of these cycle faster than the other, and which?"
+      - "If these were two drummers, which would be playing faster, if either?"
     exercise: "<identify> the series with the shorter cycle, if the cycles differ."
     reserved: "Which of the two beats at the quicker tempo, if either does?"
   why: "Series 1 repeats <about> every {period_1}, and Series 2 every {period_2}."
@@ -53,8 +65,12 @@ noisier:
   ask:
     plain: "Relative to its own size, which series is noisier?"
     brief: "[Noisier for its size?|Which is relatively noisier?]"
-    formal: "In which series does noise account for the larger share of the variation?"
-    casual: "If I drew both at the same height, which would look [noisier|rougher|fuzzier|scruffier]?"
+    formal:
+      - "In which series does noise account for the larger share of the variation?"
+      - "After normalisation, which series is more heavily contaminated by random error?"
+    casual:
+      - "If I drew both at the same height, which would look [noisier|rougher|fuzzier|scruffier]?"
+      - "Size aside, which of these is the grainier, messier one?"
     exercise: "<identify> the series with the lower signal-to-noise ratio."
     reserved: "Which of the two is in more need of smoothing, whatever its units?"
   why: "The point-to-point jitter amounts to <about> {share_1} of the standard deviation in Series 1, and {share_2} in Series 2."
@@ -68,8 +84,12 @@ more_variable:
   ask:
     plain: "Which series has the larger standard deviation?"
     brief: "[Larger variance?|Which varies more?]"
-    formal: "Which of the two series is more dispersed, in absolute terms?"
-    casual: "Going by the raw numbers, which of these [varies|moves around] more?"
+    formal:
+      - "Which of the two series is more dispersed, in absolute terms?"
+      - "For which series is the unnormalised variance greater?"
+    casual:
+      - "Going by the raw numbers, which of these [varies|moves around] more?"
+      - "In plain numbers, which of these bounces around over a wider spread?"
     exercise: "<identify> the series whose standard deviation is larger."
     reserved: "Drawn on one shared axis, which of the two would take up more room?"
   why: "The standard deviation is {std_1} for Series 1 and {std_2} for Series 2."

@@ -2,8 +2,12 @@ is_stationary:
   ask:
     plain: "Does {x} look stationary?"
     brief: "[Stationary?|Is it stationary?]"
-    formal: "Is {x} consistent with a [stationary|weakly stationary] process?"
-    casual: "Does this behave the same way all along? I mean, is it stationary?"
+    formal:
+      - "Is {x} consistent with a [stationary|weakly stationary] process?"
+      - "Can the first two moments of {x} reasonably be regarded as time-invariant?"
+    casual:
+      - "Does this behave the same way all along? I mean, is it stationary?"
+      - "My method assumes stationarity. Am I safe to use it on this as it stands?"
     exercise: "<decide> whether {x} appears to be stationary."
     reserved: "Would any one slice of {x} have the same statistics as any other?"
   why: "<in_four>, {x} has means of {means}, and standard deviations of {stds}."
@@ -21,8 +25,12 @@ what_drifts:
   ask:
     plain: "Which changes over time, if either: the level or the spread?"
     brief: "[Level, spread or neither changing?|What drifts?]"
-    formal: "Which of the mean and the variance, if either, [depends on|varies with] time?"
-    casual: "Does the level of this change as it goes, or its spread, or neither?"
+    formal:
+      - "Which of the mean and the variance, if either, [depends on|varies with] time?"
+      - "Is there evidence of a shifting location, of heteroscedasticity, or of neither?"
+    casual:
+      - "Does the level of this change as it goes, or its spread, or neither?"
+      - "Is it the baseline that's on the move here, the amount of wobble, or neither?"
     exercise: "<decide> whether the level or the spread of {x} changes over time."
     reserved: "Is it the centre of {x} that is unstable, its width, or neither?"
   after:

@@ -2,8 +2,12 @@ mean:
   ask:
     plain: "What is the <mean> of {x}?"
     brief: "[Mean?|Average?|Mean value?]"
-    formal: "What is the arithmetic mean of the [observed|recorded|available] values?"
-    casual: "[What does this average out to?|What's the average here?|What's this like on average?]"
+    formal:
+      - "What is the arithmetic mean of the [observed|recorded|available] values?"
+      - "Summarise the central tendency of {x} by its arithmetic mean."
+    casual:
+      - "[What does this average out to?|What's the average here?|What's this like on average?]"
+      - "Boil this down to one ballpark average for me, would you?"
     exercise: "<calculate> the <mean> of the <values>."
     reserved: "At what height would {x} balance, if every point weighed the same?"
   after:
@@ -20,8 +24,12 @@ median:
   ask:
     plain: "What is the median of {x}?"
     brief: "[Median?|Middle value?]"
-    formal: "What is the [median|50th percentile] of the [observed|recorded] values?"
-    casual: "If I [sorted|ranked|lined up] all of the <values>, what would be in the middle?"
+    formal:
+      - "What is the [median|50th percentile] of the [observed|recorded] values?"
+      - "Provide the median as a robust indicator of location."
+    casual:
+      - "If I [sorted|ranked|lined up] all of the <values>, what would be in the middle?"
+      - "Averages can be skewed by freak values, so what's the median instead?"
     exercise: "<find> the median of the <values>."
     reserved: "Which level has as many points of {x} above it as below it?"
   after:
@@ -33,8 +41,12 @@ standard_deviation:
   ask:
     plain: "What is the standard deviation of {x}?"
     brief: "[Standard deviation?|Std?]"
-    formal: "What is the population standard deviation of the [observed|recorded] values?"
-    casual: "How spread out is this, as a standard deviation?"
+    formal:
+      - "What is the population standard deviation of the [observed|recorded] values?"
+      - "Express the variability of the sample as a standard deviation."
+    casual:
+      - "How spread out is this, as a standard deviation?"
+      - "I'm normalising this before training a network. What standard deviation should I divide by?"
     exercise: "<calculate> the standard deviation of the <values>."
     reserved: "What is the root-mean-square distance of {x} from its own average?"
   after:
@@ -46,8 +58,12 @@ value_at:
   ask:
     plain: "What is the <value> {step:at}?"
     brief: "[Value {step:at}?|Reading {step:at}?]"
-    formal: "Which value does {x} [take|record|register] {step:at}?"
-    casual: "[What's the reading|Where does this stand|What does it say] {step:at}?"
+    formal:
+      - "Which value does {x} [take|record|register] {step:at}?"
+      - "Retrieve the observation that was registered {step:at}."
+    casual:
+      - "[What's the reading|Where does this stand|What does it say] {step:at}?"
+      - "My printout is smudged. What's the figure {step:at}?"
     exercise: "[Read off|Look up|Report] the <value> {step:at}."
     reserved: "Quote the entry of {x} for {step}."
   why: "[That is <value> number {number} of {n}|Counting from the start, that is entry {number} of {n}][, between neighbours of {before} and {after}|, just after a <value> of {before}|, just before a <value> of {after}|]."
@@ -57,8 +73,12 @@ range_mean:
   ask:
     plain: "What is the <mean> from {first} to {last}[, both included| inclusive|]?"
     brief: "Mean from {first} to {last}?"
-    formal: "What is the arithmetic mean over the [interval|segment] from {first} to {last} inclusive?"
-    casual: "What does the [bit|stretch|chunk] from {first} through {last} average out to?"
+    formal:
+      - "What is the arithmetic mean over the [interval|segment] from {first} to {last} inclusive?"
+      - "Restricting attention to the subinterval from {first} to {last} inclusive, what is the mean?"
+    casual:
+      - "What does the [bit|stretch|chunk] from {first} through {last} average out to?"
+      - "Zoom in on {first} through {last} for me. What's the average there?"
     exercise: "<calculate> the <mean> of the <values> from {first} through {last}."
     reserved: "Crop {x} to run from {first} through {last}. What is its average then?"
   after:
@@ -71,8 +91,12 @@ range_maximum:
   ask:
     plain: "What is the <highest> <value> from {first} to {last}[, both included| inclusive|]?"
     brief: "Maximum from {first} to {last}?"
-    formal: "What is the maximum over the [interval|segment] from {first} to {last} inclusive?"
-    casual: "How high does this get from {first} through {last}?"
+    formal:
+      - "What is the maximum over the [interval|segment] from {first} to {last} inclusive?"
+      - "Confining the analysis to the span from {first} to {last} inclusive, what is the maximum?"
+    casual:
+      - "How high does this get from {first} through {last}?"
+      - "Forget everything except {first} through {last}. What's the top figure?"
     exercise: "<find> the largest of the <values> from {first} through {last}."
     reserved: "Crop {x} to run from {first} through {last}. What is its peak then?"
   after:
@@ -85,8 +109,12 @@ range_minimum:
   ask:
     plain: "What is the <lowest> <value> from {first} to {last}[, both included| inclusive|]?"
     brief: "Minimum from {first} to {last}?"
-    formal: "What is the minimum over the [interval|segment] from {first} to {last} inclusive?"
-    casual: "How low does this get from {first} through {last}?"
+    formal:
+      - "What is the minimum over the [interval|segment] from {first} to {last} inclusive?"
+      - "Confining the analysis to the span from {first} to {last} inclusive, what is the minimum?"
+    casual:
+      - "How low does this get from {first} through {last}?"
+      - "Forget everything except {first} through {last}. What's the bottom figure?"
     exercise: "<find> the smallest of the <values> from {first} through {last}."
     reserved: "Crop {x} to run from {first} through {last}. What is its floor then?"
   after:
@@ -99,8 +127,12 @@ range_change:
   ask:
     plain: "By how much does the value change from {first} to {last}, counting a fall as negative?"
     brief: "Change from {first} to {last}?"
-    formal: "What is the signed net change between {first} and {last}?"
-    casual: "Going from {first} to {last}, what's the change, plus or minus?"
+    formal:
+      - "What is the signed net change between {first} and {last}?"
+      - "State the increment, negative for a decrement, from {first} to {last}."
+    casual:
+      - "Going from {first} to {last}, what's the change, plus or minus?"
+      - "Suppose I checked this {first:at} and again {last:at}. What difference would I notice, plus or minus?"
     exercise: "Subtract the <value> {first:at} from the one {last:at}."
     reserved: "What is the net gain or loss of {x} from {first} to {last}?"
   after:
@@ -112,8 +144,12 @@ percent_change:
   ask:
     plain: "By what percentage does the value change from {first} to {last}?"
     brief: "Percent change from {first} to {last}?"
-    formal: "What is the relative change, in percent, between {first} and {last}?"
-    casual: "In percent, how much is this up or down going from {first} to {last}?"
+    formal:
+      - "What is the relative change, in percent, between {first} and {last}?"
+      - "Taking {first} as the reference, what percentage growth or shrinkage is realised by {last}?"
+    casual:
+      - "In percent, how much is this up or down going from {first} to {last}?"
+      - "My boss only understands percentages. What's the change from {first} to {last}?"
     exercise: "Express the change from {first} to {last} as a signed percentage of the earlier <value>."
     reserved: "What percentage return does {x} post from {first} to {last}?"
   after:
@@ -125,8 +161,12 @@ share_above:
   ask:
     plain: "What percentage of the <values> are above {threshold}?"
     brief: "[Percentage above {threshold}?|Percent over {threshold}?]"
-    formal: "What [percentage|proportion, in percent,] of the <values> [exceed|lie above] {threshold}?"
-    casual: "In percent, how much of the time is this over {threshold}?"
+    formal:
+      - "What [percentage|proportion, in percent,] of the <values> [exceed|lie above] {threshold}?"
+      - "What is the exceedance frequency, in percent, for a threshold of {threshold}?"
+    casual:
+      - "In percent, how much of the time is this over {threshold}?"
+      - "Say {threshold} is my cutoff. What percentage of the points overshoot it?"
     exercise: "<calculate> the percentage of <values> that are greater than {threshold}."
     reserved: "An alarm sounds above {threshold}. For what percentage of the points is it sounding?"
   why: "Of the {count} <values>, the number above {threshold} is {above}, and {above} / {count} is {answer}."
@@ -136,8 +176,12 @@ higher_half:
   ask:
     plain: "Which half of {x} has the higher <mean>?"
     brief: "[Higher half?|Which half is higher?]"
-    formal: "If {x} is [divided|bisected] at its midpoint, which half has the greater mean?"
-    casual: "On average, which half of this sits higher?"
+    formal:
+      - "If {x} is [divided|bisected] at its midpoint, which half has the greater mean?"
+      - "Is the mean greater in the former half of the sample or in the latter?"
+    casual:
+      - "On average, which half of this sits higher?"
+      - "Treat the two halves as rival teams. Which has the higher average score?"
     exercise: "<identify> the half of {x} whose mean is larger."
     reserved: "Fold {x} down the middle. Which side outweighs the other?"
   why: "The <mean> is {early} before {middle}, and {late} from then on."
@@ -157,7 +201,9 @@ highest_quarter:
     plain: "Which quarter of {x} has the highest <mean>?"
     brief: "[Highest quarter?|Quarter with the highest mean?]"
     formal: "If {x} is [divided|partitioned] into four equal parts, which quarter has the greatest mean?"
-    casual: "If I [cut|chop|slice] this into four, which quarter is highest on average?"
+    casual:
+      - "If I [cut|chop|slice] this into four, which quarter is highest on average?"
+      - "If four people each took an equal share of this in turn, whose quarter would average the most?"
     exercise: "<identify> the quarter of {x} whose mean is largest."
     reserved: "Rank four equal slices of {x} by their averages. Which one wins?"
   why: "In order, the four quarters [average|have means of] {means}."

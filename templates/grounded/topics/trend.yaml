@@ -1,9 +1,15 @@
 trend_direction:
   ask:
-    plain: "[Which way does {x} trend, if it trends at all?|Is {x} rising, falling or level overall?|What is the overall direction of {x}?]"
+    plain:
+      - "[Which way does {x} trend, if it trends at all?|Is {x} rising, falling or level overall?|What is the overall direction of {x}?]"
+      - "I need a headline for this chart. Is {x} growing, shrinking or stagnant?"
     brief: "[Trend?|Overall trend?|Direction?|Up, down or flat?]"
-    formal: "What is the direction of the [long-run|underlying|secular|prevailing] [trend|tendency] in {x}, if [there is one|any]?"
-    casual: "[Is this going anywhere over time, and if so which way?|Big picture, where is this heading?|Ignoring the wiggles, is this going up, going down or staying put?]"
+    formal:
+      - "What is the direction of the [long-run|underlying|secular|prevailing] [trend|tendency] in {x}, if [there is one|any]?"
+      - "Disregarding transient fluctuations, does {x} exhibit sustained growth, sustained decline or neither?"
+    casual:
+      - "[Is this going anywhere over time, and if so which way?|Big picture, where is this heading?|Ignoring the wiggles, is this going up, going down or staying put?]"
+      - "If you drew a ruler line through this, would it tilt up, tilt down or lie horizontal?"
     exercise: "<decide> whether {x} has a trend, and in which direction."
     reserved: "Over the whole span, does {x} gain ground, lose ground or tread water?"
   why: "[<in_four>, {x} averages {means}.|The <values> average {early} over the first fourth of <window> and {late} over the last.]"
@@ -41,8 +47,12 @@ trend_shape:
   ask:
     plain: "[What shape does the trend take?|Is the trend straight, or does it bend?|How does the pace of the trend change, if at all?]"
     brief: "[Shape of the trend?|Trend shape?|Curvature?]"
-    formal: "How does the [slope|gradient] of the underlying trend [develop|evolve|behave] over time?"
-    casual: "[If I smoothed this out, what sort of line would I be left with?|Is this moving at a steady clip, speeding up, easing off or turning around?]"
+    formal:
+      - "How does the [slope|gradient] of the underlying trend [develop|evolve|behave] over time?"
+      - "Would a linear specification suffice for the trend, or does it accelerate, saturate or reverse?"
+    casual:
+      - "[If I smoothed this out, what sort of line would I be left with?|Is this moving at a steady clip, speeding up, easing off or turning around?]"
+      - "Picture this as a hillside. Is it an even ramp, getting steeper, getting gentler, or does it switch direction?"
     exercise: "[Describe|Characterise|Classify] the shape of the trend in {x}."
     reserved: "Sketch the backbone of {x} in words: how is it bent, if at all?"
   after:
@@ -73,8 +83,12 @@ trend_slope:
   ask:
     plain: "[By how much does the trend change per {per}?|What is the slope of the trend, per {per}?]"
     brief: "[Slope per {per}?|Trend per {per}?]"
-    formal: "What is the [slope|gradient], per {per}, of the [least-squares|ordinary regression] line through {x}?"
-    casual: "How [fast|quickly] is this moving on average, per {per}? Use a minus if it's going down."
+    formal:
+      - "What is the [slope|gradient], per {per}, of the [least-squares|ordinary regression] line through {x}?"
+      - "Quantify the average signed increment of the trend per {per}."
+    casual:
+      - "How [fast|quickly] is this moving on average, per {per}? Use a minus if it's going down."
+      - "I want to extrapolate this with a straight line. What signed change per {per} should I plug in?"
     exercise: "<estimate> the slope of the linear trend per {per}, with its sign."
     reserved: "Put a signed rate per {per} on the drift of {x}."
   after:
@@ -87,8 +101,12 @@ turn_direction:
   ask:
     plain: "The trend changes direction once. [Which way does it go before and after?|Does it rise first or fall first?]"
     brief: "[Peak or valley?|Hill or valley?]"
-    formal: "In which order do the [rising|ascending] phase and the [falling|descending] phase of {x} occur?"
-    casual: "This [turns around|does a U-turn|changes its mind] at some point. Does it go up first, or down first?"
+    formal:
+      - "In which order do the [rising|ascending] phase and the [falling|descending] phase of {x} occur?"
+      - "Does an expansion precede a contraction in {x}, or is the sequence the converse?"
+    casual:
+      - "This [turns around|does a U-turn|changes its mind] at some point. Does it go up first, or down first?"
+      - "Is this a boom followed by a bust, or a slump followed by a comeback?"
     exercise: "[Describe|State] the direction of the trend on each side of its turning point."
     reserved: "Is the outline of {x} closer to an arch or to a bowl?"
   after:
@@ -107,8 +125,12 @@ turning_point:
   ask:
     plain: "{When} does the trend [change direction|reverse|turn]?"
     brief: "[Turning point?|Turns {when}?]"
-    formal: "{When} does the slope of the underlying trend change sign?"
-    casual: "Roughly {when} does this [turn back the other way|start heading the opposite way|do its U-turn]?"
+    formal:
+      - "{When} does the slope of the underlying trend change sign?"
+      - "{When} does the transition between the expansionary and the contractionary phase take place?"
+    casual:
+      - "Roughly {when} does this [turn back the other way|start heading the opposite way|do its U-turn]?"
+      - "I'd like to stick a pin where this swaps direction. {When} should it go?"
     exercise: "<locate> the {moment} at which the trend reverses."
     reserved: "{When} does the tide turn for {x}?"
   after:
