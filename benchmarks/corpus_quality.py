@@ -40,7 +40,9 @@ CHECKS = ("topics", "language", "guessing", "answers", "realism", "speed")
 TSLLM = [sys.executable, "-m", "tsllm.cli"]
 _NAMES = "|".join(f"{name}|{name[:3]}" for name in (*MONTH_NAMES, *WEEKDAYS))
 _FIGURE = re.compile(rf"-?\d[\d.,:e+-]*(?<![.,])|\b(?:{_NAMES})\b")
-_DATE = re.compile(rf"\b(?:{_NAMES}) \d|\d (?:{_NAMES})\b|\d{{4}}-\d\d|\d:\d\d|Q[1-4] \d|\b(?:in|from|until) [12]\d{{3}}\b")
+_DATE = re.compile(
+    rf"\b(?:{_NAMES}) \d|\d (?:{_NAMES})\b|\d{{4}}-\d\d|\d:\d\d|Q[1-4] \d|\b(?:in|from|until) [12]\d{{3}}\b"
+)
 
 
 def build(folder, name, parts):
@@ -87,11 +89,17 @@ def show_topics(name, examples):
         for date, turn, reply in zip(dated, turns, replies, strict=True)
     ]
     edited = sum("planted" in example.meta for example in questions(examples)) / len(questions(examples))
-    print(f"{name}: {len(questions(examples)):,} conversations of {len(turns):,} questions, {edited:.0%} on edited series")
+    print(
+        f"{name}: {len(questions(examples)):,} conversations of {len(turns):,} questions, {edited:.0%} on edited series"
+    )
     print("  " + ", ".join(f"{topic} {count / len(turns):.1%}" for topic, count in topics.most_common()))
     print(f"  topics missing: {', '.join(set(TOPICS) - set(topics)) or 'none'}")
-    print(f"  extremes and statistics: {(topics['extremes'] + topics['statistics']) / len(turns):.1%} (goal: under 40%)")
-    print(f"  answers that give a time: {sum(timed) / len(turns):.1%} (goal: 20%); as a date: {sum(dated) / len(turns):.1%}")
+    print(
+        f"  extremes and statistics: {(topics['extremes'] + topics['statistics']) / len(turns):.1%} (goal: under 40%)"
+    )
+    print(
+        f"  answers that give a time: {sum(timed) / len(turns):.1%} (goal: 20%); as a date: {sum(dated) / len(turns):.1%}"
+    )
 
 
 def show_language(name, examples):
@@ -113,7 +121,9 @@ def show_language(name, examples):
 def show_guessing(name, examples):
     print(f"{name}: points above chance, with the standard error (goal: within 3)")
     for topic, (count, error, text, scale) in sorted(excess_by_topic(questions(examples)).items()):
-        print(f"  {topic:14}{count:6,} questions   text {text:+5.1f}   length, scale, name {scale:+5.1f}   ±{error:.1f}")
+        print(
+            f"  {topic:14}{count:6,} questions   text {text:+5.1f}   length, scale, name {scale:+5.1f}   ±{error:.1f}"
+        )
 
 
 def show_answers(name, examples):
@@ -126,7 +136,9 @@ def show_answers(name, examples):
     planted = [with_wrong_number(one) for one in questions(examples) if is_bare_number(one)]
     caught = sum(any(check.verdict is False for _, check in check_example(one)) for one in planted)
     print(f"{name}: {len(checks) - checks.count(True)} of {len(checks):,} citations are not confirmed")
-    print(f"  {caught} of {len(planted)} planted wrong numbers are caught; the oracle disputes {len(disputed)} answers")
+    print(
+        f"  {caught} of {len(planted)} planted wrong numbers are caught; the oracle disputes {len(disputed)} answers"
+    )
     for mistake in disputed:
         print("    " + mistake.partition("\n")[0])
 
@@ -146,7 +158,12 @@ def with_wrong_number(example):
 
 def show_speed(folder, count):
     """The rate by processor time is what two idle cores would give at best."""
-    part = {"name": "short", "source": "synthetic", "task": {"kind": "grounded_qa", "forms": "short"}, "examples": count}
+    part = {
+        "name": "short",
+        "source": "synthetic",
+        "task": {"kind": "grounded_qa", "forms": "short"},
+        "examples": count,
+    }
     before = sum(os.times()[2:4])
     seconds = build(folder, f"short-{os.getpid()}", [part])
     busy = sum(os.times()[2:4]) - before
@@ -182,7 +199,9 @@ def main():
             else:
                 for title, datasets in (("unseen", UNSEEN), ("all", TUNED_ON | UNSEEN)):
                     scores = forest_accuracy(given.samples, datasets)
-                    print(f"{title} datasets (goal: 75%):", ", ".join(f"{key} {one:.1%}" for key, one in scores.items()))
+                    print(
+                        f"{title} datasets (goal: 75%):", ", ".join(f"{key} {one:.1%}" for key, one in scores.items())
+                    )
 
 
 if __name__ == "__main__":

@@ -44,7 +44,9 @@ def _scale_features(example):
 
 def _hits(model, table, truths):
     with warnings.catch_warnings(action="ignore"):
-        return int(np.sum(cross_val_predict(model, table, truths, cv=KFold(4, shuffle=True, random_state=0)) == truths))
+        return int(
+            np.sum(cross_val_predict(model, table, truths, cv=KFold(4, shuffle=True, random_state=0)) == truths)
+        )
 
 
 def excess_by_topic(examples):

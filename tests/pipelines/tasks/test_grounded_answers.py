@@ -75,7 +75,7 @@ def test_the_recomputation_notices_an_answer_that_suits_another_series():
     found = generated(150, families=["trend_direction", "level_shift", "maximum", "period", "leader"], turns=1)
     for example in found:
         for series in example.series:
-            series.values = 1 - 2 * series.values[::-1] if len(example.series) == 2 else 1 - 2 * series.values
+            series.values = -7.3 - 2 * series.values[::-1] if len(example.series) == 2 else -7.3 - 2 * series.values
     changed = [one for one in found if one.meta["answer_class"] in ("up", "down", "first", "second", "number")]
 
     assert len(changed) > 60
