@@ -89,17 +89,13 @@ def show_topics(name, examples):
         for date, turn, reply in zip(dated, turns, replies, strict=True)
     ]
     edited = sum("planted" in example.meta for example in questions(examples)) / len(questions(examples))
-    print(
-        f"{name}: {len(questions(examples)):,} conversations of {len(turns):,} questions, {edited:.0%} on edited series"
-    )
+    print(f"{name}: {len(questions(examples)):,} conversations, {len(turns):,} questions, {edited:.0%} edited")
     print("  " + ", ".join(f"{topic} {count / len(turns):.1%}" for topic, count in topics.most_common()))
     print(f"  topics missing: {', '.join(set(TOPICS) - set(topics)) or 'none'}")
     print(
         f"  extremes and statistics: {(topics['extremes'] + topics['statistics']) / len(turns):.1%} (goal: under 40%)"
     )
-    print(
-        f"  answers that give a time: {sum(timed) / len(turns):.1%} (goal: 20%); as a date: {sum(dated) / len(turns):.1%}"
-    )
+    print(f"  answers with a time: {sum(timed) / len(turns):.1%} (goal: 20%); a date: {sum(dated) / len(turns):.1%}")
 
 
 def show_language(name, examples):

@@ -21,11 +21,19 @@ class WindowSampler:
     """The first window starts at the example's own position where it fits, and later ones anywhere in the span."""
 
     def __init__(
-        self, record: Record, span: Span, channel: Channel, position: int, lengths: tuple[int, int], dice: Dice
+        self,
+        record: Record,
+        span: Span,
+        channel: Channel,
+        position: int,
+        lengths: tuple[int, int],
+        dice: Dice,
+        dated: bool,
     ) -> None:
         self._record, self._channel, self._lengths, self._dice = record, channel, lengths, dice
         self._start, self._stop = span.start, min(span.stop, len(channel.values))
         self._position: int | None = position
+        self._dated = dated
 
     def draw(self, family: Family, form: Form) -> Scene | None:
         """None if no window of the record can suit the family."""
@@ -57,7 +65,8 @@ class WindowSampler:
             if abs(starts[0] - starts[1]) < length // 2:
                 return None
         series = [self._record.window(one, at, at + length) for one, at in zip(channels, starts, strict=True)]
-        dates = date_style(self._record, series[0], family, form, self._dice) if len(set(starts)) == 1 else None
+        dated = self._dated and len(set(starts)) == 1
+        dates = date_style(self._record, series[0], family, form, self._dice) if dated else None
         elsewhere = partial(self._scene, family, form, channels, length)
         return Scene(as_shown(series, family), self._dice, dates, elsewhere)
 

@@ -1,5 +1,6 @@
 """Questions about a series, with answers that are measured on it."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Self
@@ -30,6 +31,7 @@ from tsllm.templates.phrases import Composer
 from tsllm.templates.wordings import Wording, builtin_wordings
 
 _FRAME = "grounded_qa"
+_PRINTS_START = re.compile(r"\{\{-?\s*start\b")
 _REAL_LENGTH = (8, 4096)
 _GENERATED_LENGTH = (128, 2048)  # every family fits in 128 steps. Shorter windows are cut from `mixed` series
 _SHORT_FORM_LENGTH = (128, 512)
@@ -141,7 +143,7 @@ class GroundedQa(Task):
         return usable(groups)
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        first = self._first_question(record, span, group, position, dice)
+        first = self._first_question(record, span, group, position, dice, self._may_use_dates(kit))
         if first is None:
             raise Drop("no question with a clear answer")
         if first.form == "short":
@@ -157,8 +159,15 @@ class GroundedQa(Task):
             example.meta["planted"] = first.scene.planted
         return record_citations(example)
 
+    def _may_use_dates(self, kit: Kit) -> bool:
+        """A user's frame may not give the dates, and a user's questions get their positions as step numbers."""
+        if not self.templates:
+            return True
+        own_questions = any(kit.wordings[family.name] for family in self._questions.families)
+        return not own_questions and all(_PRINTS_START.search(wording.source) for wording in kit.wordings[_FRAME])
+
     def _first_question(
-        self, record: Record, span: Span, group: Candidates, position: int, dice: Dice
+        self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, dated: bool
     ) -> Question | None:
         asker = self._questions
         groups = list(asker.by_topic.values())
@@ -167,12 +176,14 @@ class GroundedQa(Task):
                 family = dice.choice(asker.by_subject[subject])
                 form = asker.form(family, dice)
                 series = [record.window(channel) for channel in group.channels]
-                scene = Scene(as_shown(series, family), dice, date_style(record, series[0], family, form, dice))
+                dates = date_style(record, series[0], family, form, dice) if dated else None
+                scene = Scene(as_shown(series, family), dice, dates)
                 scene.facts = record.facts
                 if question := asker.about_generated(family, form, scene):
                     return question
             groups = [asker.by_subject.get(MIXED) or asker.by_subject[subject]]
-        sampler = WindowSampler(record, span, group.channels[0], position, self.length or _REAL_LENGTH, dice)
+        lengths = self.length or _REAL_LENGTH
+        sampler = WindowSampler(record, span, group.channels[0], position, lengths, dice, dated)
         return asker.about_windows(groups, sampler, dice)
 
     def _conversation(self, record: Record, first: Question, voice: Voice) -> Example:

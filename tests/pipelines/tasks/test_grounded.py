@@ -152,6 +152,7 @@ def test_a_users_template_replaces_one_familys_question_and_not_its_answer(tmp_p
     assert len(own) == 20 and all("Wie lang ist ein Zyklus?" in text_of(example, "user") for example in own)
     assert {example.meta["wording"] for example in own} == {"mine"}
     assert [text_of(example, "assistant") for example in own] == [text_of(example, "assistant") for example in builtin]
+    assert not any(re.search(r"\bevery \d* ?\w+, .* to ", text_of(example, "user")) for example in own)
     with pytest.raises(UserError, match="no template has a wording named 'mein'"):
         generated(5, templates=str(tmp_path), held_out_wordings="mein", **options)
     with pytest.raises(UserError, match=r"no wording of period\.jinja is left"):

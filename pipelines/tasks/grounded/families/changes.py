@@ -98,8 +98,9 @@ def level_shift_count(s: Scene) -> Finding | None:
 @TOPIC.family(answer="time", subject="shift", plant=with_shifts, prior=_shift_prior, least=32, **_PLANTED)
 def level_shift_position(s: Scene) -> Finding | None:
     # The three values on either side of the step must already lie at their own levels.
-    near = f"near(mean(tail({_BEFORE}, 3)), mean({_BEFORE}), {{0}}) and near(mean(head({_AFTER}, 3)), mean({_AFTER}), {{0}})"
-    if not _has_one_shift(s) or not s.holds(near.format("0.4 * abs(shift_size(x))")):
+    ends = {_BEFORE: "tail", _AFTER: "head"}
+    sharp = (f"near(mean({end}({side}, 3)), mean({side}), 0.4 * abs(shift_size(x)))" for side, end in ends.items())
+    if not _has_one_shift(s) or not all(map(s.holds, sharp)):
         return None
     return Finding(s.time("shift_at(x)"), _shift_figures(s), tolerance=max(s.n // 50, 2))
 
