@@ -25,6 +25,7 @@ from tsllm.schemas.storage import locate
 
 _VALIDATION_LANES = 16
 _FEWEST_STEPS = 50
+_DECODED_TOKENS = 1 << 18  # at most 70 MB of values
 _IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
 
 
@@ -36,6 +37,14 @@ class Step(NamedTuple):
     datasets: set[str]
     over_max_tokens: int
     taken: list[int]  # the stream's state after this step
+
+
+class _Plan(NamedTuple):
+    """A step whose examples are chosen and shared out, but not yet decoded."""
+
+    number: int
+    step: Step  # without its batches
+    passes: list[list[Row]]  # this rank's
 
 
 class Loader:
@@ -88,23 +97,30 @@ class Loader:
         return steps()
 
     def prepare_steps(self, micro_tokens: int, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
-        """The same steps, each made in this process when it is asked for."""
+        """The same steps, made in this process."""
         stream = self._stream(self.pools, self._seed, taken)
+        for plans in _in_groups(self._plans(stream, micro_tokens, first)):
+            examples = iter(decode_rows([row for plan in plans for rows in plan.passes for row in rows]))
+            for plan in plans:
+                random = np.random.default_rng([*self._seed, plan.number, self._ranks.rank])
+                yield plan.step._replace(batches=self._prepare(plan.passes, examples, random, training=True))
+
+    def _plans(self, stream: Stream, micro_tokens: int, first: int) -> Iterator[_Plan]:
         available = sum(pool.total.examples for pool in self.pools)
         for number in count(first):
             rows, tokens, skipped = self._take(islice(stream, self._batch + available), self._batch)
             if not tokens:
                 raise UserError(f"no example has at most max_tokens = {self._stage.max_tokens} tokens. Raise it.")
-            random = np.random.default_rng([*self._seed, number, self._ranks.rank])
-            batches = self._pack(rows, self._batch, micro_tokens, random, training=True)
-            yield Step(batches, tokens, {row.dataset for row in rows}, skipped, stream.taken.copy())
+            step = Step([], tokens, {row.dataset for row in rows}, skipped, stream.taken.copy())
+            yield _Plan(number, step, self._own_passes(rows, self._batch, micro_tokens))
 
     def validation(self, micro_tokens: int) -> dict[str, list[MicroBatch]]:
         """For each of the stage's parts, the same sample of its validation split every time."""
         batches = {}
         for part, rows, tokens in self._validation_samples():
-            size = min(tokens, self._preset.validation_tokens)
-            batches[part] = self._pack(rows, size, micro_tokens, np.random.default_rng(0), training=False)
+            passes = self._own_passes(rows, min(tokens, self._preset.validation_tokens), micro_tokens)
+            examples = iter(decode_rows([row for own in passes for row in own]))
+            batches[part] = self._prepare(passes, examples, np.random.default_rng(0), training=False)
         return batches
 
     def upcoming(self, taken: Sequence[int] = (), done: int = 0) -> Iterator[Example]:
@@ -150,9 +166,7 @@ class Loader:
                 break
         return rows, tokens, skipped
 
-    def _pack(
-        self, rows: list[Row], tokens: int, micro_tokens: int, random: np.random.Generator, training: bool
-    ) -> list[MicroBatch]:
+    def _own_passes(self, rows: list[Row], tokens: int, micro_tokens: int) -> list[list[Row]]:
         """Longest first, each into the lightest pass, so that no rank waits for another."""
         rank, ranks = self._ranks.rank, self._ranks.count
         passes: list[list[Row]] = [[] for _ in range(ranks * -(-tokens // (ranks * micro_tokens)))]
@@ -161,9 +175,25 @@ class Loader:
             load, number = loads[0]
             passes[number].append(row)
             heapq.heapreplace(loads, (load + self._objective.size(row), number))
-        own = [one for one in passes[rank::ranks] if one or ranks > 1]
-        examples = iter(decode_rows([row for one in own for row in one]))
-        return [self._objective.prepare(list(islice(examples, len(one))), random, training) for one in own]
+        return [one for one in passes[rank::ranks] if one or ranks > 1]
+
+    def _prepare(
+        self, passes: list[list[Row]], examples: Iterator[Example], random: np.random.Generator, training: bool
+    ) -> list[MicroBatch]:
+        """`examples` goes on with those of the passes' rows."""
+        return [self._objective.prepare(list(islice(examples, len(rows))), random, training) for rows in passes]
+
+
+def _in_groups(plans: Iterator[_Plan]) -> Iterator[list[_Plan]]:
+    """Decoding has a fixed cost for each lane, which several steps can share. Groups double from a single step."""
+    group: list[_Plan] = []
+    most, tokens = 1, 0
+    for plan in plans:
+        group.append(plan)
+        tokens += sum(row.text_tokens + row.series_tokens for rows in plan.passes for row in rows)
+        if len(group) == most or tokens >= _DECODED_TOKENS:
+            yield group
+            group, most, tokens = [], 2 * len(group), 0
 
 
 class _Steps(IterableDataset[Step | UserError]):

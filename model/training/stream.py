@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, islice, repeat
 from typing import NamedTuple
@@ -171,18 +172,22 @@ def _row_groups(
 ) -> Iterator[pa.RecordBatch]:
     """In a random order. The file is open only while one is read: a lane may wait for hours."""
     path = corpus / shard.path
-    damaged = f"{path} is not the shard that the manifest lists. Run `tsllm verify`."
+    with _open_parquet(path, shard) as file:
+        footer = file.metadata
+    if footer.num_rows != shard.counts.examples:
+        raise UserError(f"{path} is not the shard that the manifest lists. Run `tsllm verify`.")
+    for group in random.permutation(footer.num_row_groups).tolist():
+        with _open_parquet(path, shard, footer) as file:
+            rows = file.read_row_group(group, columns, use_threads=False)
+        if not tasks >= set(shard.tasks):
+            rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))
+        yield from rows.combine_chunks().to_batches()
+
+
+@contextmanager
+def _open_parquet(path: UPath, shard: Shard, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     try:
-        with file_errors(f"read {path}"):
-            with open_shard(path, shard.sha256) as file:
-                footer = pq.read_metadata(file)
-            if footer.num_rows != shard.counts.examples:
-                raise UserError(damaged)
-            for group in random.permutation(footer.num_row_groups).tolist():
-                with open_shard(path, shard.sha256) as file:
-                    rows = pq.ParquetFile(file, metadata=footer).read_row_group(group, columns, use_threads=False)
-                if not tasks >= set(shard.tasks):
-                    rows = rows.filter(pc.is_in(rows["task"], pa.array(tasks)))
-                yield from rows.combine_chunks().to_batches()
+        with file_errors(f"read {path}"), open_shard(path, shard.sha256) as file:
+            yield pq.ParquetFile(file, metadata=footer)
     except ArrowException as error:
-        raise UserError(damaged) from error
+        raise UserError(f"{path} is not a tsllm shard. Run `tsllm verify`.") from error
