@@ -30,6 +30,8 @@ _TOKENS_PER_WORD = 1.5
 _TOKENS_PER_CITED_WORD = 3  # expressions double a reply
 _SHARE_OF_LIMIT = 0.75  # how much of the words that it may use a model usually does
 _MOST_NUMBERS = 16_384
+# A step backs its date by itself, and models pass these functions a bare number, which reads no series.
+_UNLISTED = ("hour", "weekday", "month", "year")
 _NOT_IN_SUBJECT = ("dataset", "channels")  # a file's name, and the places of the series in the student's prompt
 
 
@@ -251,7 +253,8 @@ def _rules(is_ecg: bool, several: bool, gaps: bool) -> str:
         return _render("citing", "ecg", {})
     groups = ["statistics", "selection", "time", "trend", "cycles", "events", "record"]
     listed = reference(groups + ["relations"] * several + ["gaps"] * gaps).splitlines()
-    functions = "\n".join(line.removeprefix("- ").replace("`", "") for line in listed if line.startswith("- "))
+    lines = [line.removeprefix("- ").replace("`", "") for line in listed if line.startswith("- ")]
+    functions = "\n".join(line for line in lines if line.partition("(")[0] not in _UNLISTED)
     return _render("citing", "series", {"functions": functions})
 
 

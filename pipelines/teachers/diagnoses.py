@@ -114,10 +114,10 @@ _OTHER_TERMS = re.compile(
 )
 
 _WALL_STEMS = {"infer": "inferior", "anter": "anterior", "poster": "posterior", "later": "lateral", "sept": "septal"}
-_LAY_WALLS = {"lower": "inferior", "bottom": "inferior", "front": "anterior", "back": "posterior", "side": "lateral"}
+_LAY_WALLS = {"lower": "inferior", "bottom": "inferior", "front": "anterior", "back": "posterior"}
 _WALL = r"(?:(?:infero|antero|postero|septo) ?)*(?:inferior|anterior|posterior|lateral|septal|septum|apical)"
 _WALLS = rf"{_WALL}(?:(?:,? and |, |/| ){_WALL})*"
-_ANY_WALL = re.compile(rf"\b{_WALL}|\b({'|'.join(_LAY_WALLS)}) (?:wall|part of the heart|of the heart)")
+_ANY_WALL = re.compile(rf"\b{_WALL}|\b({'|'.join(_LAY_WALLS)}) (?:wall|of the heart)")
 _QUALIFIERS = {
     "side": {"left": r"left(?:ward)?", "right": r"right(?:ward)?"},
     "chamber": {
