@@ -57,7 +57,7 @@ def detrend(values: Floats) -> tuple[float, Floats]:
 def moving_average(values: Floats, width: int) -> Floats:
     """Of each run of `width` values, so the result is shorter by `width - 1`."""
     totals = np.concatenate([[0.0], values.cumsum()])
-    return (totals[width:] - totals[:-width]) / width
+    return np.asarray((totals[width:] - totals[:-width]) / width)
 
 
 def fft_size(least: int) -> int:

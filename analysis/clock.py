@@ -102,7 +102,7 @@ class Clock:
     def times(self, steps: Ints) -> Times:
         start = np.datetime64(self.start, "us")
         if self._offsets:
-            return start + (np.asarray(self._offsets)[steps] * 1e6).round().astype("timedelta64[us]")
+            return np.asarray(start + (np.asarray(self._offsets)[steps] * 1e6).round().astype("timedelta64[us]"))
         if self.freq and self.freq.unit in MICROSECONDS:
             return start + steps * np.timedelta64(self.freq.multiple * MICROSECONDS[self.freq.unit], "us")
         times = [self.time(step) for step in steps.tolist()]
@@ -114,10 +114,10 @@ class Clock:
         """Each step's "hour" (17.5 for 17:30), "weekday" (0 for Monday) or "month" (1 for January)."""
         times = self.times(steps)
         if unit == "month":
-            return times.astype("datetime64[M]").astype(np.int64) % 12 + 1.0
+            return (times.astype("datetime64[M]").astype(np.int64) % 12 + 1).astype(np.float64)
         days = times.astype("datetime64[D]")
         if unit == "weekday":
-            return (days.astype(np.int64) + 3) % 7.0  # 1 January 1970 was a Thursday
+            return ((days.astype(np.int64) + 3) % 7).astype(np.float64)  # 1 January 1970 was a Thursday
         return np.asarray((times - days) / np.timedelta64(1, "h"))
 
     def periods(self, steps: Ints, unit: str) -> Ints:

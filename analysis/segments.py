@@ -42,6 +42,7 @@ def find_outline(x: Signal, most: int = MOST_SEGMENTS) -> Outline | None:
     """Of the values themselves if they are simple enough, or else of their moving average, or else None."""
     if not x.has_shape(4):
         return None
+    most = min(most, max(x.n // 4, 2))  # or it would retell noise step by step
     cyclic = bool(_visible_periods(x))
     if not cyclic and (outline := _outline(_without_needles(x), 1, 0.0, most)):
         return outline

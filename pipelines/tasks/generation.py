@@ -108,8 +108,9 @@ def _shapes(scope: Scope) -> dict[str, Any]:
     shapes: dict[str, Any] = {"trend": find_trend(signal).direction, "spread": spread and spread.direction}
     shapes = {name: "none" if way == "flat" else way for name, way in shapes.items()}
     shapes["turn"] = turn and turn.clear and {"at": turn.index, "kind": turn.kind}
-    for name, found in (("level_shifts", find_shifts(signal)), ("spikes", find_spikes(signal))):
-        shapes[name] = [{"at": one.index, "size": one.size} for one in sorted(found) if one.clear]
+    shifts, spikes = sorted(find_shifts(signal)), sorted(find_spikes(signal))
+    shapes["level_shifts"] = [{"at": one.index, "size": one.size} for one in shifts if one.clear]
+    shapes["spikes"] = [{"at": one.index, "size": one.size} for one in spikes if one.clear]
     for cycle in clear_cycles(signal)[:1]:
         shapes["period"] = int(cycle.period) if cycle.period.is_integer() else round(cycle.period, 2)
         shapes["amplitude"] = cycle.steady and cycle.strength >= 0.8 and scope.evaluate("amplitude(x)")

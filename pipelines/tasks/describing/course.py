@@ -153,7 +153,8 @@ def _trend(s: Subject) -> Statement | None:
     width = smoothing_width(signal)
     start, end = _level_at(s, 0, width), _level_at(s, signal.n - 1, width)
     first, last = s.scope.evaluate(start), s.scope.evaluate(end)
-    dwarfed = outline and outline.width == 1 and abs(last - first) < 0.45 * signal.range
+    exact = width == 1 or (outline and outline.width == 1)
+    dwarfed = exact and abs(last - first) < 0.45 * signal.range
     if dwarfed or (last - first) / signal.std / find_trend(signal).rise < 0.55:
         return None  # its ends do not show the trend, so the outline serves better
     claim = f'trend({x}, "{way}")'

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsllm.analysis import Duration, cite
+from tsllm.analysis import cite
 from tsllm.analysis.arrays import autocorrelation, peak, rms, runs
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
 from tsllm.analysis.functions.selection import Phase, by, phases
@@ -309,7 +309,7 @@ def gaps(s: Subject) -> list[Statement]:
     if not signal.missing:
         return []
     claim = f"missing({x}) > 0"
-    longest: Duration = s.scope.evaluate(f"longest_gap({x})")
+    longest = int(s.scope.evaluate(f"longest_gap({x})"))
     fields: dict[str, Any] = {
         "claim": s.claim(claim),
         "count": s.count(f"missing({x})"),

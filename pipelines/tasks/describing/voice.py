@@ -96,6 +96,7 @@ class Amount(Words):
     """A number in the series' unit, which `{name:unit}` adds. `printed` is its value as a reader sees it."""
 
     def __init__(self, text: str, unit: str | None, printed: float) -> None:
+        unit = f"({unit})" if unit and unit[0].isdigit() else unit  # such as "000 hours"
         super().__init__(text, unit=f"{text}{'' if unit == '%' else ' '}{unit}" if unit else text)
         self.printed = printed
 

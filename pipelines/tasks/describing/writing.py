@@ -16,6 +16,7 @@ from tsllm.pipelines.tasks.dice import Dice
 Detail = Literal["line", "brief", "full", "list"]
 
 _PARAGRAPH_OF = {"course": 0, "cycles": 1, "events": 2, "values": 2, "gaps": 2}
+_SHAPE_FIELDS = ("claim", "all", "grade", "period", "count")  # those that give no level and no date
 _MOST_IN_BRIEF = 2  # channels. Each of a larger set gets a caption
 
 
@@ -138,7 +139,7 @@ class Description:
         for statement in said:
             self.marks[subject] += statement.marks
             key, fields = statement.caption or ("", {})
-            shapes = {name: fields[name] for name in ("claim", "all", "grade", "period", "count") if name in fields}
+            shapes = {name: field for name, field in fields.items() if name in _SHAPE_FIELDS}
             phrases.append(self._voice.write(key, fields if figures else shapes))
         names = dict(zip(("first", "second", "third"), phrases, strict=False))
         text = self._voice.write(f"caption_of_{len(phrases)}", names) if phrases else ""
