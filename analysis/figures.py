@@ -44,7 +44,8 @@ _FIGURE = re.compile(
     | (?P<digits>(?P<sign>(?<![\w%)\u00b0])[-\u2212+][$\u20ac\u00a3]?)?(?<![A-Za-z_\d])
         (?P<body>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?P<power>[eE][-+]?\d{{1,3}}(?!\d))?
         (?:(?P<suffix>{_any(_SUFFIXES)})\b | \s(?P<scale>{_any(_SCALES)})\b | (?P<nth>st|nd|rd|th)\b)?)
-    | (?P<fraction>(?i:\b(?:(?:a|one|two|three|four)[ -](?:third|quarter|fifth|tenth)s?|(?:one[ -])?half|halve[sd])\b))
+    | (?P<fraction>(?i:\b(?:(?:a|one|two|three|four)[ -](?:third|fifth|tenth)s?|(?:a|one|three)[ -]quarters?
+        |(?:one[ -])?half|halve[sd])\b))
     | (?P<words>(?i:\b{_WORD}(?:[ -]{_WORD})*(?:\ and\ a\ half)?(?:-?fold)?\b))
     | (?P<multiple>(?i:\b(?:twice|thrice|(?:doubl|tripl|trebl|quadrupl)(?:e|es|ed|ing))\b))
     | (?P<ordinal>(?i:\b(?:{_any(_ORDINALS)})\b))

@@ -49,6 +49,9 @@ def agrees(literal: str, value: Any, *, loose: bool = False, before: str = "", r
         return bool(found)
     if isinstance(value, Signal):
         raise ExpressionError("it gives a whole series. Reduce that to a number, as mean() or max() do")
+    if isinstance(value, Duration):  # here "three quarters" is nine months, and no fraction
+        literal = re.sub(r"\bthree(?=[ -]quarters?\b(?! of))", "3", literal)
+        literal = re.sub(r"\bone(?=[ -]quarter\b(?! of))", "1", literal)
     figures = list(read_figures(literal))
     if isinstance(value, Duration) and not any(figure.unit for figure in figures):
         figures = _implied_unit(literal) or figures

@@ -139,3 +139,15 @@ def test_a_users_braces_stay_text_and_a_changed_answer_is_caught():
 def test_figures_are_found_and_ordinary_prose_is_not():
     text = "One of V1's peaks, in the second half, may vary from one day to the next: twice on Friday 3 May, by 4.5%."
     assert [text[start:stop] for start, stop in find_figures(text)] == ["twice", "Friday", "3", "May", "4.5"]
+
+
+def test_quarters_are_a_unit_of_time_as_well_as_a_fraction():
+    scope = Scope([Series("sales", np.arange(4.0), "2020-01-01T00:00:00", "QS-JAN")])
+    cases = [
+        ("four-quarter", "length(x)"),
+        ("three quarters", "length(x) - 1"),
+        ("three quarters", "share(x > 0)"),
+        ("over four quarters", "length(x) == 4"),
+    ]
+    assert all(check(*case, scope).verdict for case in cases)
+    assert not check("two quarters", "length(x)", scope).verdict

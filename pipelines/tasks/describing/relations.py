@@ -21,7 +21,9 @@ def relations(subjects: Sequence[Subject]) -> list[Statement]:
     ranked = sorted(found, key=lambda pair: -found[pair])
     statements = _lead(sorted(found, key=lambda pair: -abs(found[pair]))[:_MOST_LAGS])
     led = {fields["pair"] for one in statements for _, fields in one.sentences}
-    if len(shaped) > 2 and found[ranked[-1]] >= 0.6 and len(shaped) == len(subjects) and not led:
+    weakest = ranked[-1]
+    together = found[weakest] >= 0.6 and correlated(weakest[0].signal, weakest[1].signal)
+    if len(shaped) > 2 and together and len(shaped) == len(subjects) and not led:
         fields = _fields(ranked[-1], found[ranked[-1]], "positive")
         return [
             Statement(
