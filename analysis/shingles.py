@@ -7,7 +7,6 @@ the one before, which finds candidates; its shape holds the changes themselves, 
 
 import hashlib
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,10 +30,11 @@ Indexes = NDArray[np.intp]
 class Changes:
     """Of many series at once, end to end."""
 
-    def __init__(self, series: Sequence[Floats]) -> None:
-        self._lengths = np.array([len(one) for one in series])
+    def __init__(self, series: Sequence[Floats], lengths: NDArray[np.int64] | None = None) -> None:
+        """With `lengths`, the values are already end to end, and these say where each series stops."""
+        self._lengths = np.array([len(one) for one in series]) if lengths is None else lengths
         values = np.concatenate(series) / 2  # so that no difference overflows
-        owners = np.repeat(np.arange(len(series), dtype=np.int32), self._lengths)
+        owners = np.repeat(np.arange(len(self._lengths), dtype=np.int32), self._lengths)
         steps = np.flatnonzero(~np.isnan(values))
         if len(steps) < len(values):
             values, owners = values[steps], owners[steps]
@@ -51,14 +51,13 @@ class Changes:
 
     def keys(self) -> NDArray[np.uint32]:
         """One for each change that has a shingle's worth after it. Some shingles run from one series into the next."""
-        if len(self.sizes) < SHINGLE:
-            return np.empty(0, np.uint32)
-        keys, width = self._symbols, 1
-        while width < _KEYED:
-            keys = keys * np.uint32(0x9E3779B1)
-            keys = (keys ^ (keys >> np.uint32(15)))[:-width] * np.uint32(0x85EBCA6B + 2 * width) + keys[width:]
-            width *= 2
-        return np.asarray(keys[: len(self.sizes) - SHINGLE + 1])
+        return _hashed(self._symbols, 0x9E3779B1, 0x85EBCA6B)[: max(len(self.sizes) - SHINGLE + 1, 0)]
+
+    def wide_keys(self, starts: Indexes | None = None) -> NDArray[np.uint64]:
+        """Keys of 64 bits, for a comparison of billions of shingles: all of them, or those at `starts`."""
+        symbols = self._symbols if starts is None else _runs(self._symbols, starts, _KEYED).ravel()
+        keys = _hashed(symbols.astype(np.uint64), 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
+        return keys[: max(len(self.sizes) - SHINGLE + 1, 0)] if starts is None else keys[::_KEYED]
 
     def in_one_series(self, starts: Indexes) -> Indexes:
         return starts.compress(self.owners[starts] == self.owners[starts + SHINGLE - 1])
@@ -74,10 +73,10 @@ class Changes:
 
     def landmarks(self) -> Indexes:
         """The starts of the shingles to index: one in every stride and each series' last, if they are telling."""
-        edges = self.owners.searchsorted(np.arange(len(self._lengths) + 1)).tolist()
-        lasts = [(first, stop - SHINGLE) for first, stop in pairwise(edges) if stop - first >= SHINGLE]
-        strides = [np.arange(first, last + STRIDE, STRIDE).clip(max=last) for first, last in lasts]
-        starts = np.concatenate([np.empty(0, np.intp), *strides])
+        edges = self.owners.searchsorted(np.arange(len(self._lengths) + 1))
+        firsts, lasts = edges[:-1], edges[1:] - SHINGLE
+        counts = np.where(lasts >= firsts, -((firsts - lasts) // STRIDE) + 1, 0)
+        starts = np.minimum(np.repeat(firsts, counts) + STRIDE * ranks(counts), np.repeat(lasts, counts))
         symbols = np.sort(_runs(self._symbols, starts, _KEYED), axis=1)
         return starts.compress(
             1 + np.einsum("ij->i", (symbols[:, 1:] != symbols[:, :-1]).view(np.int8)) >= _FEWEST_SYMBOLS
@@ -89,6 +88,24 @@ class Changes:
         sizes /= np.maximum(sizes.max(axis=0), -sizes.min(axis=0)) * np.sign(sizes[0])
         sizes *= 126
         return np.asarray(np.rint(sizes, out=sizes).T, np.int8)
+
+
+def _hashed(keys: NDArray[Any], mixer: int, joiner: int) -> NDArray[Any]:
+    """Hashes each run of symbols, by doubling its width. Checkpoints store these keys, so they must not change."""
+    width, shift = 1, 4 * keys.itemsize - 1
+    while width < _KEYED:
+        keys = keys * mixer
+        mixed = keys[:-width] >> shift
+        mixed ^= keys[:-width]
+        mixed *= joiner + 2 * width
+        mixed += keys[width:]
+        keys, width = mixed, 2 * width
+    return keys
+
+
+def ranks(counts: NDArray[Any]) -> Indexes:
+    """0 up to each count in turn: `[2, 3]` gives `[0, 1, 0, 1, 2]`."""
+    return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
 
 
 def _runs(values: NDArray[Any], starts: Indexes, length: int) -> NDArray[Any]:
@@ -120,3 +137,11 @@ def whole_key(values: Floats) -> int | None:
 
 def hash_of(data: bytes) -> int:
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
+
+
+def scrambled(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+    """A hash of each integer, in which every bit depends on all of its bits (SplitMix64's last step)."""
+    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(mixed ^ (mixed >> 31))

@@ -7,7 +7,7 @@ import typer
 from tsllm.cli.recipe import Changes, Data, load_slice
 
 if TYPE_CHECKING:
-    from tsllm.pipelines.previews import Preview
+    from tsllm.pipelines.engine.preview import Preview
     from tsllm.schemas.example import Series
 
 _SHOWN_VALUES = 4

@@ -4,30 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tsllm.pipelines.building import build
-    from tsllm.pipelines.estimates import estimate
-    from tsllm.pipelines.inspection import stats, verify
-    from tsllm.pipelines.leakage.audit import audit
-    from tsllm.pipelines.previews import preview
+    from tsllm.pipelines.engine.build import build
+    from tsllm.pipelines.engine.estimate import estimate
+    from tsllm.pipelines.engine.preview import preview
+    from tsllm.pipelines.engine.rehearsal import rehearse_job
+    from tsllm.pipelines.publishing.audit import audit
     from tsllm.pipelines.publishing.export import export
     from tsllm.pipelines.publishing.hub.publish import publish
+    from tsllm.pipelines.publishing.inspection import stats, verify
     from tsllm.pipelines.publishing.report.page import report
-    from tsllm.pipelines.remote.rehearsal import rehearse_job
 
 __all__ = ["audit", "build", "estimate", "export", "preview", "publish", "rehearse_job", "report", "stats", "verify"]
 
 # Every worker imports this package, and needs none of these.
 _LAZY = {
-    "audit": "leakage.audit",
-    "build": "building",
-    "estimate": "estimates",
+    "audit": "publishing.audit",
+    "build": "engine.build",
+    "estimate": "engine.estimate",
     "export": "publishing.export",
-    "preview": "previews",
+    "preview": "engine.preview",
     "publish": "publishing.hub.publish",
-    "rehearse_job": "remote.rehearsal",
+    "rehearse_job": "engine.rehearsal",
     "report": "publishing.report.page",
-    "stats": "inspection",
-    "verify": "inspection",
+    "stats": "publishing.inspection",
+    "verify": "publishing.inspection",
 }
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from importlib.metadata import PackageNotFoundError, version
 from operator import attrgetter
 from typing import Any, Literal, Self
 
@@ -67,7 +68,7 @@ class TeacherWork(BaseModel):
 
     replies: int = 0
     accepted: int = 0
-    unchecked: int = 0  # accepted with no claim that the verifier could check
+    unchecked: int = 0  # accepted with no true citation
     repaired: int = 0  # accepted after one correction
     citations: int = 0  # that code checked, in accepted answers
     unverifiable: int = 0  # figures marked as forecast, advice or world knowledge
@@ -152,6 +153,13 @@ class Part(BaseModel):
         """The splits that have examples."""
         counts = {split: Counts.sum(s.counts for s in self.shards if s.split == split) for split in SPLITS}
         return {split: count for split, count in counts.items() if count.examples}
+
+
+def installed_version() -> str:
+    try:
+        return version("tsllm")
+    except PackageNotFoundError:
+        return "unknown"  # a checkout on PYTHONPATH
 
 
 class Manifest(BaseModel):

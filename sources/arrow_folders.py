@@ -6,18 +6,32 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
+from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record, Role
 from tsllm.schemas.storage import read_text
 from tsllm.sources import base
-from tsllm.sources.arrow_stream import batches, holds_series, shapes, variates
+from tsllm.sources.arrow_stream import (
+    ArrowStream,
+    LazyBatch,
+    as_floats,
+    holds_series,
+    is_list,
+    open_stream,
+    shapes,
+    variates,
+)
 from tsllm.sources.base import About, Chunk, FileSource, Selection
+from tsllm.sources.batches import BATCH_POINTS, BY_TIME, Batch, Integers
 from tsllm.sources.splits import Shares
 
 _VALUE_COLUMNS: dict[str, tuple[str, Role]] = {
@@ -25,6 +39,8 @@ _VALUE_COLUMNS: dict[str, tuple[str, Role]] = {
     "past_feat_dynamic_real": ("covariate", "past_covariate"),
     "feat_dynamic_real": ("known covariate", "future_covariate"),
 }
+_ROW_BYTES = 64  # what a row costs beside its values
+_UTSD_ITEM = re.compile(r"[A-Z][A-Za-z]*_(.+)_\d+_\d+")
 
 
 class ArrowFolders(FileSource, Selection):
@@ -69,26 +85,28 @@ class ArrowFolders(FileSource, Selection):
         return "/".join(steps)
 
     def scan(self, whole: Chunk) -> list[Chunk]:
+        """Reads each batch's names and lengths, but not its values."""
         chunks: list[Chunk] = []
-        names: set[str | None] = set()
+        names: list[pa.Array] = []
         rows, shortest, freq = 0, 2**62, None
-        for position, batch in batches(self.file_of(whole)):
-            cells = [shapes(column) for column in _value_columns(batch).values()]
-            sizes = 4 * np.sum([count * length for count, length in cells], axis=0) + 256
-            shortest = int(cells[0][1].min(initial=shortest))
-            freq = freq or next(iter(_strings(batch, "freq")), None)
-            names.update(_strings(batch, "item_id"))
-            begin = 0
-            while begin < len(batch):
-                if not chunks or chunks[-1].size >= base.CHUNK_BYTES:
-                    chunks.append(replace(whole, start=rows + begin, facts={"at": [position, rows]}))
-                filled = chunks[-1].size + np.cumsum(sizes[begin:])
-                taken = min(int(np.searchsorted(filled, base.CHUNK_BYTES)) + 1, len(filled))
-                begin += taken
-                chunks[-1] = replace(chunks[-1], stop=rows + begin, size=int(filled[taken - 1]))
-            rows += len(batch)
-        facts = whole.facts | {"names_repeat": len(names - {None}) < rows, "shortest": shortest, "freq": freq}
+        with open_stream(self.file_of(whole)) as stream:
+            columns = _value_columns(stream.schema)
+            for batch in filter(len, stream.batches()):
+                cells = [shapes(batch.column(name, values=False)) for name in columns]
+                sizes = 4 * np.sum([count * length for count, length in cells], axis=0) + _ROW_BYTES
+                shortest = int(cells[0][1].min(initial=shortest))
+                freq = freq or _strings(stream, batch, "freq", 0, 1)[0].as_py()
+                names.append(pa.concat_arrays([_strings(stream, batch, "item_id")]))  # a copy frees the batch
+                for dataset, start, stop in self._datasets_in(whole, names[-1]):
+                    _add_rows(chunks, replace(whole, dataset=dataset), batch, rows, start, sizes[start:stop])
+                rows += len(batch)
+        distinct = pc.count_distinct(pa.chunked_array(names, pa.string())).as_py()
+        facts = whole.facts | {"names_repeat": distinct < rows, "shortest": shortest, "freq": freq}
         return [replace(chunk, facts=chunk.facts | facts) for chunk in chunks]
+
+    def _datasets_in(self, whole: Chunk, items: pa.Array) -> Iterator[tuple[str, int, int]]:
+        """The runs of a batch's rows that belong to one dataset."""
+        yield whole.dataset, 0, len(items)
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         """Forget the facts that only GIFT-Eval's split needs."""
@@ -98,42 +116,127 @@ class ArrowFolders(FileSource, Selection):
     def cuts(self, chunk: Chunk, length: int) -> tuple[int, int]:
         return self.split.cuts(length)
 
-    def read(self, chunk: Chunk) -> Iterator[Record]:
-        position, first_row = chunk.facts["at"]
-        for _, batch in batches(self.file_of(chunk), position):
-            skipped = max(chunk.start - first_row, 0)
-            yield from self._records(chunk, batch[skipped : chunk.stop - first_row], first_row + skipped)
-            first_row += len(batch)
-            if first_row >= chunk.stop:
-                return
+    def indexed_shingles(self, chunk: Chunk) -> int:
+        """An archive has millions of series, which were copied without being rounded again."""
+        return 6
 
-    def _records(self, chunk: Chunk, batch: pa.RecordBatch, first_row: int) -> Iterator[Record]:
-        shard = chunk.facts["shard"]
-        prefix = chunk.dataset if shard is None else f"{chunk.dataset}/{shard}"
-        columns = _value_columns(batch)
-        described = zip(*(_strings(batch, column) for column in ("item_id", "start", "freq")), strict=True)
-        for index, (item, start, freq) in enumerate(described):
-            row, name = first_row + index, item or "value"
-            channels: list[Channel] = []
-            for column, cells in columns.items():
-                noun, role = _VALUE_COLUMNS[column]
-                arrays = variates(cells[index])
-                if role == "target" and len(arrays) <= 1:
-                    channels.append(Channel(name, arrays[0] if arrays else np.empty(0)))
-                else:
-                    channels += [Channel(f"{noun} {i + 1}", values, role=role) for i, values in enumerate(arrays)]
-            length = len(channels[0].values)
-            for channel in channels:  # a known covariate may run past the target
-                channel.values = channel.values[:length]
-            yield Record(
-                f"{prefix}/{name}#{row}" if chunk.facts["names_repeat"] else f"{prefix}/{name}",
-                chunk.dataset,
-                channels,
-                cuts=self.cuts(chunk, length),
-                start=_parse_start(start, row),
-                freq=Frequency.parse(freq) if freq else None,
-                item=item if channels[0].name != name else None,
-            )
+    def read(self, chunk: Chunk) -> Iterator[Record]:
+        for batch in self._batches(chunk):
+            yield from batch
+
+    def batches_of(self, chunk: Chunk) -> Iterator[Batch]:
+        with self.reading(chunk):
+            yield from self._batches(chunk)
+
+    def _batches(self, chunk: Chunk) -> Iterator[Batch]:
+        position, first_row, end = chunk.facts["at"]
+        with open_stream(self.file_of(chunk)) as stream:
+            if end:
+                stream.prefetch(position, end)
+            for batch in stream.batches(position):
+                start, stop = max(chunk.start - first_row, 0), chunk.stop - first_row
+                columns = {name: batch.column(name, start, stop) for name in _value_columns(stream.schema)}
+                described = {name: _strings(stream, batch, name, start, stop) for name in ("item_id", "start", "freq")}
+                table = pa.table(columns | described)
+                points = np.cumsum(np.prod(shapes(columns["target"]), axis=0))
+                edges = [0, *(np.flatnonzero(np.diff(points // BATCH_POINTS)) + 1).tolist(), len(table)]
+                for first, last in pairwise(edges if len(table) else ()):
+                    rows = _Rows(self, chunk, table[first:last].to_batches()[0], first_row + start + first)
+                    yield rows if rows.is_bare else Batch(list(rows))
+                first_row += len(batch)
+                if first_row >= chunk.stop:
+                    return
+
+
+def _add_rows(
+    chunks: list[Chunk], whole: Chunk, batch: LazyBatch, first_row: int, start: int, sizes: Integers
+) -> None:
+    """Adds a batch's rows from `start` on. A chunk is either whole batches, or some rows of one batch."""
+    last, size = chunks[-1] if chunks else None, int(sizes.sum())
+    if len(sizes) == len(batch) and size <= base.CHUNK_BYTES:
+        if last and last.dataset == whole.dataset and last.facts["at"][2] and last.size + size <= base.CHUNK_BYTES:
+            chunks.pop()
+        else:
+            last = replace(whole, start=first_row, facts={"at": [batch.start, first_row]})
+        at = [*last.facts["at"][:2], batch.stop]
+        chunks.append(replace(last, stop=first_row + len(batch), size=last.size + size, facts={"at": at}))
+        return
+    numbers = (np.cumsum(sizes) - sizes) // base.CHUNK_BYTES
+    for begin, end in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(sizes)]):
+        row, facts = first_row + start, {"at": [batch.start, first_row, None]}
+        chunks.append(replace(whole, start=row + begin, stop=row + end, size=int(sizes[begin:end].sum()), facts=facts))
+
+
+class _Rows(Batch):
+    """Rows of a record batch. The columns of `Batch` are overridden for the case that each row is one series."""
+
+    def __init__(self, source: ArrowFolders, chunk: Chunk, rows: pa.RecordBatch, first_row: int) -> None:
+        self._source, self._chunk, self._rows, self._first_row = source, chunk, rows, first_row
+        self._columns = [name for name in _VALUE_COLUMNS if name in rows.schema.names]
+        self.is_bare = self._columns == ["target"] and not is_list(rows["target"].type.value_type)
+        if self.is_bare:
+            self.values, self.lengths = as_floats(rows["target"].flatten()), shapes(rows["target"])[1]
+            self.is_bare = not np.isinf(self.values).any()  # a Channel counts those
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, row: int) -> Record:
+        name, item = self.names[row], self._rows["item_id"][row].as_py()
+        start, freq = self._rows["start"][row].as_py(), self._rows["freq"][row].as_py()
+        channels = [Channel(name, self.series(row))] if self.is_bare else self._channels_of(row, name)
+        return Record(
+            self.ids[row],
+            self._chunk.dataset,
+            channels,
+            cuts=self._source.cuts(self._chunk, len(channels[0].values)),
+            start=_parse_start(start, self._first_row + row),
+            freq=Frequency.parse(freq) if freq else None,
+            item=item if channels[0].name != name else None,
+            description=self._source.description,
+        )
+
+    def _channels_of(self, row: int, name: str) -> list[Channel]:
+        channels: list[Channel] = []
+        for column in self._columns:
+            noun, role = _VALUE_COLUMNS[column]
+            arrays = variates(self._rows[column][row])
+            if role == "target" and len(arrays) <= 1:
+                channels.append(Channel(name, arrays[0] if arrays else np.empty(0)))
+            else:
+                channels += [Channel(f"{noun} {i + 1}", values, role=role) for i, values in enumerate(arrays)]
+        for channel in channels:  # a known covariate may run past the target
+            channel.values = channel.values[: len(channels[0].values)]
+        return channels
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._rows["item_id"].fill_null("value").to_numpy(zero_copy_only=False))
+
+    @cached_property
+    def ids(self) -> list[str]:
+        chunk, shard = self._chunk, self._chunk.facts["shard"]
+        prefix = f"{chunk.dataset}/" if shard is None else f"{chunk.dataset}/{shard}/"
+        if chunk.facts["names_repeat"]:
+            return [f"{prefix}{name}#{row}" for row, name in enumerate(self.names, self._first_row)]
+        return [prefix + name for name in self.names]
+
+    @cached_property
+    def splits(self) -> Integers:
+        return np.full(len(self), BY_TIME)
+
+    @cached_property
+    def cuts(self) -> Integers:
+        lengths, rows = np.unique(self.lengths, return_inverse=True)
+        return np.array([self._source.cuts(self._chunk, length) for length in lengths.tolist()])[rows]
+
+    @cached_property
+    def widths(self) -> Integers:
+        return np.ones(len(self), np.int64)
+
+    @cached_property
+    def targets(self) -> NDArray[np.bool_]:
+        return np.ones(len(self), np.bool_)
 
 
 class GiftPretrain(ArrowFolders):
@@ -170,25 +273,37 @@ class Utsd(ArrowFolders):
         sizes = {c.dataset: int(match[1]) for c in inputs if (match := re.search(r"UTSD-(\d+)G", c.dataset))}
         return [chunk for chunk in inputs if chunk.dataset not in sizes or sizes[chunk.dataset] == max(sizes.values())]
 
+    def _datasets_in(self, whole: Chunk, items: pa.Array) -> Iterator[tuple[str, int, int]]:
+        """An item is named `<domain>_<dataset>_<series>_<variate>`. Lineage and balancing need the dataset."""
+        start = 0
+        matches = (_UTSD_ITEM.fullmatch(item or "") for item in items.to_pylist())
+        for name, run in groupby(match and match[1] for match in matches):
+            stop = start + len(list(run))
+            yield f"{whole.dataset}/{name}" if name else whole.dataset, start, stop
+            start = stop
+
 
 def _is_frequency(folder: str) -> bool:
     return re.fullmatch(r"\d*[STHDWMQAY]", folder) is not None
 
 
-def _value_columns(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+def _value_columns(schema: pa.Schema) -> list[str]:
     """A column that no row fills has the type null."""
-    columns = {name: batch[name] for name in _VALUE_COLUMNS if name in batch.schema.names}
-    for name, column in columns.items():
-        if not holds_series(column.type) and (name == "target" or column.type != pa.null()):
-            raise UserError(f"the column {name!r} holds {column.type}, not lists of numbers.")
-    return {name: column for name, column in columns.items() if column.type != pa.null()}
+    kinds = {name: schema.field(name).type for name in _VALUE_COLUMNS if name in schema.names}
+    for name, kind in kinds.items():
+        if not holds_series(kind) and (name == "target" or kind != pa.null()):
+            raise UserError(f"the column {name!r} holds {kind}, not lists of numbers.")
+    return [name for name, kind in kinds.items() if kind != pa.null()]
 
 
-def _strings(batch: pa.RecordBatch, column: str) -> list[str | None]:
+def _strings(stream: ArrowStream, batch: LazyBatch, column: str, start: int = 0, stop: int | None = None) -> pa.Array:
     """An absent column and an empty string both mean "not set"."""
-    if column not in batch.schema.names or pa.types.is_nested(batch[column].type):
-        return [None] * len(batch)
-    return [text or None for text in batch[column].cast(pa.string()).to_pylist()]
+    if column not in stream.schema.names or pa.types.is_nested(stream.schema.field(column).type):
+        return pa.nulls(len(range(len(batch))[start:stop]), pa.string())
+    texts = pa.concat_arrays([batch.column(column, start, stop)])
+    texts.validate(full=True)
+    texts = texts.cast(pa.string())
+    return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
 def _parse_start(start: str | None, row: int) -> datetime | None:

@@ -15,6 +15,7 @@ from tsllm.schemas.manifest import Terms
 from tsllm.schemas.options import Names, Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import is_local, list_files, locate, require_utf8_name
+from tsllm.sources.batches import Batch, in_batches
 from tsllm.sources.splits import OfficialSplit, Shares, SplitRule
 
 CHUNK_BYTES = 16 << 20
@@ -92,6 +93,10 @@ class Source(Options):
         """How the chunk is split. Parts on one file must agree on it."""
         return SplitRule("time", self.split)
 
+    def indexed_shingles(self, chunk: Chunk) -> int:
+        """How many shingles of each series a build indexes, to find its copies. More survive more rounding."""
+        return 32
+
     def inferred(self, chunk: Chunk) -> dict[str, Any]:
         """What the reader worked out about the chunk's file, as JSON values. The manifest stores it."""
         return {}
@@ -123,6 +128,10 @@ class Source(Options):
             for record in self.read(chunk):
                 record.description = self.description or record.description
                 yield record
+
+    def batches_of(self, chunk: Chunk) -> Iterator[Batch]:
+        """The same records, in columns. A source that stores columns overrides this."""
+        return in_batches(self.records_of(chunk))
 
     def test_records_of(self, chunk: Chunk) -> Iterator[Record]:
         """What a hold-out protects: all of a source, but only the test cases where it brings its own split."""

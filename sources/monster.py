@@ -23,6 +23,7 @@ from tsllm.sources.splits import OfficialSplit, SplitRule
 
 _CASES = "_X.npy"
 _MOST_CLASSES = 10_000
+_MOST_INDEXED = 200_000  # cases of a dataset
 _MOST_CASES = 50_000  # in a chunk, however small each is
 
 
@@ -68,7 +69,11 @@ class Monster(FileSetSource, Selection):
         with naming(fold_file):
             is_test = _test_bits(fold_file, len(cases))
 
-        shared = {"classes": sorted(classes, key=natural_order), "digest": digest([label_file, fold_file])}
+        shared = {
+            "classes": sorted(classes, key=natural_order),
+            "digest": digest([label_file, fold_file]),
+            "cases": len(cases),
+        }
         step = min(max(base.CHUNK_BYTES // cases.row_bytes, 1), _MOST_CASES)
         chunks = []
         for start in range(0, len(cases), step):
@@ -93,6 +98,10 @@ class Monster(FileSetSource, Selection):
                 labels=(label,) if label else (),
                 classes=classes,
             )
+
+    def indexed_shingles(self, chunk: Chunk) -> int:
+        """The largest sets are only looked up: an index of 130M cases would outweigh that of all other data."""
+        return 6 if chunk.facts["cases"] <= _MOST_INDEXED else 0
 
     def split_rule(self, chunk: Chunk) -> SplitRule:
         return OfficialSplit(f"fold {self.fold}")

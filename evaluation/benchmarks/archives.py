@@ -13,9 +13,9 @@ from tsllm.evaluation import answers
 from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, Benchmark, Case, Marks, Posed, judged, kit_with
 from tsllm.evaluation.queries import Prediction, Question, Training
 from tsllm.model.forecasts import require_moderate
-from tsllm.pipelines.shots import POOL_SIZE
 from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.classification import Classification
+from tsllm.pipelines.tasks.shots import POOL_SIZE
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
 

@@ -12,7 +12,7 @@ from tsllm.evaluation.corpus_search import Search
 from tsllm.evaluation.metrics import Marks as Marks
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Query
-from tsllm.pipelines.leakage.audit import audit
+from tsllm.pipelines.publishing.audit import audit
 from tsllm.pipelines.tasks import Kit
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, suggest

@@ -16,9 +16,9 @@ from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Rolling
 from tsllm.pipelines.leakage.audit import search
 from tsllm.pipelines.leakage.index import mark
-from tsllm.pipelines.studies import training_parts
 from tsllm.pipelines.tasks import Candidates, Dice, Drop, Kit
 from tsllm.pipelines.tasks.aspects import AspectForecasting
+from tsllm.pipelines.tasks.making import training_parts
 from tsllm.pipelines.tasks.windows import targets
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import blanked

@@ -1,27 +1,14 @@
 """Looks for held-out data in the shards of a finished corpus."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from tsllm.analysis.shingles import is_sparse
-from tsllm.pipelines.leakage.index import Index, mark
-from tsllm.pipelines.leakage.lineage import by_origin, public_origin
-from tsllm.pipelines.recipe import load_holdout
+from tsllm.pipelines.leakage.index import Index
+from tsllm.pipelines.leakage.lineage import public_origin
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest, Shard
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import PathLike, locate
-
-
-def audit(corpus: PathLike, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
-    """A line for each series, dataset or entity of the training and validation splits that is held out.
-
-    `holdout` lists sources as a recipe does.
-    """
-    sources = [load_holdout(given, locate(".")).source for given in holdout]
-    chunks = [(source, chunk) for source in sources for chunk in source.chunks()]
-    marks = [mark(source.test_records_of(chunk)) for source, chunk in chunks]
-    return search(corpus, marks, by_origin(chunk.dataset for _, chunk in chunks))
 
 
 def search(corpus: PathLike, marks: Sequence[bytes], origins: Mapping[str, str]) -> list[str]:

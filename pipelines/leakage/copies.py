@@ -1,175 +1,232 @@
-"""Finds the training steps of one dataset that another dataset has in its validation or test split.
+"""Finds where a series' training data runs into the validation or test data of a copy of it.
 
-Where two copies of a series overlap, the overlap begins where one of them begins, and ends where one of them ends. So
-a few shingles of each series, its anchors, are enough: every shingle of every series is looked up among them. A hit
-lines the two copies up, and their cuts then say which steps leak, however few those are.
+Where two copies overlap, the overlap begins where one of them begins, and ends where one of them ends. So a few
+shingles of each series, its anchors, are enough. A Bloom filter holds the keys of all anchors, every shingle of every
+series is tested against it, and the hits are joined by key. A match lines two copies up, and their cuts then say where
+training must end.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.analysis.shingles import SHINGLE, Changes, Indexes, is_sparse, whole_key
-from tsllm.pipelines.leakage.index import ShingleTable, in_batches
-from tsllm.pipelines.packing import Rows
-from tsllm.schemas.example import Floats
-from tsllm.schemas.record import Record
+from tsllm.analysis.shingles import SHINGLE, Changes, Indexes, is_sparse, ranks, scrambled, whole_key
+from tsllm.pipelines.leakage.duplicates import repeated
+from tsllm.pipelines.leakage.exclusions import GONE, PLACE, REMOVAL, THEIRS, WHOLE, Reason, Rows, first_of_each
+from tsllm.pipelines.leakage.index import are_alike, changes_in
+from tsllm.sources.batches import BY_TIME, Batch
 
-_ANCHORS = 6  # of a series: the first and the last shingle, and some between in case those were altered
-_MOST_SHARERS = (
-    16  # a shingle in more series of one dataset, such as a calendar or a stimulus, identifies none of them
-)
+_MOST_SHARERS = 16  # a shingle in more series of one dataset, such as a calendar, identifies none of them
+_FEW_SHARERS = 3  # a series can be in a training, a validation and a test file
+_FEWEST_SIZES = 6  # of changes, in a shingle that no stranger of its own kind has by chance
 
-# A series has values from `first` to `stop`, and trains on those before `cut`.
-_EXTENT = np.dtype(
-    [(name, "<i4") for name in ("record", "channel", "first", "cut", "stop")] + [("case", "?"), ("target", "?")]
-)
-_SPOT = np.dtype([("step", "<i4"), ("level", "<f4"), ("series", _EXTENT)])  # of a shingle
-# Where a series has no shingle, the key and the shape hold the hash of the `whole` of it.
-ANCHOR = np.dtype([("key", "<u4"), ("shape", "i1", SHINGLE), ("whole", "?"), ("spot", _SPOT)])
-_LOSER, _WINNER = ("chunk", "record", "case", "start", "stop"), ("their_chunk", "their_record", "their_channel")
-LEAK = np.dtype([(name, "<i4") for name in (*_LOSER, *_WINNER)])
-
-
-class Member(NamedTuple):
-    """A channel of a chunk, with its record's number and its own."""
-
-    number: int
-    record: Record
-    place: int
+ANCHOR = np.dtype([("key", "<u8"), ("dataset", "<i4")])
+# A series has values from `first` to `stop`, and trains on those before `cut`. A case cannot be shortened.
+_SERIES = [*PLACE, *((name, "<i4") for name in ("dataset", "first", "cut", "stop"))]
+_SERIES += [("width", "u1"), ("is_target", "?"), ("is_case", "?")]
+# A probe is a shingle that says where its series lies: it occurs there once, or once at its level.
+_SHINGLE: list[Any] = [("step", "<i4"), ("level", "<f4"), ("shape", "i1", SHINGLE)]
+_SHINGLE += [(name, "?") for name in ("is_anchor", "is_probe", "is_once", "is_rich")]
+HIT = np.dtype([("key", "<u8"), *_SERIES, *_SHINGLE])
+_LEAK = [(name, "<i4") for name in ("shift", "step", "end", "lost")]
+_LEAK += [("width", "u1"), *((name, "?") for name in ("is_case", "is_across", "is_rich", "is_rare"))]
+LEAK = np.dtype([*PLACE, *THEIRS, *_LEAK])
 
 
-def _measured(members: Iterable[Member]) -> Iterator[tuple[tuple[int, ...], Floats]]:
-    for number, record, place in members:
-        channel = record.channels[place]
-        known = range(len(channel.values)) if channel.complete else np.flatnonzero(~np.isnan(channel.values))
-        if len(known):
-            first, stop, is_case = known[0], known[-1] + 1, record.split is not None
-            cut = stop if record.split == "train" else min(max(record.training_steps, first), stop)
-            yield (
-                (number, place, first, cut, stop, is_case, channel.role == "target"),
-                channel.values,
-            )
+class Anchors(NamedTuple):
+    starts: Indexes  # in the changes
+    plain: Indexes  # the numbers of the series that have no telling shingle
+    wholes: Indexes  # those of them that a hash of all their values stands for
+    whole_keys: NDArray[np.uint64]
 
 
-def _spots(changes: Changes, starts: Indexes, series: Rows, offsets: Sequence[int]) -> Rows:
-    spots, owners = np.empty(len(starts), _SPOT), changes.owners[starts]
-    spots["step"] = changes.steps(starts) + np.take(offsets, owners)
-    spots["level"], spots["series"] = changes.levels(starts), series[owners]
-    return spots
+def anchors_of(batch: Batch, changes: Changes, numbers: Indexes, offsets: Indexes, most: int) -> Anchors:
+    """Up to `most` shingles of each series, spread from its first to its last."""
+    landmarks = changes.landmarks()
+    counts = np.bincount(changes.owners[landmarks], minlength=len(numbers))
+    taken = np.minimum(counts, most)
+    spread = ranks(taken) * np.repeat(counts - 1, taken) // np.repeat(np.maximum(taken - 1, 1), taken)
+    varies = np.bincount(changes.owners, minlength=len(numbers)) > 0
+    plain = numbers[(counts == 0) & (offsets == 0) & varies]
+    # One sparse channel says too little about a case. Its signature has all its channels together.
+    wholes = [
+        n
+        for n in plain.tolist()
+        if most and (batch.splits[batch.rows[n]] == BY_TIME or not is_sparse(batch.series(n)))
+    ]
+    keys = np.array([whole_key(batch.series(number)) for number in wholes], np.int64).view(np.uint64)
+    return Anchors(
+        landmarks[np.repeat(np.cumsum(counts) - counts, taken) + spread], plain, np.array(wholes, np.intp), keys
+    )
 
 
-def anchors_of(members: Iterable[Member]) -> Rows:
-    found = [np.empty(0, ANCHOR)]
-    for extents, offsets, batch in in_batches(_measured(members)):
-        changes, series = Changes(batch), np.array(extents, _EXTENT)
-        landmarks = changes.landmarks()
-        counts = np.bincount(changes.owners[landmarks], minlength=len(batch))
-        spread = np.cumsum(counts) - counts + (counts - 1) * np.arange(_ANCHORS)[:, None] // (_ANCHORS - 1)
-        starts = landmarks[np.unique(spread[:, counts > 0])]
-        anchors = np.zeros(len(starts), ANCHOR)
-        anchors["key"], anchors["shape"] = changes.keys()[starts], changes.shapes(starts)
-        anchors["spot"] = _spots(changes, starts, series, offsets)
-        plain = [own for own in np.flatnonzero(counts == 0).tolist() if not offsets[own]]
-        found += [anchors, _whole_anchors(series[plain], [batch[own] for own in plain])]
-    return np.concatenate(found)
+def sharers(keys: NDArray[np.uint64], datasets: NDArray[np.int32]) -> NDArray[np.intp]:
+    """For each row, the number of rows of its dataset that have its key."""
+    _, group, counts = np.unique(keys ^ scrambled(datasets), return_inverse=True, return_counts=True)
+    return np.asarray(counts[group])
 
 
-def _whole_anchors(series: Rows, batch: Sequence[Floats]) -> Rows:
-    """One sparse channel says too little about a case. The ledger compares all its channels together."""
-    cases = series["case"].tolist()
-    keys = [None if case and is_sparse(one) else whole_key(one) for case, one in zip(cases, batch, strict=True)]
-    hashes = np.array([key for key in keys if key is not None], "<i8")
-    anchors = np.zeros(len(hashes), ANCHOR)
-    anchors["key"], anchors["shape"][:, :8] = hashes & 0xFFFFFFFF, hashes.view(np.int8).reshape(-1, 8)
-    series = series[np.array([key is not None for key in keys], np.bool_)]
-    anchors["spot"]["step"], anchors["spot"]["series"], anchors["whole"] = series["first"], series, True
-    return anchors
+class BloomFilter:
+    """A set of keys that errs about once in a thousand, at 24 bits for each key.
+
+    The highest bits of a key choose its word, so the filters of ranges of keys are simply put end to end.
+    """
+
+    _BITS_FOR_EACH_KEY = 24
+    _MOST_WORDS = 1 << 26  # 512 MB
+    _SHIFTS = (8, 14, 20, 26, 2)
+
+    def __init__(self, words: NDArray[np.uint64]) -> None:
+        self.words = words
+
+    @classmethod
+    def piece(cls, anchors: Rows, total: int, pieces: int) -> NDArray[np.uint64]:
+        """The words for one of `pieces` equal ranges of keys, which together have `total` anchors."""
+        size = max(min(total * cls._BITS_FOR_EACH_KEY // 64, cls._MOST_WORDS) // pieces, 1024)
+        keys = anchors["key"][sharers(anchors["key"], anchors["dataset"]) <= _MOST_SHARERS]
+        words = np.zeros(size, np.uint64)
+        masks = np.bitwise_or.reduce([np.uint64(1) << (keys >> shift & 63) for shift in cls._SHIFTS])
+        np.bitwise_or.at(words, range_of(keys, size * pieces) % size, masks)
+        return words
+
+    def find(self, keys: NDArray[np.uint64]) -> Indexes:
+        """The positions of the keys that are in the set."""
+        found, words = np.arange(len(keys)), self.words[range_of(keys, len(self.words))]
+        for shift in self._SHIFTS:
+            passed = np.flatnonzero((words >> (keys >> shift & 63) & 1).astype(np.bool_))
+            found, words, keys = found[passed], words[passed], keys[passed]
+        return found
 
 
-class Dataset(NamedTuple):
-    """Datasets of one `origin` are the same files, cut alike, and are not compared."""
-
-    origin: int
-    chunks: Sequence[str]  # the keys of their anchors
+def range_of(keys: NDArray[np.uint64], ranges: int) -> NDArray[np.int64]:
+    """Which of that many equal ranges each key lies in."""
+    return np.asarray((keys >> 32) * np.uint64(ranges) >> 32).view(np.int64)
 
 
-class Anchors:
-    """Those of all datasets whose key leaves the remainder `turn` when divided by `turns`. About 65 bytes for each."""
+def hits_in(batch: Batch, kept: NDArray[np.bool_], first: int, most: int, bloom: BloomFilter) -> Iterator[Rows]:
+    """The shingles of the `kept` series that may be an anchor, their own included. Chunk and dataset are left at 0."""
+    series = _described(batch, first)
+    for changes, numbers, offsets in changes_in(batch):
+        anchors, keys = anchors_of(batch, changes, numbers, offsets, most), changes.wide_keys()
+        starts = changes.in_one_series(bloom.find(keys))
+        starts = starts[kept[numbers[changes.owners[starts]]]]
+        owners, levels = changes.owners[starts], changes.levels(starts)
+        is_anchor = np.zeros(len(keys), np.bool_)
+        is_anchor[anchors.starts] = True
+        own_keys = keys[starts] ^ scrambled(owners)
+        is_once = is_probe = _occurs_once(own_keys)
+        if not is_once.all():
+            is_probe = _occurs_once(own_keys ^ scrambled(levels.view(np.uint32).astype(np.int64) << 32))
+        wanted = np.flatnonzero(is_probe | is_anchor[starts])
+        starts, owners = starts[wanted], owners[wanted]
+        hits = series.take(numbers[owners])
+        hits["key"], hits["shape"], hits["level"] = keys[starts], changes.shapes(starts), levels[wanted]
+        hits["step"] = changes.steps(starts) + offsets[owners]
+        hits["is_anchor"], hits["is_probe"], hits["is_once"] = is_anchor[starts], is_probe[wanted], is_once[wanted]
+        yield hits
 
-    def __init__(self, datasets: Sequence[Dataset], load: Callable[[str], Rows], turn: int, turns: int) -> None:
-        def in_turn(chunk: str) -> Rows:
-            anchors = load(chunk)
-            return anchors.compress(anchors["key"] % turns == turn)
-
-        surveys = [_common_keys(in_turn(chunk)["key"].copy() for chunk in dataset.chunks) for dataset in datasets]
-        total = sum(others for _, others in surveys)
-        self._spots = np.empty(total, _SPOT)
-        edges = [0]
-
-        def blocks() -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int8]]]:
-            for dataset, (common, _) in zip(datasets, surveys, strict=True):
-                for anchors in map(in_turn, dataset.chunks):
-                    kept = anchors[~np.isin(anchors["key"], common)]
-                    edges.append(edges[-1] + len(kept))
-                    self._spots[edges[-2] : edges[-1]] = kept["spot"]
-                    yield kept["key"], kept["shape"]
-
-        self._shingles = ShingleTable(total, blocks())
-        self._row_ends = np.array(edges[1:])
-        self._origins = np.array([dataset.origin for dataset in datasets for _ in dataset.chunks])
-
-    def leaks(self, chunk: int, members: Iterable[Member], anchors: Rows) -> Rows:
-        """Into this chunk and out of it. Chunks are numbered through all datasets, and `anchors` are this one's."""
-        wholes = anchors[anchors["whole"]]
-        found = [self._line_up(chunk, wholes["key"], wholes["shape"], wholes["spot"], wholes["whole"])]
-        for extents, offsets, batch in in_batches(_measured(members)):
-            changes = Changes(batch)
-            starts, keys = self._shingles.suspects(changes)
-            # A shingle that a series repeats does not say where a copy lies, unless its level tells the repeats apart.
-            owners = changes.owners[starts]
-            once, told = _only_once(keys, owners), _only_once(keys, owners, changes.levels(starts))
-            spots = _spots(changes, starts[told], np.array(extents, _EXTENT), offsets)
-            found.append(self._line_up(chunk, keys[told], changes.shapes(starts[told]), spots, once[told]))
-        return np.unique(np.concatenate(found))
-
-    def _line_up(
-        self, chunk: int, keys: NDArray[np.uint32], shapes: NDArray[np.int8], spots: Rows, once: NDArray[np.bool_]
-    ) -> Rows:
-        asked, rows = self._shingles.match(keys, shapes, every=True)
-        chunks = self._row_ends.searchsorted(rows, side="right")
-        placed = once[asked] | (spots["level"][asked] == self._spots["level"][rows])
-        wanted = placed & (self._origins[chunks] != self._origins[chunk])
-        own = np.full(np.count_nonzero(wanted), chunk), spots[asked[wanted]]
-        other = chunks[wanted], self._spots[rows[wanted]]
-        return np.concatenate([_leaks(*own, *other), _leaks(*other, *own)])
+        if not most:  # it is looked up all the same
+            anchors = anchors_of(batch, changes, numbers, offsets, 1)
+        hits = series.take(anchors.wholes)
+        hits["key"], hits["step"], hits["is_anchor"] = anchors.whole_keys, hits["first"], bool(most)
+        hits["is_probe"] = hits["is_once"] = True
+        hits["is_rich"] = [_is_rich_whole(batch, number) for number in anchors.wholes.tolist()]
+        found = bloom.find(anchors.whole_keys)
+        yield hits[found[kept[anchors.wholes[found]]]]
 
 
-def _common_keys(chunks: Iterable[NDArray[np.uint32]]) -> tuple[NDArray[np.uint32], int]:
-    """Those that too many of a dataset's anchors have, and the number of its other anchors."""
-    keys, counts = np.unique(np.concatenate(list(chunks)), return_counts=True)
-    return keys[counts > _MOST_SHARERS], int(counts[counts <= _MOST_SHARERS].sum())
+def _described(batch: Batch, first: int) -> Rows:
+    """A hit for each series, with the fields that all its hits share."""
+    series, rows = np.zeros(len(batch.rows), HIT), batch.rows
+    series["record"], series["channel"], series["stop"] = first + rows, batch.channels, batch.lengths
+    for number in np.flatnonzero((batch.gaps > 0) & (batch.gaps < batch.lengths)).tolist():
+        known = np.flatnonzero(~np.isnan(batch.series(number)))
+        series["first"][number], series["stop"][number] = known[0], known[-1] + 1
+    cuts = np.where(batch.splits[rows] == 0, batch.lengths, batch.cuts[rows, 0] * (batch.splits[rows] == BY_TIME))
+    series["cut"], series["is_target"] = cuts.clip(series["first"], series["stop"]), batch.targets
+    series["width"] = np.bincount(rows, batch.targets, len(batch)).clip(max=255)[rows]
+    if not batch.is_bare:
+        is_case = [bool(one.split and (one.labels or one.questions or one.messages or one.report)) for one in batch]
+        series["is_case"] = np.array(is_case)[rows]
+    return series
 
 
-def _only_once(*columns: NDArray[Any]) -> NDArray[np.bool_]:
-    """Whether no other row is equal in all columns."""
-    order = np.lexsort(columns)
-    differs = np.ones(len(order) + 1, np.bool_)
-    differs[1:-1] = np.any([column[order[1:]] != column[order[:-1]] for column in columns], axis=0)
-    alone = np.empty(len(order), np.bool_)
-    alone[order] = differs[1:] & differs[:-1]
-    return alone
+def _occurs_once(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    ordered = np.sort(keys)
+    return ~np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]])
 
 
-def _leaks(chunks: Indexes, spots: Rows, their_chunks: Indexes, their_spots: Rows) -> Rows:
-    """For each pair of spots with one shingle, the steps that the first series trains on and the second scores."""
-    series, theirs, shifts = spots["series"], their_spots["series"], spots["step"] - their_spots["step"]
-    leaks = np.empty(len(series), LEAK)
-    leaks["chunk"], leaks["record"], leaks["case"] = chunks, series["record"], series["case"]
-    leaks["start"] = np.maximum(theirs["cut"] + shifts, series["first"])
-    leaks["stop"] = np.minimum(theirs["stop"] + shifts, series["cut"])
-    leaks["their_chunk"], leaks["their_record"] = their_chunks, theirs["record"]
-    leaks["their_channel"] = theirs["channel"]
-    return leaks.compress((leaks["start"] < leaks["stop"]) & theirs["target"])
+def _is_rich_whole(batch: Batch, number: int) -> bool:
+    values = batch.series(number)
+    sizes = np.abs(np.diff(values[~np.isnan(values)] / 2))
+    return len(np.unique(np.rint(sizes / sizes.max() * 126))) >= _FEWEST_SIZES
+
+
+def line_up(hits: Rows) -> Rows:
+    """From all the hits of some keys: each match in which one series trains on or after what the other scores."""
+    hits = repeated(hits)
+    anchors = hits.compress(hits["is_anchor"])
+    counts = sharers(anchors["key"], anchors["dataset"])
+    anchors, counts = anchors[counts <= _MOST_SHARERS], counts[counts <= _MOST_SHARERS]
+    probes = hits.compress(hits["is_probe"])
+    starts, stops = (anchors["key"].searchsorted(probes["key"], side) for side in ("left", "right"))
+    asked = np.repeat(np.arange(len(probes)), stops - starts)
+    found = starts[asked] + ranks(stops - starts)
+    # The channels of one record are cut at one moment, and one may well lag another.
+    is_other = (probes["chunk"][asked] != anchors["chunk"][found]) | (
+        probes["record"][asked] != anchors["record"][found]
+    )
+    probes, found = probes.take(asked[is_other]), found[is_other]
+    anchors, is_rare = anchors.take(found), counts[found] <= _FEW_SHARERS
+    matches = (probes["is_once"] | (probes["level"] == anchors["level"])) & are_alike(
+        probes["shape"], anchors["shape"]
+    )
+    probes, anchors, is_rare = probes[matches], anchors[matches], is_rare[matches]
+    return np.concatenate([_leaks(probes, anchors, is_rare), _leaks(anchors, probes, is_rare)])
+
+
+def _leaks(own: Rows, theirs: Rows, is_rare: NDArray[np.bool_]) -> Rows:
+    shifts = own["step"] - theirs["step"]
+    ends = np.maximum(theirs["cut"] + shifts, own["first"])
+    leaking = np.flatnonzero((ends < own["cut"]) & (theirs["cut"] < theirs["stop"]) & theirs["is_target"])
+    own, theirs, leaks = own[leaking], theirs[leaking], np.zeros(len(leaking), LEAK)
+    for name, _ in PLACE:
+        leaks[name], leaks[f"their_{name}"] = own[name], theirs[name]
+    leaks["shift"], leaks["step"], leaks["is_case"] = shifts[leaking], own["step"], own["is_case"]
+    leaks["end"], leaks["lost"] = np.maximum(theirs["cut"] + shifts[leaking], 0), own["cut"] - ends[leaking]
+    leaks["width"], leaks["is_rare"] = np.minimum(own["width"], theirs["width"]), is_rare[leaking]
+    sizes = np.sort(np.abs(own["shape"]), axis=1)
+    leaks["is_rich"] = own["is_rich"] | (1 + np.count_nonzero(np.diff(sizes, axis=1), axis=1) >= _FEWEST_SIZES)
+    leaks["is_across"] = own["dataset"] != theirs["dataset"]
+    return leaks
+
+
+def copy_removals(leaks: Rows) -> Rows:
+    """From all the leaks into one chunk: where each record's training ends, or that it goes.
+
+    Between datasets one match is enough. The series of one dataset are of one kind and often share a column, so
+    there a match must be more than chance, and more than one channel that many records have.
+    """
+    if not len(leaks):
+        return np.empty(0, REMOVAL)
+    pair = [leaks[name] for name in ("shift", "their_record", "their_chunk", "record")]
+    leaks = leaks[np.lexsort([leaks["channel"], *pair])]
+    pair = [leaks[name] for name in ("shift", "their_record", "their_chunk", "record")]
+    firsts = np.flatnonzero(is_first := first_of_each(*pair))
+
+    def any_of(name: str) -> NDArray[np.bool_]:
+        return np.asarray(np.logical_or.reduceat(leaks[name], firsts))
+
+    channels = np.add.reduceat(first_of_each(*pair, leaks["channel"]).astype(np.int64), firsts)
+    reach = np.maximum.reduceat(leaks["step"], firsts) - np.minimum.reduceat(leaks["step"], firsts)
+    is_no_chance = any_of("is_rich") | (reach >= SHINGLE) | (channels > 1)
+    is_the_record = any_of("is_rare") | (2 * channels > leaks["width"][firsts])
+    leaks = leaks[(any_of("is_across") | is_no_chance & is_the_record)[np.cumsum(is_first) - 1]]
+    rows = np.zeros(len(leaks), REMOVAL)
+    for name in ("chunk", "record", "their_chunk", "their_record", "their_channel", "lost"):
+        rows[name] = leaks[name]
+    rows["channel"], rows["end"] = WHOLE, np.where(leaks["is_case"], GONE, leaks["end"])
+    rows["reason"] = np.where(leaks["is_case"], Reason.COPIED_CASE, Reason.SHORTENED)
+    return rows

@@ -1,196 +1,162 @@
-"""Decides, from the ledgers of all chunks, which records and series stay out."""
+"""What a build leaves out of a chunk, and the records that remain."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.pipelines.leakage.ledger import CASE, ENTITY, SERIES, WHOLE
-from tsllm.pipelines.packing import Rows, unpack
-from tsllm.pipelines.readings import Reading
-from tsllm.schemas.example import SPLITS
-from tsllm.schemas.manifest import Removal
+from tsllm.schemas.record import Record, Span
+from tsllm.sources.batches import Batch
 
-DUPLICATE = "duplicate"
-COPIED_CASE = "shares values with another dataset's validation or test data"
-COPIED_STRETCH = "training stretches that another dataset has in validation or test"
-COPIED_STEPS = "training steps in those stretches"
+Rows = NDArray[np.void]
 
-_TEST = SPLITS.index("test")
-_LISTED = 10_000  # removals of a part, for each reason
-_SKETCH_TOLERANCE = 2e-4  # lets a multiple that was rounded again pass as a copy
+WHOLE = -1  # in place of a channel's number
+GONE = -1  # in place of the step at which training ends
 
 
-class Place(NamedTuple):
-    chunk: int
-    record: int
-    channel: int = WHOLE
+class Reason(IntEnum):
+    """Why something is left out. Where several apply, the first is reported."""
+
+    SAME_ORIGIN = 0
+    HELD_OUT = 1
+    TEST_ENTITY = 2
+    VALIDATION_ENTITY = 3
+    TEST_CASE = 4
+    VALIDATION_CASE = 5
+    DUPLICATE = 6
+    COPIED_CASE = 7
+    SHORTENED = 8
+
+    def __str__(self) -> str:
+        return _WORDS[self]
 
 
-class Stretch(NamedTuple):
-    """Steps of a record's training split, and the name of what they matched."""
+_WORDS = {
+    Reason.SAME_ORIGIN: "same origin as held-out data",
+    Reason.HELD_OUT: "overlaps held-out data",
+    Reason.TEST_ENTITY: "shares an entity with test data",
+    Reason.VALIDATION_ENTITY: "shares an entity with validation data",
+    Reason.TEST_CASE: "same values as a test case",
+    Reason.VALIDATION_CASE: "same values as a validation case",
+    Reason.DUPLICATE: "duplicate",
+    Reason.COPIED_CASE: "shares values with validation or test data",
+    Reason.SHORTENED: "training ends where a copy's validation or test data begins",
+}
+LOST_STEPS = "training steps lost to such copies"
 
-    start: int
-    stop: int
-    matched: Callable[[], str]
+# Chunks are numbered through a whole recipe, and records within their chunk.
+PLACE = [("chunk", "<i4"), ("record", "<i4"), ("channel", "<i4")]
+THEIRS = [(f"their_{name}", kind) for name, kind in PLACE]
+# What a hold-out matched is no place: `their_record` then numbers the held-out names in the chunk's signature.
+REMOVAL = np.dtype([*PLACE, *THEIRS, ("reason", "i1"), ("end", "<i4"), ("lost", "<i4")])
 
 
-class Table(NamedTuple):
-    """One kind of row, from all chunks of a part."""
+def removals(losers: Rows, winners: Rows, reasons: Reason | NDArray[Any]) -> Rows:
+    """Each of `losers` gives way to the row of `winners` beside it."""
+    rows = np.zeros(len(losers), REMOVAL)
+    for name, _ in PLACE:
+        rows[name], rows[f"their_{name}"] = losers[name], winners[name]
+    rows["reason"], rows["end"] = reasons, GONE
+    return rows
 
-    rows: Rows
-    ends: NDArray[np.int64]
 
-    @classmethod
-    def of(cls, chunks: Sequence[Rows], columns: np.dtype[np.void]) -> "Table":
-        return cls(np.concatenate([np.empty(0, columns), *chunks]), np.cumsum([len(rows) for rows in chunks]))
+def first_of_each(*columns: NDArray[Any]) -> NDArray[np.bool_]:
+    """In sorted columns, whether each row differs from the one before."""
+    is_first = np.ones(len(columns[0]), np.bool_)
+    is_first[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return is_first
 
-    def place(self, row: int) -> Place:
-        found = self.rows[row]
-        channel = int(found["channel"]) if self.rows.dtype == SERIES else WHOLE
-        return Place(int(self.ends.searchsorted(row, side="right")), int(found["record"]), channel)
+
+def one_reason_each(rows: Rows) -> Rows:
+    """A chunk's removals in order, whatever order they came in, without those that another makes needless."""
+    is_gone = rows["end"] == GONE
+    order = ("their_channel", "their_record", "their_chunk", "reason", "end", "channel", "record")
+    needless = np.isin(rows["record"], rows["record"][is_gone & (rows["channel"] == WHOLE)])
+    rows = rows[~needless | is_gone & (rows["channel"] == WHOLE)]
+    rows = rows[np.lexsort([rows[name] for name in order])]
+    return rows.compress(first_of_each(rows["record"], rows["channel"]))
 
 
 class Exclusions:
-    """Of one part. `ledger_of` fetches a chunk's ledger again, so that names need not stay in memory."""
+    """Applies the removals of one chunk. `table` has a row of record, channel and end of training for each."""
 
-    def __init__(
-        self, part: str, ledgers: Iterable[dict[str, Any]], ledger_of: Callable[[int], dict[str, Any]]
-    ) -> None:
-        self._part = part
-        self._names = lru_cache(64)(lambda chunk: ledger_of(chunk)["names"])
-        self._removed: dict[Place, tuple[str, str | Callable[[], str]]] = {}
-        self._stretches: dict[Place, list[Stretch]] = defaultdict(list)
-        self.chunks_with_series: list[int] = []
-        tables: dict[str, list[Rows]] = defaultdict(list)
-        for chunk, ledger in enumerate(ledgers):
-            if ledger["has_series"]:
-                self.chunks_with_series.append(chunk)
-            for name, columns in (("cases", CASE), ("series", SERIES), ("entities", ENTITY)):
-                tables[name].append(unpack(ledger[name], columns))
-            for record, channel, reason, matched in ledger["held"]:
-                self._remove(Place(chunk, record, channel), reason, matched)
-        self.cases = Table.of(tables.pop("cases", []), CASE)
-        self._series = Table.of(tables.pop("series", []), SERIES)
-        self.entities = Table.of(tables.pop("entities", []), ENTITY)
+    def __init__(self, table: NDArray[np.int32]) -> None:
+        self.table = table
+        self._touched = np.unique(table[:, 0])
+        self._gone: dict[int, set[int]] = defaultdict(set)
+        self._ends: dict[int, int] = {}
+        for record, channel, end in table.tolist():
+            if end == GONE:
+                self._gone[record].add(channel)
+            else:
+                self._ends[record] = end
 
-    def _name_of(self, place: Place, asker: "Exclusions") -> str:
-        record, *channels = self._names(place.chunk)[place.record]
-        name = f"{record}, {channels[place.channel]}" if place.channel != WHOLE and len(channels) > 1 else str(record)
-        return name if asker is self else f"{name} in part {self._part}"
+    @classmethod
+    def of(cls, rows: Rows) -> "Exclusions":
+        return cls(np.column_stack([rows["record"], rows["channel"], rows["end"]]))
 
-    def _is_removed(self, place: Place) -> bool:
-        return place in self._removed or place._replace(channel=WHOLE) in self._removed
+    def touched_rows(self, batch: Batch, first: int) -> NDArray[np.int32]:
+        """The rows of a batch that lose something. `first` is the number of its first record in the chunk."""
+        start, stop = self._touched.searchsorted([first, first + len(batch)])
+        return np.asarray(self._touched[start:stop] - first)
 
-    def _remove(self, place: Place, reason: str, matched: str | Callable[[], str]) -> None:
-        if not self._is_removed(place):
-            self._removed[place] = reason, matched
+    def kept_series(self, batch: Batch, first: int) -> NDArray[np.bool_]:
+        kept = np.ones(len(batch.lengths), np.bool_)
+        for row in self.touched_rows(batch, first).tolist():
+            own, gone = slice(*batch.rows.searchsorted([row, row + 1])), self._gone.get(first + row, set())
+            kept[own] = [WHOLE not in gone and channel not in gone for channel in batch.channels[own].tolist()]
+            kept[own] &= (kept[own] & batch.targets[own]).any()
+        return kept
 
-    def yield_to(self, place: Place, reason: str, owner: "Exclusions", winner: Place) -> None:
-        self._remove(place, reason, lambda: owner._name_of(winner, self))
-
-    def yield_steps(self, place: Place, start: int, stop: int, owner: "Exclusions", winner: Place) -> None:
-        """A record's stretches must come in order of their start."""
-        own = self._stretches[place]
-        if own and start <= own[-1].stop:
-            own[-1] = own[-1]._replace(stop=max(stop, own[-1].stop))
-        else:
-            own.append(Stretch(start, stop, lambda: owner._name_of(winner, self)))
-
-    def remove_duplicates(self) -> None:
-        """The first copy stays. A benchmark's test split stays as it is."""
-        cases, series = self.cases.rows, self._series.rows
-        untested = np.where(cases["split"] == _TEST, np.arange(1, len(cases) + 1), 0)
-        self._keep_first(self.cases, cases["content"] + 3 * cases["notes"] + untested)
-        self._keep_first(self._series, _families(series))
-
-    def _keep_first(self, table: Table, families: NDArray[np.int64]) -> None:
-        _, family_of, sizes = np.unique(families, return_inverse=True, return_counts=True)
-        firsts: dict[int, Place] = {}
-        for row in np.flatnonzero(sizes[family_of] > 1).tolist():
-            place = table.place(row)
-            if not self._is_removed(place) and (first := firsts.setdefault(int(family_of[row]), place)) != place:
-                self.yield_to(place, DUPLICATE, self, first)
-
-    def apply(self, readings: Sequence[Reading]) -> list[Reading]:
-        """The readings of the part's chunks, without what has been removed so far."""
-        excluded: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        stretches: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-        for chunk, record, channel in sorted(self._removed):
-            excluded[chunk].append((record, channel))
-        for place in sorted(self._stretches):
-            stretches[place.chunk] += [(place.record, start, stop) for start, stop, _ in self._stretches[place]]
-        left = list(readings)
-        for chunk in excluded.keys() | stretches.keys():
-            left[chunk] = replace(left[chunk], excluded=tuple(excluded[chunk]), stretches=tuple(stretches[chunk]))
-        return left
-
-    def report(self) -> tuple[Counter[str], list[Removal]]:
-        counts: Counter[str] = Counter()
-        listed = []
-        for place, (reason, matched) in sorted(self._removed.items()):
-            counts[reason] += 1
-            if counts[reason] <= _LISTED:
-                record, *channels = self._names(place.chunk)[place.record]
-                channel = None if place.channel == WHOLE else channels[place.channel]
-                name = matched if isinstance(matched, str) else matched()
-                listed.append(Removal(record=record, channel=channel, reason=reason, matched=name))
-        for place in sorted(self._stretches):
-            for start, stop, matched in self._stretches[place]:
-                counts.update({COPIED_STRETCH: 1, COPIED_STEPS: stop - start})
-                if counts[COPIED_STRETCH] <= _LISTED:
-                    record, name = (
-                        self._names(place.chunk)[place.record][0],
-                        f"{matched()}, at steps {start}-{stop - 1}",
-                    )
-                    listed.append(Removal(record=record, channel=None, reason=COPIED_STRETCH, matched=name))
-        return counts, listed
+    def record(self, batch: Batch, first: int, row: int) -> Record | None:
+        """What is left of a batch's record."""
+        gone, end = self._gone.get(first + row), self._ends.get(first + row)
+        if gone and WHOLE in gone:
+            return None
+        record = batch[row]
+        if gone:
+            channels = [channel for number, channel in enumerate(record.channels) if number not in gone]
+            if not any(channel.role == "target" for channel in channels):
+                return None
+            record = replace(record, channels=channels)
+        if end is None:
+            return record
+        if record.split:
+            return training_part(record, end)
+        return _Shortened(**{field.name: getattr(record, field.name) for field in fields(Record)}, end=end)
 
 
-def let_test_win(parts: Sequence[Exclusions]) -> None:
-    """An entity stays only in its latest split, in every part. So does a case, known by its values."""
-    _keep_latest(parts, [part.entities for part in parts], "entity", "shares an entity with {} data")
-    _keep_latest(parts, [part.cases for part in parts], "content", "same values as a {} case")
+@dataclass(slots=True, eq=False)
+class _Shortened(Record):
+    """A record that is split by time, and whose training ends early. Its other splits stay as they are."""
+
+    end: int = 0
+
+    @property
+    def training_steps(self) -> int:
+        return self.end
+
+    def spans(self) -> list[Span]:
+        later = [span for span in Record.spans(self) if span.split != "train"]
+        return [Span("train", 0, self.end), *later] if self.end else later
 
 
-def _keep_latest(parts: Sequence[Exclusions], tables: Sequence[Table], key: str, reason: str) -> None:
-    keys, splits = (np.concatenate([table.rows[column] for table in tables]) for column in (key, "split"))
-    starts = np.cumsum([0, *(len(table.rows) for table in tables)])
-
-    def locate(row: int) -> tuple[Exclusions, Place]:
-        number = int(starts.searchsorted(row, side="right")) - 1
-        return parts[number], tables[number].place(row - int(starts[number]))
-
-    for row, winner in _outranked(keys, splits):
-        part, place = locate(row)
-        part.yield_to(place, reason.format(SPLITS[splits[winner]]), *locate(winner))
-
-
-def _outranked(keys: NDArray[np.int64], splits: NDArray[np.int8]) -> Iterator[tuple[int, int]]:
-    """Each row whose key is also in validation or test data of a later split, with the first row there."""
-    order = np.lexsort((-splits, keys))
-    winners = order[keys[order].searchsorted(keys[order])]
-    beaten = (splits[winners] > splits[order]) & (splits[winners] > 0)
-    return zip(order[beaten].tolist(), winners[beaten].tolist(), strict=True)
-
-
-def _families(series: Rows) -> NDArray[np.int64]:
-    """The same number for series of one kin whose sketches are near."""
-    _, kin = np.unique(series["kin"], return_inverse=True)
-    points, point_of = np.unique(np.column_stack([kin, series["sketch"]]), axis=0, return_inverse=True)
-    # They are now in order of kin and first coordinate, so near points stand close together.
-    family, rows, distance = np.arange(len(points)), np.arange(len(points)), 0
-    while len(rows):
-        distance += 1
-        rows = rows[rows >= distance]
-        gaps = np.abs(points[rows] - points[rows - distance]) <= _SKETCH_TOLERANCE
-        near = rows[gaps.all(axis=1)]
-        family[near] = near - distance
-        rows = rows[gaps[:, :2].all(axis=1)]
-    while not np.array_equal(family, family[family]):
-        family = family[family]
-    return family[point_of.ravel()]
+def training_part(record: Record, end: int) -> Record | None:
+    """A training record that holds no value, time, text or labelled segment from step `end` on."""
+    if not end:
+        return None
+    texts = tuple(text for text in record.texts if text[0] < end)
+    changes: dict[str, Any] = {field.name: getattr(record, field.name) for field in fields(Record)} | {
+        "channels": [replace(channel, values=channel.values[:end]) for channel in record.channels],
+        "split": "train",
+        "cuts": None,
+        "times": None if record.times is None else record.times[:end],
+        "counter": None if record.counter is None else record.counter[:end],
+        "texts": texts,
+        "text_dates": record.text_dates[: len(texts)],
+        "segments": tuple(one._replace(stop=min(one.stop, end)) for one in record.segments if one.start < end),
+    }
+    return Record(**changes)

@@ -2,8 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -12,31 +11,45 @@ from numpy.typing import NDArray
 from tsllm.analysis.shingles import SHINGLE, Changes, Indexes, hash_of, whole_key
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
+from tsllm.sources.batches import BATCH_POINTS, Batch
 
 T = TypeVar("T")
 
-_BATCH_POINTS = 1 << 17  # the working arrays then stay in the processor's cache
 _MOST_TRIES = 8  # shingles of one key; a pattern that repeats exactly can fill a key many thousand times
-_TOLERANCE = 1  # of 126
+_TOLERANCE = 1  # of a shape's 126
 
 
-def in_batches(series: Iterable[tuple[T, Floats]]) -> Iterator[tuple[list[T], list[int], list[Floats]]]:
+def in_pieces(series: Iterable[tuple[T, Floats]]) -> Iterator[tuple[list[T], list[int], list[Floats]]]:
     """Short series are gathered. A long one comes in overlapping pieces, each with its tag and its first step."""
     tags: list[T] = []
     offsets: list[int] = []
     batch: list[Floats] = []
     points = 0
     for tag, values in series:
-        for start in range(0, len(values), 8 * _BATCH_POINTS):
+        for start in range(0, len(values), 8 * BATCH_POINTS):
             tags.append(tag)
             offsets.append(start)
-            batch.append(values[start : start + 9 * _BATCH_POINTS])
+            batch.append(values[start : start + 9 * BATCH_POINTS])
             points += len(batch[-1])
-            if points >= _BATCH_POINTS:
+            if points >= BATCH_POINTS:
                 yield tags, offsets, batch
                 tags, offsets, batch, points = [], [], [], 0
     if batch:
         yield tags, offsets, batch
+
+
+def changes_in(batch: Batch) -> Iterator[tuple[Changes, Indexes, Indexes]]:
+    """The changes of a batch, with the number and the first step of each series in them. Most batches give one."""
+    numbers = np.arange(len(batch.lengths))
+    if len(batch.values) <= 8 * BATCH_POINTS:
+        yield Changes([batch.values], batch.lengths), numbers, np.zeros_like(numbers)
+        return
+    for tags, offsets, pieces in in_pieces((number, batch.series(number)) for number in numbers):
+        yield Changes(pieces), np.array(tags), np.array(offsets)
+
+
+def are_alike(shapes: NDArray[np.int8], others: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return np.asarray((np.abs(shapes.astype(np.int16) - others) <= _TOLERANCE).all(axis=1))
 
 
 def text_key(record: Record) -> int | None:
@@ -63,7 +76,7 @@ def mark(records: Iterable[Record]) -> bytes:
                     yield len(names) - 1, channel.values
 
     keys, shapes, owners = [np.empty(0, np.uint32)], [np.empty((0, SHINGLE), np.int8)], [np.empty(0, np.int32)]
-    for tags, _, batch in in_batches(targets()):
+    for tags, _, batch in in_pieces(targets()):
         changes = Changes(batch)
         starts = changes.landmarks()
         keys.append(changes.keys()[starts])
@@ -119,25 +132,25 @@ class ShingleTable:
         starts = starts[self._have(self._first_entries(keys[starts]), keys[starts])]
         return starts, keys[starts]
 
-    def match(self, keys: NDArray[np.uint32], shapes: NDArray[np.int8], *, every: bool) -> tuple[Indexes, Indexes]:
-        """The numbers of the given shingles that match, and the rows that they match: the first, or `every` one."""
+    def match(self, keys: NDArray[np.uint32], shapes: NDArray[np.int8]) -> tuple[Indexes, Indexes]:
+        """The numbers of the given shingles that match, and the first row that each matches."""
         asked, at = np.arange(len(keys)), self._first_entries(keys)
         pairs = [np.empty((2, 0), np.intp)]
-        for _ in count() if every else range(_MOST_TRIES):
+        for _ in range(_MOST_TRIES):
             same = self._have(at, keys[asked])
             if not same.any():
                 break
             asked, at = asked[same], at[same]
             rows = (self._entries[at] & 0xFFFFFFFF).astype(np.intp)
-            alike = np.abs(self._shapes[rows].astype(np.int16) - shapes[asked]).max(axis=1) <= _TOLERANCE
+            alike = are_alike(self._shapes[rows], shapes[asked])
             pairs.append(np.stack([asked[alike], rows[alike]]))
-            asked, at = asked[every | ~alike], at[every | ~alike] + 1
+            asked, at = asked[~alike], at[~alike] + 1
         asked, rows = np.concatenate(pairs, axis=1)
         return asked, rows
 
 
 class Index:
-    """About 3 bytes for each held-out value."""
+    """The held-out data, in a form that finds its copies. It takes about 3 bytes for each held-out value."""
 
     def __init__(self, marks: Callable[[], Iterable[bytes]]) -> None:
         """`marks` is gone through twice, so that only one of them is in memory at a time."""
@@ -167,17 +180,17 @@ class Index:
     def find(self, series: Iterable[tuple[T, Floats]]) -> dict[T, str]:
         """The name of a held-out series that each tagged series overlaps, if there is one."""
         found: dict[T, str] = {}
-        for tags, _, batch in in_batches(series):
-            by_shingle = self._find_shingles(batch)
+        for tags, _, batch in in_pieces(series):
+            by_shingle = self.find_shingles(Changes(batch))
             for number, (tag, values) in enumerate(zip(tags, batch, strict=True)):
                 if name := by_shingle.get(number) or self.find_whole(whole_key(values)):
                     found.setdefault(tag, name)
         return found
 
-    def _find_shingles(self, batch: Sequence[Floats]) -> dict[int, str]:
-        changes = Changes(batch)
+    def find_shingles(self, changes: Changes) -> dict[int, str]:
+        """The same by shingles alone, for each series of `changes` by its number."""
         starts, keys = self._shingles.suspects(changes)
-        asked, rows = self._shingles.match(keys, changes.shapes(starts), every=False)
+        asked, rows = self._shingles.match(keys, changes.shapes(starts))
         hits = zip(starts[asked].tolist(), rows.tolist(), strict=True)
         earliest = {int(changes.owners[start]): row for start, row in sorted(hits, reverse=True)}
         return {own: self._names[self._row_ends.searchsorted(row, side="right")] for own, row in earliest.items()}

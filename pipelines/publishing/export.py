@@ -11,7 +11,7 @@ from itertools import chain, count
 import pyarrow as pa
 from upath import UPath
 
-from tsllm.pipelines.inspection import damage
+from tsllm.pipelines.transforms.folder import damage
 from tsllm.schemas.errors import UserError, file_errors, listing, suggest
 from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import Manifest, Part

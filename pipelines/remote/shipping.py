@@ -10,7 +10,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -19,8 +19,17 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.plugins import plugin_modules
 
 _PACKAGES = ("schemas", "analysis", "sources", "templates", "pipelines", "model", "evaluation", "cli")
+_CODE = (".py", ".jinja", ".yaml")
 _STORAGE_DRIVERS = ("gcsfs", "s3fs")
-_PLUGIN_BYTES = 4 << 20  # Dataflow takes a graph of 10 MB at most
+_PLUGIN_BYTES = 4 << 20  # more is surely a folder of other things
+
+# Each worker has one core, so the libraries' own thread pools would only compete.
+ONE_THREAD = {
+    "TOKENIZERS_PARALLELISM": "false",
+    "POLARS_MAX_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def _files_of(module: str) -> dict[str, Path]:
@@ -29,7 +38,8 @@ def _files_of(module: str) -> dict[str, Path]:
     if spec is None:
         return {}
     if spec.submodule_search_locations is None:
-        return {Path(str(spec.origin)).name: Path(str(spec.origin))}
+        file = Path(str(spec.origin))
+        return {own.name: own for own in (file, *map(file.with_suffix, _CODE)) if own.is_file()}
     files = {
         f"{module.replace('.', '/')}/{file.relative_to(folder).as_posix()}": file
         for folder in spec.submodule_search_locations
@@ -37,6 +47,17 @@ def _files_of(module: str) -> dict[str, Path]:
         if file.is_file()
     }
     return {name: file for name, file in files.items() if "/." not in name and "/__pycache__/" not in name}
+
+
+@cache
+def code_checksum() -> str:
+    """Of all the code and templates that a worker may run."""
+    digest = hashlib.sha256()
+    for package in ("schemas", "analysis", "sources", "templates", "pipelines"):
+        for file in _files_of(f"tsllm.{package}").values():
+            if file.suffix in _CODE:
+                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))  # a checkout may change the line ends
+    return digest.hexdigest()[:24]
 
 
 def write_wheel(folder: Path, *, pinned: bool) -> Path:
@@ -76,14 +97,11 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def pack_plugins(classes: Iterable[type]) -> bytes:
-    """The Python and Jinja files of the modules behind `classes`, and of those imported from beside them."""
-    names = plugin_modules(classes)
+def pack_plugins(classes: Iterable[type], modules: Iterable[str] = ()) -> bytes:
+    """The code and templates of `modules`, of those behind `classes`, and of those imported from beside them."""
+    names = sorted({*plugin_modules(classes), *modules})
     files = {
-        name: file.read_bytes()
-        for module in names
-        for name, file in _files_of(module).items()
-        if file.suffix in (".py", ".jinja")
+        name: file.read_bytes() for module in names for name, file in _files_of(module).items() if file.suffix in _CODE
     }
     packed = _zipped(files) if files else b""
     if len(packed) > _PLUGIN_BYTES:
@@ -97,7 +115,7 @@ def unpack_plugins(packed: bytes) -> None:
     if not packed:
         return
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        modules = {name: name.partition("/")[0].removesuffix(".py") for name in archive.namelist()}
+        modules = {name: name.partition("/")[0].partition(".")[0] for name in archive.namelist()}
         here = {name: file for module in set(modules.values()) for name, file in _files_of(module).items()}
         same = {name for name in modules.keys() & here if here[name].read_bytes() == archive.read(name)}
         other = {module for name, module in modules.items() if name not in same}

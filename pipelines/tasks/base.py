@@ -142,5 +142,5 @@ class Task(Options):
         return {}
 
     def conclude(self, study: str, replies: Mapping[str, str]) -> str:
-        """For `Kit.study` and the manifest. `replies` has those that a teacher gave and the verifier accepted."""
+        """For `Kit.study` and the manifest. `replies` has those that a teacher gave and the checks accepted."""
         return study

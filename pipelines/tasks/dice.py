@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from math import exp, log
 from typing import TypeVar
 
 T = TypeVar("T")
+_WIDEST = 12.0  # the logarithm of the widest range of lengths that is usual
 
 
 class Dice:
@@ -28,10 +30,19 @@ class Dice:
         return least + self.below(most - least + 1)
 
     def log_between(self, least: int, most: int) -> int:
-        """Each doubling is as likely as the next, which suits lengths."""
+        """Each doubling is as likely as the next, which suits lengths.
+
+        A small change of `most` seldom changes the result, so an example stays as it is when its series grows.
+        """
         if least == most:
             return least
-        return min(int(least * ((most + 1) / least) ** (self.below(1 << 24) / (1 << 24))), most)
+        # Each proposal is uniform below the last, so the first one under the limit is uniform under it.
+        limit = log((most + 1) / least)
+        state, proposal = self.below(1 << 48), max(_WIDEST, limit)
+        while proposal >= limit > 0:
+            state = (state * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF
+            proposal *= state / (1 << 48)
+        return min(int(least * exp(proposal)), most)
 
     def choice(self, items: Sequence[T]) -> T:
         return items[self.below(len(items))]

@@ -221,11 +221,41 @@ def test_a_file_url_names_the_same_folder_as_its_path(build, parts, tokenizer, t
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_a_plan_that_a_power_cut_spoilt_is_made_again(build, parts):
+@pytest.mark.parametrize("damage", [b"", b"{}", b"[" * 5000])
+def test_a_damaged_plan_is_made_again(build, parts, damage):
     corpus = build(*parts)
     before = shard_times(corpus)
-    for file in corpus.glob(".tsllm/counts/*"):
-        file.write_bytes(b"")
-    with pytest.raises(UserError, match="Run the build again"):
-        build(*parts)
+    for file in corpus.glob(".tsllm/*/*"):
+        file.write_bytes(damage)
     assert shard_times(build(*parts)) == before
+
+
+def test_a_damaged_count_under_a_whole_plan_is_named_and_then_made_again(build, parts):
+    corpus = build(*parts)
+    rows = rows_of(corpus)
+    for file in corpus.glob(".tsllm/cache/*"):
+        file.write_bytes(file.read_bytes()[:-1])
+    min(corpus.glob("plain/train/*.parquet")).unlink()
+    with pytest.raises(UserError, match=r"is damaged or missing\. Run the build again"):
+        build(*parts)
+    assert rows_of(build(*parts)) == rows
+
+
+def test_a_slice_does_not_delete_the_parts_that_it_leaves_out(build, parts, tokenizer):
+    corpus = build(*parts)
+    with pytest.raises(UserError, match="holds the part 'plain', which this build leaves out"):
+        pipelines.build({"tokenizer": tokenizer, "parts": parts}, corpus, only=["forecasts"], progress=False)
+    assert pipelines.verify(corpus) == [] and examples(corpus, "plain")
+
+
+def test_a_field_that_one_record_lacks_is_reported_with_the_record(build, parts, tmp_path):
+    (template := tmp_path / "own.jinja").write_text("{{ item }} {{ channels[0].signal }}")
+    with pytest.raises(UserError, match=r"record '(one|two)/s\d_\d'.*`item`"):
+        build(parts[1] | {"task": {"kind": "raw", "templates": str(template)}})
+
+
+def test_a_part_with_no_clear_question_is_not_told_to_lower_an_option_that_it_lacks(build, tmp_path):
+    source = write_tsf(tmp_path / "flat.tsf", {"x": [1.0] * 60})
+    with pytest.raises(UserError, match="yields no grounded_qa example") as raised:
+        build(part("a", source, {"kind": "grounded_qa", "families": ["period"]}))
+    assert "`context`" not in str(raised.value) and "lower" not in str(raised.value)

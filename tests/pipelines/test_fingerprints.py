@@ -1,7 +1,7 @@
 import sys
 import types
 
-from tsllm.pipelines.fingerprints import task_fingerprint
+from tsllm.pipelines.engine.fingerprints import task_fingerprint
 from tsllm.pipelines.recipe import load_recipe
 
 from support import examples, part

@@ -5,13 +5,13 @@ import os
 import signal
 import subprocess
 import time
-from types import SimpleNamespace
+from contextlib import closing
 
 import psutil
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.runner import Cores, Job
+from tsllm.pipelines.engine.local import LocalRunner
 
 from support import TSLLM, part, rows_of, run_tsllm, shard_times, walks, write_tsf
 
@@ -36,18 +36,13 @@ def start_and_wait_for_shards(recipe, corpus):
 
 
 def test_a_worker_that_holds_a_large_index_is_not_restarted(tmp_path):
-    def hold(part, workspace, key, megabytes):
+    def hold(megabytes):
         vars(time).setdefault("held", []).append(b"x" * (megabytes << 20))
         time.sleep(0.6)
-        (tmp_path / str(os.getpid())).touch()
+        return os.getpid()
 
-    cores = Cores(2)
-    cores.start(2)
-    for number in range(10):
-        cores.submit(Job(hold, "a", "key", 0 if number < 2 else 170), None, SimpleNamespace(corpus=tmp_path))
-    cores.finish()
-    cores.stop()
-    assert cores.failure is None and len(list(tmp_path.iterdir())) <= 2
+    with closing(LocalRunner(2, (), None)) as runner:
+        assert len(set(runner._pool.map(hold, [0] * 2 + [170] * 8))) <= 2
 
 
 def test_one_worker_and_two_write_the_same_bytes(recipe, tmp_path):

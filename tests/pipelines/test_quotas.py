@@ -1,41 +1,113 @@
 import random
 from collections import Counter
-from functools import partial
+from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
-from tsllm.pipelines.packing import pack
-from tsllm.pipelines.quotas import GROUP, Lottery, find_threshold
-from tsllm.schemas.example import SPLITS
+from tsllm import pipelines
+from tsllm.pipelines.engine import units
+from tsllm.pipelines.engine.quotas import apportion
+from tsllm.pipelines.tasks import Dice
+from tsllm.pipelines.tasks.sampling import ALL, RUN, PrioritySampler, key_hashes
+from tsllm.schemas.errors import UserError
 
 from support import examples, manifest_of, part, rows_of, walks, write_tsf
 
 SHORT = {"kind": "forecasting", "context": 32, "horizon": 8}
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_the_threshold_takes_exactly_as_many_as_wanted_and_each_group_its_share(seed):
+@pytest.mark.parametrize("seed", range(10))
+def test_the_sampler_finds_exactly_the_candidates_below_a_threshold(seed):
     rng = random.Random(seed)
-    chunks = [
-        [
-            (rng.choice(SPLITS), Lottery(f"{seed} {c} {g}", rng.choice([1, 2, 50, 10**9])))
-            for g in range(rng.randint(0, 60))
-        ]
-        for c in range(4)
-    ]
-    possible = sum(lottery.size for chunk in chunks for _, lottery in chunk)
-    wanted = rng.choice([1, 17, 5000, possible // 2, possible, possible + 5])
-    packed = [pack([lottery.as_group(split) for split, lottery in chunk], GROUP) for chunk in chunks]
-    threshold, counts = find_threshold(wanted, possible, partial(iter, packed))
-    assert sum(sum(count.values()) for count in counts) == min(wanted, possible)
-    for chunk, count in zip(chunks, counts, strict=True):
-        assert count == {s: sum(lottery.taken(threshold) for split, lottery in chunk if split == s) for s in SPLITS}
+    lengths = [rng.choice([1, 7, 90, 3000]) for _ in range(3)]
+    runs = [(0, 0, 0, rng.randrange(10**6), lengths[0], lengths[0], 1), (1, 0, 0, 5, lengths[1], sum(lengths[1:]), 2)]
+    runs.append((1, 0, lengths[1], 9000, lengths[2], sum(lengths[1:]), 2))
+    sampler = PrioritySampler(
+        "", key_hashes(map(str, range(50))), np.zeros(50, int), np.array([3]), np.array(runs, RUN)
+    )
+    everything = sampler.below(ALL)
+    assert len(everything.records) == 50 * sum(lengths)
+    for threshold in [ALL // 13, ALL // 89, *(int(ALL * 10 ** rng.uniform(-4, 0)) for _ in range(10))]:
+        assert np.array_equal(sampler.below(threshold), everything.take(everything.priorities < threshold))
+    usual, groups = sampler.usual(), everything.records * 2 + everything.splits
+    lowest = [np.sort(everything.priorities[groups == group])[: 1 + group % 2] for group in range(100)]
+    assert sorted(usual.priorities) == sorted(np.concatenate(lowest))
 
 
-@pytest.mark.parametrize("size", [1, 2, 6, 97, 360, 1000])
-def test_a_group_gives_each_candidate_once(size):
-    assert [candidate for candidate, _ in Lottery("key", size).draws(range(size))] == list(range(size))
+@pytest.mark.parametrize("seed", range(10))
+def test_a_total_is_shared_exactly_and_a_larger_one_takes_from_no_dataset(seed):
+    rng = random.Random(seed)
+    weights = {name: rng.choice([0, 1, 1, 2.5, 300]) for name in "abcde"} | {"f": 1}
+    limits = {name: rng.choice([0, 3, 50, 10**9]) for name in weights}
+    room, before = sum(limits[name] for name in weights if weights[name]), dict.fromkeys(weights, 0)
+    for total in [*range(1, 40), 1000]:
+        shares = apportion(total, weights, limits)
+        assert sum(shares.values()) == min(total, room)
+        assert all(before[name] <= shares[name] <= limits[name] for name in weights)
+        before = shares
+
+
+def test_lengths_are_uniform_in_their_logarithm_and_barely_depend_on_their_limit():
+    drawn = np.array([[Dice(str(key)).log_between(4, most) for most in (63, 64)] for key in range(8000)])
+    assert np.histogram(drawn[:, 0], [4, 8, 16, 32, 64])[0] == pytest.approx(2000, abs=150)
+    assert np.mean(drawn[:, 0] != drawn[:, 1]) < 0.01
+
+
+@pytest.fixture
+def mixture(tmp_path, build):
+    """The examples of each dataset in a part that reads a large one, and one of a sixteenth of its size."""
+    write_tsf(tmp_path / "in/large.tsf", walks(32))
+    write_tsf(tmp_path / "in/small.tsf", walks(2, seed=1))
+
+    def run(**options):
+        corpus = build(part("a", {"kind": "monash", "path": tmp_path / "in"}, SHORT, **options))
+        counts = Counter(row.dataset for row in examples(corpus))
+        assert counts == {
+            name: own["examples"] for name, own in pipelines.stats(corpus)["parts"]["a"]["datasets"].items()
+        }
+        return counts["large"], counts["small"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"),
+    [
+        ({"examples": 170}, (136, 34)),
+        ({"examples": 170, "balance": {"temperature": 1}}, (160, 10)),
+        ({"examples": 170, "balance": {"weights": {"sm*": 4}}}, (85, 85)),
+        ({"examples": 170, "balance": {"caps": {"large": 20}}}, (20, 150)),
+        ({"balance": {"caps": {"large": 20}}}, (20, 64)),
+        ({"fraction": 0.25}, (256, 16)),
+    ],
+)
+def test_a_parts_size_is_tempered_over_its_datasets_unless_the_recipe_says_otherwise(mixture, options, counts):
+    assert mixture(**options) == counts
+
+
+def test_a_weight_for_a_dataset_that_does_not_exist_is_refused(mixture):
+    with pytest.raises(UserError, match=r"no dataset is named 'larg'\. Did you mean 'large'"):
+        mixture(examples=10, balance={"weights": {"larg": 2}})
+
+
+@pytest.mark.parametrize("task", ["forecasting", "imputation"])
+def test_appending_a_thousandth_to_a_table_keeps_nearly_all_sampled_examples(build, tmp_path, task):
+    days = [date(2015, 1, 1) + timedelta(step) for step in range(2002)]
+    table, rows = pl.DataFrame({"date": days, **walks(3, 2002)}), []
+    for length in (2000, 2002):
+        table[:length].write_csv(tmp_path / "a.csv")
+        rows.append(
+            set(rows_of(build(part("a", {"kind": "table", "path": tmp_path / "a.csv"}, task, examples=300))).items())
+        )
+    assert len(rows[0] - rows[1]) < 0.05 * len(rows[0])
+
+
+def test_units_grow_so_that_a_folder_stays_within_the_hubs_limit(build, tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "MOST_UNITS", 8)
+    corpus = build(part("a", write_tsf(tmp_path / "a.tsf", walks(5)), SHORT, examples=100), shard_examples=2)
+    assert 4 <= len(list(corpus.glob("a/train/*"))) <= 8 and len(examples(corpus)) == 100
 
 
 def test_examples_are_spread_evenly_over_series_and_time(tmp_path, build):
@@ -72,7 +144,7 @@ def test_a_part_that_cannot_fill_its_quota_says_so_and_repeats_nothing(tmp_path,
 
 def test_a_part_that_drops_examples_says_why_it_has_too_few(tmp_path, build, caplog):
     task = {"kind": "forecasting", "context": [8, 9000], "horizon": 8}
-    build(part("a", write_tsf(tmp_path / "a.tsf", walks(2, 9000)), task, examples=100), max_tokens=200)
+    build(part("a", write_tsf(tmp_path / "a.tsf", walks(2, 9000)), task, examples=100), max_tokens=120)
     assert ", most often as 'examples over max_tokens'" in caplog.text
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tsllm import pipelines, sources
-from tsllm.pipelines.leakage.exclusions import COPIED_STRETCH
+from tsllm.pipelines.leakage.exclusions import Reason
 
 from support import examples, manifest_of, part, write_tsf
 
@@ -42,8 +42,8 @@ def test_gift_eval_is_kept_out_of_monash_and_little_else(samples, build):
     recipe = part("a", source(samples, "monash", "monash"), "raw", keep_duplicates=True)
     corpus = build(recipe, holdout=[held])
     removed = manifest_of(corpus)["parts"][0]["removed"]
-    lost = {one["record"].split("/")[0] for one in removed if one["reason"] != COPIED_STRETCH}
-    assert {one["record"].split("/")[0] for one in removed if one["reason"] == COPIED_STRETCH} == {"fred_md"}
+    lost = {one["record"].split("/")[0] for one in removed if one["reason"] != str(Reason.SHORTENED)}
+    assert {one["record"].split("/")[0] for one in removed if one["reason"] == str(Reason.SHORTENED)} == {"fred_md"}
     assert lost == {"car_parts", "covid_deaths", "hospital", "m4_hourly", "us_births"}
     assert not lost & {row.dataset for row in examples(corpus)}
     assert pipelines.audit(corpus, [held]) == []
@@ -71,7 +71,7 @@ def test_monash_and_gift_eval_train_on_nothing_that_the_other_scores_and_lose_no
         (one["name"], removal["record"].split("/")[0], removal["matched"].split("/")[0])
         for one in manifest_of(corpus)["parts"]
         for removal in one["removed"]
-        if removal["reason"] == COPIED_STRETCH
+        if removal["reason"] == str(Reason.SHORTENED)
     )
     assert lost == {
         ("monash", "car_parts", "car_parts_with_missing"): 2495,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from tsllm.pipelines.tokens import TokenCounter, fetch_tokenizer
+from tsllm.pipelines.transforms.tokens import TokenCounter, fetch_tokenizer
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.tokenising import _QWEN_WORDS, TextTokens

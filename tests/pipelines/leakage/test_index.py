@@ -74,7 +74,7 @@ def test_a_sparse_series_matches_only_as_a_whole():
 
 
 def test_an_overlap_is_found_across_the_pieces_of_a_long_series(monkeypatch):
-    monkeypatch.setattr(index_module, "_BATCH_POINTS", 64)
+    monkeypatch.setattr(index_module, "BATCH_POINTS", 64)
     values = family("walk", 0)
     assert index_of({"a": values}).find([("b", values[495:530])]) == {"b": "a"}
     assert index_of({"b": values[495:530]}).find([("a", values)]) == {"a": "b"}

@@ -1,5 +1,6 @@
 """What is caught before a job is submitted, what travels with it, and a unit that runs twice."""
 
+import logging
 import sys
 import threading
 import uuid
@@ -11,11 +12,12 @@ from importlib.metadata import version
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.remote import secrets
+from tsllm.pipelines.engine.jobs import Jobs
+from tsllm.pipelines.engine.local import LocalRunner
+from tsllm.pipelines.remote.logs import beam_logs
 from tsllm.pipelines.remote.shipping import pack_plugins, unpack_plugins, write_wheel
-from tsllm.pipelines.runner import Runner
 from tsllm.pipelines.tasks.forecasting import Forecasting
-from tsllm.pipelines.workspace import Workspace
+from tsllm.pipelines.transforms.workspace import Workspace
 from tsllm.schemas.errors import UserError
 
 from sharing_support import rows_of, synthetic, write_table
@@ -27,7 +29,7 @@ FLINK = ["--runner=FlinkRunner", "--flink_master=127.0.0.1:1"]
 @pytest.fixture
 def refused(tmp_path, tokenizer, monkeypatch):
     """The message for a build that must stop before any stage."""
-    monkeypatch.setattr(Runner, "run", lambda *arguments, **options: pytest.fail("a stage was started"))
+    monkeypatch.setattr(Jobs, "run", lambda *arguments, **options: pytest.fail("a stage was started"))
 
     def attempt(*options, parts=(synthetic("one"),), out=tmp_path / "corpus", workers=None, **recipe):  # noqa: B008
         with pytest.raises(UserError) as raised:
@@ -97,29 +99,28 @@ def test_a_unit_that_runs_twice_at_once_leaves_one_whole_shard_and_counts_once(
     tmp_path, tokenizer, monkeypatch, first_receipt_wins
 ):
     """Both runs hand in their shards before either writes its receipt, and then the receipts land in each order."""
-    together, waiting, put = threading.Barrier(2), [], Workspace.put
+    together, waiting, put = threading.Barrier(2), [], Workspace.write
 
-    def put_in_step(self, shelf, key, content):
-        if shelf != "units":
-            return put(self, shelf, key, content)
+    def put_in_step(self, namespace, key, content):
+        if namespace != "units":
+            return put(self, namespace, key, content)
         waiting.append(content)
         if together.wait(30) == 0:
             assert waiting[-1] != waiting[-2]
-            put(self, shelf, key, waiting[-2 if first_receipt_wins else -1])
+            put(self, namespace, key, waiting[-2 if first_receipt_wins else -1])
         return None
 
-    def run_twice(self, title, shelf, jobs):
-        for job in jobs:
-            with ThreadPoolExecutor(2) as threads:
-                list(threads.map(job.run, [self._parts[job.part]] * 2, [self._workspace] * 2))
+    def run_twice(self, title, calls, call=LocalRunner.call):
+        with ThreadPoolExecutor(2) as threads:
+            return next(threads.map(lambda _: call(self, title, calls), range(2 if title == "Write" else 1)))
 
-    monkeypatch.setattr(Workspace, "put", put_in_step)
-    monkeypatch.setattr(Runner, "_submit", run_twice)
+    monkeypatch.setattr(Workspace, "write", put_in_step)
+    monkeypatch.setattr(LocalRunner, "call", run_twice)
     monkeypatch.setitem(pipelines.tasks.TASKS, "whimsical", "whimsical:Whimsical")
     monkeypatch.setitem(sys.modules, "whimsical", sys.modules[__name__])
     monkeypatch.setattr(Whimsical, "__module__", "whimsical")
     recipe, corpus = {"tokenizer": tokenizer, "parts": [synthetic("one", task="whimsical")]}, tmp_path / "corpus"
-    manifest = pipelines.build(recipe, corpus, beam_options=["--runner=FnApiRunner"], progress=False)
+    manifest = pipelines.build(recipe, corpus, beam_options=["--job_name=twice"], workers=1, progress=False)
     assert waiting and pipelines.verify(corpus) == []
     assert manifest.counts.examples == len({row[0] for row in rows_of(corpus)}) == len(rows_of(corpus)) == 30
     assert len(list(corpus.rglob("*parquet*"))) == len(manifest.shards)
@@ -128,7 +129,7 @@ def test_a_unit_that_runs_twice_at_once_leaves_one_whole_shard_and_counts_once(
 def test_the_shipped_wheel_holds_the_code_and_templates_and_pins_what_runs_here(tmp_path):
     def metadata(pinned):
         with zipfile.ZipFile(write_wheel(tmp_path, pinned=pinned)) as wheel:
-            assert {"tsllm/pipelines/writing.py", "tsllm/templates/raw.jinja"} <= set(wheel.namelist())
+            assert {"tsllm/pipelines/engine/writing.py", "tsllm/templates/raw.jinja"} <= set(wheel.namelist())
             assert not any(name.endswith(".pyc") for name in wheel.namelist())
             return wheel.read(f"tsllm-{version('tsllm')}.dist-info/METADATA").decode()
 
@@ -151,15 +152,13 @@ def test_an_installed_plug_in_is_replaced_only_where_its_code_differs(tmp_path, 
     assert module.Own.edition == "new" and module.__file__.startswith(str(tmp_path)) != is_stale
 
 
-def test_a_secret_is_read_from_a_file_or_from_the_secret_manager(tmp_path, monkeypatch):
-    (tmp_path / "key").write_text("dummy-key\n")
-    assert secrets.read_secret(str(tmp_path / "key")) == "dummy-key"
-    monkeypatch.setattr(secrets, "_from_secret_manager", lambda name: name)
-    assert secrets.read_secret("projects/p/secrets/s") == "projects/p/secrets/s/versions/latest"
-    assert secrets.read_secret("projects/p/secrets/s/versions/3") == "projects/p/secrets/s/versions/3"
-
-
-def test_a_key_given_in_place_of_its_reference_is_not_echoed():
-    with pytest.raises(UserError, match="says where a key is kept") as raised:
-        secrets.read_secret("dummy-key-typed-here")
-    assert "typed-here" not in str(raised.value)
+def test_a_runners_own_warnings_and_errors_reach_the_user(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tsllm"), "propagate", True)
+    dataflow = logging.getLogger("apache_beam.runners.dataflow.dataflow_runner")
+    with beam_logs():
+        dataflow.warning("JOB_MESSAGE_WARNING: %s", "Quota 'CPUS' exceeded.")
+        dataflow.error("JOB_MESSAGE_ERROR: Startup of the worker pool failed.")
+    assert [record.message for record in caplog.records if record.name == "tsllm"] == [
+        "Beam: JOB_MESSAGE_WARNING: Quota 'CPUS' exceeded.",
+        "Beam: JOB_MESSAGE_ERROR: Startup of the worker pool failed.",
+    ]

@@ -2,13 +2,18 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 from importlib.util import find_spec
 
 import pytest
 
+from tsllm.pipelines.engine.jobs import context_of
+from tsllm.pipelines.recipe import load_recipe
+from tsllm.pipelines.remote.submission import pack_context
 from tsllm.pipelines.tasks import TASKS
+from tsllm.schemas.storage import locate
 
 pytestmark = [
     pytest.mark.slow,
@@ -28,19 +33,20 @@ def forbid(event, arguments):
         os._exit(3)
 
 sys.addaudithook(forbid)
-from tsllm import pipelines
 from tsllm.cli.main import main
+from tsllm.pipelines.engine.rehearsal import rehearse_jobs
 from tsllm.schemas.errors import UserError
 
 results = {}
 for name, arguments in json.load(open("cases.json")).items():
     try:
-        graph = pipelines.rehearse_job(*arguments)
-        open(f"{name}.graph", "wb").write(graph.SerializeToString())
-        results[name] = str(graph.components.environments)
+        jobs = rehearse_jobs(*arguments)
+        open(f"{name}.graph", "wb").write(b"".join(job.proto_pipeline.SerializeToString() for job in jobs.values()))
+        results[name] = str(jobs["write"].proto_pipeline.components.environments)
+        results[f"{name} jobs"] = {title: job.options.get_all_options(drop_default=True) for title, job in jobs.items()}
     except UserError as error:
         results[name] = str(error)
-json.dump(results, open("results.json", "w"))
+json.dump(results, open("results.json", "w"), default=str)
 main()
 """
 
@@ -97,23 +103,28 @@ def rehearsed(tmp_path_factory):
     return folder, json.loads((folder / "results.json").read_text()), done
 
 
-def test_a_recipe_with_every_task_kind_makes_a_job_that_ships_the_wheel_and_no_key(rehearsed):
+def test_a_recipe_with_every_task_kind_makes_a_job_that_ships_the_wheel_and_no_key(rehearsed, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     folder, results, done = rehearsed
     assert "valid Dataflow job" in done.stdout and not done.stderr
     assert "tsllm-" in results["every"] and "-py3-none-any.whl" in results["every"]
     assert "registry.example/tsllm:1" in results["image"]
 
-    from apache_beam.internal import pickler
-    from apache_beam.portability.api import beam_runner_api_pb2 as messages
+    graphs = (folder / "every.graph").read_bytes()
+    loaded = load_recipe(folder / "recipe.yaml")
+    plugins, context = pickle.loads(pack_context(loaded.readers, context_of(loaded, locate(folder), b"")))
+    assert len(graphs) < 2_000_000 and b"house.py" in plugins
+    assert all(target.partition(":")[0].encode() in context for target in TASKS.values())
+    assert b"projects/my-project/secrets/gemini" in context and KEY.encode() not in context + graphs
 
-    data = (folder / "every.graph").read_bytes()
-    writing = next(
-        t for t in messages.Pipeline.FromString(data).components.transforms.values() if t.unique_name == "Writing"
-    )
-    shipped = pickler.loads(messages.ParDoPayload.FromString(writing.spec.payload).do_fn.payload)[0]
-    assert len(data) < 2_000_000 and b"house.py" in shipped._plugins
-    assert all(target.partition(":")[0].encode() in shipped._pickled for target in TASKS.values())
-    assert b"projects/my-project/secrets/gemini" in shipped._pickled and KEY.encode() not in shipped._pickled + data
+
+def test_a_first_build_is_two_jobs_and_a_third_with_fixed_workers_for_teachers(rehearsed):
+    plain, taught = (rehearsed[1][f"{case} jobs"] for case in ("image", "every"))
+    assert (list(plain), list(taught)) == (["plan", "write"], ["plan", "write", "ask"])
+    assert len({options["job_name"] for options in taught.values()}) == 3
+    assert (taught["ask"]["num_workers"], taught["ask"]["autoscaling_algorithm"]) == (8, "NONE")
+    assert "autoscaling_algorithm" not in taught["write"]
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,8 @@ from pathlib import Path
 import pytest
 
 from tsllm import pipelines
-from tsllm.pipelines.fingerprints import code_checksum
-from tsllm.pipelines.folder import Folder
-from tsllm.pipelines.remote.shipping import write_wheel
+from tsllm.pipelines.remote.shipping import code_checksum, write_wheel
+from tsllm.pipelines.transforms.folder import Folder
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 
@@ -111,7 +110,7 @@ def test_the_wheel_that_a_job_ships_installs_and_holds_the_drivers_code(worker_p
     target = tmp_path / "packages"
     install = ["pip", "install", "--no-deps", "--no-index", "--target", target, write_wheel(tmp_path, pinned=True)]
     subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
-    script = "import tsllm.pipelines.fingerprints as s; print(s.code_checksum(), s.__file__)"
+    script = "import tsllm.pipelines.remote.shipping as s; print(s.code_checksum(), s.__file__)"
     said = subprocess.check_output([worker_python, "-c", script], env={"PYTHONPATH": str(target)}, cwd=tmp_path)
     assert said.decode().startswith(f"{code_checksum()} {target}")
 
@@ -231,7 +230,7 @@ def test_a_switch_that_broke_off_does_not_load_as_a_mix_of_two_builds(bucket, bu
 
     build_in_bucket("old")
     with monkeypatch.context() as patch, pytest.raises(UserError):
-        patch.setattr("tsllm.pipelines.folder.remove", drop_the_connection)
+        patch.setattr("tsllm.pipelines.transforms.folder.remove", drop_the_connection)
         build_in_bucket("old", "new")
     bucket.fs.get((bucket / "corpus").path, str(tmp_path / "copy"), recursive=True)
     with pytest.raises(FileNotFoundError):

@@ -1,0 +1,192 @@
+"""The steps that keep test data out: sign each chunk, join the signatures, then match and join shingles."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsllm.analysis.shingles import scrambled
+from tsllm.pipelines.engine.blocks import gather, scatter
+from tsllm.pipelines.engine.context import Context, PlannedChunk, of_type
+from tsllm.pipelines.engine.counting import ChunkCounter
+from tsllm.pipelines.engine.fingerprints import fingerprint
+from tsllm.pipelines.engine.scanning import Used
+from tsllm.pipelines.leakage import duplicates
+from tsllm.pipelines.leakage.copies import ANCHOR, HIT, LEAK, BloomFilter, copy_removals, hits_in, line_up, range_of
+from tsllm.pipelines.leakage.exclusions import LOST_STEPS, REMOVAL, Exclusions, Reason, Rows, one_reason_each
+from tsllm.pipelines.leakage.index import Index, mark
+from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Signer
+from tsllm.pipelines.transforms.calls import Output
+from tsllm.pipelines.transforms.workspace import Workspace, pack, unpack
+
+BUCKET_ROWS = 500_000  # in one call of a join
+
+
+class Sizes(NamedTuple):
+    """Of one signature, or of all."""
+
+    records: int  # with series
+    anchors: int
+    keys: int
+
+    @property
+    def buckets(self) -> int:
+        return max(self.anchors, self.keys) // BUCKET_ROWS + 1
+
+
+def mark_held_out(context: Context, chunks: list[PlannedChunk]) -> Iterator[Output]:
+    (chunk,) = chunks
+    key = fingerprint("marks", context.leakage_code, chunk.content(context))
+    if context.workspace.find(key) is None:
+        with chunk.unchanged(context) as source:
+            marks = mark(source.test_records_of(chunk.chunk))
+        context.workspace.put(key, marks)
+    yield "marks", 0, (chunk.number, key)
+    yield "used", 0, Used([key])
+
+
+def sign(context: Context, chunks: list[PlannedChunk], marks: Iterable[tuple[int, str]] = ()) -> Iterator[Output]:
+    (chunk,), held = chunks, tuple(key for _, key in sorted(marks))
+    own = context.inputs[chunk.input]
+    if own.source.generated and not held:
+        yield "signed", chunk.number, chunk
+        return
+    scope = own.parts[0].name
+    key = fingerprint("signature", context.leakage_code, chunk.content(context), held, chunk.same_origin, scope)
+    if (data := context.workspace.find(key)) is None:
+        signer = Signer(scope, _shingles(context, chunk), _index(context.workspace, held), chunk.same_origin)
+        for _, batch in chunk.batches(context):
+            signer.add(batch)
+        data = pack(
+            None,
+            signer.tables()
+            | {
+                "names": np.frombuffer(json.dumps(signer.names).encode(), np.uint8),
+                "records": np.array(np.count_nonzero(signer.names.widths)),
+            },
+        )
+        context.workspace.put(key, data)
+    tables = unpack(data)[1]
+    records = 0 if own.source.generated else int(tables["records"])
+    yield "signed", chunk.number, replace(chunk, signature=key, has_series=bool(records))
+    yield (
+        "sizes",
+        0,
+        Sizes(records, len(tables["anchors"]), sum(len(tables[name]) for name in ("entities", "cases", "series"))),
+    )
+
+
+def _shingles(context: Context, chunk: PlannedChunk) -> int:
+    source = context.inputs[chunk.input].source
+    return 0 if source.generated else source.indexed_shingles(chunk.chunk)
+
+
+@lru_cache(maxsize=1)
+def _index(workspace: Workspace, marks: tuple[str, ...]) -> Index | None:
+    """A job has one index, so a process builds it once, whatever the order of its chunks."""
+    return Index(lambda: map(workspace.get, marks)) if marks else None
+
+
+def add_sizes(context: Context, sizes: list[Sizes]) -> Iterator[Output]:
+    yield "total", 0, Sizes(*map(sum, zip(*sizes, strict=True)))
+
+
+def scatter_keys(context: Context, chunks: list[PlannedChunk], totals: list[Sizes]) -> Iterator[Output]:
+    """Sends the rows of a signature to the buckets of their keys."""
+    (chunk,) = chunks
+    if chunk.signature is None:
+        return
+    tables = unpack(context.workspace.get(chunk.signature))[1]
+    for name in ("entities", "cases", "series", "held"):
+        tables[name]["chunk"] = chunk.number
+    # Duplicates are looked for within an input.
+    of_input = scrambled(np.array([chunk.input]))
+    if context.inputs[chunk.input].parts[0].keep_duplicates:
+        tables["cases"]["notes"], tables["series"] = 0, tables["series"][:0]
+    else:
+        tables["cases"]["notes"] = tables["cases"]["notes"] ^ of_input | 1
+        tables["series"]["key"] ^= of_input
+    anchors = np.empty(len(tables["anchors"]), ANCHOR)
+    anchors["key"], anchors["dataset"] = tables["anchors"], chunk.dataset
+    keyed = {"entities": tables["entities"], "cases": tables["cases"], "anchors": anchors}
+    for name, rows in (keyed | {"series": duplicates.in_cells(tables["series"])}).items():
+        yield from scatter(context, "keys", name, rows, range_of(rows["key"], totals[0].buckets))
+    yield from scatter(context, "removals", "removals", tables["held"], tables["held"]["chunk"])
+
+
+def join_keys(context: Context, blocks: list[Any], totals: list[Sizes]) -> Iterator[Output]:
+    """For one bucket: who gives way to an entity, a case or a duplicate, and its piece of the anchors' filter."""
+    rows = np.concatenate(
+        [
+            duplicates.entity_removals(gather(blocks, "entities", ENTITY)),
+            duplicates.case_removals(gather(blocks, "cases", CASE)),
+            duplicates.series_removals(gather(blocks, "series", SERIES)),
+        ]
+    )
+    yield from scatter(context, "removals", "removals", rows, rows["chunk"])
+    (total,), anchors = totals, gather(blocks, "anchors", ANCHOR)
+    if len(anchors) and total.records > 1:
+        words = BloomFilter.piece(anchors, total.anchors, total.buckets)
+        bucket = int(range_of(anchors["key"][:1], total.buckets)[0])
+        yield "filter", 0, (bucket, context.workspace.put_content(words.tobytes()))
+
+
+def match(context: Context, values: list[Any], pieces: list[tuple[int, str]], totals: list[Sizes]) -> Iterator[Output]:
+    """Reads a chunk without what has been removed so far, which thus pushes nothing out, to count and to match it."""
+    _index.cache_clear()
+    (chunk,) = of_type(values, PlannedChunk)
+    chunk = _without(context, chunk, gather(values, "removals", REMOVAL))
+    counter, exclusions = ChunkCounter(context, chunk), chunk.exclusions(context)
+    bloom = (
+        _filter(context.workspace, tuple(sorted(pieces)), totals[0].buckets) if pieces and chunk.has_series else None
+    )
+    found = []
+    for first, batch in chunk.batches(context) if bloom or counter.is_needed else ():
+        counter.add(batch, first, exclusions)
+        if bloom:
+            found += hits_in(batch, exclusions.kept_series(batch, first), first, _shingles(context, chunk), bloom)
+    yield "chunks", chunk.number, counter.finish()
+    if found:
+        hits = np.concatenate([rows.view(np.uint8) for rows in found]).view(HIT)
+        hits["chunk"], hits["dataset"] = chunk.number, chunk.dataset
+        yield from scatter(context, "hits", "hits", hits, range_of(hits["key"], totals[0].buckets))
+
+
+@lru_cache(maxsize=1)
+def _filter(workspace: Workspace, pieces: Sequence[tuple[int, str]], buckets: int) -> BloomFilter:
+    words = np.zeros((buckets, len(workspace.get(pieces[0][1])) // 8), np.uint64)
+    for bucket, key in pieces:
+        words[bucket] = np.frombuffer(workspace.get(key), np.uint64)
+    return BloomFilter(words.ravel())
+
+
+def join_hits(context: Context, blocks: list[Any]) -> Iterator[Output]:
+    leaks = line_up(gather(blocks, "hits", HIT))
+    yield from scatter(context, "leaks", "leaks", leaks, leaks["chunk"])
+
+
+def apply_leaks(context: Context, values: list[Any]) -> Iterator[Output]:
+    """A chunk that loses something to a copy is counted again."""
+    _filter.cache_clear()
+    (chunk,) = of_type(values, PlannedChunk)
+    if len(rows := copy_removals(gather(values, "leaks", LEAK))):
+        chunk = _without(context, chunk, np.concatenate([chunk.removal_rows(context), rows]))
+        counter, exclusions = ChunkCounter(context, chunk), chunk.exclusions(context)
+        for first, batch in chunk.batches(context) if counter.is_needed else ():
+            counter.add(batch, first, exclusions)
+        chunk = counter.finish()
+    yield "counted", 0, chunk
+
+
+def _without(context: Context, chunk: PlannedChunk, removals: Rows) -> PlannedChunk:
+    if not len(removals):
+        return chunk
+    rows = one_reason_each(removals)
+    removed = Counter(str(Reason(reason)) for reason in rows["reason"].tolist())
+    removed[LOST_STEPS] = int(rows["lost"][rows["reason"] == Reason.SHORTENED].sum())
+    key, excluded = context.workspace.put_content(rows.tobytes()), fingerprint(Exclusions.of(rows).table.tolist())
+    return replace(chunk, removals=key, excluded=excluded, removed=dict(+removed))

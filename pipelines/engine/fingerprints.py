@@ -1,0 +1,144 @@
+"""Names for work that change whenever its result could, and not when a comment or unrelated code does."""
+
+import ast
+import dataclasses
+import hashlib
+import json
+import sys
+import uuid
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tsllm.pipelines.recipe import Part
+from tsllm.schemas.plugins import plugin_modules
+
+_DATA = (".jinja", ".yaml")
+# Rows do not depend on these, or what they select stands for them.
+_NOT_IN_ROWS = {"licence", "citation", "terms", "domain", "include", "exclude", "templates"}
+
+
+def fingerprint(*content: Any) -> str:
+    text = json.dumps(content, default=dataclasses.asdict, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def source_fingerprint(part: Part) -> str:
+    options = part.source.model_dump(mode="json", exclude={*_NOT_IN_ROWS, *part.source.path_options})
+    return fingerprint(_code_of(type(part.source)), part.source_kind, options)
+
+
+def task_fingerprint(part: Part) -> str:
+    options = part.task.model_dump(mode="json", exclude=_NOT_IN_ROWS)
+    code = _code_of(type(part.task), part.task.plugins())
+    return fingerprint(code, part.task_kind, options, part.seed, part.max_tokens)
+
+
+def code_fingerprint(*modules: str) -> str:
+    """Of tsllm's modules of these names, and all of tsllm that they import."""
+    return _hash_code(_imported_by(modules))
+
+
+def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:
+    """The code itself, not a version number, so that an edited checkout or plug-in cannot leave stale shards."""
+    outside = sorted({*plugin_modules([kind]), *plugins, *(["__main__"] if kind.__module__ == "__main__" else [])})
+    files = [_files_of(module) for module in outside]
+    if not all(files):
+        return [uuid.uuid4().hex]  # a notebook's code cannot be read, so nothing that it made is taken to be current
+    theirs = [file for own in files for file in own]
+    used = [name for file in theirs if file.suffix == ".py" for name in _parsed(file).imports]
+    ours = _imported_by([*used, *(base.__module__ for base in kind.__mro__)])
+    return [_hash_code(theirs), _hash_code([*ours, *_templates_of(ours)])]
+
+
+def _hash_code(files: Iterable[Path]) -> str:
+    # A checkout may change the line ends.
+    texts = (
+        _parsed(file).code if file.suffix == ".py" else file.read_bytes().replace(b"\r\n", b"\n") for file in files
+    )
+    return hashlib.sha256(b"\0".join(texts)).hexdigest()
+
+
+def _files_of(module: str) -> list[Path]:
+    """The code and templates of a plug-in. A lone module's phrases may lie beside it, under its name."""
+    loaded = sys.modules.get(module) or import_module(module)
+    if folders := getattr(loaded, "__path__", []):
+        return [file for folder in folders for file in _below(Path(folder), (".py", *_DATA))]
+    file = Path(getattr(loaded, "__file__", None) or "")
+    return [own for own in (file, *map(file.with_suffix, _DATA)) if own.is_file()] if file.is_file() else []
+
+
+def _below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    files = (file for file in sorted(folder.rglob("*")) if file.suffix in suffixes)
+    return [file for file in files if "/." not in f"/{file.relative_to(folder).as_posix()}"]
+
+
+def _templates_of(code: list[Path]) -> Iterator[Path]:
+    """Those named after a task's module belong to the code that has that module, and the rest to every task."""
+    tasks, templates = _package("pipelines") / "tasks", _package("templates")
+    own = {Path(file.relative_to(tasks).parts[0]).stem for file in code if file.is_relative_to(tasks)}
+    others = {entry.stem for entry in tasks.iterdir()} - own
+    for file in _below(templates, _DATA) if own else ():
+        if Path(file.relative_to(templates).parts[0]).stem not in others:
+            yield file
+
+
+def _imported_by(modules: Iterable[str]) -> list[Path]:
+    found: set[Path] = set()
+    waiting = [file for module in modules for file in _own_files(module)]
+    while waiting:
+        if (file := waiting.pop()) not in found:
+            found.add(file)
+            parsed = _parsed(file)
+            waiting += [file for module in parsed.imports for file in _own_files(module)]
+            if "pkgutil" in parsed.imports:  # it finds modules below it by itself
+                waiting += _below(file.parent, (".py",))
+    return sorted(found, key=lambda file: file.parts[::-1])
+
+
+@cache
+def _own_files(module: str) -> list[Path]:
+    """None for a name that is no module of tsllm."""
+    top, _, rest = module.partition(".")
+    if top != "tsllm" or not rest or "*" in rest:
+        return []
+    package, *steps = rest.split(".")
+    place = _package(package).joinpath(*steps)
+    return [file for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()]
+
+
+@cache
+def _package(name: str) -> Path:
+    return Path(next(iter(import_module(f"tsllm.{name}").__path__)))
+
+
+class _Module(NamedTuple):
+    code: bytes  # a hash of the syntax tree, without docstrings
+    imports: list[str]  # each may be a module, or a name in one
+
+
+def _parsed(file: Path) -> _Module:
+    return _parse(file.read_bytes())
+
+
+@cache
+def _parse(source: bytes) -> _Module:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # a stray file in a plug-in's folder
+        return _Module(source, [])
+    imports: list[str] = []
+    waiting: list[Any] = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Import):
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imports += [f"{node.module}{end}" for end in ("", *(f".{alias.name}" for alias in node.names))]
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = ""
+        for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+            waiting += getattr(node, block, ())
+    return _Module(hashlib.sha256(ast.dump(tree).encode()).digest(), imports)

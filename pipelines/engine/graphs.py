@@ -1,0 +1,69 @@
+"""The Beam graphs of a build, which are the same on every runner. No series is ever shuffled."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import apache_beam as beam
+
+from tsllm.pipelines.engine import comparing, kits, planning, quotas, scanning, teaching, writing
+from tsllm.pipelines.engine.context import Context
+from tsllm.pipelines.transforms.step import Executor, Step
+
+Steps = Callable[..., Sequence[Any]]
+
+_WRITERS = {"Write": writing.write, "Quote": teaching.quote, teaching.ASK: teaching.ask}
+
+
+def _steps(executor: Executor) -> Steps:
+    def step(title: str, function: Callable[..., Any], inputs: Sequence[Any], outputs: str, **options: Any) -> Any:
+        return tuple(inputs) | Step(title, function, executor, outputs.split(), **options)
+
+    return step
+
+
+def plan_graph(pipeline: beam.Pipeline, executor: Executor, context: Context) -> None:
+    """From the files to a stored plan. Steps that no part needs are left out."""
+    step, parts = _steps(executor), context.parts.values()
+    files = step("List files", scanning.list_files, [pipeline | beam.Impulse()], "files", grouped=False)
+    scans = step("Scan", scanning.scan, files, "scans")
+    chunks, held, *known = step("Settle", scanning.settle, scans, "chunks held used")
+    marks = []
+    if any(own.is_held_out for own in context.inputs):
+        *marks, used = step("Index hold-out", comparing.mark_held_out, [held], "marks used")
+        known.append(used)
+    counted = _compare_and_count(step, chunks, marks)
+
+    own_kits: Sequence[Any] = []
+    if any(map(kits.needs_kit, parts)):
+        requests = step("List datasets", kits.request_kits, counted, "requests")
+        own_kits = step("Study", kits.prepare_kit, requests, "kits")
+    if any(planning.needs_trial(context, part) for part in parts):
+        requests = step("Assign trials", planning.assign_trial_quotas, counted, "requests")
+        tallies = step("Tally trials", quotas.tally, requests, "tallies")
+        groups = step("Plan trials", planning.plan_trials, [*counted, *own_kits, *tallies], "groups")
+        counted = [*counted, *step("Try examples", writing.try_examples, groups, "trials")]
+    if any(map(quotas.is_sampled, parts)) and not context.most_chunks:
+        requests = step("Assign quotas", planning.assign_quotas, counted, "requests")
+        known += step("Tally", quotas.tally, requests, "tallies")
+    step("Store plan", planning.store_plan, [*counted, *own_kits, *known], "")
+
+
+def _compare_and_count(step: Steps, chunks: Any, marks: Sequence[Any]) -> Sequence[Any]:
+    signed, sizes = step("Sign", comparing.sign, [chunks], "signed sizes", sides=marks)
+    total = step("Add sizes", comparing.add_sizes, [sizes], "total")
+    keys, held = step("Scatter keys", comparing.scatter_keys, [signed], "keys removals", sides=total, grouped=False)
+    removals, bloom = step("Join keys", comparing.join_keys, [keys], "removals filter", sides=total)
+    chunks, hits = step(
+        "Match and count", comparing.match, [signed, held, removals], "chunks hits", sides=[bloom, *total]
+    )
+    leaks = step("Join shingles", comparing.join_hits, [hits], "leaks")
+    return step("Remove copies", comparing.apply_leaks, [chunks, *leaks], "counted")
+
+
+def write_graph(pipeline: beam.Pipeline, executor: Executor, titles: Collection[str]) -> None:
+    """From a stored plan to receipts. `titles` names the steps that have units to do."""
+    step, start = _steps(executor), [pipeline | beam.Impulse()]
+    for title, groups in zip(
+        titles, step("Skip finished", writing.list_work, start, " ".join(titles), grouped=False), strict=True
+    ):
+        step(title, _WRITERS[title], [groups], "")

@@ -1,0 +1,128 @@
+"""A few examples of each part, without a build."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Unpack
+
+import numpy as np
+from upath import UPath
+
+from tsllm.pipelines.engine.kits import STUDIED_CHUNKS
+from tsllm.pipelines.engine.shortfalls import no_examples
+from tsllm.pipelines.engine.writing import examples_in
+from tsllm.pipelines.leakage.exclusions import REMOVAL, Exclusions
+from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
+from tsllm.pipelines.tasks import Drop, Kit
+from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
+from tsllm.pipelines.tasks.making import ExampleMaker, salt_of, training_parts
+from tsllm.pipelines.tasks.sampling import ALL, key_hashes
+from tsllm.pipelines.tasks.shots import merge_pools, unpack_pools
+from tsllm.pipelines.teachers import Draft, shared_pool
+from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.example import Example, Split
+from tsllm.schemas.storage import PathLike, locate
+from tsllm.sources import Chunk
+
+_MOST_EXAMPLES = 100
+_SPARE = 8  # for each example, since a task may drop some
+
+
+@dataclass
+class Preview:
+    part: str
+    split: Split
+    example: Example | None  # None where a teacher's replies were all rejected
+    teacher: str | None = None
+    teacher_prompt: str | None = None
+    estimate: dict[str, float] | None = None  # the requests, teacher_tokens and cost of one reply
+    rejected: list[dict[str, str]] = field(default_factory=list)  # each with its reason, sentence and reply
+
+
+def preview(
+    recipe: RecipeLike,
+    *,
+    examples: int = 3,
+    parts: Sequence[str] = (),
+    ask: bool = False,
+    out: PathLike | None = None,
+    **options: Unpack[RecipeOptions],
+) -> list[Preview]:
+    """Examples from the first records of each part. Teachers are called only with `ask`, and only for these.
+
+    With `out`, their replies are kept for the build of that corpus.
+    """
+    if not 1 <= examples <= _MOST_EXAMPLES:
+        raise UserError(f"A preview shows 1 to {_MOST_EXAMPLES} examples of a part, not {examples}.")
+    by_name = {part.name: part for part in load_recipe(recipe, **options).parts}
+    if unknown := [name for name in parts if name not in by_name]:
+        raise UserError(f"The recipe has no part {unknown[0]!r}. {suggest(unknown[0], by_name)}")
+    # Every part is read before any is paid for.
+    previews = [one for name in dict.fromkeys(parts or by_name) for one in _unpaid(by_name[name], examples)]
+    if ask:
+        with ExitStack() as stack:
+            corpus = locate(out or stack.enter_context(tempfile.TemporaryDirectory()))
+            _answer(previews, corpus)
+    return previews
+
+
+def _first_examples(part: Part, count: int) -> list[tuple[Split, Example | Drop]]:
+    """Those of lowest priority in the first chunk that has any. Nothing is checked against a hold-out."""
+    chunks, dropped, nothing = part.source.chunks(), Counter[str](), Exclusions.of(np.empty(0, REMOVAL))
+    for chunk in chunks:
+        counter, batches, first = CandidateCounter(part.task, part.seed, part.max_tokens), [], 0
+        for batch in part.source.batches_of(chunk):
+            counter.add(batch, first, nothing, key_hashes(batch.ids))
+            batches.append((first, batch))
+            first += len(batch)
+        totals = counter.totals()
+        dropped += Counter(totals["dropped"]) + Counter(chunk.dropped)
+        if not totals["possible"]:
+            continue
+        shots = unpack_pools(merge_pools([counter.shots.to_json()]), chunk.dataset)
+        kit = Kit(part.wordings, part.max_tokens, shots, _study(part, chunk.dataset, chunks))
+        maker, sampler = (
+            ExampleMaker(part.name, part.seed, part.task, kit),
+            sampler_of(salt_of(part.name, part.seed), counter.tables()),
+        )
+        sample = sampler.below(min((2 * _SPARE * count + 64) * ALL // totals["possible"], ALL))
+        made: list[tuple[Split, Example | Drop]] = []
+        for row in np.argsort(sample.priorities)[: _SPARE * count].tolist():
+            made += examples_in(batches, nothing, sample.take(slice(row, row + 1)), maker)
+            if sum(not isinstance(one, Drop) for _, one in made) == count:
+                break
+        return made
+    raise no_examples(part, dropped)
+
+
+def _study(part: Part, dataset: str, chunks: Sequence[Chunk]) -> str:
+    if not part.task.studies:
+        return ""
+    own = [chunk for chunk in chunks if chunk.dataset == dataset]
+    records = (record for chunk in own[:: -(-len(own) // STUDIED_CHUNKS)] for record in part.source.records_of(chunk))
+    study = part.task.study(dataset, training_parts(records), Kit(part.wordings, part.max_tokens), part.seed)
+    return part.task.conclude(study, {})
+
+
+def _unpaid(part: Part, count: int) -> Iterator[Preview]:
+    made = _first_examples(part, min(count, part.examples or count))
+    if not (kept := [(split, one) for split, one in made if not isinstance(one, Drop)]):
+        dropped = f"its first {len(made)} examples were all dropped ({made[0][1]})"
+        raise UserError(f"Part {part.name!r}: {dropped}. Change the task's options.")
+    for split, example in kept:
+        if isinstance(example, Draft):
+            prompt = f"{example.request.system}\n\n{example.request.prompt}" + "\n[and a plot]" * bool(
+                example.request.plot
+            )
+            yield Preview(part.name, split, example, example.teacher.name, prompt, example.estimate())
+        else:
+            yield Preview(part.name, split, example)
+
+
+def _answer(previews: Sequence[Preview], corpus: UPath) -> None:
+    drafts = [(one, one.example) for one in previews if isinstance(one.example, Draft)]
+    with shared_pool(corpus) as pool:
+        for one, outcome in pool.complete(drafts):
+            one.example, one.rejected = outcome.example, outcome.rejections()

@@ -1,0 +1,104 @@
+"""The steps and the launcher's work that involve teachers."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+
+from tsllm.pipelines.engine.context import Context
+from tsllm.pipelines.engine.kits import KitKeys
+from tsllm.pipelines.engine.planning import Plan
+from tsllm.pipelines.engine.units import WorkGroup
+from tsllm.pipelines.engine.writing import counters, examples_by_unit, writer_for
+from tsllm.pipelines.recipe import Recipe
+from tsllm.pipelines.tasks import Drop
+from tsllm.pipelines.teachers import Draft, Purchase, Teacher, shared_pool, was_unanswered
+from tsllm.pipelines.transforms.calls import Output
+from tsllm.schemas.example import Example, Split
+from tsllm.schemas.manifest import TeacherWork
+
+ASK = "Ask"  # the step whose calls mostly wait
+
+
+def teachers_of(recipe: Recipe) -> list[Teacher]:
+    return list(
+        {one.name: one for part in recipe.parts for one in getattr(part.task, "ensemble", {}).values()}.values()
+    )
+
+
+def quotes_key(unit: str) -> str:
+    return f"{unit}-quotes"
+
+
+def _made(context: Context, group: WorkGroup) -> Iterator[tuple[Split, Example | Drop]]:
+    return chain.from_iterable(examples for _, examples, _ in examples_by_unit(context, group))
+
+
+def quote(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    """Notes what a unit's drafts would ask for. It calls no teacher."""
+    (group,) = groups
+    quotes = [draft.quote() for _, draft in _made(context, group) if isinstance(draft, Draft)]
+    context.workspace.put(quotes_key(group.units[0].key), json.dumps(quotes).encode())
+    yield from ()
+
+
+def ask(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    """Writes a unit whose drafts a teacher completes."""
+    (group,) = groups
+    (unit,), works = group.units, list[tuple[str, TeacherWork]]()
+    with shared_pool(context.workspace.corpus, context.teacher_workers) as pool, writer_for(context, unit) as writer:
+
+        def drafts() -> Iterator[tuple[Split, Example]]:
+            for split, draft in _made(context, group):
+                if isinstance(draft, Drop):
+                    writer.add([(split, draft)])
+                else:
+                    yield split, draft
+
+        for split, outcome in pool.complete(drafts()):
+            works += outcome.works()
+            writer.add([(split, Drop(outcome.reason) if outcome.example is None else outcome.example)])
+        receipt = writer.commit(unit.part, unit.kit.dataset, unit.key, TeacherWork.by_name(works))
+    yield from counters(unit.part, receipt)
+
+
+def _inquiries(context: Context, keys: KitKeys) -> tuple[str, dict[str, Example]]:
+    study = context.workspace.get_json(str(keys.study))["study"]
+    return study, dict(context.parts[keys.part].task.inquiries(study))
+
+
+def study_drafts(context: Context, kits: list[KitKeys]) -> list[Draft]:
+    drafts = (draft for keys in kits if keys.is_taught for draft in _inquiries(context, keys)[1].values())
+    return [draft for draft in drafts if isinstance(draft, Draft)]
+
+
+def add_quotes(context: Context, plan: Plan, purchase: Purchase) -> None:
+    """Tells the purchase of every draft of the plan, finished or not."""
+    for name, part in plan.parts.items():
+        if drafts := study_drafts(context, part.kits):
+            purchase.add(name, [draft.quote() for draft in drafts])
+        for unit in part.units if context.parts[name].task.needs_teacher else ():
+            purchase.add(name, context.workspace.get_json(quotes_key(unit)))
+
+
+def is_complete(context: Context, keys: KitKeys) -> bool:
+    """Whether a study has all the answers that it needs."""
+    if not keys.is_taught:
+        return True
+    data = context.workspace.find(keys.taught)
+    return data is not None and not any(
+        was_unanswered(TeacherWork(**work)) for work in json.loads(data)["teachers"].values()
+    )
+
+
+def complete_study(context: Context, keys: KitKeys) -> None:
+    """Has the part's teachers answer a study's inquiries, here on the launcher and once for all units."""
+    (study, inquiries), replies = _inquiries(context, keys), {}
+    works: list[tuple[str, TeacherWork]] = []
+    with shared_pool(context.workspace.corpus) as pool:
+        for subject, outcome in pool.complete(inquiries.items()):
+            works += outcome.works()
+            if outcome.example is not None:
+                replies[subject] = str(outcome.example.messages[-1].parts[0])
+    teachers = {name: work.model_dump() for name, work in TeacherWork.by_name(works).items()}
+    result = {"conclusion": context.parts[keys.part].task.conclude(study, replies), "teachers": teachers}
+    context.workspace.put(keys.taught, json.dumps(result).encode())

@@ -1,0 +1,152 @@
+"""The steps that make examples: for shards, or as a trial that is thrown away."""
+
+import gc
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import NamedTuple
+
+from tsllm.pipelines.engine.context import Context, PlannedChunk
+from tsllm.pipelines.engine.counting import load_sampler
+from tsllm.pipelines.engine.kits import load_kit
+from tsllm.pipelines.engine.units import Piece, WorkGroup, WorkUnit
+from tsllm.pipelines.leakage.exclusions import Exclusions
+from tsllm.pipelines.tasks import Drop
+from tsllm.pipelines.tasks.making import ExampleMaker, choices_by_record
+from tsllm.pipelines.tasks.sampling import Sample
+from tsllm.pipelines.transforms.calls import COUNTER, Output
+from tsllm.pipelines.transforms.sink import UnitWriter
+from tsllm.pipelines.transforms.tokens import counter_for
+from tsllm.schemas.example import Example, Split
+from tsllm.schemas.manifest import Unit
+from tsllm.schemas.shards import ShardWriter
+from tsllm.sources.batches import Batch
+
+Made = Iterator[tuple[Split, Example | Drop]]
+
+
+def list_work(context: Context, _: list[None]) -> Iterator[Output]:
+    """The launcher names the units that are not finished, under the output that each goes to."""
+    request, number = context.requested(), 0
+    wanted = {output: set(keys) for output, keys in request["units"].items()}
+    for group in map(WorkGroup.from_json, context.workspace.get_json(request["groups"])):
+        for output, keys in wanted.items():
+            if units := [unit for unit in group.units if unit.key in keys]:
+                number += 1
+                yield output, number, WorkGroup.of(group.chunks, units)
+
+
+def write(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    (group,), writers = groups, dict[str, UnitWriter]()
+    receipts = []
+    with ExitStack() as stack, _few_collections():
+        for unit, examples, is_last in examples_by_unit(context, group):
+            if unit.key not in writers:
+                writers[unit.key] = stack.enter_context(writer_for(context, unit))
+            writers[unit.key].add(examples)
+            if is_last:
+                receipts.append((unit.part, writers[unit.key].commit(unit.part, unit.kit.dataset, unit.key)))
+    for part, receipt in receipts:
+        yield from counters(part, receipt)
+
+
+def writer_for(context: Context, unit: WorkUnit) -> UnitWriter:
+    counter = counter_for(context.workspace, context.tokenizer)
+    return UnitWriter(context.workspace, counter, context.parts[unit.part].max_tokens)
+
+
+def counters(part: str, receipt: Unit) -> Iterator[Output]:
+    yield COUNTER, sum(shard.counts.examples for shard in receipt.shards), f"{part}: examples"
+    for reason, count in receipt.dropped.items():
+        yield COUNTER, count, f"{part}: dropped: {reason}"
+
+
+def examples_by_unit(
+    context: Context, group: WorkGroup, rehearsal: bool = False
+) -> Iterator[tuple[WorkUnit, Made, bool]]:
+    """Reads each chunk once, and yields each unit's examples from it, and whether they are the unit's last."""
+    makers: dict[str, ExampleMaker] = {}
+    for unit in group.units:
+        if (part := context.parts[unit.part]).name not in makers:
+            kit = load_kit(context, unit.kit._replace(is_taught=False) if rehearsal else unit.kit)
+            makers[part.name] = ExampleMaker(part.name, part.seed, part.task, kit, rehearsal)
+    pieces: dict[int, list[tuple[WorkUnit, Piece]]] = {chunk.number: [] for chunk in group.chunks}
+    for unit in group.units:
+        for piece in unit.pieces:
+            pieces[piece.chunk].append((unit, piece))
+    for chunk in group.chunks:
+        samples = {piece.counts: unit for unit, piece in pieces[chunk.number]}
+        chosen = {key: _sample(context, unit, key) for key, unit in samples.items()}
+        wanted = [chosen[piece.counts].take(slice(piece.start, piece.stop)) for _, piece in pieces[chunk.number]]
+        batches, exclusions = (
+            _batches(context, chunk, max(int(one.records[-1]) for one in wanted)),
+            chunk.exclusions(context),
+        )
+        shared: Iterable[tuple[int, Batch]] = list(batches) if len(wanted) > 1 else batches
+        for (unit, piece), sample in zip(pieces[chunk.number], wanted, strict=True):
+            yield unit, examples_in(shared, exclusions, sample, makers[unit.part]), piece is unit.pieces[-1]
+
+
+def _sample(context: Context, unit: WorkUnit, counts: str) -> Sample:
+    sampler = load_sampler(context, context.parts[unit.part], counts)
+    return sampler.usual() if unit.threshold is None else sampler.below(unit.threshold)
+
+
+def _batches(context: Context, chunk: PlannedChunk, last_record: int) -> Iterator[tuple[int, Batch]]:
+    with closing(chunk.batches(context)) as batches:
+        for first, batch in batches:
+            yield first, batch
+            if first + len(batch) > last_record:
+                return
+
+
+def examples_in(
+    batches: Iterable[tuple[int, Batch]], exclusions: Exclusions, sample: Sample, maker: ExampleMaker
+) -> Made:
+    for first, batch in batches:
+        own = sample.take(slice(*sample.records.searchsorted([first, first + len(batch)])))
+        for number, choices in choices_by_record(own):
+            record = exclusions.record(batch, first, number - first)
+            assert record is not None, "a record that was removed has no candidates"
+            yield from maker.examples(record, choices)
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A batch is many small objects with no cycles, which Python's collector would walk again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+class Trial(NamedTuple):
+    """Totals over some examples that were made for free and thrown away."""
+
+    part: str
+    figures: Counter[str]  # tried, examples, tokens and bytes; and a teacher's requests, teacher_tokens and cost
+
+
+def try_examples(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    (group,), made = groups, dict[str, list[Example]]()
+    totals = {unit.part: Counter[str]() for unit in group.units}
+    for unit, examples, _ in examples_by_unit(context, group, rehearsal=True):
+        for _, example in examples:
+            totals[unit.part]["tried"] += 1
+            if not isinstance(example, Drop):
+                totals[unit.part].update(example.meta.pop("estimate", {}))
+                for series in example.series:
+                    series.values = series.values.copy()  # a view would keep its whole record in memory
+                made.setdefault(unit.part, []).append(example)
+    for part, figures in totals.items():
+        counter_for(context.workspace, context.tokenizer).count(own := made.get(part, []))
+        kept = [one for one in own if one.text_tokens + one.series_tokens <= context.parts[part].max_tokens]
+        with closing(ShardWriter(file := io.BytesIO())) as writer:
+            if kept:
+                writer.write(kept)
+            figures["bytes"] = file.tell()  # without the footer, which would weigh too much on a few rows
+        figures.update(examples=len(kept), tokens=sum(one.text_tokens + one.series_tokens for one in kept))
+        yield "trials", 0, Trial(part, figures)

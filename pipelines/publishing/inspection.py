@@ -1,0 +1,62 @@
+"""Looks at a finished corpus: its token table, and whether its files are as the build left them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from tsllm.pipelines.transforms.folder import damage, foreign_files
+from tsllm.schemas.card import CARD_NAME
+from tsllm.schemas.errors import file_errors
+from tsllm.schemas.manifest import MANIFEST_NAME, Counts, Manifest, Shard
+from tsllm.schemas.storage import PathLike, locate
+
+
+def stats(corpus: PathLike) -> dict[str, Any]:
+    """Examples, tokens and drops, for each part and in total."""
+    manifest = Manifest.read(locate(corpus))
+
+    def figures(counts: Counts) -> dict[str, int]:
+        return counts.model_dump() | {"total_tokens": counts.total_tokens}
+
+    parts = {
+        part.name: {
+            "source": part.source,
+            "task": part.task,
+            **figures(part.counts),
+            "splits": {split: figures(counts) for split, counts in part.splits.items()},
+            "requested": part.requested,
+            "datasets": {
+                name: share.model_dump() | {"share": share.examples / max(part.counts.examples, 1)}
+                for name, share in part.datasets.items()
+            },
+            "dropped": part.dropped,
+            "notices": part.notices,
+            "teachers": {name: work.model_dump() for name, work in part.teachers.items()},
+        }
+        for part in manifest.parts
+    }
+    size = {"shards": len(manifest.shards), "bytes": sum(shard.bytes for shard in manifest.shards)}
+    return {"parts": parts, "total": figures(manifest.counts) | size}
+
+
+def verify(corpus: PathLike) -> list[str]:
+    """A line for each file that is missing, truncated, altered or foreign. None means that the corpus is whole."""
+    root = locate(corpus)
+    shards = Manifest.read(root).shards
+
+    def check(shard: Shard) -> str | None:
+        if problem := damage(root / shard.path, shard, checksum=True):
+            return f"{shard.path}: {problem}"
+        with (root / shard.path).open("rb") as file:
+            rows = pq.read_metadata(file).num_rows
+        if rows != shard.counts.examples:
+            return f"{MANIFEST_NAME}: altered: it gives {shard.counts.examples} rows for {shard.path}, not {rows}"
+        return None
+
+    with file_errors(f"read {root}"), ThreadPoolExecutor() as threads:
+        problems = [problem for problem in threads.map(check, shards) if problem]
+        if not (root / CARD_NAME).exists():
+            problems.append(f"{CARD_NAME}: missing")
+    foreign = foreign_files(root, {shard.path for shard in shards})
+    return problems + [f"{name}: foreign: the manifest does not list it" for name in foreign]

@@ -1,0 +1,65 @@
+"""From the candidates that a sample chose to their examples."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from tsllm.pipelines.leakage.exclusions import training_part
+from tsllm.pipelines.tasks.base import Drop, Kit, Task
+from tsllm.pipelines.tasks.dice import Dice
+from tsllm.pipelines.tasks.sampling import Sample, groups_of
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.record import Record
+
+Choice = tuple[int, int, int, int, int]  # a row of a `Sample`, without its priority
+
+
+def choices_by_record(sample: Sample) -> Iterator[tuple[int, Iterable[Choice]]]:
+    return groupby(zip(*(column.tolist() for column in sample[:5]), strict=True), itemgetter(0))
+
+
+def salt_of(part: str, seed: int) -> str:
+    """Makes a part's sample and dice its own."""
+    return f"{seed} {part}"
+
+
+@dataclass
+class ExampleMaker:
+    """Makes the examples of one part and dataset. Each follows from the seed, the part and its own record alone."""
+
+    part: str
+    seed: int
+    task: Task
+    kit: Kit
+    rehearsal: bool = False  # makes examples of the usual size, and calls no teacher
+
+    def examples(self, record: Record, choices: Iterable[Choice]) -> Iterator[tuple[Split, Example | Drop]]:
+        make, key = self.task.rehearse if self.rehearsal else self.task.make, self.task.sample_key(record)
+        spans, salt = {span.split: span for span in record.spans()}, salt_of(self.part, self.seed)
+        for number, in_span in groupby(choices, itemgetter(1)):
+            span = spans[split := SPLITS[number]]
+            groups = groups_of(self.task, record, span)
+            for _, _, index, candidate, tick in in_span:
+                dice, group = Dice(f"{tick} {index} {split} {salt} {key}"), groups[index]
+                try:
+                    example = make(record, span, group, int(group.positions[candidate]), dice, self.kit)
+                except Drop as reason:
+                    yield split, reason
+                    continue
+                except UserError as error:
+                    raise UserError(f"Part {self.part!r}, record {record.id!r}: {error}") from error
+                name = dice.name if key == record.id else Dice(f"{dice.name} {record.id}").name
+                example.id, example.dataset = f"{self.part}-{name}", record.dataset
+                example.entities = example.entities or record.entities
+                yield split, example
+
+
+def training_parts(records: Iterable[Record]) -> Iterator[Record]:
+    """What a study may see: copies that hold no value, text or labelled segment of another split."""
+    for record in records:
+        if record.split == "train":
+            yield record
+        elif part := training_part(record, record.training_steps):
+            yield part
