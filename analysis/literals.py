@@ -130,8 +130,7 @@ def _covers(figures: Sequence[Figure], interval: Range, loose: bool) -> bool:
     values = interval.values
     inside = np.count_nonzero((values >= low.value - below) & (values <= high.value + above))
     least, most = float(values.min()), float(values.max())
-    slack = 0.25 * (most - least)
-    tight = low.value >= least - slack - 2 * below and high.value <= most + slack + 2 * above
+    tight = low.value >= least - 2 * below and high.value <= most + 2 * above  # the ends may be rounded outward
     return bool(tight and inside >= interval.share * len(values) - 1e-9)
 
 

@@ -44,7 +44,10 @@ def find_outline(x: Signal, most: int = MOST_SEGMENTS) -> Outline | None:
         return None
     most = min(most, max(x.n // 4, 2))  # or it would retell noise step by step
     cyclic = bool(_visible_periods(x))
-    if not cyclic and (outline := _outline(_without_needles(x), 1, 0.0, most)):
+    values = _without_needles(x)
+    if extent(values) < 0.25 * extent(x.z):  # beside its spikes, the series looks flat
+        return None
+    if not cyclic and (outline := _outline(values, 1, 0.0, most)):
         return outline
     rest = despiked(x)
     for width in sorted({_in_whole_periods(x, x.n // parts) for parts in (40, 16)}) if x.n >= 24 else ():

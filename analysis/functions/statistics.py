@@ -219,7 +219,7 @@ def autocorr(x: Signal, lag: int = 1) -> float:
 
 @function("statistics")
 def within(x: Signal) -> Range:
-    """Backs a range, such as "3 to 5", that holds all the values and is not much wider."""
+    """Backs a range, such as "3 to 5", whose ends are the lowest and the highest value, rounded."""
     return Range(x.low, x.high, x.seen, 1.0)
 
 

@@ -36,6 +36,9 @@ one_episode:
   - "{series} stays at {floor:unit} except from {first} to {last}, when it reaches {top}."
   - "{series} leaves its floor of {floor:unit} only between {first} and {last}, and goes as high as {top}."
 caption_one_episode: "a flat line at {floor:unit} apart from an episode that reaches {top}"
+late_episode:
+  - "{series} stays at {floor:unit} for most of the period. It first leaves that level {first:at}, and reaches {top} {peak:at}."
+caption_late_episode: "a long flat stretch at {floor:unit} and then a late rise to {top}"
 extent:
   - "{series} covers {count:digits} steps, from {first} to {last}."
   - "{series} runs from {first} to {last}."

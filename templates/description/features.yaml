@@ -76,9 +76,9 @@ spike:
   - "{extreme}the [clearest|most obvious] [anomaly|outlier] is {claim:a_spike} to {value:unit} {time:at}."
   - held_out: "{claim:a_spike} interrupts {series} {time:at}, touching {value:unit}."
 spikes:
-  - "{extreme}{series} has [{count}|{uncounted}several] {all:many_spikes}; the [largest|biggest|most pronounced] reaches {value:unit} {time:at}."
-  - "[{count}|{uncounted}several] {all:many_spikes} stand out[{pair},|{more}, including those] reaching {early_value:unit} {early:at} and {late_value} {late:at}."
-  - held_out: "[{count}|{uncounted}several] {all:many_spikes} punctuate {series}, such as one to {value:unit} {time:at}."
+  - "{extreme}{series} has [{count}|{some}] {all:many_spikes}; the [largest|biggest|most pronounced] reaches {value:unit} {time:at}."
+  - "[{count}|{some}] {all:many_spikes} stand out[{pair},|{more}, including those] reaching {early_value:unit} {early:at} and {late_value} {late:at}."
+  - held_out: "[{count}|{some}] {all:many_spikes} punctuate {series}; the one {time:at} reaches {value:unit}."
 many_spikes_up: "[sharp spikes|brief spikes|upward spikes|short-lived peaks]"
 many_spikes_down: "[sharp dips|brief dips|downward spikes|short-lived drops]"
 many_spikes_both: "[sharp spikes and dips|brief outliers|short-lived excursions]"
@@ -91,7 +91,7 @@ no_spike:
   - "{claim:no_outliers} [stand out|are evident]."
 no_outliers: "[no isolated spikes|no obvious outliers|no sudden one-off spikes or dips]"
 caption_spike: "{claim:a_spike}[ {time:at}| to {value:unit} {time:at}|]"
-caption_spikes: "[{count} |several |]{all:many_spikes}"
+caption_spikes: "[{count} |{some} |]{all:many_spikes}"
 
 habit:
   - "{series} [is marked by|has] {claim:repeated}, the most extreme of which reaches {value:unit} {time:at}."

@@ -64,7 +64,7 @@ SERIES = [Series("births", VALUES, "1974-11-27T00:00:00", "h")]
             ],
         ),
         ("~argmax(x)", ["19:00"], ["21:00"]),
-        ("within(span(x, 3, 4))", ["9,900 and 10,500", "9900\u201310500"], ["10,200-10,500", "5,000 to 20,000"]),
+        ("within(span(x, 3, 4))", ["9,900 and 10,500", "9900\u201310500"], ["10,200-10,500", "9,900 to 10,621"]),
         ("weekday(argmax(x))", ["on Thursdays"], ["Friday", "Thursday 5 May"]),
         ("max(days(x, 3)) > 0", ["on Thursdays"], ["on Sundays", "on Wednesdays"]),
         ("max(span(x, 2, 30)) > 0", ["from 27 November to 28 November"], ["from 27 November to 2 December"]),

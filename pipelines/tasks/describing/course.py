@@ -71,6 +71,8 @@ def _sparse(s: Subject) -> Statement | None:
     key = "two_values" if _two_valued(s) and s.holds(f"share({x} == min({x})) < 0.8") else "sparse"
     if episodes == 1:
         key = "one_blip" if s.holds(f"sum({x} > min({x})) == 1") else "one_episode"
+        if key == "one_episode" and s.holds(f"last({x}) > min({x})"):
+            key = "late_episode"
     return Statement("course", _WEIGHT, [(key, fields)], (f"caption_{key}", fields), None if episodes == 1 else claim)
 
 

@@ -176,7 +176,11 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
         # A count is given only where nothing else could be counted too.
         others = np.delete(despiked(signal), [one.index for one in clear])
         countable = len(clear) == len(found) <= 5 and abs(clear[-1].size) > 1.2 * peak(np.diff(others)) * signal.std
-        fields |= {"count": s.count(f"spike_count({x})")} if countable else {"uncounted": ""}
+        fields |= (
+            {"count": s.count(f"spike_count({x})")}
+            if countable
+            else {"some": "several" if len(found) > 2 else "occasional"}
+        )
         fields["pair" if countable and len(clear) == 2 else "more"] = ""
     key = "spikes" if several else "spike" if clear else "weak_spike"
     shown = found[: max(len(clear), 2)] if several else [first]

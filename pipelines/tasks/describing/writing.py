@@ -16,7 +16,7 @@ from tsllm.pipelines.tasks.dice import Dice
 Detail = Literal["line", "brief", "full", "list"]
 
 _PARAGRAPH_OF = {"course": 0, "cycles": 1, "events": 2, "values": 2, "gaps": 2}
-_SHAPE_FIELDS = ("claim", "all", "grade", "period", "count")  # those that give no level and no date
+_SHAPE_FIELDS = ("claim", "all", "grade", "period", "count", "some")  # those that give no level and no date
 _MOST_IN_BRIEF = 2  # channels. Each of a larger set gets a caption
 
 
