@@ -22,6 +22,9 @@ def build(
     scale: Scale = 1.0,
     changes: Changes = None,
     data: Data = None,
+    replace_answers: Annotated[
+        bool, typer.Option("--replace-answers", help="Buy new answers from teachers in place of paid ones.")
+    ] = False,
 ) -> None:
     """Build a corpus, or resume or update one."""
     from tsllm import pipelines
@@ -30,33 +33,41 @@ def build(
         raise UserError(f"unexpected argument {beam_options[0]!r}. A build takes one recipe.")
     loaded = load_slice(recipe, only, changes, data, skip_missing=skip_missing, scale=scale)
     if dry_run:
-        _print_estimate(loaded, workers)
+        _print_estimate(loaded, out, workers)
     elif out is None:
         raise UserError("give the corpus's folder with `--out DIR`.")
     elif any(option.partition("=")[0] == "--dry_run" for option in beam_options or ()):
         pipelines.rehearse_job(loaded, out, beam_options or ())
         print("The options and the recipe make a valid Dataflow job. Nothing was read from a bucket or submitted.")
     else:
-        pipelines.build(loaded, out, workers=workers, beam_options=beam_options or ())
+        pipelines.build(loaded, out, workers=workers, beam_options=beam_options or (), replace_answers=replace_answers)
         stats(out)
 
 
-def _print_estimate(recipe: "Recipe", workers: int | None) -> None:
+def _print_estimate(recipe: "Recipe", out: str | None, workers: int | None) -> None:
     from tsllm import pipelines
 
-    found = pipelines.estimate(recipe, workers=workers)
-    rows: list[list[str | float]] = [
-        [name, n["examples"], n["tokens"], n["bytes"] / 1e6, n["requests"], n["teacher_tokens"], n["cost"]]
-        for name, n in [*found["parts"].items(), ("total", found["total"])]
-    ]
-    header = ["part", "examples", "tokens", "disk, MB at most", "teacher requests", "teacher tokens", "cost"]
-    columns = len(header) if found["total"]["requests"] else 4
+    found = pipelines.estimate(recipe, out=out, workers=workers)
+    total = found["total"]
+    columns = {"examples": "examples", "tokens": "tokens", "bytes": "disk, MB at most"}
+    if total.get("cached"):
+        columns["cached"] = "replies in the cache"
+    if total["requests"] or total.get("cached"):
+        columns |= {"requests": "teacher requests", "teacher_tokens": "teacher tokens", "cost": "cost"}
     if found["parts"]:
-        print_table(header[:columns], [row[:columns] for row in rows])
+        named = [*found["parts"].items(), ("total", total)]
+        rows: list[list[str | float]] = [[name, *(_cell(own, key) for key in columns)] for name, own in named]
+        print_table(["part", *columns.values()], rows)
         for name, figures in found["parts"].items():
-            print_shares(name, figures.get("datasets", {}))
+            print_shares(name, figures["datasets"])
         print("These are estimates. Nothing was written, and no teacher was called.")
     for name, reason in found["missing"].items():
         print(f"missing for {name}: {reason}")
     if found["missing"]:
         raise UserError(f"inputs are missing for {listing(found['missing'])}.")
+
+
+def _cell(figures: dict[str, float | None], key: str) -> str | float:
+    if (figure := figures.get(key, 0)) is None:
+        return "unknown"  # the cost of a teacher without a price
+    return figure / 1e6 if key == "bytes" else figure

@@ -151,3 +151,19 @@ def test_stats_shows_shares_and_the_work_of_teachers(tsllm, recipe, tmp_path):
     assert "walks, datasets: d0 10.0%, " in out and "d7 10.0%, 2 more 20.0%" in out
     assert "judge: 8 replies; 50 tokens, cost unknown" in out
     assert "8 of 9 replies accepted, 2 of them after a repair" in out and "30 citations checked" in out
+
+
+def test_a_dry_run_shows_shares_and_does_not_call_an_unpriced_teacher_free(tsllm, recipe, tmp_path):
+    write_tsf(tmp_path / "b.tsf", walks(3, seed=1))
+    teacher = "teachers=[{name: t, kind: openai, model: m, base_url: 'https://teacher.invalid/v1'}]"
+    changes = ["--set", teacher, "--set", "parts.walks.task=open_qa", "--set", "parts.walks.source.path=."]
+    status, out = tsllm("build", recipe, "--dry-run", "--out", tmp_path / "corpus", "--workers", 1, *changes)
+    assert status == 0 and out.splitlines()[2].split()[-1] == "unknown"
+    assert "walks, datasets: " in out and not (tmp_path / "corpus").exists()
+
+
+def test_a_slice_does_not_replace_a_corpus_with_other_parts(tsllm, tokenizer, tmp_path):
+    flags = ["--out", tmp_path, "--scale", 0.01, "--set", f"tokenizer={tokenizer}", "--workers", 1]
+    assert tsllm("build", "demo", "--only", "classic-forecasting", *flags)[0] == 0
+    assert "classic-forecasting" in tsllm("build", "demo", "--only", "classic-raw", *flags)[0]
+    assert tsllm("verify", tmp_path)[0] == 0
