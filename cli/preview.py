@@ -42,8 +42,8 @@ def _lines(one: "Preview", asked: bool) -> list[str]:
     example = one.example
     lines = [f"== {one.part}, {one.split}" + (f": {example.task}, {example.dataset}" if example else ": dropped")]
     if one.teacher_prompt and one.estimate and not asked:
-        cost = f", cost {one.estimate['cost']:.2g}" if one.estimate["cost"] else ""
-        lines.append(f"-- to teacher {one.teacher} (about {one.estimate['teacher_tokens']:,} tokens{cost})")
+        cost = "unknown" if one.estimate["cost"] is None else f"{one.estimate['cost']:.2g}"
+        lines.append(f"-- to teacher {one.teacher} (about {one.estimate['teacher_tokens']:,} tokens, cost {cost})")
         lines.append(_LONG_LISTS.sub(r"\1...\n", one.teacher_prompt))
     for rejection in one.rejected:
         sentence = f": {rejection['sentence']}" if rejection["sentence"] else ""

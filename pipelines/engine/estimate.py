@@ -6,8 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, Unpack
 
-from upath import UPath
-
 from tsllm.pipelines.engine import teaching
 from tsllm.pipelines.engine.context import Context
 from tsllm.pipelines.engine.jobs import Jobs, context_of, list_inputs
@@ -41,17 +39,22 @@ def estimate(
     missing = {part.name: why for part in loaded.readers if (why := missing_input(part.source_kind, part.source))}
     parts, holdout = ([part for part in own if part.name not in missing] for own in (loaded.parts, loaded.holdout))
     present = replace(loaded, parts=parts, holdout=holdout)
-    figures = _figures(present, locate(out) if out else None, workers, progress) if parts else {}
+    teachers = teaching.teachers_of(present)
+    purchase = Purchase(teachers, locate(out)) if out and teachers else None
+    figures = _figures(present, purchase, workers, progress) if parts else {}
     total: dict[str, Any] = dict.fromkeys(_FIGURES, 0)
     for name in {name for own in figures.values() for name in own} - {"datasets"}:
         values = [own.get(name, 0) for own in figures.values()]
         total[name] = None if None in values else round(sum(values), 4)
+    if purchase:  # the answers of a renamed part are replaced too, and belong to none of these parts
+        total |= purchase.figures()
     return {"missing": missing, "parts": figures, "total": total}
 
 
-def _figures(recipe: Recipe, out: UPath | None, workers: int | None, progress: bool) -> dict[str, dict[str, Any]]:
-    tokenizer, teachers = fetch_tokenizer(recipe.tokenizer), teaching.teachers_of(recipe)
-    purchase = Purchase(teachers, out) if out and teachers else None
+def _figures(
+    recipe: Recipe, purchase: Purchase | None, workers: int | None, progress: bool
+) -> dict[str, dict[str, Any]]:
+    tokenizer = fetch_tokenizer(recipe.tokenizer)
     with tempfile.TemporaryDirectory() as folder:
         context = context_of(recipe, locate(folder), tokenizer)
         context = replace(context, is_estimate=True, most_chunks=None if purchase else _COUNTED_CHUNKS)
@@ -77,7 +80,7 @@ def _scaled(context: Context, part: Part, plan: PartPlan) -> dict[str, Any]:
     figures: dict[str, Any] = {name: trial[name] * scale for name in _FIGURES}
     for draft in teaching.study_drafts(context, plan.kits):
         for name, figure in draft.estimate().items():
-            figures[name] += figure or 0
+            figures[name] += figure
     is_priced = all(teacher.price for teacher in getattr(part.task, "ensemble", {}).values())
     kept = trial["examples"] / max(trial["tried"], 1)
     return {name: round(figure) for name, figure in figures.items()} | {

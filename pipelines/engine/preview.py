@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from upath import UPath
@@ -32,12 +32,14 @@ _SPARE = 8  # for each example, since a task may drop some
 
 @dataclass
 class Preview:
+    """One example of a part, with what its teacher is asked and what was rejected."""
+
     part: str
     split: Split
     example: Example | None  # None where a teacher's replies were all rejected
     teacher: str | None = None
     teacher_prompt: str | None = None
-    estimate: dict[str, float] | None = None  # the requests, teacher_tokens and cost of one reply
+    estimate: dict[str, Any] | None = None  # the requests, teacher_tokens and cost (None if unknown) of one answer
     rejected: list[dict[str, str]] = field(default_factory=list)  # each with its reason, sentence and reply
 
 
@@ -113,10 +115,11 @@ def _unpaid(part: Part, count: int) -> Iterator[Preview]:
         raise UserError(f"Part {part.name!r}: {dropped}. Change the task's options.")
     for split, example in kept:
         if isinstance(example, Draft):
-            prompt = f"{example.request.system}\n\n{example.request.prompt}" + "\n[and a plot]" * bool(
-                example.request.plot
-            )
-            yield Preview(part.name, split, example, example.teacher.name, prompt, example.estimate())
+            request, estimate = example.request, dict[str, Any](example.estimate())
+            if not all(teacher.price for teacher in example.teachers):
+                estimate["cost"] = None
+            prompt = f"{request.system}\n\n{request.prompt}" + ("\n[and a plot]" if request.plot else "")
+            yield Preview(part.name, split, example, example.teacher.name, prompt, estimate)
         else:
             yield Preview(part.name, split, example)
 

@@ -135,11 +135,13 @@ class TeacherTask(Task):
                 return f"Workers cannot see this machine's variables. Give teacher {name!r} an `api_key_secret`."
             if teacher.cache and is_local(locate(teacher.cache)):
                 return f"Workers cannot reach the `cache` of teacher {name!r}. Remove it, or put it in a bucket."
-            if not teacher.max_workers or teacher.max_workers > teacher.concurrency:
+            if not teacher.max_workers and (teacher.requests_per_minute or teacher.tokens_per_minute):
                 return (
-                    f"Workers share no counter. Give teacher {name!r} `max_workers`, the most processes that can run "
-                    "at once, and a `concurrency` of at least as much."
+                    f"Workers share no counter. Give teacher {name!r} `max_workers`, the number of processes "
+                    "among which its per-minute limits are divided."
                 )
+            if (teacher.max_workers or 1) > teacher.concurrency:
+                return f"Give teacher {name!r} a `concurrency` of at least its `max_workers`."
         return None
 
     def rehearse(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:

@@ -35,10 +35,6 @@ class Verdict:
     checked: int = 0  # citations that are true
     unverifiable: int = 0  # citations that hold a figure under one of the allowed marks
 
-    @property
-    def words(self) -> str:
-        return " ".join(self.problems)
-
 
 def check_reply(reply: str, evidence: Evidence) -> Verdict:
     """Finds all of a reply's problems at once, so that one repair can correct them."""

@@ -52,10 +52,16 @@ class Draft(Example):
         return Quote(key, self.teacher.name, self.request.likely_tokens, self.likely_tokens, judge)
 
     def estimate(self) -> dict[str, float]:
-        """If the first reply is accepted."""
-        read, price = self.request.likely_tokens, self.teacher.price
-        cost = price.of(read, self.likely_tokens) if price else 0.0
-        return {"requests": 1, "teacher_tokens": read + self.likely_tokens, "cost": cost}
+        """The `requests`, `teacher_tokens` and `cost` if the first reply is accepted. A missing price counts as 0."""
+        requests, teachers = self.quote().requests(), self.teachers
+        costs = [one.price.of(*tokens) for one, (_, *tokens) in zip(teachers, requests, strict=True) if one.price]
+        tokens = sum(read + written for _, read, written in requests)
+        return {"requests": len(requests), "teacher_tokens": tokens, "cost": sum(costs)}
+
+    @property
+    def teachers(self) -> list[Teacher]:
+        """The writer, and the judge if there is one."""
+        return [self.teacher, self.judge.teacher] if self.judge else [self.teacher]
 
     def with_words(self, words: str) -> Example:
         """The finished example. The citations in `words` move to its `meta`."""
@@ -85,10 +91,6 @@ class Outcome:
         """The reason under which a dropped example is counted."""
         return f"teacher {self.teacher.name}: {self.attempts[-1].verdict.fault}"
 
-    @property
-    def tries(self) -> list[tuple[Reply, Verdict]]:
-        return [(reply, verdict) for reply, verdict, _ in self.attempts]
-
     def rejections(self) -> list[dict[str, str]]:
         """Each rejected reply with its reason and its problems, for a preview."""
         return [
@@ -97,8 +99,7 @@ class Outcome:
             if verdict.fault
         ]
 
-    def work(self) -> TeacherWork:
-        """What the teacher that wrote the replies did."""
+    def _writers_work(self) -> TeacherWork:
         works = []
         for reply, verdict, is_repair in self.attempts:
             work = _usage(self.teacher, reply)
@@ -113,7 +114,7 @@ class Outcome:
     def works(self) -> list[tuple[str, TeacherWork]]:
         """What each teacher did, the judge included, for `TeacherWork.by_name`."""
         judged = [(judge.name, _usage(judge, reply)) for judge, reply in self.judgements]
-        return [(self.teacher.name, self.work()), *judged]
+        return [(self.teacher.name, self._writers_work()), *judged]
 
 
 def _usage(teacher: Teacher, reply: Reply) -> TeacherWork:

@@ -219,7 +219,7 @@ def _usual_url(kind: str) -> str:
 
 def worker_count(teachers: Iterable[Teacher]) -> int:
     """The number of worker processes for a remote job that asks these teachers. Each gets a share of the limits."""
-    return min((min(teacher.max_workers or 1, teacher.concurrency) for teacher in teachers), default=1)
+    return min((teacher.max_workers for teacher in teachers if teacher.max_workers), default=1)
 
 
 def parse_teachers(given: Sequence[Mapping[str, Any]]) -> dict[str, Teacher]:

@@ -43,7 +43,6 @@ class Purchase:
         self._teachers = {teacher.name: teacher for teacher in teachers}
         self._corpus, self._remote = corpus, remote
         self._parts: dict[str, _Part] = {}
-        self._kept: set[str] = set()
         self._probed: set[str] = set()
         self._listings: dict[UPath, set[str]] = {}
 
@@ -64,10 +63,6 @@ class Purchase:
                 own.cached.add(quote.key)
             else:
                 own.to_buy[quote.key] = quote
-
-    def keep(self, part: str) -> None:
-        """Notes that a part stays in the corpus, although this build does not plan it."""
-        self._kept.add(part)
 
     def figures(self, part: str | None = None) -> dict[str, Any]:
         """Figures of one part or of all, if every first reply is accepted. `cost` is None if a price is unknown."""
@@ -119,7 +114,7 @@ class Purchase:
         wanted = {key[:_KEY_LENGTH] for own in self._parts.values() for key in (*own.cached, *own.to_buy)}
         folders = {self._default_folder, *map(locate, record["caches"])}
         paid = {key[:_KEY_LENGTH] for folder in folders for key in self._stored(folder)}
-        used = {key for name, keys in record["parts"].items() if self._is_rebuilt(name, part) for key in keys}
+        used = {key for name, keys in record["parts"].items() if part in (None, name) for key in keys}
         return len(used & paid - wanted)
 
     def _unrecorded_answers(self, part: str | None) -> int:
@@ -130,15 +125,12 @@ class Purchase:
             manifest = Manifest.read(self._corpus)
         except UserError:
             return 0
-        parts = (own for own in manifest.parts if self._is_rebuilt(own.name, part))
+        parts = (own for own in manifest.parts if part in (None, own.name))
         paid = sum(work.accepted for own in parts for work in own.teachers.values())
         return max(paid - self._cached_count(part), 0)
 
     def _cached_count(self, part: str | None) -> int:
         return sum(len(own.cached) for name, own in self._parts.items() if part in (None, name))
-
-    def _is_rebuilt(self, name: str, part: str | None) -> bool:
-        return name not in self._kept and part in (None, name)
 
     def _probe(self, teacher: Teacher) -> None:
         if teacher.name in self._probed or (folder := self._folder(teacher)) is None:
@@ -184,8 +176,7 @@ class Purchase:
                 return None
 
     def _write_record(self) -> None:
-        earlier = (self._read_record() or {}).get("parts", {})
-        parts = {name: keys for name, keys in earlier.items() if name in self._kept}
+        parts = {}
         for name, own in self._parts.items():
             parts[name] = sorted(key[:_KEY_LENGTH] for key in (*own.cached, *own.to_buy))
         caches = sorted({teacher.cache for teacher in self._teachers.values() if teacher.cache})

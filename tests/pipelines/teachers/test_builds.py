@@ -4,6 +4,7 @@ import json
 import logging
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -19,7 +20,7 @@ from tsllm.pipelines.teachers import drafts
 from tsllm.pipelines.teachers.checks import Verdict
 from tsllm.schemas.errors import UserError
 
-from support import TSLLM, examples, manifest_of, part, run_tsllm, text_of
+from support import ROOT, TSLLM, examples, manifest_of, part, run_tsllm, text_of
 from teacher_support import KINDS, Raw, Said, error, write_series
 
 
@@ -27,8 +28,8 @@ from teacher_support import KINDS, Raw, Said, error, write_series
 def questions(tmp_path):
     write_series(tmp_path / "data" / "a.csv")
 
-    def make(count=12, **options):
-        source = {"kind": "table", "path": tmp_path / "data"}
+    def make(count=12, folder="data", **options):
+        source = {"kind": "table", "path": tmp_path / folder}
         return part("qa", source, {"kind": "open_qa", "length": [32, 64], **options}, examples=count)
 
     return make
@@ -124,9 +125,11 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
     build(questions(20), teachers=teachers)
     assert len(server.calls) == 20
 
-    write_series(tmp_path / "data" / "0-first.csv", seed=1)
-    corpus = build(questions(20), teachers=teachers)
-    assert len(server.calls) == 20 + sum("first" in example.series[0].record for example in examples(corpus)) > 20
+    (tmp_path / "data" / "a.csv").rename(tmp_path / "data" / "renamed.csv")
+    (tmp_path / "data").rename(tmp_path / "moved")
+    corpus = build(questions(20, folder="moved"), teachers=teachers)
+    assert (len(server.calls), {example.dataset for example in examples(corpus)}) == (20, {"moved"})
+    (tmp_path / "moved").rename(tmp_path / "data")
 
     judged, verify = Counter(), drafts.check_reply
 
@@ -139,6 +142,39 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
     corpus = build(questions(20, attempts=3), teachers=teachers)  # new checks also change the fingerprint
     assert {example.meta["attempt"] for example in examples(corpus)} == {2}
     assert (len(server.calls), repeats(server)) == (before + 20, 0)
+
+
+def test_new_rows_replace_few_answers_and_only_with_the_flag(serve, questions, tmp_path, tokenizer):
+    server = serve()
+    teacher = server.teacher(price={"input": 1, "output": 1})
+    recipe = {"tokenizer": tokenizer, "parts": [questions(60)], "teachers": [teacher]}
+    options = {"out": tmp_path / "corpus", "workers": 1, "progress": False}
+    pipelines.build(recipe, **options)
+    write_series(tmp_path / "data" / "a.csv", rows=624)
+    total = pipelines.estimate(recipe, **options)["total"]
+    assert 1 <= total["replaced"] == total["requests"] == 60 - total["cached"] <= 15
+    with pytest.raises(UserError, match=f"replace {total['replaced']} answers.*cost of about {total['cost']}"):
+        pipelines.build(recipe, **options)
+    assert len(server.calls) == 60
+    pipelines.build(recipe, replace_answers=True, **options)
+    assert len(server.calls) == 60 + total["requests"]
+
+
+def test_the_first_releases_answers_are_not_replaced_unasked(serve, build, questions, tmp_path):
+    stored, server = ROOT / "tests/stored/v1", serve()
+    corpus = shutil.copytree(stored / "corpus", tmp_path / "corpus")
+    shutil.copytree(stored / "replies", corpus / ".tsllm/replies")
+    before = rows(corpus)
+    with pytest.raises(UserError, match=r"replace 4 answers.*an unknown cost.*before teachers cited"):
+        build(questions(4) | {"name": "taught"}, teachers=[server.teacher()])
+    assert (rows(corpus), server.calls) == (before, [])
+
+
+def test_what_a_server_failed_to_answer_is_asked_again_by_the_next_build(serve, build, questions):
+    server = serve(lambda call, number: Said("") if number == 12 else None)
+    teachers = [server.teacher(retries=0, concurrency=1)]
+    assert [len(examples(build(questions(15), teachers=teachers))) for _ in range(2)] == [14, 15]
+    assert len(server.calls) == 16
 
 
 def test_limits_rebuild_nothing_and_no_build_deletes_a_reply(serve, build, questions):
@@ -156,8 +192,8 @@ def test_the_cap_stops_a_build_that_then_resumes_to_the_same_rows(serve, build, 
     for _ in range(2):
         with pytest.raises(UserError, match="cap of 17 requests"):
             build(questions(40), teachers=[server.teacher(cap={"requests": 17})], shard_examples=5)
-        assert len(server.calls) == 17
-    resumed = build(questions(40), teachers=[server.teacher(cap={"requests": 40})], shard_examples=5)
+        assert (len(server.calls), len(server.probes)) == (16, 1)
+    resumed = build(questions(40), teachers=[server.teacher(cap={"requests": 42})], shard_examples=5)
     assert (len(server.calls), repeats(server)) == (40, 0)
     assert server.most_busy <= 8
     assert rows(resumed) == rows(build(questions(40), teachers=[serve().teacher(concurrency=1)], out="whole"))
@@ -170,7 +206,7 @@ def test_two_corpora_share_a_cache_named_relative_to_the_recipe(serve, questions
     )
     for out in ("one", "two"):
         pipelines.build(recipe, tmp_path / out, workers=1, progress=False)
-    assert len(server.calls) == len(list(tmp_path.glob("kept/*/*.json"))) == 12
+    assert (len(server.calls), len(server.probes), len(list(tmp_path.glob("kept/*/*.json")))) == (12, 1, 13)
 
 
 def test_the_key_reaches_only_the_server(serve, build, questions, key, caplog, tokenizer):
@@ -237,7 +273,7 @@ def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
     assert (result.returncode, result.stderr.count("Error:")) == (1, 1)
     assert "Check the key in" in result.stderr.splitlines()[-1]
     assert key not in result.stderr and "Traceback" not in result.stderr
-    assert len(server.calls) <= 8
+    assert (len(server.probes), server.calls) == (1, [])
 
 
 def test_a_high_concurrency_is_reached_once_a_reply_has_been_accepted(serve, build, questions):
@@ -251,7 +287,7 @@ def test_a_high_concurrency_is_reached_once_a_reply_has_been_accepted(serve, bui
     server = serve(script)
     with pytest.raises(UserError, match="cap of 90 requests"):
         build(questions(100), teachers=[server.teacher(concurrency=64, cap={"requests": 90})])
-    assert (len(server.calls), server.most_busy) == (90, 64)
+    assert (len(server.calls), server.most_busy) == (89, 64)
 
 
 def test_a_teacher_whose_every_reply_is_truncated_is_stopped_within_100_requests(serve, build, questions):

@@ -113,7 +113,8 @@ def test_a_vendors_key_goes_to_another_host_only_by_name(key, monkeypatch, tmp_p
         ({"base_url": "http://127.0.0.1:1/v1"}, "base_url"),
         ({"api_key_secret": None}, "api_key_secret"),
         ({"cache": "here"}, "bucket"),
-        ({"max_workers": None}, "max_workers"),
+        ({"max_workers": None}, None),
+        ({"max_workers": None, "requests_per_minute": 60}, "max_workers"),
         ({"max_workers": 9}, "concurrency"),
     ],
 )

@@ -62,6 +62,7 @@ def test_an_unknown_part_is_named(serve, recipe):
         pipelines.preview(recipe(serve()), parts=["ahed"])
 
 
+@pytest.mark.slow
 def test_the_demo_recipe_previews():
     shown = [json.loads(line) for line in run("demo", "-n", "1", "--json").splitlines()]
     assert len(shown) >= 4 and all(one["messages"] for one in shown)

@@ -50,16 +50,6 @@ def test_only_a_build_that_both_drops_and_buys_answers_waits_for_the_flag(serve,
     plan(teacher, corpus, qa="axyz").approve()  # so that it can resume
 
 
-def test_a_part_that_stays_in_the_corpus_is_not_replaced(serve, corpus):
-    teacher = Teacher(**serve().teacher())
-    plan(teacher, corpus, one="ab").approve()
-    buy(teacher, corpus, "ab")
-    purchase = plan(teacher, corpus, other="xy")
-    purchase.keep("one")
-    purchase.approve()
-    assert plan(teacher, corpus, one="cd", other="xy").figures()["replaced"] == 2
-
-
 def test_an_unknown_price_is_not_zero(serve):
     teacher = Teacher(**serve().teacher())
     assert plan(teacher, None, qa="ab").figures("qa")["cost"] is None
