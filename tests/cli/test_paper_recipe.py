@@ -51,3 +51,4 @@ def test_a_thousandth_of_the_paper_builds_from_the_samples(samples, tokenizer, t
     }
     assert len(manifest["recipe"]["holdout"]) == 5
     assert pipelines.stats(corpus)["parts"]["synthetic-foundations"]["requested"] == 4000
+    assert pipelines.stats(corpus)["parts"]["time-mmd"]["examples"] < 20  # it has no size, and thousands in full
