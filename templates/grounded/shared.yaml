@@ -3,7 +3,7 @@
 # Words
 about: "[about|roughly|around|approximately]"
 values: "[values|readings|observations|measurements]"
-value: "[value|reading|observation|measurement]"
+value: "[value|value|reading]"
 highest: "[highest|largest|greatest|maximum]"
 lowest: "[lowest|smallest|minimum]"
 mean: "[mean|average]"
@@ -26,10 +26,10 @@ identify: "[Identify|Name|Pick out|Indicate|Specify]"
 locate: "[Locate|Pinpoint|Find|Identify]"
 
 # What a question calls its one series
-subject: "[the series|the series|the series|this series|the signal|the curve|the trace|the sequence|the {name} series|the {name} series]"
+subject: "[the series|the series|the series|the series|this series|this series|the curve|the {name} series|the {name} series|the {name} series]"
 
 # What may stand before the data, in each wording
-opening_plain: "[Here is the data|Here are the numbers|The data follows|Consider this data|This is the data]"
+opening: "[Here is the data|Here are the numbers|The data follows|Consider this data|This is the data]"
 opening_formal:
   - "The [following|accompanying|attached] [data|observations|measurements] [were|have been] [recorded|collected|logged|compiled] for [analysis|review|inspection|assessment]."
   - "[Please|Kindly] [examine|review|inspect|consult|study] the [data|record|extract|sample|excerpt] [below|that follows|reproduced below|supplied here]."
@@ -52,7 +52,7 @@ opening_casual:
 opening_exercise: "[Exercise|Problem|Practice question|Worksheet item|Quiz question|Homework|Revision task|Warm-up|Tutorial problem|Assignment]"
 opening_reserved: "[For the file|Incoming request|Ticket for the analytics desk|Note to the duty analyst]"
 
-# What a question asks for. The key is the form, and whether an explanation is wanted.
+# What a question asks for. The key is the form, and whether an explanation is wanted. A wording may have its own.
 choice_bare: "[Option and letter only.|Give the option and its letter.|Pick one, with its letter.|Select the best option, with its letter.|Just the option and letter, please.|Choose one and add its letter.]"
 choice_explained: "[Give your reasons|Justify your choice|Explain|Show your reasoning|Cite the evidence|Argue it through|Talk me through it], then [give|name|finish with|end with] the option and its letter."
 true_false_bare: "[True or false?|Is that true or false?|Answer True or False.|One word: true or false?|Mark it true or false.]"
@@ -61,6 +61,16 @@ numeric_bare: "[Number only.|Just the number.|Reply with a number.|A single figu
 numeric_explained: "[Show your working|Explain how you get there|Give your reasoning|Walk me through it|Outline the method|Justify it briefly], then [give|end with|finish with|state] the number."
 open_bare: "[||||Keep it short.|One sentence will do.|Be brief.|Answer concisely.|A short reply is fine.]"
 open_explained: "[Explain your reasoning.|How can you tell?|Please give reasons.|Back it up with figures.|Say how you know.|Support your answer with evidence.|Talk me through it.|Justify your answer.|I'd like the rationale too.|Include the supporting numbers.|Spell out the logic.]"
+open_bare_brief: ""
+open_explained_brief: "[Explain.|Give reasons.|With evidence.|Why?]"
+numeric_bare_brief: "[Number only.|Just the number.]"
+numeric_explained_brief: "[Working first|Reasons first], then the number."
+choice_bare_brief: "Option and letter only."
+choice_explained_brief: "Reasons first, then option and letter."
+open_bare_formal: "[|||Please be concise.|A brief statement will suffice.]"
+open_explained_formal: "[Please set out the evidence.|Please substantiate your conclusion.|Kindly include your reasoning.|Please cite the relevant figures.|A justification is required.]"
+numeric_bare_formal: "[State the result as a number only.|Please supply the figure alone.]"
+numeric_explained_formal: "[Set out the derivation|Document your reasoning|Present the evidence], then state the number."
 claim_lead:
   - "[Claim|Statement|Assertion|Hypothesis|Proposition]:"
   - "[A colleague|My manager|Somebody|A reviewer|A student|One analyst|Our vendor|A journalist|The author] [says|claims|writes|insists|maintains|reckons|asserts]:"
@@ -68,4 +78,10 @@ claim_lead:
 
 # Later turns
 also: "[|||Thanks. |Thank you. |Got it. |Okay. |Great. |Understood. |Makes sense. |That helps. |Interesting. |Right. |Noted. |Fair enough. |Good to know. |Perfect. |Cheers. ][|Same data. |One more thing. |Another question on the same data. |Staying with this data. |While we're at it, another one. |I have a follow-up. |Moving on. |Something else about it. ]"
+also_brief: ""
+also_exercise: "[|Next part. |Use the same data. ]"
+also_formal: "[|Thank you. ][|A further question concerns the same data. |There is one additional matter. ]"
+how_so_brief: "[Why?|Evidence?|Reasons?]"
+how_so_formal: "[On what grounds?|Please substantiate that answer.|What evidence supports that conclusion?]"
+how_so_exercise: "[Justify your answer.|Now explain how you reached it.]"
 how_so: "[Why do you say that?|How can you tell?|How did you get that?|What is that based on?|Can you justify that?|What's the evidence?|Could you elaborate?|Convince me.|Are you sure? Show me why.|What led you to that conclusion?|Please explain your last answer.|I don't quite see it. Why?]"

@@ -154,7 +154,7 @@ class Moment(Figure):
 
 
 class Length(Figure):
-    """A number of steps, which a dated scene writes in hours, days and so on."""
+    """A number of steps, which a dated scene writes in hours, days and so on. `{d:every}` gives "every week"."""
 
     kind = "duration"
 
@@ -167,6 +167,9 @@ class Length(Figure):
         if self.scene.dates:
             return format_duration(self.value, self.scene.x.clock)
         return "1 step" if self.bare == "1" else f"{self.bare} steps"
+
+    def _written(self, style: str) -> str:
+        return self._cite(f"every {self.text.removeprefix('1 ')}") if style == "every" else super()._written(style)
 
 
 class Several:

@@ -204,8 +204,7 @@ class GroundedQa(Task):
             raise Drop("too few questions with a clear answer")
 
         frame = voice.template(_FRAME)
-        opening = shared_phrases().get(f"opening_{frame.name}", "")
-        fields = _frame_fields(record, first) | {"opening": voice.composer.write(opening, {})}
+        fields = _frame_fields(record, first) | {"opening": voice.say("opening")}
         prompt = frame.render(fields | {"question": turns[0].question}, len(first.scene.series))
         messages = [Message("user", prompt), Message("assistant", [turns[0].answer])]
         for turn in turns[1:]:

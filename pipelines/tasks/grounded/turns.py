@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tsllm.analysis import find_figures, split_citations, uncited
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.asking import Question, is_hedge
+from tsllm.pipelines.tasks.grounded.asking import Question
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.pipelines.tasks.grounded.family import Family, shared_phrases
 from tsllm.pipelines.tasks.grounded.figures import Figure, Several
@@ -26,7 +26,9 @@ FORM_FIELDS = {
     "open": (*_EVERY_FORM, "question"),
 }
 _IN_STEPS = {"per": "step", "when": "at which step", "moment": "step", "in_steps": ", in steps"}
-_USABLE_NAME = re.compile(r"(?!(value|series|count|target|signal|channel|dim)s?[ _]?\d*$)[^\W\d][\w -]{1,30}", re.I)
+_USABLE_NAME = re.compile(
+    r"(?!(value|series|count|target|signal|channel|dim)s?[ _]?\d*$)[^\W\d_]([^\W\d_]|[ -]){1,30}", re.I
+)
 
 
 class Turn(NamedTuple):
@@ -68,6 +70,11 @@ class Voice:
     def template(self, prompt: str) -> Wording:
         offered = {wording.name: wording for wording in self.templates[prompt]}
         return offered[self.pick(list(offered), self.templates[prompt][0].file)]
+
+    def say(self, name: str) -> str:
+        """A shared phrase, in this wording's own version if it has one."""
+        shared = shared_phrases()
+        return self.composer.write(shared.get(f"{name}_{self.name}", shared.get(name, "")), {})
 
     def subject(self, scene: Scene, named: bool) -> str:
         """What the phrases call their one series."""
@@ -138,11 +145,11 @@ class TurnWriter:
             reply = f"{self._reasons()} {self._conclusion(self._stated)}\nAnswer: {reply}"
         if question.follows != "why":
             about = self._subject if self._scene.index is not None else None
-            request = self._write(f"<{form}_{'explained' if self._explain else 'bare'}>")
+            request = self._voice.say(f"{form}_{'explained' if self._explain else 'bare'}")
             fields |= {"explain": self._explain, "about": about, "request": request}
             asked = "".join(map(str, self._voice.template(form).render(fields, 0)))
         if later and not question.follows:
-            asked = self._write("<also>") + asked
+            asked = self._voice.say("also") + asked
         return Turn(asked, reply, _meta(question, wording, self._explain, answer) | extra)
 
     def _write(self, phrases: Phrases, fields: Mapping[str, Any] | None = None) -> str:
@@ -154,7 +161,7 @@ class TurnWriter:
     def _ask(self) -> tuple[str, str]:
         family, follows, voice = self._family, self._question.follows, self._voice
         if follows == "why":
-            return self._write("<how_so>"), "follow_up"
+            return voice.say("how_so"), "follow_up"
         if voice.templates.get(family.name):  # a user's own
             wording = voice.template(family.name)
             return "".join(map(str, wording.render(_plain(self._finding.given), 0))), wording.name
@@ -187,7 +194,7 @@ class TurnWriter:
         wrong: Sequence[str | Figure] = finding.rivals or [name for name in self._family.verdicts if name != right]
         claimed = right if self._dice.below(2) else self._dice.choice(wrong)
         answer = str(claimed is right)
-        fields |= {"claim": uncited(self._say(claimed, self._stated)), "lead": self._write("<claim_lead>")}
+        fields |= {"claim": uncited(self._say(claimed, self._stated)), "lead": self._voice.say("claim_lead")}
         extra |= {"options": ["True", "False"], "claim": _plain(claimed)}
         if isinstance(right, str) or isinstance(claimed, str):
             return answer, self._scene.cite(answer, finding.condition)
@@ -213,9 +220,10 @@ class TurnWriter:
         return self._write(own or phrases["say"], {**fields, "answer": answer})
 
     def _conclusion(self, fields: Mapping[str, Any]) -> str:
-        """An honest reply, such as a hedge, is never a claim, so its sentence may always use the evidence."""
-        is_honest = len(self._family.verdicts) == 1 or is_hedge(self._family, self._finding)
-        sentence = self._say(self._finding.answer, self._known if is_honest else fields)
+        try:
+            sentence = self._say(self._finding.answer, fields)
+        except UserError:  # a hedge is never a claim, so its sentence may depend on the evidence
+            sentence = self._say(self._finding.answer, self._known)
         return self._backed(sentence) if isinstance(self._finding.answer, str) else sentence
 
     def _reasons(self) -> str:

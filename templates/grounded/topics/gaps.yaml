@@ -85,7 +85,7 @@ first_gap_position:
     brief: "[First gap {when}?|First missing position?]"
     formal:
       - "{When} does the earliest missing observation occur?"
-      - "{When} does the initial lapse in acquisition commence?"
+      - "{When} does the earliest interruption in the record commence?"
     casual:
       - "{When} does the data first [drop out|go blank|cut out]?"
       - "{When} did the logger first let me down?"

@@ -25,7 +25,7 @@ absent_gap:
   why: "All {n} <values> are present, from {start} to {end}."
   answers:
     false_premise:
-      say: "[Nothing is missing|There is no gap|Actually, the data never drops out][: {x} is complete.|, as every <value> is present.|.]"
+      say: "[Nothing is missing|There is no gap|Actually, the data never drops out][: {x} is complete.|.]"
 
 wrong_direction:
   ask:
@@ -78,7 +78,7 @@ absent_channel:
       - "I have a hunch this is tied to the {other}. Is it?"
     exercise: "<calculate> the correlation of {x} with the {other}."
     reserved: "How much of {x} does the {other} account for?"
-  why: "A correlation needs two series over the same interval, and only one is given, with {n} <values>."
+  why: "To relate two quantities, I need <values> of both over the same interval."
   answers:
     not_in_data:
-      say: "[The {other} is not in this data|I have only one series here, and no figures for the {other}|No measurements of the {other} were provided], so [I can't compare them|that cannot be worked out|the comparison is impossible][.|. Send them along and I will.|. With both series I could check.]"
+      say: "[The {other} is not in this data|I have only one series here, and no figures for the {other}|No measurements of the {other} were provided], so [I can't compare them|that cannot be worked out|the comparison is impossible][.|. Please send that series too.|. With both series I could check.]"

@@ -16,7 +16,7 @@ has_cycle:
     "yes":
       option: [A repeating cycle, Periodic, It has a regular rhythm]
       say:
-        - "{X} [repeats in a regular cycle|follows a recurring pattern|oscillates regularly|has a periodic rhythm][|, <about> every {period}]."
+        - "{X} [repeats in a regular cycle|follows a recurring pattern|oscillates regularly|has a periodic rhythm][|, <about> {period:every}]."
         - "[A regular cycle is present|The same pattern keeps returning|There is clear seasonality][|, with a period of <about> {period}]."
       why: "[Apart from any drift|Once the slow movement is set aside], the <values> [resemble|echo|track] those {period} earlier, with a correlation of {match}[.|, and <window> holds <about> {cycles} such cycles.]"
     "no":
@@ -24,7 +24,7 @@ has_cycle:
       say: "[{X} has no regular cycle|Nothing repeats at a fixed interval|No periodic pattern shows|The ups and downs are irregular, with no cycle][| within <window>| in these {n} <values>]."
       why: "[A cycle would make the <values> resemble earlier ones at some fixed distance.|If it were periodic, a shifted copy would line up with it.] [Apart from any drift|With the trend removed], the best such match has a correlation of only {echo}."
     weak:
-      say: "[There is a hint of a cycle|Something seems to recur|A faint rhythm may be present] <about> every {period}, but [it is weak|it is far from regular|the evidence is thin], so I [would not rely on it|cannot be confident|would treat it as tentative]."
+      say: "[There is a hint of a cycle|Something seems to recur|A faint rhythm may be present] <about> {period:every}, but [it is weak|it is far from regular|the evidence is thin], so I [would not rely on it|cannot be confident|would treat it as tentative]."
       why: "<Values> that far apart have a correlation of only {match}, once the trend is removed."
 
 period:

@@ -32,7 +32,7 @@ same_trend:
       - "Are these two pulling in the same direction, or is it a tug of war?"
     exercise: "[Compare|Contrast] the directions in which the two series trend."
     reserved: "Over the long haul, are the two series fellow travellers or do they part ways?"
-  why: "From the first fourth of <window> to the last, the average of Series 1 goes from {start_1} to {end_1}, and that of Series 2 from {start_2} to {end_2}."
+  why: "From the first 25% of <window> to the last 25%, the average of Series 1 goes from {start_1} to {end_1}, and that of Series 2 from {start_2} to {end_2}."
   answers:
     same:
       option: [The same direction, They agree]
@@ -53,7 +53,7 @@ faster_cycle:
       - "If these were two drummers, which would be playing faster, if either?"
     exercise: "<identify> the series with the shorter cycle, if the cycles differ."
     reserved: "Which of the two beats at the quicker tempo, if either does?"
-  why: "Series 1 repeats <about> every {period_1}, and Series 2 every {period_2}."
+  why: "Series 1 repeats <about> {period_1:every}, and Series 2 {period_2:every}."
   answers:
     first: {option: [Series 1, The first series], say: "Series 1 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 2."}
     second: {option: [Series 2, The second series], say: "Series 2 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 1."}

@@ -14,9 +14,9 @@ mean:
     median: "[And the mean?|How about the average?]"
     maximum: "And what is it on average?"
   why: &sum
-    - "[The <values> are|Those are] {listed}. They add up to {total:bare}, and {total:bare} / {count} gives {answer:bare}."
-    - "The first half averages {early} and the second {late}, and ({early:term} + {late:term}) / 2 gives {answer:bare}."
-    - "The {count} <values> [lie between|range between] {low} and {high} and [add up to|sum to|total] {total:bare}, and {total:bare} / {count} gives {answer:bare}."
+    - "[The <values> are|Those are] {listed}. They add up to {total:bare}, and {total:bare} / {count} is <about> {answer:bare}."
+    - "The first half averages {early} and the second {late}, and ({early:term} + {late:term}) / 2 is <about> {answer:bare}."
+    - "The {count} <values> [lie between|range between] {low} and {high} and [add up to|sum to|total] {total:bare}, and {total:bare} / {count} is <about> {answer:bare}."
     - "The {count} <values> run from {low} to {high}, and the middle half of them lie between {lower} and {upper}."
   say: "[The <mean> is|{X} averages|On average the <values> come to|The <mean> works out at] [|<about> ]{answer}."
 
@@ -137,7 +137,7 @@ range_change:
     reserved: "What is the net gain or loss of {x} from {first} to {last}?"
   after:
     range_mean: "And what is the net change from the start of that stretch to its end?"
-  why: "The <value> is {before} {first:at} and {after} {last:at}, and {after:term} - {before:term} = {answer:bare}."
+  why: "The value is {before} {first:at} and {after} {last:at}, and {after:term} - {before:term} = {answer:bare}."
   say: "[From {first} to {last}, the value changes by {answer}|The net change is {answer}[|, from {before} to {after}]]."
 
 percent_change:
@@ -154,7 +154,7 @@ percent_change:
     reserved: "What percentage return does {x} post from {first} to {last}?"
   after:
     range_change: "[What is that in percent?|And as a percentage of where it started?]"
-  why: "The <value> goes from {before} to {after}, a change of {change}, and {change:bare} / {before:bare} is {answer}."
+  why: "The value goes from {before} to {after}, a change of {change}, and {change:bare} / {before:bare} is {answer}."
   say: "[The [relative|percentage|proportional] change is|From {first} to {last}, the value changes by] [|<about> ]{answer}."
 
 share_above:

@@ -12,7 +12,7 @@ trend_direction:
       - "If you drew a ruler line through this, would it tilt up, tilt down or lie horizontal?"
     exercise: "<decide> whether {x} has a trend, and in which direction."
     reserved: "Over the whole span, does {x} gain ground, lose ground or tread water?"
-  why: "[<in_four>, {x} averages {means}.|The <values> average {early} over the first fourth of <window> and {late} over the last.]"
+  why: "[<in_four>, {x} averages {means}.|The <values> average {early} over the first 25% of <window> and {late} over the last 25%.]"
   answers:
     up:
       option: [Upward, Rising, An upward trend, It increases, Growth]
@@ -37,10 +37,10 @@ trend_direction:
         - "There is no [discernible|appreciable|meaningful|noticeable] trend[| either way| in either direction]."
       why: "[Such differences are|That variation is] [small|minor|slight|modest] [beside|next to|compared with] [the standard deviation of|fluctuations with a standard deviation of] {std}."
     weak_up:
-      say: "[There is only a weak upward drift|{X} edges upward, but only faintly|At most, {x} has a slight tendency to rise][, so I would not call it a firm trend|, and it is easily lost among the fluctuations|, which is too feeble to rely on]."
+      say: "[There is only a weak upward drift|{X} edges upward, but only faintly|At most, {x} has a slight tendency to rise][, so I would not call it a firm trend|. The movement is easily lost among the fluctuations|. I would not rely on it]."
       why: "The best-fitting line gains {move}, which is not much beside the scatter of {scatter} around it."
     weak_down:
-      say: "[There is only a weak downward drift|{X} edges downward, but only faintly|At most, {x} has a slight tendency to fall][, so I would not call it a firm trend|, and it is easily lost among the fluctuations|, which is too feeble to rely on]."
+      say: "[There is only a weak downward drift|{X} edges downward, but only faintly|At most, {x} has a slight tendency to fall][, so I would not call it a firm trend|. The movement is easily lost among the fluctuations|. I would not rely on it]."
       why: "The best-fitting line loses {move}, which is not much beside the scatter of {scatter} around it."
 
 trend_shape:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tsllm.analysis import format_number
+from tsllm.analysis.functions.statistics import quantile
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
 from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS
 from tsllm.pipelines.tasks.grounded.figures import Number
@@ -55,7 +56,7 @@ def _average(s: Scene, first: int, last: int, given: dict[str, Any]) -> Finding:
         "late": late,
         "low": s.level(f"min({part})"),
         "high": s.level(f"max({part})"),
-        "lower": s.level(f"quantile({part}, 0.25)"),
+        "lower": Deferred(lambda: None if total() else s.level(f"quantile({part}, 0.25)")),
         "upper": s.level(f"quantile({part}, 0.75)"),
     }
     return Finding(answer, evidence, given, tolerance=0.02 * s.x.range)
@@ -150,9 +151,9 @@ def percent_change(s: Scene) -> Finding | None:
 def share_above(s: Scene) -> Finding | None:
     if not s.x.varies:
         return None
-    threshold = format_number(s.x.low + s.x.range * s.dice.between(15, 85) / 100, 10 * s.x.range)
+    threshold = format_number(quantile(s.x, s.dice.between(5, 95) / 100), 10 * s.x.range)
     # With many values on the line, the share would hang on their last digits.
-    if not s.holds(f"share(abs(x - {threshold}) <= 0.01 * range(x)) <= 0.08"):
+    if not s.holds(f"share(abs(x - {threshold}) <= 0.01 * range(x)) <= 0.1"):
         return None
     evidence = {"count": s.number("count(x)"), "above": s.number(f"sum(x > {threshold})")}
     given = {"threshold": s.level(threshold).as_stated()}
