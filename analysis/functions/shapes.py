@@ -121,7 +121,11 @@ def _waveform(x: Signal) -> str | None:
     if correlation(from_jump, steps) ** 2 >= 0.95:
         return "sawtooth"
     halves = {size // 2, (size + 1) // 2}
-    return "square" if max(correlation(from_jump, 1.0 * (steps < half)) ** 2 for half in halves) >= 0.95 else None
+    return (
+        "square"
+        if max(correlation(from_jump, (steps < half).astype(np.float64)) ** 2 for half in halves) >= 0.95
+        else None
+    )
 
 
 @function("shapes")

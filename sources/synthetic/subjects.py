@@ -73,7 +73,7 @@ def _ripple(block: Block, share: float, low: float, high: float) -> None:
 
 
 def _drawn(block: Block, low: Numbers, high: Numbers, log: bool = False) -> Steps:
-    """The subject's main quantity. Its `prior` lets a question offer wrong answers that were just as likely."""
+    """The subject's main quantity. A question's wrong options are spaced around the same range as its `prior`."""
     low, high = np.rint(low), np.rint(np.maximum(low, high))
     block.note("prior", block.all, low=low, high=high, log=block.all & log)
     return block.whole(low, high) if log else np.rint(block.rng.uniform(low, high)).astype(np.int64)

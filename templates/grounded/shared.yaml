@@ -1,7 +1,7 @@
 # Phrases that every topic can use as <name>. docs/grounded-questions.md explains the syntax.
 
 # Words
-about: "[about|roughly|around|approximately]"
+about: "[about|about|about|roughly|around|approximately]"
 values: "[values|readings|observations|measurements]"
 value: "[value|value|reading]"
 highest: "[highest|largest|greatest|maximum]"

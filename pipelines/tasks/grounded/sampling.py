@@ -92,4 +92,5 @@ def date_style(record: Record, series: Series, family: Family, form: Form, dice:
         return None
     within_a_year = len(series.values) * (clock.seconds or 1e9) < 150 * 86_400
     style = dice.below(TIME_STYLES)
-    return DateStyle(style, not within_a_year or not dice.below(3), style != _ISO_STYLE and not dice.below(4))
+    weekday = clock.resolution == "day" and style != _ISO_STYLE and not dice.below(3)
+    return DateStyle(style, not within_a_year or not dice.below(3), weekday)

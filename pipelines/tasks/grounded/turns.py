@@ -212,7 +212,8 @@ class TurnWriter:
         if not self._explain:
             return lead + self._conclusion(self._known)
         reasons, conclusion = self._reasons(), self._conclusion(self._stated)
-        return f"{reasons} {conclusion}" if self._dice.below(3) else f"{lead}{conclusion} {reasons}"
+        corrects = len(self._family.verdicts) == 1  # a false premise is put right at once
+        return f"{reasons} {conclusion}" if self._dice.below(3) and not corrects else f"{lead}{conclusion} {reasons}"
 
     def _say(self, answer: str | Figure, fields: Mapping[str, Any]) -> str:
         phrases = self._family.phrases

@@ -15,9 +15,9 @@ has_anomaly:
   answers:
     "yes":
       option: [It has an anomaly, Anomalous, Something is out of place]
-      say: "[{X} <contains> an anomaly|Something abnormal happens|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
+      say: "[{X} <contains> an anomaly|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
       why: &event
-        - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only <about> {noise}."
+        - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only about {noise}."
         - "{X} [leaps|darts|shoots] to {value} {spike:at} and returns at once. That is <about> {sigmas} times the usual noise of {noise}."
         - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
         - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
@@ -71,7 +71,7 @@ anomaly_quarter:
     reserved: "Which of four equal slices of {x} should be sent for inspection?"
   why: *event
   answers:
-    first: {option: [The first quarter, First], why: &bounds "That quarter runs from {quarter_start} to {quarter_end}."}
+    first: {option: [The first quarter, First], why: &bounds "The {answer} quarter runs from {quarter_start} to {quarter_end}."}
     second: {option: [The second quarter, Second], why: *bounds}
     third: {option: [The third quarter, Third], why: *bounds}
     fourth: {option: [The fourth quarter, Fourth], why: *bounds}
@@ -127,7 +127,7 @@ spike_count:
       - "I'm cleaning this up by hand. How many rogue points do I need to delete?"
     exercise: "Count the spikes in {x}, in both directions."
     reserved: "How many lone blips would a despiking filter remove from {x}?"
-  why: "{X} [leaps away and straight back|jumps out and returns at once] {ats:at}, by {sizes}. Ordinary noise is only <about> {noise}."
+  why: "{X} [leaps away and straight back|jumps out and returns at once] {ats:at}, by {sizes}. Ordinary noise is only about {noise}."
   answers:
     "1": {option: [One spike, One], say: "[{X} has exactly one spike|There is a single outlier][|, {ats:at}]."}
     "2": {option: [Two spikes, Two], say: "[{X} has exactly two spikes|There are two outliers][|, {ats:at}]."}

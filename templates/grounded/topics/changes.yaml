@@ -14,7 +14,7 @@ level_shift:
     up:
       option: [A jump to a higher level, An upward shift, It steps up]
       say: "[{X} [jumps|steps up|shifts|leaps] to a higher level[| {at:at}] and stays there|There is a lasting upward [shift|step][| of <about> {size}| {at:at}]]."
-      why: &shift "The <values> [average|hover around|sit near] {before} [before|until just before] {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and it [exceeds|is larger than] the [scatter|standard deviation] on either side, which is {noise} at most."
+      why: &shift "The <values> [average|have a mean of] {before} before {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and it [exceeds|is larger than] the [scatter|standard deviation] on either side, which is {noise} at most."
     down:
       option: [A drop to a lower level, A downward shift, It steps down]
       say: "[{X} [drops|steps down|shifts|tumbles] to a lower level[| {at:at}] and stays there|There is a lasting downward [shift|step][| of <about> {size}| {at:at}]]."

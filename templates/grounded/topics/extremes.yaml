@@ -70,7 +70,7 @@ maximum_position:
     maximum: "[{When} does it reach that?|And {when} is that?]"
     minimum_position: "And {when} is it highest?"
   why: "The <highest> <value> is {value}, and [away from that peak|outside its immediate neighbourhood] {x} never gets above {rival}."
-  say: "[{X} [is highest|peaks|reaches its maximum|tops out]|The [peak|high point|summit] comes] {answer:at}[|, at {value}]."
+  say: "[{X} [is highest|peaks|reaches its maximum|tops out]|The [peak|high point] comes] {answer:at}[|, at {value}]."
 
 minimum_position:
   ask:
@@ -88,7 +88,7 @@ minimum_position:
     minimum: "[{When} does it reach that?|And {when} is that?]"
     maximum_position: "And {when} is it lowest?"
   why: "The <lowest> <value> is {value}, and [away from that dip|outside its immediate neighbourhood] {x} never gets below {rival}."
-  say: "[{X} [is lowest|bottoms out|reaches its minimum]|The [trough|low point|nadir] comes] {answer:at}[|, at {value}]."
+  say: "[{X} [is lowest|bottoms out|reaches its minimum]|The [trough|low point] comes] {answer:at}[|, at {value}]."
 
 maximum_quarter:
   ask:
@@ -100,7 +100,7 @@ maximum_quarter:
       - "Imagine this printed across four equal pages. Which quarter gets the tallest point?"
     exercise: "<identify> the quarter of {x} that holds the largest <value>."
     reserved: "Which of four equal slices of {x} can claim the record high?"
-  why: "The <highest> <value>, {value}, is {at:at}, and that quarter runs from {quarter_start} to {quarter_end}."
+  why: "The <highest> <value>, {value}, is {at:at}, and the {answer} quarter runs from {quarter_start} to {quarter_end}."
   answers: &quarters
     first: {option: [The first quarter, First]}
     second: {option: [The second quarter, Second]}
@@ -120,7 +120,7 @@ minimum_quarter:
     reserved: "Which of four equal slices of {x} can claim the record low?"
   after:
     maximum_quarter: "And which quarter has the lowest one?"
-  why: "The <lowest> <value>, {value}, is {at:at}, and that quarter runs from {quarter_start} to {quarter_end}."
+  why: "The <lowest> <value>, {value}, is {at:at}, and the {answer} quarter runs from {quarter_start} to {quarter_end}."
   answers: *quarters
   say: "The [lowest value|minimum|low point] [lies|falls|is|occurs] in the {answer} quarter[| of {x}]."
 

@@ -16,7 +16,7 @@ has_gaps:
       say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: {missing} of {n}]."
       why: &gaps
         - "[<Values> are missing|Nothing is recorded|The data is blank] {gaps}."
-        - "<Values> are missing in {many} separate places, of which the longest is {longest}."
+        - "<Values> are missing in {many} separate places, and at worst {longest}."
     "no":
       option: [No value is missing, Complete, It has no gaps]
       say: "[{X} is complete|Nothing is missing|The record is unbroken|The coverage is uninterrupted]."
@@ -38,8 +38,8 @@ gap_count:
     has_gaps.yes: "[In how many separate places?|How many gaps is that?]"
   why: *gaps
   answers:
-    "1": {option: [One gap, One], say: "[{X} has exactly one gap|There is a single interruption][|, {gaps}]."}
-    "2": {option: [Two gaps, Two], say: "[{X} has exactly two gaps|There are two interruptions][|, {gaps}]."}
+    "1": {option: [One gap, One], say: "[{X} has exactly one gap|There is a single interruption][|, starting {first_gap:at}]."}
+    "2": {option: [Two gaps, Two], say: "[{X} has exactly two gaps|There are two interruptions]."}
     "3": {option: [Three gaps, Three], say: "[{X} has exactly three gaps|There are three interruptions]."}
     "4": {option: [Four gaps, Four], say: "[{X} has exactly four gaps|There are four interruptions]."}
 
@@ -77,7 +77,7 @@ longest_gap:
     gap_count: "How long is the longest of them{in_steps}?"
     has_gaps.yes: "How long is the longest gap{in_steps}?"
   why: *gaps
-  say: "The longest [gap|interruption|outage] [lasts|covers|spans] {answer}[|, {longest}]."
+  say: "The longest [gap|interruption|outage] [lasts|covers|spans] {answer}[|, starting {longest_start:at}]."
 
 first_gap_position:
   ask:

@@ -18,7 +18,7 @@ absent_cycle:
   why: "With the trend removed, the best match between {x} and a shifted copy of itself has a correlation of only {echo}."
   answers:
     false_premise:
-      say: "[There is no cycle to measure|{X} has no regular cycle, so that cannot be given|That assumes a repeating pattern, and I don't find one][.| in these {n} <values>.]"
+      say: "[There is no cycle to measure|{X} has no regular cycle, so there is nothing to measure|That assumes a repeating pattern, and I don't find one][.| in these {n} <values>.]"
 
 absent_gap:
   like: [first_gap_position, longest_gap]

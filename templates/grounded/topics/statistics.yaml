@@ -52,7 +52,7 @@ standard_deviation:
   after:
     mean: "And how much do the values spread around that, as a standard deviation?"
   why: "The <values> [centre on|average] {level}, and [two thirds of them|about two in three] lie within {band} of that. [The farthest is|The most distant one is] {farthest} away."
-  say: "[The standard deviation is|The dispersion, as a standard deviation, is|{X} has a standard deviation of] <about> {answer}."
+  say: "[The standard deviation is|{X} has a standard deviation of] <about> {answer}."
 
 value_at:
   ask:

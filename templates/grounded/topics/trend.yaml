@@ -94,7 +94,7 @@ trend_slope:
   after:
     trend_direction: "[How steep is that, per {per}?|And at what rate per {per}?]"
     trend_shape: "[What is its slope per {per}, then?|So how much does it change per {per}?]"
-  why: "[The line that fits best|A least-squares line|The fitted trend] [runs|goes] from {start} to {end}, a change of {change}[ over|, spread across] {steps} intervals."
+  why: "[The line that fits best|A least-squares line|The fitted trend] [runs|goes] from {start} to {end}, a change of {change} over {steps} intervals."
   say: "[The trend has a slope of|The level changes by|The average rate of change is|The gradient comes to] <about> {answer} per {per}."
 
 turn_direction:
@@ -136,5 +136,5 @@ turning_point:
   after:
     turn_direction: "[And {when} does it turn?|{When} does that reversal happen?]"
     trend_shape.reverses: "{When} does [it turn|that happen]?"
-  why: "The level [goes|moves|travels] from <about> {start} to {corner}, and then back to {end}. [Straight lines fitted to the two legs meet|The two legs join] near {answer}."
+  why: "The level [goes|moves] from <about> {start} to {corner}, and then back to {end}. [Straight lines fitted to the two legs meet|The two legs join] near {answer}."
   say: "[The trend [turns|reverses|changes direction]|The turning point comes|The reversal happens] [around|near|close to] {answer}."

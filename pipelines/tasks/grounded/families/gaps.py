@@ -32,13 +32,16 @@ def _gap_figures(s: Scene) -> dict[str, Any]:
     gaps = find_gaps(s.x)
 
     def where(start: int, length: int) -> str:
-        return f"{s.step(start):at}" if length == 1 else f"from {s.step(start)} to {s.step(start + length - 1)}"
+        if length == 1:
+            return f"{s.step(start):at}"
+        return f"for {s.duration(f'duration(x, {length})')} from {s.step(start)}"
 
     few = len(gaps) <= _MOST_LISTED
     return {
         "gaps": Deferred(lambda: in_words([where(*gap) for gap in sorted(gaps)]) if few else None),
         "many": None if few else s.number("gap_count(x)"),
         "longest": Deferred(lambda: where(*gaps[0])),
+        "longest_start": s.time("gap_start(x)"),
         "first_gap": s.time("first_gap(x)"),
         "missing": s.number("missing(x)"),
         "count": s.number("count(x)"),
