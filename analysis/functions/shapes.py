@@ -77,7 +77,7 @@ def main_period(x: Signal) -> Duration:
 @function("shapes")
 def aperiodic(x: Signal) -> bool:
     """Whether nothing at all suggests a cycle: no frequency, no echo, and no day, week or year of the calendar."""
-    if echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
+    if rms(detrended(x)) < 0.02 or echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
         return False
     if max(_match(x, 8), _match(x, 16)) > band(x.n, 3, 0.15):  # slow swings may be a cycle that is too long to show
         return False

@@ -85,7 +85,7 @@ def fast_part(z: Floats) -> Floats:
     """Without the trend and the slow swings, in its own standard deviations. Cycles and noise stay."""
     rest, basis = detrend(z)[1], _slow_basis(len(z))
     rest = rest - basis @ rest @ basis
-    return rest / (rms(rest) or 1)
+    return np.asarray(rest / (rms(rest) or 1))
 
 
 def smoothed(z: Floats, width: int) -> Floats:

@@ -72,8 +72,15 @@ class WindowSampler:
 
     def _next_start(self, length: int) -> int:
         position, self._position = self._position, None
-        fits = position is not None and position + length <= self._stop
-        return position if position is not None and fits else self._dice.between(self._start, self._stop - length)
+        dice = Dice(str(self._dice.below(1 << 60)))  # its retries must not move the example's later draws
+        if position is not None and position + length <= self._stop:
+            return position
+        # A start is drawn by its remainder, so that it stays the same when appended data moves the span's ends.
+        room = self._stop - length - self._start + 1
+        size = 1 << (room - 1).bit_length()
+        while (offset := (dice.below(1 << 60) - self._start) % size) >= room:
+            pass
+        return self._start + offset
 
 
 def as_shown(series: list[Series], family: Family) -> list[Series]:

@@ -223,7 +223,8 @@ class GroundedQa(Task):
 
 def _frame_fields(record: Record, first: Question) -> dict[str, Any]:
     scene = first.scene
-    fields = record_fields(record, scene.series) | {"start": None, "end": None}
+    fields = record_fields(record, scene.series)
+    fields |= {"start": None, "end": None}
     if scene.dates:
         for name, index in (("start", 0), ("end", scene.n - 1)):
             fields[name] = format_time(scene.x.step(index), scene.dates.style, weekday=name == "start")
