@@ -7,11 +7,10 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any, Literal, NamedTuple, get_args
 
-import yaml
-
 from tsllm.analysis import Undefined
 from tsllm.pipelines.tasks.grounded.scene import Finding, Scene
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.options import parse_yaml
 from tsllm.sources.synthetic.subjects import MIXED
 from tsllm.templates.phrases import Phrases
 
@@ -119,8 +118,8 @@ def shared_phrases() -> Mapping[str, Phrases]:
 
 def _load(file: Traversable) -> Mapping[str, Any]:
     try:
-        loaded = yaml.load(file.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (OSError, yaml.YAMLError) as error:
+        loaded = parse_yaml(file.read_text("utf-8"), str(file))
+    except (OSError, UnicodeError) as error:
         raise UserError(f"cannot read the phrases in {file}: {error}") from error
     if not isinstance(loaded, dict):
         raise UserError(f"{file} must map each family's name to its phrases.")

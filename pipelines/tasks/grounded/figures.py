@@ -2,13 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
-from tsllm.analysis import Step, Undefined, format_duration, format_number, format_time, time_preposition
+from tsllm.analysis import Signal, Step, Undefined, format_duration, format_number, format_time, time_preposition
 from tsllm.templates.phrases import AbsentField
 
-if TYPE_CHECKING:
-    from tsllm.pipelines.tasks.grounded.scene import Scene
+
+class DateStyle(NamedTuple):
+    """How one conversation writes its dates. See `format_time`."""
+
+    style: int
+    year: bool
+    weekday: bool
+
+
+class Measurable(Protocol):
+    """What a figure needs of its `Scene`."""
+
+    dates: DateStyle | None
+    x: Signal
+
+    def value(self, expression: str) -> Any: ...
+    def holds(self, condition: str) -> bool: ...
+    def cite(self, text: str, expression: str) -> str: ...
 
 
 class Figure:
@@ -20,7 +36,7 @@ class Figure:
 
     kind: ClassVar[str] = "name"
 
-    def __init__(self, scene: "Scene", expression: str, value: Any = None) -> None:
+    def __init__(self, scene: Measurable, expression: str, value: Any = None) -> None:
         self.scene, self.expression, self.known = scene, expression, value
         self._condition: str | None = None
         self._cited = True
@@ -78,7 +94,7 @@ class Number(Figure):
 
     kind = "number"
 
-    def __init__(self, scene: "Scene", expression: str, spread: Callable[[float], float], unit: str = "") -> None:
+    def __init__(self, scene: Measurable, expression: str, spread: Callable[[float], float], unit: str = "") -> None:
         super().__init__(scene, expression)
         self._spread, self.unit = spread, unit
         self._digits = ""

@@ -8,7 +8,8 @@ from tsllm.analysis import Clock
 from tsllm.analysis.formatting import TIME_STYLES
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Family, Form
-from tsllm.pipelines.tasks.grounded.scene import DateStyle, Scene
+from tsllm.pipelines.tasks.grounded.figures import DateStyle
+from tsllm.pipelines.tasks.grounded.scene import Scene
 from tsllm.pipelines.tasks.windows import targets
 from tsllm.schemas.example import Series
 from tsllm.schemas.record import Channel, Record, Span

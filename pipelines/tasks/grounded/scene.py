@@ -3,24 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from tsllm.analysis import Scope, Step, Undefined, cite
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.figures import Figure, Length, Moment, Number, Several, difference_unit
+from tsllm.pipelines.tasks.grounded.figures import DateStyle, Figure, Length, Moment, Number, Several, difference_unit
 from tsllm.schemas.example import Series
 
 _FIRST_SERIES = re.compile(r"\bx\b")
 _LONGEST_UNIT = 24
 _SCALED_UNIT = re.compile(r"thousand|million|billion|index|\d", re.IGNORECASE)  # "3500 thousand USD" reads badly
-
-
-class DateStyle(NamedTuple):
-    """How one conversation writes its dates. See `format_time`."""
-
-    style: int
-    year: bool
-    weekday: bool
 
 
 @dataclass(slots=True)
