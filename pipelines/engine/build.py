@@ -63,6 +63,7 @@ def build(
             tsllm_version=installed_version(), tokenizer_sha256=context.tokenizer, recipe=loaded.public, parts=parts
         )
         folder.commit(result)
+        folder.tidy(result)
         units = [unit for part in plan.parts.values() for unit in part.units]
         folder.workspace.keep_only("cache", [*plan.cached, *map(teaching.quotes_key, units)])
         folder.workspace.keep_only("plans", [jobs.plan_key])

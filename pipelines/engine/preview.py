@@ -12,12 +12,11 @@ from upath import UPath
 
 from tsllm.pipelines.engine.kits import STUDIED_CHUNKS
 from tsllm.pipelines.engine.shortfalls import no_examples
-from tsllm.pipelines.engine.writing import examples_in
-from tsllm.pipelines.leakage.exclusions import REMOVAL, Exclusions
+from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
-from tsllm.pipelines.tasks.making import ExampleMaker, salt_of, training_parts
+from tsllm.pipelines.tasks.making import ExampleMaker, examples_in, salt_of, training_parts
 from tsllm.pipelines.tasks.sampling import ALL, key_hashes
 from tsllm.pipelines.tasks.shots import merge_pools, unpack_pools
 from tsllm.pipelines.teachers import Draft, shared_pool
@@ -72,7 +71,7 @@ def preview(
 
 def _first_examples(part: Part, count: int) -> list[tuple[Split, Example | Drop]]:
     """Those of lowest priority in the first chunk that has any. Nothing is checked against a hold-out."""
-    chunks, dropped, nothing = part.source.chunks(), Counter[str](), Exclusions.of(np.empty(0, REMOVAL))
+    chunks, dropped, nothing = part.source.chunks(), Counter[str](), Exclusions()
     for chunk in chunks:
         counter, batches, first = CandidateCounter(part.task, part.seed, part.max_tokens), [], 0
         for batch in part.source.batches_of(chunk):

@@ -11,19 +11,16 @@ from tsllm.pipelines.engine.context import Context, PlannedChunk
 from tsllm.pipelines.engine.counting import load_sampler
 from tsllm.pipelines.engine.kits import load_kit
 from tsllm.pipelines.engine.units import Piece, WorkGroup, WorkUnit
-from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.tasks import Drop
-from tsllm.pipelines.tasks.making import ExampleMaker, choices_by_record
+from tsllm.pipelines.tasks.making import ExampleMaker, Made, examples_in
 from tsllm.pipelines.tasks.sampling import Sample
 from tsllm.pipelines.transforms.calls import COUNTER, Output
 from tsllm.pipelines.transforms.sink import UnitWriter
 from tsllm.pipelines.transforms.tokens import counter_for
-from tsllm.schemas.example import Example, Split
+from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Unit
 from tsllm.schemas.shards import ShardWriter
 from tsllm.sources.batches import Batch
-
-Made = Iterator[tuple[Split, Example | Drop]]
 
 
 def list_work(context: Context, _: list[None]) -> Iterator[Output]:
@@ -99,17 +96,6 @@ def _batches(context: Context, chunk: PlannedChunk, last_record: int) -> Iterato
             yield first, batch
             if first + len(batch) > last_record:
                 return
-
-
-def examples_in(
-    batches: Iterable[tuple[int, Batch]], exclusions: Exclusions, sample: Sample, maker: ExampleMaker
-) -> Made:
-    for first, batch in batches:
-        own = sample.take(slice(*sample.records.searchsorted([first, first + len(batch)])))
-        for number, choices in choices_by_record(own):
-            record = exclusions.record(batch, first, number - first)
-            assert record is not None, "a record that was removed has no candidates"
-            yield from maker.examples(record, choices)
 
 
 @contextmanager

@@ -83,8 +83,8 @@ def one_reason_each(rows: Rows) -> Rows:
 class Exclusions:
     """Applies the removals of one chunk. `table` has a row of record, channel and end of training for each."""
 
-    def __init__(self, table: NDArray[np.int32]) -> None:
-        self.table = table
+    def __init__(self, table: NDArray[np.int32] | None = None) -> None:
+        self.table = table = np.empty((0, 3), np.int32) if table is None else table
         self._touched = np.unique(table[:, 0])
         self._gone: dict[int, set[int]] = defaultdict(set)
         self._ends: dict[int, int] = {}

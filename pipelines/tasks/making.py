@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from tsllm.pipelines.leakage.exclusions import training_part
+from tsllm.pipelines.leakage.exclusions import Exclusions, training_part
 from tsllm.pipelines.tasks.base import Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.sampling import Sample, groups_of
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import SPLITS, Example, Split
 from tsllm.schemas.record import Record
+from tsllm.sources.batches import Batch
 
+Made = Iterator[tuple[Split, Example | Drop]]
 Choice = tuple[int, int, int, int, int]  # a row of a `Sample`, without its priority
-
-
-def choices_by_record(sample: Sample) -> Iterator[tuple[int, Iterable[Choice]]]:
-    return groupby(zip(*(column.tolist() for column in sample[:5]), strict=True), itemgetter(0))
 
 
 def salt_of(part: str, seed: int) -> str:
@@ -35,7 +33,7 @@ class ExampleMaker:
     kit: Kit
     rehearsal: bool = False  # makes examples of the usual size, and calls no teacher
 
-    def examples(self, record: Record, choices: Iterable[Choice]) -> Iterator[tuple[Split, Example | Drop]]:
+    def examples(self, record: Record, choices: Iterable[Choice]) -> Made:
         make, key = self.task.rehearse if self.rehearsal else self.task.make, self.task.sample_key(record)
         spans, salt = {span.split: span for span in record.spans()}, salt_of(self.part, self.seed)
         for number, in_span in groupby(choices, itemgetter(1)):
@@ -54,6 +52,19 @@ class ExampleMaker:
                 example.id, example.dataset = f"{self.part}-{name}", record.dataset
                 example.entities = example.entities or record.entities
                 yield split, example
+
+
+def examples_in(
+    batches: Iterable[tuple[int, Batch]], exclusions: Exclusions, sample: Sample, maker: ExampleMaker
+) -> Made:
+    """The examples of a sample. Each batch comes with the number of its first record."""
+    for first, batch in batches:
+        own = sample.take(slice(*sample.records.searchsorted([first, first + len(batch)])))
+        rows = zip(*(column.tolist() for column in own[:5]), strict=True)
+        for number, choices in groupby(rows, itemgetter(0)):
+            record = exclusions.record(batch, first, number - first)
+            assert record is not None, "a record that was removed has no candidates"
+            yield from maker.examples(record, choices)
 
 
 def training_parts(records: Iterable[Record]) -> Iterator[Record]:

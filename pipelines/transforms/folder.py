@@ -108,9 +108,12 @@ class Folder:
                     folder.parent.rmdir()
             for name, draft in drafts.items():
                 move(draft, corpus / name)
+
+    def tidy(self, manifest: Manifest) -> None:
+        """Removes the waiting shards and the receipts that the committed corpus has no use for."""
         self._require_ownership()  # a build that began meanwhile needs its own shards and receipts
-        workspace.keep_only("staged", [])
-        workspace.keep_only("units", [unit.fingerprint for part in manifest.parts for unit in part.units])
+        self.workspace.keep_only("staged", [])
+        self.workspace.keep_only("units", [unit.fingerprint for part in manifest.parts for unit in part.units])
 
     def _require_ownership(self) -> None:
         self._corpus.fs.invalidate_cache()

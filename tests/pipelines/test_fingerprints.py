@@ -1,10 +1,13 @@
 import sys
 import types
+from pathlib import Path
+
+import pytest
 
 from tsllm.pipelines.engine.fingerprints import task_fingerprint
 from tsllm.pipelines.recipe import load_recipe
 
-from support import examples, part
+from support import ROOT, examples, part, shard_times, walks, write_tsf
 
 PLUG_IN = """
 from tsllm.pipelines.tasks.raw import Raw
@@ -49,3 +52,29 @@ def test_a_module_that_a_plug_in_imports_from_beside_it_counts_as_its_code(tmp_p
         fingerprints.append(task_fingerprint(own))
     del sys.modules["lone_plug_in"], sys.modules["its_helper"]
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rebuilt"),
+    [
+        ("pipelines/tasks/raw.py", b"\n\nclass Raw", b"\n\n# A comment.\nclass Raw", set()),
+        ("schemas/record.py", b'"""What a source', b'"""All that a source', set()),
+        ("pipelines/publishing/report/page.py", b"\n\ndef ", b"\n\nEDITED = 1\n\n\ndef ", set()),
+        ("sources/ucr.py", b"\n\nclass ", b"\n\nEDITED = 1\n\n\nclass ", set()),
+        ("pipelines/tasks/raw.py", b"_LEAST_VALUES = 2", b"_LEAST_VALUES = 3", {"raw"}),
+        ("pipelines/tasks/imputation.py", b"\n\nclass ", b"\n\nEDITED = 1\n\n\nclass ", {"imputation"}),
+        ("pipelines/tasks/windows.py", b'"too short"', b'"short"', {"raw", "imputation"}),
+        ("sources/monash.py", b"\n\nclass ", b"\n\nEDITED = 1\n\n\nclass ", {"raw", "imputation"}),
+    ],
+)
+def test_an_edit_rebuilds_only_the_parts_whose_rows_it_could_change(
+    build, tmp_path, monkeypatch, file, old, new, rebuilt
+):
+    source, read = write_tsf(tmp_path / "a.tsf", walks(2)), Path.read_bytes
+    parts = [part(task, source, task) for task in ("raw", "imputation")]
+    before = shard_times(build(*parts))
+    assert old in read(ROOT / file)
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda own: read(own).replace(old, new, int(own.as_posix().endswith(f"/{file}")))
+    )
+    assert {path.partition("/")[0] for path, _ in before.items() ^ shard_times(build(*parts)).items()} == rebuilt

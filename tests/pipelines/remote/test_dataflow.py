@@ -43,7 +43,7 @@ for name, arguments in json.load(open("cases.json")).items():
         jobs = rehearse_jobs(*arguments)
         open(f"{name}.graph", "wb").write(b"".join(job.proto_pipeline.SerializeToString() for job in jobs.values()))
         results[name] = str(jobs["write"].proto_pipeline.components.environments)
-        results[f"{name} jobs"] = {title: job.options.get_all_options(drop_default=True) for title, job in jobs.items()}
+        results[f"{name} jobs"] = {key: job.options.get_all_options(drop_default=True) for key, job in jobs.items()}
     except UserError as error:
         results[name] = str(error)
 json.dump(results, open("results.json", "w"), default=str)
