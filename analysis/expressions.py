@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis.errors import ExpressionError, Undefined
+from tsllm.analysis.inputs import Inputs
 from tsllm.analysis.operators import ARITHMETIC, COMPARISONS, calculate, combine, compare, negate
 from tsllm.analysis.registry import Function, Statistic, functions
-from tsllm.analysis.scope import Scope
 from tsllm.analysis.values import Signal
 from tsllm.schemas.errors import excerpt, suggest
 
@@ -22,7 +22,7 @@ MAX_LENGTH = 2_000
 MAX_DEPTH = 32
 MAX_CALLS = 100
 
-_Node = Callable[[Scope], Any]
+_Node = Callable[[Inputs], Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Expression:
     constants: tuple[float | str, ...]
     _root: _Node
 
-    def evaluate(self, scope: Scope) -> Any:
+    def evaluate(self, scope: Inputs) -> Any:
         try:
             with np.errstate(all="ignore"):
                 return self._root(scope)
@@ -125,7 +125,7 @@ class _Builder:
         ]
         name, call, takes_scope = entry.name, entry.call, entry.takes_scope
 
-        def evaluate(scope: Scope) -> Any:
+        def evaluate(scope: Inputs) -> Any:
             values = [convert(argument(scope), name) for convert, argument in pairs]
             result = call(scope, *values) if takes_scope else call(*values)
             if isinstance(result, np.generic):
@@ -159,7 +159,7 @@ def _statistic(node: ast.expr) -> _Node:
 
 
 def _connect(operands: list[_Node], decisive: bool) -> _Node:
-    def evaluate(scope: Scope) -> Any:
+    def evaluate(scope: Inputs) -> Any:
         values = []
         for operand in operands:
             values.append(operand(scope))
@@ -173,7 +173,7 @@ def _connect(operands: list[_Node], decisive: bool) -> _Node:
 def _chain(kinds: list[ast.cmpop], sides: list[_Node]) -> _Node:
     applies = [COMPARISONS[type(kind)] for kind in kinds]
 
-    def evaluate(scope: Scope) -> Any:
+    def evaluate(scope: Inputs) -> Any:
         values = [side(scope) for side in sides]
         results = list(map(compare, applies, values, values[1:]))
         return results[0] if len(results) == 1 else combine(results, False)

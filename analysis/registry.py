@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from tsllm.analysis.errors import ExpressionError, Undefined
-from tsllm.analysis.scope import Scope
+from tsllm.analysis.inputs import Inputs
 from tsllm.analysis.values import Signal, Step, Verdict
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -71,7 +71,7 @@ class Function:
     @cached_property
     def takes_scope(self) -> bool:
         """A parameter of type Scope comes first, and expressions leave it out."""
-        return Scope in self._hints.values()
+        return any(isinstance(hint, type) and issubclass(hint, Inputs) for hint in self._hints.values())
 
     @cached_property
     def _declared(self) -> list[inspect.Parameter]:

@@ -1,42 +1,18 @@
-"""What an expression can see."""
+"""Evaluates expressions on the series of a record or of a stored example."""
 
-import keyword
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from tsllm.analysis.clock import Clock
-from tsllm.analysis.errors import ExpressionError
-from tsllm.analysis.values import Signal
-from tsllm.schemas.errors import excerpt, suggest
+from tsllm.analysis.expressions import parse
+from tsllm.analysis.inputs import Inputs
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.record import Record
 
-_NUMBERED = re.compile(r"x([1-9][0-9]{0,5})?")
 
-
-class Scope:
-    """An example's series, and the few facts about its record that a shard keeps in `meta["scope"]`.
-
-    `fields` and `findings` serve the functions `field` and `finding`. `times` is for records with uneven steps: it
-    maps a series' `offset` to the seconds from its start to each step.
-    """
-
-    def __init__(
-        self,
-        series: Sequence[Series],
-        *,
-        fields: Mapping[str, float | str] | None = None,
-        findings: Sequence[str] = (),
-        times: Mapping[str, Sequence[float]] | None = None,
-    ) -> None:
-        self.fields, self.findings, self._times = fields or {}, findings, times or {}
-        self.signals = [
-            Signal(one.values, Clock(one.start, one.freq, self._times.get(str(one.offset))), 0, one.name, one.unit)
-            for one in series
-        ]
+class Scope(Inputs):
+    """The inputs of one example, with the means to evaluate expressions on them and to store them in `meta`."""
 
     @classmethod
     def for_record(
@@ -68,34 +44,4 @@ class Scope:
         return {"scope": stored} if stored else {}
 
     def evaluate(self, expression: str) -> Any:
-        from tsllm.analysis.expressions import parse  # the parser's functions take a Scope
-
         return parse(expression).evaluate(self)
-
-    def signal(self, name: str) -> Signal:
-        """`x` and `x1` are the first series and `x2` the second, whatever their channels are called."""
-        if numbered := _NUMBERED.fullmatch(name):
-            number = int(numbered[1] or 1)
-            if number > len(self.signals):
-                raise ExpressionError(f"there is no {name}: the example has {len(self.signals)} series")
-            return self.signals[number - 1]
-        return self.channel(name)
-
-    def channel(self, name: str) -> Signal:
-        found = [signal for signal in self.signals if signal.name == name]
-        if len(found) > 1:
-            raise ExpressionError(f"several series are called {excerpt(name)}. Write x1, x2 and so on")
-        if not found:
-            names = [self.name_of(index) for index in range(len(self.signals))]
-            raise ExpressionError(f"no series is called {excerpt(name)}. {suggest(name, names).removesuffix('.')}")
-        return found[0]
-
-    def name_of(self, index: int) -> str:
-        """The most readable name by which an expression can refer to a series."""
-        name = self.signals[index].name
-        if len(self.signals) == 1:
-            return "x"
-        plain = (
-            name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and not _NUMBERED.fullmatch(name)
-        )
-        return name if plain and sum(other.name == name for other in self.signals) == 1 else f"x{index + 1}"

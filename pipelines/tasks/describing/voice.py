@@ -35,9 +35,9 @@ _SCALES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
 
 @cache
 def phrase_book(held_out: bool) -> dict[str, list[str]]:
-    """The phrases of `templates/description/`. Those under `held_out` are left out unless asked for."""
+    """The phrases of `templates/describing/`. Those under `held_out` are left out unless asked for."""
     book: dict[str, list[str]] = {}
-    for file in sorted((resources.files("tsllm.templates") / "description").iterdir(), key=lambda file: file.name):
+    for file in sorted((resources.files("tsllm.templates") / "describing").iterdir(), key=lambda file: file.name):
         for name, entries in parse_yaml(file.read_text(encoding="utf-8"), file.name).items():
             listed = [entries] if isinstance(entries, str) else entries
             book[name] = [one for one in listed if isinstance(one, str)]
