@@ -37,6 +37,11 @@ weak_plain_cycle: "{series} may have a loose {claim:a_cycle} of <about> {period}
 swing:
   - "[the average|a typical] cycle [spans|covers] <about> {swing:unit} from trough to [peak|crest]."
   - "from low point to high point, the [swing|cycle] [measures|amounts to] <about> {swing:unit} on average."
+swing_change:
+  - "the swings {claim:widen} over time, from <about> {early} to {late:unit} between a cycle's low and its high."
+  - "a cycle spans <about> {early:unit} early on and {late} near the end, so the swings {claim:widen}."
+widen_up: "[widen|grow|get larger]"
+widen_down: "[narrow|shrink|get smaller]"
 timing_hour:
   - "on average, values are highest [at|around] {high} and lowest [at|around] {low}."
   - "the average day [peaks|tops out] [at|around] {high} and [bottoms out|is at its lowest] [at|around] {low}."

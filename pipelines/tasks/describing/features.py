@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis import cite
-from tsllm.analysis.arrays import autocorrelation, peak, rms, runs
+from tsllm.analysis.arrays import autocorrelation, correlation, peak, rms, runs
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
 from tsllm.analysis.functions.selection import Phase, by, phases
 from tsllm.analysis.functions.shifts import find_shifts, find_spread_change
@@ -73,13 +73,30 @@ def _cycle(s: Subject, cycle: Cycle, number: int) -> Statement:
     if cycle.clear and cycle.steady:
         timing = _timing(s, cycle) if calendar and cycle.strength >= 0.35 else None
         sentences += [timing] if timing else []
-        if number == 1 and cycle.strength >= 0.8 and (not timing or s.voice.dice.below(2)):
+        if number == 1 and (change := _swing_change(s, cycle)):
+            sentences.append(change)
+        elif number == 1 and cycle.strength >= 0.8 and (not timing or s.voice.dice.below(2)):
             sentences.append(("swing", {"swing": s.level(f"2 * amplitude({x}, {steps})")}))
     weight = (7.0 + 2 * visible if number == 1 else 4.5) if cycle.clear and grade != "faint" else 3.5
     start = int(cycle.wave[: round(cycle.period)].argmax())
     marks = [Mark("span", "one cycle", (start, min(start + round(cycle.period), signal.n - 1)))]
     caption = (f"caption_{kind}", fields) if cycle.clear else None
     return Statement("cycles", weight, sentences, caption, claim if cycle.clear else None, marks, sentences[:2])
+
+
+def _swing_change(s: Subject, cycle: Cycle) -> tuple[str, dict[str, Any]] | None:
+    """Swings that widen or narrow throughout, as those of a growing seasonal series do."""
+    signal, steps = s.signal, round(cycle.period)
+    repeats = signal.n // steps
+    if repeats < 5 or signal.missing or cycle.strength < 0.5:
+        return None
+    swings = np.ptp(signal.values[: repeats * steps].reshape(repeats, steps), axis=1) / signal.range
+    early, late = (f"mean(each({end}({s.x}, {repeats // 4 * steps}), {steps}, range))" for end in ("head", "tail"))
+    first, last = s.scope.evaluate(early), s.scope.evaluate(late)
+    if abs(correlation(swings, np.arange(float(repeats)))) < 0.75 or max(first, last) < 1.6 * min(first, last):
+        return None
+    claim = s.claim(f"{late} {'>' if last > first else '<'} {early}", "up" if last > first else "down")
+    return "swing_change", {"claim": claim, "early": s.level(early), "late": s.level(late)}
 
 
 def _timing(s: Subject, cycle: Cycle) -> tuple[str, dict[str, Any]] | None:

@@ -47,6 +47,7 @@ def assert_fully_cited(marked, scope):
     [
         (DAILY + 0.1 * NOISE[0], ["cycle(x, 24)"], ["14:00", "02:00"]),
         (DAILY - 12 * (T // 24 % 7 >= 5) + NOISE[0], ["cycle(x, 24)", "cycle(x, 168)"], ["eekend"]),
+        (DAILY * (1 + T / 300) + NOISE[0], ["each(tail(x, 168), 24, range)) > "], ["swings"]),
         (50 + 8 * (T >= 300) + NOISE[0], ['shift(x, 300, "up")'], ["12:00", "50 kW|58 kW"]),
         (NOISE[0] + 30 * (T == 100), ['spike(x, "up")', 'trend(x, "flat")'], ["04:00"]),
         (np.exp(T / 200), ['trend(x, "up")', 'curve(x, "faster")'], ["kW"]),
