@@ -1,4 +1,4 @@
-"""Systems of several named channels: a fault that spreads, a leader with followers, groups, or an odd one out.
+"""Systems of several named channels: a fault that spreads, a leader with followers, or channels that move together.
 
 Roles are dealt to the channels at random, after they are named, so a channel's name, scale and place say nothing.
 """
@@ -98,11 +98,37 @@ def groups(rng: Rng, names: list[str], steps: int) -> System:
     return _blurred(rng, values), {"groups": found}
 
 
+def together(rng: Rng, names: list[str], steps: int) -> System:
+    """All channels move together."""
+    return _blurred(rng, _drivers(rng, 1, steps).repeat(len(names), axis=0)), {"groups": [sorted(names)]}
+
+
+def pair(rng: Rng, names: list[str], steps: int) -> System:
+    """Two channels move together, and each of the others follows them loosely at most."""
+    values = _noise(rng, len(names), steps, 0.4, 0.8)
+    weights = np.concatenate([[1.0, 1.0], rng.uniform(0, 0.6, len(names) - 2)])[:, None]
+    values = weights * _drivers(rng, 1, steps) + np.sqrt(1 - weights**2) * values
+    return _blurred(rng, values), {"groups": [sorted(names[:2])]}
+
+
+def episode(rng: Rng, names: list[str], steps: int) -> System:
+    """Two or three channels move together in one quarter of the steps. Otherwise all are unrelated."""
+    values = autoregressive(rng.standard_normal((len(names), steps)), np.full((len(names), 1), rng.uniform(0.2, 0.6)))
+    quarter, count = int(rng.integers(4)), int(rng.integers(2, 4))
+    start, stop = quarter * steps // 4, (quarter + 1) * steps // 4
+    values[1:count, start:stop] = values[0, start:stop]
+    facts = {"episode": {"channels": sorted(names[:count]), "at": start, "length": stop - start}}
+    return values + 0.2 * rng.standard_normal(values.shape), facts
+
+
 SYSTEMS: dict[str, Callable[[Rng, list[str], int], System]] = {
     "system_fault": fault,
     "system_leader": leader,
     "system_odd_one": odd_one,
     "system_groups": groups,
+    "system_together": together,
+    "system_pair": pair,
+    "system_episode": episode,
 }
 
 

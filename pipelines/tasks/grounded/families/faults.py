@@ -1,0 +1,163 @@
+"""A fault in a system of named channels: where and when it shows first, and how it spreads."""
+
+from itertools import pairwise
+from typing import Any
+
+from tsllm.analysis import Undefined
+from tsllm.analysis.arrays import rms
+from tsllm.analysis.functions.channels import disturbed_in_order, find_disturbance, in_order, onset
+from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Topic, planting
+from tsllm.pipelines.tasks.grounded.channel_names import (
+    MOST_CHANNELS,
+    Names,
+    name_of,
+    other_lists,
+    other_names,
+    require_distinct_names,
+)
+from tsllm.pipelines.tasks.grounded.figures import in_words
+from tsllm.schemas.example import Floats
+
+TOPIC = Topic("faults")
+_MOST_LISTED = 5
+
+
+def _onset_prior(n: int) -> Prior:
+    return Prior(int(0.15 * n), int(0.4 * n))
+
+
+def _steady(z: Floats) -> Floats:
+    """A channel's own cycles and noise, without its slow movement and its far values."""
+    rest = planting.fast_part(z)
+    for _ in range(4):
+        rest = rest.clip(-2.5, 2.5)
+        rest -= rest.mean()
+        rest /= rms(rest) or 1
+    return rest
+
+
+def _with_fault(s: Scene, wanted: str) -> Scene | None:
+    dice, shapes = s.dice, [_steady(one.z) for one in s.signals]
+    reached = dice.sample(range(len(shapes)), dice.between(2, min(len(shapes), 6)))
+    lasts = dice.choice((s.n, int(planting.uniform(dice, 0.08, 0.18) * s.n)))
+    at, longest = planting.drawn(dice, _onset_prior(s.n)), int(0.4 * s.n / len(reached))
+    for index in reached:
+        shapes[index][at : at + lasts] += dice.choice((1, 1, -1)) * planting.log_uniform(dice, 4, 12)
+        at += dice.between(max(longest // 3, 3), longest)
+    return planting.reshaped(s, shapes, "slow movement removed; planted fault")
+
+
+_FAULT: dict[str, Any] = {
+    "subject": "system_fault",
+    "plant": _with_fault,
+    "natural": False,
+    "series": 3,
+    "most_series": MOST_CHANNELS,
+    "least": 96,
+    "most": 768,
+}
+
+
+def _reached(s: Scene) -> list[int]:
+    """The disturbed channels, by their onsets, which must lie far enough apart to have one order."""
+    require_distinct_names(s)
+    found = disturbed_in_order(s.signals)
+    if any(onset(later) - onset(one) < 3 for one, later in pairwise(found)):
+        raise Undefined("two onsets are too close")
+    return [s.signals.index(one) for one in found]
+
+
+def _no_fault(s: Scene) -> Finding | None:
+    """Only an open question can be answered in this way, and a planted fault may be asked about in any form."""
+    return None if s.planted else s.verdict({"false_premise": "disturbed_count() == 0"}, none="")
+
+
+def _change(s: Scene, index: int) -> dict[str, Any]:
+    x, found = f"x{index + 1}", find_disturbance(s.signals[index])
+    before = s.level(f"mean(head({x}, onset({x})))", index)
+    during = s.level(f"mean(disturbance({x}))", index)
+    rises = during.value > before.value
+    verbs = (("dips", "spikes"), ("drops", "jumps"))[found.stop - found.start > 2]
+    return {"at": s.time(f"onset({x})"), "before": before, "during": during, "moves": verbs[rises]}
+
+
+def _timeline(s: Scene, reached: list[int]) -> Deferred:
+    def write() -> str:
+        items = [f"in {name_of(s, one)} {s.time(f'onset(x{one + 1})'):at}" for one in reached[:_MOST_LISTED]]
+        return in_words(items + ["later in others"] * (len(reached) > _MOST_LISTED))
+
+    return Deferred(write if reached else lambda: None)
+
+
+@TOPIC.family(answer="name", **_FAULT)
+def fault_origin(s: Scene) -> Finding | None:
+    if not (reached := _reached(s)):
+        return _no_fault(s)
+    evidence = _change(s, reached[0]) | {"later": _timeline(s, reached[1:]), "alone": None if reached[1:] else ""}
+    return Finding(Names(s, "disturbed_order(1)"), evidence, rivals=other_names(s, reached[0]))
+
+
+@TOPIC.family(answer="time", prior=_onset_prior, **_FAULT)
+def fault_onset(s: Scene) -> Finding | None:
+    if not (reached := _reached(s)):
+        return _no_fault(s)
+    evidence = _change(s, reached[0]) | {"origin": name_of(s, reached[0])}
+    return Finding(evidence["at"], evidence, tolerance=max(2, s.n // 100))
+
+
+@TOPIC.family(answer="name", **_FAULT)
+def fault_path(s: Scene) -> Finding | None:
+    if not (reached := _reached(s)):
+        return _no_fault(s)
+    if len(reached) == 1 and not s.planted:
+        names = {"origin": name_of(s, reached[0])}
+        return s.verdict({"contained": "disturbed_count() == 1"}, None, **names, **_change(s, reached[0]))
+    if not 2 <= len(reached) <= _MOST_LISTED:
+        return None
+    answer = Names(s, "disturbed_order()")
+    rivals = other_lists(s, answer, lambda: s.dice.sample(reached, len(reached)), in_order)
+    return Finding(answer, {"timeline": _timeline(s, reached)}, rivals=rivals)
+
+
+@TOPIC.family(**_FAULT)
+def fault_reach(s: Scene) -> Finding | None:
+    reached = _reached(s)
+    names = Deferred(lambda: in_words([format(name_of(s, one)) for one in reached]) if reached else None)
+    evidence = {
+        "names": names,
+        "none": None if reached else "",
+        "spared": "" if 0 < len(reached) < len(s.series) else None,
+        "all": "" if len(reached) == len(s.series) else None,
+    }
+    return Finding(s.number("disturbed_count()"), evidence, {"channels": len(s.series)})
+
+
+@TOPIC.family(answer="duration", given=("a",), **_FAULT)
+def fault_delay(s: Scene) -> Finding | None:
+    if len(reached := _reached(s)) < 2:
+        return None
+    first, later = reached[0], s.dice.choice(reached[1:])
+    start, arrival = s.time(f"onset(x{first + 1})"), s.time(f"onset(x{later + 1})")
+    answer = s.duration(f"{arrival.expression} - {start.expression}")
+    evidence = {"origin": name_of(s, first), "start": start, "arrival": arrival}
+    return Finding(answer, evidence, {"a": name_of(s, later)}, tolerance=max(2, s.n // 100))
+
+
+@TOPIC.family("yes", "no", given=("a",), **_FAULT)
+def fault_reaches(s: Scene) -> Finding | None:
+    reached = _reached(s)
+    spared = [index for index in range(len(s.series)) if index not in reached]
+    if len(reached) < 2 or not spared:  # with both at hand, either answer is as likely
+        return None
+    own = s.dice.choice(s.dice.choice((reached[1:], spared)))
+    x = f"x{own + 1}"
+    evidence = {"origin": name_of(s, reached[0]), "start": s.time(f"onset(x{reached[0] + 1})")}
+    if own in reached:
+        evidence |= _change(s, own)
+    else:
+        at = f"onset(x{reached[0] + 1})"
+        evidence |= {
+            "before": s.level(f"mean(head({x}, {at}))", own),
+            "after": s.level(f"mean(span({x}, {at}, -1))", own),
+        }
+    return s.verdict({"yes": f"disturbed({x})", "no": f"not disturbed({x})"}, {"a": name_of(s, own)}, **evidence)
