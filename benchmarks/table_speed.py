@@ -3,6 +3,7 @@
 python benchmarks/table_speed.py [FILES] [SERIES]
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import numpy as np
 import polars as pl
 
 DAYS, STEPS, RUNS = 365, 30, 3
+# An installed package has its bytecode, so the first run may write ours.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 OURS = "import sys, tsllm.sources as s; assert sum(1 for _ in s.read('table', sys.argv[1])) == int(sys.argv[2])"
 PANDAS = "import sys, pathlib, pandas; [pandas.read_csv(f{}) for f in pathlib.Path(sys.argv[1]).iterdir()]"
 POLARS = "import sys, polars; polars.read_csv(sys.argv[1], try_parse_dates=True).partition_by('store')"
@@ -26,7 +29,7 @@ def processor_seconds(code, *arguments):
     times = []
     for _ in range(RUNS):
         before = total()
-        subprocess.run([sys.executable, "-c", code, *map(str, arguments)], check=True)
+        subprocess.run([sys.executable, "-c", code, *map(str, arguments)], check=True, env=ENVIRONMENT)
         times.append(total() - before)
     return min(times)
 

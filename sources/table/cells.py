@@ -28,7 +28,7 @@ _SHAPED_LIKE_A_DATE = re.compile(r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})([-/]
 _SAME_DIGITS = str.maketrans("023456789", "111111111")
 _POINTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.00")  # with other seconds it could be a date
 _SAMPLED_CELLS = 24
-_SHORT_COLUMN = 2000
+SHORT_COLUMN = 2000  # Python is through so few cells before polars has begun
 
 
 def kind_of(cell: str) -> Kind:
@@ -58,7 +58,7 @@ def sample_of(cells: pl.Series) -> list[str]:
     """A few filled cells from all over a column of text."""
     if cells.dtype != pl.String:
         return []
-    if len(cells) <= _SHORT_COLUMN:  # polars takes longer to begin than Python to finish
+    if len(cells) <= SHORT_COLUMN:
         filled = list(filter(None, cells.to_list())) if cells.null_count() else cells.to_list()
         return filled[:: len(filled) // _SAMPLED_CELLS + 1]
     return cells.drop_nulls().gather_every(cells.count() // _SAMPLED_CELLS + 1).to_list()
@@ -66,7 +66,7 @@ def sample_of(cells: pl.Series) -> list[str]:
 
 def mentions(cells: pl.Series, words: tuple[str, ...]) -> bool:
     """Whether any cell of a column of text has one of these words, in any case."""
-    if len(cells) > _SHORT_COLUMN:
+    if len(cells) > SHORT_COLUMN:
         return bool(cells.str.contains_any(list(words), ascii_case_insensitive=True).any())
     text = "\n".join(filter(None, cells.to_list())).lower()
     return any(word in text for word in words)

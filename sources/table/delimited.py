@@ -14,13 +14,15 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
-from tsllm.sources.table.cells import TOTAL, kind_of
+from tsllm.sources.table.cells import TOTAL, kind_of, shape_of
 from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
 from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
 Numbered = tuple[int, list[str]]
 _LONGEST_QUOTE = 1 << 20  # past this, a quote that is still open is taken for an inch mark
+_SHORT_HEAD = 12
+_SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 
 
@@ -125,6 +127,8 @@ def delimited_sheets(
     raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
     raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
     limits.check_line(max(map(len, raw)))
+    if not skipped and len(raw) > _SHORT_HEAD and _begin_alike(raw[2], raw[_SHORT_HEAD - 1], raw[-1]):
+        del raw[_SHORT_HEAD:]  # the table begins at once, so more lines would only cost time
     lines = list(io.StringIO(decode(b"".join(raw), encoding), ""))
     separator = options.separator
     if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's own hint
@@ -156,6 +160,11 @@ def delimited_sheets(
             return
 
 
+def _begin_alike(*lines: bytes) -> bool:
+    shapes = {(shape_of(line[:8].decode("latin-1")), *map(line.count, b",;\t|")) for line in lines}
+    return len(shapes) == 1 and lines[0][:1].isdigit()
+
+
 def sheets_from_rows(rows: Iterator[list[str]], options: TableOptions) -> Iterator[Sheet]:
     skipped, top = _no_data(options)
     head = list(islice(rows, top + HEAD_ROWS))
@@ -164,6 +173,26 @@ def sheets_from_rows(rows: Iterator[list[str]], options: TableOptions) -> Iterat
     size = max(limits.BLOCK_CELLS // len(reader.header.names), 1)
     for block, is_last in with_last(iter(lambda: list(islice(body, size)), [])):
         yield reader.sheet(block, is_last)
+
+
+def _split_columns(data: bytes, separator: str, width: int) -> list[pl.Series] | None:
+    """None if a row has too many cells, or a quote is out of place."""
+    try:
+        if len(data) > _SMALL_BLOCK or b'"' in data:
+            schema = {str(column): pl.String for column in range(width)}
+            return pl.read_csv(data, has_header=False, separator=separator, schema=schema).get_columns()
+    except pl.exceptions.PolarsError:
+        return None
+    # Each line's end becomes a cell of its own, so rows of another width show as misplaced ends.
+    cells = (
+        (data.decode().replace("\r", "").removesuffix("\n") + "\n")
+        .replace("\n", f"{separator}\n{separator}")
+        .split(separator)
+    )
+    if cells[width :: width + 1].count("\n") * (width + 1) != len(cells) - 1:
+        return None
+    columns = (cells[column : -1 : width + 1] for column in range(width))
+    return [pl.Series([c or None for c in own] if "" in own else own, dtype=pl.String) for own in columns]
 
 
 def with_last(items: Iterator[Any]) -> Iterator[tuple[Any, bool]]:
@@ -204,19 +233,14 @@ class RowReader:
         has_quotes, is_ascii = b'"' in data, data.isascii()
         if (b"#" in data and b"\n#" in data) or (has_quotes and (b' "' in data or data.count(b'"') % 2)):
             return None
-        try:
-            schema = {str(column): pl.String for column in range(width)}
-            text = data if is_ascii else decode(data, encoding).encode()
-            frame = pl.read_csv(text, has_header=False, separator=mark, schema=schema)
-        except pl.exceptions.PolarsError:
+        columns = _split_columns(data if is_ascii else decode(data, encoding).encode(), mark, width)
+        if not columns or len(columns[0]) != count or (width == 1 and columns[0].null_count()):
             return None
-        if len(frame) != count or (width == 1 and frame.to_series().null_count()):
-            return None
-        if is_last and not self.header.body.fits([cell or "" for cell in frame.row(-1)]):
+        if is_last and not self.header.body.fits([cells[-1] or "" for cells in columns]):
             return None
         is_tidy = is_ascii and not has_quotes and b" " not in data and b"\0" not in data
         numbers = np.arange(before + 1, before + count + 1)
-        sheet = make_sheet(frame.get_columns(), self.header.names, numbers, self.header.units, is_tidy=is_tidy)
+        sheet = make_sheet(columns, self.header.names, numbers, self.header.units, is_tidy=is_tidy)
         sheet.decimal = "." if mark == "," and not has_quotes else None
         return self._finish(sheet)
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from typing import IO
 
 import numpy as np
@@ -37,6 +38,7 @@ _SIGNATURES = {
 _START_BYTES = 16 << 20  # these decide the encoding
 
 
+@lru_cache(maxsize=1024)
 def split_name(name: str) -> tuple[str, str, str | None]:
     """The stem, the format's suffix and the compression: `a.CSV.gz` gives `a`, `.csv`, `gzip`."""
     match = re.fullmatch(r"(.*?)(\.[A-Za-z]+)??(\.gz|\.zst)?", name, re.IGNORECASE | re.DOTALL)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,7 @@ _FINER |= {"minute": ("second",)}
 _LEAST_TIMES = 4
 
 
+@lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
     """`Year (yyyy)`, `#YEAR` and `year_` are all `year`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=.)[(\[].*", "", column.lower())))
@@ -174,6 +176,10 @@ class TimeFinder:
         return bool(cells.unique().cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)").str.contains("[1-9]").any())
 
     def _with_clock(self, column: str, free: Sequence[str]) -> TimeSpec:
+        if self.sheet.distinct(column) == len(self.sheet.rows) and all(
+            map(self.numbers.is_numeric, set(free) - {column})
+        ):
+            free = [other for other in free if re.fullmatch(_PART_NAMES["hour"], plain_name(other))]
         found = self._refined(TimeSpec([column], ["date"]), free)
         if len(found.columns) == 1 or self._has_clock(column):
             return TimeSpec([column])

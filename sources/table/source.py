@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from upath import UPath
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Record
+from tsllm.schemas.storage import locate
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
 from tsllm.sources.classes import label_key
 from tsllm.sources.split_names import split_of_folder
@@ -50,6 +53,9 @@ class Table(FileSource, TableOptions, Selection):
         return [
             Chunk(dataset, file, facts={"split": splits.get(file), "may_overlap": bool(splits)}) for file in chosen
         ]
+
+    def file(self, name: str | None) -> UPath:
+        return _file(self.path, name)
 
     def align(self, others: Sequence[Source]) -> Self:
         """Where one part splits a table by entity, all do. A cut by time would train on its test cases."""
@@ -229,6 +235,12 @@ class Table(FileSource, TableOptions, Selection):
         if self.layout != "files" or case.record.labels:
             return case.record.labels
         return tuple([name for name in PurePosixPath(chunk.file or "").parent.parts if not split_of_folder(name)][-1:])
+
+
+@lru_cache(maxsize=1024)
+def _file(path: str, name: str | None) -> UPath:
+    """Making a path costs as much as reading a small file."""
+    return _file(path, None) / name if name else locate(path)
 
 
 def _known_ticks(case: Case, spec: TableSpec) -> Ticks:

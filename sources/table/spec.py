@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from tsllm.schemas.record import Role
@@ -9,6 +10,7 @@ from tsllm.sources.table.options import NUMBER_FORMATS, Layout, TableOptions
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
 SINGLE_ROLES = ("entity", "label", "anomalies", "text", "question", "answer", "split_column")
+_single_columns = attrgetter("freq_column", *SINGLE_ROLES)
 _CHANNEL_NAME = re.compile(
     r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
 )
@@ -104,7 +106,7 @@ class TableSpec:
 
     @property
     def used(self) -> list[str]:
-        singles = filter(None, [self.freq_column, *(getattr(self, key) for key in SINGLE_ROLES)])
+        singles = filter(None, _single_columns(self))
         channels = [*self.values, *self.past_covariates, *self.covariates]
         return list(dict.fromkeys([*self.time.columns, *self.ids, *channels, *self.static, *singles]))
 

@@ -29,7 +29,7 @@ def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeSpec, options: T
     column = time.columns[0]
     if numbers.is_numeric(column):
         return replace(time, format=number_format(sheet, column, numbers.read(column)))
-    sample = sample_of(sheet.frame[column])
+    sample = sample_of(sheet.frame[column])[::8]
     if time.day_first is not None or not any(re.match(r"(\D+ )?\d\d?[-/.] ?\d\d?[-/.]", text) for text in sample):
         return time
     try:

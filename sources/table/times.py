@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MICROSECONDS
-from tsllm.sources.table.cells import shape_of
+from tsllm.sources.table.cells import SHORT_COLUMN, shape_of
 from tsllm.sources.table.dates import (
     DATE_AND_CLOCK,
     MONTH_NUMBERS,
@@ -79,7 +80,11 @@ def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time:
     if time.format in NUMBER_FORMATS:
         return from_numbers(sheet, column, numbers.read(column), str(time.format))
     is_text = len(columns) == 1 and not time.format and cells.dtype == pl.String
-    if is_text and (iso := _ISO_FORMATS.get(shape_of(cells[0] or ""))):  # the usual case, done quickly
+    if is_text and (iso := _ISO_FORMATS.get(shape := shape_of(cells[0] or ""))):  # the usual case, done quickly
+        if len(cells) <= SHORT_COLUMN and not cells.null_count():
+            with suppress(ValueError):
+                if shape_of("".join(texts := cells.to_list())) == shape * len(texts):
+                    return Times(np.array(texts, "datetime64[us]").view(np.int64), np.ones(len(texts), dtype=bool))
         stamps = cells.str.to_datetime(iso, time_unit="us", strict=False)
         cells = stamps if stamps.count() == cells.count() else cells
     if len(columns) == 1 and cells.dtype in (pl.Date, pl.Datetime):
