@@ -1,6 +1,7 @@
 """A quick verdict on what a cell holds, for inference. The strict readers are in numbers.py and times.py."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
@@ -44,9 +45,11 @@ def shape_of(cell: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def _kind_of_shape(shape: str) -> Kind:
-    shape = shape.strip()
-    if shape.lower() in MISSING and shape != "x":  # a usual name of a column
+    shape = unicodedata.normalize("NFKC", shape).strip()
+    if shape.lower().replace("/1!", "/0!") in MISSING and shape != "x":  # a usual name of a column
         return "empty"
+    if re.search(r"[\t;|]", shape):  # the line was split at the wrong separator
+        return "word"
     if looks_like_date(shape) or _SHAPED_LIKE_A_DATE.fullmatch(shape):
         return "date"
     if _CLOCK.fullmatch(shape):

@@ -147,14 +147,16 @@ def delimited_sheets(
     else:
         blocks = chain([data[offset:] if offset else data], blocks)
     for data, is_last in with_last(filter(None, blocks)):
-        start = (offset, number)
+        start, offset = (offset, number), offset + len(data)
+        if len(reader.header.names) == 1:  # a line of spaces is an empty line, and no empty cell
+            data = re.sub(rb"(?m)^ +(?=\r?$)", b"", data)
         sheet = None if above and above[-1] in data else reader.plain_sheet(data, encoding, number, is_last)
         if sheet is None:
             rows = delimited_rows(decode(data, encoding), separator, number + 1)
             sheet, number = reader.sheet(enumerate(rows, number + 1), is_last), reader.last_row
         else:
             number += len(sheet.rows) + len(sheet.blank)
-        sheet.position, offset = start, offset + len(data)
+        sheet.position = start
         yield sheet
         if reader.is_finished:
             return
@@ -294,9 +296,10 @@ class RowReader:
         for count, (_, row) in enumerate(reversed(rows), 1):
             if body.width == 1 or set(body.kinds.values()) <= {"word"} or (body.fits(row) and len(row) >= body.width):
                 break
-            is_phrase = kind_of(row[0] if row else "") == "word" and re.search(r"\S[ :]", row[0])
-            lacks_cells = len(row) != body.width or body.key is not None
-            if not any(row) or (is_phrase and lacks_cells and not body.agreement(row)[0]):
+            # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
+            may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
+            is_phrase = any(row) and re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", row[0])
+            if not any(row) or (is_phrase and kind_of(row[0]) == "word" and body.agreement(row)[0] == 0):
                 notes = count
             elif body.key is not None and body.fits(row):  # a row that was cut short
                 break

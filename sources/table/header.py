@@ -48,7 +48,7 @@ class Body:
         if not below_header and (misses or len(row) < self.width or self._names_in_numbers(row)):
             return False
         if self.key is None:
-            return hits >= max(misses, 1)
+            return hits >= max(misses, 1) and (below_header or _is_full(row, self))
         cell, kind = row[self.key], kind_of(row[self.key])
         if kind == self.kinds[self.key] and (hits or not misses or kind == "date"):
             return True
@@ -159,12 +159,12 @@ def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool)
 
 
 def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool:
-    """Without dates, such a row is a gap or an empty series. So is a word in the only column: a fault to report."""
+    """Without dates, such a row is a gap, an empty series or a mistyped number. Dashes and words are units."""
     row = head[index]
-    if body.key is not None or len(row) != body.width or COMMENT.match(row[0]):
+    if body.key is not None or len(row) != body.width or COMMENT.match(row[0]) or set(row) - {""} == {"-"}:
         return False
     is_below_header = any(_is_full(earlier, body) and not body.fits(earlier) for earlier in head[:index])
-    return is_below_header and body.agreement(row) == (0, 0)
+    return is_below_header and (body.agreement(row) == (0, 0) or any(re.search(r"\d[.,\d]\d", cell) for cell in row))
 
 
 def _uncommented(row: Row) -> list[str]:

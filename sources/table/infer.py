@@ -10,7 +10,7 @@ from tsllm.schemas.errors import UserError, listing
 from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
 from tsllm.sources.table.cases import FLAG_WORDS
 from tsllm.sources.table.cells import kind_of, most_are
-from tsllm.sources.table.infer_ids import find_ids, ids_of_rows, is_bookkeeping, is_row_counter
+from tsllm.sources.table.infer_ids import check_spelling, find_ids, ids_of_rows, is_bookkeeping, is_row_counter
 from tsllm.sources.table.infer_time import TimeFinder, holds_dates
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.options import Layout, TableOptions, find_columns
@@ -94,6 +94,8 @@ def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSp
         raise (NoNumbers if len(names) > 1 else UserError)(
             f"no column holds numbers. The columns are: {listing(map(repr, names))}. Name some under `values`."
         )
+    for column in spec.ids if options.id is None and not spec.by_rows else ():
+        check_spelling(sheet, column)
     people = [column for column in free(*spec.ids) if PERSON_NAME.fullmatch(column)]
     spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
     spec.unused = [column for column in free() if column != spec.entity]

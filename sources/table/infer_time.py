@@ -26,9 +26,9 @@ _UNIX_NAME = re.compile(r"(?i)(time|timestamp|unix|epoch|(^|_)ts|_at)([ _(]*(s|m
 _PART_NAMES = {
     "year": "year|yr|yyyy|yy|jahr|año|ano|anno|année",
     "quarter": "quarter|qtr",
-    "month": "month|mo|mon|mm|mn|monat|mes|mês|mois",
+    "month": "month|m|mo|mon|mm|mn|monat|mes|mês|mois",
     "week": "week|wk|iso week",
-    "day": "day|dy|dd|da|date|day of month|tag|dia|día|jour",
+    "day": "day|d|dy|dd|da|date|day of month|tag|dia|día|jour",
     "day_of_year": "doy|day ?of ?(the )?year|julian ?day|jday|yday|day",
     "clock": "(local )?time|hhmm|hour|hr",
     "hour": "hour|hr|hh|he|hour (ending|beginning|of day)|stunde|hora|heure|time",
@@ -133,8 +133,10 @@ class TimeFinder:
     def check_no_time(self, columns: Sequence[str]) -> None:
         """Refuses a table whose order of rows is all that it has, if a column shows that this is not enough."""
         for column in columns:
-            if column in self.sheet.unnamed and self._may_start(column, "year"):
-                if len(columns) > 2 and 2 * self.sheet.distinct(column) <= len(self.sheet.rows):
+            is_first = column == self.sheet.frame.columns[0]
+            if (is_first or column in self.sheet.unnamed) and self._may_start(column, "year", is_given=True):
+                steps = np.abs(np.diff(self.numbers.plain(column)))
+                if len(columns) > 1 and len(steps) >= _LEAST_TIMES and (steps <= 1).mean() > 0.9:
                     raise self._may_be_a_year(column)
             elif part_in_words(self.sheet.frame[column]) == "month":
                 months = np.array([MONTH_NUMBERS.get((cell or "").lower(), 0) for cell in self.sheet.frame[column]])
@@ -218,7 +220,7 @@ class TimeFinder:
         if not (is_named or is_next):
             return False
         if is_named and part not in ("clock", "period") and plain_name(column) != "time":
-            return self._holds(column, part) and (is_next or plain_name(column) not in ("min", "mm", "mn", "date"))
+            return self._holds(column, part) and (is_next or plain_name(column) not in ("m", "d", "min", "mm", "mn", "date"))
         # Without a name that leaves no doubt, the column must tell apart rows that share the coarser parts.
         before = self.sheet.distinct(*time.columns)
         if not is_given and (
@@ -276,7 +278,7 @@ class TimeFinder:
         raise self._may_be_a_year(time.columns[0])
 
     def _may_be_a_year(self, column: str) -> UserError:
-        parts = f"{{year: {column}, month: ..., day: ...}}"
+        parts = as_yaml({"year": column}).replace("}", ", month: ...}")
         return self.sheet.fault(column, 0, f"may be a year. Name the parts of `time`, as in {parts}, or set it to [].")
 
     def _is_counter(self, column: str) -> bool:

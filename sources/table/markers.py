@@ -57,7 +57,7 @@ def _is_decided(column: str, missing: Missing) -> bool:
 
 def find_markers(values: Floats) -> list[float]:
     low, high = float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))
-    if not (low <= -1 or high >= 99):
+    if not (low <= -0.9 or high >= 99):
         return []
     if low == high:  # nothing to compare with, so only the digits speak
         return [low] if _is_nines(low) and (low < -9 or low > 999) and np.isfinite(low) else []
@@ -70,7 +70,7 @@ def _markers_at_start(ordered: Floats, is_low: bool = True) -> list[float]:
     """The first few different values, if they stand apart from the rest. High values come here negated."""
     markers: list[tuple[float, int]] = []
     rest = ordered
-    while len(markers) < _MOST_MARKERS and len(rest) and rest[0] <= -1:
+    while len(markers) < _MOST_MARKERS and len(rest) and rest[0] <= -0.9:
         count = int(rest.searchsorted(rest[0], "right"))
         markers.append((float(rest[0]), count))
         if not len(rest := rest[count:]) or not (count > 1 or _is_nines(markers[-1][0]) or len(markers) == 1):
@@ -97,8 +97,8 @@ def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool
         return True
     # The only negative value of a count or an amount, and far commoner than the values next to it.
     is_commoner = count >= 3 * np.count_nonzero((rest > 0) & (rest <= rest[rest > 0][:1].sum()))
-    return nearest >= 0 and variety >= 10 and (marker <= -5 or (count >= 5 and bool(is_commoner)))
+    return nearest >= 0 and variety >= 10 and (marker <= -5 or _is_nines(marker) or (count >= 5 and bool(is_commoner)))
 
 
 def _is_nines(marker: float) -> bool:
-    return bool(re.fullmatch(r"-?9+\.(0|9+)", repr(marker)))
+    return bool(re.fullmatch(r"-?(9+\.(0|9+)|0\.99+)", repr(marker)))
