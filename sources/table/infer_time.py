@@ -220,7 +220,9 @@ class TimeFinder:
         if not (is_named or is_next):
             return False
         if is_named and part not in ("clock", "period") and plain_name(column) != "time":
-            return self._holds(column, part) and (is_next or plain_name(column) not in ("m", "d", "min", "mm", "mn", "date"))
+            return self._holds(column, part) and (
+                is_next or plain_name(column) not in ("m", "d", "min", "mm", "mn", "date")
+            )
         # Without a name that leaves no doubt, the column must tell apart rows that share the coarser parts.
         before = self.sheet.distinct(*time.columns)
         if not is_given and (
@@ -337,7 +339,7 @@ class TimeFinder:
         if not suspects or not time.dated:
             return []
         times = read_written_times(self.sheet, self.numbers, time)
-        return [column for column in suspects if self._is_copy(column, times)]
+        return [column for column in suspects if self._is_copy(column, time, times)]
 
     def _may_copy(self, column: str) -> bool:
         if not len(values := self.numbers.plain(column)):
@@ -347,7 +349,7 @@ class TimeFinder:
         first = values[0]
         return bool((1700 < first < 2200 or 10_000 < first < 80_000 or first > 1.7e5) and runs_one_way(values))
 
-    def _is_copy(self, column: str, times: Times) -> bool:
+    def _is_copy(self, column: str, time: TimeSpec, times: Times) -> bool:
         values, ticks = self.numbers.read(column)[times.known], times.ticks[times.known]
         months, clock = months_of(ticks), ticks % DAY
         years = months // 12 + 1970
@@ -364,5 +366,7 @@ class TimeFinder:
             shift = (values // 100 * 60 + values % 100 - clock // MINUTE) % 1440  # the clock of another zone
             if np.ptp(clock) and not np.ptp(shift) and not shift[0] % 30:
                 return True
-        is_constant = not np.ptp(values) and (column not in self.sheet.unnamed or not values[0])
+        names = self.sheet.frame.columns
+        is_among_parts = names.index(column) < max(map(names.index, time.columns))
+        is_constant = not np.ptp(values) and not (column in self.sheet.unnamed and (is_among_parts or values[0] > 1e7))
         return not is_constant and any((np.abs(values - form) <= tolerance).all() for form, tolerance in forms)

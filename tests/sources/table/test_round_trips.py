@@ -49,7 +49,12 @@ PREAMBLES = [
     [["Station", "Hill top"], ["Latitude", "45.5"], ["Exported", "2024-05-01"], []],
     [["Source: the office"]],
 ]
-NOTES = [[], [[], ["Source: the office"]], [[], ["Notes"], ["a", "provisional", "revised"]], [["All rights reserved."]]]
+NOTES = [
+    [],
+    [[], ["Source: the office"]],
+    [[], ["Notes"], ["a", "provisional", "revised"]],
+    [["All rights reserved."]],
+]
 
 
 @dataclass
@@ -75,14 +80,20 @@ def random_table(dice, decimal):
     times = random_times(dice, step, dice.randint(30, 50))
     layout = dice.choice(["wide", "wide", "long", *["rows"] * (step != "minutes"), *["calendar"] * (step == "months")])
     ids = [None] if layout in ("wide", "calendar") else ["north", "south", "west"]
-    names = ["value"] if layout in ("rows", "calendar") else dice.sample(["load", "Price (EUR)", "débit"], dice.randint(1, 3))
+    names = (
+        ["value"]
+        if layout in ("rows", "calendar")
+        else dice.sample(["load", "Price (EUR)", "débit"], dice.randint(1, 3))
+    )
     values = np.random.default_rng(dice.getrandbits(32)).normal(50, 10, (len(ids), len(names), len(times))).round(2)
     absent = dice.sample(range(1, len(times) - 1), dice.randint(0, 2))
     values[:, :, absent] = np.nan
     holes = dice.sample(range(1, len(times) - 1), dice.choice([0, 3]))
     values[:, 0, holes] = np.nan
     mark = dice.choice(["", "NA", "-", "-999", "-9999", "-200", "M"])
-    written = Written([], {own: (times[0], dict(zip(names, table, strict=True))) for own, table in zip(ids, values, strict=True)})
+    written = Written(
+        [], {own: (times[0], dict(zip(names, table, strict=True))) for own, table in zip(ids, values, strict=True)}
+    )
     written.answers = {"missing": [mark], "decimal": decimal}
 
     def cell(value):
