@@ -140,7 +140,11 @@ def _open_times(ticks: Ticks, step: int) -> Ticks | None:
 
 
 def _closes_at_weekends(days: Ticks, least_weeks: int) -> bool:
-    """A market may hold a session on a Saturday now and then."""
+    """A market may hold a session on a Saturday now and then, or have done so every week until years ago."""
+    if days[-1] - days[0] > 730 * DAY and _weekend(days).any():
+        last_year = days[days > days[-1] - 365 * DAY]
+        if len(last_year) > 200 and not _weekend(last_year).any():
+            return True
     weeks = int((days[-1] // DAY + 3) // 7 - (days[0] // DAY + 3) // 7)
     if not (sessions := int(np.count_nonzero(_weekend(days)))):
         return weeks >= least_weeks

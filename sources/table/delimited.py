@@ -1,52 +1,61 @@
-"""Rows of text as sheets: CSV and its relatives, and the rows of a workbook."""
+"""CSV and its relatives: finds the separator, and cuts the file into blocks of rows."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
-from typing import IO, Any
-
-import numpy as np
-import polars as pl
+from typing import IO
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
-from tsllm.sources.table.cells import TOTAL, kind_of, shape_of
-from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
+from tsllm.sources.table.cells import kind_of, shape_of
+from tsllm.sources.table.header import HEAD_ROWS, Body, find_body
 from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
-from tsllm.sources.table.sheet import Sheet, make_sheet
+from tsllm.sources.table.rows import BrokenRow, RowReader, ruled_out, with_last, without_rows
+from tsllm.sources.table.sheet import Sheet
 
-Numbered = tuple[int, list[str]]
 _LONGEST_QUOTE = 1 << 20  # past this, a quote that is still open is taken for an inch mark
 _SHORT_HEAD = 12
-_SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 
 
 def delimited_rows(
-    text: str | Iterable[str], separator: str, first_line: int = 1, strict: bool = True
+    text: str | Iterable[str], separator: str, first_line: int = 1, *, lenient: bool = False
 ) -> Iterator[list[str]]:
-    """From a whole text, or from lines with their ends. Strict, as an open quote would swallow the rows after it."""
+    """From a whole text, or from lines with their ends.
+
+    A quote out of place is an error, as an open one would swallow the rows after it. With `lenient`, a line that
+    is wrong by itself is given as a `BrokenRow` instead, since it may be a title or a note.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     lines: Iterable[str] = io.StringIO(text, "") if isinstance(text, str) else text
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     finished = 0
-    try:
-        for row in reader:
+    while True:
+        try:
+            for row in reader:
+                finished = reader.line_num
+                if row == ["#"] or (separator == " " and row[:1] in (["#"], ["%"])):  # a comment's mark is no cell
+                    row[:2] = [f"{row[0]} {''.join(row[1:2])}"]
+                yield row
+            return
+        except csv.Error as error:
+            message = f"line {finished + first_line}: a quote is not closed, or text follows it ({error})."
+            if not lenient or reader.line_num > finished + 1 or "expected after" not in str(error):
+                raise UserError(f"{message} The file may be cut short.") from error
             finished = reader.line_num
-            if row == ["#"] or (separator == " " and row[:1] in (["#"], ["%"])):  # the mark of a comment is no cell
-                row[:2] = [f"{row[0]} {''.join(row[1:2])}"]
-            yield row
-    except csv.Error as error:
-        raise UserError(
-            f"line {finished + first_line}: a quote is not closed, or text follows it ({error}). "
-            "The file may be cut short."
-        ) from error
+            yield BrokenRow([message])
+
+
+def _first_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The start of a file may end inside quotes, and the separator may be the wrong one."""
+    with suppress(UserError):
+        yield from delimited_rows(lines, separator, lenient=True)
 
 
 def sniff_separator(text: str) -> str:
@@ -57,8 +66,8 @@ def _split_head(lines: list[str], separator: str | None, skipped: list[range]) -
     """The separator under which the lines look most like a table, their rows, and the kind of the data rows."""
 
     def split(separator: str) -> tuple[str, list[list[str]], Body]:
-        rows = list(delimited_rows(lines, separator, strict=False))
-        return separator, rows, replace(find_body(_without(rows, skipped)), spaced=separator == " ")
+        rows = list(_first_rows(lines, separator))
+        return separator, rows, replace(find_body(without_rows(rows, skipped)), spaced=separator == " ")
 
     if separator:
         return split(separator)
@@ -71,19 +80,6 @@ def _split_head(lines: list[str], separator: str | None, skipped: list[range]) -
         if sum(kind != "word" for kind in body.kinds.values()) > 1 and not are_single_cells:
             tables.append(spaced)
     return max(tables, key=lambda table: table[2].weight) if tables else split(",")
-
-
-def _without(head: Sequence[Row], skipped: list[range]) -> Sequence[Row]:
-    """The skipped rows become empty, so that the others keep their numbers."""
-    return [[] if any(n in rows for rows in skipped) else row for n, row in enumerate(head, 1)] if skipped else head
-
-
-def _no_data(options: TableOptions) -> tuple[list[range], int]:
-    """The rows that the options rule out as data, and how many of those stand at the top."""
-    top = max([0, *(options.header_row or ())])
-    for rows in sorted(options.skipped, key=lambda rows: rows.start):
-        top = max(top, rows.stop - 1) if rows.start <= top + 1 else top
-    return options.skipped + [range(1, top + 1)] * (top > 0), min(top, limits.MAX_EMPTY_ROWS)
 
 
 def line_blocks(file: IO[bytes], quoted: bool) -> Iterator[bytes]:
@@ -123,7 +119,7 @@ def delimited_sheets(
 ) -> Iterator[Sheet]:
     blocks = line_blocks(file, quoted=True)
     data = next(blocks)
-    skipped, top = _no_data(options)
+    skipped, top = ruled_out(options)
     raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
     raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
     limits.check_line(max(map(len, raw)))
@@ -138,7 +134,7 @@ def delimited_sheets(
     reader.found["separator"] = next((name for name, mark in SEPARATOR_NAMES.items() if mark == separator), separator)
 
     remaining = iter(lines)
-    number = sum(1 for _ in islice(delimited_rows(remaining, separator, strict=False), reader.header.first_data_row))
+    number = sum(1 for _ in islice(_first_rows(remaining, separator), reader.header.first_data_row))
     offset = sum(map(len, raw[: len(lines) - len(list(remaining))]))
     above = [line.rstrip() for line in raw[: reader.header.first_data_row] if line.strip(b',;|\t\r\n "')]
     if position:
@@ -150,9 +146,10 @@ def delimited_sheets(
         start, offset = (offset, number), offset + len(data)
         if len(reader.header.names) == 1:  # a line of spaces is an empty line, and no empty cell
             data = re.sub(rb"(?m)^ +(?=\r?$)", b"", data)
-        sheet = None if above and above[-1] in data else reader.plain_sheet(data, encoding, number, is_last)
+        utf8 = data if data.isascii() else decode(data, encoding).encode()
+        sheet = None if above and above[-1] in data else reader.plain_sheet(utf8, number, is_last)
         if sheet is None:
-            rows = delimited_rows(decode(data, encoding), separator, number + 1)
+            rows = delimited_rows(utf8.decode(), separator, number + 1, lenient=True)
             sheet, number = reader.sheet(enumerate(rows, number + 1), is_last), reader.last_row
         else:
             number += len(sheet.rows) + len(sheet.blank)
@@ -165,165 +162,3 @@ def delimited_sheets(
 def _begin_alike(*lines: bytes) -> bool:
     shapes = {(shape_of(line[:8].decode("latin-1")), *map(line.count, b",;\t|")) for line in lines}
     return len(shapes) == 1 and lines[0][:1].isdigit()
-
-
-def sheets_from_rows(rows: Iterator[list[str]], options: TableOptions) -> Iterator[Sheet]:
-    skipped, top = _no_data(options)
-    head = list(islice(rows, top + HEAD_ROWS))
-    reader = RowReader(head, options, find_body(_without(head, skipped)), None)
-    body = islice(enumerate(chain(head, rows), 1), reader.header.first_data_row, None)
-    size = max(limits.BLOCK_CELLS // len(reader.header.names), 1)
-    for block, is_last in with_last(iter(lambda: list(islice(body, size)), [])):
-        yield reader.sheet(block, is_last)
-
-
-def _split_columns(data: bytes, separator: str, width: int) -> list[pl.Series] | None:
-    """None if a row has too many cells, or a quote is out of place."""
-    try:
-        if len(data) > _SMALL_BLOCK or b'"' in data:
-            schema = {str(column): pl.String for column in range(width)}
-            return pl.read_csv(data, has_header=False, separator=separator, schema=schema).get_columns()
-    except pl.exceptions.PolarsError:
-        return None
-    # Each line's end becomes a cell of its own, so rows of another width show as misplaced ends.
-    cells = (
-        (data.decode().replace("\r", "").removesuffix("\n") + "\n")
-        .replace("\n", f"{separator}\n{separator}")
-        .split(separator)
-    )
-    if cells[width :: width + 1].count("\n") * (width + 1) != len(cells) - 1:
-        return None
-    columns = (cells[column : -1 : width + 1] for column in range(width))
-    return [pl.Series([c or None for c in own] if "" in own else own, dtype=pl.String) for own in columns]
-
-
-def with_last(items: Iterator[Any]) -> Iterator[tuple[Any, bool]]:
-    if (item := next(items, None)) is not None:
-        for following in items:
-            yield item, False
-            item = following
-        yield item, True
-
-
-class RowReader:
-    """Turns the rows below a header into sheets, without the rows that are no data."""
-
-    def __init__(self, head: Sequence[Row], options: TableOptions, body: Body, separator: str | None) -> None:
-        if not any("".join(row).strip() for row in head):
-            beyond = f" in its first {HEAD_ROWS} rows, where the table must begin" * (len(head) == HEAD_ROWS)
-            raise UserError(f"the file is empty{beyond}.")
-        limits.check_columns(max(map(len, head)))
-        visible = head if options.header_row else _without(head, options.skipped)
-        self.header: Header = find_header(visible, options.header_row, body, _no_data(options)[1])
-        self.last_row, self.is_finished = 0, False
-        self._separator, self._skipped, self._empty_rows = separator, options.skipped, 0
-        rows, start = self.header.rows, self.header.first_data_row
-        skipped = [f"1-{start}"] * (start > max(rows, default=0))
-        skipped += [text for text, span in zip(options.skip_rows, self._skipped, strict=True) if span.stop > start + 1]
-        self.found: dict[str, Any] = {"header_row": rows or [0], "skip_rows": skipped}
-
-    def plain_sheet(self, data: bytes, encoding: str, before: int, is_last: bool) -> Sheet | None:
-        """The usual block has one full row on each line, and polars can read it. None for any other block."""
-        mark, width = self._separator or " ", len(self.header.names)
-        count = data.count(b"\n") + (not data.endswith(b"\n"))
-        if mark == " " or not mark.isascii() or data.count(mark.encode()) != count * (width - 1):
-            return None
-        if any(rows.start <= before + count and rows.stop > before + 1 for rows in self._skipped):
-            return None
-        if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
-            return None
-        has_quotes, is_ascii = b'"' in data, data.isascii()
-        if (b"#" in data and b"\n#" in data) or (has_quotes and (b' "' in data or data.count(b'"') % 2)):
-            return None
-        columns = _split_columns(data if is_ascii else decode(data, encoding).encode(), mark, width)
-        if not columns or len(columns[0]) != count or (width == 1 and columns[0].null_count()):
-            return None
-        if is_last and not self.header.body.fits([cells[-1] or "" for cells in columns]):
-            return None
-        is_tidy = is_ascii and not has_quotes and b" " not in data and b"\0" not in data
-        numbers = np.arange(before + 1, before + count + 1)
-        sheet = make_sheet(columns, self.header.names, numbers, self.header.units, is_tidy=is_tidy)
-        sheet.decimal = "." if mark == "," and not has_quotes else None
-        return self._finish(sheet)
-
-    def sheet(self, numbered: Iterable[Numbered], is_last: bool) -> Sheet:
-        dropped: Counter[str] = Counter()
-        rows = list(self._data_rows(numbered, dropped))
-        if notes := self._notes(rows) if is_last or self.is_finished else 0:
-            dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
-            del rows[-notes:]
-        rows = list(self._even_rows(rows))
-        cells = list(zip(*(row for _, row in rows), strict=True)) or [()] * len(self.header.names)
-        columns = [pl.Series(column, dtype=pl.String) for column in cells]
-        sheet = make_sheet(columns, self.header.names, [number for number, _ in rows], self.header.units)
-        sheet.dropped = +dropped
-        return self._finish(sheet)
-
-    def _finish(self, sheet: Sheet) -> Sheet:
-        self._empty_rows += len(sheet.blank)
-        limits.check_empty_rows(self._empty_rows)
-        sheet.separator, sheet.found = self._separator, self.found
-        if self.header.described:
-            sheet.dropped["rows that describe the columns"], self.header.described = self.header.described, 0
-        return sheet
-
-    def _data_rows(self, rows: Iterable[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
-        width, after_blank = len(self.header.names), False
-        for self.last_row, row in rows:
-            if self._skipped and (skipped := next((r for r in self._skipped if self.last_row in r), None)):
-                if skipped.stop > limits.MAX_FILE_CELLS:
-                    self.is_finished = True
-                    return
-            elif not "".join(row).strip() and row != [""] * width:
-                self._empty_rows += 1
-                limits.check_empty_rows(self._empty_rows)
-                if not after_blank:
-                    yield self.last_row, []
-                after_blank = True
-            elif tuple(row) in self.header.above:
-                dropped["repeated headers"] += 1
-            elif len(row) > width and re.match(TOTAL, row[-1]):
-                dropped["rows of totals"] += 1
-            elif COMMENT.match(row[0]) and (len(row) != width or not self.header.body.agreement(row)[0]):
-                dropped["comments"] += row[0] != "```"
-            else:
-                after_blank = False
-                yield self.last_row, row
-
-    def _notes(self, rows: list[Numbered]) -> int:
-        """How many of the last rows are notes: none of them is data, and the first is empty or only a phrase."""
-        body, notes = self.header.body, 0
-        for count, (_, row) in enumerate(reversed(rows), 1):
-            if body.width == 1 or set(body.kinds.values()) <= {"word"} or (body.fits(row) and len(row) >= body.width):
-                break
-            # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
-            may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
-            is_phrase = any(row) and re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", row[0])
-            if not any(row) or (is_phrase and kind_of(row[0]) == "word" and body.agreement(row)[0] == 0):
-                notes = count
-            elif body.key is not None and body.fits(row):  # a row that was cut short
-                break
-        return notes
-
-    def _even_rows(self, rows: list[Numbered]) -> Iterator[Numbered]:
-        names = self.header.names
-        # A header that ends in a separator has a last column that the rows may leave out.
-        width, least = len(names), max((i + 1 for i, name in enumerate(names) if name), default=len(names))
-        for number, row in rows:
-            if len(row) == width:
-                yield number, row
-            elif len(row) >= least and not "".join(row[width:]).strip():
-                yield number, (row + [""] * width)[:width]
-            elif row:
-                raise UserError(
-                    f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. "
-                    f"{self._remedy(number, row)}"
-                )
-
-    def _remedy(self, number: int, row: Row) -> str:
-        if len(row) == self.header.body.width:
-            return "Name every column, set `separator`, or set `header_row` to 0 to number the columns."
-        if not self.header.body.fits(row):
-            return f"The file may be cut short. If the table ends here, add {number}- to the list `skip_rows`."
-        cause = "The file may be cut short." if len(row) < self.header.body.width else "A value may need quotes."
-        return f"{cause} Correct the row, or add {number} to the list `skip_rows`."

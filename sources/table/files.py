@@ -18,8 +18,9 @@ from upath import UPath
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
-from tsllm.sources.table.delimited import decode, delimited_sheets, with_last
+from tsllm.sources.table.delimited import decode, delimited_sheets
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.rows import with_last
 from tsllm.sources.table.sheet import Sheet
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}

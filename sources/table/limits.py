@@ -38,7 +38,7 @@ def check_series_cells(count: int) -> None:
 
 def check_empty_rows(count: int) -> None:
     if count > MAX_EMPTY_ROWS:
-        raise too_large(f"{MAX_EMPTY_ROWS:,} empty rows", "Remove them.")
+        raise too_large(f"{MAX_EMPTY_ROWS:,} empty rows, comments or repeated headers", "Remove them.")
 
 
 def check_line(length: int) -> None:

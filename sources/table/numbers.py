@@ -17,7 +17,8 @@ Missing = Mapping[str, Sequence[str]] | Sequence[str] | None
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _CURRENCY = r"(?:\b(?:R|US|A|C|NZ|HK|S))?\$|[€£¥₹₩₽₺₪]|^(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SUFFIX = r"([0-9])( ?(?:%|°[CF]?)| \p{L}[\p{L}/0-9]{0,7})$"
-_MAGNITUDES = ("k", "tsd", "thousand", "m", "mn", "mio", "million", "b", "bn", "mrd", "billion", "trillion")
+_MAGNITUDES = dict.fromkeys(("k", "tsd", "thousand"), 1e3) | dict.fromkeys(("m", "mn", "mio", "million"), 1e6)
+_MAGNITUDES |= dict.fromkeys(("b", "bn", "mrd", "billion"), 1e9) | {"trillion": 1e12}
 _CHANGES_THE_NUMBER = (*_MAGNITUDES, "%", "cr", "dr")  # the last two are a bank's signs
 _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
@@ -36,6 +37,7 @@ class _Cells:
     text: pl.Series  # without units and grouping spaces; null where missing
     units: pl.Series | None = None
     plain: pl.Series | None = None  # the values, where every cell is a number as Python writes it
+    factors: Floats | None = None  # that bring the cells to one magnitude
 
     @cached_property
     def fits(self) -> dict[str, pl.Series]:
@@ -124,7 +126,9 @@ class NumberReader:
         return unit
 
     def read(self, column: str) -> Floats:
-        return _without_marks(self._read(column), marks_for(column, self.missing))
+        values = _without_marks(self._read(column), marks_for(column, self.missing))
+        factors = self._cleaned[column].factors if column in self._cleaned else None
+        return values if factors is None else np.round(values * factors, 9)
 
     def _read(self, column: str) -> Floats:
         values = self._sheet.frame[column]
@@ -146,6 +150,8 @@ class NumberReader:
             remedy = "Correct it, or list the column under `ignore`."
             if len(words) < 4 and max(map(len, words)) < 20:
                 remedy = f"If it marks a gap, add {as_yaml(words)} to `missing`. Else list the column under `ignore`."
+            elif leave_out := self._sheet.how_to_leave_out(column, (~cells.fits[mark]).fill_null(False).to_numpy()):
+                remedy = f"Correct it, list the column under `ignore`, or {leave_out}."
             kind = "is not a number" + (f" with {mark!r} as the decimal mark" * self._fits_any(cells, misfits[0]))
             raise self._sheet.fault(column, misfits[0], f"{kind}. {remedy}")
         digits = cells.text.str.replace_all("," if mark == "." else ".", "", literal=True)
@@ -221,12 +227,18 @@ def _clean(text: pl.Series) -> _Cells:
     currencies = text.str.extract(_CURRENCY, 0)
     text = text.str.replace(rf" ?(?:{_CURRENCY}) ?", "")
     suffixes = text.str.extract(_SUFFIX, 2).str.strip_chars()
+    factors = None
+    if len(found := suffixes.drop_nulls().unique()) > 1 and all(suffix.lower() in _MAGNITUDES for suffix in found):
+        sizes = {suffix: _MAGNITUDES[suffix.lower()] for suffix in found}  # 1.2M beside 900K is 1200 K
+        least = min(sorted(sizes), key=lambda suffix: sizes[suffix])
+        factors = suffixes.replace_strict(sizes, return_dtype=pl.Float64).fill_null(0).to_numpy() / sizes[least]
+        suffixes = suffixes.replace(dict.fromkeys(sizes, least))
     units = (currencies + " " + suffixes).fill_null(currencies).fill_null(suffixes)
     text = text.str.replace(_SUFFIX, "${1}").str.replace(r"^\((.*)\)$|^([^-]*)-$", "-${1}${2}")
     grouped = text.str.contains(r"^[-+]?[0-9]{1,3}(?:[ '\u2019][0-9]{3})+(?:[.,][0-9]*)?$").fill_null(False)
     text = text.str.replace_all("[ '\u2019]", "").zip_with(grouped, text)
     plain = text.cast(pl.Float64, strict=False)
-    return _Cells(text, units, plain if plain.count() == text.count() else None)
+    return _Cells(text, units, plain if plain.count() == text.count() else None, factors)
 
 
 def _with_units_apart(text: pl.Series) -> pl.Series:
@@ -236,7 +248,10 @@ def _with_units_apart(text: pl.Series) -> pl.Series:
     is_lettered = (
         any(len(ending) == 1 for ending in endings - _UNIT_LETTERS) and not joined.str.contains(r"[^\w]").any()
     )
-    if len(joined) < _FEWEST_READINGS or len(endings) > _MOST_UNITS or is_lettered:
+    is_measured = len(joined) >= _FEWEST_READINGS or (
+        len(endings) == 1 and joined.str.contains(r"^[0.,]+\p{L}{2}").any()
+    )
+    if not is_measured or len(endings) > _MOST_UNITS or is_lettered:
         return text
     return text.str.replace(_JOINED_UNIT, "${1} ${2}")
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from tsllm.schemas.record import Role
-from tsllm.sources.table.options import NUMBER_FORMATS, Layout, TableOptions
+from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, Layout, TableOptions
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
 SINGLE_ROLES = ("entity", "label", "anomalies", "text", "question", "answer", "split_column")
@@ -91,7 +91,8 @@ class TableSpec:
 
     def reading_options(self, given: TableOptions) -> TableOptions:
         """`given`, with the separator, the header's row and so on fixed."""
-        return given.model_copy(update=self.found)
+        separator = self.found.get("separator")
+        return given.model_copy(update=self.found | {"separator": SEPARATOR_NAMES.get(str(separator), separator)})
 
     @property
     def by_rows(self) -> bool:

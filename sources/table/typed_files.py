@@ -16,8 +16,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.sources.table import limits
-from tsllm.sources.table.delimited import decode, line_blocks, sheets_from_rows
+from tsllm.sources.table.delimited import decode, line_blocks
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.rows import sheets_from_rows
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
 _LIKE_A_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")

@@ -249,9 +249,8 @@ def test_a_column_is_not_lost_for_the_way_its_unit_is_written(spelling, unit, ta
 
 
 def test_a_column_of_mixed_magnitudes_or_of_bounds_is_not_passed_over(table, refused):
-    assert "'11.5K' is not in M" in refused(
-        "date,v,volume", *[(day(i), i, f"{i}.5{'MK'[i // 11]}") for i in range(12)]
-    )
+    (record,) = table("date,volume", *[(day(i), f"{i}.5{'MK'[i // 11]}") for i in range(12)])
+    assert (values(record)[-2:], record.channels[0].unit) == ([10500, 11.5], "K")
     rows = ["week,python,rust", *[(day(7 * i), i, "<1" if i < 3 else 2) for i in range(4)]]
     assert "'<1' is not a number" in refused(*rows)
     assert values(table(*rows, missing="<1")[0], 1) == [None, None, None, 2]

@@ -233,7 +233,7 @@ def test_units_come_from_the_cells_a_row_below_the_header_or_the_recipe(table, r
     assert "'2 g' is not in kg" in refused("date,v", (day(0), "1 kg"), (day(1), "2 g"))
 
 
-@pytest.mark.parametrize("cells", [("$900 K", "$1.2 M"), ("$1.2 million", "$900"), ("1.2 M", "900")])
+@pytest.mark.parametrize("cells", [("€900 K", "$1.2 M"), ("$1.2 million", "$900"), ("1.2 M", "900")])
 def test_numbers_of_different_magnitudes_are_not_read_as_one_unit(cells, refused):
     assert f"{cells[1]!r} is not in" in refused("date,v", *zip(map(day, range(2)), cells, strict=True))
     assert f"{cells[1]!r} is not in" in refused("id,t0,t1,t2,t3", ("a", *[cells[0]] * 3, cells[1]))

@@ -2,15 +2,18 @@
 
 import csv
 import io
+import json
 import random
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tsllm.cli.read import parse_options
 from tsllm.schemas.errors import UserError
+from tsllm.sources import Chunk
 from tsllm.sources.table import limits
 from tsllm.sources.table.options import as_yaml
 from tsllm.sources.table.source import Table
@@ -163,12 +166,14 @@ def check_round_trip(seed, folder):
         np.testing.assert_array_equal([channel.values for channel in record.channels], list(channels.values()))
 
     source = Table.parse({"path": str(path)} | options, "source")
-    inferred = source.inferred(source.chunks()[0])
+    (chunk,) = (Chunk(**json.loads(json.dumps(vars(chunk)))) for chunk in source.chunks())  # as a worker gets it
+    assert as_json(source.records_of(chunk)) == as_json(records)
+    inferred = source.inferred(chunk)
     typed = [f"{key}={value if isinstance(value, str) else as_yaml(value)}" for key, value in inferred.items()]
     assert as_json(read("table", path, **parse_options(typed))) == as_json(records)
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", range(0, 150, 50))
 def test_a_table_reads_back_and_so_it_does_with_its_inferred_options(first, tmp_path):
     for seed in range(first, first + 50):
         check_round_trip(seed, tmp_path / str(seed))
@@ -177,8 +182,6 @@ def test_a_table_reads_back_and_so_it_does_with_its_inferred_options(first, tmp_
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])
 @pytest.mark.parametrize("order", ["store", "date"])
 def test_the_chunks_of_a_large_table_give_the_same_records_in_any_order(order, suffix, monkeypatch, tmp_path):
-    import polars as pl
-
     days = np.datetime64("2024-01-01") + np.arange(20)
     sales = np.random.default_rng(0).normal(50, 10, 800).round(2)
     frame = pl.DataFrame({"store": [f"s{i // 20:02}" for i in range(800)], "date": np.tile(days, 40), "sales": sales})

@@ -1,0 +1,205 @@
+"""Turns the rows below a header into sheets, and leaves out those that are no data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tsllm.schemas.errors import UserError
+from tsllm.sources.table import limits
+from tsllm.sources.table.cells import TOTAL, kind_of
+from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
+from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.sheet import Sheet, make_sheet
+
+Numbered = tuple[int, list[str]]
+_SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
+
+
+class BrokenRow(list[str]):
+    """Stands for a line whose quotes are out of place. Its one cell says so."""
+
+
+def without_rows(head: Sequence[Row], skipped: list[range]) -> Sequence[Row]:
+    """The skipped rows become empty, so that the others keep their numbers."""
+    return [[] if any(n in rows for rows in skipped) else row for n, row in enumerate(head, 1)] if skipped else head
+
+
+def ruled_out(options: TableOptions) -> tuple[list[range], int]:
+    """The rows that the options rule out as data, and how many of those stand at the top."""
+    top = max([0, *(options.header_row or ())])
+    for rows in sorted(options.skipped, key=lambda rows: rows.start):
+        top = max(top, rows.stop - 1) if rows.start <= top + 1 else top
+    return options.skipped + [range(1, top + 1)] * (top > 0), min(top, limits.MAX_EMPTY_ROWS)
+
+
+def sheets_from_rows(rows: Iterator[list[str]], options: TableOptions) -> Iterator[Sheet]:
+    skipped, top = ruled_out(options)
+    head = list(islice(rows, top + HEAD_ROWS))
+    reader = RowReader(head, options, find_body(without_rows(head, skipped)), None)
+    body = islice(enumerate(chain(head, rows), 1), reader.header.first_data_row, None)
+    size = max(limits.BLOCK_CELLS // len(reader.header.names), 1)
+    for block, is_last in with_last(iter(lambda: list(islice(body, size)), [])):
+        yield reader.sheet(block, is_last)
+
+
+def with_last(items: Iterator[Any]) -> Iterator[tuple[Any, bool]]:
+    if (item := next(items, None)) is not None:
+        for following in items:
+            yield item, False
+            item = following
+        yield item, True
+
+
+class RowReader:
+    """Turns the rows below a header into sheets, without the rows that are no data."""
+
+    def __init__(self, head: Sequence[Row], options: TableOptions, body: Body, separator: str | None) -> None:
+        if not any("".join(row).strip() for row in head):
+            beyond = f" in its first {HEAD_ROWS} rows, where the table must begin" * (len(head) == HEAD_ROWS)
+            raise UserError(f"the file is empty{beyond}.")
+        limits.check_columns(max(map(len, head)))
+        visible = head if options.header_row else without_rows(head, options.skipped)
+        self.header: Header = find_header(visible, options.header_row, body, ruled_out(options)[1])
+        self.last_row, self.is_finished = 0, False
+        self._separator, self._skipped, self._empty_rows = separator, options.skipped, 0
+        rows, start = self.header.rows, self.header.first_data_row
+        skipped = [f"1-{start}"] * (start > max(rows, default=0))
+        skipped += [text for text, span in zip(options.skip_rows, self._skipped, strict=True) if span.stop > start + 1]
+        self.found: dict[str, Any] = {"header_row": rows or [0], "skip_rows": skipped}
+
+    def plain_sheet(self, data: bytes, before: int, is_last: bool) -> Sheet | None:
+        """The usual block has one full row on each line, and polars can read it. None for any other block."""
+        mark, width = self._separator or " ", len(self.header.names)
+        count = data.count(b"\n") + (not data.endswith(b"\n"))
+        if mark == " " or not mark.isascii() or data.count(mark.encode()) != count * (width - 1):
+            return None
+        if any(rows.start <= before + count and rows.stop > before + 1 for rows in self._skipped):
+            return None
+        if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+            return None
+        has_quotes = b'"' in data
+        if (b"#" in data and b"\n#" in data) or (has_quotes and (b' "' in data or data.count(b'"') % 2)):
+            return None
+        columns = _split_columns(data, mark, width)
+        if not columns or len(columns[0]) != count or (width == 1 and columns[0].null_count()):
+            return None
+        if is_last and not self.header.body.fits([cells[-1] or "" for cells in columns]):
+            return None
+        is_tidy = data.isascii() and not has_quotes and b" " not in data and b"\0" not in data
+        numbers = np.arange(before + 1, before + count + 1)
+        sheet = make_sheet(columns, self.header.names, numbers, self.header.units, is_tidy=is_tidy)
+        sheet.decimal = "." if mark == "," and not has_quotes else None
+        return self._finish(sheet)
+
+    def sheet(self, numbered: Iterable[Numbered], is_last: bool) -> Sheet:
+        dropped: Counter[str] = Counter()
+        rows = list(self._data_rows(numbered, dropped))
+        if notes := self._notes(rows) if is_last or self.is_finished else 0:
+            dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
+            del rows[-notes:]
+        rows = list(self._even_rows(rows))
+        cells = list(zip(*(row for _, row in rows), strict=True)) or [()] * len(self.header.names)
+        columns = [pl.Series(column, dtype=pl.String) for column in cells]
+        sheet = make_sheet(columns, self.header.names, [number for number, _ in rows], self.header.units)
+        sheet.dropped = +dropped
+        return self._finish(sheet)
+
+    def _finish(self, sheet: Sheet) -> Sheet:
+        self._empty_rows += len(sheet.blank) + sheet.dropped.total()
+        limits.check_empty_rows(self._empty_rows)
+        sheet.separator, sheet.found = self._separator, self.found
+        if self.header.described:
+            sheet.dropped["rows that describe the columns"], self.header.described = self.header.described, 0
+        return sheet
+
+    def _data_rows(self, rows: Iterable[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
+        width, after_blank = len(self.header.names), False
+        for self.last_row, row in rows:
+            if self._skipped and (skipped := next((r for r in self._skipped if self.last_row in r), None)):
+                if skipped.stop > limits.MAX_FILE_CELLS:
+                    self.is_finished = True
+                    return
+            elif not "".join(row).strip() and row != [""] * width:
+                self._empty_rows += 1
+                limits.check_empty_rows(self._empty_rows)
+                if not after_blank:
+                    yield self.last_row, []
+                after_blank = True
+            elif tuple(row) in self.header.above:
+                dropped["repeated headers"] += 1
+            elif len(row) > width and re.match(TOTAL, row[-1]):
+                dropped["rows of totals"] += 1
+            elif COMMENT.match(row[0]) and (len(row) != width or not self.header.body.agreement(row)[0]):
+                dropped["comments"] += row[0] != "```"
+            else:
+                after_blank = False
+                yield self.last_row, row
+
+    def _notes(self, rows: list[Numbered]) -> int:
+        """How many of the last rows are notes: none of them is data, and the first is empty or only a phrase."""
+        body, notes = self.header.body, 0
+        for count, (_, row) in enumerate(reversed(rows), 1):
+            if body.width == 1 or set(body.kinds.values()) <= {"word"} or (body.fits(row) and len(row) >= body.width):
+                break
+            # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
+            may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
+            first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
+            is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", first)
+            if not any(row) or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
+                notes = count
+            elif body.key is not None and body.fits(row):  # a row that was cut short
+                break
+        return notes
+
+    def _even_rows(self, rows: list[Numbered]) -> Iterator[Numbered]:
+        names, width = self.header.names, len(self.header.names)
+        # Rows may leave out last columns that have no name, or that are empty in the rows that have them.
+        least = max((i + 1 for i, name in enumerate(names) if name), default=width)
+        usual = self.header.body.width
+        if usual < least and (full := [row for _, row in rows if len(row) == width]):
+            least = least if any(any(row[usual:]) for row in full) else usual
+        for number, row in rows:
+            if isinstance(row, BrokenRow):
+                raise UserError(f"{row[0]} Correct it, or add {number} to the list `skip_rows`.")
+            if len(row) == width:
+                yield number, row
+            elif len(row) >= least and not "".join(row[width:]).strip():
+                yield number, (row + [""] * width)[:width]
+            elif row:
+                raise UserError(
+                    f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. "
+                    f"{self._remedy(number, row)}"
+                )
+
+    def _remedy(self, number: int, row: Row) -> str:
+        if len(row) == self.header.body.width:
+            return "Name every column, set `separator`, or set `header_row` to 0 to number the columns."
+        if not self.header.body.fits(row):
+            return f"The file may be cut short. If the table ends here, add {number}- to the list `skip_rows`."
+        cause = "The file may be cut short." if len(row) < self.header.body.width else "A value may need quotes."
+        return f"{cause} Correct the row, or add {number} to the list `skip_rows`."
+
+
+def _split_columns(data: bytes, separator: str, width: int) -> list[pl.Series] | None:
+    """None if a row has too many cells, or a quote is out of place."""
+    try:
+        if len(data) > _SMALL_BLOCK or b'"' in data:
+            schema = {str(column): pl.String for column in range(width)}
+            return pl.read_csv(data, has_header=False, separator=separator, schema=schema).get_columns()
+    except pl.exceptions.PolarsError:
+        return None
+    # Each line's end becomes a cell of its own, so rows of another width show as misplaced ends.
+    cells = (
+        (data.decode().replace("\r", "").removesuffix("\n") + "\n")
+        .replace("\n", f"{separator}\n{separator}")
+        .split(separator)
+    )
+    if cells[width :: width + 1].count("\n") * (width + 1) != len(cells) - 1:
+        return None
+    columns = (cells[column : -1 : width + 1] for column in range(width))
+    return [pl.Series([c or None for c in own] if "" in own else own, dtype=pl.String) for own in columns]

@@ -1,0 +1,133 @@
+"""Files that continue one table, ids that stay as a table grows, and what `inspect` and the manifest show."""
+
+import gzip
+import shlex
+from datetime import date, timedelta
+
+import pyarrow as pa
+import pytest
+
+from tsllm.cli.read import parse_options
+from tsllm.schemas.errors import UserError
+from tsllm.sources.table import limits
+from tsllm.sources.table.inspection import inspection
+from tsllm.sources.table.source import Table
+
+from readers_support import as_json, day, lines, read, refusal, values, write
+from support import examples, manifest_of, part
+
+
+def export(folder, name, month, header="date,v", before=""):
+    days = [d for i in range(31) if (d := date(2024, month, 1) + timedelta(i)).month == month]
+    return write(folder / f"{name}.csv", lines(header, *[f"{before}{d},{(d - day(0)).days}" for d in days]))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        ("sales_2024-{:%m}", "d/sales"),
+        ("sales {:%B} 2024", "d/sales"),
+        ("sales_{:%Y%m%d}", "d/sales"),
+        ("2024/{:%m}", "d"),
+        ("export ({:%-m})", "d/export"),
+    ],
+)
+def test_monthly_exports_are_one_series(pattern, name, tmp_path):
+    for month in (1, 2, 3):
+        export(tmp_path / "d", pattern.format(date(2024, month, 1)), month)
+    (record,) = read("table", tmp_path / "d")
+    assert (record.id, values(record), record.cuts) == (name, list(range(91)), (72, 81))
+    assert len(read("table", tmp_path / "d", join=False)) == 3
+
+
+def test_each_station_keeps_its_own_series_and_a_missing_month_is_a_gap(tmp_path):
+    for station in (1, 2):
+        for month in (1, 3):
+            export(tmp_path / "d", f"station{station}_{month:02}-2024", month)
+    assert [(r.id, r.length) for r in read("table", tmp_path / "d")] == [("d/station1", 91), ("d/station2", 91)]
+
+
+@pytest.mark.parametrize(("stems", "months"), [(("anna", "ben"), (1, 2)), (("patient_1", "patient_2"), (1, 5))])
+def test_files_that_only_follow_each_other_are_joined_if_the_option_says_so(stems, months, tmp_path):
+    for stem, month in zip(stems, months, strict=True):
+        export(tmp_path, stem, month)
+    assert (len(read("table", tmp_path)), len(read("table", tmp_path, join=True))) == (2, 1)
+
+
+def test_a_conflict_between_joined_files_names_both(tmp_path):
+    export(tmp_path, "sales_2024-01", 1)
+    write(tmp_path / "sales_2024-02.csv", lines("date,v", "2024-01-31,7", "2024-02-01,8", "2024-02-02,9"))
+    message = refusal("table", tmp_path)
+    assert "row 2 of sales_2024-02.csv" in message and "row 32 of sales_2024-01.csv" in message
+
+
+def test_a_build_stores_each_spec_and_sees_a_change_to_any_joined_file(build, tmp_path):
+    for month in (1, 2):
+        last = export(tmp_path / "d", f"sales_2024-0{month}", month, "store,date,v", "north,")
+    recipe = part("a", {"kind": "table", "path": str(tmp_path / "d")}, "raw")
+    assert str(manifest_of(build(recipe))).count("'id': ['store']") == 2
+    last.write_text(last.read_text().replace(",35\n", ",35.25\n"))
+    assert any(35.25 in example.series[0].values for example in examples(build(recipe)))
+
+
+def test_appending_rows_changes_no_id(table):
+    rows = ["name,t0,t1,t2,t3", "a,1,2,3,4", "b,5,6,7,8"]
+    before = [record.id for record in table(*rows)]
+    assert [record.id for record in table(*rows, "a,0,0,0,1", layout="rows")] == [*before, "t/a#2"]
+
+
+def test_partly_empty_columns_name_a_series_together(table):
+    places = [("", "Aland"), ("North", "Borduria"), ("South", "Borduria"), ("", "Cordia")]
+    wide = table(["Province/State", "Country/Region", *map(day, range(4))], *[(*p, 1, 2, 3, 5) for p in places])
+    assert [record.id for record in wide] == ["t/Aland", "t/North/Borduria", "t/South/Borduria", "t/Cordia"]
+    long = table("province,country,date,v", *[(*place, day(i), i) for place in places for i in range(3)])
+    assert [record.item for record in long][:2] == ["country Aland", "country Borduria, province North"]
+
+
+def test_an_empty_answer_is_skipped_and_counted(table, dropped, tmp_path):
+    rows = [(f'"[1, {i}]"', f"Is {i} calm?", "yes" * (i != 1)) for i in range(3)]
+    assert [record.id for record in table("v,question,answer", *rows)] == ["t/#0", "t/#1"]
+    assert sum(dropped(tmp_path / "t.csv").values()) == 1
+
+
+def test_a_label_that_flags_steps_in_one_file_does_so_in_all(tmp_path):
+    for host, flagged in {"a": (), "b": (3,)}.items():
+        write(tmp_path / f"{host}.csv", lines("date,v,label", *[(day(i), i, int(i in flagged)) for i in range(10)]))
+    found = [(r.segment_label, len(r.segments), r.labels, r.cuts) for r in read("table", tmp_path)]
+    assert found == [("anomaly", 0, (), (8, 9)), ("anomaly", 1, (), (8, 9))]
+
+
+def test_inspect_prints_options_that_can_be_pasted_and_each_series(tmp_path):
+    rows = [f"{day(i):%d.%m.%Y};4711;{i},5;\x1b[31m" for i in range(9) if i != 4]
+    path = write(tmp_path / "t.csv", lines("Report", "Tag;Station no;Men's load;note", *rows))
+    shown = list(inspection(Table(path=str(path)), 12))
+    options = parse_options([shlex.split(line)[1] for line in shown if line.startswith("  -o ")])
+    assert (options["header_row"], options["decimal"], options["ignore"]) == ([2], ",", ["Station no", "note"])
+    assert as_json(read("table", path, **options)) == as_json(read("table", path))
+    assert "t Men's load day 2024-01-01 2024-01-09 9 1 0.5 8.5" in [" ".join(line.split()) for line in shown]
+    assert "\x1b" not in "".join(shown)
+
+
+def test_inspect_shows_the_first_rows_before_a_question(tmp_path):
+    shown = []
+    with pytest.raises(UserError, match="day_first"):
+        shown.extend(inspection(Table(path=str(write(tmp_path / "t.csv", "date,v\n01/02/2024,1\n"))), 12))
+    assert any("01/02/2024" in line for line in shown)
+
+
+@pytest.mark.parametrize("line", ["\n", "  \r\n", ",\n", "# a\n"])
+@pytest.mark.parametrize("head", ["", "date,v\n2024-01-01,1\n"])
+def test_a_small_file_of_endless_empty_lines_is_refused_before_its_end(head, line, monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "MAX_EMPTY_ROWS", 2000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 4000)
+    data = pa.compress((head + line * 100_000).encode() + b'"never reached', "zstd", asbytes=True)
+    message = refusal("table", write(tmp_path / "t.csv.zst", data))
+    assert "2,000 empty rows" in message or "first 500 rows" in message
+
+
+def test_endless_lines_and_deep_json_are_refused(monkeypatch, tmp_path):
+    assert "line 1" in refusal("table", write(tmp_path / "t.jsonl", '{"v": ' + "[" * 5000))
+    monkeypatch.setattr(limits, "MAX_EMPTY_ROWS", 2000)
+    assert "empty rows" in refusal("table", write(tmp_path / "t.jsonl.gz", gzip.compress(b"\n" * 5000)))
+    monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 2000)
+    assert "on one line" in refusal("table", write(tmp_path / "t.csv.gz", gzip.compress(b"1" * 5000)))

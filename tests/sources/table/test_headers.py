@@ -1,0 +1,99 @@
+"""Where the table begins and ends among titles, export details and notes."""
+
+import pytest
+
+from readers_support import day, lines, names, read, values, write
+
+ROWS = [(day(i), 10.5 + i, 20 + i) for i in range(8)]
+LOAD = [10.5 + i for i in range(8)]
+REMARKS = [f"# remark {i}" + ", see above" * (i % 9 == 0) for i in range(300)]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        ["Source,Site,Height", "LAB,77,40.5", "Date,load,wind"],
+        ["obs,mean,mean", "0042,kW,km/h", "Datum,load,wind"],
+        [",load,wind", "Unit,kW,km/h", "Series Start,2024-01-01,2024-01-01", "No. Obs,8,8", "Series ID,Z1K,Z2K"],
+        [*REMARKS, "#", "# period,load,wind"],
+        [*REMARKS, "day,load,wind", "10d,8s,8s"],
+        ["Summary,Date,load", "Low,2024-01-01,10.5", ",,", "Date,load,wind"],
+        ['"The "best" data', "Date,load,wind"],
+    ],
+)
+def test_the_header_is_found_among_other_rows(head, table):
+    (record,) = table(*head, *ROWS)
+    assert (names(record), values(record), record.channels[0].unit in (None, "kW")) == (["load", "wind"], LOAD, True)
+
+
+def test_columns_may_be_set_apart_by_spaces(table):
+    rows = [f" {2001 + i}    {i + 0.5}   {-i}" for i in range(8)]
+    assert names(table("Mean of the year", "-" * 20, "Year  mean  trend", "-" * 20, *rows)[0]) == ["mean", "trend"]
+    (record,) = table("HDR Mass of ice", "HDR measured by two satellites", "HDR End", *rows)
+    assert (names(record), record.start.year) == (["column 2", "column 3"], 2001)
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [",,", "Series notes,,", "OIL,Spot price,End of period"],
+        ["All rights reserved."],
+        ["", "Footnotes:", '1,"The so-called "index" is revised."', "How to cite: see the site"],
+        [",July is an estimate,"],
+    ],
+)
+def test_notes_below_the_table_are_left_out_and_counted(notes, table, dropped, tmp_path):
+    assert values(table("date,load,wind", *ROWS, *notes)[0]) == LOAD
+    assert dropped(tmp_path / "t.csv") == {"notes below the table": sum(bool(note.strip(",")) for note in notes)}
+
+
+@pytest.mark.parametrize("first", ["2024-13-45,1,2", "2024-01-01,much,2", "2024-01-01,1"])
+def test_a_faulty_first_row_is_not_taken_for_a_part_of_the_header(first, refused):
+    assert "row 2" in refused("date,load,wind", first, *ROWS[1:])
+
+
+def test_the_options_overrule_the_header(table, refused):
+    rows = ["when,a,b", "date,load,wind", *ROWS]
+    assert names(table(*rows)[0]) == names(table(*rows, skip_rows=1)[0]) == ["load", "wind"]
+    assert names(table(*rows, header_row=1)[0]) == ["a", "b"]
+    assert names(table(*rows, header_row=0)[0]) == ["column 2", "column 3"]
+    assert names(table(",North,South", "date,v,v", *ROWS, header_row=[1, 2])[0]) == ["North v", "South v"]
+    assert values(table(*rows, header_row=2, skip_rows=4)[0]) == LOAD[2:]
+    assert values(table(*rows, skip_rows=[4, "8-"])[0]) == [10.5, None, 12.5, 13.5, 14.5]
+    assert "no such row" in refused(*rows, header_row=99)
+    assert "[2, 5-7, 900-]" in refused(*rows, skip_rows="first")
+
+
+def test_rows_may_leave_out_a_last_column_that_is_empty(table):
+    (record,) = table("date,load,wind,spare", (*ROWS[0], ""), *ROWS[1:])
+    assert (names(record), values(record)) == (["load", "wind", "spare"], LOAD)
+
+
+@pytest.mark.parametrize(
+    ("rows", "remedy", "options"),
+    [
+        (["date,load", *ROWS], "`header_row` to 0", {"header_row": 0}),
+        (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], None, {}),
+        (
+            ["date,load,wind", *ROWS, "Weekly", (day(0), 1, 2)],
+            "add 10- to the list `skip_rows`",
+            {"skip_rows": ["10-"]},
+        ),
+        (["date,load,wind", *ROWS, (day(8), 1)], "add 10 to the list `skip_rows`", {"skip_rows": [10]}),
+        (["date,load,wind", "2023,1,2", *ROWS], "add [2] to `skip_rows`", {"skip_rows": [2]}),
+        (["date,load,wind", "2024-Q1,1,2", *ROWS], "add [2] to `skip_rows`", {"skip_rows": [2]}),
+    ],
+)
+def test_the_remedy_for_rows_that_do_not_belong_works(rows, remedy, options, table, refused):
+    assert remedy is None or remedy in refused(*rows)
+    assert values(table(*rows, **options)[0]) == LOAD
+
+
+def test_rows_that_are_spread_through_the_table_are_left_out_by_their_time(table, refused):
+    rows = ["Year,Period,v", *[(2020 + i // 13, f"M{i % 13 + 1:02}", i) for i in range(52)]]
+    assert "add {Period: [M13]} to `missing`" in refused(*rows)
+    assert values(table(*rows, missing={"Period": "M13"})[0]) == [i for i in range(52) if i % 13 < 12]
+
+
+def test_a_line_of_spaces_in_a_single_column_is_no_gap(tmp_path):
+    assert values(read("table", write(tmp_path / "t.csv", lines("v", "#DIV/0!", "1", "  ", "2")))[0]) == [None, 1, 2]

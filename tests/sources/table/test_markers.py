@@ -1,0 +1,111 @@
+"""Numbers that stand for a missing value, and columns that only keep a table's books."""
+
+import numpy as np
+import pytest
+
+from readers_support import day, names, values
+
+NOISE = np.random.default_rng(0).normal(size=40)
+
+
+def rows_of(*columns):
+    return [["date", *"abc"[: len(columns)]], *[(day(i), *row) for i, row in enumerate(zip(*columns, strict=True))]]
+
+
+@pytest.mark.parametrize(
+    ("others", "marker", "count"),
+    [
+        (2 + NOISE / 4, -200, 3),
+        (900 + 90 * NOISE, -200, 3),
+        (2 + NOISE / 4, -200, 1),
+        (abs(NOISE), -9.99, 2),
+        (abs(NOISE), -0.99, 4),
+        (10 * abs(NOISE), -1, 12),
+        (5 * NOISE, -127, 2),
+        (5 * NOISE, 6999, 2),
+        (500 + 90 * NOISE, 32767, 2),
+        (abs(NOISE), 99.99, 5),
+        (NOISE, -999, 40),
+    ],
+)
+def test_a_number_that_stands_apart_is_asked_about(others, marker, count, table, refused):
+    column = np.where(np.arange(40) < count, marker, others.round(2))
+    assert "may mark a missing value" in refused(*rows_of(column))
+    assert values(table(*rows_of(column), missing=marker)[0]).count(None) == count
+    assert values(table(*rows_of(column), missing=[])[0]) == column.tolist()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        np.maximum((3 * NOISE + 4).round(), -1),
+        np.where(NOISE > 1, 0, 900 + 90 * NOISE),
+        np.sign(NOISE),
+        np.where(NOISE > 1, 5000, 200 + 50 * NOISE),
+        np.where(NOISE > 0, -0.1, 0.25),
+        np.full(40, -5),
+        np.where(NOISE > 1, 1e308, -1e308),
+    ],
+    ids=["frost", "closed", "signs", "payday", "rate", "constant", "huge"],
+)
+def test_values_that_are_only_repeated_or_far_out_are_kept(column, table):
+    assert values(table(*rows_of(column))[0]) == column.tolist()
+
+
+def test_one_question_covers_all_markers_of_a_table(table, refused):
+    first, second = (np.where(NOISE > 1, marker, abs(NOISE).round(2)) for marker in (-999, -9.99))
+    first[0] = first[1] = -888
+    assert "add [-999, -888, -9.99] to the option `missing`" in refused(*rows_of(first, second))
+
+
+def test_a_marker_of_one_column_may_be_a_value_of_another(table, refused):
+    rows = rows_of(np.where(NOISE > 0.5, -1, 10 * abs(NOISE)).round(1), np.arange(40) - 20)
+    assert "add {a: [-1]} to" in refused(*rows)
+    (record,) = table(*rows, missing={"a": -1})
+    assert None in values(record) and values(record, 1) == list(range(-20, 20))
+
+
+def test_words_under_missing_do_not_end_the_search_for_markers(table, refused):
+    rows = rows_of([1, "off", -999, 2])
+    assert "if not, add {a: []}" in refused(*rows, missing="off")
+    assert values(table(*rows, missing={"*": "off", "a": []})[0]) == [1, None, -999, 2]
+
+
+def test_a_repeated_minus_9999_is_a_counted_gap(table, dropped, tmp_path):
+    assert values(table(*rows_of([1, -9999, -9999, 2]))[0]) == [1, None, None, 2]
+    assert dropped(tmp_path / "t.csv") == {"values of -9999, which mark gaps": 2}
+
+
+def test_markers_are_found_under_dates_in_the_header(refused):
+    assert "may mark a missing value" in refused("Country,2020,2021,2022,2023", "Chad,1,2,-999,3", "Peru,4,5,6,7")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("Weather station number", lambda i: 4711),
+        ("Latitude", lambda i: 45.5),
+        ("RECORD", lambda i: i % 7),
+        ("peak_cd", lambda i: 5),
+        ("decimal date", lambda i: round(2024 + (i + 0.5) / 366, 4)),
+        ("Excel", lambda i: 45292 + i),
+        ("stamp", lambda i: 1704067200 + 86400 * i),
+        ("DOY", lambda i: i + 1),
+        ("Temp Flag", lambda i: ""),
+    ],
+)
+def test_a_column_that_keeps_the_books_is_no_series(column, cell, table):
+    rows = [f"date,{column},v", *[(day(i), cell(i), i % 5) for i in range(20)]]
+    assert names(table(*rows)[0]) == ["v"]
+    assert names(table(*rows, values=[column, "v"])[0]) == [column, "v"]
+
+
+def test_a_measurement_that_never_changes_is_still_a_series(table):
+    (record,) = table("date,snow,gust,order number", *[(day(i), 0, "0mph", i * i) for i in range(20)])
+    assert names(record) == ["snow", "gust", "order number"]
+
+
+def test_a_stray_spelling_of_an_id_is_asked_about(table, refused):
+    rows = ["date,store,v", (day(0), "NORTH", 0), *[(day(i), "north", i) for i in range(1, 9)]]
+    assert "'NORTH' may be 'north' in another spelling" in refused(*rows)
+    assert len(table(*rows, id="store")) == 2
