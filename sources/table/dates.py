@@ -65,6 +65,7 @@ _LIKELY_DIRECTIVES = {
     r"\b\d{3}\b": "%j",
     r"^\d\d?(?=\W?%b)|(?<=%b )\d\d?": "%d",
     r"(?<=%Y\W)\d\d?": "%m",
+    r"(?<=%m\W)\d\d?": "%d",
     r"\d\d": "%y",
 }
 

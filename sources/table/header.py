@@ -58,17 +58,19 @@ class Body:
     def _names_in_numbers(self, row: Row) -> bool:
         """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
 
-        def like_names(cells: Row) -> bool:
+        def sign_of_names(cells: Row) -> str | None:
             if _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1]) or list(cells[:2]) == ["", "0"]:
-                return True
+                return "key"
             numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6} ?", cell)]
+            if len(numbers) < max(3, len(cells) // 2):
+                return None
             steps = {b - a for a, b in pairwise(numbers)}
-            are_years = all(1700 < number < 2200 for number in numbers) and (
-                min(steps, default=0) > 0 or steps == {-1}
-            )
-            return len(numbers) >= max(3, len(cells) // 2) and (steps == {1} or are_years)
+            if all(1700 < number < 2200 for number in numbers) and (min(steps) > 0 or steps == {-1}):
+                return "years"
+            return "count" if steps == {1} else None
 
-        return like_names(row) and 2 * sum(map(like_names, self.sample)) <= len(self.sample) + 1
+        sign = sign_of_names(row)
+        return bool(sign) and 2 * list(map(sign_of_names, self.sample)).count(sign) <= len(self.sample) + 1
 
 
 @dataclass

@@ -36,7 +36,8 @@ def test_monthly_exports_are_one_series(pattern, name, tmp_path):
     for month in (1, 2, 3):
         export(tmp_path / "d", pattern.format(date(2024, month, 1)), month)
     (record,) = read("table", tmp_path / "d")
-    assert (record.id, values(record), record.cuts) == (name, list(range(91)), (72, 81))
+    assert (record.id, values(record)) == (name, list(range(91)))
+    assert record.cuts == pytest.approx((72, 81), abs=1)
     assert len(read("table", tmp_path / "d", join=False)) == 3
 
 

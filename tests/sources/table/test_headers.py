@@ -73,7 +73,7 @@ def test_rows_may_leave_out_a_last_column_that_is_empty(table):
     ("rows", "remedy", "options"),
     [
         (["date,load", *ROWS], "`header_row` to 0", {"header_row": 0}),
-        (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], None, {}),
+        (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], "add 11- to", {"skip_rows": ["11-"]}),
         (
             ["date,load,wind", *ROWS, "Weekly", (day(0), 1, 2)],
             "add 10- to the list `skip_rows`",
@@ -85,7 +85,7 @@ def test_rows_may_leave_out_a_last_column_that_is_empty(table):
     ],
 )
 def test_the_remedy_for_rows_that_do_not_belong_works(rows, remedy, options, table, refused):
-    assert remedy is None or remedy in refused(*rows)
+    assert remedy in refused(*rows)
     assert values(table(*rows, **options)[0]) == LOAD
 
 
