@@ -70,6 +70,7 @@ class Bench:
     def __init__(self, corpus, shape, ranks, stage="finetune", batch_tokens=None, steps=8, changes=None):
         self.corpus, self.ranks, self.stage, self.steps = corpus, ranks, stage, steps
         self.on_gpu = ranks.device.type == "cuda"
+        self.stock_steps = -(-steps // 4) if self.on_gpu else steps  # on a GPU, each takes many times as long
         self.settings = backbone_settings(shape)
         self.vocabulary = learn_vocabulary(corpus, self.settings["vocab_size"])
         budget = {"batch_tokens": batch_tokens or BATCH_TOKENS[shape], "epochs": None}
@@ -137,25 +138,29 @@ class Bench:
         and cut into batches of a fixed number of tokens instead, which leaves little padding.
         """
         loader = self.model_and_loader(self.stage)[2]
-        steps = [examples_of(step) for step in islice(loader.steps(1 << 20), 1 + self.steps)]
+        steps = list(map(examples_of, islice(loader.prepare_steps(1 << 20), 1, 1 + self.stock_steps)))
         del loader
         longest = max(len(tokens) for step in steps for tokens, _ in step)
         room = max(min(self.preset.stage(self.stage).batch_tokens, 32768) if self.on_gpu else 4096, longest)
         while True:
             cut = [sorted_batches(step, room) if sort else fixed_batches(step, room // longest) for step in steps]
+            largest = max((batch for step in cut for batch in step), key=lambda batch: batch["labels"].numel())
             try:
-                seconds, memory, _ = self.timed(self.stock_update(), iter(cut))
+                seconds, memory, _ = self.timed(self.stock_update(), iter([[largest, largest], *cut]))
                 break
             except torch.OutOfMemoryError:
                 room = room * 3 // 4
                 if room < longest:
                     raise
         note = f"batches of {room:,} tokens" if sort else f"batches of {room // longest} examples"
-        return Speed(sum(len(tokens) for step in steps[1:] for tokens, _ in step) / seconds, memory, note=note)
+        return Speed(sum(len(tokens) for step in steps for tokens, _ in step) / seconds, memory, note=note)
 
     def stock_update(self):
         model, device = self.backbone().train(), self.ranks.device
         optimiser = torch.optim.AdamW(model.parameters(), RATE, fused=True)
+        for weight in model.parameters():  # allocates the moments, so that a batch that is too large fails at once
+            weight.grad = torch.zeros_like(weight)
+        optimiser.step()
 
         def update(batches):
             for batch in batches:

@@ -108,11 +108,12 @@ def hidden_states(backbone: Backbone, embeddings: Tensor, batch: Batch, varlen: 
     """(tokens, width) in and out. With `varlen`, attention and the residual stream are in bfloat16."""
     if is_packed(backbone):
         packing: Blocks | Segments = Blocks(batch.block_gather, batch.block_scatter, batch.block_shapes)
+        row = embeddings[None]
         if varlen:
             packing = Segments(batch.offsets, max(length for _, length in batch.block_shapes))
-            embeddings = embeddings.to(torch.bfloat16)
+            row = row.to(torch.bfloat16, copy=True)  # given a view, the first layer would be compiled on its own
         output = backbone.base_model(
-            inputs_embeds=embeddings[None],
+            inputs_embeds=row,
             position_ids=batch.positions[None],
             attention_mask=embeddings.new_ones(1, 1, 1, 1),  # a ready mask, so that transformers builds none
             use_cache=False,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from tsllm.model.config import ModelConfig
 from tsllm.model.files import read_config
 from tsllm.model.training.preset import Preset, Stage
 from tsllm.schemas.checkpoint import HISTORY_NAME, STAGES, History, StageName, TrainedStage
@@ -27,6 +28,8 @@ def require_same_settings(
     stored: dict[str, Any], given: dict[str, Any], inherited: Sequence[TrainedStage], out: PathLike
 ) -> None:
     """`inherited` are the stages of the model that the run started from."""
+    if stored.get("model") is not None:  # with defaults for keys that came later
+        stored = stored | {"model": ModelConfig.parse(stored["model"], str(out)).model_dump(mode="json")}
     if _is_same_origin(stored[ORIGIN_KEY], given[ORIGIN_KEY], inherited):
         given = given | {ORIGIN_KEY: stored[ORIGIN_KEY]}
     if difference := _difference(stored, given):

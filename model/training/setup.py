@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -46,9 +47,12 @@ def set_up(model: Network | Map4tsNetwork, objective: Objective, preset: Preset,
 
     micro_tokens = _UNMEASURED_PASS
     if network is not None and preset.activation_checkpointing is not True:
+        may_recompute = preset.activation_checkpointing == "auto" and network.backbone.supports_gradient_checkpointing
+        if may_recompute:  # before the layers are compiled, since this changes them
+            network.recompute_activations(above=sys.maxsize)
         capacity = min(ranks.all_gather(measure_capacity(network, trainer)))
         micro_tokens = pass_size(capacity)
-        if preset.activation_checkpointing == "auto" and network.backbone.supports_gradient_checkpointing:
+        if may_recompute:
             network.recompute_activations(above=capacity)
         if ranks.is_main:
             log.info(f"The GPU has room for the activations of {max(capacity, 0):,} tokens.")
@@ -59,8 +63,9 @@ def choose_kernels(network: Network, ranks: Ranks) -> None:
     """Turns the fast kernels on if they pass the probe on every rank."""
     if ranks.is_main:
         log.info("Compiling the GPU kernels, and checking them against the plain ones.")
-    torch.compiler.reset()  # or the graphs of earlier stages would count towards the compiler's limit
+    torch.compiler.reset()  # the graphs of earlier stages, and then the probe's, count towards the compiler's limit
     problems = [problem for problem in ranks.all_gather(fast_kernels_problem(network, ranks.device)) if problem]
+    torch.compiler.reset()
     gc.collect()  # compiled layers refer to themselves, and the probe's hold GPU memory
     if not problems:
         enable_fast_kernels(network)

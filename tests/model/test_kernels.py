@@ -128,6 +128,7 @@ def test_compiled_layers_take_the_plain_steps_with_one_graph_for_every_length(mo
     def steps(fast):
         model, examples = usual_model("qwen2"), mixed_examples()
         objective = objective_of("pretrain", model, LossWeights())
+        model.recompute_activations(above=10_000)
         if fast:
             enable_fast_kernels(model)
         trainer = Trainer(objective, CPU, 0)
@@ -136,8 +137,14 @@ def test_compiled_layers_take_the_plain_steps_with_one_graph_for_every_length(mo
                 losses = trainer.update([objective.prepare(some, None, training=False)], 1e-4, 0)
             yield losses
 
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    graphs = []
     monkeypatch.setattr(attention, "varlen_attn", masked)
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager", fullgraph=True))
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend, fullgraph=True))
     torch.compiler.reset()
     for fast, plain in zip(steps(fast=True), steps(fast=False), strict=True):
         assert fast == pytest.approx(plain, rel=0.03)
+    assert len(graphs) == 2  # one for all layers, and one for the loss
