@@ -43,7 +43,7 @@ def floor_seconds(recipe, shards, scratch):
 def run(folder, part):
     recipe, out = folder / "recipe.yaml", folder / part["name"]
     recipe.write_text(json.dumps({"parts": [part]}))
-    seconds, peak = measure([sys.executable, "-m", "tsllm.cli", "build", recipe, "--out", out, "--workers", 2])
+    seconds, peak, _ = measure([sys.executable, "-m", "tsllm.cli", "build", recipe, "--out", out, "--workers", 2])
     shards = sorted(out.glob(f"{part['name']}/*/*.parquet"))
     entities = pq.read_table(shards, columns=["entities"])["entities"]
     rows, about = len(entities), pc.count_distinct(pc.list_flatten(entities)).as_py()

@@ -24,7 +24,7 @@ def main():
         plain = with_tsllm(folder, options.examples)
         print(f"{0:16,}{plain.seconds:9.1f}{'':7}{plain.peak_mb:9.0f}")
         for points in options.points:
-            seconds, peak = with_tsllm(folder, options.examples, holdout=held_out(Path(scratch, "held"), points))
+            seconds, peak, _ = with_tsllm(folder, options.examples, holdout=held_out(Path(scratch, "held"), points))
             print(f"{points:16,}{seconds:9.1f}{1 - plain.seconds / seconds:7.0%}{peak:9.0f}")
             shutil.rmtree(Path(scratch, "held"))
 

@@ -48,7 +48,7 @@ def main(rows=1_500_000):
             path, peaks = Path(folder) / name, []
             for size in (int(rows * share), int(10 * rows * share)):
                 write(make(size), path)
-                seconds, peak_mb = measure([sys.executable, "-c", READ, path, size])
+                seconds, peak_mb, _ = measure([sys.executable, "-c", READ, path, size])
                 peaks.append(peak_mb)
                 print(
                     f"{name}: {size:,} values, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {peak_mb:.0f} MB"

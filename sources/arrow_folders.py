@@ -39,6 +39,7 @@ _VALUE_COLUMNS: dict[str, tuple[str, Role]] = {
     "past_feat_dynamic_real": ("covariate", "past_covariate"),
     "feat_dynamic_real": ("known covariate", "future_covariate"),
 }
+_DESCRIBING = ("item_id", "start", "freq")
 _ROW_BYTES = 64  # what a row costs beside its values
 _UTSD_ITEM = re.compile(r"[A-Z][A-Za-z]*_(.+)_\d+_\d+")
 
@@ -136,7 +137,7 @@ class ArrowFolders(FileSource, Selection):
             for batch in stream.batches(position):
                 start, stop = max(chunk.start - first_row, 0), chunk.stop - first_row
                 columns = {name: batch.column(name, start, stop) for name in _value_columns(stream.schema)}
-                described = {name: _strings(stream, batch, name, start, stop) for name in ("item_id", "start", "freq")}
+                described = {name: _strings(stream, batch, name, start, stop) for name in _DESCRIBING}
                 table = pa.table(columns | described)
                 points = np.cumsum(np.prod(shapes(columns["target"]), axis=0))
                 edges = [0, *(np.flatnonzero(np.diff(points // BATCH_POINTS)) + 1).tolist(), len(table)]
@@ -182,8 +183,7 @@ class _Rows(Batch):
         return len(self._rows)
 
     def __getitem__(self, row: int) -> Record:
-        name, item = self.names[row], self._rows["item_id"][row].as_py()
-        start, freq = self._rows["start"][row].as_py(), self._rows["freq"][row].as_py()
+        name, (item, start, freq) = self.names[row], (column[row] for column in self._described)
         channels = [Channel(name, self.series(row))] if self.is_bare else self._channels_of(row, name)
         return Record(
             self.ids[row],
@@ -208,6 +208,10 @@ class _Rows(Batch):
         for channel in channels:  # a known covariate may run past the target
             channel.values = channel.values[: len(channels[0].values)]
         return channels
+
+    @cached_property
+    def _described(self) -> list[NDArray[np.object_]]:
+        return [self._rows[name].to_numpy(zero_copy_only=False) for name in _DESCRIBING]
 
     @cached_property
     def names(self) -> list[str]:

@@ -92,7 +92,7 @@ def test_a_weight_for_a_dataset_that_does_not_exist_is_refused(mixture):
         mixture(examples=10, balance={"weights": {"larg": 2}})
 
 
-@pytest.mark.parametrize("task", ["forecasting", "imputation"])
+@pytest.mark.parametrize("task", ["forecasting", "imputation", "grounded_qa"])
 def test_appending_a_thousandth_to_a_table_keeps_nearly_all_sampled_examples(build, tmp_path, task):
     days = [date(2015, 1, 1) + timedelta(step) for step in range(2002)]
     table, rows = pl.DataFrame({"date": days, **walks(3, 2002)}), []
