@@ -168,9 +168,8 @@ def run(series, length, examples, remote):
         result = json.loads((root / "result.json").read_text())
     sent = server.sent
     figures = f"{taken.processor_seconds:8.1f}{taken.peak_mb:9.0f}" if not remote else f"{'':17}"
-    print(
-        f"{series:10,}{length:8,}{size / 1e6:9.0f}{sent['bytes'] / size:7.2f}{sent['requests']:10,}{figures}{result['launcher']:10.0f}{result['examples']:10,}"
-    )
+    traffic = f"{size / 1e6:9.0f}{sent['bytes'] / size:7.2f}{sent['requests']:10,}"
+    print(f"{series:10,}{length:8,}{traffic}{figures}{result['launcher']:10.0f}{result['examples']:10,}")
     print(f"{'':10}dropped: {result['dropped']}", flush=True)
     return taken.processor_seconds
 

@@ -16,6 +16,8 @@ from tsllm.pipelines.tasks.sampling import ALL
 from tsllm.pipelines.transforms.calls import Output
 from tsllm.schemas.errors import UserError, suggest
 
+_FEWEST = 8  # examples of a `fraction`, so that one drop does not leave a part empty
+
 Datasets = Mapping[str, Sequence[PlannedChunk]]
 Quotas = dict[str, int | None]  # by dataset; None is the usual number of each group of candidates
 
@@ -40,8 +42,8 @@ def quotas_of(part: Part, possible: Mapping[str, int], usual: Mapping[str, int],
         return dict(apportion(wanted, weights, limits))
     if part.fraction == 1 and not part.balance.weights:
         return {name: None if usual[name] <= limits[name] else limits[name] for name in possible}
-    weights = {name: count * math.prod(factors[name]) for name, count in usual.items()}
-    shares = apportion(max(round(sum(usual.values()) * part.fraction), 1), weights, possible)
+    weights, total = {name: count * math.prod(factors[name]) for name, count in usual.items()}, sum(usual.values())
+    shares = apportion(max(round(total * part.fraction), min(total, _FEWEST)), weights, possible)
     return {name: min(count, limits[name]) for name, count in shares.items()}
 
 

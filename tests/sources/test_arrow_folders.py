@@ -5,7 +5,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tsllm.pipelines.leakage.lineage import origin_of
 from tsllm.schemas.frequency import Frequency
+from tsllm.sources import base, read
+from tsllm.sources.arrow_stream import ArrowStream
 from tsllm.sources.gift_eval import official_windows
 
 from readers_support import arrow_columns, names, read, refusal, values, write, write_arrow_folder, write_shard
@@ -172,21 +175,21 @@ def write_stream(file, columns, rows, **options):
 def test_a_chunk_reads_its_own_rows_and_little_else_of_the_file(tmp_path, monkeypatch, rows, compression):
     values = np.random.default_rng(0).normal(size=(300, 2, 200)).astype(np.float32)
     values[5, 1, 3] = np.nan
-    target = pa.array([[pa.array(one, from_pandas=True) for one in row] for row in values])
+    target = pa.array(values.tolist(), pa.list_(pa.list_(pa.float32())), from_pandas=True)
     names = [f"s{row}" for row in range(300)]
     write_stream(
         file := tmp_path / "a/data-0.arrow", {"item_id": names, "target": target}, rows, compression=compression
     )
-    fetched, read = [], ArrowStream.read
+    fetched, usual = [], ArrowStream.read
 
     def counting(self, start, size):
-        data = read(self, start, size)
+        data = usual(self, start, size)
         fetched.append(0 if data.obj is self._window.obj else size)
         return data
 
     monkeypatch.setattr(ArrowStream, "read", counting)
     monkeypatch.setattr(base, "CHUNK_BYTES", 40_000)
-    records = list(sources.read("gift_pretrain", tmp_path))
+    records = list(read("gift_pretrain", tmp_path))
     assert [record.id for record in records] == [f"a/{name}" for name in names]
     np.testing.assert_array_equal([[channel.values for channel in record.channels] for record in records], values)
     assert compression or sum(fetched) < 1.2 * file.stat().st_size
@@ -195,7 +198,5 @@ def test_a_chunk_reads_its_own_rows_and_little_else_of_the_file(tmp_path, monkey
 def test_utsds_items_name_their_datasets_so_that_lineage_finds_them(tmp_path):
     names = ["Health_IEEEPPG_0_0", "Health_IEEEPPG_0_1", "Nature_temperature_rain_dataset_without_missing_values_3_0"]
     write_stream(tmp_path / "UTSD-1G/data-0.arrow", {"item_id": names, "target": [[1.0, 2.0]] * 3}, 1000)
-    found = [
-        (record.dataset.split("/")[1][:16], origin_of(record.dataset)) for record in sources.read("utsd", tmp_path)
-    ]
+    found = [(record.dataset.split("/")[1][:16], origin_of(record.dataset)) for record in read("utsd", tmp_path)]
     assert found == [("IEEEPPG", None), ("IEEEPPG", None), ("temperature_rain", "temperature_rain")]
