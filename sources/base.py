@@ -76,7 +76,7 @@ class Source(Options):
 
     @abstractmethod
     def inputs(self) -> list[Chunk]:
-        """A chunk for each file, in a fixed order. This runs on the driver, so it only lists."""
+        """A chunk for each file, in a fixed order. This runs on the launcher, so it only lists."""
 
     def scan(self, whole: Chunk) -> list[Chunk]:
         """Look through one input: cut it into ranges, and note what other inputs need to know."""

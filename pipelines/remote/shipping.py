@@ -1,4 +1,4 @@
-"""Takes the code that the driver runs to the workers: tsllm as a wheel, and plug-ins inside the job."""
+"""Takes the code that the launcher runs to the workers: tsllm as a wheel, and plug-ins inside the job."""
 
 import base64
 import hashlib

@@ -7,7 +7,7 @@ import pytest
 
 from tsllm.pipelines.leakage.lineage import origin_of
 from tsllm.schemas.frequency import Frequency
-from tsllm.sources import base, read
+from tsllm.sources import base
 from tsllm.sources.arrow_stream import ArrowStream
 from tsllm.sources.gift_eval import official_windows
 
