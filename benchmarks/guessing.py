@@ -38,7 +38,9 @@ def _scale_features(example):
     stds = [math.log(np.nanstd(one.values) + 1e-300) for one in (first, last)]
     means = [math.log(abs(np.nanmean(one.values)) + 1e-300) for one in (first, last)]
     scale = [*stds, *means, stds[0] - stds[1], means[0] - means[1], stds[0] - means[0]]
-    names = [zlib.crc32(str(word).encode()) % 9973 for word in (first.name, last.name, example.dataset, first.freq)]
+    is_anonymous = len(example.series) == 2  # a pair is shown as "Series 1" and "Series 2"
+    words = (example.dataset, first.freq, *(("", "") if is_anonymous else (first.name, last.name)))
+    names = [zlib.crc32(str(word).encode()) % 9973 for word in words]
     return [len(first.values), len(example.series), *names, *([] if example.meta["family"] in _ABOUT_SCALE else scale)]
 
 

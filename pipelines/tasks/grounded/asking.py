@@ -13,6 +13,7 @@ from typing import TypeVar
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import LISTED_FORMS, Family, Form, Prior, Topic
 from tsllm.pipelines.tasks.grounded.figures import Figure
+from tsllm.pipelines.tasks.grounded.planting import at_common_level
 from tsllm.pipelines.tasks.grounded.sampling import WindowSampler
 from tsllm.pipelines.tasks.grounded.scene import Finding, Scene
 
@@ -96,7 +97,11 @@ def _with_any_verdict(family: Family, form: Form, scene: Scene) -> Question | No
     natural = {str(own.answer): (scene, own)} if own else {}
     for background in _backgrounds(family, scene):
         if versions := _versions(family, background, dict(natural)):
-            return Question(family, form, *versions[scene.dice.choice(family.verdicts)])
+            verdict = scene.dice.choice(family.verdicts)
+            chosen, finding = versions[verdict]
+            shown = at_common_level(chosen, [version for version, _ in versions.values()])
+            again = finding if shown is chosen else family.find(shown)
+            return Question(family, form, shown, again) if again and again.answer == verdict else None
     return None
 
 

@@ -14,7 +14,7 @@ from tsllm.analysis.arrays import detrend, moving_average, rms
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.family import Prior
 from tsllm.pipelines.tasks.grounded.scene import Scene
-from tsllm.pipelines.tasks.planting import plant_spike, support_of
+from tsllm.pipelines.tasks.planting import plant_shift, plant_spike, support_of
 from tsllm.schemas.example import Floats
 
 _SLOW_WAVES = 8  # half-cycles over the window
@@ -45,6 +45,7 @@ def replaced(scene: Scene, arrays: Sequence[Floats | None], how: str) -> Scene:
     """The scene with other values for each series that has some here. Those series are marked `derived`."""
     series = [one if new is None else one.changed(new, how) for one, new in zip(scene.series, arrays, strict=True)]
     edited = Scene(series, scene.dice, scene.dates, scene.elsewhere)
+    edited.lifted = scene.lifted
     edited.planted = f"{scene.planted}; {how}" if scene.planted else how
     return edited
 
@@ -52,6 +53,7 @@ def replaced(scene: Scene, arrays: Sequence[Floats | None], how: str) -> Scene:
 def reshaped(scene: Scene, shapes: Sequence[Floats | None], how: str) -> Scene | None:
     """Each shape takes the level and the spread of its series, and keeps to the values that the series can have."""
     arrays: list[Floats | None] = []
+    lifted = scene.lifted
     for signal, shape in zip(scene.signals, shapes, strict=True):
         if shape is None:
             arrays.append(None)
@@ -61,13 +63,31 @@ def reshaped(scene: Scene, shapes: Sequence[Floats | None], how: str) -> Scene |
         if rms(centred) < 1e-9 or (support.whole and signal.std < 2):  # rounding would wipe the shape out
             return None
         values = signal.mean + centred * (signal.std / rms(centred))
-        values += max(support.low - values.min(), 0) - max(values.max() - support.high, 0)
+        if (lift := support.low - values.min()) > 0:
+            values, lifted = values + lift, True
         # Five digits of the spread, as an instrument would give. It also hides how a processor rounds a sine.
         values = values.round(min(5 - math.floor(math.log10(signal.std)), 300))
         if not support.holds(np.rint(values) if support.whole else values.clip(support.low, None)):
             return None
         arrays.append(support.nearest(values))
-    return replaced(scene, arrays, how)
+    edited = replaced(scene, arrays, how)
+    edited.lifted = lifted
+    return edited
+
+
+def at_common_level(chosen: Scene, versions: Sequence[Scene]) -> Scene:
+    """Some shapes must be lifted to stay above zero. If only those were, the mean would give the answer away."""
+    if not any(version.lifted for version in versions):
+        return chosen
+    arrays: list[Floats | None] = []
+    for index, signal in enumerate(chosen.signals):
+        lift = max(version.signals[index].mean for version in versions) - signal.mean
+        arrays.append(
+            plant_shift(signal.values, 0, lift, support=support_of(signal.values, signal.unit))
+            if lift > 0.002 * signal.std
+            else None
+        )
+    return replaced(chosen, arrays, "level raised") if any(one is not None for one in arrays) else chosen
 
 
 def added(scene: Scene, change: Floats, how: str) -> Scene | None:
@@ -116,6 +136,10 @@ def shuffled(scene: Scene) -> Scene | None:
 def elsewhere(scene: Scene, wanted: str) -> Scene | None:
     """Another window, unedited. It suits a rule that cannot miss, such as that for the quarter of the maximum."""
     return scene.elsewhere() if scene.elsewhere else None
+
+
+def reversed_in_time(scene: Scene, wanted: str) -> Scene:
+    return replaced(scene, [signal.values[::-1].copy() for signal in scene.signals], "reversed in time")
 
 
 def swapped(scene: Scene, wanted: str) -> Scene:

@@ -49,6 +49,7 @@ class Scene:
         self.facts: Mapping[str, Any] = {}  # the generator's, if the series were made for the question
         self.earlier: Mapping[str, Any] = {}  # what the question before gave, if this one refers back to it
         self.planted: str | None = None
+        self.lifted = False  # an edit raised the level, in order to keep the values above zero
         self.index: int | None = None  # among the example's series, if this scene has only one of several
 
     def only(self, index: int) -> "Scene":

@@ -88,7 +88,7 @@ def minimum_quarter(s: Scene) -> Finding | None:
     return _quarter(s, "min")
 
 
-@TOPIC.family("maximum", "minimum", **_BY_WINDOW)
+@TOPIC.family("maximum", "minimum", subject="hills", plant=planting.reversed_in_time, gaps=True, least=16)
 def first_extreme(s: Scene) -> Finding | None:
     high, low = _rivals(s, "max", 0.08), _rivals(s, "min", 0.08)
     if not s.x.varies or (high[1] >= low[0] and low[1] >= high[0]):

@@ -160,7 +160,7 @@ def share_above(s: Scene) -> Finding | None:
     return Finding(s.percent(f"100 * share(x > {threshold})"), evidence, given, tolerance=5)
 
 
-@TOPIC.family("first", "second", subject="shift", plant=planting.elsewhere, least=16)
+@TOPIC.family("first", "second", subject="shift", plant=planting.reversed_in_time, least=16)
 def higher_half(s: Scene) -> Finding | None:
     early, late = "mean(part(x, 1, 2))", "mean(part(x, 2, 2))"
     conditions = {
