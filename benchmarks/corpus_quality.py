@@ -22,7 +22,7 @@ from realism import TUNED_ON, UNSEEN, forest_accuracy
 
 from tsllm.analysis import check_example
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
-from tsllm.pipelines.tasks.grounded.catalogue import TOPICS
+from tsllm.pipelines.tasks.grounded.catalogue import DEFAULT_TOPICS
 from tsllm.schemas.example import Message
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
@@ -91,7 +91,7 @@ def show_topics(name, examples):
     edited = sum("planted" in example.meta for example in questions(examples)) / len(questions(examples))
     print(f"{name}: {len(questions(examples)):,} conversations, {len(turns):,} questions, {edited:.0%} edited")
     print("  " + ", ".join(f"{topic} {count / len(turns):.1%}" for topic, count in topics.most_common()))
-    print(f"  topics missing: {', '.join(set(TOPICS) - set(topics)) or 'none'}")
+    print(f"  topics missing: {', '.join(set(DEFAULT_TOPICS) - set(topics)) or 'none'}")
     print(
         f"  extremes and statistics: {(topics['extremes'] + topics['statistics']) / len(turns):.1%} (goal: under 40%)"
     )

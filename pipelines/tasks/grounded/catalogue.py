@@ -13,6 +13,7 @@ _BUILT_IN: list[Topic] = [
     for module in pkgutil.iter_modules(families.__path__)
 ]
 TOPICS = tuple(topic.name for topic in _BUILT_IN)
+DEFAULT_TOPICS = tuple(topic.name for topic in _BUILT_IN if topic.default)
 FAMILIES = {family.name: family for topic in _BUILT_IN for family in topic.families}
 
 

@@ -91,9 +91,13 @@ class Family:
 
 
 class Topic:
-    """A group of families, whose phrases are in one YAML file. A plug-in passes the path of its own."""
+    """A group of families, whose phrases are in one YAML file. A plug-in passes the path of its own.
 
-    def __init__(self, name: str, file: Traversable | None = None) -> None:
+    A built-in topic that is not `default` is asked only where a recipe names it.
+    """
+
+    def __init__(self, name: str, file: Traversable | None = None, *, default: bool = True) -> None:
+        self.default = default
         self.name, self.file = name, file or _TEMPLATES / "topics" / f"{name}.yaml"
         self.families: list[Family] = []
 

@@ -12,7 +12,7 @@ from tsllm.analysis import format_time, record_citations
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.grounded.asking import Asker, Question
-from tsllm.pipelines.tasks.grounded.catalogue import TOPICS, select
+from tsllm.pipelines.tasks.grounded.catalogue import DEFAULT_TOPICS, select
 from tsllm.pipelines.tasks.grounded.conversation import follow_up
 from tsllm.pipelines.tasks.grounded.family import FORMS, Form, shared_phrases
 from tsllm.pipelines.tasks.grounded.sampling import WindowSampler, as_shown, date_style
@@ -46,7 +46,7 @@ def _asker(names: tuple[str, ...], forms: tuple[Form, ...]) -> Asker:
 class GroundedQa(Task):
     """Questions whose answers are computed. docs/grounded-questions.md describes the options."""
 
-    families: Names = TOPICS
+    families: Names = DEFAULT_TOPICS
     forms: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")
     explain: float = Field(0.5, ge=0, le=1)
     turns: Annotated[Range, at_least(1, 8)] = (1, 3)

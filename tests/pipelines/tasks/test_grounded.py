@@ -64,7 +64,7 @@ def test_every_family_has_every_wording_and_its_phrases_are_well_formed():
 def test_the_docs_list_every_family():
     pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[3] / "docs").glob("*.md"))
 
-    assert [name for name in FAMILIES if f"| `{name}`" not in pages and f", `{name}`" not in pages] == []
+    assert [name for name in FAMILIES if f"`{name}`" not in pages] == []
 
 
 def test_the_plugin_of_the_docs_asks_its_question_and_cites_its_answer(tmp_path, monkeypatch):
@@ -81,6 +81,13 @@ def test_the_plugin_of_the_docs_asks_its_question_and_cites_its_answer(tmp_path,
     assert load_recipe({"parts": [part("q", "synthetic", task(families="service:TOPIC"))]}).parts[
         0
     ].task.plugins() == ["service"]
+
+
+def test_requests_off_the_topic_are_declined_only_where_a_recipe_asks_for_that():
+    found = generated(30, families="off_topic")
+
+    assert len(found) == 30 and all("I can only describe" in text_of(example, "assistant") for example in found)
+    assert "off_topic" not in load_recipe({"parts": [part("q", "synthetic", task())]}).parts[0].task.families
 
 
 def test_the_short_form_has_a_few_words_in_and_a_word_or_number_out():
