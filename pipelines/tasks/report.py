@@ -171,5 +171,5 @@ class Report(TeacherTask):
         evidence = case.evidence(interprets=style == "interpretative")
         assignment = Assignment("report_teacher", fields, case.series, evidence, words, _MOST_NUMBERS)
         draft = self.draft(assignment, lambda report: write(report, meta), dice, kit)
-        meta["teacher_prompt"] = f"{draft.request.system}\n\n{draft.request.prompt}"
+        draft.keeps_prompt = True
         return draft

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from tsllm.analysis import reference
 from tsllm.pipelines.tasks import showing
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.teachers import Draft, Evidence, Judge, Request, Teacher, digest, parse_teachers
+from tsllm.pipelines.teachers import Draft, Evidence, Request, Teacher, digest, parse_teachers
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Floats, Series, series_tokens
 from tsllm.schemas.record import Record, Span
@@ -29,6 +29,7 @@ _ANCHOR_CHANGES = 8
 _TOKENS_PER_WORD = 1.5
 _TOKENS_PER_CITED_WORD = 3  # expressions double a reply
 _SHARE_OF_LIMIT = 0.75  # how much of the words that it may use a model usually does
+_FILLER = ("0" * 400,)  # as many tokens as a series' measurements usually take
 _MOST_NUMBERS = 16_384
 # A step backs its date by itself, and models pass these functions a bare number, which reads no series.
 _UNLISTED = ("hour", "weekday", "month", "year")
@@ -170,23 +171,22 @@ class TeacherTask(Task):
         series = sum(series_tokens(len(one.values)) for one in example.series)
         if series + text + words * _TOKENS_PER_WORD / 2 > kit.max_tokens:
             raise Drop("no room for an answer within max_tokens")
-        judge = self._ensemble[self.judge] if self.judge else None
         return Draft(
             example.messages,
             example.series,
             example.task,
             meta=example.meta,
             teacher=teacher,
-            request=self._request(assignment, teacher),
+            render=partial(self._request, assignment),
             evidence=assignment.evidence,
-            judge=Judge(judge, self._request(assignment, judge)) if judge else None,
+            judge=self._ensemble[self.judge] if self.judge else None,
             attempts=self.attempts,
             least_claims=self.least_claims,
             likely_tokens=round(words * _TOKENS_PER_CITED_WORD),
             write=write,
         )
 
-    def _request(self, assignment: Assignment, teacher: Teacher) -> Request:
+    def _request(self, assignment: Assignment, teacher: Teacher, measured: bool) -> Request:
         series, evidence = assignment.series, assignment.evidence
         is_ecg = evidence.diagnoses is not None
         plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
@@ -194,14 +194,14 @@ class TeacherTask(Task):
         fields = assignment.fields | {
             "rules": _rules(is_ecg, len(series) > 1, has_gaps),
             "marks": _marks(evidence.marks),
-            "material": self._material(assignment, teacher),
+            "material": self._material(assignment, teacher, measured),
             "words": _word_limit(teacher, assignment.words),
             "guidance": self.guidance,
         }
         system, prompt = (_render(assignment.template, name, fields) for name in ("system", "user"))
         return Request(system, prompt, plot, self._subject(assignment, teacher))
 
-    def _material(self, assignment: Assignment, teacher: Teacher) -> str:
+    def _material(self, assignment: Assignment, teacher: Teacher, measured: bool) -> str:
         """The series with their measurements, and the fields. An ECG's samples would tell a model nothing."""
         scope = assignment.evidence.scope
         series = assignment.series if assignment.evidence.diagnoses is None else ()
@@ -212,13 +212,13 @@ class TeacherTask(Task):
                 "name": name,
                 "title": one.title,
                 "rows": showing.as_rows(scope.signal(name), self.normalise, self.precision) if numbers else (),
-                "measurements": showing.measurements(scope, name),
+                "measurements": showing.measurements(scope, name) if measured else _FILLER,
             }
             for name, one in zip(names, series, strict=True)
         ]
         fields = {
             "channels": channels,
-            "correlations": showing.correlations(scope, names),
+            "correlations": showing.correlations(scope, names) if measured else (),
             "scaling": showing.SCALINGS[self.normalise],
             "fields": [f'field("{name}") = {value}' for name, value in scope.fields.items()],
         }

@@ -3,7 +3,6 @@
 from tsllm.pipelines.teachers.checks import Evidence
 from tsllm.pipelines.teachers.drafts import Draft, Outcome, Quote, was_unanswered
 from tsllm.pipelines.teachers.exchange import Reply, Request, digest
-from tsllm.pipelines.teachers.judging import Judge
 from tsllm.pipelines.teachers.options import Teacher, parse_teachers, worker_count
 from tsllm.pipelines.teachers.pool import TeacherPool, shared_pool
 from tsllm.pipelines.teachers.purchase import Purchase
@@ -11,7 +10,6 @@ from tsllm.pipelines.teachers.purchase import Purchase
 __all__ = [
     "Draft",
     "Evidence",
-    "Judge",
     "Outcome",
     "Purchase",
     "Quote",

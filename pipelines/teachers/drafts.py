@@ -36,20 +36,31 @@ class Quote(NamedTuple):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Draft(Example):
-    """A whole example, with a stand-in where the teacher's words will go."""
+    """A whole example, with a stand-in where the teacher's words will go.
+
+    `render` writes the request for a teacher. Measuring the series takes most of a draft's time, so with False it
+    puts filler of the usual length in place of the measurements, which is enough for a quote.
+    """
 
     teacher: Teacher
-    request: Request
+    render: Callable[[Teacher, bool], Request]
     evidence: Evidence
     attempts: int
     least_claims: int
     likely_tokens: int  # of the reply
     write: Callable[[str], Example]  # the example, with these words
-    judge: judging.Judge | None = None
+    judge: Teacher | None = None
+    keeps_prompt: bool = False  # in the example's `meta`
+    _request: Request | None = None
+
+    @property
+    def request(self) -> Request:
+        self._request = self._request or self.render(self.teacher, True)
+        return self._request
 
     def quote(self) -> Quote:
-        key, judge = self.request.key(self.teacher, 1), self.judge.teacher.name if self.judge else None
-        return Quote(key, self.teacher.name, self.request.likely_tokens, self.likely_tokens, judge)
+        outline, judge = self.render(self.teacher, False), self.judge.name if self.judge else None
+        return Quote(outline.key(self.teacher, 1), self.teacher.name, outline.likely_tokens, self.likely_tokens, judge)
 
     def estimate(self) -> dict[str, float]:
         """The `requests`, `teacher_tokens` and `cost` if the first reply is accepted. A missing price counts as 0."""
@@ -61,13 +72,15 @@ class Draft(Example):
     @property
     def teachers(self) -> list[Teacher]:
         """The writer, and the judge if there is one."""
-        return [self.teacher, self.judge.teacher] if self.judge else [self.teacher]
+        return [self.teacher, self.judge] if self.judge else [self.teacher]
 
     def with_words(self, words: str) -> Example:
         """The finished example. The citations in `words` move to its `meta`."""
         example = record_citations(self.write(words))
         example.id, example.dataset, example.entities = self.id, self.dataset, self.entities
         example.meta |= self.evidence.scope.meta() | {"teacher": self.teacher.name, "model": self.teacher.model}
+        if self.keeps_prompt:
+            example.meta["teacher_prompt"] = f"{self.request.system}\n\n{self.request.prompt}"
         return example
 
 
@@ -141,8 +154,9 @@ async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Call
         reply, is_new = await client(draft.teacher).ask(request, number)
         verdict = _verdict(draft, reply)
         if verdict.fault is None and draft.judge:
-            ruling, _ = await client(draft.judge.teacher).ask(draft.judge.request(verdict.text), 1)
-            outcome.judgements.append((draft.judge.teacher, ruling))
+            review = judging.review_request(draft.render(draft.judge, True), verdict.text)
+            ruling, _ = await client(draft.judge).ask(review, 1)
+            outcome.judgements.append((draft.judge, ruling))
             verdict = judging.objection(ruling) or verdict
         outcome.attempts.append(Attempt(reply, verdict, is_repair=request.follow_up is not None))
         if is_new:

@@ -1,13 +1,11 @@
 """A second teacher's opinion on what citations cannot show: relevance, and the prose around them."""
 
 import re
-from typing import NamedTuple
 
 from tsllm.analysis import uncited
 from tsllm.pipelines.teachers.checks import Verdict
 from tsllm.pipelines.teachers.exchange import UNANSWERED, Reply, Request, digest
 from tsllm.pipelines.teachers.form import without_thoughts
-from tsllm.pipelines.teachers.options import Teacher
 
 LIKELY_TOKENS = 100  # of a judge's reply
 
@@ -23,16 +21,11 @@ End your reply with a line that is either "PASS", or "FAIL: " and one sentence t
 _RULING = re.compile(r"^\W*(?:verdict\W+)?(PASS|FAIL)\b\W*(.*)", re.IGNORECASE)
 
 
-class Judge(NamedTuple):
-    """`material` is the request that this teacher would get if it had to write the answer itself."""
-
-    teacher: Teacher
-    material: Request
-
-    def request(self, answer: str) -> Request:
-        answer = uncited(answer)
-        prompt = f"<material>\n{self.material.prompt}\n</material>\n\n<answer>\n{answer}\n</answer>"
-        return Request(_SYSTEM, prompt, self.material.plot, digest(["judge", self.material.subject, answer]))
+def review_request(material: Request, answer: str) -> Request:
+    """`material` is the request that the judge would get if it had to write the answer itself."""
+    answer = uncited(answer)
+    prompt = f"<material>\n{material.prompt}\n</material>\n\n<answer>\n{answer}\n</answer>"
+    return Request(_SYSTEM, prompt, material.plot, digest(["judge", material.subject, answer]))
 
 
 def objection(reply: Reply) -> Verdict | None:

@@ -167,7 +167,7 @@ class TeacherPool:
         self._report()
 
     def _submit_draft(self, draft: Draft) -> Future[Outcome]:
-        teacher = draft.teacher
+        teacher, _ = draft.teacher, draft.request  # written on the caller's thread, so that it holds up no reply
         if teacher.name not in self._backlogs:
             self._backlogs.setdefault(teacher.name, threading.Semaphore(2 * teacher.concurrency + 8))
         backlog = self._backlogs[teacher.name]

@@ -113,6 +113,13 @@ def test_what_a_teacher_is_told_is_never_rejected():
             assert [result.verdict for _, result in check_example(example)] == [True] * len(told)
 
 
+def test_a_quote_has_the_key_and_about_the_size_of_the_request():
+    for draft in drafts(OpenQa(), subjects()["climate"], 5):
+        quote = draft.quote()
+        assert quote.key == draft.request.key(draft.teacher, 1)
+        assert quote.prompt_tokens == pytest.approx(draft.request.likely_tokens, rel=0.1)
+
+
 def test_only_questions_that_invite_a_forecast_allow_one():
     for topic, fault in (("continuation", None), ("statistics", "unverifiable figure")):
         (draft,) = drafts(OpenQa(types=topic), subjects()["load"])
