@@ -102,6 +102,12 @@ def _strongest_level(offsets: Floats) -> float:
     return level
 
 
+def _is_even(z: Floats) -> bool:
+    """Whether no eighth of the series stands out by its level or by its spread."""
+    slack = max(1, 24 / math.sqrt(len(z)))
+    return extent(part_means(z, 8)) <= slack and peak(part_means(z * z, 8)) <= 1 + slack
+
+
 @memoised
 def find_disturbance(x: Signal) -> Disturbance:
     """The first eighth of the series is taken as normal. Sizes are in standard deviations of the other steps."""
@@ -121,11 +127,13 @@ def find_disturbance(x: Signal) -> Disturbance:
     noise, far = max(rms(rest), 1e-9), math.sqrt(2 * math.log(x.n)) + 1.2
     size = abs(change) / noise
     evidence = size * math.sqrt(len(inside))
-    if peak(z) <= far and (evidence <= 6 or size <= 2) and extent(part_means(z, 8)) <= max(1, 24 / math.sqrt(x.n)):
+    usual = 2 if len(inside) <= x.n // 12 else 0.7  # a short stretch may be the crest of a cycle
+    if peak(z) <= far and (evidence <= 6 or size <= usual) and _is_even(z):
         return Disturbance(start, stop, False)
     sudden = start >= normal and (mean(inside[:4]) - mean(z[start - 4 : start])) / change >= 0.6
+    steady = sudden and extent(part_means(z[:start], 2)) <= 0.3 * abs(change)
     alone = peak(rest) <= (far * noise if len(inside) > 4 else 0.65 * abs(change))
-    clear = sudden and alone and size >= 2.8 and evidence >= (9 if len(inside) > 4 else 6)
+    clear = steady and alone and size >= 2.8 and evidence >= (9 if len(inside) > 4 else 6)
     return Disturbance(start, stop, True if clear else None)
 
 

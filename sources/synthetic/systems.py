@@ -67,9 +67,9 @@ def fault(rng: Rng, names: list[str], steps: int) -> System:
 
 def leader(rng: Rng, names: list[str], steps: int) -> System:
     """Followers repeat one channel's movements, each after a lag of its own. Any others are unrelated."""
-    longest = min(max(steps // 10, 2), 48)
-    count = int(rng.integers(2, min(len(names) - 1, longest, 8) + 1))
-    lags = [0, *sorted((1 + rng.choice(longest, count, replace=False)).tolist())]
+    shortest, longest = min(max(steps // 48, 1), 16), min(max(steps // 10, 2), 48)
+    count = int(rng.integers(2, min(len(names) - 1, longest - shortest + 1, 8) + 1))
+    lags = [0, *sorted(rng.choice(np.arange(shortest, longest + 1), count, replace=False).tolist())]
     values = _noise(rng, len(names), steps + longest, 0.6, 0.9)
     driver, values = values[0].copy(), values[:, :steps]
     signs = [1, *np.where(rng.random(count) < 0.8, 1, -1).tolist()]
@@ -111,14 +111,25 @@ def pair(rng: Rng, names: list[str], steps: int) -> System:
     return _blurred(rng, values), {"groups": [sorted(names[:2])]}
 
 
+def coupled(first: Floats, second: Floats, quarter: int) -> Floats:
+    """Changes the second series to copy the first in one quarter, and to be uncorrelated with it in the rest."""
+    steps, result = len(first), second.copy()
+    for index in range(4):
+        own = slice(index * steps // 4, (index + 1) * steps // 4)
+        guide = first[own] - first[own].mean()
+        shared = guide * (guide @ second[own]) / (guide @ guide or 1)
+        result[own] = first[own] if index == quarter else second[own] - shared
+    return result
+
+
 def episode(rng: Rng, names: list[str], steps: int) -> System:
-    """Two or three channels move together in one quarter of the steps. Otherwise all are unrelated."""
-    values = autoregressive(rng.standard_normal((len(names), steps)), np.full((len(names), 1), rng.uniform(0.2, 0.6)))
-    quarter, count = int(rng.integers(4)), int(rng.integers(2, 4))
+    """Two channels move together in one quarter of the steps. Otherwise all are unrelated."""
+    memory = min(max(1 - 32 / steps, 0.3), 0.97)
+    values, quarter = _noise(rng, len(names), steps, memory, memory), int(rng.integers(4))
+    values[1] = coupled(values[0], values[1], quarter)
     start, stop = quarter * steps // 4, (quarter + 1) * steps // 4
-    values[1:count, start:stop] = values[0, start:stop]
-    facts = {"episode": {"channels": sorted(names[:count]), "at": start, "length": stop - start}}
-    return values + 0.2 * rng.standard_normal(values.shape), facts
+    facts = {"episode": {"channels": sorted(names[:2]), "at": start, "length": stop - start}}
+    return values + 0.12 * rng.standard_normal(values.shape), facts
 
 
 SYSTEMS: dict[str, Callable[[Rng, list[str], int], System]] = {

@@ -61,6 +61,8 @@ period_change:
     casual: "How far up or down was the average {second:at}, compared with {first}? [Minus means down|Make it negative if it dropped]."
     exercise: "<calculate> the mean for {first} and for {second}, and subtract the earlier from the later."
     reserved: "Taking {first} as the baseline, what is the net movement of the average by {second}?"
+  after:
+    higher_period: "[And what is the later mean minus the earlier one|How big is the change from the earlier to the later, with its sign]?"
   why: "[The mean is {mean_1} {first:at} and {mean_2} {second:at}|{X} averages {mean_1} {first:at}, and then {mean_2} {second:at}]. [The change is|Subtracting gives|Later minus earlier is] {mean_2:term} - {mean_1:term} = {answer:bare}."
   say: "[The <mean> changed by|The net change in the <mean> is|From {first} to {second}, the <mean> moved by] {answer}[|, a {way}]."
 
@@ -72,6 +74,9 @@ period_percent_change:
     casual: "In percent, how did the average for {second} compare with {first}? [Minus means down|Make it negative if it dropped]."
     exercise: "<calculate> the means for {first} and {second}, and express the change as a percentage of the earlier one."
     reserved: "What growth rate, in percent, takes the average for {first} to that for {second}?"
+  after:
+    period_change: "[And what is that in percent|What does that come to as a percentage of the earlier mean|How much is that in relative terms, as a percentage]?"
+    higher_period: "What is the percentage change from the earlier of the two to the later?"
   why: "[The mean goes from {mean_1} {first:at} to {mean_2} {second:at}|{X} averages {mean_1} {first:at} and {mean_2} {second:at}]. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
   say: "[The <mean> changed by|In relative terms, the change is|From {first} to {second}, the <mean> moved by] <about> {answer}[|, a {way}]."
 

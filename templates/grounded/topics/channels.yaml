@@ -28,7 +28,7 @@ moves_with:
     exercise: "[List|Name|Identify] [every channel that fluctuates in unison with|all the series that are strongly correlated with] {a}."
     reserved: "Which channels keep company with {a} through its ups and downs?"
   why: "[The correlation of {a} with {answer} is {one}|Against {a}, {answer} scores a correlation of {one}|The correlations of {a} with {answer} are {several} respectively|Measured against {a}, {answer} have correlations of {several}, in that order]. [The strongest link to anything else is only {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
-  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step with just {answer}|The only close match for {a} comes from {answer}]."
+  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step with just {answer}|In this data, {a} is tracked closely by {answer} alone]."
 
 pair_in_step:
   ask:
@@ -102,6 +102,8 @@ follower_delay:
     casual: "[It looks as if {b} copies {a}. How far behind is it{in_steps}?|How much of a head start does {a} have on {b}{in_steps}?]"
     exercise: "<estimate> the lag of {b} behind {a}{in_steps}."
     reserved: "How much notice does {a} give of a move in {b}{in_steps}?"
+  after:
+    leading_channel: "[How far behind {a} is {b}|And how long does {b} take to follow {a}]{in_steps}?"
   why: "[As they stand, the two correlate at {r}|Without any shift their correlation is {r}]. [Moving {b} earlier by {answer} raises that to {aligned}|The match is best, at {aligned}, once {b} is shifted back by {answer}]."
   say: "[The delay from {a} to {b} is|The moves of {a} reach {b} after|The lag of {b} behind {a} is] {answer}."
 

@@ -23,6 +23,9 @@ fault_onset:
     casual: "[{When} did things first go sideways?|I need a start for the incident ticket. {When} did the first of these act up?]"
     exercise: "<find> the {moment} at which the [earliest disruption|first abnormal behaviour] among the channels sets in."
     reserved: "{When} was the calm first broken?"
+  after:
+    fault_origin: "[And {when} does it begin|{When} is the first channel hit|{When} exactly does it start]?"
+    fault_path: "{When} does [it all begin|the chain start]?"
   why:
     - "[Taking each channel in turn, the earliest departure is in {origin}|The first channel to break away is {origin}]. [It {moves} from around {before} to {during} {at:at}|It holds near {before}, and then {moves} to about {during} {at:at}]."
     - *calm
@@ -38,6 +41,8 @@ fault_path:
     casual: "[Can you walk me through which of these got hit, in order?|It looks like dominoes to me. In what order did they fall?]"
     exercise: "[Arrange|List|Rank] the disturbed channels [by time of onset, earliest first|in the order in which they are affected]."
     reserved: "Retrace the route of the cascade."
+  after:
+    fault_reach: "[In what order are they hit|Can you put them in order of onset|Which came first, and which followed]?"
   why:
     - "[A sudden departure from the normal level appears|The break from normal behaviour comes|Going by each channel's first abnormal <value>, the fault arrives] {timeline}."
     - "{At:at}, {origin} {moves} from around {before} to {during}, but every other channel keeps to its usual range."
@@ -56,6 +61,9 @@ fault_reach:
     casual: "[How many of these got knocked off course, if any?|What's the blast radius? I mean how many of them act up.]"
     exercise: "Count the channels that [undergo a sudden disturbance|are affected by a fault]."
     reserved: "Tally the casualties among the channels."
+  after:
+    fault_origin: "How many channels are [affected in all|hit altogether|disturbed in the end]?"
+    fault_onset: "How many channels are [disturbed by the end|affected in total]?"
   why:
     - "[A sudden departure from the usual level shows in|Checking the channels one by one, I find a clear break in|There is an abrupt change, well beyond the noise, in] {names}. [{spared}Nothing else leaves its normal range|{spared}No other channel is touched|{all}That is every one of them|{all}None is spared]."
     - "{none}[Every channel stays within its ordinary scatter <throughout>|Each series fluctuates around one level, with no sudden departure]."
@@ -69,6 +77,9 @@ fault_delay:
     casual: "Once the first one went wrong, how long did we have before {a} [went too|was hit]{in_steps}?"
     exercise: "<calculate> the time that the disturbance takes to travel from the first affected channel to {a}{in_steps}."
     reserved: "How long a reprieve did {a} get after the incident opened{in_steps}?"
+  after:
+    fault_origin: "How long does it take to get from the first channel to {a}{in_steps}?"
+    fault_onset: "How long after the start is {a} hit{in_steps}?"
   why: "[The disturbance begins in {origin} {start:at}|The first channel to break away is {origin}, {start:at}], and [it shows in {a}|{a} follows] {arrival:at}. [The gap between those is|That is a delay of|From one to the other is] {answer}."
   say: "[The fault takes {answer} to reach {a}|It gets to {a} after {answer}|The onset in {a} comes {answer} after the first]."
 

@@ -53,7 +53,8 @@ def period_statistic(s: Scene) -> Finding | None:
         "high": s.level(f"max({period.values})"),
     }
     answer = s.level(f"{statistic}({period.values})")
-    return Finding(answer, evidence, {"statistic": word, "period": period}, tolerance=0.03 * s.x.range)
+    given = {"statistic": word, "period": period, "unit": period.unit}
+    return Finding(answer, evidence, given, tolerance=0.03 * s.x.range)
 
 
 @TOPIC.family(answer="time", dates=True, given=(*_RUN, "rank"), only_forms=("open", "short"), least=16)
@@ -90,10 +91,11 @@ def periods_beyond(s: Scene) -> Finding | None:
 
 
 def _two_periods(s: Scene, in_order: bool) -> tuple[Any, Any, dict[str, Any]]:
-    """The means of two periods, and what the question states."""
-    periods = whole_periods(s, 2)
-    first, second = s.dice.subset(periods, 2) if in_order else s.dice.sample(periods, 2)
-    return s.level(f"mean({first.values})"), s.level(f"mean({second.values})"), {"first": first, "second": second}
+    """The means of two periods, and what the question states. A follow-up keeps those of the question before."""
+    periods = [s.earlier["first"], s.earlier["second"]] if s.earlier else s.dice.sample(whole_periods(s, 2), 2)
+    first, second = sorted(periods, key=lambda period: period.first) if in_order else periods
+    given = {"first": first, "second": second, "unit": first.unit}
+    return s.level(f"mean({first.values})"), s.level(f"mean({second.values})"), given
 
 
 @TOPIC.family("first", "second", plant=planting.elsewhere, dates=True, given=("first", "second"), least=16)
@@ -202,8 +204,8 @@ def hours_statistic(s: Scene) -> Finding | None:
 
 @TOPIC.family("not_in_data", dates=True, given=("rank",), least=16)
 def too_coarse(s: Scene) -> Finding | None:
-    """The hour of the day, asked of a series that has at most one value a day."""
-    if s.x.clock.resolution in ("minute", "second"):
+    """The hour of the day, asked of a series that has one value a day or a week."""
+    if s.x.clock.resolution != "day":
         return None
     return s.verdict({"not_in_data": "count(x) > 0"}, {"rank": s.dice.choice(("highest", "lowest"))})
 
@@ -217,5 +219,5 @@ def outside_period(s: Scene) -> Finding | None:
         step = last.first + size * (2 + (step - s.n) // size)
     if step >= 2 * s.n:  # dates are known to exist only that far
         return None
-    given = {"statistic": _statistic(s)[1], "period": Period(s, last.unit, step, step).as_stated()}
+    given = {"statistic": _statistic(s)[1], "period": Period(s, last.unit, step, step).as_stated(), "unit": last.unit}
     return s.verdict({"not_in_data": f"length(x) <= {step}"}, given, start=s.step(0), end=s.step(s.n - 1))

@@ -21,12 +21,14 @@ from tsllm.pipelines.tasks.grounded.channel_names import (
 from tsllm.pipelines.tasks.grounded.families.dependence import has_far_value
 from tsllm.pipelines.tasks.grounded.figures import Figure, in_words
 from tsllm.schemas.example import Floats
+from tsllm.sources.synthetic.systems import coupled
 
 TOPIC = Topic("channels")
 _SYSTEM: dict[str, Any] = {"series": 3, "most_series": MOST_CHANNELS, "least": 48, "most": 768}
 _APART = 0.3  # the correlation up to which two series count as unrelated
 _MOST_LAGGED = 8  # channels among which a leader is sought without a hint, since every pair must be compared
 _MOST_LISTED = 5
+_QUARTERS = ("first", "second", "third", "fourth")
 
 
 def _matrix(s: Scene) -> Floats:
@@ -73,7 +75,7 @@ def _with_groups(s: Scene, wanted: str) -> Scene | None:
 
 def _with_followers(s: Scene, wanted: str) -> Scene | None:
     order = s.dice.sample(range(len(s.series)), s.dice.between(3, len(s.series)))
-    lags = [0, *s.dice.sample(range(2, min(s.n // 10, 48) + 1), len(order) - 1)]
+    lags = [0, *s.dice.sample(range(s.n // 48, min(s.n // 10, 48) + 1), len(order) - 1)]
     driver = planting.fast_part(s.signals[order[0]].z).clip(-3.5, 3.5)
     shapes: list[Floats | None] = [planting.white_part(one.z, s.dice) for one in s.signals]
     for index, lag in zip(order, lags, strict=False):
@@ -157,16 +159,12 @@ def closest_pair(s: Scene) -> Finding | None:
 
 
 def _with_episode(s: Scene, wanted: str) -> Scene | None:
-    """Each channel has its own noise, except that two share their movements in one quarter."""
-    quarter = _QUARTERS.index(wanted)
-    steps = slice(quarter * s.n // 4, (quarter + 1) * s.n // 4)
+    """Each channel wanders on its own, except that two share their movements in one quarter."""
     first, second = s.dice.sample(range(len(s.series)), 2)
-    shapes = [planting.smoothed(planting.white_part(one.z, s.dice), 2) for one in s.signals]
-    shapes[second][steps] = (shapes[first] + 0.6 * _noise_of(s, second))[steps]
-    return planting.reshaped(s, shapes, "shuffled, with a planted episode of joint movement")
-
-
-_QUARTERS = ("first", "second", "third", "fourth")
+    shapes = [planting.filtered(planting.white_part(one.z, s.dice), 1 - 32 / s.n) for one in s.signals]
+    copy = coupled(shapes[first], shapes[second], _QUARTERS.index(wanted))
+    shapes[second] = copy + planting.white_part(s.signals[second].z, s.dice) * 0.12 * rms(copy)
+    return planting.reshaped(s, shapes, "shuffled and smoothed, with a planted episode of joint movement")
 
 
 @TOPIC.family(
@@ -183,13 +181,13 @@ def in_step_when(s: Scene) -> Finding | None:
     with np.errstate(all="ignore"):
         parts = np.array([np.corrcoef(table[:, one * s.n // 4 : (one + 1) * s.n // 4]) for one in range(4)])
     ranked = np.sort(np.abs(parts), axis=0)
-    if not len(pairs := np.argwhere((parts.max(axis=0) >= 0.75) & (ranked[2] <= 0.4))):
+    if not len(pairs := np.argwhere((parts.max(axis=0) >= 0.9) & (ranked[2] <= 0.25))):
         return None
     first, second = pairs[s.dice.below(len(pairs))].tolist()
     quarter = int(parts[:, first, second].argmax())
     each = [s.number(f"corr(part(x{first + 1}, {one}, 4), part(x{second + 1}, {one}, 4))", 2) for one in (1, 2, 3, 4)]
     return s.verdict(
-        {_QUARTERS[quarter]: f"{each[quarter].expression} >= 0.75"},
+        {_QUARTERS[quarter]: f"{each[quarter].expression} >= 0.9"},
         {"a": name_of(s, first), "b": name_of(s, second)},
         each=Several(each),
         start=s.step(quarter * s.n // 4),
@@ -202,7 +200,7 @@ def _followers(s: Scene, own: int) -> list[int]:
     delays = {}
     for index, other in enumerate(s.signals):
         if index != own and (found := find_lag(s.signals[own], other)) and abs(found.correlation) >= 0.5:
-            if not found.clear or found.steps < 2:
+            if not found.clear or found.steps < max(2, s.n // 128):
                 return []
             delays[index] = found.steps
     return sorted(delays, key=delays.__getitem__)

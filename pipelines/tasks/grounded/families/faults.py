@@ -3,9 +3,11 @@
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from tsllm.analysis import Undefined
 from tsllm.analysis.arrays import rms
-from tsllm.analysis.functions.channels import disturbed_in_order, find_disturbance, in_order, onset
+from tsllm.analysis.functions.channels import disturbed, disturbed_in_order, find_disturbance, in_order, onset
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Topic, planting
 from tsllm.pipelines.tasks.grounded.channel_names import (
     MOST_CHANNELS,
@@ -27,8 +29,10 @@ def _onset_prior(n: int) -> Prior:
 
 
 def _steady(z: Floats) -> Floats:
-    """A channel's own cycles and noise, without its slow movement and its far values."""
+    """A channel's own cycles and noise, without its slow movement, its bursts and its far values."""
     rest = planting.fast_part(z)
+    rest -= planting.smoothed(rest, len(z) // 10)
+    rest /= np.sqrt(planting.smoothed(rest * rest, len(z) // 10).clip(0) + 0.02 * rms(rest) ** 2 + 1e-12)
     for _ in range(4):
         rest = rest.clip(-2.5, 2.5)
         rest -= rest.mean()
@@ -44,7 +48,10 @@ def _with_fault(s: Scene, wanted: str) -> Scene | None:
     for index in reached:
         shapes[index][at : at + lasts] += dice.choice((1, 1, -1)) * planting.log_uniform(dice, 4, 12)
         at += dice.between(max(longest // 3, 3), longest)
-    return planting.reshaped(s, shapes, "slow movement removed; planted fault")
+    edited = planting.reshaped(s, shapes, "slow movement and bursts removed; planted fault")
+    # The background may hide a planted change, or have one of its own.
+    is_plain = edited and all(disturbed(one) is (index in reached) for index, one in enumerate(edited.signals))
+    return edited if is_plain else None
 
 
 _FAULT: dict[str, Any] = {
@@ -62,14 +69,20 @@ def _reached(s: Scene) -> list[int]:
     """The disturbed channels, by their onsets, which must lie far enough apart to have one order."""
     require_distinct_names(s)
     found = disturbed_in_order(s.signals)
+    if not found and "fault" not in s.facts:  # other series swing in ways that could be taken for a fault
+        raise Undefined("the series are not known to be free of faults")
     if any(onset(later) - onset(one) < 3 for one, later in pairwise(found)):
         raise Undefined("two onsets are too close")
     return [s.signals.index(one) for one in found]
 
 
+def _stated(s: Scene) -> dict[str, Any]:
+    return {"channels": len(s.series)}
+
+
 def _no_fault(s: Scene) -> Finding | None:
-    """Only an open question can be answered in this way, and a planted fault may be asked about in any form."""
-    return None if s.planted else s.verdict({"false_premise": "disturbed_count() == 0"}, none="")
+    """A follow-up must not presume a fault that the last answer denied."""
+    return None if s.earlier else s.verdict({"false_premise": "disturbed_count() == 0"}, _stated(s), none="")
 
 
 def _change(s: Scene, index: int) -> dict[str, Any]:
@@ -94,7 +107,7 @@ def fault_origin(s: Scene) -> Finding | None:
     if not (reached := _reached(s)):
         return _no_fault(s)
     evidence = _change(s, reached[0]) | {"later": _timeline(s, reached[1:]), "alone": None if reached[1:] else ""}
-    return Finding(Names(s, "disturbed_order(1)"), evidence, rivals=other_names(s, reached[0]))
+    return Finding(Names(s, "disturbed_order(1)"), evidence, _stated(s), rivals=other_names(s, reached[0]))
 
 
 @TOPIC.family(answer="time", prior=_onset_prior, **_FAULT)
@@ -102,34 +115,34 @@ def fault_onset(s: Scene) -> Finding | None:
     if not (reached := _reached(s)):
         return _no_fault(s)
     evidence = _change(s, reached[0]) | {"origin": name_of(s, reached[0])}
-    return Finding(evidence["at"], evidence, tolerance=max(2, s.n // 100))
+    return Finding(evidence["at"], evidence, _stated(s), tolerance=max(2, s.n // 100))
 
 
 @TOPIC.family(answer="name", **_FAULT)
 def fault_path(s: Scene) -> Finding | None:
     if not (reached := _reached(s)):
         return _no_fault(s)
-    if len(reached) == 1 and not s.planted:
+    if len(reached) == 1 and not s.earlier:
         names = {"origin": name_of(s, reached[0])}
-        return s.verdict({"contained": "disturbed_count() == 1"}, None, **names, **_change(s, reached[0]))
+        return s.verdict({"contained": "disturbed_count() == 1"}, _stated(s), **names, **_change(s, reached[0]))
     if not 2 <= len(reached) <= _MOST_LISTED:
         return None
     answer = Names(s, "disturbed_order()")
     rivals = other_lists(s, answer, lambda: s.dice.sample(reached, len(reached)), in_order)
-    return Finding(answer, {"timeline": _timeline(s, reached)}, rivals=rivals)
+    return Finding(answer, {"timeline": _timeline(s, reached)}, _stated(s), rivals=rivals)
 
 
 @TOPIC.family(**_FAULT)
 def fault_reach(s: Scene) -> Finding | None:
     reached = _reached(s)
-    names = Deferred(lambda: in_words([format(name_of(s, one)) for one in reached]) if reached else None)
+    names = Deferred(lambda: in_words([format(name_of(s, one)) for one in sorted(reached)]) if reached else None)
     evidence = {
         "names": names,
         "none": None if reached else "",
         "spared": "" if 0 < len(reached) < len(s.series) else None,
         "all": "" if len(reached) == len(s.series) else None,
     }
-    return Finding(s.number("disturbed_count()"), evidence, {"channels": len(s.series)})
+    return Finding(s.number("disturbed_count()"), evidence, _stated(s))
 
 
 @TOPIC.family(answer="duration", given=("a",), **_FAULT)
