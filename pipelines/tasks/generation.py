@@ -1,7 +1,7 @@
 """A description in, a series that fits it out. The description is measured on that series."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from tsllm.analysis import Scope, Signal, Step, cite, format_number, record_citations
@@ -50,7 +50,7 @@ class Generation(Task):
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         (channel,), stop = draw_window(group.channels, span, position, self.length, dice)
         series = record.window(channel, position, stop)
-        scope = Scope.for_record(record, [series])
+        scope = Scope.for_record(record, [replace(series, name="series")])  # not every wording gives the name
         signal = scope.signals[0]
         if max(signal.high, -signal.low) > 1e290:
             raise Drop("values too large to describe")

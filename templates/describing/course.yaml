@@ -112,6 +112,8 @@ pace_straight: "[is close to linear|keeps a fairly even pace|follows a roughly s
 pace_faster: "[accelerates|gathers pace|steepens as time goes on|is slow at first and faster later]"
 pace_slower: "[slows down over time|loses momentum|is steepest early and then eases|flattens as it goes]"
 monotonic: "[it|the value] {claim:never}."
+stairs: "it {claim:in_steps}."
+in_steps: "[moves in discrete steps and is unchanged in between|changes in occasional steps, like a staircase]"
 never_up: "[never decreases from one reading to the next|does not fall at any step]"
 never_down: "[never increases from one reading to the next|does not rise at any step]"
 caption_trend: "{claim:a_trend}[ from <about> {start} to {end:unit}| from <about> {start} to {end:unit}|]"
@@ -152,7 +154,7 @@ first_plateau:
   - "[until|up to] {time}, <who> {claim:moves} <plateau_unit>."
 next_plateau:
   - "it {claim:moves} <plateau> until {time}."
-  - "{claim:a_move} <plateau> follows, lasting until {time}."
+  - "there is then {claim:a_move} [near {end}|at {exact}], which lasts until {time}."
 last_plateau:
   - "[from then on|thereafter|for the rest of the period], it {claim:moves} <plateau>."
   - "it {claim:moves} <plateau> [until the end|for the remaining time]."

@@ -70,6 +70,11 @@ caption_cycle: "{grade} {claim:a_cycle} [of|with a period of] <about> {period}"
 shift_event:
   - "{time:at}, the level {claim:jumps} by <about> {size:unit}."
   - "there is [also |]{claim:a_shift} of <about> {size:unit} {time:at}."
+shift_events:
+  - "the level {all:changes_abruptly}; the clearest case is {claim:a_shift} of <about> {size:unit} {time:at}."
+changes_abruptly: "[changes abruptly more than once|makes repeated sudden moves]"
+caption_shift_events: "{all:abrupt_changes}"
+abrupt_changes: "[abrupt changes of level|sudden jumps between levels]"
 a_spike_up: "[a spike|a sharp spike|a brief spike|a sudden spike]"
 a_spike_down: "[a dip|a sharp dip|a brief dip|a sudden dip|a short-lived drop]"
 spikes_verb_up: "[spikes|shoots up|leaps]"
@@ -159,15 +164,15 @@ are_negative: "are negative"
 absent: "[missing|absent|unrecorded]"
 one_missing: ["a single value is {claim:absent}, {first:at}.", "the reading for {first} is {claim:absent}."]
 one_gap:
-  - "{count} consecutive values are {claim:absent}, from {first} to {last}."
+  - "a run of {count} values is {claim:absent}, from {first} to {last}."
   - "the record has {claim:a_gap} of {length}, starting {first:at}."
   - held_out: "data is {claim:absent} from {first} through {last}."
 a_gap: "[a gap|a break|an interruption]"
 gaps:
-  - "{count} values ({share}) are {claim:absent}, in {gaps} separate gaps; the {longest} lasts {length} and starts {first:at}."
+  - "in all, {count} values ({share}) are {claim:absent}, in {gaps} separate gaps; the {longest} lasts {length} and starts {first:at}."
   - "the record is {claim:incomplete}, with {gaps} gaps, the {longest} of which runs from {first} to {last}."
-  - "{count} values are {claim:absent}, in {gaps} gaps of up to {length}."
-holes: ["{count} scattered values are {claim:absent}, none of them next to another.", "the record is {claim:incomplete}: it lacks {count} isolated readings."]
+  - "the record has {count} {claim:absent} values, in {gaps} gaps of up to {length}."
+holes: ["there are {count} {claim:absent} values, none of them next to another.", "the record is {claim:incomplete}: it lacks {count} isolated readings."]
 incomplete: "[incomplete|not complete]"
 caption_gaps: "{claim:some_missing}"
 some_missing: "[missing values|some missing data]"

@@ -130,7 +130,7 @@ def _level_at(s: Subject, index: int, width: int) -> str:
         if len(signal.slice(start, start + width).seen):
             break
         width = min(2 * width, signal.n)
-    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not _is_cyclic(s)
+    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not is_cyclic(s)
     return f"{'median' if spiky else 'mean'}(span({s.x}, {start}, {start + width - 1}))"
 
 
@@ -139,7 +139,7 @@ def _is_needle(s: Subject, index: int) -> bool:
     return any(one.index == index for one in find_spikes(s.signal)) and not (outline and outline.width == 1)
 
 
-def _is_cyclic(s: Subject) -> bool:
+def is_cyclic(s: Subject) -> bool:
     return any(one.clear and (not one.steady or rms(one.wave) > 0.3) for one in find_cycles(s.signal))
 
 
@@ -185,7 +185,9 @@ def _trend(s: Subject) -> Statement | None:
                 break
     monotonic = f"min(diff({x})) >= 0" if way == "up" else f"max(diff({x})) <= 0"
     if not signal.missing and signal.n >= 8 and s.holds(monotonic):
-        sentences.append(("monotonic", {"claim": s.claim(monotonic, way)}))
+        stairs = f"{monotonic} and share(diff({x}) == 0) > 0.7"
+        key, backing = ("stairs", stairs) if s.holds(stairs) else ("monotonic", monotonic)
+        sentences.append((key, {"claim": s.claim(backing, way)}))
     return Statement("course", _WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short)
 
 
@@ -237,7 +239,7 @@ def _retold(s: Subject, outline: Outline) -> Statement | None:
         if width == 1:
             fields["smooth"] = ""
         else:
-            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if _is_cyclic(s) else "level")}
+            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if is_cyclic(s) else "level")}
         place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
         sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
     return Statement("course", _WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
@@ -281,11 +283,11 @@ def _flat(s: Subject) -> Statement | None:
     if extent(part_means(level, 4)) > 0.8 or (s.signal.n >= 96 and extent(part_means(level, 16)) > 2.0):
         return None
     claim = f'trend({s.x}, "flat")'
-    typical = "median" if find_spikes(s.signal) and not _is_cyclic(s) else "mean"
+    typical = "median" if find_spikes(s.signal) and not is_cyclic(s) else "mean"
     fields = {"claim": s.claim(claim), typical: s.level(f"{typical}({s.x})")}
     level = s.scope.evaluate(f"{typical}({s.x})")
     marks = [Mark("line", typical, (0, s.signal.n - 1), (level, level))]
-    weight = 5.0 if _is_cyclic(s) else _WEIGHT
+    weight = 5.0 if is_cyclic(s) else _WEIGHT
     return Statement("course", weight, [("flat", fields)], ("caption_flat", fields), claim, marks)
 
 
@@ -316,7 +318,7 @@ def _drift(s: Subject) -> Statement | None:
     way = "up" if found.rise > 0 else "down"
     early, late = f"mean(part({x}, 1, 2))", f"mean(part({x}, 2, 2))"
     difference = s.scope.evaluate(f"{late} - {early}") / s.signal.std
-    if difference / found.rise < 0.3 or abs(difference) < (0.6 if _is_cyclic(s) else 0.4):
+    if difference / found.rise < 0.3 or abs(difference) < (0.6 if is_cyclic(s) else 0.4):
         return None
     if abs(difference) * s.signal.std < 0.08 * s.signal.range:  # too small to see
         return None
@@ -328,7 +330,7 @@ def _drift(s: Subject) -> Statement | None:
     marks = [Mark("line", "mean of each half", (0, half - 1, half, s.signal.n - 1), tuple(levels))]
     if key == "halves" and abs(difference) < 0.6:
         return None
-    weight = _WEIGHT if not _is_cyclic(s) else 6.0 if abs(difference) >= 0.8 else 5.0
+    weight = _WEIGHT if not is_cyclic(s) else 6.0 if abs(difference) >= 0.8 else 5.0
     return Statement("course", weight, [(key, fields)], ("caption_drift", fields), None, marks)
 
 
@@ -339,5 +341,5 @@ def _irregular(s: Subject) -> Statement | None:
         return Statement("course", _WEIGHT, [("too_few", fields)], ("caption_range", fields))
     fields["claim"] = s.claim(f"range({x}) > 0")
     key = "irregular" if abs(find_trend(s.signal).rise) < 0.6 else "unsettled"
-    weight = 4.0 if _is_cyclic(s) else _WEIGHT
+    weight = 4.0 if is_cyclic(s) else _WEIGHT
     return Statement("course", weight, [(key, fields)], ("caption_irregular", fields))

@@ -14,7 +14,7 @@ from tsllm.analysis.functions.statistics import argmax, argmin, mean, median
 from tsllm.analysis.functions.trend import find_trend
 from tsllm.analysis.periodicity import Cycle, find_cycles
 from tsllm.analysis.segments import find_outline
-from tsllm.pipelines.tasks.describing.course import is_degenerate
+from tsllm.pipelines.tasks.describing.course import is_cyclic, is_degenerate
 from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject
 
 _PHASES: dict[str | None, tuple[Phase, float]] = {"day": ("hour", 24), "week": ("weekday", 7), "year": ("month", 12)}
@@ -147,12 +147,15 @@ def events(s: Subject, course: list[Statement]) -> list[Statement]:
 
 def _shift(s: Subject) -> list[Statement]:
     found = find_shifts(s.signal)
-    if not found or not found[0].clear or abs(found[0].size) < 0.25 * s.signal.range:
+    if not found or not found[0].clear or abs(found[0].size) < (0.4 if is_cyclic(s) else 0.25) * s.signal.range:
         return []
     x, way = s.x, "up" if found[0].size > 0 else "down"
     claim = f'shift({x}, "{way}")'
     fields = {"claim": s.claim(claim, way), "size": s.level(f"abs(shift_size({x}))"), "time": s.when(f"shift_at({x})")}
     marks = [Mark("span", "level shift", (found[0].index - 1, found[0].index))]
+    if len(found) > 1 and abs(found[1].size) > 0.5 * abs(found[0].size):
+        fields["all"] = s.claim(f"shift({x})")
+        return [Statement("events", 8.5, [("shift_events", fields)], ("caption_shift_events", fields), claim, marks)]
     return [Statement("events", 8.5, [("shift_event", fields)], ("caption_shift", fields), claim, marks)]
 
 
@@ -171,9 +174,9 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
     rivals = [one for one in found[1:] if abs(one.size) > 0.4 * abs(first.size)]
     if not clear and len(rivals) >= 3 and len({one.size > 0 for one in [first, *rivals]}) == 1:
         return [_habit(s, way)]
-    if not is_extreme and (not clear or abs(first.size) < 0.4 * signal.range):
+    if not is_extreme and (not clear or abs(first.size) < (0.55 if is_cyclic(s) else 0.4) * signal.range):
         return []
-    if rivals and not clear:
+    if not clear and (rivals or signal.n < 40):
         return []
     claim = f'spike({x}, "{way}")'
     fields: dict[str, Any] = {
@@ -202,7 +205,7 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
     key = "spikes" if several else "spike" if clear else "weak_spike"
     shown = found[: max(len(clear), 2)] if several else [first]
     marks = [Mark("point", "spike", (one.index,), (float(signal.values[one.index]),)) for one in shown]
-    weight = 6.0 + 3 * abs(first.size) / signal.range if clear else 2.5
+    weight = 6.0 + 3 * abs(first.size) / signal.range if clear else 4.2
     caption = (f"caption_{key}", fields) if clear else None
     return [Statement("events", weight, [(key, fields)], caption, claim if clear else None, marks)]
 
@@ -279,7 +282,7 @@ def values(s: Subject, said: list[Statement]) -> list[Statement]:
     if not signal.varies or is_degenerate(s) or "too_few" in keys:
         return []
     points = [mark.steps[0] for one in said if one.weight > 4 for mark in one.marks if mark.kind == "point"]
-    named = points[:1]
+    named = points[:2]
     quoted = {level for one in said if one.topic == "course" for mark in one.marks for level in mark.levels}
     fields: dict[str, Any] = {}
     marks = []

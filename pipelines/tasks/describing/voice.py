@@ -171,7 +171,11 @@ class Subject:
             or re.fullmatch("[a-z][a-z0-9 ]+", name)
             or (_IDENTIFIER.match(name) and name.isidentifier())
         )
-        return name if plain and not plural else f"the {name} series"
+        if plain and not plural:
+            return name
+        if " " in name:
+            return "the series" if alone else f'the "{name}" series'
+        return f"the {name} series"
 
     @cached_property
     def _spread(self) -> float:
