@@ -187,12 +187,14 @@ class Bench:
         total = sum(pool.total.total_tokens for pool in loader.pools)
         files = [self.corpus.folder / shard.path for pool in loader.pools for shard in pool.shards]
         wanted = total - 3 * self.preset.stage(self.stage).batch_tokens  # short of the steps that start the next epoch
+        gc.freeze()  # as the loader's worker process does
         tokens, began = 0, time.process_time()
         for step in loader.prepare_steps(32768):
             tokens += step.tokens
             if tokens >= wanted:
                 break
         rates = [tokens / (time.process_time() - began)]
+        gc.unfreeze()
         for work in (lambda file: pq.ParquetFile(file).read(use_threads=False), sha256_of):
             began = time.process_time()
             for file in files:

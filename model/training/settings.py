@@ -92,7 +92,7 @@ def with_inherited_rates(
     """
     earlier = [stage for stage in history.stages[:inherited] if stage.steps]
     begun = {stage.name: stage for stage in history.stages[inherited:]}
-    changed = {}
+    changed: dict[str, Stage] = {}
     for name in names:
         stage = preset.stage(name)
         alike = _BACKBONE_STAGES if name in _BACKBONE_STAGES else (name,)
