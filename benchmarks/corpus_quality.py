@@ -14,6 +14,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 from guessing import excess_by_topic
@@ -124,11 +125,10 @@ def show_guessing(name, examples):
 
 def show_answers(name, examples):
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
-    from grounded_marking import mistakes
-
+    oracles = [import_module(name).mistakes for name in ("grounded_marking", "reasoning_truth")]
     checks = [check.verdict for example in examples for _, check in check_example(example)]
     with warnings.catch_warnings(action="ignore"):
-        disputed = [mistake for example in questions(examples) for mistake in mistakes(example)]
+        disputed = [mistake for example in questions(examples) for oracle in oracles for mistake in oracle(example)]
     planted = [with_wrong_number(one) for one in questions(examples) if is_bare_number(one)]
     caught = sum(any(check.verdict is False for _, check in check_example(one)) for one in planted)
     print(f"{name}: {len(checks) - checks.count(True)} of {len(checks):,} citations are not confirmed")

@@ -148,6 +148,8 @@ def _with_figure(family: Family, form: Form, scene: Scene) -> Question | None:
 def with_rivals(question: Question) -> Question | None:
     """Adds the wrong figures that the form needs. None if there are none that were as likely as the right one."""
     family, scene, finding = question.family, question.scene, question.finding
+    if is_hedge(family, finding) and question.form != "open":
+        return None
     if question.form not in LISTED_FORMS or not isinstance(answer := finding.answer, Figure):
         return question
     if family.prior:

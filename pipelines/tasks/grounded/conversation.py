@@ -23,6 +23,8 @@ def follow_up(
 
     said = " ".join(text for turn in turns for text in (turn.question, turn.answer))
     fresh = [family for family in asker.families if all(family is not one.family for one in asked)]
+    if is_hedge(last.family, last.finding):  # the topic's other questions would presume what was just doubted
+        fresh = [family for family in fresh if family.topic is not last.family.topic]
     for family, key in shuffled(_linked(fresh, last), scene.dice):
         last.scene.earlier = last.finding.given
         question = _pose(asker, family, last.scene, said, key) if told_little or not family.verdicts else None

@@ -26,9 +26,9 @@ from tsllm.schemas.record import Record, Span
 from tsllm.sources import Source
 from tsllm.sources.synthetic.source import Synthetic
 from tsllm.sources.synthetic.subjects import MIXED
-from tsllm.templates.fields import RECORD_FIELDS, record_fields
+from tsllm.templates.fields import RECORD_FIELDS, question_fields, record_fields
 from tsllm.templates.phrases import Composer
-from tsllm.templates.wordings import Wording, builtin_wordings
+from tsllm.templates.wordings import Wording, builtin_wording, builtin_wordings
 
 _FRAME = "grounded_qa"
 _PRINTS_START = re.compile(r"\{\{-?\s*start\b")
@@ -51,6 +51,7 @@ class GroundedQa(Task):
     explain: float = Field(0.5, ge=0, le=1)
     turns: Annotated[Range, at_least(1, 8)] = (1, 3)
     length: Annotated[Range, at_least(8, 65536)] | None = None
+    bare: float = Field(0, ge=0, le=1)
     use_wordings: Names = ()
     held_out_wordings: Names = ("reserved",)
 
@@ -143,7 +144,8 @@ class GroundedQa(Task):
         return usable(groups)
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        first = self._first_question(record, span, group, position, dice, self._may_use_dates(kit))
+        is_bare = self.bare > 0 and dice.below(1 << 20) < self.bare * (1 << 20)
+        first = self._first_question(record, span, group, position, dice, self._may_use_dates(kit) and not is_bare)
         if first is None:
             raise Drop("no question with a clear answer")
         if first.form == "short":
@@ -152,7 +154,7 @@ class GroundedQa(Task):
             if self.templates:
                 self._require_known(kit.wordings.values())
             barred = [name for name in self.held_out_wordings if span.split == "train"]
-            example = self._conversation(record, first, Voice(kit.wordings, self.use_wordings, barred, dice))
+            example = self._conversation(record, first, Voice(kit.wordings, self.use_wordings, barred, dice), is_bare)
             if first.scene.facts:
                 example.meta["generator"] = first.scene.facts
         if first.scene.planted:
@@ -186,7 +188,7 @@ class GroundedQa(Task):
         sampler = WindowSampler(record, span, group.channels[0], position, lengths, dice, dated)
         return asker.about_windows(groups, sampler, dice)
 
-    def _conversation(self, record: Record, first: Question, voice: Voice) -> Example:
+    def _conversation(self, record: Record, first: Question, voice: Voice, is_bare: bool) -> Example:
         dice, asked, turns = first.scene.dice, [first], list[Turn]()
         wanted = self.turns[0]
         while wanted < self.turns[1] and self._has_free_form and not dice.below(3):
@@ -203,13 +205,19 @@ class GroundedQa(Task):
         if len(turns) < self.turns[0]:
             raise Drop("too few questions with a clear answer")
 
-        frame = voice.template(_FRAME)
+        frame = builtin_wording("qa") if is_bare else voice.template(_FRAME)
         fields = _frame_fields(record, first) | {"opening": voice.say("opening")}
+        if is_bare:
+            fields = question_fields(record, first.scene.series, "") | fields
         prompt = frame.render(fields | {"question": turns[0].question}, len(first.scene.series))
         messages = [Message("user", prompt), Message("assistant", [turns[0].answer])]
         for turn in turns[1:]:
             messages += [Message("user", [turn.question]), Message("assistant", [turn.answer])]
-        meta = {"template": frame.name, **turns[0].meta, "follow_ups": [turn.meta for turn in turns[1:]]}
+        meta = {
+            "template": "bare" if is_bare else frame.name,
+            **turns[0].meta,
+            "follow_ups": [turn.meta for turn in turns[1:]],
+        }
         return Example(messages, list(first.scene.series), _FRAME, meta=meta)
 
     def _require_known(self, templates: Iterable[Sequence[Wording]]) -> None:
@@ -225,6 +233,9 @@ def _frame_fields(record: Record, first: Question) -> dict[str, Any]:
     scene = first.scene
     fields = record_fields(record, scene.series)
     fields |= {"start": None, "end": None}
+    if record.description and record.dataset != "synthetic" and first.family.plant:
+        # An edited series is no record of history. Unedited ones say the same, or this would give the answer away.
+        fields["description"] = f"{record.description} The values may have been altered."
     if scene.dates:
         for name, index in (("start", 0), ("end", scene.n - 1)):
             fields[name] = format_time(scene.x.step(index), scene.dates.style, weekday=name == "start")

@@ -83,6 +83,12 @@ def test_the_plugin_of_the_docs_asks_its_question_and_cites_its_answer(tmp_path,
     ].task.plugins() == ["service"]
 
 
+def test_a_bare_conversation_shows_no_dates_and_no_length():
+    for example in generated(20, families="maximum_position", bare=1, turns=1):
+        assert example.meta["template"] == "bare"
+        assert not re.search(r"\d{3}", text_of(example, "user"))
+
+
 def test_requests_off_the_topic_are_declined_only_where_a_recipe_asks_for_that():
     found = generated(30, families="off_topic")
 
