@@ -86,6 +86,14 @@ def usual_kind(cells: pl.Series) -> Kind:
     return kind if 2 * found.count(kind) > len(found) else "word"
 
 
+def holds_dates(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime) or usual_kind(cells) == "date"
+
+
+def holds_clocks(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Time or usual_kind(cells) == "clock"
+
+
 def most_are(fits: Callable[[str], object], cells: pl.Series) -> bool:
     sample = sample_of(cells)
     return 2 * sum(bool(fits(text)) for text in sample) > len(sample)

@@ -60,7 +60,7 @@ _LIKELY_DIRECTIVES = {
     rf"(?<![a-z%])({'|'.join(MONTH_NUMBERS)})(?![a-z])": "%b",
     r"(?<!\d)\d{4}(?!\d)": "%Y",
     r"^\d\d?(\W)(\d\d)(\W)\d\d\b": r"%y\1%m\3%d",
-    r"(?<=q)\d|\d(?=q)": "%q",
+    r"(?<=[qt])[1-4]\b|\d(?=q)": "%q",
     r"(w[a-z]* ?)\d\d?": r"\1%V",
     r"\b\d{3}\b": "%j",
     r"^\d\d?(?=\W?%b)|(?<=%b )\d\d?": "%d",
@@ -89,16 +89,18 @@ def format_pattern(time_format: str) -> str:
         else:
             raise ValueError(f"{token} is not one of {' '.join('%' + key for key in sorted(_DIRECTIVES))}.")
     groups = re.findall(r"\(\?P<(\w+)>", pattern)
-    if not groups or len(set(groups)) < len(groups):
+    if not set(groups) - {"half", "zone"} or len(set(groups)) < len(groups):
         raise ValueError("name each part once, as in '%d.%m.%y %H:%M', or write unix, spreadsheet or decimal_year.")
     return f"(?i)^{pattern}$"
 
 
 def likely_format(text: str) -> str:
-    """A format that this time fits, for a message. Which number is the day is for the user to confirm."""
+    """A format that this time fits, or else just an example, for a message. The user confirms which is the day."""
     text = text[:40].replace("%", "%%")
     for pattern, directives in _LIKELY_DIRECTIVES.items():
         text = re.sub(pattern, directives, text, count=1, flags=re.IGNORECASE)
+    if re.search(r"\d", text):
+        return "%Y-%m-%d"
     return text.replace("%H", "%I") if "%p" in text else text
 
 

@@ -11,7 +11,8 @@ from typing import IO
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
-from tsllm.sources.table.cells import kind_of, shape_of
+from tsllm.sources.table.cells import shape_of
+from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.header import HEAD_ROWS, Body, find_body
 from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
 from tsllm.sources.table.rows import BrokenRow, RowReader, ruled_out, with_last, without_rows
@@ -76,7 +77,7 @@ def _split_head(lines: list[str], separator: str | None, skipped: list[range]) -
     if " " in text and not any(body.weight > len(body.sample) / 2 and body.sample[1:] for _, _, body in tables):
         body = (spaced := split(" "))[2]
         cells = [" ".join(row) for row in body.sample]
-        are_single_cells = all(kind_of(cell) == "date" or _GROUPED_NUMBER.fullmatch(cell) for cell in cells)
+        are_single_cells = all(looks_like_date(cell) or _GROUPED_NUMBER.fullmatch(cell) for cell in cells)
         if sum(kind != "word" for kind in body.kinds.values()) > 1 and not are_single_cells:
             tables.append(spaced)
     return max(tables, key=lambda table: table[2].weight) if tables else split(",")

@@ -165,7 +165,9 @@ def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool
     row = head[index]
     if body.key is not None or len(row) != body.width or COMMENT.match(row[0]) or set(row) - {""} == {"-"}:
         return False
-    is_below_header = any(_is_full(earlier, body) and not body.fits(earlier) for earlier in head[:index])
+    is_below_header = any(
+        _is_full(earlier, body) and not body.fits(earlier, below_header=False) for earlier in head[:index]
+    )
     return is_below_header and (body.agreement(row) == (0, 0) or any(re.search(r"\d[.,\d]\d", cell) for cell in row))
 
 

@@ -8,16 +8,18 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
+from tsllm.sources.table.bookkeeping import copies_of_time, is_bookkeeping, is_index
 from tsllm.sources.table.cases import FLAG_WORDS
-from tsllm.sources.table.cells import kind_of, most_are
-from tsllm.sources.table.infer_ids import check_spelling, find_ids, ids_of_rows, is_bookkeeping, is_row_counter
-from tsllm.sources.table.infer_time import TimeFinder, holds_dates
+from tsllm.sources.table.cells import holds_dates, kind_of, most_are
+from tsllm.sources.table.infer_ids import check_spelling, find_ids, ids_of_rows
+from tsllm.sources.table.infer_time import TimeFinder
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.options import Layout, TableOptions, find_columns
 from tsllm.sources.table.parsing import period_columns
 from tsllm.sources.table.row_series import time_in
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import PERSON_NAME, SINGLE_ROLES, TableSpec, TimeSpec
+from tsllm.sources.table.time_formats import infer_format
 
 _USUAL_NAMES = {
     **dict.fromkeys(("label", "class"), "label"),
@@ -36,73 +38,96 @@ class NoNumbers(UserError):
 
 
 def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSpec:
-    names, finder = sheet.frame.columns, TimeFinder(sheet, numbers, options)
-    ignored = find_columns("ignore", options.ignore, names)
-    counters = [column for column in names if column not in ignored and is_row_counter(sheet, numbers, column)]
-    spec = _named_roles(sheet, options, finder.given(), ignored + counters)
-    given = set(spec.used)
+    return _Inference(sheet, numbers, options).run()
 
-    def free(*also: str) -> list[str]:
-        taken = {*spec.used, *ignored, *counters} - {spec.entity, *also}  # a patient's number is also an id
-        return [column for column in names if column not in taken]
 
-    def assign(time: TimeSpec) -> None:
-        spec.time, spec.ids, spec.values = time, spec.ids if options.id else [], spec.values if options.values else []
-        if options.id is None:
-            spec.ids = find_ids(sheet, numbers, free(*spec.static), time.columns)
+class _Inference:
+    """Fills in a spec step by step. Each step sees only the columns that are still free."""
+
+    def __init__(self, sheet: Sheet, numbers: NumberReader, options: TableOptions) -> None:
+        self.sheet, self.numbers, self.options = sheet, numbers, options
+        # What marks a gap among the values may be an hour or a month.
+        self.time_numbers = NumberReader(sheet, options.decimal) if options.missing else numbers
+        self.finder, self.names = TimeFinder(sheet, self.time_numbers), sheet.frame.columns
+        self.ignored = find_columns("ignore", options.ignore, self.names)
+        self.indexes = [c for c in self.names if c not in self.ignored and is_index(sheet, numbers, c)]
+        self.spec = _named_roles(sheet, options, self.finder.given(options), self.ignored + self.indexes)
+
+    def free(self, *also: str) -> list[str]:
+        """A patient's number is also an id, so the entity stays free."""
+        taken = {*self.spec.used, *self.ignored, *self.indexes} - {self.spec.entity, *also}
+        return [column for column in self.names if column not in taken]
+
+    def run(self) -> TableSpec:
+        sheet, spec, options = self.sheet, self.spec, self.options
+        undecided = [column for column in self.indexes if column not in spec.used] + self.free()
+        lists = [column for column in spec.values or self.free() if holds_lists(sheet.frame[column])]
+        finds_time = options.time is None and not lists and options.layout != "rows"
+        self.assign(self.finder.usual(self.free()) if finds_time else spec.time)
+        spec.layout = "rows" if lists else _layout(sheet, spec, options)
+        if spec.by_rows:
+            self.describe_rows(lists)
+        else:
+            self.describe_columns(undecided if finds_time else [])
+        spec.time = infer_format(sheet, self.time_numbers, spec.time, options)
+        if spec.layout == "calendar":
+            spec.values = list(period_columns(spec.values, spec.time, is_given=bool(options.layout)))
+        elif not (spec.by_rows or options.values) and len(spec.values) > 1:
+            copies = copies_of_time(sheet, self.time_numbers, spec.time, spec.values)
+            spec.values = [column for column in spec.values if column not in copies] or spec.values
         if not spec.values:
-            numeric = list(filter(numbers.is_numeric, free()))
-            spec.values = [column for column in numeric if not is_bookkeeping(sheet, numbers, column, spec)]
+            error = NoNumbers if len(self.names) > 1 else UserError
+            raise error(f"no column holds numbers. The columns are: {listing(map(repr, self.names))}.")
+        people = filter(PERSON_NAME.fullmatch, self.free(*spec.ids))
+        spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
+        spec.unused = [column for column in self.free() if column != spec.entity]
+        used = set(spec.used)
+        spec.ignore = [column for column in self.names if column not in used]
+        _describe_values(sheet, self.numbers, spec, options)
+        return spec
 
-    undecided = [column for column in counters if column not in given] + free()
-    lists = [column for column in spec.values or free() if holds_lists(sheet.frame[column])]
-    finds_time = options.time is None and not lists and options.layout != "rows"
-    assign(finder.usual(free()) if finds_time else spec.time)
-    spec.layout = "rows" if lists else _layout(sheet, spec, options)
-    if spec.by_rows:
+    def assign(self, time: TimeSpec) -> None:
+        """The ids and the values that go with this time."""
+        sheet, spec, options = self.sheet, self.spec, self.options
+        spec.time, spec.values = time, spec.values if options.values else []
+        if options.id is None:
+            spec.ids = []
+            spec.ids = find_ids(sheet, self.numbers, self.free(*spec.static), time.columns)
+        if not spec.values:
+            numeric = filter(self.numbers.is_numeric, self.free())
+            spec.values = [column for column in numeric if not is_bookkeeping(sheet, self.numbers, column, spec)]
+
+    def describe_rows(self, lists: list[str]) -> None:
+        """Where a row is a series: its steps, its frequency, its start and its name."""
+        sheet, spec, options = self.sheet, self.spec, self.options
         spec.steps = {column: [column] for column in lists} or _steps_of_rows(spec, guessed=not options.values)
         spec.values = [column for columns in spec.steps.values() for column in columns]
-        spec.freq_column = next(
-            (c for c in free() if c.lower() in ("freq", "frequency") and not numbers.is_numeric(c)), None
-        )
+        words = [column for column in self.free() if not self.numbers.is_numeric(column)]
+        spec.freq_column = next((column for column in words if column.lower() in ("freq", "frequency")), None)
         if options.time is None:
-            spec.time = TimeSpec([c for c in free() if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c])][:1])
+            spec.time = TimeSpec([c for c in words if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c])][:1])
         if options.id is None and not spec.has_cases:
-            spec.ids = ids_of_rows(sheet, numbers, free(), spec.ids)
-    else:
+            spec.ids = ids_of_rows(sheet, self.numbers, self.free(), spec.ids)
+
+    def describe_columns(self, undecided: list[str]) -> None:
+        """Where a row is a time. If no time was found so far, one of the `undecided` columns may hold it."""
+        sheet, spec, options = self.sheet, self.spec, self.options
         if options.id is None and not spec.time.columns and _row_each(sheet, spec.ids) and len(sheet.rows) > 1:
             spec.ids = []  # they name the rows of one series
-        if finds_time and sheet.distinct(*spec.time.columns) == 1:  # none, or the date of the export
-            for time in finder.unusual(undecided):
+        if undecided and sheet.distinct(*spec.time.columns) == 1:  # none, or the date of the export
+            for time in self.finder.unusual(undecided):
                 changes = any(sheet.varies(c, [i for i in spec.ids if i != c]) for c in time.columns)
                 if changes and set(spec.values) - set(time.columns):
-                    assign(time)
+                    self.assign(time)
                     spec.layout = _layout(sheet, spec, options)
                     break
             if not (spec.time.columns or spec.has_cases):
-                finder.check_no_time(undecided)
+                self.finder.check_no_time(undecided)
+        for column in spec.ids if options.id is None else ():
+            check_spelling(sheet, column)
         if spec.label and not options.label and sheet.varies(spec.label, spec.ids):
             spec.anomalies = spec.anomalies or (spec.label if holds_flags(sheet, spec.label) else None)
             spec.label = None
-    spec.time = finder.complete(spec.time)
-    if spec.layout == "calendar":
-        spec.values = list(period_columns(spec.values, spec.time, is_given=bool(options.layout)))
-    elif not (spec.by_rows or options.values) and len(spec.values) > 1:
-        copies = finder.copies(spec.time, spec.values)
-        spec.values = [column for column in spec.values if column not in copies] or spec.values
-    if not spec.values:
-        raise (NoNumbers if len(names) > 1 else UserError)(
-            f"no column holds numbers. The columns are: {listing(map(repr, names))}. Name some under `values`."
-        )
-    for column in spec.ids if options.id is None and not spec.by_rows else ():
-        check_spelling(sheet, column)
-    people = [column for column in free(*spec.ids) if PERSON_NAME.fullmatch(column)]
-    spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
-    spec.unused = [column for column in free() if column != spec.entity]
-    used = set(spec.used)
-    spec.ignore = [column for column in names if column not in used]
-    _describe_values(sheet, numbers, spec, options)
-    return spec
 
 
 def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: Sequence[str]) -> TableSpec:
@@ -202,13 +227,13 @@ def _layout(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Layout:
     if spec.time.columns:
         if period_columns(spec.values, spec.time):
             return "calendar"
-        if (
-            len(spec.values) == 12
-            and set(spec.values) <= sheet.unnamed
-            and len(sheet.frame[spec.time.columns[0]].cast(pl.String)[0] or "") == 4
-        ):
+        are_months = len(spec.values) == 12 and set(spec.values) <= sheet.unnamed
+        are_months = are_months and len(sheet.texts(spec.time.columns[0])[0] or "") == 4
+        are_hours = sum(bool(re.fullmatch(r"(?i)(h|he|hr|hour)[ _]?\d\d?", c)) for c in spec.values) in (24, 25)
+        if are_months or (are_hours and holds_dates(sheet.frame[spec.time.columns[0]])):
             raise UserError(
-                "the twelve columns beside the year may be its months. Set `layout` to calendar or columns."
+                f"the columns {listing(spec.values, 3)} may be times within each row's year or day. "
+                "Set `layout` to calendar if so, or to columns if each is a series."
             )
         return "columns"
     row_each = _row_each(sheet, spec.ids)

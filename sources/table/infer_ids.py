@@ -1,19 +1,18 @@
-"""Infers the columns that tell a table's series apart, and those that only keep its books."""
+"""Infers the columns that tell a table's series apart."""
 
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from tsllm.sources.classes import label_key
-from tsllm.sources.table.infer_time import holds_clocks, holds_dates, part_in_words
+from tsllm.sources.table.cells import holds_clocks, holds_dates
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import PERSON_NAME, TableSpec
+from tsllm.sources.table.time_parts import part_in_words
 
 _MOST_TYPED_IDS = 5000
-_ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
+ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
     r"group|entity|asset|account|customer|engine|"
@@ -21,56 +20,14 @@ _ID_NAME = re.compile(
     r"([ _]?(name|code|nbr|no|number))?|name"
 )
 _QUANTITY_NAME = re.compile(r"(?i)(tag|var)[ _]?name|parameter([ _]?name)?|_field")
-_CALENDAR_NAME = re.compile(
+CALENDAR_NAME = re.compile(
     r"(?i:^(year|quarter|month|week|day|weekday|hour|minute|doy|dow|day ?_?of ?_?(year|week))$)"
     r"|(?i:(^|(?<![ _]to)[ _])date$)|[a-z]Date$"
-)
-_CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
-_REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
-_SETTING_NAME = re.compile(
-    r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
-    r"|^(lat|lon|long|lng|latitude|longitude|elev|elevation|altitude)\b"
-)
-_COUNTER_NAME = re.compile(
-    r"(?i:index|rownames|#|instant|(row|record|rec|scan|seq|line)([ _]?(no|nr|num|number)\.?)?)|N[or]\.?"
 )
 
 
 def is_named_like_id(column: str) -> bool:
-    return bool(_ID_SUFFIX.search(column) or _ID_NAME.fullmatch(column))
-
-
-def is_row_counter(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
-    """The index that pandas, a database or a logger writes. Without a header no column is taken for one."""
-    unnamed = column in sheet.unnamed and len(sheet.unnamed) < sheet.frame.width
-    if not (unnamed or _COUNTER_NAME.fullmatch(column)) or not numbers.is_whole(column):
-        return False
-    values = numbers.plain(column)
-    counts = np.abs(np.diff(values)) == 1
-    if sheet.distinct(column) < len(sheet.frame):  # it starts again where tables were joined, or a logger restarted
-        return bool(2 * counts.sum() > len(counts) and (counts | (values[1:] <= 1)).all())
-    return bool(unnamed or values.min() in (0, 1) or 2 * counts.sum() > len(counts))
-
-
-def is_bookkeeping(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
-    """A code, a named part of the date, or a number that only says where the series is from."""
-    person = PERSON_NAME.fullmatch(column)  # but a `patient number` may count patients
-    if column == spec.entity or (_REMARK_NAME.search(column) and not sheet.frame[column].count()):
-        return True
-    if _CODE_NAME.search(column):
-        return numbers.is_whole(column) or sheet.distinct(column) < 10
-    if (
-        _ID_SUFFIX.search(column)
-        or (person and person[2] in (None, "id"))
-        or (spec.time.columns and _CALENDAR_NAME.search(column))
-    ):
-        return numbers.is_whole(column)
-    if not spec.time.columns or len(sheet.rows) <= sheet.distinct(*spec.ids):
-        return False
-    names = sheet.frame.columns
-    is_before_time = names.index(column) < names.index(spec.time.columns[0]) and column in sheet.unnamed
-    is_setting = is_before_time or _SETTING_NAME.search(column) or _ID_NAME.fullmatch(column)
-    return bool(is_setting and sheet.frame[column].count()) and not sheet.varies(column, spec.ids)
+    return bool(ID_SUFFIX.search(column) or _ID_NAME.fullmatch(column))
 
 
 def find_ids(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
@@ -107,7 +64,7 @@ def _ids_without_time(sheet: Sheet, words: list[str], named: list[str]) -> list[
     def comes_in_runs(column: str) -> bool:  # whole numbers under `meter` may be its readings
         return len(sheet.frame[column].rle()) == sheet.distinct(column) <= len(sheet.rows) / 2
 
-    ids = [column for column in named if column in words or _ID_SUFFIX.search(column) or comes_in_runs(column)]
+    ids = [column for column in named if column in words or ID_SUFFIX.search(column) or comes_in_runs(column)]
     first = [column for column in sheet.frame.columns[:1] if column in words + named]
     return ids or [column for column in first if sheet.frame[column].drop_nulls().n_unique() == len(sheet.rows)]
 
@@ -125,11 +82,11 @@ def _ids_with_time(
         # The first block of a large table may hold only its first few times.
         return 2 * sheet.distinct(*ids) <= rows or (sheet.continues and sheet.distinct(*time) < 4)
 
-    ids = [c for c in named if (c in words or _ID_SUFFIX.search(c) or repeats([])) and groups_rows([c])]
-    if 4 * (left := repeats(ids)) < rows and 20 * left < rows:
+    ids = [c for c in named if (c in words or ID_SUFFIX.search(c) or repeats([])) and groups_rows([c])]
+    if 20 * (left := repeats(ids)) < rows:
         return sorted(ids, key=str.lower)
     leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]
-    others = [c for c in [*words, *leading] if not (_CALENDAR_NAME.search(c) or c.lower() == "period")]
+    others = [c for c in [*words, *leading] if not (CALENDAR_NAME.search(c) or c.lower() == "period")]
     others = [c for c in others if not (holds_clocks(frame[c]) or part_in_words(frame[c]))]
     while 20 * left >= rows:
         candidates = [column for column in others if column not in ids and groups_rows([*ids, column])]

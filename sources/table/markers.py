@@ -11,7 +11,8 @@ from tsllm.sources.table.options import as_yaml, wildcard
 from tsllm.sources.table.sheet import Sheet
 
 _MOST_MARKERS = 3  # at one end of a column's values
-_FULL_SCALE = {2.0**bits - 1 for bits in (15, 16, 31, 32)}  # what a converter gives when it overflows
+# What a converter gives when it overflows, and what people type beside nines.
+_TELLING = {2.0**bits - 1 for bits in (15, 16, 31, 32)} | {float(digit * n) for digit in "78" for n in (3, 4, 5)}
 
 
 def without_markers(
@@ -89,7 +90,7 @@ def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool
         return True
     variety = 1 + int(np.count_nonzero(rest[1:] != rest[:-1]))
     if not is_low:  # a series may well jump up to one level, so that takes telling digits or a vast distance
-        is_telling = (_is_nines(marker) and marker <= -99) or -marker in _FULL_SCALE
+        is_telling = (_is_nines(marker) and marker <= -99) or -marker in _TELLING
         return count > 1 and variety >= 3 and (is_telling or (variety >= 8 and gap > 100 * max(spread, -nearest)))
     if count == 1:
         return nearest >= 0 and variety >= 5 and gap > 20 * spread and marker < -3 * farthest and marker > -1e15

@@ -96,6 +96,8 @@ class TableOptions(ReadingOptions):
         for part in time if isinstance(time, Mapping) else ():
             if part not in get_args(TimePart):
                 raise ValueError(f"{part!r} is no part of a time. {suggest(part, get_args(TimePart))}")
+        if isinstance(time, Mapping) and time and not time.keys() & {"date", "year", "month", "day", "day_of_year"}:
+            raise ValueError("name a part of the date too, such as date, year or day.")
         return time
 
     @field_validator("time_format")

@@ -11,7 +11,6 @@ from tsllm.schemas.errors import UserError
 from tsllm.sources.table.cases import Case
 from tsllm.sources.table.files import concatenate, read_blocks
 from tsllm.sources.table.infer import infer
-from tsllm.sources.table.infer_time import TimeFinder
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.parsing import empty_rows, parse, times_in
@@ -19,6 +18,7 @@ from tsllm.sources.table.row_series import cases_along_rows
 from tsllm.sources.table.series import SeriesReader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.time_formats import infer_format
 from tsllm.sources.table.times import AmbiguousDates, Ticks, Times, read_written_times
 from tsllm.sources.table.zones import settle_times
 
@@ -99,5 +99,5 @@ def read_cases(sheet: Sheet, options: TableOptions) -> tuple[TableSpec, list[Cas
 
 def read_times(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
     """Both steps for one column of times."""
-    time = TimeFinder(sheet, numbers, options).complete(TimeSpec(list(columns)))
+    time = infer_format(sheet, numbers, TimeSpec(list(columns)), options)
     return settle_times(sheet, columns[0], read_written_times(sheet, numbers, time), options)

@@ -143,8 +143,11 @@ class RowReader:
     def _notes(self, rows: list[Numbered]) -> int:
         """How many of the last rows are notes: none of them is data, and the first is empty or only a phrase."""
         body, notes = self.header.body, 0
+        if body.width == 1 or set(body.kinds.values()) <= {"word"}:
+            return 0
         for count, (_, row) in enumerate(reversed(rows), 1):
-            if body.width == 1 or set(body.kinds.values()) <= {"word"} or (body.fits(row) and len(row) >= body.width):
+            is_data = body.fits(row) and (body.key is None or kind_of(row[body.key]) != "word")
+            if is_data and (len(row) >= body.width or body.key is not None):  # else a note such as `1,2020`
                 break
             # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
             may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
@@ -152,8 +155,6 @@ class RowReader:
             is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", first)
             if not any(row) or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
                 notes = count
-            elif body.key is not None and body.fits(row):  # a row that was cut short
-                break
         return notes
 
     def _even_rows(self, rows: list[Numbered]) -> Iterator[Numbered]:

@@ -15,6 +15,9 @@ from tsllm.sources.table.spec import TimeSpec
 from tsllm.sources.table.times import DAY, AmbiguousDates, Ticks, fits_format, packed_digits, read_written_times
 
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
+TIME_WORD = re.compile(
+    r"(?i)year|date|period|jahr|año|année|datum|fecha|zeit|time|quarter|month|week|day|season|yyyy|^(fy|yr|t|dt|step)$"
+)
 _YEAR_NAME = r"year|date|period|jahr|año|année|^\W*(fy|yr|yy|yyyy|ano|anno)$"
 _YEAR_FIRST = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _OTHER_ORDERS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%d%m%Y", "%m%d%Y")}  # by the number of digits
