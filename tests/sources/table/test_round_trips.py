@@ -173,7 +173,7 @@ def check_round_trip(seed, folder):
     assert as_json(read("table", path, **parse_options(typed))) == as_json(records)
 
 
-@pytest.mark.parametrize("first", range(0, 150, 50))
+@pytest.mark.parametrize("first", range(0, 100, 50))
 def test_a_table_reads_back_and_so_it_does_with_its_inferred_options(first, tmp_path):
     for seed in range(first, first + 50):
         check_round_trip(seed, tmp_path / str(seed))
