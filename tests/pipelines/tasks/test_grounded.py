@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.grounded import Scene
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
+from tsllm.pipelines.tasks.grounded.facts import describe, window_facts
 from tsllm.pipelines.tasks.grounded.family import shared_phrases
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Series
@@ -298,3 +300,29 @@ def test_numbers_keep_what_can_be_seen_and_worked_sums_add_up_as_printed():
     assert (high.bare, low.bare, (high - low).bare) == ("3460000", "1230000", "2230000")
     assert scene.value((high - low).as_printed) == 2230000
     assert scene_of(1e9 + np.array([0.12345, 0.6])).level("min(x)").bare == "1000000000.123"
+
+
+@pytest.mark.parametrize(
+    ("values", "expected", "sentence"),
+    [
+        (STEPS / 10 + NOISE, {"trend": "up"}, "It trends upward."),
+        (NOISE, {"trend": "none", "period": None, "level_shifts": None, "spikes": None}, "It has no clear trend."),
+        (5 * np.sin(STEPS * np.pi / 12) + NOISE / 9, {"period": 24}, "It repeats about every 24 steps."),
+        (
+            10.0 * (STEPS >= 60),
+            {"level_shifts": [{"at": 60, "size": pytest.approx(10)}]},
+            "It starts at 0 and ends at 10.",
+        ),
+        (
+            NOISE + 30 * (STEPS == 50),
+            {"spikes": [{"at": 50, "size": pytest.approx(30, abs=3)}]},
+            "It has no clear trend.",
+        ),
+        (np.full(5, np.nan), {"missing": 5, "mean": None}, "It lacks 5 of its values."),
+    ],
+)
+def test_window_facts_state_what_is_clear_and_nothing_else(values, expected, sentence):
+    facts = json.loads(json.dumps(window_facts(values), allow_nan=False))
+
+    assert {name: facts.get(name) for name in expected} == expected
+    assert sentence in describe(facts)
