@@ -7,7 +7,9 @@ from tsllm.schemas.example import Floats, Series
 
 _STATISTICS = {
     **{name: f"{name}(x)" for name in ("mean", "std", "min", "max", "first", "last")},
-    **{"min_at": "argmin(x)", "max_at": "argmax(x)", "period": "main_period(x)"},
+    "min_at": "argmin(x)",
+    "max_at": "argmax(x)",
+    "period": "main_period(x)",
 }
 _DIRECTIONS = {"up": "up", "down": "down", "flat": "none"}
 _SENTENCES = {
@@ -36,7 +38,9 @@ def window_facts(values: Floats) -> dict[str, Any]:
         if (value := measure(expression)) is not None:
             facts[name] = round(value) if name in ("min_at", "max_at", "period") else value
     for name in _SENTENCES:
-        facts |= {name: word for way, word in _DIRECTIONS.items() if measure(f'{name}(x, "{way}")')}
+        for way, word in _DIRECTIONS.items():
+            if measure(f'{name}(x, "{way}")'):
+                facts[name] = word
     if measure("regular(x)"):
         facts["amplitude"] = measure("average_swing(x) / 2")
     for kind in ("peak", "valley"):

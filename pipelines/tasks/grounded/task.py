@@ -15,6 +15,7 @@ from tsllm.pipelines.tasks.grounded.asking import Asker, Question
 from tsllm.pipelines.tasks.grounded.catalogue import DEFAULT_TOPICS, select
 from tsllm.pipelines.tasks.grounded.conversation import follow_up
 from tsllm.pipelines.tasks.grounded.family import FORMS, Form, shared_phrases
+from tsllm.pipelines.tasks.grounded.planting import elsewhere, swapped
 from tsllm.pipelines.tasks.grounded.sampling import WindowSampler, as_shown, date_style
 from tsllm.pipelines.tasks.grounded.scene import Scene
 from tsllm.pipelines.tasks.grounded.turns import FORM_FIELDS, Turn, TurnWriter, Voice, asks, write_short
@@ -190,6 +191,7 @@ class GroundedQa(Task):
 
     def _conversation(self, record: Record, first: Question, voice: Voice, is_bare: bool) -> Example:
         dice, asked, turns = first.scene.dice, [first], list[Turn]()
+        voice.uses_name = not _is_anonymous(record, first)
         wanted = self.turns[0]
         while wanted < self.turns[1] and self._has_free_form and not dice.below(3):
             wanted += 1
@@ -229,13 +231,22 @@ class GroundedQa(Task):
                 raise UserError(f"no template has a wording named {name!r}. {suggest(name, sorted(names))}")
 
 
+def _is_anonymous(record: Record, first: Question) -> bool:
+    """An edited window must not pass for history. Its unedited version is anonymous too, or the name would tell."""
+    edits = first.family.verdicts and first.family.plant not in (None, elsewhere, swapped)
+    return record.dataset != "synthetic" and bool(first.scene.planted or edits)
+
+
 def _frame_fields(record: Record, first: Question) -> dict[str, Any]:
     scene = first.scene
     fields = record_fields(record, scene.series)
     fields |= {"start": None, "end": None}
-    if record.description and record.dataset != "synthetic" and first.family.plant:
-        # An edited series is no record of history. Unedited ones say the same, or this would give the answer away.
-        fields["description"] = f"{record.description} The values may have been altered."
+    if _is_anonymous(record, first):
+        # Several channels need their names, since those are the answers.
+        fields["description"] = "The values may have been altered." if first.family.most_series else None
+        if len(scene.series) == 1:
+            unit = scene.series[0].unit
+            fields["channels"][0] |= {"name": "Series", "title": f"Series ({unit})" if unit else "Series"}
     if scene.dates:
         for name, index in (("start", 0), ("end", scene.n - 1)):
             fields[name] = format_time(scene.x.step(index), scene.dates.style, weekday=name == "start")

@@ -51,6 +51,7 @@ class Voice:
         self.templates, self._wanted, self._barred, self._dice = templates, wanted, barred, dice
         self.composer = Composer(shared_phrases(), dice.below)
         self.name: str | None = None
+        self.uses_name = True  # whether it may call a lone series by its channel's name
         self._subject: str | None = None
 
     def pick(self, offered: Sequence[str], file: object) -> str:
@@ -82,7 +83,8 @@ class Voice:
         if scene.index is not None:
             return f"the {name} series" if named else f"Series {scene.index + 1}"
         if self._subject is None:
-            self._subject = self.composer.write("<subject>", {"name": name if _USABLE_NAME.fullmatch(name) else None})
+            is_usable = self.uses_name and _USABLE_NAME.fullmatch(name)
+            self._subject = self.composer.write("<subject>", {"name": name if is_usable else None})
         return self._subject
 
 

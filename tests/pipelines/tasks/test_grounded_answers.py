@@ -35,7 +35,15 @@ def all_mistakes(found):
 
 def hourly(**channels):
     named = [Channel(name, values) for name, values in channels.items()]
-    return Record("r", "meters", named, "train", start=datetime(2021, 5, 3), freq=Frequency.parse("h"))
+    return Record(
+        "r",
+        "meters",
+        named,
+        "train",
+        start=datetime(2021, 5, 3),
+        freq=Frequency.parse("h"),
+        description="Meter readings.",
+    )
 
 
 def red_noise(seed, memory):
@@ -150,6 +158,7 @@ def test_answers_are_balanced_on_real_series_that_all_rise_and_edits_keep_counts
     for example in found:
         (shown,) = example.series
         assert bool(shown.derived) == ("planted" in example.meta) >= (example.meta["value"] != "up")
+        assert not re.search("visits|Meter readings", text_of(example, "user") + text_of(example, "assistant"))
         assert shown.values.min() >= 0 and np.array_equal(shown.values, shown.values.round())
     assert not all(example.series[0].derived for example in found)
     assert all_mistakes(found) == []
