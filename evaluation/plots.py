@@ -9,7 +9,7 @@ import numpy as np
 
 from tsllm.evaluation.benchmarks.anomalies import Window
 from tsllm.evaluation.benchmarks.base import Posed
-from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Question, SeriesQuery
+from tsllm.evaluation.queries import Choice, Continuation, Estimate, Prediction, Question, SeriesQuery
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +39,8 @@ def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
             lines += textwrap.wrap(" ".join(part for part in parts if isinstance(part, str)), 100)[-3:]
         if isinstance(query, Question):
             right = posed.truth if isinstance(posed.truth, str) else posed.truth[0]
-            lines.append(f"Right: {right:.40} | Model: {predictions[0]!s:.45}")
+            reply = predictions[0].reply if isinstance(predictions[0], Choice) else predictions[0]
+            lines.append(f"Right: {right:.40} | Model: {reply!s:.45}")
         axes.set_title("\n".join(" ".join(line.split()) for line in lines), loc="left", size=9, parse_math=False)
     figure.savefig(path, format="png")
     return True

@@ -31,6 +31,7 @@ class Question:
     options: Sequence[str] = ()  # the answer is one of these, if there are any
     lettered: bool = False  # the prompt lists them as A, B, ...
     reasoned: bool = False  # the prompt asks for reasons before the answer
+    weighed: bool = False  # a model that can tell how likely each option is replies with a `Choice`
     own: int = 0  # how many of the prompt's first series the question is about; the rest are labelled cases
     shots: Sequence[Example] = ()  # earlier turns, with their answers
     training: Training = field(default_factory=Training)
@@ -97,6 +98,11 @@ class Surprise(NamedTuple):
     backbone_nats: float | None = None  # of the language model that the training started from
 
 
+class Choice(NamedTuple):
+    reply: str
+    log_probabilities: list[float]  # of each option, given that the reply is one of them
+
+
 Query = Question | SeriesQuery | Passage
-Prediction = str | list[Estimate] | Surprise | None
+Prediction = str | Choice | list[Estimate] | Surprise | None
 """None where the model gave nothing that can be marked."""

@@ -1,6 +1,7 @@
 """The benchmarks that bring their own questions."""
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,8 @@ from pydantic import Field
 
 from tsllm.evaluation import answers
 from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, Benchmark, Case, Marks, Posed, judged, kit_with
-from tsllm.evaluation.queries import Prediction, Question, Training
+from tsllm.evaluation.metrics import Metric
+from tsllm.evaluation.queries import Choice, Prediction, Question, Training
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.qa import Questions
 from tsllm.schemas.errors import UserError
@@ -34,24 +36,66 @@ class _OwnQuestions(Benchmark):
         (group,) = task.candidates(record, span)
         return task.make(record, span, group, number, Dice(record.id), kit_with("qa", self.template))
 
+    def pose_choice(self, record: Record, number: int, weighed: bool = False) -> Posed:
+        """For a question whose facts give its `options` and the right one's `letter`."""
+        facts, question = _facts(record, number), Question.of(self.example(record, number))
+        question = replace(question, options=facts["options"], lettered=True, weighed=weighed)
+        return Posed([question], facts["options"][ord(facts["letter"]) - ord("A")])
+
 
 class TimeSeriesExam(_OwnQuestions):
     def cases(self) -> Iterator[Case]:
         for record in self.source.records():
             facts = _facts(record, 0)
             groups = (facts["difficulty"], facts["category"])
-            yield Case(record.id, partial(self._pose, record), groups, f"{len(record.channels)} series")
-
-    def _pose(self, record: Record) -> Posed:
-        facts = _facts(record, 0)
-        question = replace(Question.of(self.example(record, 0)), options=facts["options"], lettered=True)
-        return Posed([question], facts["options"][ord(facts["letter"]) - ord("A")])
+            yield Case(record.id, partial(self.pose_choice, record, 0), groups, f"{len(record.channels)} series")
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
         (question,), (reply,) = posed.queries, predictions
         assert isinstance(question, Question)
         option = answers.chosen(reply if isinstance(reply, str) else None, question)
         return judged(option, option == posed.truth)
+
+
+class Truce(_OwnQuestions):
+    """Asks which of four captions a person wrote for a series."""
+
+    metrics: ClassVar = {
+        "accuracy": ACCURACY,
+        "likelihood": Metric("probability", "questions", "score"),
+        "log_loss": Metric("nats", "weighed"),
+    } | UNPARSABLE
+    headline = ("accuracy", "likelihood")
+
+    split: Literal["validation", "test"] = "test"
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        if not (chunks := [chunk for chunk in self.chunks if chunk.facts["split"] == self.split]):
+            raise UserError(f"{self.data} has no {self.split} file. Run `tsllm fetch truce`, or give another --split.")
+        return [record for chunk in chunks for record in self.source.records_of(chunk)]
+
+    def dropped(self) -> dict[str, int]:
+        return sum((Counter(record.dropped) for record in self._records), Counter[str]())
+
+    def cases(self) -> Iterator[Case]:
+        for record in self._records:
+            kind = record.dataset.removeprefix("truce/")
+            for number in range(len(record.questions)):
+                pose = partial(self.pose_choice, record, number, weighed=True)
+                yield Case(f"{record.id} {number}", pose, [kind], kind, record.id)
+
+    def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
+        """A model that only names an option has put all of its probability on that one."""
+        (question,), (prediction,) = posed.queries, predictions
+        assert isinstance(question, Question)
+        reply = prediction.reply if isinstance(prediction, Choice) else prediction
+        option = answers.chosen(reply if isinstance(reply, str) else None, question)
+        marks = judged(option, option == posed.truth)
+        if not isinstance(prediction, Choice):
+            return marks | {"probability": marks["right"]}
+        nats = -prediction.log_probabilities[question.options.index(posed.truth)]
+        return marks | {"probability": math.exp(-nats), "nats": nats, "weighed": 1}
 
 
 class _Template(NamedTuple):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,20 +11,21 @@ from torch.nn import functional
 
 from tsllm.evaluation.answers import spelt
 from tsllm.evaluation.predictors.base import Predictor
-from tsllm.evaluation.queries import Estimate, Passage, Prediction, Question, SeriesQuery, Surprise
+from tsllm.evaluation.queries import Choice, Estimate, Passage, Prediction, Question, SeriesQuery, Surprise
 from tsllm.model import TsLLM, with_shots
 from tsllm.model.backbone import load_backbone, token_logits
 from tsllm.model.files import find_model
 from tsllm.model.layout import Batch, Style, lay_out
 from tsllm.schemas.checkpoint import WEIGHTS_NAME, History
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Example
+from tsllm.schemas.example import Example, Message
 from tsllm.schemas.storage import locate, sha256_of
 
 log = logging.getLogger("tsllm")
 
 _SHORT_REPLY, _REASONED_REPLY = 128, 384  # tokens
 _LOGIT_ROWS = 512
+_WEIGHED_AT_ONCE = 8  # questions, each with all its options
 
 
 class Checkpoint(Predictor):
@@ -50,14 +52,20 @@ class Checkpoint(Predictor):
             self._warned = True
             return [None]
 
-    def _answer(self, questions: Sequence[Question]) -> list[str]:
+    def _answer(self, questions: Sequence[Question]) -> list[str | Choice]:
         """Where the answer is one of some options and stands alone, decoding is held to those."""
-        replies = [""] * len(questions)
+        replies: list[str | Choice] = [""] * len(questions)
         prompts = [with_shots(question.prompt, question.shots) for question in questions]
         closed = [i for i, question in enumerate(questions) if question.options and not question.reasoned]
         chosen = self._model.choose([prompts[i] for i in closed], [spelt(questions[i]) for i in closed])
         for i, option in zip(closed, chosen, strict=True):
             replies[i] = option
+        weighed = [i for i in closed if questions[i].weighed]
+        for first in range(0, len(weighed), _WEIGHED_AT_ONCE):
+            some = weighed[first : first + _WEIGHED_AT_ONCE]
+            found = _weigh(self._model, [prompts[i] for i in some], [spelt(questions[i]) for i in some])
+            for i, log_probabilities in zip(some, found, strict=True):
+                replies[i] = Choice(str(replies[i]), log_probabilities)
         for reasoned, most in ((False, _SHORT_REPLY), (True, _REASONED_REPLY)):
             free = [i for i, question in enumerate(questions) if i not in closed and question.reasoned == reasoned]
             for i, reply in zip(free, self._model.generate([prompts[i] for i in free], max_tokens=most), strict=True):
@@ -88,15 +96,35 @@ class Checkpoint(Predictor):
         return Surprise(*own, before[0] if before else None)
 
 
-@torch.no_grad()
+def _weigh(model: TsLLM, prompts: Sequence[Example], labels: Sequence[Sequence[str]]) -> list[list[float]]:
+    """For each prompt, the log-probability of each of its labels as the whole reply, normalised over those labels."""
+    answered = [
+        replace(prompt, messages=[*prompt.messages, Message("assistant", [label])])
+        for prompt, offered in zip(prompts, labels, strict=True)
+        for label in offered
+    ]
+    batch = Batch.of(lay_out(answered, model.vocabulary, model.config.codec.patch, "finetune"))
+    # A prompt's own shots are learnt too. They add the same to each of its labels, which normalising removes.
+    owners = torch.bucketize(batch.tokens_from, batch.offsets[1:].long(), right=True)
+    nats = torch.zeros(len(answered), dtype=torch.float64).index_add_(0, owners, _token_nats(model, batch))
+    return [own.neg().log_softmax(0).tolist() for own in nats.split([len(offered) for offered in labels])]
+
+
 def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:
-    """Over the text tokens of the responses, or of all of a document. Only they compete, as in the backbone."""
+    """Over the text tokens of the responses, or of all of a document."""
     style: Style = "finetune" if any(role == "assistant" for role, _ in example.messages) else "pretrain"
     layout = lay_out([example], model.vocabulary, model.config.codec.patch, style, model.context)
     if not len(layout.tokens):
         return None
-    batch = Batch.of(layout).to(model.device)
+    nats = _token_nats(model, Batch.of(layout))
+    return float(nats.sum()), len(nats)
+
+
+@torch.no_grad()
+def _token_nats(model: TsLLM, batch: Batch) -> torch.Tensor:
+    """The loss of each text token that is learnt. Only text tokens compete, as in the backbone."""
+    batch = batch.to(model.device)
     hidden = model.hidden(batch)[batch.tokens_from]
     slices = zip(torch.split(hidden, _LOGIT_ROWS), torch.split(batch.next_tokens, _LOGIT_ROWS), strict=True)
-    losses = (functional.cross_entropy(token_logits(model.backbone, h), t, reduction="sum") for h, t in slices)
-    return sum(map(float, losses)), len(batch.next_tokens)
+    losses = [functional.cross_entropy(token_logits(model.backbone, h), t, reduction="none") for h, t in slices]
+    return torch.cat(losses).cpu().double()
