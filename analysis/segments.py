@@ -12,6 +12,7 @@ from tsllm.analysis.values import Signal, memoised
 from tsllm.schemas.example import Floats
 
 MOST_SEGMENTS = 6
+_BLOCKS = 64  # the places at which a stage may begin
 
 
 class Outline(NamedTuple):
@@ -32,6 +33,9 @@ def _in_whole_periods(x: Signal, width: int) -> int:
 @memoised
 def smoothing_width(x: Signal) -> int:
     """Enough steps to average away the noise and the cycles, or 1 for a series that is smooth as it is."""
+    moves = np.diff(x.z)
+    if (moves >= 0).all() or (moves <= 0).all():
+        return 1
     if not _visible_periods(x) and (x.n < 24 or rms(np.diff(despiked(x), 2)) <= 0.1 * extent(x.z)):
         return 1
     return _in_whole_periods(x, x.n // 20)
@@ -56,9 +60,9 @@ def find_outline(x: Signal, most: int = MOST_SEGMENTS) -> Outline | None:
         # An average hides a sharp move at either end, and an account that misses one is wrong.
         few = max(width // 4, 2)
         hidden = max(abs(mean(rest[:few]) - level[0]), abs(mean(rest[-few:]) - level[-1]))
-        if size < max(1.2, 4 * scatter) or hidden > 0.3 * size:
+        if size < max(1.2, 4 * scatter) or hidden > 0.22 * size:
             continue
-        if outline := _outline(level, width, scatter / np.sqrt(width), min(most, 3 if cyclic else 4)):
+        if outline := _outline(level, width, scatter / np.sqrt(width), min(most, 3 if cyclic or x.n < 64 else 4)):
             return outline
     return None
 
@@ -91,6 +95,11 @@ def _setback(level: Floats, knots: list[int], moves: list[str]) -> float:
     for move, (start, end) in zip(moves, pairwise(knots), strict=True):
         own = level[start : end + 1] * (-1 if move == "down" else 1)
         setbacks.append(extent(own) if move == "flat" else float((np.maximum.accumulate(own) - own).max()))
+        # A reversal at either end of the series is seen at once, so it counts double.
+        if move != "flat" and start == 0:
+            setbacks.append(2 * float(own[0] - own.min()))
+        if move != "flat" and end == knots[-1]:
+            setbacks.append(2 * float(own.max() - own[-1]))
     return max(setbacks)
 
 
@@ -130,3 +139,27 @@ def _merge(level: Floats, knots: list[int], least: float) -> tuple[list[int], li
             around = level[kept[number - 1] + 1 : kept[number + 1]]
             kept[number] = kept[number - 1] + 1 + int(around.argmax() if before == "up" else around.argmin())
     return kept, moves or ["flat"]
+
+
+@memoised
+def find_stages(x: Signal) -> list[int] | None:
+    """The edges of two to four stretches whose means explain half of the series or more, cycles and spikes aside."""
+    if not x.has_shape(12):
+        return None
+    level = despiked(x) - mean(despiked(x))
+    edges = np.unique(np.arange(_BLOCKS + 1) * x.n // _BLOCKS)
+    totals = np.concatenate([[0.0], level.cumsum()])[edges]
+    lengths = edges - edges[:, None]
+    shortest = max(3, x.n // 20, round(min(_visible_periods(x), default=0)))
+    # What a stretch from one edge to another explains, as a share of the variance.
+    gains = np.where(lengths >= shortest, (totals - totals[:, None]) ** 2 / np.maximum(lengths, 1), -np.inf)
+    gains /= float(level @ level) + 1e-12
+    best, paths, chosen, explained = gains[0], [[0] for _ in edges], None, 0.0
+    for count in range(2, 5):
+        options = best[:, None] + gains
+        paths = [[*paths[previous], previous] for previous in options.argmax(axis=0).tolist()]
+        best = options.max(axis=0)
+        added = count - (len(chosen) - 1 if chosen else 1)
+        if best[-1] - explained >= added * max(0.1, 7 * (1 - best[-1]) / x.n):
+            chosen, explained = [*edges[paths[-1]].tolist(), x.n], float(best[-1])
+    return chosen if explained >= 0.5 else None

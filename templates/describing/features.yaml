@@ -6,7 +6,7 @@ named_cycle_hour: "hourly [cycle|pattern|rhythm]"
 named_cycle_day: "[daily cycle|daily pattern|daily rhythm|time-of-day pattern]"
 named_cycle_week: "[weekly cycle|weekly pattern|weekly rhythm|day-of-week pattern]"
 named_cycle_year: "[annual cycle|yearly pattern|yearly cycle|seasonal pattern over the year]"
-a_cycle: "[cycle|repeating pattern|oscillation|periodic pattern]"
+a_cycle: "[cycle|repeating pattern|recurring pattern]"
 repeats: "[repeats|recurs|comes round again]"
 calendar_cycle:
   - "{series} [has|follows|shows|displays] {grade} {claim:named_cycle}."
@@ -35,8 +35,22 @@ weak_cycle:
   - "a recurring {claim:named_cycle} in {series} is possible, though [far from certain|this stretch of data does not establish it]."
 weak_plain_cycle: "{series} may have a loose {claim:a_cycle} of <about> {period}, but the evidence is weak."
 swing:
-  - "[the average|a typical] cycle [spans|covers] <about> {swing:unit} from trough to [peak|crest]."
-  - "from low point to high point, the [swing|cycle] [measures|amounts to] <about> {swing:unit} on average."
+  - "within a cycle, values typically span <about> {swing:unit} from lowest to highest."
+  - "the distance between a cycle's low and its high averages <about> {swing:unit}."
+apparent_cycle:
+  - "{series} [appears to follow|seems to have] a recurring {claim:named_cycle}, although the data covers only a few repeats."
+  - "the ups and downs [look like|suggest] a recurring {claim:named_cycle}, though the window is too short to be sure."
+caption_apparent_cycle: "an apparent {claim:named_cycle}"
+late_move:
+  - "the very last reading is {claim:far_off}, at {value:unit}."
+  - "right at the end, the value {claim:ends_off} to {value:unit}."
+far_off_up: "[unusually high|well above the recent level]"
+far_off_down: "[unusually low|well below the recent level]"
+ends_off_up: "[jumps|rises sharply]"
+ends_off_down: "[drops|falls sharply]"
+caption_late_move: "{claim:a_late} to {value:unit} at the very end"
+a_late_up: "a jump"
+a_late_down: "a drop"
 swing_change:
   - "the swings {claim:widen} over time, from <about> {early} to {late:unit} between a cycle's low and its high."
   - "a cycle spans <about> {early:unit} early on and {late} near the end, so the swings {claim:widen}."
@@ -80,7 +94,7 @@ a_spike_down: "[a dip|a sharp dip|a brief dip|a sudden dip|a short-lived drop]"
 spikes_verb_up: "[spikes|shoots up|leaps]"
 spikes_verb_down: "[dips|plunges|drops]"
 spike:
-  - "{claim:a_spike} {time:at} [reaches|takes the value to] {value:unit}, <about> {size} from the surrounding level."
+  - "{claim:a_spike} {time:at} [reaches|takes the value to] {value:unit}, <about> {size} {side} the surrounding level."
   - "{time:at}, {series} briefly {claim:spikes_verb} to {value:unit} and then [comes back|returns]."
   - "{claim:a_spike} to {value:unit} stands out {time:at}."
   - "{extreme}the [clearest|most obvious] [anomaly|outlier] is {claim:a_spike} to {value:unit} {time:at}."
@@ -161,7 +175,7 @@ negative:
 go_negative: "[are negative|go negative]"
 are_negative: "are negative"
 
-absent: "[missing|absent|unrecorded]"
+absent: "missing"
 one_missing: ["a single value is {claim:absent}, {first:at}.", "the reading for {first} is {claim:absent}."]
 one_gap:
   - "a run of {count} values is {claim:absent}, from {first} to {last}."

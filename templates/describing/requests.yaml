@@ -39,14 +39,14 @@ request_caption:
   - "Only one of these [captions|descriptions] is accurate. Which?"
   - held_out: "The labels got mixed up. Which one belongs with this plot?"
 request_series:
-  - "Which [series|one|window] does this [caption|description] [fit|describe|refer to]?"
+  - "Which [series|one] does this [caption|description] [fit|match|refer to]?"
   - "[Find|Pick|Identify] the series that matches [this caption|the description|this note]."
   - "This caption was written for one of the series. Which?"
   - held_out: "To which of the recordings does this remark apply?"
 
 # How captions are put together.
-line: ["{caption}.", "{caption}.", "{series} [shows|has|displays|exhibits] {caption}.", "the data shows {caption}."]
-named_line: ["{series} [shows|has|displays] {caption}."]
+line: ["{caption}.", "{caption}.", "{series} [shows|displays|exhibits] {caption}.", "the data shows {caption}."]
+named_line: ["{series} [shows|displays] {caption}."]
 caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}", "{first}, plus {second}"]
 caption_of_3: ["{first}, with {second} and {third}", "{first}, as well as {second} and {third}"]

@@ -6,25 +6,35 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis import cite, format_number
-from tsllm.analysis.arrays import autocorrelation, extent, part_means, rms
-from tsllm.analysis.functions.selection import part
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import ordered
 from tsllm.analysis.functions.trend import find_curve, find_trend, find_turn
-from tsllm.analysis.periodicity import find_cycles
 from tsllm.analysis.segments import Outline, find_outline, smoothing_width
-from tsllm.pipelines.tasks.describing.voice import Amount, Mark, Statement, Subject
-
-_WEIGHT = 10.0
+from tsllm.pipelines.tasks.describing import rough
+from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, Amount, Mark, Statement, Subject
 
 
 def course(s: Subject) -> list[Statement]:
-    """The first account that fits."""
-    for account in (_constant, _sparse, _shifts, _trend, _outline, _flat, _uneven_trend, _drift, _irregular):
-        if statement := account(s):
-            return [statement]
-    return []
+    """The first account that fits, unless the means of a few stages tell much more of the series."""
+    if statement := _constant(s) or _sparse(s):
+        return [statement]
+    shifts = _shifts(s)
+    if not shifts and (statement := _trend(s)):
+        return [statement]
+    statement, staged = shifts or _outline(s), rough.stages(s)
+    if not statement or (staged and _unexplained(s, statement) > _unexplained(s, staged) + 0.22):
+        statement = staged
+    for account in (rough.bursts, rough.flat, rough.uneven_trend, rough.drift, rough.irregular):
+        statement = statement or account(s)
+    return [statement] if statement else []
+
+
+def _unexplained(s: Subject, statement: Statement) -> float:
+    """The share of the variance, cycles and spikes aside, that is left by the line which the statement describes."""
+    level, (line,) = despiked(s.signal), statement.marks
+    drawn = (np.interp(np.arange(s.signal.n), line.steps, line.levels) - s.signal.mean) / s.signal.std
+    return float(np.mean((level - drawn) ** 2) / (level.var() + 1e-12))
 
 
 def is_degenerate(s: Subject) -> bool:
@@ -43,7 +53,7 @@ def _constant(s: Subject) -> Statement | None:
         return None
     claim = f"range({s.x}) == 0"
     fields = {"claim": s.claim(claim), "value": s.value(f"first({s.x})")}
-    return Statement("course", _WEIGHT, [("constant", fields)], ("caption_constant", fields), claim)
+    return Statement("course", COURSE_WEIGHT, [("constant", fields)], ("caption_constant", fields), claim)
 
 
 def _sparse(s: Subject) -> Statement | None:
@@ -73,7 +83,9 @@ def _sparse(s: Subject) -> Statement | None:
         key = "one_blip" if s.holds(f"sum({x} > min({x})) == 1") else "one_episode"
         if key == "one_episode" and s.holds(f"last({x}) > min({x})"):
             key = "late_episode"
-    return Statement("course", _WEIGHT, [(key, fields)], (f"caption_{key}", fields), None if episodes == 1 else claim)
+    return Statement(
+        "course", COURSE_WEIGHT, [(key, fields)], (f"caption_{key}", fields), None if episodes == 1 else claim
+    )
 
 
 def _shifts(s: Subject) -> Statement | None:
@@ -116,7 +128,7 @@ def _shifts(s: Subject) -> Statement | None:
         caption = ("caption_shifts", {"count": s.count(f"shift_count({x})")})
     steps = tuple(step for start, stop in pairwise(edges) for step in (start, stop - 1))
     marks = [Mark("line", "level", steps, tuple(level for level in levels for _ in "ab"))]
-    return Statement("course", _WEIGHT, sentences, caption, claim, marks)
+    return Statement("course", COURSE_WEIGHT, sentences, caption, claim, marks)
 
 
 def _level_at(s: Subject, index: int, width: int) -> str:
@@ -130,17 +142,13 @@ def _level_at(s: Subject, index: int, width: int) -> str:
         if len(signal.slice(start, start + width).seen):
             break
         width = min(2 * width, signal.n)
-    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not is_cyclic(s)
+    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not s.cyclic
     return f"{'median' if spiky else 'mean'}(span({s.x}, {start}, {start + width - 1}))"
 
 
 def _is_needle(s: Subject, index: int) -> bool:
     outline = find_outline(s.signal)
     return any(one.index == index for one in find_spikes(s.signal)) and not (outline and outline.width == 1)
-
-
-def is_cyclic(s: Subject) -> bool:
-    return any(one.clear and (not one.steady or rms(one.wave) > 0.3) for one in find_cycles(s.signal))
 
 
 def _figure(s: Subject, expression: str) -> Amount:
@@ -173,6 +181,8 @@ def _trend(s: Subject) -> Statement | None:
         sentences = [("trend_uneven", fields), *told.sentences]
         short = [("trend_with_setbacks", fields)] if len(sentences) > 3 else None
         marks, caption = told.marks, ("caption_uneven_trend", fields)
+        if not reverses and len(outline.moves) <= 3:
+            caption = ("caption_outline", {"claim": s.claim(claim, "_".join(outline.moves))})
     elif shape:
         sentences.append(("curve", {"claim": s.claim(f'curve({x}, "{shape}")', shape), "move": s.claim(claim, way)}))
         claim = f'{claim} and curve({x}, "{shape}")'
@@ -188,7 +198,7 @@ def _trend(s: Subject) -> Statement | None:
         stairs = f"{monotonic} and share(diff({x}) == 0) > 0.7"
         key, backing = ("stairs", stairs) if s.holds(stairs) else ("monotonic", monotonic)
         sentences.append((key, {"claim": s.claim(backing, way)}))
-    return Statement("course", _WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short)
+    return Statement("course", COURSE_WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short)
 
 
 def _relative_change(s: Subject, start: str, end: str) -> dict[str, str]:
@@ -239,10 +249,10 @@ def _retold(s: Subject, outline: Outline) -> Statement | None:
         if width == 1:
             fields["smooth"] = ""
         else:
-            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if is_cyclic(s) else "level")}
+            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if s.cyclic else "level")}
         place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
         sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
-    return Statement("course", _WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
+    return Statement("course", COURSE_WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
 
 
 def _turn_outline(s: Subject) -> Outline | None:
@@ -273,73 +283,9 @@ def _outline(s: Subject) -> Statement | None:
         backing = " and ".join(fields["claim"].expression for _, fields in statement.short or statement.sentences)
         pattern = "_".join(outline.moves) if len(outline.moves) <= 3 else "many"
         statement.caption = ("caption_outline", {"claim": s.claim(backing, pattern)})
+        if pattern == "many":
+            staged = rough.stages(s)
+            statement.caption = (
+                staged.caption if staged and _unexplained(s, staged) < 0.35 else rough.extremes_caption(s)
+            )
     return statement
-
-
-def _flat(s: Subject) -> Statement | None:
-    if find_trend(s.signal).direction != "flat":
-        return None
-    level = despiked(s.signal)
-    if extent(part_means(level, 4)) > 0.8 or (s.signal.n >= 96 and extent(part_means(level, 16)) > 2.0):
-        return None
-    claim = f'trend({s.x}, "flat")'
-    typical = "median" if find_spikes(s.signal) and not is_cyclic(s) else "mean"
-    fields = {"claim": s.claim(claim), typical: s.level(f"{typical}({s.x})")}
-    level = s.scope.evaluate(f"{typical}({s.x})")
-    marks = [Mark("line", typical, (0, s.signal.n - 1), (level, level))]
-    weight = 5.0 if is_cyclic(s) else _WEIGHT
-    return Statement("course", weight, [("flat", fields)], ("caption_flat", fields), claim, marks)
-
-
-def _uneven_trend(s: Subject) -> Statement | None:
-    """A large overall move that is too unsteady to pass the test for a trend."""
-    x, signal, rise = s.x, s.signal, find_trend(s.signal).rise
-    if not signal.has_shape(16) or abs(rise) < 1.5:
-        return None
-    quarters = part_means(signal.z, 4) * np.sign(rise)
-    if quarters[3] - quarters[0] < max(1.1, 0.8 * extent(quarters)) or not all(
-        len(part(signal, i, 4).seen) for i in (1, 4)
-    ):
-        return None
-    way = "up" if rise > 0 else "down"
-    early, late = f"mean(part({x}, 1, 4))", f"mean(part({x}, 4, 4))"
-    claim = s.claim(f"{late} {'>' if rise > 0 else '<'} {early}", way)
-    fields = {"claim": claim, "early": s.level(early), "late": s.level(late)}
-    levels = s.scope.evaluate(early), s.scope.evaluate(late)
-    marks = [Mark("line", "overall move", (signal.n // 8, 7 * signal.n // 8), levels)]
-    return Statement("course", _WEIGHT, [("uneven_move", fields)], ("caption_uneven_move", fields), None, marks)
-
-
-def _drift(s: Subject) -> Statement | None:
-    """A lean that falls short of a trend is stated with a hedge."""
-    x, found = s.x, find_trend(s.signal)
-    if s.signal.n < 16 or abs(found.rise) < 0.5 or not s.signal.has_shape(16):
-        return None
-    way = "up" if found.rise > 0 else "down"
-    early, late = f"mean(part({x}, 1, 2))", f"mean(part({x}, 2, 2))"
-    difference = s.scope.evaluate(f"{late} - {early}") / s.signal.std
-    if difference / found.rise < 0.3 or abs(difference) < (0.6 if is_cyclic(s) else 0.4):
-        return None
-    if abs(difference) * s.signal.std < 0.08 * s.signal.range:  # too small to see
-        return None
-    claim = s.claim(f"{late} {'>' if way == 'up' else '<'} {early}", way)
-    fields = {"claim": claim, "early": s.level(early), "late": s.level(late)}
-    # Only for a series that is mostly noise is the doubt about evidence. A wandering one has no one direction.
-    key = "drift" if abs(difference) < 0.8 and autocorrelation(s.signal.z, 1) < 0.5 and s.signal.n >= 24 else "halves"
-    half, levels = s.signal.n // 2, [s.scope.evaluate(one) for one in (early, early, late, late)]
-    marks = [Mark("line", "mean of each half", (0, half - 1, half, s.signal.n - 1), tuple(levels))]
-    if key == "halves" and abs(difference) < 0.6:
-        return None
-    weight = _WEIGHT if not is_cyclic(s) else 6.0 if abs(difference) >= 0.8 else 5.0
-    return Statement("course", weight, [(key, fields)], ("caption_drift", fields), None, marks)
-
-
-def _irregular(s: Subject) -> Statement | None:
-    x = s.x
-    fields: dict[str, Any] = {"mean": s.level(f"mean({x})"), "low": s.value(f"min({x})"), "high": s.value(f"max({x})")}
-    if not s.signal.has_shape(8):
-        return Statement("course", _WEIGHT, [("too_few", fields)], ("caption_range", fields))
-    fields["claim"] = s.claim(f"range({x}) > 0")
-    key = "irregular" if abs(find_trend(s.signal).rise) < 0.6 else "unsettled"
-    weight = 4.0 if is_cyclic(s) else _WEIGHT
-    return Statement("course", weight, [(key, fields)], ("caption_irregular", fields))

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis import cite
-from tsllm.analysis.arrays import autocorrelation, correlation, peak, rms, runs
+from tsllm.analysis.arrays import autocorrelation, correlation, detrend, moving_average, peak, rms, runs
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
-from tsllm.analysis.functions.selection import Phase, by, phases
+from tsllm.analysis.functions.selection import MAX_GROUPS, Phase, by, phases
 from tsllm.analysis.functions.shifts import find_shifts, find_spread_change
 from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import argmax, argmin, mean, median
 from tsllm.analysis.functions.trend import find_trend
 from tsllm.analysis.periodicity import Cycle, find_cycles
 from tsllm.analysis.segments import find_outline
-from tsllm.pipelines.tasks.describing.course import is_cyclic, is_degenerate
+from tsllm.pipelines.tasks.describing.course import is_degenerate
 from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject
 
 _PHASES: dict[str | None, tuple[Phase, float]] = {"day": ("hour", 24), "week": ("weekday", 7), "year": ("month", 12)}
@@ -26,10 +26,31 @@ def cycles(s: Subject) -> list[Statement]:
     told = [(number, one) for number, one in enumerate(found[:3], 1) if _is_worth_telling(one, number)]
     if told and told[0][0] == 1:
         return [_cycle(s, one, number) for number, one in told]
+    if apparent := _apparent_cycle(s):
+        return [apparent]
     plain = find_trend(signal).clear and not is_degenerate(s)
     if plain and signal.n >= 96 and s.holds(f"not cycle({s.x})"):
         return [Statement("cycles", 2.0, [("no_cycle", {"claim": s.claim(f"not cycle({s.x})")})])]
     return []
+
+
+def _apparent_cycle(s: Subject) -> Statement | None:
+    """Two or three days are too few for the test, but a reader who knows the calendar sees the pattern at once."""
+    signal = s.signal
+    for unit in ("day", "week", "year") if s.voice.dates and signal.has_shape(12) else ():
+        steps = round(signal.clock.steps_in(unit) or 0)
+        if steps < 4 or not 1.6 * steps <= signal.n <= 6 * steps or signal.n - steps < 8:
+            continue
+        rest = detrend(signal.z)[1]
+        if signal.n >= 3 * steps:  # there is room to take out the slow moves too
+            slow = moving_average(rest, steps)
+            rest = rest[steps // 2 :][: len(slow)] - slow
+        again, halfway = (correlation(rest[lag:], rest[:-lag]) for lag in (steps, steps // 2))
+        claim = f"corr({s.x}, {s.x}, {steps}) > 0.1"
+        if again >= (0.55 if signal.n >= 3 * steps else 0.7) and halfway < 0.1 and rms(rest) > 0.45 and s.holds(claim):
+            fields = {"claim": s.claim(claim, unit)}
+            return Statement("cycles", 8.0, [("apparent_cycle", fields)], ("caption_apparent_cycle", fields))
+    return None
 
 
 def _is_worth_telling(cycle: Cycle, number: int) -> bool:
@@ -37,6 +58,8 @@ def _is_worth_telling(cycle: Cycle, number: int) -> bool:
     size = rms(cycle.wave)
     if not cycle.steady:
         return cycle.clear
+    if not cycle.calendar and cycle.period < 5 and cycle.strength < 0.6:
+        return False  # it looks like noise
     if not cycle.clear:
         return number == 1 and bool(cycle.calendar) and cycle.strength >= 0.35 and size >= 0.4
     if number > 1:
@@ -49,7 +72,13 @@ def _cycle(s: Subject, cycle: Cycle, number: int) -> Statement:
     claim = f"cycle({x}, {steps})"
     calendar = cycle.calendar if s.voice.dates else None
     visible = rms(cycle.wave) if cycle.steady else 0.7
-    grade = "strong" if cycle.strength >= 0.7 and visible >= 0.6 else "faint" if cycle.strength < 0.3 else "plain"
+    grade = (
+        "strong"
+        if cycle.strength >= 0.7 and visible >= 0.6
+        else "faint"
+        if cycle.strength < 0.3 and cycle.calendar
+        else "plain"
+    )
     grade = "small" if visible < 0.3 else grade
     length = f"period({x})" if number == 1 else f"period({x}, {number})"
     fields: dict[str, Any] = {
@@ -76,7 +105,9 @@ def _cycle(s: Subject, cycle: Cycle, number: int) -> Statement:
         if number == 1 and (change := _swing_change(s, cycle)):
             sentences.append(change)
         elif number == 1 and cycle.strength >= 0.8 and (not timing or s.voice.dice.below(2)):
-            sentences.append(("swing", {"swing": s.level(f"2 * amplitude({x}, {steps})")}))
+            whole = round(cycle.period)
+            swing = f"mean(each(head({x}, {signal.n // whole * whole}), {whole}, range))"
+            sentences += [("swing", {"swing": s.level(swing)})] if signal.n // whole <= MAX_GROUPS else []
     weight = (7.0 + 2 * visible if number == 1 else 4.5) if cycle.clear and grade != "faint" else 3.5
     start = int(cycle.wave[: round(cycle.period)].argmax())
     marks = [Mark("span", "one cycle", (start, min(start + round(cycle.period), signal.n - 1)))]
@@ -137,17 +168,40 @@ def events(s: Subject, course: list[Statement]) -> list[Statement]:
     told = any(key.endswith(("_shift", "_move")) for key in keys)
     outline = find_outline(s.signal)
     knots = {step for one in course for mark in one.marks for step in mark.steps} if told else set()
+    if keys[0].startswith("burst"):
+        return _frozen(s)
+    shifts = [] if told or keys[0].startswith(("flat", "stages")) else _shift(s)
     return [
-        *([] if told or "flat" in keys else _shift(s)),
+        *shifts,
         *_spikes(s, knots),
+        *_late_move(s, course),
         *_frozen(s),
         *([] if told and outline and outline.width == 1 else _spread(s)),
     ]
 
 
+def _late_move(s: Subject, course: list[Statement]) -> list[Statement]:
+    """A last value far from the level on which the account of the course ends."""
+    signal = s.signal
+    lines = [mark for one in course for mark in one.marks if mark.kind == "line"]
+    if not lines or s.cyclic or not signal.has_shape(12) or np.isnan(signal.values[-1]):
+        return []
+    last, level = float(signal.values[-1]), lines[0].levels[-1]
+    recent = signal.z[-max(signal.n // 4, 8) : -2]
+    if abs(last - level) < max(0.25 * signal.range, 3 * float(recent.std()) * signal.std):
+        return []
+    way = "up" if last > level else "down"
+    claim = f"last({s.x}) {'>' if last > level else '<'} mean(tail({s.x}, {len(recent) + 2}))"
+    if not s.holds(claim):
+        return []
+    fields = {"claim": s.claim(claim, way), "value": s.value(f"last({s.x})")}
+    marks = [Mark("point", "last value", (signal.n - 1,), (last,))]
+    return [Statement("events", 9.0, [("late_move", fields)], ("caption_late_move", fields), None, marks)]
+
+
 def _shift(s: Subject) -> list[Statement]:
     found = find_shifts(s.signal)
-    if not found or not found[0].clear or abs(found[0].size) < (0.4 if is_cyclic(s) else 0.25) * s.signal.range:
+    if not found or not found[0].clear or abs(found[0].size) < (0.4 if s.cyclic else 0.25) * s.signal.range:
         return []
     x, way = s.x, "up" if found[0].size > 0 else "down"
     claim = f'shift({x}, "{way}")'
@@ -164,17 +218,26 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
     x, signal = s.x, s.signal
     found = find_spikes(signal)
     roughest = peak(np.diff(signal.z, 2)) / 2 * signal.std if signal.n > 2 else 0.0
-    if not found and signal.n >= 48 and roughest <= 0.15 * signal.range and s.holds(f"not spike({x})"):
+    if (
+        not found
+        and signal.n >= 48
+        and roughest <= 0.15 * signal.range
+        and peak(signal.z) < 2.4
+        and s.holds(f"not spike({x})")
+    ):
         return [Statement("events", 1.0, [("no_spike", {"claim": s.claim(f"not spike({x})")})])]
     if not found or found[0].index in (0, signal.n - 1, *knots) or abs(found[0].size) < 0.25 * signal.range:
         return []
+    periods = [one.period for one in find_cycles(signal) if one.clear]
+    if periods and len(found) >= max(3, 0.6 * signal.n / min(periods)):
+        return []  # they are the cycle's own peaks
     first, clear = found[0], [one for one in found if one.clear]
     way = "up" if first.size > 0 else "down"
     is_extreme = signal.values[first.index] == (signal.high if way == "up" else signal.low)
     rivals = [one for one in found[1:] if abs(one.size) > 0.4 * abs(first.size)]
     if not clear and len(rivals) >= 3 and len({one.size > 0 for one in [first, *rivals]}) == 1:
         return [_habit(s, way)]
-    if not is_extreme and (not clear or abs(first.size) < (0.55 if is_cyclic(s) else 0.4) * signal.range):
+    if not is_extreme and (not clear or abs(first.size) < (0.55 if s.cyclic else 0.4) * signal.range):
         return []
     if not clear and (rivals or signal.n < 40):
         return []
@@ -184,6 +247,7 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
         "time": s.when(f"spike_at({x})"),
         "value": s.value(f"at({x}, spike_at({x}))"),
         "size": s.level(f"abs(spike_size({x}))"),
+        "side": "above" if way == "up" else "below",
         "extreme": "" if is_extreme and all(abs(one.size) < abs(first.size) for one in rivals) else None,
     }
     several = bool(clear) and len(found) > 1 and abs(found[1].size) >= (0.15 if found[1].clear else 0.3) * signal.range
@@ -263,7 +327,7 @@ def _spread(s: Subject) -> list[Statement]:
     if autocorrelation(np.diff(noisier.z), 1) > 0.3 or rms(np.diff(noisier.z)) * noisier.std < 0.04 * s.signal.range:
         return []  # a steeper slope is not more noise
     ratio = s.scope.evaluate(f"{late} / {early}")
-    if (ratio if change.direction == "up" else 1 / ratio) < 1.6:
+    if (ratio if change.direction == "up" else 1 / ratio) < 2:
         return []
     fields = {
         "claim": s.claim(claim, change.direction),
@@ -298,7 +362,7 @@ def values(s: Subject, said: list[Statement]) -> list[Statement]:
         marks.append(Mark("point", function, (step,), (value,)))
     key = "extremes" if len(marks) == 2 else "highest" if "high" in fields else "lowest"
     found = [Statement("values", 4.0, [(key, fields)], marks=marks)] if marks else []
-    if len(signal.seen) >= 30:
+    if len(signal.seen) >= 12:
         bulk = {name: s.level(f"quantile({x}, {q})") for name, q in (("q1", 0.25), ("q3", 0.75))}
         bulk |= {name: s.level(f"{name}({x})") for name in ("mean", "median", "std")}
         if s.holds(f"iqr({x}) > 0.05 * range({x})"):

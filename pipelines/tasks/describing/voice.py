@@ -21,14 +21,17 @@ from tsllm.analysis import (
     format_time,
     time_preposition,
 )
+from tsllm.analysis.arrays import rms
 from tsllm.analysis.figures import NUMBER_WORDS
 from tsllm.analysis.functions.statistics import is_whole, quantile
+from tsllm.analysis.periodicity import find_cycles
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.options import parse_yaml
 from tsllm.templates.phrases import AbsentField, Composer
 
 _NAMELESS = re.compile(r"(values?|target|series|signal|data|[xy]|(channel|dim|series|value|x|c)?[ _]?[0-9]+)", re.I)
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9]*[_A-Z]")
+COURSE_WEIGHT = 10.0  # the heaviest that a statement can be
 _DAY = 86_400
 _SCALES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
 
@@ -178,6 +181,11 @@ class Subject:
         return f"the {name} series"
 
     @cached_property
+    def cyclic(self) -> bool:
+        """Whether a cycle is a large part of the picture."""
+        return any(one.clear and (not one.steady or rms(one.wave) > 0.3) for one in find_cycles(self.signal))
+
+    @cached_property
     def _spread(self) -> float:
         """The range, unless a few far values make it."""
         bulk = quantile(self.signal, 0.9) - quantile(self.signal, 0.1)
@@ -230,6 +238,7 @@ class Subject:
         step: Step = self.scope.evaluate(expression)
         step = step if self.voice.dates else Step(step)
         style, time = self.voice.date_style, step.time
+        style = 0 if style == 2 and step.clock.resolution == "month" else style  # "1991-01" reads badly in prose
         text, word = format_time(step, style, year=year or self._days > 330), time_preposition(step)
         if time and rough and self._days > 700 and step.clock.resolution in ("day", "minute", "second"):
             text, word = f"{format_date(step, 1).split()[0]} {time.year}", "in"

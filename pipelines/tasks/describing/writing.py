@@ -93,7 +93,8 @@ class Description:
             heaviest = sorted(said, key=lambda one: -one.weight)[: 3 if self._alone else 2]
             said = [one for one in said if any(one is other for other in heaviest) and one.weight >= 3.5]
         else:
-            said = [one for one in said if one.weight >= 3 or (self._alone and self._voice.dice.below(2))]
+            thin = sum(one.weight >= 3 for one in said) < 3
+            said = [one for one in said if one.weight >= 3 or (self._alone and (thin or self._voice.dice.below(2)))]
         if len(said) > 1 and said[1].topic == "cycles" and said[1].weight > said[0].weight + 2:
             said.sort(key=lambda one: one.topic != "cycles")  # what dominates the picture comes first
         if not (brief or listed) and self._alone and said[0].topic == "course" and not self._voice.dice.below(4):
@@ -133,8 +134,11 @@ class Description:
     def caption(self, subject: Subject, *, figures: bool = True) -> tuple[str, list[str]]:
         """A noun phrase, and the conditions that it states. Without `figures`, it gives shapes alone."""
         said = [one for one in statements(subject) if one.caption and (figures or one.claim)]
+        keys = [one.caption[0] for one in said if one.caption]
+        if "caption_apparent_cycle" in keys and keys[0] in ("caption_stages", "caption_irregular"):
+            del said[0]  # those ups and downs are the cycle
         said = [one for one in sorted(said, key=lambda one: -one.weight)[:3] if one.weight > 5] or said[:1]
-        said = said[: 3 if self._alone else 2]
+        said = sorted(said[: 3 if self._alone else 2], key=lambda one: one.topic not in ("course", "cycles"))
         phrases = []
         for statement in said:
             self.marks[subject] += statement.marks

@@ -48,6 +48,8 @@ def assert_fully_cited(marked, scope):
         (DAILY + 0.1 * NOISE[0], ["cycle(x, 24)"], ["14:00", "02:00"]),
         (DAILY - 12 * (T // 24 % 7 >= 5) + NOISE[0], ["cycle(x, 24)", "cycle(x, 168)"], ["eekend"]),
         (DAILY * (1 + T / 300) + NOISE[0], ["each(tail(x, 168), 24, range)) > "], ["swings"]),
+        (np.append(50 + 8 * (T[1:] >= 300) + NOISE[0, 1:], 40), ["last(x)"], ["40 kW"]),
+        ((100 + DAILY)[:42], ["corr(x, x, 24)"], ["110"]),
         (50 + 8 * (T >= 300) + NOISE[0], ['shift(x, 300, "up")'], ["12:00", "50 kW|58 kW"]),
         (NOISE[0] + 30 * (T == 100), ['spike(x, "up")', 'trend(x, "flat")'], ["04:00"]),
         (np.exp(T / 200), ['trend(x, "up")', 'curve(x, "faster")'], ["kW"]),
