@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
-from tsllm.analysis.arrays import autocorrelation, detrend, extent, fft_size, mean, moving_average, rms
+from tsllm.analysis.arrays import autocorrelation, correlation, detrend, extent, fft_size, mean, moving_average, rms
 from tsllm.analysis.values import Signal, memoised
 from tsllm.schemas.example import Floats
 
@@ -245,7 +245,7 @@ def _extract(
         rivals = next((group for group in groups if _drift(period, group[0], n) < 0.75), None)
         if rivals is None:
             groups.append([period])
-        elif all(_drift(period, rival, n) > 0.05 for rival in rivals):
+        elif all(_drift(period, rival, n) > (0.15 if rival in calendar else 0.05) for rival in rivals):
             rivals.append(period)
     for group in sorted(groups):
         tests = [harmonics(rest, period) for period in group]
@@ -254,7 +254,7 @@ def _extract(
         p = test.p() * (1 if test.period in calendar else n / 2)
         if p > WEAK_P:
             continue
-        test = _shortest(rest, test)
+        test = _calendar_multiple(rest, _shortest(rest, test), calendar)
         wave = test.wave(n)
         if first_round or rms(wave) >= 0.15 * max(rms(old.wave) for old in found):
             rest = rest - wave
@@ -280,6 +280,17 @@ def _shortest(rest: Floats, test: Harmonics) -> Harmonics:
         shared = float(power[divisor - 1 :: divisor].sum() / power.sum())
         if shared > 0.98 or (shared > 0.6 and test.p(divisor) > WEAK_P):
             return _shortest(rest, harmonics(rest, round(test.period / divisor, 6)))
+    return test
+
+
+def _calendar_multiple(rest: Floats, test: Harmonics, calendar: dict[float, str]) -> Harmonics:
+    """Two or three days are too few for the test to tell 24 from 12. Then the lag that correlates more decides."""
+    for period in calendar if test.period not in calendar else ():
+        times = round(period / test.period)
+        if 2 <= times <= 4 and _drift(period / times, test.period, len(rest)) < 0.5:
+            own, longer = (correlation(rest[lag:], rest[:-lag]) for lag in (round(test.period), round(period)))
+            if longer > own + max(0.05, 1.5 * (1 - own * own) / math.sqrt(len(rest))):
+                return harmonics(rest, period)
     return test
 
 

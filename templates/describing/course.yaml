@@ -41,7 +41,7 @@ late_episode:
 caption_late_episode: "a long flat stretch at {floor:unit} and then a late rise to {top}"
 extent:
   - "{series} covers {count:digits} steps, from {first} to {last}."
-  - "{series} is recorded from {first} to {last}."
+  - "the record of {series} runs from {first} to {last}."
   - held_out: "the window on {series} opens {first:at} and closes {last:at}."
 undated_extent: "{series} [has|covers|spans] {count:digits} steps."
 two_values:
@@ -135,7 +135,7 @@ first_move:
   - "<who> [first |initially |]{claim:moves} from <near>{start} to {end:unit} by {time}."
   - "<who> [starts|begins|opens] at <near>{start:unit} and {claim:moves} to {end} by {time}."
   - "starting from <near>{start:unit}, <who> {claim:moves} until {time}, when it [stands at|reaches] {end}."
-  - held_out: "<who> sets out from <near>{start:unit} and {claim:moves} as far as {end} by {time}."
+  - held_out: "initially at <near>{start:unit}, <who> {claim:moves} as far as {end} by {time}."
 next_move:
   - "it then {claim:moves} to <near>{end} by {time}."
   - "[after that|from there], it {claim:moves} to <near>{end} by {time}."
@@ -143,6 +143,10 @@ next_move:
   - "by {time}, it has {claim:moved} to <near>{end}."
   - held_out: "this gives way to {claim:a_move}, which ends at <near>{end} {time:at}."
 ending: "[{smooth}{end}|{rough}an average of about {end}]"
+second_move:
+  - "[after that|from there], it {claim:moves} to <ending> [by the end|at the close]."
+  - "it then {claim:moves}, [ending|finishing] at <ending>."
+  - held_out: "the rest of the period brings {claim:a_move} to <ending>."
 last_move:
   - "[finally|in the last stretch], it {claim:moves} to <ending>."
   - "the period [ends|closes] with {claim:a_move} to <ending>."
@@ -269,13 +273,13 @@ halves:
   - held_out: "{series} fluctuates, with a mean of {early:unit} in the first half and a {claim:somewhat} one of {late} in the second."
 drift:
   - "{series} [may have|hints at] {claim:a_drift}, from a mean of {early:unit} in the first half to {late} in the second, though [the evidence is weak|that is small beside the scatter]."
-  - "any trend in {series} is [uncertain|tentative]: the second half is {claim:somewhat} than the first, at {late} against {early:unit} on average."
+  - "{series} is somewhat {claim:somewhat} in the second half than in the first ({late} against {early:unit} on average), but it is too noisy to be sure of a trend."
   - held_out: "{series} leans towards {claim:a_drift} (first half {early}, second half {late:unit} on average), which should be read with caution."
 somewhat_up: "higher"
 somewhat_down: "lower"
 a_drift_up: "[an upward drift|a tendency to rise]"
 a_drift_down: "[a downward drift|a tendency to fall]"
-caption_drift: "[uneven|irregular] movement that is {claim:somewhat} on average in the second half"
+caption_drift: "[fluctuating|uneven] values that average {claim:somewhat} in the second half"
 
 irregular:
   - "{series} {claim:wanders} around a mean of {mean:unit}, [without settling into one direction|with no sustained direction]."

@@ -29,7 +29,7 @@ request_full:
   - held_out: "Document the behaviour of <data> as completely as you can."
 request_list:
   - "[List|Itemise|Set out] the [main features|key findings|notable properties] of <data>."
-  - "[Describe|Summarise|Profile] <data> [in bullet points|as a bulleted list|point by point]."
+  - "[Describe|Summarise|Profile] <data> [in bullet points|as a bulleted list|as a list of findings]."
   - "[Give me|I need|Write] [bullet-point|itemised] notes on <data>."
   - "What are the takeaways from <data>? Use bullets."
   - held_out: "Break <data> down into a checklist of observations."
@@ -50,6 +50,7 @@ named_line: ["{series} [shows|displays] {caption}."]
 caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}", "{first}, plus {second}"]
 caption_of_3: ["{first}, with {second} and {third}", "{first}, as well as {second} and {third}"]
+caption_underlying: "[an average level|an underlying level] that shows {caption}"
 caption_with_extreme: ["{caption}, and {extreme} {place}", "{caption}; {extreme} comes {place}"]
 caption_extreme: "a series with {extreme} {place}"
 extreme_high: "[the highest value|the maximum|the highest point]"

@@ -102,3 +102,9 @@ def test_the_daily_cycles_of_etth1_are_never_denied(samples):
             if 13 * changes.mean(axis=0).var(ddof=1) > 3 * changes.var(axis=0, ddof=1).mean():
                 found.append(Scope([window]).evaluate("cycle(x)"))
     assert len(found) > 100 and False not in found and found.count(True) >= 0.9 * len(found)
+
+
+def test_in_a_short_window_the_lag_that_correlates_more_decides():
+    values = (wave(12, 2) + wave(24, 1.2))[:56]
+    periods = [evaluate("period(x)", values + 0.4 * noise[:56], freq="h") for noise in noises()]
+    assert periods.count(24) >= 0.9 * DRAWS

@@ -204,7 +204,12 @@ def _trend(s: Subject) -> Statement | None:
 def _relative_change(s: Subject, start: str, end: str) -> dict[str, str]:
     """A percentage or a multiple, provided that it also follows from the two levels as they are printed."""
     first, last = _figure(s, start).printed, _figure(s, end).printed
-    if s.signal.low <= 0 or min(first, last) <= 0 or not 1.02 <= max(last / first, first / last) < 1000:
+    if (
+        s.signal.unit == "%"
+        or s.signal.low <= 0
+        or min(first, last) <= 0
+        or not 1.02 <= max(last / first, first / last) < 1000
+    ):
         return {}
     ratio = s.scope.evaluate(f"{end} / {start}")
     if ratio >= 2.5:
@@ -251,6 +256,7 @@ def _retold(s: Subject, outline: Outline) -> Statement | None:
         else:
             fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if s.cyclic else "level")}
         place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
+        place = "second" if place == "last" and number == 1 and move != "flat" else place
         sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
     return Statement("course", COURSE_WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
 
@@ -285,7 +291,6 @@ def _outline(s: Subject) -> Statement | None:
         statement.caption = ("caption_outline", {"claim": s.claim(backing, pattern)})
         if pattern == "many":
             staged = rough.stages(s)
-            statement.caption = (
-                staged.caption if staged and _unexplained(s, staged) < 0.35 else rough.extremes_caption(s)
-            )
+            summary = rough.bursts(s) or (staged if staged and _unexplained(s, staged) < 0.35 else None)
+            statement.caption = summary.caption if summary else rough.extremes_caption(s)
     return statement

@@ -15,13 +15,17 @@ from tsllm.analysis.functions.trend import find_trend
 from tsllm.analysis.periodicity import Cycle, find_cycles
 from tsllm.analysis.segments import find_outline
 from tsllm.pipelines.tasks.describing.course import is_degenerate
-from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject
+from tsllm.pipelines.tasks.describing.voice import Amount, Mark, Statement, Subject
 
+_PLATEAUS = {"first_plateau", "next_plateau", "last_plateau"}
 _PHASES: dict[str | None, tuple[Phase, float]] = {"day": ("hour", 24), "week": ("weekday", 7), "year": ("month", 12)}
 
 
 def cycles(s: Subject) -> list[Statement]:
     signal = s.signal
+    moves = np.diff(signal.z)
+    if (moves >= 0).all() or (moves <= 0).all():  # nobody calls the steps of a running total a cycle
+        return []
     found = find_cycles(signal)
     told = [(number, one) for number, one in enumerate(found[:3], 1) if _is_worth_telling(one, number)]
     if told and told[0][0] == 1:
@@ -347,12 +351,14 @@ def values(s: Subject, said: list[Statement]) -> list[Statement]:
         return []
     points = [mark.steps[0] for one in said if one.weight > 4 for mark in one.marks if mark.kind == "point"]
     named = points[:2]
+    bounds = [own.get(end) for one in said[:1] for _, own in one.sentences for end in ("low", "high")]
+    plateaus = {bound.printed for bound in bounds if isinstance(bound, Amount)} if keys & _PLATEAUS else set()
     quoted = {level for one in said if one.topic == "course" for mark in one.marks for level in mark.levels}
     fields: dict[str, Any] = {}
     marks = []
     for name, function, extreme, value in (("high", "max", argmax, signal.high), ("low", "min", argmin, signal.low)):
         step = extreme(signal)
-        if step in named or value in quoted:
+        if step in named or value in quoted or s.value(f"{function}({x})").printed in plateaus:
             continue
         fields[name] = s.value(f"{function}({x})")
         if np.count_nonzero(signal.seen == value) == 1:

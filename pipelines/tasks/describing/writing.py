@@ -138,13 +138,18 @@ class Description:
         if "caption_apparent_cycle" in keys and keys[0] in ("caption_stages", "caption_irregular"):
             del said[0]  # those ups and downs are the cycle
         said = [one for one in sorted(said, key=lambda one: -one.weight)[:3] if one.weight > 5] or said[:1]
-        said = sorted(said[: 3 if self._alone else 2], key=lambda one: one.topic not in ("course", "cycles"))
+        # Under a cycle, the moves are those of the average, and the caption must say so.
+        underlying = subject.cyclic and any(one.topic == "cycles" for one in said[: 3 if self._alone else 2])
+        order = {"cycles": 0, "course": 1} if underlying else {"course": 0, "cycles": 1}
+        said = sorted(said[: 3 if self._alone else 2], key=lambda one: order.get(one.topic, 2))
         phrases = []
         for statement in said:
             self.marks[subject] += statement.marks
             key, fields = statement.caption or ("", {})
             shapes = {name: field for name, field in fields.items() if name in _SHAPE_FIELDS}
             phrases.append(self._voice.write(key, fields if figures else shapes))
+            if underlying and key in ("caption_outline", "caption_stages", "caption_turn"):
+                phrases[-1] = self._voice.write("caption_underlying", {"caption": phrases[-1]})
         names = dict(zip(("first", "second", "third"), phrases, strict=False))
         text = self._voice.write(f"caption_of_{len(phrases)}", names) if phrases else ""
         return text, [one.claim for one in said if one.claim]
