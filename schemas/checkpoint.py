@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.manifest import Manifest, Terms
+from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.options import Terms
 from tsllm.schemas.storage import sha256_of
 
 CONFIG_NAME = "config.json"

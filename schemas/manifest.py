@@ -12,14 +12,12 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.options import Terms
 from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
 MANIFEST_NAME = "manifest.json"
 REPORT_NAME = "report.html"
 OWN_FILES = (MANIFEST_NAME, REPORT_NAME, "README.md")  # beside the parts' folders
-
-Terms = Literal["open", "restricted", "unknown"]
-"""Whether data may be passed on."""
 
 
 class Counts(BaseModel):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, events
@@ -14,6 +14,9 @@ from tsllm.schemas.errors import UserError, suggest
 
 MAX_YAML_DEPTH = 50
 MAX_YAML_CHARACTERS = 1_000_000  # with every alias written out
+
+Terms = Literal["open", "restricted", "unknown"]
+"""Whether data may be passed on."""
 
 _PASTED_SPACES = re.compile(r"^[ \xa0-]+|[:,][ \xa0]+", re.MULTILINE)  # a web page gives no-break spaces
 _HINTS = {"\t": " Indent with spaces, not tabs.", "`": " Remove the lines of backticks."}

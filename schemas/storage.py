@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import chardet
 import fsspec
 from upath import UPath
 
@@ -92,6 +91,8 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[str]:
 
 def encoding_of(data: bytes, where: str) -> str:
     """`data` is a file that a person saved, or its start."""
+    import chardet  # slow to import, and most programs read no such file
+
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise UserError(f"{where} is not a text file.")

@@ -11,8 +11,7 @@ from pydantic import field_validator
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors, located, suggest
-from tsllm.schemas.manifest import Terms
-from tsllm.schemas.options import Names, Options
+from tsllm.schemas.options import Names, Options, Terms
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import is_local, list_files, locate, require_utf8_name
 from tsllm.sources.batches import Batch, in_batches
