@@ -78,9 +78,8 @@ class Changes:
         counts = np.where(lasts >= firsts, -((firsts - lasts) // STRIDE) + 1, 0)
         starts = np.minimum(np.repeat(firsts, counts) + STRIDE * ranks(counts), np.repeat(lasts, counts))
         symbols = np.sort(_runs(self._symbols, starts, _KEYED), axis=1)
-        return starts.compress(
-            1 + np.einsum("ij->i", (symbols[:, 1:] != symbols[:, :-1]).view(np.int8)) >= _FEWEST_SYMBOLS
-        )
+        distinct = 1 + np.einsum("ij->i", (symbols[:, 1:] != symbols[:, :-1]).view(np.int8))
+        return np.asarray(starts.compress(distinct >= _FEWEST_SYMBOLS))
 
     def shapes(self, starts: Indexes) -> NDArray[np.int8]:
         """Scaled so that the largest change is 126, and the first is a rise."""

@@ -32,10 +32,10 @@ class ArrowStream:
         self._window, self._window_start = memoryview(b""), 0
         if not size:
             raise UserError("the file is empty.")
-        start = self.read(0, min(64, size))
-        if start[:23] == b"version https://git-lfs":
+        start = bytes(self.read(0, min(64, size)))
+        if start.startswith(b"version https://git-lfs"):
             raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
-        if start[:4] != _MARKER:
+        if not start.startswith(_MARKER):
             raise UserError("not an Arrow stream as `datasets.save_to_disk` writes it.")
         if self.read(max(size - 8, 0), min(size, 8)) != _END_OF_STREAM:
             raise UserError("the Arrow file is cut short. Download it again.")

@@ -144,7 +144,7 @@ def match(context: Context, values: list[Any], pieces: list[tuple[int, str]], to
     bloom = (
         _filter(context.workspace, tuple(sorted(pieces)), totals[0].buckets) if pieces and chunk.has_series else None
     )
-    found = []
+    found: list[Rows] = []
     for first, batch in chunk.batches(context) if bloom or counter.is_needed else ():
         counter.add(batch, first, exclusions)
         if bloom:

@@ -77,7 +77,7 @@ def one_reason_each(rows: Rows) -> Rows:
     needless = np.isin(rows["record"], rows["record"][is_gone & (rows["channel"] == WHOLE)])
     rows = rows[~needless | is_gone & (rows["channel"] == WHOLE)]
     rows = rows[np.lexsort([rows[name] for name in order])]
-    return rows.compress(first_of_each(rows["record"], rows["channel"]))
+    return np.asarray(rows.compress(first_of_each(rows["record"], rows["channel"])))
 
 
 class Exclusions:

@@ -44,7 +44,7 @@ def changes_in(batch: Batch) -> Iterator[tuple[Changes, Indexes, Indexes]]:
     if len(batch.values) <= 8 * BATCH_POINTS:
         yield Changes([batch.values], batch.lengths), numbers, np.zeros_like(numbers)
         return
-    for tags, offsets, pieces in in_pieces((number, batch.series(number)) for number in numbers):
+    for tags, offsets, pieces in in_pieces((number, batch.series(number)) for number in range(len(numbers))):
         yield Changes(pieces), np.array(tags), np.array(offsets)
 
 

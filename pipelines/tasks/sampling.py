@@ -43,7 +43,7 @@ class Sample(NamedTuple):
     priorities: NDArray[np.int64]
 
     def take(self, rows: slice | NDArray[Any]) -> "Sample":
-        return Sample(*(column[rows] for column in self))
+        return Sample._make(column[rows] for column in self)
 
 
 def groups_of(task: Task, record: Record, span: Span) -> list[Candidates]:

@@ -112,7 +112,7 @@ def _make(
                 yield _dropped((f"{made} ({split})", 1))
             else:
                 Metrics.counter(NAMESPACE, "examples").inc()
-                yield SplitExample(*(getattr(made, field) for field in Example.__slots__), split=split)
+                yield SplitExample(**{field: getattr(made, field) for field in Example.__slots__}, split=split)
 
 
 def _dropped(drop: tuple[str, int]) -> Any:
