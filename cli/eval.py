@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from tsllm.evaluation import Result
 
 _BENCHMARKS = (
-    "gift_eval, long_horizon, context_is_key, time_series_exam, ecg_qa, ucr, uea, msl, smap, psm, smd, swat or corpus."
+    "gift_eval, long_horizon, context_is_key, time_series_exam, truce, ecg_qa, ucr, uea, msl, smap, psm, smd, swat "
+    "or corpus."
 )
 _MODELS = (
     "A trained model; timesfm, auto_ets, auto_arima, naive, seasonal_naive, ridge, majority or nearest_neighbour; "

@@ -50,6 +50,7 @@ SOURCES = {
     "smoltalk": "tsllm.sources.text:Smoltalk",
     "time_series_exam": "tsllm.sources.time_series_exam:TimeSeriesExam",
     "context_is_key": "tsllm.sources.context_is_key:ContextIsKey",
+    "truce": "tsllm.sources.truce:Truce",
     "chatts": "tsllm.sources.chatts:ChatTs",
 }
 

@@ -10,6 +10,7 @@ BENCHMARKS = {
     "long_horizon": "tsllm.evaluation.benchmarks.long_horizon:LongHorizon",
     "context_is_key": "tsllm.evaluation.benchmarks.context_is_key:ContextIsKey",
     "time_series_exam": "tsllm.evaluation.benchmarks.questions:TimeSeriesExam",
+    "truce": "tsllm.evaluation.benchmarks.questions:Truce",
     "ecg_qa": "tsllm.evaluation.benchmarks.questions:EcgQa",
     **dict.fromkeys(("ucr", "uea"), "tsllm.evaluation.benchmarks.archives:Archive"),
     **dict.fromkeys(("msl", "smap", "psm", "smd", "swat"), "tsllm.evaluation.benchmarks.anomalies:Anomalies"),

@@ -56,6 +56,7 @@ _MONASH_WITH_GAPS = {
     "wind_farms_minutely": 4654909,
 }
 _TIME_MMD = "Agriculture Climate Economy Energy Environment Health_AFR Health_US Security SocialGood Traffic"
+_TRUCE_SPLITS = ("train", "val", "test")
 _SMD_MACHINES = [f"machine-{group}-{n + 1}" for group, count in ((1, 8), (2, 9), (3, 11)) for n in range(count)]
 
 _ARROW = r"(.+/(?:data-[^/]+\.arrow|state\.json|dataset_info\.json))"
@@ -119,6 +120,10 @@ _EXAM = _github(
     "moment-timeseries-foundation-model/TimeSeriesExam", "384cf508", "output/round_3_folder/qa_dataset.json"
 )
 _CONTEXT_IS_KEY = _github("ServiceNow/context-is-key-forecasting", "80d66355", "results/all_tasks.json")
+_TRUCE = {
+    name: _github("harsh19/TRUCE", "2783fd7", *(f"processed_data/{stem}{split}.json" for split in _TRUCE_SPLITS))
+    for name, stem in (("synthetic", "pilot13final"), ("stock", "pilot16b"))
+}
 _NEWS = {
     # The raw file of analyst ratings repeats the processed one, without its times of day.
     "benzinga": [
@@ -180,5 +185,6 @@ SUPPLIES: dict[str, Supply] = {
     "smoltalk": HubDataset("HuggingFaceTB/smoltalk", r"data/(.+\.parquet)", default=("all",)),
     "time_series_exam": Listed({"round_3": _EXAM}, note=_TEST_DATA),
     "context_is_key": Listed({"all_tasks": _CONTEXT_IS_KEY}, note=_TEST_DATA),
+    "truce": Listed(_TRUCE),
     "chatts": HubDataset("ChatTSRepo/ChatTS-Training-Dataset", r"(.+\.jsonl)"),
 }

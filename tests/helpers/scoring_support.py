@@ -124,3 +124,17 @@ class Mute(Predictor):
 
 
 READER, MUTE = "scoring_support:Reader", "scoring_support:Mute"
+
+
+def write_truce(folder, splits=("train", "val", "test"), count=8):
+    """Each series peaks at a step that its captions name. The synthetic files wrap a caption in a list."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for stem, wrap in (("pilot13final", lambda text: [text]), ("pilot16b", str)):
+        for split in splits:
+            rng, rows = np.random.default_rng(list(f"{stem}{split}".encode())), {}
+            for peak in range(count):
+                series = rng.integers(0, 9, 12) + 60 * (np.arange(12) == peak)
+                captions = [wrap(f"{word} at {peak}") for word in ("peaks", "Highest", "tops\rout")]
+                rows[f"{split}/{peak}.png"] = {"series": series.tolist(), "annotations": captions, "meta": {}}
+            (folder / f"{stem}{split}.json").write_text(json.dumps(rows))
+    return {"path": str(folder)}

@@ -32,7 +32,11 @@ def write_context_tasks(folder):
 
 
 WRITERS = readers_support.WRITERS | labelled_support.WRITERS | texts_support.WRITERS | sharing_support.WRITERS
-WRITERS |= {"time_series_exam": write_exam, "context_is_key": write_context_tasks}
+WRITERS |= {
+    "time_series_exam": write_exam,
+    "context_is_key": write_context_tasks,
+    "truce": scoring_support.write_truce,
+}
 READ_FILES = [kind for kind in SOURCES if issubclass(source_class(kind), FileSource)]
 
 
