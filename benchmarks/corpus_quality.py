@@ -146,7 +146,7 @@ def is_bare_number(example):
 def with_wrong_number(example):
     """Its citation is changed too, so that only a recomputation can tell."""
     example = copy.deepcopy(example)
-    wrong = f"{example.meta['value'] * 1.2 + 2 * example.meta['tolerance'] + 1:.12g}"
+    wrong = f"{example.meta['value'] + abs(example.meta['value']) / 5 + 2 * example.meta['tolerance'] + 1:.12g}"
     example.messages[1] = Message("assistant", [wrong])
     example.meta["citations"][-1] |= {"text": wrong, "at": [1, 0, 0, len(wrong)]}
     return example

@@ -159,7 +159,7 @@ def _drift(x: Signal) -> _Drift:
     quick = np.count_nonzero(deviations[1:] * deviations[:-1] < 0) >= 6  # slow swings are as much level as spread
 
     level = spread = None
-    if extent(means) >= 1.5 * rms(stds):
+    if extent(means) >= 2 * rms(stds):
         level = True
     elif quick and extent(means) <= min(max(0.4, 4.2 * error), 0.8) * stds[widest]:
         level = False

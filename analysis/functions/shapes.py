@@ -61,6 +61,8 @@ def main_period(x: Signal) -> Duration:
     if not plain_cycle(x):
         raise Undefined("the series has no plain cycle")
     main, *others = find_cycles(x)
+    if not (main.steady or main.calendar or main.period >= 10):
+        raise Undefined("the cycle is too short and too uneven to have one length")
     if any(other.clear and rms(other.wave) > 0.35 * rms(main.wave) for other in others):
         raise Undefined("the series has several cycles")
     # Beyond chance, a multiple of the period must not match better: twice 12 hours may be the real cycle.
@@ -77,7 +79,9 @@ def main_period(x: Signal) -> Duration:
 @function("shapes")
 def aperiodic(x: Signal) -> bool:
     """Whether nothing at all suggests a cycle: no frequency, no echo, and no day, week or year of the calendar."""
-    if rms(detrended(x)) < 0.02 or echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
+    if rms(detrended(x)) < 0.02 or peak(detrend(x.z)[1]) > 4.5 * rms(detrended(x)):
+        return False  # a far value would drown a cycle in the sums
+    if echo(x) > min(band(x.n, 3.6, 0.15), 0.32) or cycle(x) is not False:
         return False
     if max(_match(x, 8), _match(x, 16)) > band(x.n, 3, 0.15):  # slow swings may be a cycle that is too long to show
         return False

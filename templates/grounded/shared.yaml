@@ -35,7 +35,7 @@ opening_formal:
   - "[Please|Kindly] [examine|review|inspect|consult|study] the [data|record|extract|sample|excerpt] [below|that follows|reproduced below|supplied here]."
   - "This [enquiry|request|query|question] [concerns|relates to|refers to|pertains to] the [data|extract|material] [below|set out below|provided]."
   - "[As part of|For the purposes of|In preparation for|In connection with] [an internal audit|a routine review|a technical appraisal|a quality inspection|a validation study|a preliminary investigation|a regulatory submission|an annual evaluation|a feasibility study|an independent verification], we [require|would appreciate|request] [your assessment|a short analysis|an interpretation] of the data below."
-  - "[Our department|The laboratory|The secretariat|This office|The working group|The steering panel|Our institute|The agency] is [compiling|assembling|updating|finalising] [an appendix|a dossier|a manuscript|its documentation|a statistical digest|a methodological annex|a compliance summary], and [seeks|requires] one [detail|particular|finding] from the data below."
+  - "[Our department|The laboratory|The secretariat|This office|The working group|The steering panel|Our institute|The agency] is [compiling|assembling|updating|finalising] [an appendix|a dossier|a manuscript|its documentation|a statistical digest|a methodological annex|a compliance summary], and [seeks|requires] one [detail|figure|finding] from the data below."
 opening_casual:
   - "[Hi|Hello|Hey|Morning|Good afternoon|Hi there], [could you|can you|would you] [take a look at|glance at|help me with|skim|make sense of] this?"
   - "[I just|I've just|I finally] [pulled|exported|downloaded|grabbed|dug up|fetched] this from [our dashboard|the database|a spreadsheet|the archive|the shared drive|an old backup|the portal|our logs|the warehouse|a notebook]."
@@ -57,7 +57,7 @@ choice_bare: "[Option and letter only.|Give the option and its letter.|Pick one,
 choice_explained: "[Give your reasons|Justify your choice|Explain|Show your reasoning|Cite the evidence|Argue it through|Talk me through it], then [give|name|finish with|end with] the option and its letter."
 true_false_bare: "[True or false?|Is that true or false?|Answer True or False.|One word: true or false?|Mark it true or false.]"
 true_false_explained: "[Check it against the data|Weigh the evidence|Give your reasons|Test the claim|Verify it|Explain], then [say|answer|end with|conclude with] True or False."
-numeric_bare: "[Number only.|Just the number.|Reply with a number.|A single figure, please.|Give only the number.|Digits only, no words.|A bare number will do.]"
+numeric_bare: "[Number only.|Just the number.|Reply with a number.|A single figure, please.|Give only the number.|A bare number will do.]"
 numeric_explained: "[Show your working|Explain how you get there|Give your reasoning|Walk me through it|Outline the method|Justify it briefly], then [give|end with|finish with|state] the number."
 open_bare: "[||||Keep it short.|One sentence will do.|Be brief.|Answer concisely.|A short reply is fine.]"
 open_explained: "[Explain your reasoning.|How can you tell?|Please give reasons.|Back it up with figures.|Say how you know.|Support your answer with evidence.|Talk me through it.|Justify your answer.|I'd like the rationale too.|Include the supporting numbers.|Spell out the logic.]"

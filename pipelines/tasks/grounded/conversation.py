@@ -7,7 +7,7 @@ from tsllm.pipelines.tasks.grounded.asking import Asker, Question, is_hedge, shu
 from tsllm.pipelines.tasks.grounded.family import LISTED_FORMS, Family, Form
 from tsllm.pipelines.tasks.grounded.figures import Figure
 from tsllm.pipelines.tasks.grounded.scene import Scene
-from tsllm.pipelines.tasks.grounded.turns import Turn
+from tsllm.pipelines.tasks.grounded.turns import Turn, has_reasons
 
 _MOST_TRIED = 12  # families that do not refer back, unless a turn is required
 
@@ -18,7 +18,8 @@ def follow_up(
     """A request for reasons, a question that refers to the last one, or else another about the same series."""
     last, scene = asked[-1], asked[0].scene
     told_little = not turns[-1].meta["explained"] and last.form != "open"
-    if told_little and explain and "open" in asker.forms[last.family] and not scene.dice.below(4):
+    can_explain = explain and has_reasons(last.family) and "open" in asker.forms[last.family]
+    if told_little and can_explain and not scene.dice.below(4):
         return Question(last.family, "open", last.scene, last.finding, "why")
 
     said = " ".join(text for turn in turns for text in (turn.question, turn.answer))

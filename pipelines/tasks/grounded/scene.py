@@ -12,7 +12,7 @@ from tsllm.schemas.example import Series
 
 _FIRST_SERIES = re.compile(r"\bx\b")
 _LONGEST_UNIT = 24
-_SCALED_UNIT = re.compile(r"thousand|million|billion|index|\d", re.IGNORECASE)  # "3500 thousand USD" reads badly
+_SCALED_UNIT = re.compile(r"thousand|million|billion|index|ph$|\d", re.IGNORECASE)  # "3500 thousand USD" reads badly
 
 
 @dataclass(slots=True)
@@ -93,8 +93,10 @@ class Scene:
         return Number(self, expression, lambda value: min(signal.range, 10 * abs(value)), unit)
 
     def number(self, expression: str, decimals: int = 0) -> Number:
-        """A count, a ratio or a correlation."""
-        return Number(self, expression, lambda _: 10.0 ** (2 - decimals))
+        """A count, a ratio or a correlation. One that would round up to a perfect 1.00 gets another decimal."""
+        return Number(
+            self, expression, lambda value: 10.0 ** (2 - decimals - (decimals == 2 and 0.995 <= abs(value) < 1))
+        )
 
     def percent(self, expression: str) -> Number:
         """The expression is in percent. Below 10% it gets a decimal."""
@@ -116,7 +118,7 @@ class Scene:
 
     def quarters(self, statistic: str) -> Several:
         """A statistic of each of the four equal parts, as a list."""
-        figure = self.level if statistic == "mean" else self.size
+        figure = self.size if statistic == "std" else self.level
         return Several([figure(f"{statistic}(part(x, {part}, 4))") for part in (1, 2, 3, 4)])
 
     def _unit(self, of: int) -> str:

@@ -94,6 +94,11 @@ def asks(family: Family) -> Mapping[str, Phrases]:
     return own if isinstance(own, Mapping) else {"plain": own}
 
 
+def has_reasons(family: Family) -> bool:
+    """Some answers are simply read off, and a question then asks for no explanation."""
+    return "why" in family.phrases or any("why" in one for one in family.phrases.get("answers", {}).values())
+
+
 def write_short(question: Question, composer: Composer) -> Turn:
     """A few words in, and a word or a number out."""
     family, finding, scene = question.family, question.finding, question.scene
@@ -121,11 +126,13 @@ class TurnWriter:
 
     def __init__(self, question: Question, voice: Voice, explain: bool, named: bool) -> None:
         self._question, self._voice, self._explain = question, voice, explain or question.follows == "why"
+        self._explain &= has_reasons(question.family)
         self._family, self._finding, self._scene = question.family, question.finding, question.scene
         self._dice = self._scene.dice
         self._subject = voice.subject(self._scene, named)
         self._stated = _common_fields(self._scene, self._subject) | self._finding.given
-        self._known = self._stated | {"answer": self._finding.answer} | self._finding.evidence
+        self._replied = self._stated | ({"x": "the series"} if self._scene.index is None else {})
+        self._known = self._replied | {"answer": self._finding.answer} | self._finding.evidence
 
     def write(self, later: bool) -> Turn:
         question, form = self._question, self._question.form
@@ -144,7 +151,9 @@ class TurnWriter:
         if form == "open":
             reply = self._open()
         elif self._explain:
-            reply = f"{self._reasons()} {self._conclusion(self._stated)}\nAnswer: {reply}"
+            reasons = self._reasons()
+            conclusion = "" if self._states_answer(reasons) else f" {self._conclusion(self._replied)}"
+            reply = f"{reasons}{conclusion}\nAnswer: {reply}"
         if question.follows != "why":
             about = self._subject if self._scene.index is not None else None
             request = self._voice.say(f"{form}_{'explained' if self._explain else 'bare'}")
@@ -213,9 +222,18 @@ class TurnWriter:
         lead = f"{verdict.capitalize()}. " if isinstance(verdict, str) and verdict in ("yes", "no") else ""
         if not self._explain:
             return lead + self._conclusion(self._known)
-        reasons, conclusion = self._reasons(), self._conclusion(self._stated)
-        corrects = len(self._family.verdicts) == 1  # a false premise is put right at once
-        return f"{reasons} {conclusion}" if self._dice.below(3) and not corrects else f"{lead}{conclusion} {reasons}"
+        reasons = self._reasons()
+        earlier, _, last = reasons.rpartition(". ")
+        if earlier and self._states_answer(last) and " = " not in uncited(last):
+            return reasons
+        conclusion = self._conclusion(self._replied)
+        # A false premise is put right at once, and an answer is never said twice in a row.
+        leads = len(self._family.verdicts) == 1 or self._states_answer(reasons) or not self._dice.below(3)
+        return f"{lead}{conclusion} {reasons}" if leads else f"{reasons} {conclusion}"
+
+    def _states_answer(self, text: str) -> bool:
+        answer = self._finding.answer
+        return not isinstance(answer, str) and any(format(answer, style) in text for style in ("", "bare"))
 
     def _say(self, answer: str | Figure, fields: Mapping[str, Any]) -> str:
         phrases = self._family.phrases

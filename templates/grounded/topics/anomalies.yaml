@@ -18,13 +18,13 @@ has_anomaly:
       say: "[{X} <contains> an anomaly|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
       why: &event
         - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only about {noise}."
-        - "{X} [leaps|darts|shoots] to {value} {spike:at} and returns at once. That is <about> {sigmas} times the usual noise of {noise}."
+        - "{X} [leaps|darts|shoots] to {value} {spike:at} and returns at once. That is <about> {size} {side} its surroundings, where the usual noise is {noise}."
         - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
         - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
     "no":
       option: [It has no anomaly, Normal, Nothing is out of place]
       say: "[{X} is free of anomalies|Nothing abnormal stands out|{X} behaves normally <throughout>|I see no outlier, glitch or stuck stretch]."
-      why: &calm "The largest move between neighbouring <values> is {largest}, in keeping with a typical move of {usual}, and no stretch is frozen or much noisier than the rest."
+      why: "The three <values> that stick out most from their neighbours do so by {tallest}, so none stands alone. No stretch is frozen or much noisier than the rest."
     weak:
       say: "[Possibly, but it is borderline|It is hard to be sure|This one is ambiguous]. The <value> {spike:at} [stands out a little|is somewhat unusual], but [noise alone could have produced it|not by enough to rule out chance]."
       why: "It lies <about> {sigmas} times the usual noise from its surroundings."
@@ -113,7 +113,7 @@ spike_size:
     spike_position: "[How far out is it, with its sign?|And how big is it? Count a dip as negative.]"
     anomaly_kind: "How far from normal is it, with its sign?"
   why: "The <value> {spike:at} is {value}, where its surroundings suggest {expected}, and {value:term} - {expected:term} = {answer:bare}."
-  say: "[The spike departs from its surroundings by|The outlier is off by] <about> {answer}[| {spike:at}]."
+  say: "[The spike departs from its surroundings by|The outlier differs from its surroundings by] <about> {answer}[| {spike:at}]."
 
 spike_count:
   ask:

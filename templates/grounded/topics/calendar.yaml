@@ -26,10 +26,10 @@ periods_beyond:
     brief: "How many of {periods} have {statistic} {side} {limit}?"
     formal: "For how many of {periods} does the {statistic} lie {side} {limit}?"
     casual: "[We flag any {unit} whose {statistic} is {side} {limit}. How many flags for {periods}?|Out of {periods}, how many came in with the {statistic} {side} {limit}?]"
-    exercise: "<find> the {statistic} for each of {periods}, and count those {side} {limit}."
+    exercise: "Count how many of {periods} have their {statistic} {side} {limit}."
     reserved: "Of {periods}, how many would a filter for {statistic} {side} {limit} let through?"
   why: "[{Unit} by {unit}, the {statistic} is|The {statistic} of each {unit}, in order, is|Grouping by {unit} and taking the {statistic} gives] {each}. [Comparing each with {limit} leaves {answer} {side} it|The number of these {side} {limit} is {answer}][|: {met}]."
-  say: "[The {statistic} was {side} {limit} for {answer} of the {count} {unit}s|The count is {answer}, out of {count} {unit}s|That applies to {answer} of those {count} {unit}s]."
+  say: "[The {statistic} was {side} {limit} for {answer} of the {count} {unit}s|The count is {answer}, out of {count} {unit}s]."
 
 higher_period:
   ask:
@@ -124,7 +124,7 @@ weekend_gap:
     exercise: "Separate the weekend <values> from the rest, average each group, and subtract the weekday mean from the weekend mean."
     reserved: "What premium do Saturdays and Sundays carry over the working week, counting a discount as negative?"
   why: "[The {count_2} weekend <values> average {weekends}, and the {count_1} weekday ones {weekdays}|Saturdays and Sundays average {weekends}, against {weekdays} from Monday to Friday]. [The difference is|Subtracting gives|So the gap is] {weekends:term} - {weekdays:term} = {answer:bare}."
-  say: "[The weekend <mean> differs from the weekday one by|Weekends minus weekdays comes to|Relative to weekdays, the weekend difference is] {answer}[|, so weekends are {way}]."
+  say: "[The weekend <mean> minus the weekday <mean> is|The difference comes to] {answer}[, so weekends are {way}|]."
 
 hours_statistic:
   ask:

@@ -76,7 +76,7 @@ level_shift_position:
 level_shift_size:
   ask:
     plain: "By how much does the level shift, counting a drop as negative?"
-    brief: "[Size of the level shift?|Signed shift size?]"
+    brief: "[Signed size of the level shift?|Signed shift size?]"
     formal:
       - "What is the mean after the change point minus the mean before it?"
       - "What is the signed magnitude of the displacement in the baseline?"

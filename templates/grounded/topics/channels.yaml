@@ -115,7 +115,7 @@ reading_at_extreme:
     casual: "[Go to the moment when {a} is at its very {extreme}. Where's {b} just then?|Right when {a} hit its {extreme} point, what was {b} showing?]"
     exercise: "<locate> the {extreme} point of {a}, and [read off|report] the simultaneous value of {b}."
     reserved: "Cross-reference the {extreme} entry for {a} with {b}. What is recorded there?"
-  why: "[First, {a} is {extreme} {at:at}, where it reads {own}|The {extreme} <value> of {a} is {own}, {at:at}]. [At that same point, {b} shows {answer}|Reading across to {b} gives {answer}|The matching entry for {b} is {answer}]."
+  why: "[The record shows that {a} is {extreme} {at:at}, where it reads {own}|The {extreme} <value> of {a} is {own}, {at:at}]. [At that same point, {b} shows {answer}|Reading across to {b} gives {answer}|The matching entry for {b} is {answer}]."
   say: "[When {a} is at its {extreme}, {b} stands at|At the {extreme} point of {a}, {b} reads|The value of {b} at that moment is] {answer}."
 
 mean_while_high:

@@ -21,8 +21,8 @@ correlation_sign:
       option: [Negatively correlated, They move against each other]
       say: "[The two series are negatively correlated|When one is high, the other tends to be low|They are inversely related][|, with a correlation of {r}]."
     none:
-      option: [About uncorrelated, They have no linear relation]
-      say: "[The two series are about uncorrelated|There is practically no linear relationship between them|Knowing one says little about the other at the same moment][|: the correlation is {r}]."
+      option: [Essentially uncorrelated, They have no linear relation]
+      say: "[The two series are essentially uncorrelated|There is practically no linear relationship between them|Knowing one says little about the other at the same moment][|: the correlation is {r}]."
     weak_up:
       say: "[They are only weakly related|The link is loose]: the correlation is positive, but [modest|too small to lean on][|, at {r}]."
     weak_down:
@@ -100,7 +100,7 @@ granger_cause:
     casual: "If I know a series' own last three values, do the other's last three help me predict it?"
     exercise: "<decide> whether either series Granger-causes the other, using three lags."
     reserved: "In a three-lag autoregression, which series earns a place among the other's predictors, if either?"
-  why: "When Series 2 is predicted from its own last three values, adding those of Series 1 cuts the squared error by {forward}. The other way round, the cut is {backward}. A few percent can be chance."
+  why: "When Series 2 is predicted from its own last three values, adding those of Series 1 cuts the squared error by {forward}. The other way round, the cut is {backward}. A cut of a few percent can arise by chance."
   answers:
     first:
       option: [Series 1 helps to predict Series 2, Series 1 Granger-causes Series 2]

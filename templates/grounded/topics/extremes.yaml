@@ -14,7 +14,7 @@ maximum:
     minimum: "[And the highest?|What about the maximum?|And at the other extreme?]"
     maximum_position: "[How high is it there?|And what is the value at that point?]"
     maximum_quarter: "And how high does it get there?"
-  why: "[The top of {x} comes {at:at}|{X} peaks {at:at}], [{above} above its mean of {level}|where it stands {above} over the average of {level}]."
+  why: "<in_four>, {x} has peaks of {parts}. The highest of these [comes {at:at}|is first reached {tied:at}]."
   say: "[The <highest> <value> is {answer}|{X} [peaks|tops out|culminates] at {answer}|The maximum is {answer}][|, {at:at}|, {at:at}]."
 
 minimum:
@@ -33,7 +33,7 @@ minimum:
     maximum: "[And the lowest?|What about the minimum?|And at the other extreme?]"
     minimum_position: "[How low is it there?|And what is the value at that point?]"
     minimum_quarter: "And how low does it get there?"
-  why: "[The bottom of {x} comes {at:at}|{X} is lowest {at:at}], [{below} below its mean of {level}|where it sits {below} under the average of {level}]."
+  why: "<in_four>, {x} has lows of {parts}. The lowest of these [comes {at:at}|is first reached {tied:at}]."
   say: "[The <lowest> <value> is {answer}|{X} [bottoms out at|gets down to|has a low of] {answer}|The minimum is {answer}][|, {at:at}|, {at:at}]."
 
 value_range:
@@ -69,7 +69,7 @@ maximum_position:
   after:
     maximum: "[{When} does it reach that?|And {when} is that?]"
     minimum_position: "And {when} is it highest?"
-  why: "The <highest> <value> is {value}, and [away from that peak|outside its immediate neighbourhood] {x} never gets above {rival}."
+  why: "<in_four>, {x} has peaks of {parts}. The highest of these comes {answer:at}."
   say: "[{X} [is highest|peaks|reaches its maximum|tops out]|The [peak|high point] comes] {answer:at}[|, at {value}]."
 
 minimum_position:
@@ -87,7 +87,7 @@ minimum_position:
   after:
     minimum: "[{When} does it reach that?|And {when} is that?]"
     maximum_position: "And {when} is it lowest?"
-  why: "The <lowest> <value> is {value}, and [away from that dip|outside its immediate neighbourhood] {x} never gets below {rival}."
+  why: "<in_four>, {x} has lows of {parts}. The lowest of these comes {answer:at}."
   say: "[{X} [is lowest|bottoms out|reaches its minimum]|The [trough|low point] comes] {answer:at}[|, at {value}]."
 
 maximum_quarter:

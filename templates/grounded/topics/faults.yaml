@@ -13,7 +13,7 @@ fault_origin:
   say: "[The fault shows first in|The disturbance begins in|The first channel to be hit is|The trouble starts with|The earliest sign is in] {answer}[|, {at:at}]."
   answers:
     false_premise: &no_fault
-      say: "[I see no fault in this data|No channel is disturbed here|Nothing seems to have gone wrong|There is no incident to trace][: all of them hold their usual levels.|. If there was one, it left no mark on these series.|. It may lie outside this window.]"
+      say: "[I see no fault in this data|No channel is disturbed here|Nothing seems to have gone wrong|There is no incident to trace][: all the channels hold their usual levels.|. If there was one, it left no mark on these series.|. It may lie outside this window.]"
 
 fault_onset:
   ask:
@@ -67,7 +67,7 @@ fault_reach:
   why:
     - "[A sudden departure from the usual level shows in|Checking the channels one by one, I find a clear break in|There is an abrupt change, well beyond the noise, in] {names}. [{spared}Nothing else leaves its normal range|{spared}No other channel is touched|{all}That is every one of them|{all}None is spared]."
     - "{none}[Every channel stays within its ordinary scatter <throughout>|Each series fluctuates around one level, with no sudden departure]."
-  say: "[The number of disturbed channels is {answer}|The count of affected channels is {answer}, out of {channels}|That makes {answer} of the {channels} channels][|: {names}]."
+  say: "[The number of disturbed channels is {answer}|The count of affected channels is {answer}, out of {channels}|The disturbance shows in {answer} of the {channels} channels][|: {names}]."
 
 fault_delay:
   ask:

@@ -15,7 +15,7 @@ has_gaps:
       option: [Some values are missing, Incomplete, It has gaps]
       say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: {missing} of {n}]."
       why: &gaps
-        - "[<Values> are missing|Nothing is recorded|The data is blank] {gaps}."
+        - "[Data is missing|Nothing is recorded|The record is blank] {gaps}."
         - "<Values> are missing in {many} separate places, and at worst {longest}."
     "no":
       option: [No value is missing, Complete, It has no gaps]
@@ -58,8 +58,8 @@ missing_count:
   after:
     has_gaps.yes: "How many values is that in all?"
     gap_count: "And how many values are lost altogether?"
-  why: "[<Values> are missing {gaps}|There are {many} separate gaps]. That leaves {count} of {n}, and {n} - {count} = {answer}."
-  say: "[The number of missing <values> is {answer}|{X} lacks {answer} of its {n} <values>][|, or {share}]."
+  why: "[Data is missing {gaps}|There are {many} separate gaps]. That leaves {count} of {n}, and {n} - {count} = {answer}."
+  say: "[The number of missing <values> is {answer}|{X} is missing {answer} of its {n} <values>][|, or {share}]."
 
 longest_gap:
   ask:
@@ -95,5 +95,5 @@ first_gap_position:
     has_gaps.yes: "{When} does that first happen?"
     gap_count: "{When} does the first one begin?"
     missing_count: "And {when} is the first of them?"
-  why: *gaps
+  why: "[The first {present} <values> are all there, and then comes|{opens}The record opens with|{second}After a single <value> comes] a gap of {first_length}."
   say: "[The first missing <value> is|The earliest gap [opens|begins]|The data first drops out] {answer:at}."

@@ -1,7 +1,7 @@
 # Questions that the data cannot answer, or that assume something untrue. `like` borrows another family's questions.
 absent_spike:
   like: [spike_position, spike_size]
-  why: "The largest move between neighbouring <values> is {largest}, in keeping with a typical move of {usual}."
+  why: "The three <values> that stick out most from their neighbours do so by {tallest}, so none is in a class of its own."
   answers:
     false_premise:
       say: "[I don't see a spike here|There is no isolated outlier in {x}|Actually, no single <value> stands apart from its neighbours][.|, so there is nothing to point to.|. Perhaps you have a different stretch in mind?]"
@@ -78,7 +78,6 @@ absent_channel:
       - "I have a hunch this is tied to the {other}. Is it?"
     exercise: "<calculate> the correlation of {x} with the {other}."
     reserved: "How much of {x} does the {other} account for?"
-  why: "To relate two quantities, I need <values> of both over the same interval."
   answers:
     not_in_data:
       say: "[The {other} is not in this data|I have only one series here, and no figures for the {other}|No measurements of the {other} were provided], so [I can't compare them|that cannot be worked out|the comparison is impossible][.|. Please send that series too.|. With both series I could check.]"

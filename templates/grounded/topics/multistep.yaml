@@ -71,7 +71,7 @@ mean_excess:
     exercise: "[Keep|Select] the <values> {side} {limit}, average them, and give the distance of that average from the threshold."
     reserved: "How severe, on average, is a trespass {side} {limit}?"
   why: "[Of the {n} <values>, {count} are {side} {limit}|Filtering leaves {count} <values> {side} {limit}], [and they average {level}|with a mean of {level}]. [The distance from the threshold is|That leaves a margin of] {larger:term} - {smaller:term} = {answer:bare}."
-  say: "[On those occasions it is {answer} {side} the threshold on average|The <values> {side} {limit} pass it by <about> {answer} on average|The mean distance beyond the threshold is {answer}]."
+  say: "[On those occasions it is {answer} {side} the threshold on average|The <values> {side} {limit} are <about> {answer} {side} it on average|The mean distance beyond the threshold is {answer}]."
 
 peak_over_mean:
   ask:

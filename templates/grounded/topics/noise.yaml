@@ -7,13 +7,13 @@ noise_level:
       - "What standard deviation characterises the unexplained variation after linear detrending?"
     casual:
       - "Leaving any trend aside, how big is the [noise|jitter|fuzz], as a standard deviation?"
-      - "I need error bars around the trend line. What's one standard deviation of the static?"
+      - "I need error bars around the trend line. What's one standard deviation of the noise?"
     exercise: "<estimate> the standard deviation of the noise around the linear trend of {x}."
     reserved: "Strip out the straight-line drift. How large is what remains, in root-mean-square terms?"
   after:
     trend_slope: "And how much noise is there around that line, as a standard deviation?"
     noise_distribution: "And how large is that noise, as a standard deviation?"
-  why: "[Once the best straight line is removed, no pattern is left, so the rest is noise.|Apart from a straight line there is no structure, so the residuals are the noise.] [Two thirds of them|About two in three of the <values>] lie within {band} of the line."
+  why: "[Once the best straight line is removed, no pattern is left, so the rest is noise.|Apart from a straight line there is no structure, so the residuals are the noise.] The squared distances from the line average {variance:bare}, and the square root of that is <about> {answer}."
   say: "[The noise has a standard deviation of|The typical size of the noise is|The residual standard deviation comes to] <about> {answer}."
 
 noise_distribution:
@@ -102,7 +102,7 @@ autocorrelation_sign:
       why: "[A value above the mean tends to be followed by one below it.|Highs and lows tend to alternate.]"
     none:
       option: [Close to zero, Uncorrelated]
-      say: "[Neighbouring|Consecutive|Successive] <values> are [about|practically|virtually] uncorrelated."
+      say: "[Neighbouring|Consecutive|Successive] <values> are [essentially|practically|virtually] uncorrelated."
       why: "[One value says next to nothing about the one that follows.|A high is as likely to be followed by a low as by another high.]"
 
 autocorrelation_value:

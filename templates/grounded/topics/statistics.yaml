@@ -34,7 +34,6 @@ median:
     reserved: "Which level has as many points of {x} above it as below it?"
   after:
     mean: "[And the median?|What about the median?]"
-  why: "[In sorted order|Ranked by size|Arranged from smallest to largest], the middle half of the {count} <values> runs from {lower} to {upper}, and the one at the centre is <about> {answer}."
   say: "[The median is|The middle <value> is|The median comes to] [|<about> ]{answer}."
 
 standard_deviation:
@@ -51,7 +50,7 @@ standard_deviation:
     reserved: "What is the root-mean-square distance of {x} from its own average?"
   after:
     mean: "And how much do the values spread around that, as a standard deviation?"
-  why: "The <values> [centre on|average] {level}, and [two thirds of them|about two in three] lie within {band} of that. [The farthest is|The most distant one is] {farthest} away."
+  why: "The <values> [centre on|have a mean of] {level}, and their squared distances from it average {variance:bare}. The square root of that gives a standard deviation of <about> {answer}."
   say: "[The standard deviation is|{X} has a standard deviation of] <about> {answer}."
 
 value_at:
@@ -66,7 +65,6 @@ value_at:
       - "My printout is smudged. What's the figure {step:at}?"
     exercise: "[Read off|Look up|Report] the <value> {step:at}."
     reserved: "Quote the entry of {x} for {step}."
-  why: "[That is <value> number {number} of {n}|Counting from the start, that is entry {number} of {n}][, between neighbours of {before} and {after}|, just after a <value> of {before}|, just before a <value> of {after}|]."
   say: "[The <value> {step:at} is {answer}|{X} [stands at|reads|registers] {answer} {step:at}]."
 
 range_mean:
@@ -102,7 +100,7 @@ range_maximum:
   after:
     range_mean: "And how high does it get in that same stretch?"
     range_minimum: "And the highest in the same interval?"
-  why: "That stretch [opens|begins|starts] at {opening} and [closes|ends|finishes] at {closing}, and its top comes {at:at}, {beyond} above its average of {level}."
+  why: "The first and the second half of that stretch peak at {parts}. The top [comes {at:at}|is first reached {tied:at}]."
   say: "[The <highest> <value> from {first} to {last} is {answer}|Within that stretch, {x} peaks at {answer}[| {at:at}]]."
 
 range_minimum:
@@ -120,7 +118,7 @@ range_minimum:
   after:
     range_mean: "And how low does it get in that same stretch?"
     range_maximum: "And the lowest in the same interval?"
-  why: "That stretch [opens|begins|starts] at {opening} and [closes|ends|finishes] at {closing}, and its bottom comes {at:at}, {beyond} below its average of {level}."
+  why: "The first and the second half of that stretch get down to {parts}. The bottom [comes {at:at}|is first reached {tied:at}]."
   say: "[The <lowest> <value> from {first} to {last} is {answer}|Within that stretch, {x} bottoms out at {answer}[| {at:at}]]."
 
 range_change:

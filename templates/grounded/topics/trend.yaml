@@ -76,7 +76,7 @@ trend_shape:
       why: "[The later movement is much slower.|Most of the change therefore comes early.]"
     reverses:
       option: [A reversal, Turning around, A change of direction]
-      say: "The trend [reverses its direction|turns around|doubles back|changes course][| partway through| near {turn}]."
+      say: "The trend [reverses its direction|turns around|doubles back|changes course][ partway through|, {ways}|, {ways} near {turn}]."
       why: "[The two slopes have opposite signs.|The sign of the slope flips in between.]"
 
 trend_slope:

@@ -12,6 +12,9 @@ from tsllm.pipelines.tasks.planting import plant
 TOPIC = Topic("anomalies")
 _PLANTED: dict[str, Any] = {"backgrounds": (planting.as_it_is, planting.levelled)}
 _KINDS = {"spike": "a spike", "dip": "a sudden dip", "burst": "a burst of noise", "frozen": "a frozen stretch"}
+# How far each value lies beyond the nearer of its neighbours: the smaller of two moves, where they are opposed.
+_MOVES = ("diff(x)", "(diff(x) - diff(diff(x)))")
+_PROTRUSIONS = "(abs({0}) + abs({1}) - abs({0} + {1})) / 2".format(*_MOVES)
 _EXPECTED = "at(x, spike_at(x)) - spike_size(x)"
 
 
@@ -49,7 +52,7 @@ def _with_spikes(s: Scene, wanted: str) -> Scene | None:
 
 
 def calm_figures(s: Scene) -> dict[str, Any]:
-    return {"largest": s.size("max(abs(diff(x)))"), "usual": s.size("mean(abs(diff(x)))")}
+    return {"tallest": Several([s.level(f"nth_highest({_PROTRUSIONS}, {rank})") for rank in (1, 2, 3)])}
 
 
 def _spike_figures(s: Scene) -> dict[str, Any]:

@@ -55,7 +55,12 @@ def _cuts(s: Scene) -> list[int] | None:
 
 
 def _has_one_shift(s: Scene) -> bool:
-    return len(_cuts(s) or ()) == 1
+    """The values as they are drawn, cycles and all, must be cut best at the same step."""
+    if len(cuts := _cuts(s) or ()) != 1:
+        return False
+    before = np.arange(1, s.n)
+    best = 1 + int((s.x.z.cumsum()[:-1] ** 2 / (before * (s.n - before))).argmax())
+    return abs(best - cuts[0]) <= s.n // 100
 
 
 def _shift_figures(s: Scene) -> dict[str, Any]:
@@ -70,7 +75,7 @@ def _shift_figures(s: Scene) -> dict[str, Any]:
     }
 
 
-@TOPIC.family("none", "up", "down", subject="shift_or_not", plant=with_shifts, least=64, **_PLANTED)
+@TOPIC.family("none", "up", "down", subject="shift_or_not", plant=with_shifts, least=96, **_PLANTED)
 def level_shift(s: Scene) -> Finding | None:
     conditions = {"up": 'shift(x, "up")', "down": 'shift(x, "down")'} if _has_one_shift(s) else {"none": "unbroken(x)"}
     return s.verdict(conditions, **_shift_figures(s))
@@ -97,10 +102,7 @@ def level_shift_count(s: Scene) -> Finding | None:
 
 @TOPIC.family(answer="time", subject="shift", plant=with_shifts, prior=_shift_prior, least=32, **_PLANTED)
 def level_shift_position(s: Scene) -> Finding | None:
-    # The three values on either side of the step must already lie at their own levels.
-    ends = {_BEFORE: "tail", _AFTER: "head"}
-    sharp = (f"near(mean({end}({side}, 3)), mean({side}), 0.4 * abs(shift_size(x)))" for side, end in ends.items())
-    if not _has_one_shift(s) or not all(map(s.holds, sharp)):
+    if not _has_one_shift(s):
         return None
     return Finding(s.time("shift_at(x)"), _shift_figures(s), tolerance=max(s.n // 50, 2))
 

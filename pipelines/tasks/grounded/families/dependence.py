@@ -74,6 +74,8 @@ def _lag(s: Scene) -> tuple[int, dict[str, Any]] | None:
     found = find_lag(*s.signals)
     if not found or not found.clear or found.correlation < 0.75:
         return None
+    if found.correlation < 0.95 and s.value("echo(x1)") > 0.4:  # a cycle matches again one period further on
+        return None
     if found.steps and found.correlation < s.value("corr(x1, x2)") + 0.04:
         return None
     return found.steps, {

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic, planting
+from tsllm.analysis import Signal
+from tsllm.analysis.functions.selection import part
+from tsllm.pipelines.tasks.grounded import Finding, Scene, Several, Topic, planting
 
 TOPIC = Topic("extremes")
 QUARTERS = ("first", "second", "third", "fourth")
@@ -23,22 +25,35 @@ def _rivals(s: Scene, extreme: str, share: float) -> tuple[int, int]:
     return int(close[0]), int(close[-1])
 
 
-def _extreme(s: Scene, extreme: str) -> Finding:
-    answer, level = s.level(f"{extreme}(x)"), s.level("mean(x)")
-    evidence = {"at": s.time(f"arg{extreme}(x)"), "level": level, "above": answer - level, "below": level - answer}
-    return Finding(answer, evidence, tolerance=0.02 * s.x.range)
+def extreme_figures(s: Scene, extreme: str, of: str = "x", count: int = 4) -> dict[str, Any]:
+    """The extremes of equal parts, and the step of the overall one: as `at` if it is unique, and else as `tied`."""
+    ties = f"sum({of} == {extreme}({of}))"
+    each = [s.level(f"{extreme}(part({of}, {index + 1}, {count}))") for index in range(count)]
+    return {
+        "parts": Several(each),
+        "at": s.time(f"arg{extreme}({of})").only_if(f"{ties} == 1"),
+        "tied": s.time(f"arg{extreme}({of})").only_if(f"{ties} > 1"),
+    }
+
+
+def has_values_throughout(x: Signal, count: int = 4) -> bool:
+    """Each of the equal parts has a value, so each has an extreme."""
+    return not x.missing or all(len(part(x, index + 1, count).seen) for index in range(count))
+
+
+def _extreme(s: Scene, extreme: str) -> Finding | None:
+    finding = Finding(s.level(f"{extreme}(x)"), extreme_figures(s, extreme), tolerance=0.02 * s.x.range)
+    return finding if has_values_throughout(s.x) else None
 
 
 def _position(s: Scene, extreme: str) -> Finding | None:
     answer, reach = s.time(f"arg{extreme}(x)"), max(s.n // 20, 1)
     first, last = _rivals(s, extreme, 0.05)
-    if not s.x.varies or max((at := int(answer.value)) - first, last - at) > reach:
+    if not s.x.varies or max(int(answer.value) - first, last - int(answer.value)) > reach:
         return None
-    sides = [f"span(x, 0, {at - reach - 1})"] * (at > reach) + [f"span(x, {at + reach + 1}, -1)"] * (
-        at + reach < s.n - 1
-    )
-    evidence = {"value": s.level(f"{extreme}(x)"), "rival": s.level(f"{extreme}({', '.join(sides)})")}
-    return Finding(answer, evidence, tolerance=reach) if s.holds(f"count({sides[0]}) > 0") else None
+    if not has_values_throughout(s.x) or not s.holds(f"sum(x == {extreme}(x)) == 1"):
+        return None
+    return Finding(answer, extreme_figures(s, extreme) | {"value": s.level(f"{extreme}(x)")}, tolerance=reach)
 
 
 def _quarter(s: Scene, extreme: str) -> Finding | None:
@@ -52,12 +67,12 @@ def _quarter(s: Scene, extreme: str) -> Finding | None:
 
 
 @TOPIC.family(gaps=True)
-def maximum(s: Scene) -> Finding:
+def maximum(s: Scene) -> Finding | None:
     return _extreme(s, "max")
 
 
 @TOPIC.family(gaps=True)
-def minimum(s: Scene) -> Finding:
+def minimum(s: Scene) -> Finding | None:
     return _extreme(s, "min")
 
 

@@ -18,7 +18,7 @@ def absent_spike(s: Scene) -> Finding | None:
     return s.verdict({"false_premise": "not anomaly(x)"}, **calm_figures(s))
 
 
-@TOPIC.family("false_premise", least=48)
+@TOPIC.family("false_premise", least=96)
 def absent_shift(s: Scene) -> Finding | None:
     return s.verdict({"false_premise": "unbroken(x)"}, means=s.quarters("mean"))
 

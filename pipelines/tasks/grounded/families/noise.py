@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic, planting
+from tsllm.pipelines.tasks.grounded.figures import Number
 
 TOPIC = Topic("noise")
 _PLANTED: dict[str, Any] = {"backgrounds": (planting.shuffled,)}
@@ -36,7 +37,7 @@ def noise_level(s: Scene) -> Finding | None:
     if not s.holds("white(x)"):
         return None
     answer = s.size("std(residuals(x))")
-    return Finding(answer, {"band": s.size("quantile(abs(residuals(x)), 2 / 3)")}, tolerance=0.15 * answer.value)
+    return Finding(answer, {"variance": Number(s, "var(residuals(x))", abs)}, tolerance=0.15 * answer.value)
 
 
 @TOPIC.family(*_DISTRIBUTIONS, subject="noise", plant=_with_distribution, least=128, **_PLANTED)

@@ -69,7 +69,7 @@ def cycle_count(s: Scene) -> Finding:
 
 @TOPIC.family(subject="cycle", plant=_with_plain_cycle, least=32, **_PLANTED)
 def amplitude(s: Scene) -> Finding | None:
-    if not s.holds("regular(x)"):
+    if not s.holds('regular(x) and swings(x, "flat")'):
         return None
     answer = s.size("average_swing(x) / 2")
     evidence = {"period": s.duration("main_period(x)"), "swing": answer + answer}

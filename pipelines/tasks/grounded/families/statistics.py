@@ -5,7 +5,7 @@ from typing import Any
 from tsllm.analysis import format_number
 from tsllm.analysis.functions.statistics import quantile
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS
+from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS, extreme_figures
 from tsllm.pipelines.tasks.grounded.figures import Number
 
 TOPIC = Topic("statistics")
@@ -69,17 +69,14 @@ def mean(s: Scene) -> Finding:
 
 @TOPIC.family(gaps=True)
 def median(s: Scene) -> Finding:
-    lower, upper = s.level("quantile(x, 0.25)"), s.level("quantile(x, 0.75)")
-    evidence = {"count": s.number("count(x)"), "lower": lower, "upper": upper}
-    return Finding(s.level("median(x)"), evidence, tolerance=0.02 * s.x.range)
+    return Finding(s.level("median(x)"), tolerance=0.02 * s.x.range)
 
 
 @TOPIC.family(gaps=True, least=24)
 def standard_deviation(s: Scene) -> Finding | None:
     evidence = {
         "level": s.level("mean(x)"),
-        "band": s.size("quantile(abs(x - mean(x)), 2 / 3)"),
-        "farthest": s.size("max(abs(x - mean(x)))"),
+        "variance": Number(s, "var(x)", abs),
     }
     return Finding(s.size("std(x)"), evidence, tolerance=0.1 * s.x.std) if s.x.varies else None
 
@@ -87,12 +84,7 @@ def standard_deviation(s: Scene) -> Finding | None:
 @TOPIC.family(gaps=True, given=("step",), most=512)
 def value_at(s: Scene) -> Finding:
     step = s.dice.below(s.n)
-    evidence = {
-        "number": step + 1,
-        "before": s.level(f"at(x, {step - 1})") if step else None,
-        "after": s.level(f"at(x, {step + 1})"),
-    }
-    return Finding(s.level(f"at(x, {step})"), evidence, {"step": s.step(step)}, tolerance=0.02 * s.x.range)
+    return Finding(s.level(f"at(x, {step})"), {}, {"step": s.step(step)}, tolerance=0.02 * s.x.range)
 
 
 @TOPIC.family(**_STRETCH)
@@ -106,15 +98,8 @@ def _stretch_extreme(s: Scene, extreme: str) -> Finding | None:
     if not _is_covered(s, first, last):
         return None
     part = f"span(x, {first}, {last})"
-    answer, level = s.level(f"{extreme}({part})"), s.level(f"mean({part})")
-    evidence = {
-        "at": s.time(f"arg{extreme}({part})"),
-        "opening": s.level(f"first({part})"),
-        "closing": s.level(f"last({part})"),
-        "level": level,
-        "beyond": answer - level if extreme == "max" else level - answer,
-    }
-    return Finding(answer, evidence, given, tolerance=0.02 * s.x.range)
+    evidence = extreme_figures(s, extreme, part, 2)
+    return Finding(s.level(f"{extreme}({part})"), evidence, given, tolerance=0.02 * s.x.range)
 
 
 @TOPIC.family(**_STRETCH)
@@ -162,6 +147,8 @@ def share_above(s: Scene) -> Finding | None:
 
 @TOPIC.family("first", "second", subject="shift", plant=planting.reversed_in_time, least=16)
 def higher_half(s: Scene) -> Finding | None:
+    if s.n % 2 and s.n < 64:  # it would matter to which half the middle value belongs
+        return None
     early, late = "mean(part(x, 1, 2))", "mean(part(x, 2, 2))"
     conditions = {
         "first": f"{early} - {late} >= 0.5 * std(x)",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsllm.pipelines.tasks.grounded import Finding, Prior, Scene, Topic, planting
+from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Topic, planting
 
 TOPIC = Topic("trend")
 _BACKGROUNDS = (planting.levelled,)
@@ -84,7 +84,8 @@ def trend_shape(s: Scene) -> Finding | None:
         "slower": f'curve(x, "slower") and abs({early}) >= 2.2 * abs({late})',
         "reverses": f"{_TURNS} and {early} * {late} < 0",
     }
-    return s.verdict(conditions, early=s.size(early), late=s.size(late), turn=s.time("turning_point(x)"))
+    ways = Deferred(lambda: "from rising to falling" if s.value(early) > 0 else "from falling to rising")
+    return s.verdict(conditions, early=s.size(early), late=s.size(late), ways=ways, turn=s.time("turning_point(x)"))
 
 
 @TOPIC.family(subject="line", plant=_with_curve, backgrounds=_BACKGROUNDS, least=24)
