@@ -3,6 +3,7 @@
     python benchmarks/corpus_quality.py SAMPLES [--out FOLDER] [--only CHECK ...]
 
 It builds 7,000 default questions on real series and 7,000 on generated ones, each with 1,000 descriptions beside them.
+Those have too few questions in a topic to measure guessing to 3 points, so `choices` repeats that on larger builds.
 """
 
 import argparse
@@ -37,7 +38,7 @@ REAL = {  # with each source's share of the examples
     "classic": ({"kind": "classic"}, 0.1),
 }
 GENERATED = {"synthetic": ({"kind": "synthetic"}, 1)}
-CHECKS = ("topics", "language", "guessing", "answers", "realism", "speed")
+CHECKS = ("topics", "language", "guessing", "answers", "choices", "realism", "speed")
 TSLLM = [sys.executable, "-m", "tsllm.cli"]
 _NAMES = "|".join(f"{name}|{name[:3]}" for name in (*MONTH_NAMES, *WEEKDAYS))
 _FIGURE = re.compile(rf"-?\d[\d.,:e+-]*(?<![.,])|\b(?:{_NAMES})\b")
@@ -152,6 +153,16 @@ def with_wrong_number(example):
     return example
 
 
+def show_choices(folder, samples, count):
+    corpora = {}
+    for name, sources in (("real", REAL), ("generated", GENERATED)):
+        parts = parts_of(sources, samples, {"grounded_qa": count})
+        build(folder, f"{name}-choices", [one | {"task": {"kind": "grounded_qa", "forms": "choice"}} for one in parts])
+        corpora[name] = read(folder / f"{name}-choices")
+        show_guessing(name, corpora[name])
+    show_guessing("both", corpora["real"] + corpora["generated"])
+
+
 def show_speed(folder, count):
     """The rate by processor time is what two idle cores would give at best."""
     part = {
@@ -172,6 +183,7 @@ def main():
     parser.add_argument("--out", type=Path, help="keeps the builds, and reuses them")
     parser.add_argument("--examples", type=int, default=7000)
     parser.add_argument("--descriptions", type=int, default=1000)
+    parser.add_argument("--choices", type=int, default=20_000, help="choice questions of each kind, for guessing")
     parser.add_argument("--short", type=int, default=200_000, help="short questions to time")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=CHECKS)
     given = parser.parse_args()
@@ -190,6 +202,8 @@ def main():
                     shows[check](name, examples)
                 if check in ("language", "guessing"):
                     shows[check]("both", corpora["real"] + corpora["generated"])
+            elif check == "choices":
+                show_choices(folder, given.samples.resolve(), given.choices)
             elif check == "speed":
                 show_speed(folder, given.short)
             else:

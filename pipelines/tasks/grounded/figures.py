@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from tsllm.analysis import Signal, Step, Undefined, format_duration, format_number, format_time, time_preposition
 from tsllm.templates.phrases import AbsentField
@@ -52,11 +52,11 @@ class Figure:
             raise Undefined(f"{self.expression} is unclear")
         return value
 
-    def only_if(self, condition: str) -> "Figure":
+    def only_if(self, condition: str) -> Self:
         self._condition = condition
         return self
 
-    def as_stated(self) -> "Figure":
+    def as_stated(self) -> Self:
         """For a constant that the question states, such as a threshold, which needs no citation."""
         self._cited = False
         return self

@@ -116,7 +116,7 @@ def white_part(z: Floats, dice: Dice) -> Floats:
     """The fast part in random order, and without far values."""
     noise = generator(dice).permutation(fast_part(z).clip(-2.8, 2.8))
     noise -= noise.mean()
-    return noise / (rms(noise) or 1)
+    return np.asarray(noise / (rms(noise) or 1))
 
 
 def as_it_is(scene: Scene) -> Scene:

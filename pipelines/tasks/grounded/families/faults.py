@@ -71,6 +71,8 @@ def _reached(s: Scene) -> list[int]:
     found = disturbed_in_order(s.signals)
     if not found and "fault" not in s.facts:  # other series swing in ways that could be taken for a fault
         raise Undefined("the series are not known to be free of faults")
+    if s.facts.get("fault") and len(found) != len(s.facts["fault"]["affected"]):
+        raise Undefined("the generator's fault is too faint to be found in some channel")
     if any(onset(later) - onset(one) < 3 for one, later in pairwise(found)):
         raise Undefined("two onsets are too close")
     return [s.signals.index(one) for one in found]
