@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tsllm.model.config import QUANTILES, ModelConfig
+from tsllm.model.cycles import CycleHead
 from tsllm.model.patches import RECENT_PATCHES
+from tsllm.model.summaries import SeriesSummary
 
 _SCALE_WIDTH = 128
 _ADAPTER_WIDTH = 256
@@ -83,6 +85,7 @@ class SeriesInput(nn.Module):
             self.shape = _mlp(latent, _ADAPTER_WIDTH, width) if config.adapter == "mlp" else nn.Linear(latent, width)
         self.scale = _mlp(3 * (1 + 2 * _OCTAVES) + 1, _SCALE_WIDTH, width)
         self.raw = RawPatch(config.codec.patch, width) if config.raw_patch else None
+        self.summary = SeriesSummary(width) if config.summary else None
 
     def forward(self, latent: Tensor, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
         # Waves of many lengths let the model tell 70 from 71 as well as from 70,000.
@@ -134,7 +137,9 @@ class SeriesOutput(nn.Module):
         nn.init.constant_(self.gate.bias, -4.0)
         self.shape = _mlp(width, _ADAPTER_WIDTH, config.codec.latent)
         self.scale = _mlp(width, _SCALE_WIDTH, 3)
-        self.quantiles = QuantileHead(width, config.codec.patch) if config.quantiles else None
+        patch, cycles = config.codec.patch, config.cycles
+        self.quantiles = QuantileHead(width, patch) if config.quantiles and not cycles else None
+        self.cycles = CycleHead(width, patch, cycles.width, cycles.negation) if cycles else None
 
     def series_odds(self, hidden: Tensor) -> Tensor:
         """The log odds of `<|ts|>` against all text tokens together, so a patch needs no vocabulary logits."""

@@ -1,8 +1,8 @@
 """The settings that fix a model's shape. They are saved with its weights."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tsllm.schemas.options import Names, Options
 
@@ -31,6 +31,22 @@ class LoraConfig(Options):
     modules: Names = ()  # every linear layer of the blocks, unless named
 
 
+class CyclesConfig(Options):
+    """The forecast head that can copy a cycle."""
+
+    width: int = Field(128, ge=1, le=8192)
+    negation: bool = True  # average with the forecast of the negated history
+
+
+class WordVectorsConfig(Options):
+    """Fixed word vectors from a pretrained model, for a backbone that is trained from scratch."""
+
+    source: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    width: int = Field(96, ge=1, le=8192)
+    own_rows: int = Field(2048, ge=1)  # so many of the corpus's commonest tokens also get a trained embedding
+    dropout: float = Field(0.15, ge=0, lt=1)  # of those embeddings
+
+
 class ModelConfig(Options):
     """The layers that TsLLM adds to its backbone."""
 
@@ -39,4 +55,13 @@ class ModelConfig(Options):
     prototypes: int = Field(1024, ge=1, le=65536)
     raw_patch: bool = True
     quantiles: bool = True
+    cycles: CyclesConfig | None = None  # takes the place of the plain quantile head
+    summary: bool = False
+    word_vectors: WordVectorsConfig | None = None
     lora: LoraConfig | None = None
+
+    @model_validator(mode="after")
+    def _cycles_give_quantiles(self) -> Self:
+        if self.cycles and not self.quantiles:
+            raise ValueError("`cycles` is a quantile head. Set `cycles: null`, or `quantiles: true`.")
+        return self

@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
-from tsllm.model.config import MEDIAN
+from tsllm.model.config import MEDIAN, ModelConfig
+from tsllm.model.cycles import HISTORY, History
 from tsllm.model.layout import Batch, Layout
 from tsllm.model.network import Network
 from tsllm.model.patches import LARGEST_Z, RECENT_PATCHES, encode_scale
@@ -21,6 +22,7 @@ from tsllm.schemas.example import Floats
 
 Singles = NDArray[np.float32]
 _PROMPT_TOKENS_AT_ONCE = 1 << 14  # a padded batch's mask grows with the square of its length
+_UNIT = np.array([0.0, 1.0])
 # Not cuDNN's, which plans anew for every shape, and so at every token.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -42,6 +44,14 @@ class Patch(NamedTuple):
     place: Sequence[int]  # as in `Patches`
 
 
+class Preceding(NamedTuple):
+    """What the next patch of a series would follow."""
+
+    values: Singles  # z-scores, in whole patches
+    ahead: int  # the patches between them and the next one
+    scale: Floats
+
+
 class Writer(ABC):
     """Decides what one row of a batch writes, step by step."""
 
@@ -50,8 +60,8 @@ class Writer(ABC):
     def __init__(self, prompt: Layout) -> None:
         self.prompt = prompt
 
-    def recent(self, scale: Singles, borrowed: bool) -> Singles | None:
-        """The values that the next patch would follow. The arguments are the scale predicted for a new series."""
+    def preceding(self, scale: Singles, borrowed: bool) -> Preceding | None:
+        """What the next patch would follow. The arguments are the scale predicted for a new series."""
         return None
 
     def choose(self, logits: Tensor) -> Tensor:
@@ -115,19 +125,34 @@ def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> N
 def _predict(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> list[Prediction]:
     """From each row's last hidden state, (rows, width)."""
     latent, scales, borrowed = network.series_output(hidden)
-    recent = np.full((len(writers), RECENT_PATCHES * network.config.codec.patch), np.nan, np.float32)
-    for row, (scale, odds) in enumerate(zip(scales.cpu().numpy(), borrowed.tolist(), strict=True)):
-        if (values := writers[row].recent(scale, odds > 0)) is not None:
-            recent[row] = values
-    if (head := network.series_output.quantiles) is None:
-        patch, quantiles = network.codec.decode(latent), None
-    else:
-        quantiles = head(hidden, torch.from_numpy(recent).to(network.device))
-        quantiles = quantiles.sort(dim=-1).values.sinh().clamp(-LARGEST_Z, LARGEST_Z)
-        patch = quantiles[..., MEDIAN]
+    nothing = Preceding(
+        np.full(patches_seen(network.config) * network.config.codec.patch, np.nan, np.float32), 0, _UNIT
+    )
+    rows = zip(writers, scales.cpu().numpy(), borrowed.tolist(), strict=True)
+    quantiles = _quantiles(network, hidden, [row.preceding(scale, odds > 0) or nothing for row, scale, odds in rows])
+    patch = network.codec.decode(latent) if quantiles is None else quantiles[..., MEDIAN]
     tokens = _choose(network, hidden, writers)
     bands = [None] * len(writers) if quantiles is None else quantiles.cpu().numpy()
     return [Prediction(*row) for row in zip(tokens, patch.cpu().numpy(), bands, strict=True)]
+
+
+def patches_seen(config: ModelConfig) -> int:
+    """How many patches of values the quantile head looks back."""
+    return -(-HISTORY // config.codec.patch) if config.cycles else RECENT_PATCHES
+
+
+def _quantiles(network: Network, hidden: Tensor, preceding: Sequence[Preceding]) -> Tensor | None:
+    """(rows, patch size, 9) z-scores, if the model has a quantile head."""
+    values, ahead, scale = (np.array(column) for column in zip(*preceding, strict=True))
+    history = History(*(torch.from_numpy(x).to(network.device) for x in (values, ahead, encode_scale(scale)[:, 1])))
+    output = network.series_output
+    if output.cycles is not None:
+        quantiles: Tensor = output.cycles(hidden, history)
+    elif output.quantiles is not None:
+        quantiles = output.quantiles(hidden, history.values).sort(dim=-1).values.sinh()
+    else:
+        return None
+    return quantiles.clamp(-LARGEST_Z, LARGEST_Z)
 
 
 def _choose(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> Sequence[int | None]:

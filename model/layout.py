@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tsllm.model.patches import Patches, Placed, encode_scale, recent_values, to_patches
+from tsllm.model.patches import Patches, Placed, encode_scale, forecast_origins, recent_values, to_patches
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series
@@ -112,12 +112,17 @@ class Batch:
     borrowed: Tensor  # (patches,) as in `Patches`
     place: Tensor  # (patches, 2) as in `Patches`
 
+    summarised: Tensor  # (input series,) the last patch of each
+    partners: Tensor  # (input series,) the input series before it in its example, or itself
+
     tokens_from: Tensor  # (text targets,) the tokens whose successor is a text token to learn
     next_tokens: Tensor  # (text targets,) that successor
     patches_from: Tensor  # (patch targets,) the tokens whose successor is a patch to learn
     patches: Tensor  # (patch targets,) which patch
     targets: Tensor  # (patch targets, patch size) its values
     recent: Tensor  # (patch targets, RECENT_PATCHES x patch size) the values before it, as shown
+    histories: Tensor  # (patch targets,) the last patch of a forecast's history; otherwise the patch before, or -1
+    ahead: Tensor  # (patch targets,) the patches between that one and the target
 
     # The fields of `attention.Blocks`:
     block_gather: Tensor
@@ -139,6 +144,9 @@ class Batch:
             patches if hidden is None else patches._replace(values=np.where(hidden[:, None], np.nan, patches.values))
         )
         gather, scatter, blocks = _blocks(starts, lengths)
+        summarised = np.flatnonzero((patches.place[:, 0] == -1) & ~patches.borrowed)
+        example = starts.searchsorted(series_at[summarised], side="right")
+        origins = forecast_origins(patches)[to_learn]
         arrays = {
             "tokens": np.maximum(tokens, 0),
             "positions": positions,
@@ -148,12 +156,16 @@ class Batch:
             "scale": encode_scale(patches.scale),
             "borrowed": patches.borrowed,
             "place": patches.place,
+            "summarised": summarised,
+            "partners": np.arange(len(example)) - (np.diff(example, prepend=0) == 0),
             "tokens_from": text_at - 1,
             "next_tokens": tokens[text_at],
             "patches_from": series_at[to_learn] - 1,
             "patches": to_learn,
             "targets": patches.values[to_learn],
             "recent": recent_values(shown, patches.follows[to_learn]),
+            "histories": np.where(origins < 0, patches.follows[to_learn], origins),
+            "ahead": np.where(origins < 0, 0, patches.place[to_learn, 0]),
             "block_gather": gather,
             "block_scatter": scatter,
         }
@@ -170,6 +182,13 @@ class Batch:
         names = [field.name for field in fields(self) if field.name != "block_shapes"]
         changed: dict[str, Any] = {name: function(getattr(self, name)) for name in names}
         return replace(self, **changed)
+
+    def values_up_to(self, last: Tensor, steps: int) -> Tensor:
+        """(n, at least `steps`): the series that end with each patch of `last`, after NaN. -1 gives only NaN."""
+        back = torch.arange(-(-steps // self.values.shape[1]) - 1, -1, -1, device=last.device)
+        at, first = self.place[last].unbind(dim=1)
+        outside = (back > (at - first)[:, None]) | (last < 0)[:, None]
+        return self.values[(last[:, None] - back).clamp(min=0)].masked_fill(outside[..., None], torch.nan).flatten(1)
 
     def counts(self) -> dict[str, int]:
         """What each loss is a sum over."""

@@ -19,8 +19,11 @@ from tsllm.model.backbone import (
 )
 from tsllm.model.codec import Codec, squared_error
 from tsllm.model.config import QUANTILES, ModelConfig
+from tsllm.model.cycles import HISTORY, History
 from tsllm.model.layout import Batch
+from tsllm.model.summaries import LONGEST
 from tsllm.model.vocabulary import Vocabulary
+from tsllm.model.words import add_word_vectors
 
 _LOGITS_AT_ONCE = 1 << 28
 
@@ -39,6 +42,8 @@ class Network(nn.Module):
         self._recompute_above: int | None = None
         self._layers = decoder_layers(backbone)
         enable_packing(backbone)
+        if config.word_vectors:
+            add_word_vectors(backbone, config.word_vectors)
         if config.lora:
             add_lora(backbone, config.lora)
         with torch.no_grad():
@@ -70,6 +75,10 @@ class Network(nn.Module):
         """(tokens, width)."""
         text: Tensor = self.backbone.get_input_embeddings()(batch.tokens)
         patches = self.embed_patches(batch.values, batch.scale, batch.borrowed, batch.place)
+        if (summary := self.series_input.summary) is not None:
+            last = batch.summarised
+            summaries = summary(batch.values_up_to(last, LONGEST), batch.scale[last], batch.partners)
+            patches = patches.index_add(0, last, self.series_input.gain * summaries)
         return text.index_copy(0, batch.series_at, patches.to(text.dtype))
 
     def embed_patches(self, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
@@ -111,7 +120,11 @@ class Network(nn.Module):
             + functional.binary_cross_entropy_with_logits(predicted.borrowed, borrowed, reduction="sum"),
         }
         if (head := self.series_output.quantiles) is not None:
-            losses["quantiles"] = _pinball(head(before_patches, batch.recent), batch.targets).sum()
+            errors = batch.targets.nan_to_num().asinh()[..., None] - head(before_patches, batch.recent)
+            losses["quantiles"] = _pinball(errors, batch.targets).sum()
+        if (cycles := self.series_output.cycles) is not None:
+            history = History(batch.values_up_to(batch.histories, HISTORY), batch.ahead, batch.scale[batch.patches, 1])
+            losses["quantiles"] = _pinball(cycles.errors(before_patches, history, batch.targets), batch.targets).sum()
         return losses
 
     def token_loss(self, hidden: Tensor, tokens: Tensor) -> Tensor:
@@ -134,8 +147,7 @@ class Network(nn.Module):
         return torch.stack([checkpoint(self.token_loss, *pair, use_reentrant=False) for pair in slices]).sum()
 
 
-def _pinball(quantiles: Tensor, targets: Tensor) -> Tensor:
+def _pinball(errors: Tensor, targets: Tensor) -> Tensor:
     """(n, patch size), and 0 where a target is missing. Doubled, so that it is on the scale of an absolute error."""
-    levels = torch.linspace(QUANTILES[0], QUANTILES[-1], len(QUANTILES), device=quantiles.device)
-    error = targets.nan_to_num().asinh()[..., None] - quantiles
-    return 2 * torch.maximum(levels * error, (levels - 1) * error).mean(dim=-1) * ~targets.isnan()
+    levels = torch.linspace(QUANTILES[0], QUANTILES[-1], len(QUANTILES), device=errors.device)
+    return 2 * torch.maximum(levels * errors, (levels - 1) * errors).mean(dim=-1) * ~targets.isnan()

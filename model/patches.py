@@ -68,13 +68,19 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     return Patches(z, scale, borrows[owner], place, owner, follows)
 
 
-def recent_values(patches: Patches, last: NDArray[np.int64]) -> NDArray[np.float32]:
-    """(n, RECENT_PATCHES x patch size): the values that end with each patch of `last`, where -1 gives none."""
+def recent_values(patches: Patches, last: NDArray[np.int64], count: int = RECENT_PATCHES) -> NDArray[np.float32]:
+    """(n, count x patch size): the values that end with each patch of `last`, where -1 gives none."""
     size, follows, chain = patches.values.shape[1], np.append(patches.follows, -1), [last]
-    while len(chain) < RECENT_PATCHES:
+    while len(chain) < count:
         chain.insert(0, follows[chain[0]])
     values = np.concatenate([patches.values, np.full((1, size), np.nan, np.float32)])
-    return values[np.stack(chain, axis=1)].reshape(len(last), RECENT_PATCHES * size)
+    return values[np.stack(chain, axis=1)].reshape(len(last), count * size)
+
+
+def forecast_origins(patches: Patches) -> NDArray[np.int64]:
+    """For each patch of a forecast, the last patch of its history. For any other patch, -1."""
+    at, first = patches.place.T
+    return patches.follows[np.arange(len(at)) - (at - first)]
 
 
 def encode_scale(scale: Floats) -> NDArray[np.float32]:

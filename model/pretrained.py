@@ -70,7 +70,7 @@ class TsLLM(Network):
             most = min(max_tokens, self.context - len(layout.tokens))
             own_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
             generator = torch.Generator(self.device).manual_seed(own_seed)
-            writers.append(FreeWriter(layout, self.vocabulary, most, temperature, generator))
+            writers.append(FreeWriter(layout, self, most, temperature, generator))
         decode(self, writers, batch_size, cache)
         return [writer.reply() for writer in writers]
 
@@ -91,15 +91,16 @@ class TsLLM(Network):
     def fill(self, examples: Sequence[Example], *, batch_size: int = 16, cache: bool = True) -> list[list[Generated]]:
         """The series in each example's last response. Their lengths and `scale_from` are used, never their values.
 
-        Each patch is fed back. A median looks calmer than data, and a model that read it would narrow its intervals,
-        so the quantiles keep their distance from the median from a second pass, in which it is shown as gaps.
+        The cycle head forecasts from the history alone. With the plain head, each patch is fed back. A median looks
+        calmer than data, and a model that read it would narrow its intervals, so the quantiles keep their distance
+        from the median from a second pass, in which it is shown as gaps.
         """
         layouts = [self._lay_out(_to_fill(example), "finetune") for example in examples]
-        writers = [SeriesWriter(layout) for layout in layouts]
+        writers = [SeriesWriter(layout, self.config) for layout in layouts]
         unfed = {
-            number: SeriesWriter(layout, feed_back=False)
+            number: SeriesWriter(layout, self.config, feed_back=False)
             for number, (layout, writer) in enumerate(zip(layouts, writers, strict=True))
-            if self.config.quantiles and layout.patches.borrowed[len(writer.prompt.patches.values) : -1].any()
+            if self.series_output.quantiles and layout.patches.borrowed[len(writer.prompt.patches.values) : -1].any()
         }
         decode(self, [*writers, *unfed.values()], batch_size, cache)
         results = [list(writer.series()) for writer in writers]

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tsllm.model.config import ModelConfig
 from tsllm.model.forecasts import as_text
-from tsllm.model.generation import Patch, Prediction, Singles, Writer
+from tsllm.model.generation import Patch, Preceding, Prediction, Singles, Writer, patches_seen
 from tsllm.model.layout import Layout
+from tsllm.model.network import Network
 from tsllm.model.patches import Patches, decode_scale, encode_scale, recent_values
-from tsllm.model.vocabulary import SERIES, Vocabulary
+from tsllm.model.vocabulary import SERIES
 from tsllm.schemas.example import Floats
 
 
@@ -46,19 +48,32 @@ class Reply:
 
 
 class _Draft:
-    """A series in the making. Its scale is fixed at its first patch, and applied in float64."""
+    """A series in the making. Its scale is fixed at its first patch, and applied in float64.
 
-    def __init__(self, scale: Floats, borrowed: bool, patches: Patches, follows: int = -1) -> None:
+    The cycle head forecasts every patch from the history alone, and the backbone is shown gaps in their place.
+    """
+
+    def __init__(
+        self, config: ModelConfig, scale: Floats, borrowed: bool, patches: Patches, follows: int = -1
+    ) -> None:
         self._scale, self._borrowed = scale, borrowed
-        self.recent: Singles = recent_values(patches, np.array([follows]))[0]
+        self._is_direct = config.cycles is not None and follows >= 0
+        self._recent: Singles = recent_values(patches, np.array([follows]), patches_seen(config))[0]
         self._values: list[Floats] = []
         self._quantiles: list[Floats] = []
 
-    def add(self, prediction: Prediction, place: Sequence[int] = (), wanted: slice = slice(None)) -> Patch:
+    def preceding(self) -> Preceding:
+        return Preceding(self._recent, len(self._values) if self._is_direct else 0, self._scale)
+
+    def add(
+        self, prediction: Prediction, place: Sequence[int] = (), wanted: slice = slice(None), feed_back: bool = True
+    ) -> Patch:
         mean, spread = self._scale
         values = np.full_like(prediction.patch, np.nan)
-        values[wanted] = prediction.patch[wanted]
-        self.recent = np.concatenate([self.recent[len(values) :], values])
+        if not self._is_direct:
+            if feed_back:
+                values[wanted] = prediction.patch[wanted]
+            self._recent = np.concatenate([self._recent[len(values) :], values])
         patch = Patch(values, self._scale, self._borrowed, place or (len(self._values), 0))
         self._values.append(mean + spread * prediction.patch[wanted].astype(np.float64))
         if prediction.quantiles is not None:
@@ -73,18 +88,18 @@ class FreeWriter(Writer):
     """Text and patches in any order. A series ends at the next text token, so it is a whole number of patches."""
 
     def __init__(
-        self, prompt: Layout, vocabulary: Vocabulary, most: int, temperature: float, generator: torch.Generator
+        self, prompt: Layout, network: Network, most: int, temperature: float, generator: torch.Generator
     ) -> None:
         super().__init__(prompt)
-        self._vocabulary, self._left = vocabulary, most
+        self._config, self._vocabulary, self._left = network.config, network.vocabulary, most
         self._temperature, self._generator = temperature, generator
         self._parts: list[list[int] | _Draft] = [[]]
         self._finished = False
 
-    def recent(self, scale: Singles, borrowed: bool) -> Singles:
+    def preceding(self, scale: Singles, borrowed: bool) -> Preceding:
         last = self._parts[-1]
         self._draft = last if isinstance(last, _Draft) else self._start_series(scale, borrowed)
-        return self._draft.recent
+        return self._draft.preceding()
 
     def choose(self, logits: Tensor) -> Tensor:
         """Samples by adding Gumbel noise. Each row has its own generator, so its batch-mates do not matter."""
@@ -115,10 +130,10 @@ class FreeWriter(Writer):
         """Where the model says that the scale is an input's, the series continues the input of the nearest scale."""
         patches = self.prompt.patches
         if not (borrowed and len(patches.scale)):
-            return _Draft(decode_scale(scale), False, patches)
+            return _Draft(self._config, decode_scale(scale), False, patches)
         distances = np.abs(encode_scale(patches.scale)[:, :2] - scale).sum(axis=1)
         last = int(np.flatnonzero(distances == distances.min())[-1])
-        return _Draft(patches.scale[last], True, patches, last)
+        return _Draft(self._config, patches.scale[last], True, patches, last)
 
     def reply(self) -> Reply:
         parts = [part for part in self._parts if part]
@@ -153,7 +168,7 @@ class SeriesWriter(Writer):
 
     chooses_tokens = False
 
-    def __init__(self, whole: Layout, feed_back: bool = True) -> None:
+    def __init__(self, whole: Layout, config: ModelConfig, feed_back: bool = True) -> None:
         """`whole` is laid out for `finetune`. Of the response's values, only the place of the padding is read."""
         tokens, learnt, _, patches = whole
         response = int(np.flatnonzero(~learnt)[-1]) + 1
@@ -163,16 +178,17 @@ class SeriesWriter(Writer):
         shown = Patches._make(column[: self._next] for column in patches)
         super().__init__(Layout(tokens[:start], learnt[:start], np.array([start]), shown))
         self._script: list[int] = tokens[start : series_at[-1] + 1][::-1].tolist()
-        self._patches, self._feed_back = patches, feed_back
+        self._patches, self._config, self._feed_back = patches, config, feed_back
         self._drafts: dict[int, _Draft] = {}
 
-    def recent(self, scale: Singles, borrowed: bool) -> Singles:
+    def preceding(self, scale: Singles, borrowed: bool) -> Preceding:
         patches, at = self._patches, self._next
         # A predicted scale counts only where the series begins, after the text before it.
         if not at or patches.series[at] != patches.series[at - 1]:
             own = patches.scale[at] if patches.borrowed[at] else decode_scale(scale)
-            self._drafts[patches.series[at]] = _Draft(own, bool(patches.borrowed[at]), patches, patches.follows[at])
-        return self._drafts[patches.series[at]].recent
+            draft = _Draft(self._config, own, bool(patches.borrowed[at]), patches, patches.follows[at])
+            self._drafts[patches.series[at]] = draft
+        return self._drafts[patches.series[at]].preceding()
 
     def write(self, prediction: Prediction) -> int | Patch | None:
         if (token := self._script.pop()) != SERIES:
@@ -180,9 +196,7 @@ class SeriesWriter(Writer):
         patches, at = self._patches, self._next
         self._next += 1
         wanted, draft = np.flatnonzero(~np.isnan(patches.values[at])), self._drafts[patches.series[at]]
-        patch = draft.add(prediction, patches.place[at].tolist(), slice(wanted[0], wanted[-1] + 1))
-        if not self._feed_back:
-            patch.values[:] = draft.recent[-len(patch.values) :] = np.nan
+        patch = draft.add(prediction, patches.place[at].tolist(), slice(wanted[0], wanted[-1] + 1), self._feed_back)
         return patch if self._script else None
 
     def series(self) -> Sequence[Generated]:

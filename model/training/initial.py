@@ -1,5 +1,8 @@
 """The model that a run starts with: a new one, or a trained one to fine-tune."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import torch
 
 from tsllm.model.backbone import Backbone, add_lora, load_backbone, new_backbone
@@ -11,6 +14,7 @@ from tsllm.model.training.preset import Preset
 from tsllm.model.training.probe import require_sound_backbone
 from tsllm.model.training.stream import Stream, find_pools
 from tsllm.model.vocabulary import Vocabulary
+from tsllm.model.words import pretrained_words
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import PathLike, locate
@@ -31,7 +35,14 @@ def initial_model(preset: Preset, corpus: Corpus, start_from: PathLike | None) -
             add_lora(model.backbone, lora)
             model.config = model.config.model_copy(update={"lora": lora})
         return model
-    model = TsLLM(preset.model, *_initial_backbone(preset, corpus))
+    if config := preset.model.word_vectors:
+        assert not isinstance(preset.backbone, str)
+        vocabulary, vectors = pretrained_words(config, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
+        torch.manual_seed(preset.seed)  # loading the source has drawn random numbers
+        model = TsLLM(preset.model, _new_backbone(preset.backbone, vocabulary), vocabulary, History())
+        model.backbone.get_input_embeddings().fill(vectors, vocabulary, _sample_texts(corpus, preset.seed))
+    else:
+        model = TsLLM(preset.model, *_initial_backbone(preset, corpus))
     require_sound_backbone(model)
     return model
 
@@ -55,11 +66,19 @@ def _initial_backbone(preset: Preset, corpus: Corpus) -> tuple[Backbone, Vocabul
     if isinstance(preset.backbone, str):
         history = History(backbone=None if locate(preset.backbone).is_dir() else preset.backbone)
         return *load_backbone(preset.backbone), history
+    size = preset.backbone.get("vocab_size", _VOCABULARY_SIZE)
+    vocabulary = Vocabulary.learn(_sample_texts(corpus, preset.seed), size)
+    return _new_backbone(preset.backbone, vocabulary), vocabulary, History()
+
+
+def _sample_texts(corpus: Corpus, seed: int) -> Iterator[str]:
     pools = find_pools(corpus.manifest.parts, "train", lambda part, task, counts: 1.0)
     count = min(_VOCABULARY_EXAMPLES, sum(pool.total.examples for pool in pools))
-    examples = Stream(corpus.folder, pools, [preset.seed]).examples(count)
+    examples = Stream(corpus.folder, pools, [seed]).examples(count)
     messages = (message for example in examples for message in example.messages)
-    texts = (text for role, parts in messages for text in (role, *parts) if isinstance(text, str))
-    vocabulary = Vocabulary.learn(texts, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
+    return (text for role, parts in messages for text in (role, *parts) if isinstance(text, str))
+
+
+def _new_backbone(settings: dict[str, Any], vocabulary: Vocabulary) -> Backbone:
     sizes = {"vocab_size": vocabulary.tokenizer.get_vocab_size(), "bos_token_id": None, "eos_token_id": vocabulary.end}
-    return new_backbone(preset.backbone | sizes), vocabulary, History()
+    return new_backbone(settings | sizes)

@@ -10,7 +10,7 @@ from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.objectives import MicroBatch, Objective
@@ -93,13 +93,15 @@ class Loader:
         """Endless steps from number `first`, whose stream state is `taken`. For a GPU, they are prepared ahead."""
         steps = partial(self.prepare_steps, micro_tokens, first, taken)
         if self._ranks.device.type == "cuda" and sys.platform == "linux":
-            return in_worker_process(steps, pin_memory=True)
+            return in_worker_process(steps, pin_memory=True, workers=self._preset.loader_workers)
         return steps()
 
     def prepare_steps(self, micro_tokens: int, first: int = 0, taken: Sequence[int] = ()) -> Iterator[Step]:
-        """The same steps, made in this process."""
+        """The same steps, made in this process. Of several worker processes, each makes those of its turn."""
         stream = self._stream(self.pools, self._seed, taken)
-        for plans in _in_groups(self._plans(stream, micro_tokens, first)):
+        worker = get_worker_info()
+        turn, turns = (worker.id, worker.num_workers) if worker else (0, 1)
+        for plans in _in_groups(islice(self._plans(stream, micro_tokens, first), turn, None, turns)):
             examples = iter(decode_rows([row for plan in plans for rows in plan.passes for row in rows]))
             for plan in plans:
                 random = np.random.default_rng([*self._seed, plan.number, self._ranks.rank])
@@ -208,12 +210,12 @@ class _Steps(IterableDataset[Step | UserError]):
             yield error  # if it were raised, DataLoader would put a traceback into its message
 
 
-def in_worker_process(steps: Callable[[], Iterator[Step]], pin_memory: bool) -> Iterator[Step]:
-    """The steps, prepared ahead by a forked process. A thread would compete with the one that launches kernels."""
+def in_worker_process(steps: Callable[[], Iterator[Step]], pin_memory: bool, workers: int = 1) -> Iterator[Step]:
+    """The steps, prepared ahead by forked processes. A thread would compete with the one that launches kernels."""
     loader = DataLoader(
         _Steps(steps),
         batch_size=None,
-        num_workers=1,
+        num_workers=workers,
         collate_fn=lambda step: step,
         pin_memory=pin_memory,
         multiprocessing_context="fork",

@@ -16,7 +16,7 @@ from tsllm.model.layout import Batch, lay_out
 from tsllm.model.map4ts.network import REMEMBERED_PROMPTS, Map4tsNetwork
 from tsllm.model.map4ts.windows import Windows
 from tsllm.model.network import Network
-from tsllm.model.patches import Placed, to_patches
+from tsllm.model.patches import Placed, forecast_origins, to_patches
 from tsllm.model.training.preset import LossWeights
 from tsllm.model.training.stream import Row
 from tsllm.schemas.checkpoint import StageName
@@ -69,10 +69,15 @@ class Objective(ABC):
         """The factor of each loss, when the share `progress` of the stage's budget is used."""
 
 
-def objective_of(stage: StageName, network: Network | Map4tsNetwork, losses: LossWeights) -> Objective:
+def objective_of(
+    stage: StageName, network: Network | Map4tsNetwork, losses: LossWeights, responses_only: bool = False
+) -> Objective:
+    """`responses_only` has `pretrain` learn as `finetune` does."""
     if isinstance(network, Map4tsNetwork):
         return WindowObjective(network)
-    return CodecObjective(network) if stage == "codec" else LanguageObjective(stage, network, losses)
+    if stage == "codec":
+        return CodecObjective(network)
+    return LanguageObjective("finetune" if responses_only else stage, network, losses)
 
 
 class CodecObjective(Objective):
@@ -133,7 +138,9 @@ class LanguageObjective(Objective):
         network = self._network
         layout = lay_out(examples, network.vocabulary, network.config.codec.patch, self._stage, network.context)
         patches, hidden = layout.patches, None
-        if training and network.config.quantiles:
+        if network.config.cycles:
+            hidden = forecast_origins(patches) >= 0
+        elif training and network.config.quantiles:
             # Some targets are learnt without sight of their earlier patches: `fill` takes its intervals from that.
             example_of = np.repeat(np.arange(len(layout.lengths)), layout.lengths)[layout.tokens < 0]
             hidden = patches.borrowed & (random.random(len(layout.lengths)) < _UNFED_SHARE)[example_of]

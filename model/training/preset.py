@@ -13,7 +13,7 @@ from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, locate, read_text
 
-PRESETS = ("tiny", "small", "paper", "map4ts", "map4ts-cpu")
+PRESETS = ("tiny", "nano", "small", "paper", "map4ts", "map4ts-cpu")
 OptimiserName = Literal["adamw", "muon"]
 Weight = Annotated[float, Field(ge=0)]
 
@@ -31,6 +31,7 @@ class Stage(Options):
     mixture: dict[str, Weight] = Field(default_factory=dict)  # by part, by task, or "*" for the rest
     conversations: Weight = 1.0  # a further factor for tasks with responses
     max_tokens: Count | None = None
+    responses_only: bool = False  # has `pretrain` learn as `finetune` does, for a curriculum of two mixtures
 
 
 class Stages(Options):
@@ -38,6 +39,13 @@ class Stages(Options):
     align: Stage | None = None
     pretrain: Stage | None = None
     finetune: Stage | None = None
+
+    @model_validator(mode="after")
+    def _responses_only_in_pretrain(self) -> Self:
+        for name in ("codec", "align"):
+            if (stage := self.get(name)) and stage.responses_only:
+                raise ValueError(f"`responses_only` is for `pretrain`, not for `{name}`.")
+        return self
 
     def get(self, name: StageName) -> Stage | None:
         stage: Stage | None = getattr(self, name)
@@ -70,6 +78,7 @@ class Preset(Options):
     parallel: Literal["ddp", "fsdp"] = "ddp"
     activation_checkpointing: bool | Literal["auto"] = "auto"
     fast_kernels: bool = True
+    loader_workers: int = Field(1, ge=1, le=64)  # processes that prepare the steps for each GPU
     save_minutes: float = Field(10, ge=0)
     validations: int = Field(4, ge=1)
 
@@ -81,6 +90,8 @@ class Preset(Options):
 
     @model_validator(mode="after")
     def _one_architecture(self) -> Self:
+        if self.model.word_vectors and isinstance(self.backbone, str):
+            raise ValueError("`model.word_vectors` is for a backbone from scratch. A pretrained one has its own.")
         if self.map4ts is None:
             return self
         if foreign := sorted({"model", "losses"} & self.model_fields_set):

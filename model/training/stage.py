@@ -33,7 +33,7 @@ class StageRun:
         self._stage, self._preset, self._folder, self._ranks = stage, preset, folder, ranks
         checkpoint, self._state, _ = folder.read()
         self._model = model = load_model(checkpoint, device="cpu", dtype=torch.float32)
-        self._objective = objective = objective_of(name, model, preset.losses)
+        self._objective = objective = objective_of(name, model, preset.losses, stage.responses_only)
         self._loader = Loader(corpus, preset, name, objective, ranks)
         if isinstance(objective, LanguageObjective):
             self._require_room(name)
