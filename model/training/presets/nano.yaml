@@ -6,7 +6,7 @@ backbone:
   intermediate_size: 512
   num_hidden_layers: 6
   num_attention_heads: 8
-  max_position_embeddings: 2048
+  max_position_embeddings: 4096
   tie_word_embeddings: false # `word_vectors` ties them in its own way
 model:
   codec: {depth: 1, width: 64}
@@ -20,7 +20,7 @@ stages:
   # Perception first: short questions and forecasts, with a little of the rest.
   pretrain:
     responses_only: true
-    tokens: 50M
+    tokens: 19M
     epochs: 10
     batch_tokens: 16384
     learning_rate: 2.0e-3
@@ -29,7 +29,7 @@ stages:
     mixture: {short: 1, real-short: 1, forecasts: 1, brief-forecasts: 1, real-forecasts: 1, first-choices: 1, first-answers: 1, first-announced: 1, "*": 0}
   # Then language.
   finetune:
-    tokens: 120M
+    tokens: 95M
     epochs: 10
     batch_tokens: 24576
     learning_rate: 1.5e-3
