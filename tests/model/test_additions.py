@@ -1,6 +1,5 @@
 """The cycle head, the summary of a series and the word vectors."""
 
-
 import numpy as np
 import pytest
 import torch
