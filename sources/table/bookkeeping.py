@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsllm.schemas.example import Floats
+from tsllm.sources.table.calendar import LEAST_ROWS
 from tsllm.sources.table.infer_ids import CALENDAR_NAME, ID_SUFFIX, is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import PERSON_NAME, TableSpec, TimeSpec
 from tsllm.sources.table.time_formats import TIME_WORD, runs_one_way
-from tsllm.sources.table.times import DAY, HOUR, MINUTE, Ticks, month_starts, months_of, read_written_times
+from tsllm.sources.table.times import DAY, HOUR, MINUTE, SECOND, Ticks, month_starts, months_of, read_written_times
 
 _INDEX_NAME = re.compile(r"(?i:index|row|rownames|#|record|instant)|N[or]\.?")  # NO is a gas
 _COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$")
@@ -45,19 +46,25 @@ def is_bookkeeping(sheet: Sheet, numbers: NumberReader, column: str, spec: Table
         return True
     if _CODE_NAME.search(column):
         return numbers.is_whole(column) or sheet.distinct(column) < 10
-    is_person = (person := PERSON_NAME.fullmatch(column)) and person[2] in (
-        None,
-        "id",
-    )  # `patient number` may count them
+    person = PERSON_NAME.fullmatch(column)
+    is_person = person and person[2] in (None, "id")  # `patient number` may count them
     if ID_SUFFIX.search(column) or is_person or (spec.time.columns and CALENDAR_NAME.search(column)):
         return numbers.is_whole(column)
     if not spec.time.columns or len(sheet.rows) <= sheet.distinct(*spec.ids):
         return False
-    if _COUNTER_NAME.search(column) and len(values := numbers.plain(column)) > 4 and _counts_rows(values):
+    names, values = sheet.frame.columns, numbers.plain(column)
+    is_before_time = names.index(column) < names.index(spec.time.columns[0])
+    # Under any other name, a count must lead the row and leave other columns to be the series.
+    leads = is_before_time and column == names[0] and len(names) > len(spec.time.columns) + len(spec.ids) + 1
+    if (
+        len(values) > 4
+        and (_COUNTER_NAME.search(column) or (leads and values.min() in (0, 1)))
+        and _counts_rows(values)
+    ):
         return True
-    names = sheet.frame.columns
-    is_before_time = column in sheet.unnamed and names.index(column) < names.index(spec.time.columns[0])
-    is_setting = is_before_time or _SETTING_NAME.search(column) or is_named_like_id(column)
+    is_setting = (
+        (is_before_time and column in sheet.unnamed) or _SETTING_NAME.search(column) or is_named_like_id(column)
+    )
     return bool(is_setting and sheet.frame[column].count()) and not sheet.varies(column, spec.ids)
 
 
@@ -94,9 +101,23 @@ def _is_copy(values: Floats, ticks: Ticks, may_be_part: bool) -> bool:
     forms += [(year + into_year / 365.25, step / 365 + 0.005), *((ticks / DAY + epoch, step) for epoch in _EPOCHS)]
     forms += [(ticks / size, 14 * HOUR / size) for size in (1e6, 1e3, 1, 1e-3)]
     if may_be_part:
-        forms += [(month, 0), (day, 0), (into_year // 1 + 1, 0), (into_year + 1, 0.01)]
+        forms += [(day, 0), (into_year // 1 + 1, 0), (into_year + 1, 0.01)]
+        for fiscal in months + np.arange(12)[:, None]:  # a fiscal year may begin in any month
+            forms += [
+                (fiscal // 12 + 1970, 0),
+                (fiscal // 12 + 1969, 0),
+                (fiscal % 12 // 3 + 1, 0),
+                (fiscal % 12 + 1, 0),
+            ]
         forms += [(clock // HOUR, 0), (clock / HOUR, 0.01), (clock % HOUR // MINUTE, 0)]
         shift = (values // 100 * 60 + values % 100 - clock // MINUTE) % 1440  # as 930 for half past nine
-        if np.ptp(clock) and not np.ptp(shift) and not shift[0] % 30:
+        if (np.ptp(clock) and not np.ptp(shift) and not shift[0] % 30) or _runs_with_clock(values, ticks):
             return True
     return any((np.abs(values - form) <= tolerance).all() for form, tolerance in forms)
+
+
+def _runs_with_clock(values: Floats, ticks: Ticks) -> bool:
+    """Such as the seconds since a device started."""
+    steps = np.diff(ticks)
+    fits = (np.isclose(np.diff(values) * unit, steps, rtol=0.01) for unit in (SECOND // 1000, SECOND, MINUTE, HOUR))
+    return len(steps) >= LEAST_ROWS and any((fit & (steps != 0)).mean() > 0.9 for fit in fits)

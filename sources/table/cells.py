@@ -21,7 +21,7 @@ TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 SUMMARY = r"(?i)^(\S+ )?(totals?|sum|summe|gesamt|sub-?total|average|mean)( \S+)?:?$"
 
 _NUMBER = re.compile(
-    r"([A-Z]{1,2}\$|[A-Z]{3} )?[-+\u2212(\[$€£¥₹ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(\s*[%€°*]\S*|\s+\S{1,6})?"
+    r"([A-Z]{1,2}\$|[A-Z]{3} )?[-+\u2212(\[$€£¥₹ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(\s*[%€°*#†‡]\S*|\s+\S{1,6})?"
     r"|[-+]?inf(inity)?|\[.*,.*\]"
 )
 _CLOCK = re.compile(rf"{CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?")

@@ -139,19 +139,20 @@ def find_header(
 
 def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool) -> int:
     typed = [column for column, kind in body.kinds.items() if kind != "word"]
-    has_header, found = is_given and start > 0, None
+    has_header, found, is_sure = is_given and start > 0, None, False
     for index, row in enumerate(head[start:], start):
         if found is None:
             if body.fits(row, below_header=has_header) or (has_header and not typed and any(row)):
                 found = index
             elif _is_full(row, body) and not COMMENT.match(row[0]):
                 has_header = True
-        elif is_given or index > found + 3 or not typed:
+        elif is_given or (index > found + 3 and is_sure) or not typed:
             break
         elif _is_wordy(row, body) and _is_full(row, body) and not body.fits(row) and list(row) not in head[:found]:
-            # A few export details with numbers may stand above the real header.
+            # A few export details with numbers, or summaries unlike the data, may stand above the real header.
             is_header = len(typed) > 1 or not any(head[index - 1]) or not has_header
             found, has_header = None if is_header else found, True
+        is_sure = found is not None and (is_sure or _is_typical(row, body))
     if found is None:  # no row has numbers, so the first one is the header
         filled = (index for index, row in enumerate(head) if any(row) and not COMMENT.match(row[0]))
         return start if is_given else next(filled, len(head)) + 1
@@ -160,10 +161,21 @@ def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool)
     return found
 
 
+def _is_typical(row: Row, body: Body) -> bool:
+    return body.fits(row, below_header=False) and (body.key is None or kind_of(row[body.key]) == body.kinds[body.key])
+
+
+def _names_dates(row: Row, body: Body) -> bool:
+    """It has dates above columns of numbers, so those are the steps."""
+    return sum(kind_of(cell) == "date" and body.kinds.get(c) == "number" for c, cell in enumerate(row)) > 3
+
+
 def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool:
     """Without dates, such a row is a gap, an empty series or a mistyped number. Dashes and words are units."""
     row = head[index]
     if body.key is not None or len(row) != body.width or COMMENT.match(row[0]) or set(row) - {""} == {"-"}:
+        return False
+    if _names_dates(row, body):
         return False
     is_below_header = any(
         _is_full(earlier, body) and not body.fits(earlier, below_header=False) for earlier in head[:index]
@@ -209,6 +221,7 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         row = above[index]
         key = row[body.key] if body.key is not None and body.key < len(row) else ""
         names_time = bool(_TIME_NAME.match(key)) and sum(kind_of(cell) == "date" for cell in row) != 1
+        names_time |= body.key is None and _names_dates(row, body) and not _repeats(row)
         filled = [cell for cell in row[1:] if cell]
         is_complete = len(filled) + 1 >= len(body.kinds)
         first = index if is_remark(index) else -index
@@ -257,5 +270,7 @@ def _units(above: dict[int, list[str]], chosen: list[int], body: Body) -> list[s
     row = next((row for row in others.values() if any(map(_UNIT_LABEL.fullmatch, row[:2]))), None)
     if row is None:
         below = others.get(chosen[-1] + 1, []) if max(above) <= chosen[-1] + 2 else []
+        if body.spaced and len(below) < body.width:  # nothing shows which columns have no unit
+            return []
         row = [cell if kind_of(cell) == "word" and not re.fullmatch(r"\d+[a-z]", cell) else "" for cell in below]
     return [cell.strip("()[] ") if body.kinds.get(column) == "number" else "" for column, cell in enumerate(row)]

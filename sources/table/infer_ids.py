@@ -36,6 +36,8 @@ def find_ids(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Seq
     plain = [column for column in free if not frame[column].dtype.is_nested() and not holds_lists(frame[column])]
     words = [column for column in plain if not numbers.is_numeric(column)]
     named = [c for c in plain if is_named_like_id(c) and frame[c].count() and not numbers.has_fractions(c)]
+    # The one device of an export names no series, so rows that leave it out need no id.
+    named = [c for c in named if not (time and frame[c].has_nulls() and sheet.distinct(c) == 2)]
     ids = _ids_with_time(sheet, numbers, plain, words, named, time) if time else _ids_without_time(sheet, words, named)
     words = [column for column in words if not frame[column].null_count()]
     ids = _naming_all_rows(sheet, ids, words)

@@ -128,7 +128,8 @@ class TimeFinder:
 
     def _with_clock(self, column: str, free: Sequence[str]) -> TimeSpec:
         if self.sheet.distinct(column) == len(self.sheet.rows):  # then a clock may be that of sunrise
-            free = [other for other in free if is_named(other, "hour") or other in self.sheet.unnamed]
+            fixed = [c for c in self.sheet.after(column) if self.sheet.distinct(c) == 1]
+            free = [c for c in free if is_named(c, "hour") or c in self.sheet.unnamed or c in fixed]
         found = self.parts.refined(TimeSpec([column], ["date"]), free)
         return found if len(found.columns) > 1 and not self._has_clock(column) else TimeSpec([column])
 

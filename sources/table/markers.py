@@ -29,6 +29,9 @@ def without_markers(
     }
     if not (found := {name: markers for name, markers in found.items() if markers}):
         return {}
+    for name, values in undecided.items() if not together else ():  # a table that marks gaps has other such columns
+        if name not in found and (only := _only_value(values)) >= 99 and _is_nines(only):
+            found[name] = [only]
     markers = sorted({marker for own in found.values() for marker in own})
     marked = {name: np.isin(values, markers) for name, values in undecided.items()}
     count = sum(map(np.count_nonzero, marked.values()))
@@ -36,12 +39,19 @@ def without_markers(
         sheet.dropped += {f"values of {' or '.join(map(_text, markers))}, which mark gaps": int(count)}
         return {name: np.where(marked[name], np.nan, values) for name, values in undecided.items()}
     remedy: object = list(map(_text, markers))
-    if any(name not in found and marked[name].any() and np.nanmin(columns[name]) < markers[0] for name in undecided):
+    others = ((own, set(markers) - set(found.get(name, ()))) for name, own in undecided.items())
+    if any(marker in own and np.nanmin(own) < marker for own, foreign in others for marker in foreign):
         remedy = {name: list(map(_text, own)) for name, own in found.items()}  # in other columns it is a value
     name = next(iter(found))
     keep = as_yaml({name: []}) if missing else "[]"
     problem = f"may mark a missing value. If so, add {as_yaml(remedy)} to the option `missing`; if not, add {keep}."
     raise sheet.fault(name, np.isin(columns[name], found[name]).argmax(), problem)
+
+
+def _only_value(values: Floats) -> float:
+    """NaN if there are several, or none."""
+    distinct = np.unique(values[~np.isnan(values)])
+    return float(distinct[0]) if len(distinct) == 1 else np.nan
 
 
 def _text(marker: float) -> str:
@@ -61,7 +71,7 @@ def find_markers(values: Floats) -> list[float]:
     if not (low <= -0.9 or high >= 99):
         return []
     if low == high:  # nothing to compare with, so only the digits speak
-        return [low] if _is_nines(low) and (low < -9 or low > 999) and np.isfinite(low) else []
+        return [low] if (_is_nines(low) and (low < -9 or low > 999)) or (low < 0 and low % 100 == 0) else []
     ordered = np.sort(values[np.isfinite(values)])
     found = _markers_at_start(ordered) + [-marker for marker in _markers_at_start(-ordered[::-1], is_low=False)]
     return found + find_markers(values[~np.isin(values, found)]) if 0 < len(found) < len(set(ordered)) else found
@@ -83,9 +93,9 @@ def _markers_at_start(ordered: Floats, is_low: bool = True) -> list[float]:
 
 def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool:
     nearest, farthest = float(rest[0]), float(rest[-1])
-    if nearest <= marker / 3:
-        return False
     gap, spread = nearest - marker, farthest - nearest
+    if nearest <= marker / 3:  # then only as 999 beside directions of up to 360
+        return _is_nines(marker) and marker <= -999 and count > 1 and gap > spread and len(np.unique(rest)) >= 20
     if _is_nines(marker) and marker <= (-99 if is_low else -999):
         return True
     variety = 1 + int(np.count_nonzero(rest[1:] != rest[:-1]))

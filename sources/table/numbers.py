@@ -220,7 +220,7 @@ def _clean(text: pl.Series) -> _Cells:
     if plain.count() == text.count():
         return _Cells(text, plain=plain)
     text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
-    text = text.str.replace(r"([0-9]) ?(?:\*+|\([EFPRefpr]\))$", "${1}")  # a footnote's mark
+    text = text.str.replace(r"([0-9]) ?(?:[*#†‡]+|\([EFPRefpr]\))$", "${1}")  # a footnote's mark
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
     text = _with_units_apart(text).str.replace(rf"^({_CURRENCY}) *-$", "${1}0")  # Excel's accounting format

@@ -17,6 +17,7 @@ from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
 Numbered = tuple[int, list[str]]
+_ROW_COUNT = r"(?i)\(?\d+ (rows?|lines?|records?)\b.*"  # as reports and database clients end
 _SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 
 
@@ -102,7 +103,7 @@ class RowReader:
         if notes := self._notes(rows) if is_last or self.is_finished else 0:
             dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
             del rows[-notes:]
-        rows = list(self._even_rows(rows))
+        rows = list(self._even_rows(rows, dropped))
         cells = list(zip(*(row for _, row in rows), strict=True)) or [()] * len(self.header.names)
         columns = [pl.Series(column, dtype=pl.String) for column in cells]
         sheet = make_sheet(columns, self.header.names, [number for number, _ in rows], self.header.units)
@@ -153,11 +154,12 @@ class RowReader:
             may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
             first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
             is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", first)
-            if not any(row) or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
+            is_trailer = len(row) < body.width and bool(re.fullmatch(_ROW_COUNT, "".join(row[-1:])))
+            if not any(row) or is_trailer or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
                 notes = count
         return notes
 
-    def _even_rows(self, rows: list[Numbered]) -> Iterator[Numbered]:
+    def _even_rows(self, rows: list[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
         names, width = self.header.names, len(self.header.names)
         # Rows may leave out last columns that have no name, or that are empty in the rows that have them.
         least = max((i + 1 for i, name in enumerate(names) if name), default=width)
@@ -171,11 +173,25 @@ class RowReader:
                 yield number, row
             elif len(row) >= least and not "".join(row[width:]).strip():
                 yield number, (row + [""] * width)[:width]
+            elif self._ends_with_remark(row, width):
+                dropped["remarks after the last column"] += 1
+                yield number, row[:width]
             elif row:
                 raise UserError(
                     f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. "
                     f"{self._remedy(number, row)}"
                 )
+
+    def _ends_with_remark(self, row: Row, width: int) -> bool:
+        """Such as `Provisional`. Beside a column of words it may be the rest of a text that lacks its quotes."""
+        body, remark = self.header.body, "".join(row[width:])
+        is_whole = len(row) > width and body.kinds.get(width - 1) == "number" and not body.agreement(row)[1]
+        return (
+            is_whole
+            and "word" not in body.kinds.values()
+            and kind_of(remark) == "word"
+            and not re.search(r"\d", remark)
+        )
 
     def _remedy(self, number: int, row: Row) -> str:
         if len(row) == self.header.body.width:

@@ -81,6 +81,11 @@ class Sheet:
         texts = self.texts(column)
         return texts.str.replace(r"^(-?[0-9]+)\.0$", "${1}") if texts.str.ends_with(".0").any() else texts
 
+    def after(self, column: str) -> list[str]:
+        """The next column, if there is one."""
+        names = self.frame.columns
+        return names[names.index(column) + 1 :][:1]
+
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
         if len(columns) < 2:

@@ -76,7 +76,7 @@ class PartFinder:
     def refined(self, time: TimeSpec, free: Sequence[str]) -> TimeSpec:
         """With the columns that hold ever finer parts. Of several ways, the one that tells most rows apart."""
         free = [column for column in free if column not in time.columns]
-        following = free[:1] if self.is_given else self._after(time.columns[-1])
+        following = free[:1] if self.is_given else self.sheet.after(time.columns[-1])
         ways = []
         for part in _FINER.get(time.parts[-1], ()):
             if column := next((c for c in free if self._is_part(c, part, time, c in following)), None):
@@ -84,10 +84,6 @@ class PartFinder:
         if len(ways) < 2:
             return ways[0] if ways else time
         return max(ways, key=lambda way: (self.sheet.distinct(*way.columns), len(way.columns)))
-
-    def _after(self, column: str) -> list[str]:
-        names = self.sheet.frame.columns
-        return names[names.index(column) + 1 :][:1]
 
     def _is_part(self, column: str, part: str, time: TimeSpec, is_next: bool) -> bool:
         cells, has_name = self.sheet.frame[column], is_named(column, part)
@@ -111,7 +107,7 @@ class PartFinder:
             return False
         if time.parts[-1] != "year":
             return self._tells_apart(time.columns, column)
-        if part == "month" and (days := [c for c in self._after(column) if self.holds(c, "day")]):
+        if part == "month" and (days := [c for c in self.sheet.after(column) if self.holds(c, "day")]):
             pair = [*time.columns, column]
             if self.sheet.distinct(*pair, *days) >= 2 * self.sheet.distinct(*pair):
                 return True

@@ -67,7 +67,7 @@ def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> T
     times = _from_parts(sheet, numbers, time) if time.parts else _from_columns(sheet, numbers, time.columns, time)
     if not times.known.all():
         if not times.known.any():
-            raise sheet.fault(time.columns[0], 0, "is not a time.")
+            raise sheet.fault(time.columns[0], 0, "is not a time. Set `time` to another column, or to [] for none.")
         times.ticks = np.where(times.known, times.ticks, times.ticks[times.known.argmax()])
     if times.dated and not _EARLIEST <= times.ticks.min() <= times.ticks.max() <= _LATEST:
         far = (times.ticks < _EARLIEST) | (times.ticks > _LATEST)

@@ -97,3 +97,28 @@ def test_rows_that_are_spread_through_the_table_are_left_out_by_their_time(table
 
 def test_a_line_of_spaces_in_a_single_column_is_no_gap(tmp_path):
     assert values(read("table", write(tmp_path / "t.csv", lines("v", "#DIV/0!", "1", "  ", "2")))[0]) == [None, 1, 2]
+
+
+def test_summaries_of_another_form_above_the_header_are_no_data(table):
+    summary = ["Kind,count,most", *[f"rest,{i},{i + 2}" for i in range(6)], ",,", "Readings,,"]
+    (record,) = table(*summary, "Date,load,wind", *[(day(i), i + 0.5, i % 3) for i in range(40)])
+    assert (names(record), record.length) == (["load", "wind"], 40)
+
+
+def test_marks_and_remarks_after_the_last_number_are_left_out(table, dropped, tmp_path):
+    rows = [f"2023 {i + 1} {i}.5 {i}" + "#" * (i > 5) + " Provisional" * (i > 9) for i in range(12)]
+    (record,) = table("yyyy mm rain sun", "mm hours", *rows)
+    assert (values(record, 1), record.channels[0].unit) == (list(range(12)), None)
+    assert dropped(tmp_path / "t.csv") == {"remarks after the last column": 2}
+
+
+def test_the_rest_of_a_text_without_quotes_is_no_remark(refused):
+    assert "row 10 has 4 cells" in refused(
+        "date,v,text", *[(day(i), i, "dry") for i in range(8)], f"{day(8)},8,wet,cold"
+    )
+
+
+def test_dates_above_columns_of_numbers_are_the_header_and_a_count_of_rows_is_a_note(table):
+    head = ["site,Day 1,Day 2,Day 3,Day 4", ",Mon,Tue,Wed,Thu", ["site", *map(day, range(4))]]
+    records = table(*head, *[(f"s{i}", i, 2, 5, 3) for i in range(9)], "T,9 lines")
+    assert (len(records), values(records[8]), records[0].freq.words) == (9, [8, 2, 5, 3], "day")

@@ -109,3 +109,43 @@ def test_a_stray_spelling_of_an_id_is_asked_about(table, refused):
     rows = ["date,store,v", (day(0), "NORTH", 0), *[(day(i), "north", i) for i in range(1, 9)]]
     assert "'NORTH' may be 'north' in another spelling" in refused(*rows)
     assert len(table(*rows, id="store")) == 2
+
+
+def test_a_column_of_one_round_negative_number_is_asked_about(refused):
+    assert "add [-200] to the option" in refused(*rows_of(NOISE.round(2), np.full(40, -200)))
+
+
+def test_markers_of_nines_are_listed_for_the_columns_in_which_they_are_no_values(table, refused):
+    directions = np.where(NOISE > 1, 999, np.arange(40) * 9)  # one of them is 99
+    rows = rows_of(np.where(NOISE > 1, 99, abs(NOISE).round(2)), directions, np.full(40, 99))
+    assert "add {a: [99], b: [999], c: [99]} to" in refused(*rows)
+    assert values(table(*rows_of(np.full(40, 99)))[0]) == [99] * 40
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("Fiscal Year", lambda month: 2020 + (month + 3) // 12),
+        ("Fiscal Quarter Number", lambda month: (month + 3) % 12 // 3 + 1),
+    ],
+)
+def test_a_fiscal_part_of_the_date_is_no_series(column, cell, table):
+    rows = [(f"{2020 + i // 12}-{i % 12 + 1:02}-28", i % 5, cell(i)) for i in range(30)]
+    assert names(table(f"date,days late,{column}", *rows)[0]) == ["days late"]
+
+
+def test_the_clock_of_a_device_is_no_series(table):
+    rows = [(f"2024-01-01 08:{i:02}", 5000 + 60 * i, 7 * i) for i in range(20)]
+    assert names(table("date,Device time,Run time", *rows)[0]) == ["Run time"]
+
+
+def test_a_count_of_the_rows_before_the_time_is_no_series_under_any_name(table):
+    rows = [(i + 1, day(i), i % 3) for i in range(9)]
+    assert names(table("Regel,Datum,v", *rows)[0]) == ["v"]
+    assert names(table(*rows)[0]) == ["column 3"]
+    assert names(table("visits,date", *[row[:2] for row in rows])[0]) == ["visits"]
+
+
+def test_rows_may_leave_out_the_only_device(table):
+    (record,) = table("date,Device ID,v", *[(day(i), "K7" * (i > 1), i % 3) for i in range(9)])
+    assert record.length == 9

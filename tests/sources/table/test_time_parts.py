@@ -161,3 +161,14 @@ def test_values_near_the_largest_float_raise_nothing(options, table):
     huge = np.linspace(1e308, 1.7e308, 14)
     (record,) = table("date,v,time left", *[(day(i), v, -v) for i, v in enumerate(huge)], **options)
     assert names(record) == ["v", "time left"]
+
+
+def test_a_fixed_time_of_day_after_the_date_belongs_to_it(table):
+    (record,) = table("date,uur,v", *[(f"2024-01-0{i}", "08:00", i) for i in range(1, 6)])
+    assert (record.start.hour, record.freq.words) == (8, "day")
+
+
+def test_an_empty_time_column_is_refused_with_a_remedy(table, refused):
+    rows = ["Date,v", *[("", i * i) for i in range(5)]]
+    assert "or to [] for none" in refused(*rows)
+    assert table(*rows, time=[])[0].length == 5
