@@ -127,6 +127,7 @@ class Part(BaseModel):
     trained_until: dict[str, float] = {}  # for a table: `Record.moment_at` its last training step
     datasets: dict[str, DatasetShare] = {}
     inferred: dict[str, dict[str, Any]] = {}  # by file: what the reader worked out, such as a table's layout
+    from_pipeline: bool = False  # written by `WriteShards`, so no recipe can make it again
     notices: list[str] = []  # choices that a reader of the corpus must know of
     studies: dict[str, str] = {}  # by dataset: what the task learnt of its training split
     study_teachers: dict[str, TeacherWork] = {}

@@ -1,7 +1,7 @@
 """What a source reads: the channels of one thing that was measured, and what is known about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
@@ -139,6 +139,20 @@ class Record:
             parsed = datetime.fromisoformat(time)
             return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
         return step if self.counter is None else float(self.counter[step])
+
+    def until(self, stop: int) -> "Record":
+        """A copy that holds no value, time, text or labelled segment from step `stop` on."""
+        texts = tuple(text for text in self.texts if text[0] < stop)
+        return replace(
+            self,
+            channels=[replace(channel, values=channel.values[:stop]) for channel in self.channels],
+            cuts=self.cuts and (min(self.cuts[0], stop), min(self.cuts[1], stop)),
+            times=None if self.times is None else self.times[:stop],
+            counter=None if self.counter is None else self.counter[:stop],
+            texts=texts,
+            text_dates=self.text_dates[: len(texts)],
+            segments=tuple(one._replace(stop=min(one.stop, stop)) for one in self.segments if one.start < stop),
+        )
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
         """Steps `start` to `stop` of a channel, with the way back to this record."""

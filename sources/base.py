@@ -1,7 +1,7 @@
 """What every source provides. A build calls `inputs`, `scan`, `settle` and `read`, in that order."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -191,17 +191,16 @@ class Selection(Options):
     def select(self, inputs: list[Chunk]) -> list[Chunk]:
         names = list(dict.fromkeys(chunk.dataset for chunk in inputs))
 
-        def matching(key: str, patterns: Sequence[str]) -> set[str]:
-            found: set[str] = set()
-            for pattern in patterns:
-                hits = {name for name in names if fnmatchcase(name, pattern) or name.startswith(f"{pattern}/")}
-                if not hits:  # a misspelt exclusion would let test data in
-                    raise UserError(f"{key}: no dataset is named {pattern!r}. {suggest(pattern, names)}")
-                found |= hits
-            return found
-
-        kept = matching("include", self.include or ["*"]) - matching("exclude", self.exclude)
+        kept = {name for pattern in self.include or ["*"] for name in datasets_named(pattern, names, "include")}
+        kept -= {name for pattern in self.exclude for name in datasets_named(pattern, names, "exclude")}
         return [chunk for chunk in inputs if chunk.dataset in kept]
+
+
+def datasets_named(pattern: str, names: Collection[str], option: str) -> list[str]:
+    """Those that a name, a folder or a pattern matches. None is an error: a misspelt exclusion lets test data in."""
+    if found := [name for name in names if fnmatchcase(name, pattern) or name.startswith(f"{pattern}/")]:
+        return found
+    raise UserError(f"{option}: no dataset is named {pattern!r}. {suggest(pattern, names)}")
 
 
 def refuse_twins(named: Iterable[tuple[str, UPath]]) -> None:

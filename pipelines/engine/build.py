@@ -92,11 +92,15 @@ def _check_beam_options(options: Sequence[str], recipe: Recipe, corpus: UPath, w
 
 
 def _require_no_part_lost(folder: Folder, recipe: Recipe) -> None:
-    if folder.previous and (lost := [part.name for part in folder.previous.parts if part.name in recipe.skipped]):
-        raise UserError(
-            f"{folder.workspace.corpus} holds the part {lost[0]!r}, which this build leaves out and would delete: "
-            f"{recipe.skipped[lost[0]]} Use another --out, or build that part too."
-        )
+    for part in folder.previous.parts if folder.previous else ():
+        holds = f"{folder.workspace.corpus} holds the part {part.name!r}"
+        if part.from_pipeline:
+            raise UserError(f"{holds}, which your own pipeline wrote and a build would delete. Use another --out.")
+        if reason := recipe.skipped.get(part.name):
+            raise UserError(
+                f"{holds}, which this build leaves out and would delete: {reason} "
+                "Use another --out, or build that part too."
+            )
 
 
 def _write(jobs: Jobs, plan: Plan, folder: Folder, purchase: Purchase, replace_answers: bool) -> int:

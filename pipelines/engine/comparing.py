@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -32,6 +32,7 @@ class Sizes(NamedTuple):
     records: int  # with series
     anchors: int
     keys: int
+    known: Mapping[str, str] | None = None  # by chunk, the key of its removals, if this comparison was made before
 
     @property
     def buckets(self) -> int:
@@ -72,12 +73,23 @@ def sign(context: Context, chunks: list[PlannedChunk], marks: Iterable[tuple[int
         context.workspace.put(key, data)
     tables = unpack(data)[1]
     records = 0 if own.source.generated else int(tables["records"])
-    yield "signed", chunk.number, replace(chunk, signature=key, has_series=bool(records))
-    yield (
-        "sizes",
-        0,
-        Sizes(records, len(tables["anchors"]), sum(len(tables[name]) for name in ("entities", "cases", "series"))),
-    )
+    chunk = replace(chunk, signature=key, has_series=bool(records))
+    keys = sum(len(tables[name]) for name in ("entities", "cases", "series"))
+    yield "signed", chunk.number, chunk
+    yield "sizes", 0, (_identity(context, chunk), Sizes(records, len(tables["anchors"]), keys))
+
+
+def _identity(context: Context, chunk: PlannedChunk) -> tuple[Any, ...]:
+    """All that a comparison knows of a chunk."""
+    keeps_duplicates = context.inputs[chunk.input].parts[0].keep_duplicates
+    return chunk.number, chunk.input, chunk.dataset, chunk.signature, keeps_duplicates
+
+
+def remember_comparison(context: Context, chunks: Sequence[PlannedChunk]) -> str:
+    """Stores its result, so that a change to a task or a size matches no data again. Returns the key."""
+    key = fingerprint("comparison", sorted(_identity(context, chunk) for chunk in chunks if chunk.signature))
+    removals = {chunk.number: chunk.removals for chunk in chunks if chunk.removals}
+    return context.workspace.put(key, json.dumps(removals).encode())
 
 
 def _shingles(context: Context, chunk: PlannedChunk) -> int:
@@ -91,14 +103,20 @@ def _index(workspace: Workspace, marks: tuple[str, ...]) -> Index | None:
     return Index(lambda: map(workspace.get, marks)) if marks else None
 
 
-def add_sizes(context: Context, sizes: list[Sizes]) -> Iterator[Output]:
-    yield "total", 0, Sizes(*map(sum, zip(*sizes, strict=True)))
+def add_sizes(context: Context, signed: list[tuple[tuple[Any, ...], Sizes]]) -> Iterator[Output]:
+    identities, sizes = zip(*signed, strict=True)
+    data = context.workspace.find(fingerprint("comparison", sorted(identities)))
+    known = None if data is None else json.loads(data)
+    if known and not context.workspace.keys("cache").issuperset(known.values()):
+        known = None
+    records, anchors, keys = np.sum([own[:3] for own in sizes], axis=0).tolist()
+    yield "total", 0, Sizes(records, anchors, keys, known)
 
 
 def scatter_keys(context: Context, chunks: list[PlannedChunk], totals: list[Sizes]) -> Iterator[Output]:
     """Sends the rows of a signature to the buckets of their keys."""
     (chunk,) = chunks
-    if chunk.signature is None:
+    if chunk.signature is None or totals[0].known is not None:
         return
     tables = unpack(context.workspace.get(chunk.signature))[1]
     for name in ("entities", "cases", "series", "held"):
@@ -139,7 +157,9 @@ def match(context: Context, values: list[Any], pieces: list[tuple[int, str]], to
     """Reads a chunk without what has been removed so far, which thus pushes nothing out, to count and to match it."""
     _index.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
-    chunk = _without(context, chunk, gather(values, "removals", REMOVAL))
+    known = (totals[0].known or {}).get(str(chunk.number)) if totals else None
+    removals = replace(chunk, removals=known).removal_rows(context) if known else gather(values, "removals", REMOVAL)
+    chunk = _without(context, chunk, removals)
     counter, exclusions = ChunkCounter(context, chunk), chunk.exclusions(context)
     bloom = (
         _filter(context.workspace, tuple(sorted(pieces)), totals[0].buckets) if pieces and chunk.has_series else None

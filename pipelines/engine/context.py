@@ -54,18 +54,19 @@ class Context:
     @classmethod
     def of(cls, recipe: Recipe, workspace: Workspace, tokenizer: str) -> "Context":
         """Inputs are in the order of their parts' names, so that the order of a recipe decides nothing."""
+        # Generated chunks come last, so that their number moves no other chunk's.
+        ordered = sorted(recipe.parts, key=lambda part: (part.source.generated, part.name))
         readers: dict[tuple[bool, str], list[Part]] = {}
-        for is_held_out, parts in ((False, sorted(recipe.parts, key=lambda part: part.name)), (True, recipe.holdout)):
+        for is_held_out, parts in ((False, ordered), (True, recipe.holdout)):
             for part in parts:
                 options = part.source.model_dump(mode="json", exclude=_PROVENANCE)
                 key = fingerprint(part.source_kind, options, part.keep_duplicates)
                 readers.setdefault((is_held_out, key), []).append(part)
         inputs = [Input(parts, source_fingerprint(parts[0]), held) for (held, _), parts in readers.items()]
-        making = code_fingerprint(
-            *(f"tsllm.pipelines.{name}" for name in ("tasks.counting", "tasks.making", "transforms.sink"))
-        )
+        steps = ("engine.kits", "engine.writing", "engine.teaching")  # they import much that decides no row
+        making = code_fingerprint("tasks.counting", "tasks.making", "transforms.sink", alone=steps)
         tasks = {part.name: fingerprint(part.name, task_fingerprint(part), making) for part in recipe.parts}
-        leakage = code_fingerprint("tsllm.pipelines.leakage.signatures", "tsllm.pipelines.engine.comparing")
+        leakage = code_fingerprint("leakage.signatures", alone=["engine.comparing"])
         return cls(inputs, tasks, leakage, workspace, tokenizer, recipe.shard_examples)
 
     @property

@@ -36,9 +36,10 @@ def task_fingerprint(part: Part) -> str:
     return fingerprint(code, part.task_kind, options, part.seed, part.max_tokens)
 
 
-def code_fingerprint(*modules: str) -> str:
-    """Of tsllm's modules of these names, and all of tsllm that they import."""
-    return _hash_code(_imported_by(modules))
+def code_fingerprint(*modules: str, alone: Iterable[str] = ()) -> str:
+    """Of these modules of `tsllm.pipelines` with all of tsllm that they import, and of those named as `alone`."""
+    lone = [file for module in alone for file in _own_files(f"tsllm.pipelines.{module}")]
+    return _hash_code([*_imported_by(f"tsllm.pipelines.{module}" for module in modules), *lone])
 
 
 def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:

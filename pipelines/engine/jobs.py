@@ -166,5 +166,5 @@ def _plan_key(context: Context, files: Files) -> str:
         )
         for name, part in context.parts.items()
     ]
-    code = code_fingerprint("tsllm.pipelines.engine.graphs")
+    code = code_fingerprint("engine.graphs")
     return fingerprint(code, inputs, parts, files, context.tokenizer, context.shard_examples)

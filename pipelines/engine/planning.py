@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from tsllm.pipelines.engine.comparing import remember_comparison
 from tsllm.pipelines.engine.context import Context, PlannedChunk, of_type
 from tsllm.pipelines.engine.kits import KitKeys, by_dataset
 from tsllm.pipelines.engine.quotas import Quotas, Taken, Tally, apportion, quotas_of, request_tallies, take, total_of
@@ -128,7 +129,11 @@ def store_plan(context: Context, values: list[Any]) -> Iterator[Output]:
     for unit in (unit for group in groups for unit in group.units):
         plans[unit.part].units[unit.key] = unit.kit.dataset
     stored = context.store([group.to_json() for group in groups])
-    cached = [stored, *(key for used in of_type(values, Used) for key in used.keys)]
+    cached = [
+        stored,
+        remember_comparison(context, chunks),
+        *(key for used in of_type(values, Used) for key in used.keys),
+    ]
     cached += [key for keys in kits for key in (keys.shots, keys.study, keys.is_taught and keys.taught) if key]
     for chunk in chunks:
         own = (key for stats in chunk.stats.values() for key in (stats.key, stats.shots))

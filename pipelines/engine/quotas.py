@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from tsllm.pipelines.engine.counting import load_sampler
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.tasks.sampling import ALL
 from tsllm.pipelines.transforms.calls import Output
-from tsllm.schemas.errors import UserError, suggest
+from tsllm.sources.base import datasets_named
 
 _FEWEST = 8  # examples of a `fraction`, so that one drop does not leave a part empty
 
@@ -51,12 +50,7 @@ def _by_name(part: Part, option: str, datasets: Mapping[str, int]) -> dict[str, 
     """The values of a `balance` option that apply to each dataset."""
     found = defaultdict(list)
     for pattern, value in getattr(part.balance, option).items():
-        names = [name for name in datasets if fnmatchcase(name, pattern) or name.startswith(f"{pattern}/")]
-        if not names:
-            raise UserError(
-                f"Part {part.name!r}: balance.{option}: no dataset is named {pattern!r}. {suggest(pattern, datasets)}"
-            )
-        for name in names:
+        for name in datasets_named(pattern, datasets, f"Part {part.name!r}: balance.{option}"):
             found[name].append(value)
     return found
 

@@ -28,7 +28,7 @@ _SERIES = [*PLACE, *((name, "<i4") for name in ("dataset", "first", "cut", "stop
 _SERIES += [("width", "u1"), ("is_target", "?"), ("is_case", "?")]
 # A probe is a shingle that says where its series lies: it occurs there once, or once at its level.
 _SHINGLE: list[Any] = [("step", "<i4"), ("level", "<f4"), ("shape", "i1", SHINGLE)]
-_SHINGLE += [(name, "?") for name in ("is_anchor", "is_probe", "is_once", "is_rich")]
+_SHINGLE += [(name, "?") for name in ("is_anchor", "is_probe", "is_once", "is_rich", "is_rare")]
 HIT = np.dtype([("key", "<u8"), *_SERIES, *_SHINGLE])
 _LEAK = [(name, "<i4") for name in ("shift", "step", "end", "lost")]
 _LEAK += [("width", "u1"), *((name, "?") for name in ("is_case", "is_across", "is_rich", "is_rare"))]
@@ -167,10 +167,9 @@ def _is_rich_whole(batch: Batch, number: int) -> bool:
 def line_up(hits: Rows) -> Rows:
     """From all the hits of some keys: each match in which one series trains on or after what the other scores."""
     hits = repeated(hits)
-    anchors = hits.compress(hits["is_anchor"])
-    counts = sharers(anchors["key"], anchors["dataset"])
-    anchors, counts = anchors[counts <= _MOST_SHARERS], counts[counts <= _MOST_SHARERS]
-    probes = hits.compress(hits["is_probe"])
+    hits["is_rare"] = sharers(hits["key"], hits["dataset"]) <= _FEW_SHARERS
+    anchors, probes = hits.compress(hits["is_anchor"]), hits.compress(hits["is_probe"])
+    anchors = anchors[sharers(anchors["key"], anchors["dataset"]) <= _MOST_SHARERS]
     starts, stops = (anchors["key"].searchsorted(probes["key"], side) for side in ("left", "right"))
     asked = np.repeat(np.arange(len(probes)), stops - starts)
     found = starts[asked] + ranks(stops - starts)
@@ -178,16 +177,14 @@ def line_up(hits: Rows) -> Rows:
     is_other = (probes["chunk"][asked] != anchors["chunk"][found]) | (
         probes["record"][asked] != anchors["record"][found]
     )
-    probes, found = probes.take(asked[is_other]), found[is_other]
-    anchors, is_rare = anchors.take(found), counts[found] <= _FEW_SHARERS
-    matches = (probes["is_once"] | (probes["level"] == anchors["level"])) & are_alike(
-        probes["shape"], anchors["shape"]
-    )
-    probes, anchors, is_rare = probes[matches], anchors[matches], is_rare[matches]
-    return np.concatenate([_leaks(probes, anchors, is_rare), _leaks(anchors, probes, is_rare)])
+    probes, anchors = probes.take(asked[is_other]), anchors.take(found[is_other])
+    is_placed = probes["is_once"] | (probes["level"] == anchors["level"])
+    matches = is_placed & are_alike(probes["shape"], anchors["shape"])
+    probes, anchors = probes[matches], anchors[matches]
+    return np.concatenate([_leaks(probes, anchors), _leaks(anchors, probes)])
 
 
-def _leaks(own: Rows, theirs: Rows, is_rare: NDArray[np.bool_]) -> Rows:
+def _leaks(own: Rows, theirs: Rows) -> Rows:
     shifts = own["step"] - theirs["step"]
     ends = np.maximum(theirs["cut"] + shifts, own["first"])
     leaking = np.flatnonzero((ends < own["cut"]) & (theirs["cut"] < theirs["stop"]) & theirs["is_target"])
@@ -196,7 +193,7 @@ def _leaks(own: Rows, theirs: Rows, is_rare: NDArray[np.bool_]) -> Rows:
         leaks[name], leaks[f"their_{name}"] = own[name], theirs[name]
     leaks["shift"], leaks["step"], leaks["is_case"] = shifts[leaking], own["step"], own["is_case"]
     leaks["end"], leaks["lost"] = np.maximum(theirs["cut"] + shifts[leaking], 0), own["cut"] - ends[leaking]
-    leaks["width"], leaks["is_rare"] = np.minimum(own["width"], theirs["width"]), is_rare[leaking]
+    leaks["width"], leaks["is_rare"] = np.minimum(own["width"], theirs["width"]), own["is_rare"] & theirs["is_rare"]
     sizes = np.sort(np.abs(own["shape"]), axis=1)
     leaks["is_rich"] = own["is_rich"] | (1 + np.count_nonzero(np.diff(sizes, axis=1), axis=1) >= _FEWEST_SIZES)
     leaks["is_across"] = own["dataset"] != theirs["dataset"]
@@ -206,8 +203,8 @@ def _leaks(own: Rows, theirs: Rows, is_rare: NDArray[np.bool_]) -> Rows:
 def copy_removals(leaks: Rows) -> Rows:
     """From all the leaks into one chunk: where each record's training ends, or that it goes.
 
-    Between datasets one match is enough. The series of one dataset are of one kind and often share a column, so
-    there a match must be more than chance, and more than one channel that many records have.
+    A match must be more than chance, and more than one channel that many records share. Weak evidence, such as a
+    sparse series or a ramp, counts only if it covers most channels, and is between datasets or in several channels.
     """
     if not len(leaks):
         return np.empty(0, REMOVAL)
@@ -216,14 +213,12 @@ def copy_removals(leaks: Rows) -> Rows:
     pair = [leaks[name] for name in ("shift", "their_record", "their_chunk", "record")]
     firsts = np.flatnonzero(is_first := first_of_each(*pair))
 
-    def any_of(name: str) -> NDArray[np.bool_]:
-        return np.asarray(np.logical_or.reduceat(leaks[name], firsts))
-
     channels = np.add.reduceat(first_of_each(*pair, leaks["channel"]).astype(np.int64), firsts)
     reach = np.maximum.reduceat(leaks["step"], firsts) - np.minimum.reduceat(leaks["step"], firsts)
-    is_no_chance = any_of("is_rich") | (reach >= SHINGLE) | (channels > 1)
-    is_the_record = any_of("is_rare") | (2 * channels > leaks["width"][firsts])
-    leaks = leaks[(any_of("is_across") | is_no_chance & is_the_record)[np.cumsum(is_first) - 1]]
+    is_strong = np.logical_or.reduceat(leaks["is_rich"], firsts) | (reach >= SHINGLE)
+    is_rare, is_most = np.logical_and.reduceat(leaks["is_rare"], firsts), 2 * channels > leaks["width"][firsts]
+    is_copy = np.where(is_strong, is_rare | is_most, is_most & (leaks["is_across"][firsts] | (channels > 1)))
+    leaks = leaks[is_copy[np.cumsum(is_first) - 1]]
     rows = np.zeros(len(leaks), REMOVAL)
     for name in ("chunk", "record", "their_chunk", "their_record", "their_channel", "lost"):
         rows[name] = leaks[name]

@@ -125,7 +125,7 @@ class Exclusions:
         if end is None:
             return record
         if record.split:
-            return training_part(record, end)
+            return record.until(end) if end else None
         return _Shortened(**{field.name: getattr(record, field.name) for field in fields(Record)}, end=end)
 
 
@@ -140,23 +140,7 @@ class _Shortened(Record):
         return self.end
 
     def spans(self) -> list[Span]:
+        if self.split:
+            return Record.spans(self)
         later = [span for span in Record.spans(self) if span.split != "train"]
         return [Span("train", 0, self.end), *later] if self.end else later
-
-
-def training_part(record: Record, end: int) -> Record | None:
-    """A training record that holds no value, time, text or labelled segment from step `end` on."""
-    if not end:
-        return None
-    texts = tuple(text for text in record.texts if text[0] < end)
-    changes: dict[str, Any] = {field.name: getattr(record, field.name) for field in fields(Record)} | {
-        "channels": [replace(channel, values=channel.values[:end]) for channel in record.channels],
-        "split": "train",
-        "cuts": None,
-        "times": None if record.times is None else record.times[:end],
-        "counter": None if record.counter is None else record.counter[:end],
-        "texts": texts,
-        "text_dates": record.text_dates[: len(texts)],
-        "segments": tuple(one._replace(stop=min(one.stop, end)) for one in record.segments if one.start < end),
-    }
-    return Record(**changes)

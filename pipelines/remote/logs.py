@@ -12,7 +12,9 @@ class _Forwarder(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         # A user's mistake is reported once, as a line, when the job has ended.
-        if record.name.startswith("apache_beam.runners.") and WORKER_SAYS not in (message := record.getMessage()):
+        message = record.getMessage()
+        is_of_our_wheel = record.name.endswith(".stager") and "tsllm-" in message  # which runs on any platform
+        if record.name.startswith("apache_beam.runners.") and WORKER_SAYS not in message and not is_of_our_wheel:
             logging.getLogger("tsllm").log(record.levelno, "Beam: %s", message)
 
 

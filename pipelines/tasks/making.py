@@ -1,11 +1,11 @@
 """From the candidates that a sample chose to their examples."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
-from tsllm.pipelines.leakage.exclusions import Exclusions, training_part
+from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.tasks.base import Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.sampling import Sample, groups_of
@@ -72,5 +72,5 @@ def training_parts(records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
         if record.split == "train":
             yield record
-        elif part := training_part(record, record.training_steps):
-            yield part
+        elif record.training_steps:
+            yield replace(record.until(record.training_steps), split="train", cuts=None)

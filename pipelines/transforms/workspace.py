@@ -82,6 +82,7 @@ class Workspace:
         """A result that an earlier step stored."""
         if (data := self.find(key)) is None:
             self.keep_only("plans", [])
+            remove([self.path("cache", key)])
             raise UserError(f"{self.path('cache', key)} is damaged or missing. Run the build again, to make it anew.")
         return data
 

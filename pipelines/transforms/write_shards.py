@@ -113,6 +113,7 @@ def _described(
         terms=min((about.terms for about in abouts), key=_STRICTEST_FIRST.index),
         domain=joined(about.domain for about in abouts),
         notices=[_UNCHECKED, *(notice for reader in readers for notice in reader.part.source.notices())],
+        from_pipeline=True,
         requested=None,
         records=0,
         dropped={},

@@ -11,6 +11,7 @@ from tsllm.pipelines.engine.local import LocalRunner
 from tsllm.pipelines.leakage import index
 from tsllm.pipelines.leakage.exclusions import LOST_STEPS, Reason
 from tsllm.sources import base
+from tsllm.sources.monash import Monash
 from tsllm.sources.ucr import Ucr
 
 from support import examples, manifest_of, part, rows_of, shard_times, walks, write_tsf
@@ -290,13 +291,47 @@ def test_a_channel_that_lags_another_of_its_record_costs_nothing(build, tmp_path
     assert dropped(build(part("a", {"kind": "table", "path": tmp_path / "a.csv"}, EVERY_STEP))) == {}
 
 
-def test_a_column_that_many_machines_share_does_not_make_them_copies(build, tmp_path):
-    own = walks(12, 100, seed=2)
-    machines = [pl.DataFrame({"id": name, "t": range(100), "air": WALK[:100], "oil": own[name]}) for name in own]
-    pl.concat(machines).write_csv(tmp_path / "a.csv")
-    source = {"kind": "table", "path": tmp_path / "a.csv", "split_by": "entity", "split": [0.5, 0.25, 0.25]}
-    corpus = build(part("a", source, EVERY_STEP))
+def machines(file, shared, seed, count=14):
+    """A source that is split by machine. Each has two channels of its own, and a third from `shared`."""
+    own = np.random.default_rng(seed).normal(size=(count, 2, 200)).round(3)
+    tables = [
+        pl.DataFrame(
+            {"id": f"m{row}", "t": range(len(third)), "third": third, "a": a[: len(third)], "b": b[: len(third)]}
+        )
+        for row, (a, b) in enumerate(own)
+        for third in [shared(row)]
+    ]
+    pl.concat(tables).write_csv(file)
+    return {
+        "kind": "table",
+        "path": file,
+        "split_by": "entity",
+        "split": [0.5, 0.25, 0.25],
+        "values": ["third", "a", "b"],
+    }
+
+
+@pytest.mark.parametrize("stagger", [0, 5])
+def test_a_column_that_many_machines_share_does_not_make_them_copies(build, tmp_path, stagger):
+    source = machines(tmp_path / "a.csv", lambda row: WALK[row * stagger :][:200], seed=0)
+    corpus = build(part("a", source, EVERY_STEP), part("b", source | {"description": "The same."}, EVERY_STEP))
     assert dropped(corpus) == {} and examples(corpus, split="train") and examples(corpus, split="test")
+
+
+def test_a_ramp_beside_other_channels_does_not_make_strangers_copies(build, tmp_path):
+    def fleet(seed):
+        source = machines(tmp_path / f"{seed}.csv", lambda row: np.arange(60.0 + row % 7) * (2 + seed), seed)
+        return part(f"fleet{seed}", source, EVERY_STEP)
+
+    assert dropped(build(fleet(0), fleet(1))) == {}
+
+
+def test_a_change_of_size_reads_no_data_to_plan(build, copy, monkeypatch):
+    whole, crop = copy("whole", WALK), copy("crop", WALK[:600])
+    before, reads, read = manifest_of(build(whole, crop))["parts"][0], [], Monash.read
+    monkeypatch.setattr(Monash, "read", lambda self, chunk: reads.append(chunk.dataset) or read(self, chunk))
+    assert manifest_of(build(whole, crop | {"examples": 3}))["parts"][0] == before
+    assert reads == ["crop"]
 
 
 def test_rare_sales_of_many_items_are_not_taken_for_copies(build, tmp_path):

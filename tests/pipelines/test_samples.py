@@ -43,7 +43,8 @@ def test_gift_eval_is_kept_out_of_monash_and_little_else(samples, build):
     corpus = build(recipe, holdout=[held])
     removed = manifest_of(corpus)["parts"][0]["removed"]
     lost = {one["record"].split("/")[0] for one in removed if one["reason"] != str(Reason.SHORTENED)}
-    assert {one["record"].split("/")[0] for one in removed if one["reason"] == str(Reason.SHORTENED)} == {"fred_md"}
+    shortened = {one["record"].split("/")[0] for one in removed if one["reason"] == str(Reason.SHORTENED)}
+    assert shortened == {"fred_md", "m3_monthly", "tourism_quarterly"}
     assert lost == {"car_parts", "covid_deaths", "hospital", "m4_hourly", "us_births"}
     assert not lost & {row.dataset for row in examples(corpus)}
     assert pipelines.audit(corpus, [held]) == []
@@ -77,7 +78,9 @@ def test_monash_and_gift_eval_train_on_nothing_that_the_other_scores_and_lose_no
         ("monash", "car_parts", "car_parts_with_missing"): 2495,
         ("monash", "covid_deaths", "covid_deaths"): 232,
         ("monash", "hospital", "hospital"): 767,
-        ("monash", "fred_md", "m3_monthly"): 12,
+        ("monash", "fred_md", "m3_monthly"): 10,
+        ("monash", "m3_monthly", "m3_monthly"): 2,
+        ("monash", "tourism_quarterly", "tourism_quarterly"): 1,
         ("gift", "us_births", "us_births"): 1,
     }
     # These copies begin together, so a step has the same number in both.

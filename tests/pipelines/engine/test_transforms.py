@@ -55,6 +55,9 @@ def test_parts_are_added_and_replaced_with_their_terms_and_drops(tmp_path, token
     assert described["open"]["dropped"]["too short (train)"] == 1 and len(described["open"]["units"]) > 1
     assert {key.partition("-")[0] for key, _ in first.items() & write(1, "open").items()} == {"mixed"}
     assert write(0, "open") == first
+    with pytest.raises(UserError, match="which your own pipeline wrote and a build would delete"):
+        recipe = {"tokenizer": tokenizer, "parts": [{"name": "new", "source": source, "task": "raw"}]}
+        pipelines.build(recipe, tmp_path / "corpus", progress=False)
 
 
 def test_shots_come_from_the_training_records_that_reach_the_task(tmp_path, tokenizer):
