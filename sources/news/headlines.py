@@ -15,7 +15,7 @@ from tsllm.sources import base
 from tsllm.sources.news.feeds import NEWS_SCHEMA, Batches, Block, dated_rows, one_line, ticker_of
 from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.delimited import delimited_rows, sniff_separator
-from tsllm.sources.table.files import read_blocks, split_name
+from tsllm.sources.table.files import open_bytes, read_blocks, split_name
 from tsllm.sources.table.header import HEAD_ROWS, find_header
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame
@@ -30,7 +30,7 @@ def headline_batches(file: UPath, block: Block | None, options: TableOptions, dr
     if not _can_be_cut(file, options):
         yield from ((Block(0, 0, 0), _headlines(sheet, options, dropped)) for sheet in read_blocks(file, options))
         return
-    with file.open("rb") as stream:
+    with open_bytes(file) as stream:
         head = decode(_whole_rows(stream, _HEAD_BYTES), "the file", options.encoding)
         if not head.strip():
             raise UserError("the file is empty.")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -55,6 +55,12 @@ def stem_of(name: str) -> str:
     return split_name(name.rpartition("/")[2])[0]
 
 
+def open_bytes(path: UPath) -> IO[bytes]:
+    """A bucket's own file lacks some of a local one's methods, such as `readline` with a limit."""
+    file: Any = path.open("rb")
+    return file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)
+
+
 def read_sheet(path: UPath, options: TableOptions) -> Sheet:
     """The whole file in memory."""
     return concatenate(read_blocks(path, options))
@@ -82,7 +88,7 @@ def read_blocks(
     """At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`."""
     _, suffix, compression = split_name(path.name)
     is_empty = True
-    with path.open("rb") as file, ExitStack() as stack:
+    with open_bytes(path) as file, ExitStack() as stack:
         limits.check_bytes(size := file.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES)
         file.seek(0)
         unpacked = stack.enter_context(_unpacked(file, compression)) if compression and size else file

@@ -15,6 +15,7 @@ from tsllm.schemas.record import Record
 from tsllm.schemas.storage import locate
 from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
 from tsllm.sources.classes import label_key
+from tsllm.sources.file_sets import digest
 from tsllm.sources.split_names import split_of_folder
 from tsllm.sources.splits import OfficialSplit, SplitRule
 from tsllm.sources.table import limits
@@ -79,8 +80,8 @@ class Table(FileSource, TableOptions, Selection):
             if not whole.file:
                 raise
             return [replace(whole, facts={}, dropped={"files without a column of numbers": 1})]
-        info = file.fs.info(file.path)
-        survey = Survey(self.split, repr([info.get(key) for key in ("size", "mtime", "ETag", "etag", "created")]))
+        # Only a build caches chunks, and it keeps no series.
+        survey = Survey(self.split, digest([file]) if whole.file and kept is None else "")
         finder, dropped = RangeFinder(spec), Counter[str]()
         if spec.unused:
             dropped[f"columns without a role ({listing(spec.unused, 3)})"] = len(spec.unused)
@@ -99,7 +100,7 @@ class Table(FileSource, TableOptions, Selection):
         counted = is_small or is_case or may_overlap or not has_row_times
         ranges = finder.ranges()
         facts = whole.facts | {"spec": spec.to_json(), "cells": finder.cells // len(ranges), "counted": counted}
-        size, stops = info["size"] // len(ranges), [*(later.first_row for later in ranges[1:]), 0]
+        size, stops = file.fs.size(file.path) // len(ranges), [*(later.first_row for later in ranges[1:]), 0]
         chunks = [
             replace(whole, start=own.first_row, stop=stop, size=size, facts=facts | {"range": own[1:]})
             for own, stop in zip(ranges, stops, strict=True)

@@ -28,7 +28,7 @@ _EXACT_TIMES = 1 << 20  # more are summarised in several rounds
 @dataclass
 class Survey:
     shares: Shares
-    state: str  # changes whenever the file does
+    digest: str  # of the file, if it may be joined with others
     clock: str = "steps"  # or dates, or counter
     times: list[Facts] = field(default_factory=list)  # summaries
     span: list[int] | None = None  # the first time, the last, and the longest step
@@ -137,8 +137,8 @@ def _join(chunks: list[Chunk], files: dict[str, Facts], always: bool) -> list[Ch
         of_file[chunk.file or ""].append(chunk)
     for name, group in files_to_join(stretches, always).items():
         own = [chunk for file in group for chunk in of_file[file]]
-        # The files' states are among the facts, so that a change to any of them makes this another chunk.
-        facts = {"name": name, "files": [[file, files[file]["spec"], files[file]["state"]] for file in group]}
+        # The files' digests are among the facts, so that a change to any of them makes this another chunk.
+        facts = {"name": name, "files": [[file, files[file]["spec"], files[file]["digest"]] for file in group]}
         facts |= {"cells": sum(chunk.facts["cells"] for chunk in own), "counted": False}
         facts["ends"] = {series: end for chunk in reversed(own) for series, end in chunk.facts["ends"].items()}
         for file in group:

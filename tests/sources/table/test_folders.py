@@ -1,6 +1,7 @@
 """Files that continue one table, ids that stay as a table grows, and what `inspect` and the manifest show."""
 
 import gzip
+import os
 import shlex
 from datetime import date, timedelta
 
@@ -132,3 +133,17 @@ def test_endless_lines_and_deep_json_are_refused(monkeypatch, tmp_path):
     assert "empty rows" in refusal("table", write(tmp_path / "t.jsonl.gz", gzip.compress(b"\n" * 5000)))
     monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 2000)
     assert "on one line" in refusal("table", write(tmp_path / "t.csv.gz", gzip.compress(b"1" * 5000)))
+
+
+def test_the_chunk_of_joined_files_changes_with_their_content_and_not_with_their_times(tmp_path):
+    def chunks():
+        source = Table(path=str(tmp_path))
+        return source.settle([chunk for whole in source.inputs() for chunk in source.chunks_of(whole)])
+
+    write(tmp_path / "sales_2024-01.csv", "date,v\n2024-01-30,1\n2024-01-31,2\n")
+    later = write(tmp_path / "sales_2024-02.csv", "date,v\n2024-02-01,3\n2024-02-02,5\n")
+    before = chunks()
+    os.utime(later, (0, 0))
+    assert chunks() == before
+    write(later, "date,v\n2024-02-01,3\n2024-02-02,6\n")
+    assert chunks()[0] != before[0]
