@@ -1,11 +1,12 @@
 """A test file often repeats the last rows of the training file. The earlier split's series then ends before them.
 
-The build finds longer copies by their content. This rule goes by names and dates, and so also finds a few days.
+The build finds longer copies by their content. These rules go by names and dates, and so also find a few days, and
+by the first values of later series, and so also find copies that were converted and rounded.
 """
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from tsllm.schemas.example import SPLITS
 from tsllm.schemas.record import Record
 from tsllm.sources.split_names import split_in
 from tsllm.sources.table.cases import Case
+from tsllm.sources.table.copies import MOST_OPENINGS, Opening, first_copy
 from tsllm.sources.table.files import stem_of
 
 _LAST_ROWS = 24  # of a series without an id, by which it is known under another name
@@ -67,16 +69,23 @@ def find_ends(files: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, int
     return ends
 
 
-def ended_at(case: Case, time: int) -> Record:
-    assert case.ticks is not None
-    record, stop = case.record, int(case.ticks.searchsorted(time))
+def later_openings(files: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Opening]]:
+    """For each split, how the series of later splits begin, unless they are too many to look for."""
+    found: dict[str, list[Opening]] = {split: [] for split in SPLITS}
+    for facts in files.values():
+        for split in SPLITS[: SPLITS.index(facts["split"] or "train")]:
+            found[split] += facts["openings"]
+    return {split: openings if len(openings) <= MOST_OPENINGS else [] for split, openings in found.items()}
+
+
+def without_overlap(case: Case, end: int | None, openings: Sequence[Opening]) -> Record:
+    """The record up to the time `end`, and up to the first of the openings."""
+    record = case.record
+    stops = [first_copy(c.values, openings) for c in record.channels if openings and c.role == "target"]
+    if end is not None and case.ticks is not None:
+        stops.append(int(case.ticks.searchsorted(end)))
+    if (stop := min((stop for stop in stops if stop is not None), default=None)) is None:
+        return record
     return replace(
-        record,
-        channels=[replace(channel, values=channel.values[:stop]) for channel in record.channels],
-        cuts=record.cuts and (min(record.cuts[0], stop), min(record.cuts[1], stop)),
-        times=None if record.times is None else record.times[:stop],
-        counter=None if record.counter is None else record.counter[:stop],
-        texts=tuple(text for text in record.texts if text[0] < stop),
-        segments=tuple(one._replace(stop=min(one.stop, stop)) for one in record.segments if one.start < stop),
-        dropped={"steps from where a later split's file takes over": record.length - stop},
+        record.until(stop), dropped={"steps from where a later split's file takes over": record.length - stop}
     )

@@ -25,7 +25,7 @@ from tsllm.sources.table.file_splits import splits_by_name
 from tsllm.sources.table.files import SUFFIXES, is_table, split_name, stem_of
 from tsllm.sources.table.infer import NoNumbers
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.overlaps import ended_at
+from tsllm.sources.table.overlaps import without_overlap
 from tsllm.sources.table.pieces import RangeFinder, whole_series
 from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, ticks_of_rows
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
@@ -166,7 +166,7 @@ class Table(FileSource, TableOptions, Selection):
         file_name = stem.rpartition("/")[2] if chunk.file else stem_of(self.path)
         prefix = "/".join(filter(None, [chunk.dataset, stem]))
         for case in cases or (case for piece in self._cases(chunk, spec, dropped) for case in piece):
-            record = case.record if (end := facts["ends"].get(case.record.id)) is None else ended_at(case, end)
+            record = without_overlap(case, facts["ends"].get(case.record.id), facts.get("openings", ()))
             entity = case.entity if person or self.layout != "files" else None
             record.id, record.dataset = f"{prefix}/{record.id}" if record.id else prefix, chunk.dataset
             record.description = self.description
@@ -176,13 +176,7 @@ class Table(FileSource, TableOptions, Selection):
             if facts["split"]:
                 record.split, record.cuts = facts["split"], None
             elif len(cutoffs):
-                ticks = (
-                    np.arange(record.length)
-                    if case.ticks is None
-                    else case.ticks
-                    if end is None
-                    else case.ticks[: record.length]
-                )
+                ticks = np.arange(record.length) if case.ticks is None else case.ticks[: record.length]
                 validation, test = ticks.searchsorted(cutoffs).tolist()
                 record.cuts = (validation, test)
             elif not record.cuts:
@@ -190,11 +184,8 @@ class Table(FileSource, TableOptions, Selection):
             # Ids in train.csv and test.csv may count from 1 in each, or name one series before and after a date.
             scope = f"{stem}/" if facts["split"] and entity else ""
             record.local_entities = not (person and entity)
-            whom = (
-                f"{chunk.dataset}:{scope}{entity or stem or file_name}"
-                if record.local_entities
-                else f"{person}:{entity}"
-            )
+            local = f"{chunk.dataset}:{scope}{entity or stem or file_name}"
+            whom = local if record.local_entities else f"{person}:{entity}"
             content = f"{chunk.dataset}:{case.content}" if record.split and case.content else whom
             record.entities = (whom,) if content == whom else (whom, content)
             if "varying" in facts:

@@ -14,10 +14,11 @@ from tsllm.sources.base import Chunk
 from tsllm.sources.classes import merge_spellings
 from tsllm.sources.splits import Shares
 from tsllm.sources.table.cases import FLAG_WORDS, Case
+from tsllm.sources.table.copies import MOST_OPENINGS, Opening, opening_of
 from tsllm.sources.table.cutoff import common_cutoffs, summarise_times
 from tsllm.sources.table.joining import Stretch, files_to_join
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.overlaps import find_ends, outline
+from tsllm.sources.table.overlaps import find_ends, later_openings, outline
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.times import Ticks
 
@@ -35,6 +36,7 @@ class Survey:
     labels: dict[str, int] = field(default_factory=dict)
     varying: list[str] | None = None  # in a table of cases, the channels that change within any case
     series: list[Any] = field(default_factory=list)  # their outlines, where files state splits
+    openings: list[Opening] = field(default_factory=list)  # of their targets, likewise
     _counts: list[tuple[Ticks, Ticks]] = field(default_factory=list)  # of the rows at each time, not yet summarised
 
     def add_times(self, ticks: Ticks) -> None:
@@ -68,8 +70,12 @@ class Survey:
                 for c in new
                 if np.fmin.reduce(c.values, initial=np.inf) < np.fmax.reduce(c.values, initial=-np.inf)
             ]
-        elif may_overlap and case.ticks is not None and len(case.ticks):
-            self.series.append(outline(case))
+        elif may_overlap:
+            if case.ticks is not None and len(case.ticks):
+                self.series.append(outline(case))
+            for channel in case.record.channels if len(self.openings) <= MOST_OPENINGS else ():
+                if channel.role == "target" and (opening := opening_of(channel.values)):
+                    self.openings.append(opening)
 
 
 def settle_chunks(chunks: list[Chunk], options: TableOptions) -> list[Chunk]:
@@ -87,12 +93,15 @@ def settle_chunks(chunks: list[Chunk], options: TableOptions) -> list[Chunk]:
     cutoffs = {clock: common_cutoffs(summaries) if summaries else [0, 0] for clock, summaries in times.items()}
     varying = sorted({name for facts in files.values() for name in facts["varying"] or ()})
     ends = find_ends({file: facts for file, facts in files.items() if facts["series"]})
+    openings = later_openings(files)
 
     def settled(chunk: Chunk) -> Chunk:
         survey = files[file := chunk.file or ""]
         facts = {key: fact for key, fact in chunk.facts.items() if key != "survey"}
         facts |= {"spec": survey["spec"], "clock": survey["clock"], "classes": classes, "ends": ends.get(file, {})}
-        facts |= {} if survey["varying"] is None else {"varying": varying}
+        facts |= (
+            {"openings": openings[survey["split"] or "train"]} if survey["varying"] is None else {"varying": varying}
+        )
         return replace(chunk, facts=facts | (rules[file] or {"cutoffs": cutoffs[survey["clock"]]}))
 
     chunks = [settled(chunk) if chunk.facts else chunk for chunk in chunks]
