@@ -127,6 +127,7 @@ caption_habit: "{claim:repeated}"
 frozen:
   - "from {first} to {last}, the value {claim:is_stuck} at {value:unit}."
   - "for {length}, starting {first:at}, {series} {claim:is_stuck} at {value:unit}."
+frozen_too: "over the same stretch, {series} {claim:is_stuck} at {value:unit}."
 is_stuck: "[stays fixed|is stuck|remains constant|is frozen]"
 caption_frozen: "{claim:a_frozen} [lasting {length}|from {first} to {last}]"
 a_frozen: "[a completely flat stretch|a run of identical values]"
@@ -202,8 +203,8 @@ positive:
   - "{a} and {b} {claim:together}<with_r>."
   - held_out: "a coefficient of {r} indicates that {a} and {b} {claim:together}."
 closest:
-  - "the [closest|most strongly correlated] pair is {a} and {b}, which {claim:together_plain}<with_r>."
-  - "of all the channels, {a} and {b} [agree best|are most alike]: they {claim:together_plain}<with_r>."
+  - "the strongest positive correlation is between {a} and {b}, which {claim:together_plain}<with_r>."
+  - "no channels follow each other more closely than {a} and {b}: they {claim:together_plain}<with_r>."
 another_pair: "[likewise|similarly|separately], {a} and {b} {claim:together_plain}<with_r>."
 together_plain_close: "[track each other closely|rise and fall largely in unison]"
 together_plain_fair: "[tend to move together|broadly rise and fall together]"

@@ -1,7 +1,7 @@
 # What the user asks for. `this` is set for one series, and `these` for several.
 data: "[{this}this [series|time series|signal|data]|{this}the [series|data|readings|measurements]|{these}these [series|channels|signals|measurements]|{these}the [channels|data|readings]]"
 request_line:
-  - "[Caption|Summarise|Describe|Sum up|Characterise] <data> in [one line|a single sentence|one sentence|a few words]."
+  - "[Caption|Summarise|Describe|Sum up|Characterise] <data> in [one line|a single sentence|one sentence]."
   - "[Write|Give me|Suggest|Draft] a [one-line|short|concise] caption for <data>."
   - "What would you [write|put] under a [plot|chart|graph] of <data>? [One line only|Keep it to a sentence]."
   - "In one sentence, what [is the gist of|stands out in|is the shape of] <data>?"
@@ -50,7 +50,6 @@ named_line: ["{series} [shows|displays] {caption}."]
 caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}", "{first}, plus {second}"]
 caption_of_3: ["{first}, with {second} and {third}", "{first}, as well as {second} and {third}"]
-caption_underlying: "[an average level|an underlying level] that shows {caption}"
 caption_with_extreme: ["{caption}, and {extreme} {place}", "{caption}; {extreme} comes {place}"]
 caption_extreme: "a series with {extreme} {place}"
 extreme_high: "[the highest value|the maximum|the highest point]"

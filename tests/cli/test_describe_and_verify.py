@@ -23,7 +23,8 @@ def parts(tmp_path):
 def test_every_citation_is_recomputed_from_the_shards(build, parts):
     corpus = build(*parts)
     reports = verify_answers(corpus)
-    assert [report.cited_examples for report in reports.values()] == [30, 30, 0]
+    assert reports["description"].cited_examples == reports["description"].examples > 25
+    assert (reports["generation"].cited_examples, reports["forecasting"].cited_examples) == (30, 0)
     assert all(report.agree == report.citations for report in reports.values())
     assert "No citation disagrees" in run("verify", corpus, "--answers").output
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis import cite, format_number
+from tsllm.analysis.arrays import detrend, extent, part_means, peak
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import ordered
@@ -174,19 +175,22 @@ def _trend(s: Subject) -> Statement | None:
     sentences = [("trend" if width == 1 else "trend_of_level", fields)]
     caption = ("caption_trend", fields)
     marks = [Mark("line", "trend", (0, signal.n - 1), (first, last))]
-    shape = find_curve(signal) if rise >= 2.2 else None
+    shape = _plain_curve(s) if rise >= 2.2 else None
+    plain = ("caption_trend", fields)
     short = None
     reverses = outline and {"up", "down"} <= set(outline.moves)
     if outline and len(outline.moves) > 1 and (reverses or not shape) and (told := _retold(s, outline)):
         sentences = [("trend_uneven", fields), *told.sentences]
         short = [("trend_with_setbacks", fields)] if len(sentences) > 3 else None
-        marks, caption = told.marks, ("caption_uneven_trend", fields)
-        if not reverses and len(outline.moves) <= 3:
-            caption = ("caption_outline", {"claim": s.claim(claim, "_".join(outline.moves))})
+        marks, caption = told.marks, told.caption if told.caption and len(outline.moves) <= 4 else caption
     elif shape:
         sentences.append(("curve", {"claim": s.claim(f'curve({x}, "{shape}")', shape), "move": s.claim(claim, way)}))
         claim = f'{claim} and curve({x}, "{shape}")'
-        caption = ("caption_curve", fields | {"claim": s.claim(claim, f"{way}_{shape}")})
+        caption = plain = ("caption_curve", fields | {"claim": s.claim(claim, f"{way}_{shape}")})
+        if shape != "straight":
+            knots = tuple(np.linspace(0, signal.n - 1, 7).round().astype(int).tolist())
+            levels = tuple(s.scope.evaluate(_level_at(s, knot, width)) for knot in knots)
+            marks = [Mark("line", "trend", knots, levels)]
     elif width == 1 and not signal.missing and signal.n >= 12:
         for third, place in ((1, "early"), (2, "middle"), (3, "late")):
             most = f"change(part({x}, {third}, 3)) / change({x}) > 0.6"
@@ -198,7 +202,24 @@ def _trend(s: Subject) -> Statement | None:
         stairs = f"{monotonic} and share(diff({x}) == 0) > 0.7"
         key, backing = ("stairs", stairs) if s.holds(stairs) else ("monotonic", monotonic)
         sentences.append((key, {"claim": s.claim(backing, way)}))
-    return Statement("course", COURSE_WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short)
+    return Statement(
+        "course", COURSE_WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short, shape=plain
+    )
+
+
+def _plain_curve(s: Subject) -> str | None:
+    """A reader disputes "steady" or "accelerating" unless it holds throughout, so the test here is a strict one."""
+    shape, level = find_curve(s.signal), despiked(s.signal)
+    if not shape or s.signal.n < 24:
+        return None
+    tenths = part_means(level, 10)
+    moves = np.diff(tenths) / (tenths[-1] - tenths[0])
+    if shape == "straight":
+        return shape if peak(detrend(tenths)[1]) <= 0.045 * extent(tenths) and moves.min() >= 0.03 else None
+    moves = moves if shape == "faster" else moves[::-1]
+    thirds = moves.reshape(3, 3).sum(axis=1)
+    growing = thirds[2] >= max(3 * thirds[0], 1.4 * thirds[1]) and thirds[1] >= thirds[0] and moves.min() >= -0.02
+    return shape if growing and moves[-1] >= 0.6 * moves.max() else None
 
 
 def _relative_change(s: Subject, start: str, end: str) -> dict[str, str]:
@@ -258,13 +279,29 @@ def _retold(s: Subject, outline: Outline) -> Statement | None:
         place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
         place = "second" if place == "last" and number == 1 and move != "flat" else place
         sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
-    return Statement("course", COURSE_WEIGHT, sentences, marks=[Mark("line", "course", tuple(knots), tuple(levels))])
+    marks = [Mark("line", "course", tuple(knots), tuple(levels))]
+    return Statement("course", COURSE_WEIGHT, sentences, _moves_caption(s, outline, sentences), marks=marks)
+
+
+def _moves_caption(
+    s: Subject, outline: Outline, sentences: list[tuple[str, dict[str, Any]]]
+) -> tuple[str, dict[str, Any]]:
+    """Each move with the level that it reaches, since "a rise, a fall and a rise" says nothing of their sizes."""
+    if len(sentences) > 4:
+        return rough.extremes_caption(s)
+    kind = "level" if outline.width > 1 and s.cyclic else "values"
+    legs = [
+        s.voice.write(f"{kind}_{'plateau' if move == 'flat' else 'leg' if number else 'first_leg'}", fields)
+        for number, (move, (_, fields)) in enumerate(zip(outline.moves, sentences, strict=True))
+    ]
+    listed = f"{', '.join(legs[:-1])} and then {legs[-1]}" if len(legs) > 1 else legs[0]
+    return f"caption_moves_of_{kind}", {"moves": listed}
 
 
 def _turn_outline(s: Subject) -> Outline | None:
     """For a series that is too rough to retell in detail, but that plainly rises and falls."""
     turn, n = find_turn(s.signal), s.signal.n
-    if not turn or turn.sigma < 4 or not 0.2 <= turn.index / n <= 0.8:
+    if n < 32 or not turn or turn.sigma < 4 or not 0.2 <= turn.index / n <= 0.8:
         return None
     if min(abs(turn.corner - turn.start), abs(turn.corner - turn.end)) < 1.3 * s.signal.std:
         return None
@@ -281,16 +318,10 @@ def _outline(s: Subject) -> Statement | None:
     summary = short and _retold(s, short)
     if short and summary and len(outline.moves) > 3:
         outline, statement.short = short, summary.sentences
+    if statement.short and summary:
+        statement.caption = summary.caption
     heading = [move for move in outline.moves if move != "flat"]
     if turn and turn.clear and heading == (["up", "down"] if turn.kind == "peak" else ["down", "up"]):
         statement.claim = f'turn({s.x}, "{turn.kind}")'
-        statement.caption = ("caption_turn", {"claim": s.claim(statement.claim, turn.kind)})
-    else:
-        backing = " and ".join(fields["claim"].expression for _, fields in statement.short or statement.sentences)
-        pattern = "_".join(outline.moves) if len(outline.moves) <= 3 else "many"
-        statement.caption = ("caption_outline", {"claim": s.claim(backing, pattern)})
-        if pattern == "many":
-            staged = rough.stages(s)
-            summary = rough.bursts(s) or (staged if staged and _unexplained(s, staged) < 0.35 else None)
-            statement.caption = summary.caption if summary else rough.extremes_caption(s)
+        statement.shape = ("caption_turn", {"claim": s.claim(statement.claim, turn.kind)})
     return statement

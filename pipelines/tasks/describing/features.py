@@ -28,10 +28,10 @@ def cycles(s: Subject) -> list[Statement]:
         return []
     found = find_cycles(signal)
     told = [(number, one) for number, one in enumerate(found[:3], 1) if _is_worth_telling(one, number)]
+    if not (told and told[0][1].clear) and (apparent := _apparent_cycle(s)):
+        return [apparent]
     if told and told[0][0] == 1:
         return [_cycle(s, one, number) for number, one in told]
-    if apparent := _apparent_cycle(s):
-        return [apparent]
     plain = find_trend(signal).clear and not is_degenerate(s)
     if plain and signal.n >= 96 and s.holds(f"not cycle({s.x})"):
         return [Statement("cycles", 2.0, [("no_cycle", {"claim": s.claim(f"not cycle({s.x})")})])]
@@ -53,7 +53,9 @@ def _apparent_cycle(s: Subject) -> Statement | None:
         claim = f"corr({s.x}, {s.x}, {steps}) > 0.1"
         if again >= (0.55 if signal.n >= 3 * steps else 0.7) and halfway < 0.1 and rms(rest) > 0.45 and s.holds(claim):
             fields = {"claim": s.claim(claim, unit)}
-            return Statement("cycles", 8.0, [("apparent_cycle", fields)], ("caption_apparent_cycle", fields))
+            return Statement(
+                "cycles", 8.0, [("apparent_cycle", fields)], ("caption_apparent_cycle", fields), period=steps
+            )
     return None
 
 
@@ -116,7 +118,9 @@ def _cycle(s: Subject, cycle: Cycle, number: int) -> Statement:
     start = int(cycle.wave[: round(cycle.period)].argmax())
     marks = [Mark("span", "one cycle", (start, min(start + round(cycle.period), signal.n - 1)))]
     caption = (f"caption_{kind}", fields) if cycle.clear else None
-    return Statement("cycles", weight, sentences, caption, claim if cycle.clear else None, marks, sentences[:2])
+    return Statement(
+        "cycles", weight, sentences, caption, claim if cycle.clear else None, marks, sentences[:2], period=cycle.period
+    )
 
 
 def _swing_change(s: Subject, cycle: Cycle) -> tuple[str, dict[str, Any]] | None:
@@ -205,7 +209,7 @@ def _late_move(s: Subject, course: list[Statement]) -> list[Statement]:
 
 def _shift(s: Subject) -> list[Statement]:
     found = find_shifts(s.signal)
-    if not found or not found[0].clear or abs(found[0].size) < (0.4 if s.cyclic else 0.25) * s.signal.range:
+    if s.cyclic or not found or not found[0].clear or abs(found[0].size) < 0.25 * s.signal.range:
         return []
     x, way = s.x, "up" if found[0].size > 0 else "down"
     claim = f'shift({x}, "{way}")'
@@ -243,6 +247,8 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
         return [_habit(s, way)]
     if not is_extreme and (not clear or abs(first.size) < (0.55 if s.cyclic else 0.4) * signal.range):
         return []
+    if np.min((signal.z[first.index] - signal.z[[first.index - 1, first.index + 1]]) / first.size) <= 0:
+        return []  # it departs from the cycle, but a neighbour goes farther
     if not clear and (rivals or signal.n < 40):
         return []
     claim = f'spike({x}, "{way}")'
@@ -296,6 +302,8 @@ def _frozen(s: Subject) -> list[Statement]:
     others = sum(length for _, length in still) - moves
     rivals = sum(length > moves / 3 for _, length in still) - 1
     if moves < max(8, signal.n / 50) or rivals or others > signal.n / 6 or moves > 0.6 * signal.n:
+        return []
+    if signal.values[start] - signal.low <= 0.02 * signal.range:  # it rests on its floor, and is not stuck
         return []
     claim = f"range(span({x}, {start}, {start + moves})) == 0"
     fields = {

@@ -10,6 +10,7 @@ from tsllm.analysis.functions.selection import part
 from tsllm.analysis.functions.spikes import despiked, find_spikes
 from tsllm.analysis.functions.statistics import iqr, median
 from tsllm.analysis.functions.trend import find_trend
+from tsllm.analysis.periodicity import find_cycles
 from tsllm.analysis.segments import find_stages
 from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, Mark, Statement, Subject
 
@@ -17,8 +18,10 @@ from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, Mark, Statemen
 def stages(s: Subject) -> Statement | None:
     """The means of a few stretches. They are true of any series, and show an episode as well as a lasting move."""
     x, signal, edges = s.x, s.signal, find_stages(s.signal)
-    if not edges or not all(len(signal.slice(*ends).seen) for ends in pairwise(edges)):
+    if not edges or min(np.diff(edges)) < 5 or not all(len(signal.slice(*ends).seen) for ends in pairwise(edges)):
         return None
+    if any(one.clear and signal.n < 5 * one.period for one in find_cycles(signal)):
+        return None  # the means would depend on where the few cycles are cut
     spikes = [one.index for one in find_spikes(signal) if one.clear]
     if any(start <= index < stop and stop - start < 12 for start, stop in pairwise(edges) for index in spikes):
         return None  # the spike would make that stage's mean
@@ -29,15 +32,15 @@ def stages(s: Subject) -> Statement | None:
     ways = ["up" if after > before else "down" for before, after in pairwise(levels)]
     moves = [f"{b} {'>' if way == 'up' else '<'} {a}" for way, (a, b) in zip(ways, pairwise(means), strict=True)]
     pattern = "_".join(way for way, _ in groupby(ways))
-    if pattern.count("_") == 1 and abs(levels[-1] - levels[0]) <= 0.35 * (max(levels) - min(levels)):
-        pattern += "_back"
     fields: dict[str, Any] = {"claim": s.claim(" and ".join(moves), pattern)}
     for name, level, start in zip("abcd", means, edges, strict=False):
         fields |= {name: s.level(level), f"{name}_time": s.when(s.step(start), rough=True)}
     steps = tuple(step for start, stop in pairwise(edges) for step in (start, stop - 1))
     marks = [Mark("line", "mean of each stage", steps, tuple(level for level in levels for _ in "ab"))]
-    weight = COURSE_WEIGHT if not s.cyclic or max(levels) - min(levels) >= signal.std else 6.0
-    return Statement("course", weight, [(f"stages_{len(means)}", fields)], ("caption_stages", fields), None, marks)
+    weight = COURSE_WEIGHT if not s.cyclic or max(levels) - min(levels) >= 1.2 * signal.std else 4.8
+    return Statement(
+        "course", weight, [(f"stages_{len(means)}", fields)], (f"caption_stages_{len(means)}", fields), None, marks
+    )
 
 
 def bursts(s: Subject) -> Statement | None:

@@ -14,7 +14,7 @@ from tsllm.pipelines.tasks.describing.writing import Description as Text
 from tsllm.pipelines.tasks.describing.writing import Detail
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, TOO_SHORT, in_groups, observed, targets
-from tsllm.schemas.example import Example
+from tsllm.schemas.example import Example, Series
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import Channel, Record, Span
 from tsllm.templates.fields import RECORD_FIELDS, WINDOW_FIELDS, record_fields, window_fields
@@ -22,6 +22,7 @@ from tsllm.templates.fields import RECORD_FIELDS, WINDOW_FIELDS, record_fields, 
 _DETAILS: dict[str, Detail] = {"line": "line", "brief": "brief", "full": "full", "list": "list"}
 FORMS = (*_DETAILS, "matching")
 _PLACES = ("first", "second", "third", "fourth")
+_WINDOW_TRIES = 6
 _MATCHING_TRIES = 10
 _MATCHING_REACH = 30  # window lengths from the first window, so that appending to a record changes few examples
 
@@ -50,34 +51,53 @@ class Description(Task):
         return [Candidates(starts, usual, typical * min(len(group), 2), group) for group in groups]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        length = dice.log_between(self.length[0], min(self.length[1], span.stop - span.start))
-        start = min(position, span.stop - length)
-        channels = [one for one in group.channels if observed(one.values[start : start + length]) >= 0.7 * length]
-        channels = [one for one in channels if len(one.values) >= start + length]
-        if not channels:
-            raise Drop(TOO_MANY_GAPS)
         # A prompt gives the first date and the frequency, from which uneven dates do not follow.
         dated = record.times is None and record.freq is not None
         voice = Voice(dice, dates=dated, held_out=span.split != "train")
-        form = dice.choice(self.forms)
+        form, others = dice.choice(self.forms), [other for other in self.forms if other != "matching"]
         if form == "matching":
+            channels, start, length = self._window(span, group, position, dice)
             if example := self._matching(record, span, dice.choice(channels), start, length, voice, kit):
                 return example
-            if not (others := [other for other in self.forms if other != "matching"]):
+            if not others:
                 raise Drop("no windows that a caption tells apart")
             form = dice.choice(others)
 
-        most = min(len(channels), 1 if form == "line" else self.channels)
-        count = dice.log_between(1, most)
-        series = [record.window(one, start, start + length) for one in dice.subset(channels, count)]
-        scope = Scope.for_record(record, series)
-        if not any(signal.varies for signal in scope.signals) and dice.below(10):
-            raise Drop("constant window")  # a few teach the case, and more would teach nothing
+        most = 1 if form == "line" else self.channels
+        series, text = self._describable(record, span, group, position, voice, most)
         fields = window_fields(record, series) | {"form": form}
-        fields["request"] = voice.write(f"request_{form}", {"these" if count > 1 else "this": ""})
-        answer = Text(scope, voice).write(_DETAILS[form])
-        example = kit.example("description", fields, dice, inputs=series, answer=[answer], form=form, **scope.meta())
+        fields["request"] = voice.write(f"request_{form}", {"these" if len(series) > 1 else "this": ""})
+        answer, stored = text.write(_DETAILS[form]), text.scope.meta()
+        example = kit.example("description", fields, dice, inputs=series, answer=[answer], form=form, **stored)
         return record_citations(example)
+
+    def _window(self, span: Span, group: Candidates, position: int, dice: Dice) -> tuple[list[Channel], int, int]:
+        """The channels that have enough values in a window, with its start and length."""
+        length = dice.log_between(self.length[0], min(self.length[1], span.stop - span.start))
+        start = min(position, span.stop - length)
+        channels = [one for one in group.channels if len(one.values) >= start + length]
+        channels = [one for one in channels if observed(one.values[start : start + length]) >= 0.7 * length]
+        if not channels:
+            raise Drop(TOO_MANY_GAPS)
+        return channels, start, length
+
+    def _describable(
+        self, record: Record, span: Span, group: Candidates, position: int, voice: Voice, most: int
+    ) -> tuple[list[Series], Text]:
+        """Windows whose descriptions do them justice. A model should not learn to gloss over what it sees."""
+        dice = voice.dice
+        for _ in range(_WINDOW_TRIES):
+            channels, start, length = self._window(span, group, position, dice)
+            chosen = dice.subset(channels, dice.log_between(1, min(len(channels), most)))
+            series = [record.window(one, start, start + length) for one in chosen]
+            scope = Scope.for_record(record, series)
+            if not any(signal.varies for signal in scope.signals) and dice.below(30):
+                continue  # a few constant windows teach the case, and more would teach nothing
+            text = Text(scope, voice)
+            unfaithful = text.unfaithful()
+            if kept := [one for place, one in enumerate(series) if place not in unfaithful]:
+                return kept, Text(Scope.for_record(record, kept), voice) if unfaithful else text
+        raise Drop("constant, or too irregular to describe faithfully")
 
     def _matching(
         self, record: Record, span: Span, channel: Channel, start: int, length: int, voice: Voice, kit: Kit

@@ -142,6 +142,8 @@ class Statement:
     claim: str | None = None  # the condition that the caption states
     marks: list[Mark] = field(default_factory=list)
     short: list[tuple[str, dict[str, Any]]] | None = None  # what a brief description says instead of `sentences`
+    shape: tuple[str, dict[str, Any]] | None = None  # a caption without figures, where `caption` needs them
+    period: float | None = None  # of the cycle that it states
 
 
 class Subject:

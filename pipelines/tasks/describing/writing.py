@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
 from tsllm.analysis import Scope, Undefined
 from tsllm.pipelines.tasks.describing import features
 from tsllm.pipelines.tasks.describing.course import course
+from tsllm.pipelines.tasks.describing.fidelity import is_faithful
 from tsllm.pipelines.tasks.describing.relations import relations
 from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject, Voice, capitalise
 from tsllm.pipelines.tasks.dice import Dice
@@ -61,10 +63,15 @@ class Description:
     """After `write`, `marks` holds what a plot should draw on each series for the statements that were made."""
 
     def __init__(self, scope: Scope, voice: Voice, indexes: Sequence[int] | None = None) -> None:
-        self._voice = voice
+        self.scope, self._voice = scope, voice
         self.subjects = [Subject(scope, index, voice) for index in indexes or range(len(scope.signals))]
         self.marks: dict[Subject, list[Mark]] = {subject: [] for subject in self.subjects}
         self._alone = len(self.subjects) == 1
+        self._said = {subject: statements(subject) for subject in self.subjects}
+
+    def unfaithful(self) -> list[int]:
+        """The places of the series whose statements leave out something that a reader would see."""
+        return [i for i, (subject, said) in enumerate(self._said.items()) if not is_faithful(subject.signal, said)]
 
     def write(self, detail: Detail, most_in_full: int = 3) -> str:
         """Where there are more series than `most_in_full`, a full description gives each the brief account."""
@@ -88,7 +95,7 @@ class Description:
         return "\n\n".join(filter(None, paragraphs))
 
     def _chosen(self, subject: Subject, brief: bool, listed: bool) -> list[Statement]:
-        said = statements(subject)
+        said = self._said[subject]
         if brief:
             heaviest = sorted(said, key=lambda one: -one.weight)[: 3 if self._alone else 2]
             said = [one for one in said if any(one is other for other in heaviest) and one.weight >= 3.5]
@@ -108,6 +115,7 @@ class Description:
         written: list[tuple[str, str]] = []
         was_about_series = False
         for statement in self._chosen(subject, brief, listed):
+            statement = self._without_repetition(statement)
             self.marks[subject] += statement.marks
             texts: list[str] = []
             for key, fields in (brief and statement.short) or statement.sentences:
@@ -124,6 +132,13 @@ class Description:
             written.append((statement.topic, " ".join(texts)))
         return written
 
+    def _without_repetition(self, statement: Statement) -> Statement:
+        """An outage freezes every channel at once, and its times need saying only once."""
+        key, fields = statement.sentences[0]
+        if key == "frozen" and any(statement.marks[0] in marks for marks in self.marks.values()):
+            return replace(statement, sentences=[("frozen_too", fields)])
+        return statement
+
     def _sentence(self, key: str, fields: dict[str, object], opening: bool) -> str:
         text = self._voice.write(key, fields)
         name = str(fields["series"])
@@ -133,23 +148,22 @@ class Description:
 
     def caption(self, subject: Subject, *, figures: bool = True) -> tuple[str, list[str]]:
         """A noun phrase, and the conditions that it states. Without `figures`, it gives shapes alone."""
-        said = [one for one in statements(subject) if one.caption and (figures or one.claim)]
+        said = [one for one in self._said[subject] if one.caption and (figures or one.claim)]
         keys = [one.caption[0] for one in said if one.caption]
-        if "caption_apparent_cycle" in keys and keys[0] in ("caption_stages", "caption_irregular"):
+        if "caption_apparent_cycle" in keys and keys[0].startswith(
+            ("caption_stages", "caption_irregular", "caption_moves")
+        ):
             del said[0]  # those ups and downs are the cycle
         said = [one for one in sorted(said, key=lambda one: -one.weight)[:3] if one.weight > 5] or said[:1]
-        # Under a cycle, the moves are those of the average, and the caption must say so.
-        underlying = subject.cyclic and any(one.topic == "cycles" for one in said[: 3 if self._alone else 2])
-        order = {"cycles": 0, "course": 1} if underlying else {"course": 0, "cycles": 1}
+        cyclic = subject.cyclic and any(one.topic == "cycles" for one in said[: 3 if self._alone else 2])
+        order = {"cycles": 0, "course": 1} if cyclic else {"course": 0, "cycles": 1}
         said = sorted(said[: 3 if self._alone else 2], key=lambda one: order.get(one.topic, 2))
         phrases = []
         for statement in said:
             self.marks[subject] += statement.marks
-            key, fields = statement.caption or ("", {})
+            key, fields = (None if figures else statement.shape) or statement.caption or ("", {})
             shapes = {name: field for name, field in fields.items() if name in _SHAPE_FIELDS}
             phrases.append(self._voice.write(key, fields if figures else shapes))
-            if underlying and key in ("caption_outline", "caption_stages", "caption_turn"):
-                phrases[-1] = self._voice.write("caption_underlying", {"caption": phrases[-1]})
         names = dict(zip(("first", "second", "third"), phrases, strict=False))
         text = self._voice.write(f"caption_of_{len(phrases)}", names) if phrases else ""
         return text, [one.claim for one in said if one.claim]

@@ -166,3 +166,10 @@ def test_one_caption_fits_and_its_place_gives_nothing_away():
         assert len(set(example.meta["options"])) == len(example.meta["options"])
     chance = sum(1 / len(example.meta["options"]) for example in found)
     assert abs(Counter(example.meta["letter"] for example in found)["A"] - chance) < 11
+
+
+def test_a_series_that_its_description_would_gloss_over_is_not_used():
+    episodes = np.convolve(NOISE[0], np.hanning(45), "same")  # many irregular swings, and no cycle
+    task = Description(length=len(T), forms=["brief"])
+    assert list(made(task, record_of(episodes), 3)) == []
+    assert len(list(made(task, record_of(NOISE[0] + T / 100), 3))) == 3
