@@ -168,7 +168,7 @@ class Report(TeacherTask):
             return record_citations(write(case.computed_report(dice), meta | case.scope.meta()))
         words, instruction = STYLES[self.use][style]
         fields = case_fields(case.record, case.series) | case.fields() | {"instruction": instruction}
-        evidence = case.evidence(interprets=style == "interpretative")
+        evidence = case.evidence(interprets=style == "interpretative", complete=self.use == "target")
         assignment = Assignment("report_teacher", fields, case.series, evidence, words, _MOST_NUMBERS)
         draft = self.draft(assignment, lambda report: write(report, meta), dice, kit)
         draft.keeps_prompt = True

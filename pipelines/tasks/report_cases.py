@@ -48,12 +48,14 @@ class Case:
         statements, uncertain = self.findings
         return {"ecg": self.is_ecg, "findings": statements, "uncertain": uncertain, "notes": self.notes}
 
-    def evidence(self, *, interprets: bool) -> Evidence:
+    def evidence(self, *, interprets: bool, complete: bool) -> Evidence:
+        """A `complete` report of an ECG has all its findings. A summary may choose among them."""
         marks = ("world",) if interprets or self.notes else ()
         if self.is_ecg:
             implied = [] if self.rate is None else ecg.implied_by_rate(self.rate)
             sex = self.record.attributes.get("sex", "")
-            return Evidence(self.scope, marks, diagnoses=[*self.findings.statements, *implied, sex])
+            statements, uncertain = self.findings
+            return Evidence(self.scope, marks, [*statements, *implied, sex], statements if complete else (), uncertain)
         record = self.record
         told = [*record.labels, *self.notes, record.description or "", *(one.name for one in self.series)]
         usable = " ".join(told).casefold()

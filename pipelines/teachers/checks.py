@@ -12,6 +12,11 @@ MAX_CHARACTERS = 50_000
 MAX_CITATIONS = 500
 
 _LIST_NUMBER = re.compile(r"^[ \t>#*_(-]{0,12}(?:Step )?(\d{1,2})[.):](?!\d)", re.MULTILINE)
+_HEDGE = re.compile(
+    r"possib|probab|uncertain|suspect|suspicio|suggest|questionable|equivocal|tentative|\b(?:may|might|could|likely)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"\.\s|\n|$")
 _CONTEXT = 20  # characters on each side of a figure, by which a teacher can find it
 
 
@@ -22,6 +27,8 @@ class Evidence:
     scope: Scope
     marks: tuple[str, ...] = ()  # those of `forecast`, `advice` and `world` that the question invites
     diagnoses: Sequence[str] | None = None  # for an ECG, the statements that its diagnoses must come from
+    required: Sequence[str] = ()  # statements that the reply must cite
+    uncertain: Sequence[str] = ()  # statements that it may cite only with a hedge
     other_labels: Sequence[str] = ()  # the classes that the record does not have
 
 
@@ -68,6 +75,7 @@ def check_reply(reply: str, evidence: Evidence) -> Verdict:
                 problems.append(("unverifiable figure", problem))
     problems += _uncited_figures(text, citations, names)
     problems += _wrong_terms(text, evidence)
+    problems += _misreported_findings(text, citations, evidence)
     if problems:
         return Verdict(problems[0][0], tuple(problem for _, problem in problems))
     return Verdict(None, (), _marked(text, citations), checked, unverifiable)
@@ -114,6 +122,23 @@ def _wrong_terms(text: str, evidence: Evidence) -> Iterator[tuple[str, str]]:
     for label in evidence.other_labels:
         if re.search(rf"(?i)(?<!\w){re.escape(label)}(?!\w)", text):
             yield "wrong label", f'"{label}" is the name of another class. Do not use that word.'
+
+
+def _misreported_findings(text: str, citations: Sequence[Citation], evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """A finding can be denied in endless ways that no lexicon knows, but each of them drops its citation."""
+    for statement in dict.fromkeys([*evidence.required, *evidence.uncertain]):
+        quoted = re.compile(rf"""(?<!not )finding\(\s*["']{re.escape(statement)}["']""", re.IGNORECASE)
+        first = next((one for one in citations if quoted.search(one.expression)), None)
+        if first is None and statement in evidence.required:
+            yield "wrong diagnosis", f'The finding "{statement}" is not cited. Report it.'
+        elif first and statement in evidence.uncertain and not _HEDGE.search(_sentence_of(first, text)):
+            yield "wrong diagnosis", f'The finding "{statement}" is uncertain. Call it possible.'
+
+
+def _sentence_of(citation: Citation, text: str) -> str:
+    start = max((found.end() for found in _SENTENCE_END.finditer(text) if found.end() <= citation.start), default=0)
+    end = _SENTENCE_END.search(text, citation.stop)
+    return text[start : end.start() if end else None]
 
 
 def _marked(text: str, citations: Sequence[Citation]) -> str:

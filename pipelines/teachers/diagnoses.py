@@ -53,8 +53,8 @@ _LEXICON = {
     "infarction": Diagnosis(r"infarct\w*|heart attacks?", "wall age"),
     "ischemia": Diagnosis(r"ischa?emi\w+", "wall"),
     "injury": Diagnosis(r"(?:subendocardial|subepicardial|myocardial) injury|injury pattern", "wall"),
-    "hypertrophy": Diagnosis(r"hypertroph\w+", "side chamber wall"),
-    "enlargement": Diagnosis(r"enlargement|overload|dilat\w+|(?<=atrial )abnormality", "side chamber"),
+    "hypertrophy": Diagnosis(r"hypertroph\w+|thicken\w+", "side chamber wall"),
+    "enlargement": Diagnosis(r"enlarge\w+|overload|dilat\w+|(?<=atrial )abnormality", "side chamber"),
     "bundle block": Diagnosis(r"bundle(?: branch)? block", "side extent", "conduction wide_qrs"),
     "fascicular block": Diagnosis(r"fascicular block|hemi ?block", "side wall", "conduction"),
     "av block": Diagnosis(r"(?:av|a v|atrioventricular|heart) block|mobitz|wenckebach", "degree extent", "conduction"),
@@ -92,7 +92,10 @@ _LEXICON = {
     "electrolytes": Diagnosis(r"electrolyt\w+"),
     "aneurysm": Diagnosis(r"aneurysm"),
     "normal": Diagnosis(
-        _either_order("ecg|ekg|electrocardiogram|tracing|recording|study|st|t|qrs|qtc?|pr", r"normal\b(?! sinus)")
+        _either_order(
+            "ecg|ekg|electrocardiogram|tracing|recording|study|st|t|qrs|qtc?|pr",
+            r"(?:normal|unremarkable)\b(?! sinus)",
+        )
         + r"|normal (?:resting )?(?:12 lead )?(?:ecg|electrocardiogram)|no (?:significant )?abnormalit",
         implies="sinus",
     ),
@@ -118,6 +121,7 @@ _LAY_WALLS = {"lower": "inferior", "bottom": "inferior", "front": "anterior", "b
 _WALL = r"(?:(?:infero|antero|postero|septo) ?)*(?:inferior|anterior|posterior|lateral|septal|septum|apical)"
 _WALLS = rf"{_WALL}(?:(?:,? and |, |/| ){_WALL})*"
 _ANY_WALL = re.compile(rf"\b{_WALL}|\b({'|'.join(_LAY_WALLS)}) (?:wall|of the heart)")
+_ANY_SIDE = re.compile(r"\b(left|right) (?:\w+ )?(?:ventric\w+|atri\w+|chamber|side|bundle|branch)")
 _QUALIFIERS = {
     "side": {"left": r"left(?:ward)?", "right": r"right(?:ward)?"},
     "chamber": {
@@ -154,6 +158,8 @@ def unsupported_diagnoses(text: str, statements: Sequence[str]) -> list[str]:
     text, recorded = _normalised(text), _normalised("; ".join(statements))
     wrong = [mention.words for mention in _mentions(text) if not _is_supported(mention, stated)]
     wrong += [term for term in _OTHER_TERMS.findall(text) if term not in recorded]
+    sides = {found[1] for found in re.finditer(r"\b(left|right)\b(?! axis)", recorded)}
+    wrong += [found[0] for found in _ANY_SIDE.finditer(text) if found[1] not in sides]
     walls = _walls_in(recorded)
     return list(dict.fromkeys(wrong + [found[0] for found in _ANY_WALL.finditer(text) if _walls_in(found[0]) - walls]))
 

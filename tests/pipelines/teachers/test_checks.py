@@ -147,6 +147,9 @@ def test_a_report_may_reword_its_statements(statements, text):
         (WAVES, "Premature atrial complexes."),
         (WAVES, "Rhythm: sinus."),
         (WAVES, "This suggests pericarditis."),
+        (BLOCKS, "The block delays the left pumping chamber."),
+        (["abnormal QRS"], "The QRS complexes are unremarkable."),
+        (["normal ECG"], "The voltages suggest a thickened wall."),
         (["normal ECG"], "An abnormal ECG."),
         (["left ventricular hypertrophy"], "Hypertrophy of the right ventricle."),
         (["no acute infarct"], "An acute infarct."),
@@ -160,6 +163,20 @@ def test_a_true_citation_does_not_cover_another_diagnosis():
     scope = Scope([SERIES], findings=INFARCT)
     reply = 'There is an {inferior infarct|finding("old anteroseptal myocardial infarction")}.'
     assert check_reply(reply, Evidence(scope, diagnoses=INFARCT)).fault == "wrong diagnosis"
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [
+        ('It beats in {sinus rhythm|finding("sinus rhythm")}. {An infarct|finding("infarct")} is possible.', None),
+        ('It may be {sinus rhythm|finding("sinus rhythm")}. There is {an infarct|finding("infarct")}.', "uncertain"),
+        ('It beats in {sinus rhythm|finding("sinus rhythm")}, and the muscle is healthy.', "not cited"),
+    ],
+)
+def test_a_report_gives_every_finding_and_keeps_an_uncertain_one_uncertain(reply, told):
+    stated = ["sinus rhythm", "infarct"]
+    verdict = check_reply(reply, Evidence(Scope([SERIES], findings=stated), (), stated, stated, ["infarct"]))
+    assert told in verdict.problems[0] if told else verdict.fault is None
 
 
 def test_only_events_are_momentary():
