@@ -1,9 +1,11 @@
-"""Score a model, a baseline or a text-only LLM on a benchmark, and backtest forecasters on your own data."""
+"""Score a model, a baseline or an LLM on a benchmark, backtest forecasters on your own data, and run ablations."""
 
+from tsllm.evaluation.ablation.results import Ablation
+from tsllm.evaluation.ablation.running import ablate
 from tsllm.evaluation.backbone import export_backbone
 from tsllm.evaluation.backtest_plot import plot_backtest
 from tsllm.evaluation.backtesting import Backtest, backtest
 from tsllm.evaluation.running import evaluate
 from tsllm.evaluation.scores import Result
 
-__all__ = ["Backtest", "Result", "backtest", "evaluate", "export_backbone", "plot_backtest"]
+__all__ = ["Ablation", "Backtest", "Result", "ablate", "backtest", "evaluate", "export_backbone", "plot_backtest"]
