@@ -22,7 +22,7 @@ from tsllm.templates.fields import RECORD_FIELDS, WINDOW_FIELDS, record_fields, 
 _DETAILS: dict[str, Detail] = {"line": "line", "brief": "brief", "full": "full", "list": "list"}
 FORMS = (*_DETAILS, "matching")
 _PLACES = ("first", "second", "third", "fourth")
-_WINDOW_TRIES = 6
+_WINDOW_TRIES = 10
 _MATCHING_TRIES = 10
 _MATCHING_REACH = 30  # window lengths from the first window, so that appending to a record changes few examples
 
@@ -86,8 +86,9 @@ class Description(Task):
     ) -> tuple[list[Series], Text]:
         """Windows whose descriptions do them justice. A model should not learn to gloss over what it sees."""
         dice = voice.dice
-        for _ in range(_WINDOW_TRIES):
-            channels, start, length = self._window(span, group, position, dice)
+        for attempt in range(_WINDOW_TRIES):
+            earlier = dice.below(min(position - span.start, self.length[1]) + 1) if attempt else 0
+            channels, start, length = self._window(span, group, position - earlier, dice)
             chosen = dice.subset(channels, dice.log_between(1, min(len(channels), most)))
             series = [record.window(one, start, start + length) for one in chosen]
             scope = Scope.for_record(record, series)
