@@ -54,7 +54,11 @@ def find_outline(x: Signal, most: int = MOST_SEGMENTS) -> Outline | None:
     if not cyclic and (outline := _outline(values, 1, 0.0, most)):
         return outline
     rest = despiked(x)
-    for width in sorted({_in_whole_periods(x, x.n // parts) for parts in (40, 16)}) if x.n >= 24 else ():
+    for width in (
+        sorted({_in_whole_periods(x, x.n // parts) for parts in (40, 16)})
+        if x.n >= 24 and smoothing_width(x) > 1
+        else ()
+    ):
         level = moving_average(rest, width)
         size, scatter = extent(level), rms(rest[width // 2 :][: len(level)] - level)
         # An average hides a sharp move at either end, and an account that misses one is wrong.

@@ -17,8 +17,8 @@ constant:
   - held_out: "{series} {claim:is_constant}, pinned at {value:unit} the entire time."
 is_constant: "[is constant|stays fixed|remains unchanged]"
 the_same: "[the same|identical]"
-caption_constant: "{claim:a_constant}[ at {value:unit}|]"
-a_constant: "[a flat line|a constant value|an unchanging level]"
+caption_constant: "{claim:a_constant}[ of {value:unit}|]"
+a_constant: "[a constant value|an unchanging level]"
 
 sparse:
   - "{series} {claim:rests} at {floor:unit}, where it spends {share} of the time. It rises above that on {count} separate occasions, reaching {top} at most."
@@ -186,7 +186,8 @@ a_stretch: "[a plateau|a fairly level stretch]"
 caption_moves_of_values: "{moves}"
 level_first_leg: "{claim:moves} from about {start} to {end:unit}"
 level_leg: "{claim:moves} to {end}"
-level_plateau: "{claim:moves} <plateau>"
+level_plateau: "{claim:averages_out} <plateau>"
+averages_out: "[is steady|is level]"
 caption_moves_of_level: "an average that {moves}"
 
 centre: "[a mean of {mean:unit}|an average of {mean:unit}|a median of {median:unit}]"
@@ -198,7 +199,7 @@ flat:
   - held_out: "{series} keeps to <centre>, and its level {claim:is_stable}."
 no_trend: "[no clear trend|no marked trend|no real upward or downward trend|little overall trend]"
 is_stable: "[is broadly stable|stays much the same|changes little over the period|is roughly steady]"
-caption_flat: ["fluctuations around <centre> and {claim:no_trend}", "{claim:a_flat}[ near {mean:unit}| near {median:unit}|]"]
+caption_flat: "{claim:a_flat}[ near {mean:unit}| near {median:unit}| near {mean:unit}| near {median:unit}|]"
 a_flat: "[a broadly stable level|a fairly steady average]"
 
 stages_2:
@@ -252,13 +253,13 @@ halves:
   - "{series} is {claim:somewhat} on average in the second half ({late:unit}) than in the first ({early}), with ups and downs along the way."
   - held_out: "{series} fluctuates, with a mean of {early:unit} in the first half and a {claim:somewhat} one of {late} in the second."
 drift:
-  - "{series} [may have|hints at] {claim:a_drift}, from a mean of {early:unit} in the first half to {late} in the second, though [the evidence is weak|that is small beside the scatter]."
+  - "{series} may have {claim:a_drift}: its mean is {early:unit} in the first half and {late} in the second, a small difference beside the scatter."
   - "{series} is somewhat {claim:somewhat} in the second half than in the first ({late} against {early:unit} on average), but it is too noisy to be sure of a trend."
   - held_out: "{series} leans towards {claim:a_drift} (first half {early}, second half {late:unit} on average), which should be read with caution."
 somewhat_up: "higher"
 somewhat_down: "lower"
-a_drift_up: "[an upward drift|a tendency to rise]"
-a_drift_down: "[a downward drift|a tendency to fall]"
+a_drift_up: "an upward drift"
+a_drift_down: "a downward drift"
 caption_drift: "[fluctuating|uneven] values that average {claim:somewhat} in the second half"
 
 irregular:

@@ -82,10 +82,10 @@ caption_calendar_cycle: "{grade} {claim:named_cycle}"
 caption_cycle: "{grade} {claim:a_cycle} [of|with a period of] <about> {period}"
 
 shift_event:
-  - "{time:at}, the level {claim:jumps} by <about> {size:unit}."
-  - "there is [also |]{claim:a_shift} of <about> {size:unit} {time:at}."
+  - "{time:at}, the level {claim:jumps} from <about> {before} to {after:unit}."
+  - "there is [also |]{claim:a_shift} {time:at}, from <about> {before} to {after:unit}."
 shift_events:
-  - "the level {all:changes_abruptly}; the clearest case is {claim:a_shift} of <about> {size:unit} {time:at}."
+  - "the level {all:changes_abruptly}; the clearest case is {claim:a_shift} {time:at}, from <about> {before} to {after:unit}."
 changes_abruptly: "[changes abruptly more than once|makes repeated sudden moves]"
 caption_shift_events: "{all:abrupt_changes}"
 abrupt_changes: "[abrupt changes of level|sudden jumps between levels]"
@@ -220,9 +220,9 @@ lead:
   - "{a} {claim:leads} {b} by {lag}; at that [lag|offset|delay] their correlation is {r}."
   - "{b} {claim:follows} {a} with a delay of {lag} (correlation {r} once they are aligned)."
   - held_out: "what happens in {a} {claim:shows_up} in {b} {lag} later, with a lagged correlation of {r}."
-inverse_lead: "{b} {claim:follows} {a} inversely, with a delay of {lag} (correlation {r} at that lag)."
+inverse_lead: "{b} {claim:follows} {a} by {lag}, but moves in the opposite direction (correlation {r} at that lag)."
 leads: "[leads|runs ahead of|precedes]"
-follows: "[follows|trails|echoes]"
+follows: "[follows|trails]"
 shows_up: "[shows up|reappears]"
 apart:
   - "{a} {claim:is_apart}."

@@ -24,7 +24,8 @@ def course(s: Subject) -> list[Statement]:
     if not shifts and (statement := _trend(s)):
         return [statement]
     statement, staged = shifts or _outline(s), rough.stages(s)
-    if not statement or (staged and _unexplained(s, statement) > _unexplained(s, staged) + 0.22):
+    margin = 0.22 if shifts or smoothing_width(s.signal) == 1 else 0.08
+    if not statement or (staged and _unexplained(s, statement) > _unexplained(s, staged) + margin):
         statement = staged
     for account in (rough.bursts, rough.flat, rough.uneven_trend, rough.drift, rough.irregular):
         statement = statement or account(s)
@@ -247,10 +248,17 @@ def _retold(s: Subject, outline: Outline) -> Statement | None:
     expressions = [_level_at(s, knot, width) for knot in knots]
     levels = [s.scope.evaluate(expression) for expression in expressions]
     size = max(levels) - min(levels)
+    # A stretch that ends well away from where it began is a slow move, and no plateau.
+    changes = [after - before for before, after in pairwise(levels)]
+    moves = [
+        move if move != "flat" or abs(change) < 0.14 * size else "up" if change > 0 else "down"
+        for move, change in zip(moves, changes, strict=True)
+    ]
+    outline = outline._replace(moves=moves)
     sentences: list[tuple[str, dict[str, Any]]] = []
     for number, move in enumerate(moves):
         start, end = knots[number : number + 2]
-        change = levels[number + 1] - levels[number]
+        change = changes[number]
         if not (abs(change) <= 0.25 * size if move == "flat" else change * (1 if move == "up" else -1) >= 0.1 * size):
             return None
         before, after = expressions[number : number + 2]

@@ -213,7 +213,10 @@ def _shift(s: Subject) -> list[Statement]:
         return []
     x, way = s.x, "up" if found[0].size > 0 else "down"
     claim = f'shift({x}, "{way}")'
-    fields = {"claim": s.claim(claim, way), "size": s.level(f"abs(shift_size({x}))"), "time": s.when(f"shift_at({x})")}
+    cut = found[0].index
+    before, after = f"mean(span({x}, {cut - 5}, {cut - 1}))", f"mean(span({x}, {cut}, {cut + 4}))"
+    fields = {"claim": s.claim(claim, way), "before": s.level(before), "after": s.level(after)}
+    fields["time"] = s.when(f"shift_at({x})")
     marks = [Mark("span", "level shift", (found[0].index - 1, found[0].index))]
     if len(found) > 1 and abs(found[1].size) > 0.5 * abs(found[0].size):
         fields["all"] = s.claim(f"shift({x})")
@@ -247,9 +250,9 @@ def _spikes(s: Subject, knots: set[int]) -> list[Statement]:
         return [_habit(s, way)]
     if not is_extreme and (not clear or abs(first.size) < (0.55 if s.cyclic else 0.4) * signal.range):
         return []
-    if np.min((signal.z[first.index] - signal.z[[first.index - 1, first.index + 1]]) / first.size) <= 0:
-        return []  # it departs from the cycle, but a neighbour goes farther
-    if not clear and (rivals or signal.n < 40):
+    if np.min((signal.z[first.index] - signal.z[[first.index - 1, first.index + 1]]) / first.size) * signal.std <= 0.3:
+        return []  # a neighbour is about as far out, so it is a peak and no spike
+    if not clear and (rivals or signal.n < 40 or abs(first.size) > 0.4 * signal.range):
         return []
     claim = f'spike({x}, "{way}")'
     fields: dict[str, Any] = {

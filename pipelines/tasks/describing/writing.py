@@ -151,7 +151,7 @@ class Description:
         said = [one for one in self._said[subject] if one.caption and (figures or one.claim)]
         keys = [one.caption[0] for one in said if one.caption]
         if "caption_apparent_cycle" in keys and keys[0].startswith(
-            ("caption_stages", "caption_irregular", "caption_moves")
+            ("caption_stages_4", "caption_irregular", "caption_moves")
         ):
             del said[0]  # those ups and downs are the cycle
         said = [one for one in sorted(said, key=lambda one: -one.weight)[:3] if one.weight > 5] or said[:1]
