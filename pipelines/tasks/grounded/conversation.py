@@ -18,7 +18,7 @@ def follow_up(
     """A request for reasons, a question that refers to the last one, or else another about the same series."""
     last, scene = asked[-1], asked[0].scene
     told_little = not turns[-1].meta["explained"] and last.form != "open"
-    can_explain = explain and has_reasons(last.family) and "open" in asker.forms[last.family]
+    can_explain = explain and has_reasons(last) and "open" in asker.forms[last.family]
     if told_little and can_explain and not scene.dice.below(4):
         return Question(last.family, "open", last.scene, last.finding, "why")
 
@@ -26,7 +26,9 @@ def follow_up(
     fresh = [family for family in asker.families if all(family is not one.family for one in asked)]
     if is_hedge(last.family, last.finding):  # the topic's other questions would presume what was just doubted
         fresh = [family for family in fresh if family.topic is not last.family.topic]
-    for family, key in shuffled(_linked(fresh, last), scene.dice):
+    # After a claim that was only denied, "that" and "there" would point to the wrong thing.
+    linked = () if told_little and turns[-1].meta["answer"] == "False" else _linked(fresh, last)
+    for family, key in shuffled(linked, scene.dice):
         last.scene.earlier = last.finding.given
         question = _pose(asker, family, last.scene, said, key) if told_little or not family.verdicts else None
         last.scene.earlier = {}

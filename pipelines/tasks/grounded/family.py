@@ -85,7 +85,7 @@ class Family:
                 return None
         try:
             finding = self.rule(scene)
-            return finding if finding and (isinstance(finding.answer, str) or finding.answer.bare) else None
+            return finding if finding and (isinstance(finding.answer, str) or finding.answer.is_sound) else None
         except Undefined:
             return None
 

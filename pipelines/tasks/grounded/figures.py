@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
-from tsllm.analysis import Signal, Step, Undefined, format_duration, format_number, format_time, time_preposition
+from tsllm.analysis import (
+    Signal,
+    Step,
+    Undefined,
+    decimals,
+    format_duration,
+    format_number,
+    format_time,
+    time_preposition,
+)
 from tsllm.templates.phrases import AbsentField
 
 
@@ -55,6 +64,11 @@ class Figure:
     def only_if(self, condition: str) -> Self:
         self._condition = condition
         return self
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it can stand alone as an answer."""
+        return bool(self.bare)
 
     def as_stated(self) -> Self:
         """For a constant that the question states, such as a threshold, which needs no citation."""
@@ -136,6 +150,13 @@ class _Worked(Number):
         self.expression = f"{self._left.as_printed} {self._sign} {self._right.as_printed}"
         self._digits = f"{exact:zf}" if -10 < exact.adjusted() < 15 else f"{exact:g}"
         return float(exact)
+
+    @property
+    def is_sound(self) -> bool:
+        """9.6 - 9.4 is 0.2, but for 9.623 and 9.354 the right answer is 0.3."""
+        left, right = self._left.value, self._right.value
+        exact = left + right if self._sign == "+" else left - right
+        return bool(abs(self.value - exact) <= 0.5001 * 10.0 ** -decimals(self._left._spread(left)))
 
     @property
     def as_printed(self) -> str:

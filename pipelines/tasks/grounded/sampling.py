@@ -98,7 +98,7 @@ def date_style(record: Record, series: Series, family: Family, form: Form, dice:
     clock = Clock(series.start, series.freq)
     if record.times is not None or not clock.resolution or not clock.time(2 * len(series.values)):
         return None
-    within_a_year = len(series.values) * (clock.seconds or 1e9) < 150 * 86_400
+    within_a_year = (last := clock.time(len(series.values))) and last.year == clock.start.year
     style = dice.below(TIME_STYLES)
     weekday = clock.resolution == "day" and style != _ISO_STYLE and not dice.below(3)
     return DateStyle(style, not within_a_year or not dice.below(3), weekday)

@@ -25,6 +25,7 @@ class Finding:
     tolerance: float = 0  # how far off a number may be and still count as right
     condition: str = ""  # the expression that backs a verdict
     rivals: Sequence[Figure] = ()  # wrong answers, which the text alone must not tell from the right one
+    obvious: bool = False  # it is simply read off, so no explanation is asked for
 
 
 class Scene:

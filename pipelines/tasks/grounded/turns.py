@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tsllm.analysis import find_figures, split_citations, uncited
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.asking import Question
+from tsllm.pipelines.tasks.grounded.asking import Question, is_hedge
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.pipelines.tasks.grounded.family import Family, shared_phrases
 from tsllm.pipelines.tasks.grounded.figures import Figure, Several
@@ -94,9 +94,12 @@ def asks(family: Family) -> Mapping[str, Phrases]:
     return own if isinstance(own, Mapping) else {"plain": own}
 
 
-def has_reasons(family: Family) -> bool:
+def has_reasons(question: Question) -> bool:
     """Some answers are simply read off, and a question then asks for no explanation."""
-    return "why" in family.phrases or any("why" in one for one in family.phrases.get("answers", {}).values())
+    phrases = question.family.phrases
+    return not question.finding.obvious and any(
+        "why" in one for one in (phrases, *phrases.get("answers", {}).values())
+    )
 
 
 def write_short(question: Question, composer: Composer) -> Turn:
@@ -126,12 +129,12 @@ class TurnWriter:
 
     def __init__(self, question: Question, voice: Voice, explain: bool, named: bool) -> None:
         self._question, self._voice, self._explain = question, voice, explain or question.follows == "why"
-        self._explain &= has_reasons(question.family)
+        self._explain &= has_reasons(question)
         self._family, self._finding, self._scene = question.family, question.finding, question.scene
         self._dice = self._scene.dice
         self._subject = voice.subject(self._scene, named)
         self._stated = _common_fields(self._scene, self._subject) | self._finding.given
-        self._replied = self._stated | ({"x": "the series"} if self._scene.index is None else {})
+        self._replied = self._stated | {"reply": ""} | ({"x": "the series"} if self._scene.index is None else {})
         self._known = self._replied | {"answer": self._finding.answer} | self._finding.evidence
 
     def write(self, later: bool) -> Turn:
@@ -205,7 +208,10 @@ class TurnWriter:
         wrong: Sequence[str | Figure] = finding.rivals or [name for name in self._family.verdicts if name != right]
         claimed = right if self._dice.below(2) else self._dice.choice(wrong)
         answer = str(claimed is right)
-        fields |= {"claim": uncited(self._say(claimed, self._stated)), "lead": self._voice.say("claim_lead")}
+        fields |= {
+            "claim": uncited(self._say(claimed, self._stated | {"claim": ""})),
+            "lead": self._voice.say("claim_lead"),
+        }
         extra |= {"options": ["True", "False"], "claim": _plain(claimed)}
         if isinstance(right, str) or isinstance(claimed, str):
             return answer, self._scene.cite(answer, finding.condition)
@@ -227,8 +233,9 @@ class TurnWriter:
         if earlier and self._states_answer(last) and " = " not in uncited(last):
             return reasons
         conclusion = self._conclusion(self._replied)
-        # A false premise is put right at once, and an answer is never said twice in a row.
-        leads = len(self._family.verdicts) == 1 or self._states_answer(reasons) or not self._dice.below(3)
+        # A doubt or a correction comes first, and an answer is never said twice in a row.
+        is_honest = len(self._family.verdicts) == 1 or is_hedge(self._family, self._finding)
+        leads = is_honest or self._states_answer(reasons) or not self._dice.below(3)
         return f"{lead}{conclusion} {reasons}" if leads else f"{reasons} {conclusion}"
 
     def _states_answer(self, text: str) -> bool:

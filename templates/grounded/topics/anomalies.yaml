@@ -18,7 +18,7 @@ has_anomaly:
       say: "[{X} <contains> an anomaly|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
       why: &event
         - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only about {noise}."
-        - "{X} [leaps|darts|shoots] to {value} {spike:at} and returns at once. That is <about> {size} {side} its surroundings, where the usual noise is {noise}."
+        - "{X} {moves} to {value} {spike:at} and returns at once. That is <about> {size} {side} its surroundings, where the usual noise is {noise}."
         - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
         - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
     "no":
@@ -83,7 +83,7 @@ spike_position:
     brief: "[Spike {when}?|Position of the spike?|Outlier position?]"
     formal:
       - "{When} does the single isolated outlier occur?"
-      - "{When} is the transient impulse situated?"
+      - "{When} is the single aberrant observation recorded?"
     casual:
       - "One <value> is [way off|clearly wrong|out on its own]. {When} is it?"
       - "There's a rogue point in here, maybe a typo. {When} is the culprit?"

@@ -64,7 +64,7 @@ period_change:
   after:
     higher_period: "[And what is the later mean minus the earlier one|How big is the change from the earlier to the later, with its sign]?"
   why: "[The mean is {mean_1} {first:at} and {mean_2} {second:at}|{X} averages {mean_1} {first:at}, and then {mean_2} {second:at}]. [The change is|Subtracting gives|Later minus earlier is] {mean_2:term} - {mean_1:term} = {answer:bare}."
-  say: "[The <mean> changed by|The net change in the <mean> is|From {first} to {second}, the <mean> moved by] {answer}[|, a {way}]."
+  say: "[The <mean> changed by|The net change in the <mean> is] {answer}[, a {way}|]."
 
 period_percent_change:
   ask:
@@ -78,7 +78,7 @@ period_percent_change:
     period_change: "[And what is that in percent|What does that come to as a percentage of the earlier mean|How much is that in relative terms, as a percentage]?"
     higher_period: "What is the percentage change from the earlier of the two to the later?"
   why: "[The mean goes from {mean_1} {first:at} to {mean_2} {second:at}|{X} averages {mean_1} {first:at} and {mean_2} {second:at}]. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
-  say: "[The <mean> changed by|In relative terms, the change is|From {first} to {second}, the <mean> moved by] <about> {answer}[|, a {way}]."
+  say: "[The <mean> changed by|In relative terms, the change is] <about> {answer}[|, a {way}]."
 
 extreme_weekday:
   ask:

@@ -71,7 +71,7 @@ level_shift_position:
     level_shift_size: "And {when} does it happen?"
     level_shift_count.1: "{When} is it?"
   why: *shift
-  say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, taking {x} from <about> {before} to {after}]."
+  say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, taking the average from <about> {before} to {after}]."
 
 level_shift_size:
   ask:

@@ -28,7 +28,7 @@ moves_with:
     exercise: "[List|Name|Identify] [every channel that fluctuates in unison with|all the series that are strongly correlated with] {a}."
     reserved: "Which channels keep company with {a} through its ups and downs?"
   why: "[The correlation of {a} with {answer} is {one}|Against {a}, {answer} scores a correlation of {one}|The correlations of {a} with {answer} are {several} respectively|Measured against {a}, {answer} have correlations of {several}, in that order]. [The strongest link to anything else is only {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
-  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step with just {answer}|In this data, {a} is tracked closely by {answer} alone]."
+  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step only with {answer}|In this data, {a} is tracked closely by {answer} alone]."
 
 pair_in_step:
   ask:

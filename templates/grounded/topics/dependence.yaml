@@ -44,7 +44,7 @@ correlation_value:
     correlation_sign: "[Can you put a number on that?|What is the coefficient, roughly?]"
     same_shape: "What is their correlation, then?"
     same_trend: "And how strongly are they correlated?"
-  why: "The two are on the same side of their own means {agree} of the time, where unrelated series would be about half of the time."
+  why: "The two are on the same side of their own means {agree} of the time, compared with about 50% for unrelated series."
   say: "[Their correlation is|The correlation coefficient comes to|The two correlate at] <about> {answer}."
 
 leader:

@@ -156,6 +156,6 @@ largest_jump:
       - "Up or down, what's the most that this ever moves in one go?"
       - "What's the nastiest lurch between two neighbouring points, ignoring direction?"
     exercise: "<find> the size of the largest change between two neighbouring <values>."
-    reserved: "How long is the longest single stride that {x} takes, in either direction?"
+    reserved: "By how much does {x} move in its most violent single step, in either direction?"
   why: "The [steepest|sharpest|biggest] move ends {at:at}, where {x} goes from {before} to {after}[.|, while a typical move is <about> {usual}.]"
   say: "[The largest change between neighbouring <values> is|The biggest single move is|The sharpest jump measures] {answer}[|, {at:at}]."

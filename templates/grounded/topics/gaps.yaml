@@ -77,7 +77,7 @@ longest_gap:
     gap_count: "How long is the longest of them{in_steps}?"
     has_gaps.yes: "How long is the longest gap{in_steps}?"
   why: *gaps
-  say: "The longest [gap|interruption|outage] [lasts|covers|spans] {answer}[|, starting {longest_start:at}]."
+  say: "The longest [gap|interruption] [lasts|covers|spans] {answer}[|, starting {longest_start:at}]."
 
 first_gap_position:
   ask:

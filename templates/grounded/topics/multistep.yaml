@@ -42,7 +42,7 @@ between_extremes:
 
 fall_after_peak:
   ask:
-    plain: "After its <highest> point, how far does {x} fall at most?"
+    plain: "After its highest point, how far does {x} fall at most?"
     brief: "Maximum minus the lowest value after it?"
     formal: "What is the depth of the decline from the overall maximum to the lowest subsequent observation?"
     casual: "[Once it's topped out, how much does it give back at the worst point?|From the very top, how big is the drop to the lowest point that comes after?]"
@@ -53,7 +53,7 @@ fall_after_peak:
 
 recovery_time:
   ask:
-    plain: "After its <lowest> point, how long does {x} take to get back above {limit}{in_steps}?"
+    plain: "After its lowest point, how long does {x} take to get back above {limit}{in_steps}?"
     brief: "Time from the minimum until above {limit}{in_steps}?"
     formal: "What interval elapses between the overall minimum and the first subsequent observation exceeding {limit}{in_steps}?"
     casual: "Once it hit rock bottom, how long before it was over {limit} again{in_steps}?"
@@ -103,13 +103,11 @@ beats_by_margin:
     casual: "I reckon the stretch from {start_1} to {end_1} beats the one from {start_2} to {end_2} by over {margin} on average. [Am I right|Does that hold up]?"
     exercise: "<calculate> the mean from {start_1} to {end_1}, subtract the mean from {start_2} to {end_2}, and state whether the result exceeds {margin}."
     reserved: "The hurdle is a lead of {margin} for the average of {start_1} to {end_1} over that of {start_2} to {end_2}. Is it cleared?"
-  why: "[From {start_1} to {end_1} the mean is {mean_1}, and over the other stretch it is {mean_2}|The two stretches average {mean_1} and {mean_2} respectively]. [The difference is|The lead is] {mean_1:term} - {mean_2:term} = {gap:bare}."
+  why: "[From {start_1} to {end_1} the mean is {mean_1}, and over the other stretch it is {mean_2}|The two stretches average {mean_1} and {mean_2} respectively]. [The difference is|Subtracting gives] {mean_1:term} - {mean_2:term} = {gap:bare}."
   answers:
     "yes":
       option: ["Yes", "The margin is exceeded"]
-      why: "[That is more than {margin}|That clears the required {margin}]."
-      say: "The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by [more than|over] {margin}."
+      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by more than {margin}|{reply}The lead [is more than|clears the required] {margin}]."
     "no":
       option: ["No", "The margin is not reached"]
-      why: "[That is less than {margin}|That falls short of the required {margin}]."
-      say: "The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by [less than|under] {margin}."
+      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by less than {margin}|{reply}The lead [is less than|falls short of the required] {margin}]."

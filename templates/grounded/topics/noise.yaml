@@ -117,5 +117,5 @@ autocorrelation_value:
       - "My textbook keeps mentioning autocorrelation. What would it be here at lag {lag}?"
     exercise: "<estimate> the autocorrelation coefficient at lag {lag}."
     reserved: "Read the correlogram of {x} at lag {lag}."
-  why: "[Pair each <value> with the one at lag {lag}.|Compare {x} with a copy of itself at lag {lag}.] In {agree} of the pairs, both lie on the same side of the mean, {level}, where unrelated values would do so about half of the time."
+  why: "[Pair each <value> with the one at lag {lag}.|Compare {x} with a copy of itself at lag {lag}.] In {agree} of the pairs, both lie on the same side of the mean, {level}. For unrelated values it would be about 50%."
   say: "[The autocorrelation at lag {lag} is|At lag {lag}, the autocorrelation comes to|The lag-{lag} coefficient is] <about> {answer}."

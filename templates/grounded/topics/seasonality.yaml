@@ -59,7 +59,7 @@ cycle_count:
       - "Roughly how many times does the pattern [come round|repeat|play out]?"
       - "If I tallied every wave from left to right, roughly what total would I reach?"
     exercise: "<estimate> the number of cycles from the first <value> to the last."
-    reserved: "How many laps of its routine does {x} get through?"
+    reserved: "How many full waves can be counted in {x}?"
   after:
     period: "[So how many of those fit into the data?|How many such cycles does that make?]"
     has_cycle.yes: "How many times does it [repeat|come round]?"

@@ -23,7 +23,7 @@ mean:
 median:
   ask:
     plain: "What is the median of {x}?"
-    brief: "[Median?|Middle value?]"
+    brief: "[Median?|Median value?]"
     formal:
       - "What is the [median|50th percentile] of the [observed|recorded] values?"
       - "Provide the median as a robust indicator of location."
@@ -34,7 +34,7 @@ median:
     reserved: "Which level has as many points of {x} above it as below it?"
   after:
     mean: "[And the median?|What about the median?]"
-  say: "[The median is|The middle <value> is|The median comes to] [|<about> ]{answer}."
+  say: "[The median is|The median comes to] [|<about> ]{answer}."
 
 standard_deviation:
   ask:
@@ -100,7 +100,6 @@ range_maximum:
   after:
     range_mean: "And how high does it get in that same stretch?"
     range_minimum: "And the highest in the same interval?"
-  why: "The first and the second half of that stretch peak at {parts}. The top [comes {at:at}|is first reached {tied:at}]."
   say: "[The <highest> <value> from {first} to {last} is {answer}|Within that stretch, {x} peaks at {answer}[| {at:at}]]."
 
 range_minimum:
@@ -118,7 +117,6 @@ range_minimum:
   after:
     range_mean: "And how low does it get in that same stretch?"
     range_maximum: "And the lowest in the same interval?"
-  why: "The first and the second half of that stretch get down to {parts}. The bottom [comes {at:at}|is first reached {tied:at}]."
   say: "[The <lowest> <value> from {first} to {last} is {answer}|Within that stretch, {x} bottoms out at {answer}[| {at:at}]]."
 
 range_change:

@@ -113,13 +113,13 @@ turn_direction:
     trend_shape.reverses: "[Which way round is that?|Does it go up first, or down first?]"
   answers:
     peak:
-      option: ["A rise, then a fall", "Up, then down", A peak in the middle]
+      option: ["A rise, then a fall", "Up, then down", A rise to a peak and a fall from it]
       say: "{X} [first rises and then falls|climbs to a summit and then retreats|goes up before coming back down|builds to a peak and then subsides][|, turning near {turn}]."
-      why: "The level <rises> from <about> {start} to {corner} near {turn}, and then <falls> to {end}."
+      why: "The smoothed level <rises> from <about> {start} to {corner} near {turn}, and then <falls> to {end}."
     valley:
-      option: ["A fall, then a rise", "Down, then up", A valley in the middle]
+      option: ["A fall, then a rise", "Down, then up", A fall to a valley and a rise from it]
       say: "{X} [first falls and then rises|slides to a trough and then recovers|goes down before coming back up|bottoms out and then rebounds][|, turning near {turn}]."
-      why: "The level <falls> from <about> {start} to {corner} near {turn}, and then <rises> to {end}."
+      why: "The smoothed level <falls> from <about> {start} to {corner} near {turn}, and then <rises> to {end}."
 
 turning_point:
   ask:
@@ -136,5 +136,5 @@ turning_point:
   after:
     turn_direction: "[And {when} does it turn?|{When} does that reversal happen?]"
     trend_shape.reverses: "{When} does [it turn|that happen]?"
-  why: "The level [goes|moves] from <about> {start} to {corner}, and then back to {end}. [Straight lines fitted to the two legs meet|The two legs join] near {answer}."
-  say: "[The trend [turns|reverses|changes direction]|The turning point comes|The reversal happens] [around|near|close to] {answer}."
+  why: "The smoothed level [goes|moves] from <about> {start} to {corner}, and then the other way to {end}. [Straight lines fitted to the two phases meet|The one phase gives way to the other] near {answer}."
+  say: "[The trend [turns|reverses|changes direction]|The turning point comes|The reversal happens] [near|close to] {answer}."

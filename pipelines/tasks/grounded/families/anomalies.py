@@ -62,6 +62,7 @@ def _spike_figures(s: Scene) -> dict[str, Any]:
         "expected": s.level(_EXPECTED),
         "size": s.size("abs(spike_size(x))"),
         "side": "above" if s.value("spike_size(x)") > 0 else "below",
+        "moves": "jumps" if s.value("spike_size(x)") > 0 else "drops",
         "sigmas": s.number("abs(spike_size(x)) / noise(x)"),
         "noise": s.size("noise(x)"),
     }

@@ -109,7 +109,9 @@ def level_shift_position(s: Scene) -> Finding | None:
 
 @TOPIC.family(subject="shift", plant=with_shifts, least=32, **_PLANTED)
 def level_shift_size(s: Scene) -> Finding | None:
-    if not _has_one_shift(s):
+    # A value that is caught halfway would pull the means, but not the medians.
+    agree = f"near((median({_AFTER}) - median({_BEFORE})) / (mean({_AFTER}) - mean({_BEFORE})), 1, 0.06)"
+    if not _has_one_shift(s) or not s.holds(agree):
         return None
     evidence = _shift_figures(s)
     answer = evidence["after"] - evidence["before"]

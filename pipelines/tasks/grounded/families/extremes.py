@@ -25,25 +25,25 @@ def _rivals(s: Scene, extreme: str, share: float) -> tuple[int, int]:
     return int(close[0]), int(close[-1])
 
 
-def extreme_figures(s: Scene, extreme: str, of: str = "x", count: int = 4) -> dict[str, Any]:
-    """The extremes of equal parts, and the step of the overall one: as `at` if it is unique, and else as `tied`."""
-    ties = f"sum({of} == {extreme}({of}))"
-    each = [s.level(f"{extreme}(part({of}, {index + 1}, {count}))") for index in range(count)]
+def _figures(s: Scene, extreme: str) -> dict[str, Any]:
+    """The extremes of the quarters, and the step of the overall one: as `at` if it is unique, and else as `tied`."""
+    ties = f"sum(x == {extreme}(x))"
+    each = [s.level(f"{extreme}(part(x, {index + 1}, 4))") for index in range(4)]
     return {
         "parts": Several(each),
-        "at": s.time(f"arg{extreme}({of})").only_if(f"{ties} == 1"),
-        "tied": s.time(f"arg{extreme}({of})").only_if(f"{ties} > 1"),
+        "at": s.time(f"arg{extreme}(x)").only_if(f"{ties} == 1"),
+        "tied": s.time(f"arg{extreme}(x)").only_if(f"{ties} > 1"),
     }
 
 
-def has_values_throughout(x: Signal, count: int = 4) -> bool:
-    """Each of the equal parts has a value, so each has an extreme."""
-    return not x.missing or all(len(part(x, index + 1, count).seen) for index in range(count))
+def _has_values_throughout(x: Signal) -> bool:
+    """Each quarter has a value, so each has an extreme."""
+    return not x.missing or all(len(part(x, index + 1, 4).seen) for index in range(4))
 
 
 def _extreme(s: Scene, extreme: str) -> Finding | None:
-    finding = Finding(s.level(f"{extreme}(x)"), extreme_figures(s, extreme), tolerance=0.02 * s.x.range)
-    return finding if has_values_throughout(s.x) else None
+    finding = Finding(s.level(f"{extreme}(x)"), _figures(s, extreme), tolerance=0.02 * s.x.range, obvious=s.n < 40)
+    return finding if _has_values_throughout(s.x) else None
 
 
 def _position(s: Scene, extreme: str) -> Finding | None:
@@ -51,9 +51,11 @@ def _position(s: Scene, extreme: str) -> Finding | None:
     first, last = _rivals(s, extreme, 0.05)
     if not s.x.varies or max(int(answer.value) - first, last - int(answer.value)) > reach:
         return None
-    if not has_values_throughout(s.x) or not s.holds(f"sum(x == {extreme}(x)) == 1"):
+    if not _has_values_throughout(s.x) or not s.holds(f"sum(x == {extreme}(x)) == 1"):
         return None
-    return Finding(answer, extreme_figures(s, extreme) | {"value": s.level(f"{extreme}(x)")}, tolerance=reach)
+    return Finding(
+        answer, _figures(s, extreme) | {"value": s.level(f"{extreme}(x)")}, tolerance=reach, obvious=s.n < 40
+    )
 
 
 def _quarter(s: Scene, extreme: str) -> Finding | None:

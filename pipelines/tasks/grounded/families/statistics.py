@@ -5,7 +5,7 @@ from typing import Any
 from tsllm.analysis import format_number
 from tsllm.analysis.functions.statistics import quantile
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS, extreme_figures
+from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS
 from tsllm.pipelines.tasks.grounded.figures import Number
 
 TOPIC = Topic("statistics")
@@ -98,7 +98,7 @@ def _stretch_extreme(s: Scene, extreme: str) -> Finding | None:
     if not _is_covered(s, first, last):
         return None
     part = f"span(x, {first}, {last})"
-    evidence = extreme_figures(s, extreme, part, 2)
+    evidence = {"at": s.time(f"arg{extreme}({part})").only_if(f"sum({part} == {extreme}({part})) == 1")}
     return Finding(s.level(f"{extreme}({part})"), evidence, given, tolerance=0.02 * s.x.range)
 
 

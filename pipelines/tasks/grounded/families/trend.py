@@ -8,7 +8,8 @@ from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Topi
 
 TOPIC = Topic("trend")
 _BACKGROUNDS = (planting.levelled,)
-_WEAK = 'unclear(trend(x, "{0}")) and 0.6 <= {1}slope(x) * length(x) / std(residuals(x)) <= 1.5'
+_WEAK = 'unclear(trend(x, "{0}")) and 0.5 <= {1}slope(x) * length(x) / std(residuals(x)) <= 0.9'
+_WEAK += " and autocorr(x) <= 0.7 and {1}slope(part(x, 1, 2)) > 0 and {1}slope(part(x, 2, 2)) > 0"
 _LEGS = ("span(x, 0, turning_point(x))", "span(x, turning_point(x), -1)")
 _STEEP = "abs(slope({0})) * length({0}) >= 2.4 * std({0})"  # the correlation with time is about 0.7 or more
 _PLAIN_LEGS = " and ".join(map(_STEEP.format, _LEGS))
@@ -79,7 +80,7 @@ def trend_shape(s: Scene) -> Finding | None:
         return None
     early, late = "slope(part(x, 1, 3))", "slope(part(x, 3, 3))"
     conditions = {  # the slopes that the explanation cites must bear the verdict out
-        "straight": f'curve(x, "straight") and 0.7 <= {late} / {early} <= 1.43',
+        "straight": f'curve(x, "straight") and 0.8 <= {late} / {early} <= 1.25',
         "faster": f'curve(x, "faster") and abs({late}) >= 2.2 * abs({early})',
         "slower": f'curve(x, "slower") and abs({early}) >= 2.2 * abs({late})',
         "reverses": f"{_TURNS} and {early} * {late} < 0",
