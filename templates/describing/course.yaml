@@ -40,10 +40,10 @@ late_episode:
   - "{series} stays at {floor:unit} for most of the period. It first leaves that level {first:at}, and reaches {top} {peak:at}."
 caption_late_episode: "a long flat stretch at {floor:unit} and then a late rise to {top}"
 extent:
-  - "{series} covers {count:digits} steps, from {first} to {last}."
-  - "the record of {series} runs from {first} to {last}."
-  - held_out: "the window on {series} opens {first:at} and closes {last:at}."
-undated_extent: "{series} [has|covers|spans] {count:digits} steps."
+  - "the readings of {series} run from {first} to {last}."
+  - "there are {count:digits} steps of data for {series}, from {first} to {last}."
+  - held_out: "the data for {series} begins {first:at} and ends {last:at}."
+undated_extent: "there are {count:digits} steps of data for {series}."
 two_values:
   - "{series} {claim:switches} between {floor} and {top:unit}, and is at the lower value {share} of the time."
   - "{series} takes {claim:no_other} {floor} and {top:unit}. It is at the higher value on {count} separate occasions."

@@ -11,7 +11,7 @@ repeats: "[repeats|recurs|comes round again]"
 calendar_cycle:
   - "{series} [has|follows|shows|displays] {grade} {claim:named_cycle}."
   - "{series} exhibits {grade} {claim:named_cycle}."
-  - "{grade} {claim:named_cycle} [runs through|is present in|can be seen in] {series}."
+  - "{grade} {claim:named_cycle} [runs through|is present in] {series}."
   - "{later}there is also {grade} {claim:named_cycle}."
   - held_out: "{grade} {claim:named_cycle} shapes {series}."
 cycle:
