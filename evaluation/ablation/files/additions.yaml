@@ -1,7 +1,11 @@
 # Each addition that `nano` makes to the paper's model and training, against its absence, at a small size.
+# Word vectors, which `nano` does without, are added in the last variant.
 preset: nano
 set:
   backbone: {hidden_size: 128, intermediate_size: 384, num_hidden_layers: 4, num_attention_heads: 4}
+  backbone.vocab_size: 4096
+  backbone.tie_word_embeddings: true
+  model.word_vectors: null
   stages: null # those of `nano` name the parts of its own corpus
   stages.codec: {tokens: 100k, batch_tokens: 1024, learning_rate: 3.0e-3}
   stages.pretrain:
@@ -37,13 +41,13 @@ corpora:
         - {name: forecasts, source: {kind: synthetic, seed: 103, split: *held, length: [64, 2000]}, task: *forecast, examples: 1000}
 
 variants:
-  - {name: all}
+  - {name: baseline}
   - {name: no-cycle-head, set: {model.cycles: null}}
   - {name: no-negation, set: {model.cycles.negation: false}}
   - {name: no-summary, set: {model.summary: false}}
-  - {name: no-word-vectors, set: {model.word_vectors: null, backbone.vocab_size: 2048, backbone.tie_word_embeddings: true}}
   - {name: no-muon, set: {stages.pretrain.optimiser: adamw, stages.finetune.optimiser: adamw}}
   - {name: no-curriculum, set: {stages.pretrain: null, stages.finetune.tokens: 6M}} # language from the start
+  - {name: word-vectors, set: {model.word_vectors: {}, backbone.vocab_size: 32768, backbone.tie_word_embeddings: false}}
 
 scores:
   - {name: questions, benchmark: corpus, corpus: unseen, metrics: accuracy, options: {parts: choices}}

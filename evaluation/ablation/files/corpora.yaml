@@ -4,6 +4,10 @@
 preset: nano
 set:
   backbone: {hidden_size: 128, intermediate_size: 384, num_hidden_layers: 4, num_attention_heads: 4}
+  # A vocabulary learnt from each corpus would suit TRUCE's words unequally, so all take SmolLM2's, with its word vectors.
+  backbone.vocab_size: 32768
+  backbone.tie_word_embeddings: false
+  model.word_vectors: {width: 96, own_rows: 2048}
   stages: null # those of `nano` name the parts of its own corpus
   stages.codec: {tokens: 100k, batch_tokens: 1024, learning_rate: 3.0e-3}
   stages.finetune: {tokens: 3M, batch_tokens: 4096, learning_rate: 2.0e-3, optimiser: muon, max_tokens: 2048}
