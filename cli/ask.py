@@ -8,7 +8,7 @@ from tsllm.cli.read import SourceOptions, parse_options
 
 
 def ask(
-    model: Annotated[str, typer.Argument(help="A folder that `tsllm train` wrote, or such a model on the Hub.")],
+    model: Annotated[str, typer.Argument(help="nano, a folder that `tsllm train` wrote, or such a model on the Hub.")],
     file: TableFile,
     question: str,
     choice: Annotated[list[str] | None, typer.Option(help="An answer to choose from. Repeatable.")] = None,
@@ -20,10 +20,25 @@ def ask(
     """Ask a question about a table's series. A table of several items gets an answer for each."""
     from tsllm import sources
     from tsllm.model import option_labels, question_prompt
+    from tsllm.model.files import find_model
     from tsllm.model.forecasters.checkpoint import load_finetuned
     from tsllm.model.forecasts import item_of
+    from tsllm.model.repertoire import Repertoire
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))
+    if repertoire := Repertoire.read(find_model(model)):
+        if (known := repertoire.match(question)) is None:
+            print(repertoire.refusal())
+            return
+        if not choice:
+            loaded = load_finetuned(model)
+            print(known.text)
+            for record in records:
+                for name, answer in repertoire.answer(loaded, known, record, last):
+                    subject = " ".join(filter(None, [item_of(record) if len(records) > 1 else "", name]))
+                    print(f"{subject}: {answer}" if subject else answer)
+            return
+
     prompts = [question_prompt(record, question, choice or (), last=last) for record in records]
     if choice:
         labels = option_labels(choice)

@@ -11,7 +11,7 @@ from tsllm.schemas.errors import UserError, listing
 if TYPE_CHECKING:
     from tsllm.schemas.record import Record
 
-MODELS = "timesfm, auto_ets, auto_arima, seasonal_naive, naive, or a trained model's folder or name on the Hub."
+MODELS = "nano, timesfm, auto_ets, auto_arima, seasonal_naive, naive, or a trained model's folder or name on the Hub."
 MODES = "auto (chosen on the history), none, regress_first, forecast_first, or prompt (TsLLM only)."
 
 

@@ -31,6 +31,8 @@ def export_backbone(model: PathLike, out: PathLike) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{out} is not empty. Choose a new folder for --out.")
     trained = TsLLM.from_pretrained(model, device="cpu", dtype=torch.float32)
+    if trained.config.word_vectors:
+        raise UserError(f"{model} embeds its tokens through `word_vectors`, for which transformers has no layout.")
     backbone, vocabulary = trained.backbone, trained.vocabulary
     for name, layer in list(backbone.named_modules()):
         if isinstance(layer, LoraLayer):

@@ -1,8 +1,10 @@
-"""The optional dependencies of the models."""
+"""What is installed: the built-in models, and the optional dependencies of models."""
 
 from importlib.util import find_spec
 
 from tsllm.schemas.errors import UserError
+
+BUILT_IN_MODELS = ("nano",)  # each is a folder of this package
 
 _EXTRAS = {
     "train": ("models need", ("torch", "transformers", "accelerate", "peft", "tensorboard")),

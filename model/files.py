@@ -17,6 +17,7 @@ from transformers.initialization import no_init_weights
 
 from tsllm.model.backbone import Backbone, new_backbone, settings_of
 from tsllm.model.config import ModelConfig
+from tsllm.model.extras import BUILT_IN_MODELS
 from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import (
@@ -64,11 +65,13 @@ class Model(Protocol):
 
 
 def find_model(name: PathLike) -> Path:
-    """A local folder, or a Hub repository, which is downloaded."""
+    """A local folder, a built-in model, or a Hub repository, which is downloaded."""
     if "://" in str(name):
         raise UserError(f"{name}: a model is a local folder or a name on the Hub. Copy it to this machine first.")
     if (folder := Path(locate(name).path)).exists():
         return folder
+    if name in BUILT_IN_MODELS:
+        return Path(__file__).with_name(str(name))
     from huggingface_hub import snapshot_download
 
     try:

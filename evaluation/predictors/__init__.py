@@ -6,7 +6,7 @@ from upath import UPath
 
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.predictors.forecasting import Forecasting
-from tsllm.model.extras import require_extra
+from tsllm.model.extras import BUILT_IN_MODELS, require_extra
 from tsllm.model.forecasters import FORECASTERS, Forecaster, kind_of
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.plugins import find_kind
@@ -34,8 +34,9 @@ def load_predictor(model: str, replies: UPath) -> Predictor:
             find_kind(kind, {}, Forecaster)  # type: ignore[type-abstract]
             kind = f"{Forecasting.__module__}:Forecasting"
         return find_kind(kind, PREDICTORS, Predictor)(model)  # type: ignore[type-abstract]
-    if "/" not in model and not locate(model).exists():
-        raise UserError(f"{model!r} is neither a model's folder nor a baseline. {suggest(model, PREDICTORS)}")
+    if "/" not in model and model not in BUILT_IN_MODELS and not locate(model).exists():
+        hint = suggest(model, [*BUILT_IN_MODELS, *PREDICTORS])
+        raise UserError(f"{model!r} is neither a model's folder nor a baseline. {hint}")
     require_extra("train")
     from tsllm.evaluation.predictors.checkpoint import Checkpoint
     from tsllm.model.loading import is_map4ts

@@ -2,7 +2,7 @@
 
 import re
 
-from tsllm.model.extras import require_extra
+from tsllm.model.extras import BUILT_IN_MODELS, require_extra
 from tsllm.model.forecasters.base import Backcast, Forecaster, Problem
 from tsllm.model.forecasts import Estimate
 from tsllm.schemas.errors import UserError, suggest
@@ -33,8 +33,9 @@ def load_forecaster(model: PathLike | Forecaster) -> Forecaster:
     name = str(model)
     if kind := kind_of(name):
         return find_kind(kind, FORECASTERS, Forecaster)(name)  # type: ignore[type-abstract]
-    if "/" not in name and not locate(name).exists():
-        raise UserError(f"{name!r} is neither a model's folder nor a forecaster. {suggest(name, FORECASTERS)}")
+    if "/" not in name and name not in BUILT_IN_MODELS and not locate(name).exists():
+        hint = suggest(name, [*BUILT_IN_MODELS, *FORECASTERS])
+        raise UserError(f"{name!r} is neither a model's folder nor a forecaster. {hint}")
     require_extra("train")
     from tsllm.model.forecasters.checkpoint import Checkpoint
     from tsllm.model.forecasters.map4ts import Map4tsCheckpoint
