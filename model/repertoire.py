@@ -63,18 +63,16 @@ class Repertoire(Options):
         if known.series == 1:
             return [(channel.name, self._answer(model, known, [channel])) for channel in channels]
         if len(channels) != known.series:
-            return [("", f"That takes two series, and there are {len(channels)}. Choose them with -o values=A,B.")]
+            return [("", f"That takes two series, and there are {len(channels)}. Choose with -o 'values=[A,B]'.")]
         numbered = [Channel(f"Series {number}", channel.values) for number, channel in enumerate(channels, 1)]
         answer = self._answer(model, known, numbered)
         return [("", re.sub(r"Series ([12])", lambda found: channels[int(found[1]) - 1].name, answer))]
 
     def _answer(self, model: TsLLM, known: KnownQuestion, channels: Sequence[Channel]) -> str:
         for channel in channels:
-            if not known.least <= len(channel.values) <= self.longest:
-                hint = " Use --last N." * (len(channel.values) > self.longest)
-                return (
-                    f"That takes {known.least} to {self.longest:,} steps, and there are {len(channel.values):,}.{hint}"
-                )
+            if not known.least <= (steps := len(channel.values)) <= self.longest:
+                hint = " Use --last N." if steps > self.longest else ""
+                return f"That takes {known.least} to {self.longest:,} steps, and there are {steps:,}.{hint}"
             missing = np.isnan(channel.values).mean()
             if missing == 1 or (missing > _MOST_MISSING and not known.gaps):
                 return f"{_UNSURE} {missing:.0%} of the values are missing."

@@ -10,6 +10,10 @@ questions:
     least: 64
     text: Does one series lead the other, and if so which?
     options: [Series 1 leads, Series 2 leads, They move in step]
+  - cue: \bauto.?correlat|\bneighbou?ring
+    least: 64
+    text: Are neighbouring values correlated positively, negatively or hardly at all?
+    options: [Positive, Negative, Close to zero]
   - cue: \bcorrelat|\bmove together|\brelated\b
     series: 2
     text: How are the two series correlated, if at all?
@@ -43,10 +47,6 @@ questions:
     least: 128
     text: Which kind of random process does the series resemble most?
     options: [White noise, Correlated noise that returns to its mean, A random walk]
-  - cue: \bauto.?correlat
-    least: 64
-    text: Are neighbouring values correlated positively, negatively or hardly at all?
-    options: [Positive, Negative, Close to zero]
   - cue: \b(amplitude|swings)\b
     least: 64
     text: What happens to the size of the cycle's swings over time?
@@ -67,7 +67,7 @@ questions:
     least: 96
     text: Does the series repeat in a regular cycle?
     options: [A repeating cycle, No repeating cycle]
-  - cue: \b(linear|straight|accelerat|speeding up|slowing|level+ing off|shape of the trend)
+  - cue: \b(linear|straight|accelerat|speeding up|slowing|level+ing off|shape\b.*\btrend|trend\b.*\bshape)
     least: 48
     text: What shape does the trend take?
     options: [A straight line, A curve that steepens, A curve that flattens, A reversal]
