@@ -20,7 +20,7 @@ _CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
 _REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
 _SETTING_NAME = re.compile(
     r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
-    r"|^(lat|lon|long|lng|latitude|longitude|elev|elevation|altitude)\b"
+    r"|^(lat|lon|long|lng|elev|elevation|altitude)\b|(^|[ _])(latitude|longitude)\b"
 )
 _EPOCHS = (25569, 40587, 2440587.5)  # 1970-01-01 in a spreadsheet, and as a modified and a plain Julian date
 

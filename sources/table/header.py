@@ -20,7 +20,10 @@ _SAMPLED_ROWS = 16
 _WEIGHTS = {"date": 3, "clock": 1, "number": 1}
 _KEY_NAME = re.compile(r"(?i)(.*[ _])?id|name|label|class|series|item|product|store|country|region")
 _UNIT_LABEL = re.compile(r"(?i)units?:?")
-_TIME_NAME = re.compile(r"(?i)\W*(date|datum|fecha|time|timestamp|datetime|day|week|month|year|yy|period|step)\b")
+_NAME_LABEL = re.compile(r"(?i)(names?|title):")
+_TIME_NAME = re.compile(
+    r"(?i)\W*(\w+_)?(date|datum|fecha|time|timestamp|datetime|day|week|month|year|yy|period|step)\b(?! zone)"
+)
 
 
 @dataclass
@@ -201,12 +204,22 @@ def _is_wordy(row: Row, body: Body) -> bool:
 def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -> list[int]:
     def is_remark(index: int) -> bool:
         first = head[index][0]
-        return bool(COMMENT.match(first)) or first.endswith(":") or (first.startswith("#") and 0 not in body.kinds)
+        is_details = len(head[index]) != body.width and "number" in map(kind_of, head[index])
+        is_marked = first.startswith("#") and (is_details or 0 not in body.kinds)
+        return bool(COMMENT.match(first)) or first.endswith(":") or is_marked
+
+    def is_plausible(index: int) -> bool:
+        """Any remark or sentence might fit, so it must fit exactly, and be near the data or say that it has names."""
+        row = above[index]
+        if not (body.spaced or is_remark(index)):
+            return True
+        if row[0].endswith(":") and not row[-1].endswith(":") and len(above) > 1 and not _TIME_NAME.match(row[0]):
+            return len(row) == body.width and bool(_NAME_LABEL.fullmatch(row[0]))
+        return len(row) == body.width > 1 and index >= max(above) - 3
 
     prose = max((i for i, row in above.items() if any(row[body.width + 1 :]) and not is_remark(i)), default=-1)
     fitting = [i for i, row in above.items() if i > prose and _is_full(row, body) and not any(row[body.width :])]
-    doubtful = {i for i in fitting if body.spaced or is_remark(i)}  # any sentence might fit
-    fitting = [i for i in fitting if i not in doubtful or (len(above[i]) == body.width > 1 and i >= max(above) - 3)]
+    fitting = list(filter(is_plausible, fitting))
     if all(map(is_remark, fitting)) and above and not body.spaced:
         # A row of names that is too short or too long is an error to report, and no title.
         names = above[index := max(above)]
@@ -217,15 +230,15 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         return fitting
     section = max((i for i in range(fitting[-1]) if i not in above), default=-1)
 
+    # A detail such as `Datum,WGS84` may look like the time's name, so a later one wins, unless it is a row of units.
+    naming = [index for index in fitting if _names_time(above[index], body)]
+    naming = [index for index in naming if index >= naming[-1] - 1 or not _is_wordy(above[naming[-1]], body)]
+
     def rank(index: int) -> tuple[object, ...]:
         row = above[index]
-        key = row[body.key] if body.key is not None and body.key < len(row) else ""
-        names_time = bool(_TIME_NAME.match(key)) and sum(kind_of(cell) == "date" for cell in row) != 1
-        names_time |= body.key is None and _names_dates(row, body) and not _repeats(row)
-        filled = [cell for cell in row[1:] if cell]
-        is_complete = len(filled) + 1 >= len(body.kinds)
+        is_complete = sum(map(bool, row[1:])) + 1 >= len(body.kinds)
         first = index if is_remark(index) else -index
-        return not is_remark(index), index > section, is_complete, names_time, _is_wordy(row, body), first
+        return not is_remark(index), index > section, is_complete, index in naming, _is_wordy(row, body), first
 
     best = max(fitting, key=rank)
     if not above[best][0] and best + 1 in fitting and _repeats(above[best]) and above[best + 1][0]:
@@ -237,6 +250,13 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
     last = max(above)
     names_index = last > best + 1 and _TIME_NAME.match(above[last][0]) and not any(above[last][1:])
     return [*chosen, last] if names_index else chosen
+
+
+def _names_time(row: Row, body: Body) -> bool:
+    if body.key is None:
+        return _names_dates(row, body) and not _repeats(row)
+    has_name = body.key < len(row) and _TIME_NAME.match(row[body.key])
+    return bool(has_name) and list(map(kind_of, row)).count("date") != 1
 
 
 def _repeats(names: Row) -> bool:

@@ -16,12 +16,15 @@ from tsllm.sources.table.times import DAY, AmbiguousDates, Ticks, fits_format, p
 
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
 TIME_WORD = re.compile(
-    r"(?i)year|date|period|jahr|año|année|datum|fecha|zeit|time|quarter|month|week|day|season|yyyy|^(fy|yr|t|dt|step)$"
+    r"(?i)year|date|period|jahr|año|année|datum|fecha|zeit|time|quarter|month|week|day|season|yyyy"
+    r"|julian|(?<![a-z])doy|^(fy|yr|t|dt|step)$"
 )
 _YEAR_NAME = r"year|date|period|jahr|año|année|^\W*(fy|yr|yy|yyyy|ano|anno)$"
 _YEAR_FIRST = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _OTHER_ORDERS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%d%m%Y", "%m%d%Y")}  # by the number of digits
 _PARTS_OF_A_YEAR = ((10, 4, "%Y%q"), (100, 53, "%G%V"), (1000, 366, "%Y%j"))  # the year's factor, and the last part
+_SHORT_DATE = r"[0-9]{2}(?:[/.][0-9]{2}[/.]|[-/. ]?[A-Za-z]{3}[-/. ]?)[0-9]{2}"
+_MAY_BE_REORDERED = re.compile(rf"(\D+ )?\d\d?[-/.] ?\d\d?[-/.]|{_SHORT_DATE}\b")
 _SURELY_DATES = 0.9  # if this share of the numbers are dates, the others are mistakes
 
 
@@ -33,12 +36,11 @@ def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeSpec, options: T
     if numbers.is_numeric(column):
         return replace(time, format=number_format(sheet, column, numbers.read(column)))
     sample = sample_of(sheet.frame[column])[::8]
-    if time.day_first is not None or not any(re.match(r"(\D+ )?\d\d?[-/.] ?\d\d?[-/.]", text) for text in sample):
+    if time.day_first is not None or not any(map(_MAY_BE_REORDERED.match, sample)):
         return time
     try:
         times = read_written_times(sheet, numbers, time)
     except AmbiguousDates:
-        _check_year_first(sheet, column, None)
         jumps = [_jump(read_written_times(sheet, numbers, replace(time, day_first=d)).ticks) for d in (True, False)]
         if min(jumps) > 10 or max(jumps) < 20 * min(jumps):
             raise
@@ -57,14 +59,16 @@ def _jump(ticks: Ticks) -> float:
     return float(np.diff(ticks).max() / np.median(np.diff(ticks)))
 
 
-def _check_year_first(sheet: Sheet, column: str, ticks: Ticks | None) -> None:
-    """24/01/31 is also a day of 2031. The rows' order tells: it fits the one reading and not the other."""
-    dates = sheet.frame[column].drop_nulls().str.extract(r"^([0-9]{2}[/.][0-9]{2}[/.][0-9]{2})(?:$|[ T])")
-    if ticks is None or dates.has_nulls():
+def _check_year_first(sheet: Sheet, column: str, ticks: Ticks) -> None:
+    """24/01/31 and 24JAN31 are also days of 2031. The rows' order tells: it fits the one reading and not the other."""
+    dates = sheet.frame[column].drop_nulls().str.extract(f"^({_SHORT_DATE})(?:$|[ T])")
+    if dates.has_nulls():
         return
-    year_first = dates.str.replace_all(".", "/", literal=True).str.to_date("%y/%m/%d", strict=False)
+    month = re.sub(r"\w+", lambda found: "%m" if found[0].isdigit() else "%b", dates[0][2:-2])
+    form = f"%y{month}%d"
+    year_first = dates.str.to_date(form, strict=False)
     if not year_first.has_nulls() and _in_order(year_first.to_physical().to_numpy()) and not _in_order(ticks // DAY):
-        problem = "seems to begin with its year. Set `time_format`, such as '%y/%m/%d', or else `day_first`."
+        problem = f"seems to begin with its year. Set `time_format`, such as '{form}', or else `day_first`."
         raise sheet.fault(column, 0, problem)
 
 
@@ -115,7 +119,8 @@ def _packed_format(sheet: Sheet, column: str, name: str, values: Floats) -> str 
     width = len(str(numbers[-1]))
     is_named = width <= 8 and re.search(f"year|quarter|month|day|period|{DATE_NAME}", name)
     earliest, latest = (1000, 2999) if is_named else (1900, 2099)
-    found = _YEAR_FIRST.get(width) if width > 4 or re.search(_YEAR_NAME, name) else None
+    are_years = re.search(_YEAR_NAME, name) or (name == "time" and 1900 <= values[0] < values[-1] <= 2050)
+    found = _YEAR_FIRST.get(width) if width > 4 or are_years else None
     if width in (5, 6) and "quarter" in name:
         found = "%Y%q" if width == 5 else "%Y0%q"
     elif width == 6 and "week" in name:

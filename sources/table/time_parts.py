@@ -24,7 +24,7 @@ PART_NAMES = {
     "day": "day|d|dy|dd|da|date|day of month|tag|dia|día|jour",
     "day_of_year": "doy|day ?of ?(the )?year|julian ?day|jd|jday|yday|day",
     "clock": "(local )?time|hhmm|hour|hr",
-    "hour": "hour|hr|hh|he|hour (ending|beginning|of day)|stunde|hora|heure|time",
+    "hour": "hour|hr|hh|he|hour ?(ending|beginning|of day)|stunde|hora|heure|time",
     "period": "(settlement |trading )?(period|interval)",
     "minute": "minute|min|mi|mm|mn",
     "second": "second|sec|ss",

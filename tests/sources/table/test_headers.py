@@ -122,3 +122,21 @@ def test_dates_above_columns_of_numbers_are_the_header_and_a_count_of_rows_is_a_
     head = ["site,Day 1,Day 2,Day 3,Day 4", ",Mon,Tue,Wed,Thu", ["site", *map(day, range(4))]]
     records = table(*head, *[(f"s{i}", i, 2, 5, 3) for i in range(9)], "T,9 lines")
     assert (len(records), values(records[8]), records[0].freq.words) == (9, [8, 2, 5, 3], "day")
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        ["Site,Quay", "Datum,WGS84", "Depth,4", "Sensor,radar", "Obs_date,load"],
+        ["model,K2", "time zone,UTC+0100", "samples,8", "time,load"],
+        ["Serial:,K2", "Name:,load", "Group:,0", "Rate:,10", "Bits:,8", "Binning:,Sum", ""],
+        ["date,load", "day,kW"],
+    ],
+)
+def test_export_details_as_wide_as_the_table_are_not_its_header(head, table):
+    assert names(table(*head, *[row[:2] for row in ROWS])[0]) == ["load"]
+
+
+def test_a_marked_row_of_details_is_no_header_and_a_closing_sentence_no_data(table):
+    assert names(table("#D,Data:,8", *[(i + 1, *row) for i, row in enumerate(ROWS)])[0]) == ["column 3", "column 4"]
+    assert values(table(*[f"{date} {load} {wind}" for date, load, wind in ROWS], "END OF THE FILE")[0]) == LOAD

@@ -172,3 +172,21 @@ def test_an_empty_time_column_is_refused_with_a_remedy(table, refused):
     rows = ["Date,v", *[("", i * i) for i in range(5)]]
     assert "or to [] for none" in refused(*rows)
     assert table(*rows, time=[])[0].length == 5
+
+
+def test_a_short_year_before_a_named_month_is_asked_about(table, refused):
+    rows = ["when,v", "16JAN30,1", "16JAN31,2", "16FEB01,3", "16FEB02,4"]
+    assert "such as '%y%b%d'" in refused(*rows)
+    assert table(*rows, time_format="%y%b%d")[0].time_at(3).startswith("2016-02-02")
+    assert table("when,v", "30-Jan-16,1", "31-Jan-16,2", "01-Feb-16,3")[0].start.year == 2016
+
+
+def test_recent_years_under_the_name_time_are_years(table):
+    assert table("TIME,v", *[(1995 + i, i % 3) for i in range(9)])[0].start.year == 1995
+    assert table("TIME,v", *[(995 + i, i % 3) for i in range(9)])[0].start is None
+
+
+def test_an_hour_and_a_day_of_the_year_are_known_under_joined_names(table):
+    rows = [(f"2024-01-0{1 + i // 24}", i % 24 + 1, round(1 + (i + 1) / 24, 4), 52.5, i % 5) for i in range(48)]
+    (record,) = table("Market Day,HourEnding,DOY_UTC,Site Latitude,v", *rows)
+    assert ([channel.name for channel in record.channels], record.freq.words) == (["v"], "hour")
