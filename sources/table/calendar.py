@@ -106,8 +106,12 @@ def _loose_step(steps: Ticks) -> int:
 def _month_step(steps: Ticks, months: Ticks) -> int:
     if len(steps) > 1 and np.ptp(steps) == 0 and not steps[0] % (7 * DAY):
         return 0
-    # The first or last business day of a month moves by a few days.
-    return _common_step(months) if months.min() > 0 and np.abs(steps / DAY - 30.44 * months).max() < 5.5 else 0
+    return _common_step(months) if months.min() > 0 and are_months(steps, months).all() else 0
+
+
+def are_months(steps: Ticks, months: Ticks) -> Mask:
+    """Whether each step is about that many months. The first or last business day moves by a few days."""
+    return np.asarray(np.abs(steps / DAY - 30.44 * months) < 5.5)
 
 
 def _half_months(ticks: Ticks, steps: Ticks) -> Ticks | None:

@@ -35,7 +35,7 @@ SHORT_COLUMN = 2000  # Python is through so few cells before polars has begun
 def kind_of(cell: str) -> Kind:
     if len(cell) > 80:
         return "number" if cell[0] + cell[-1] == "[]" else "word"
-    return _kind_of_shape(cell.translate(_SAME_DIGITS))
+    return _kind_of_shape(shape_of(cell))
 
 
 def shape_of(cell: str) -> str:

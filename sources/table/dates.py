@@ -34,6 +34,7 @@ MONTH_NUMBERS = {
     name[:length]: number for names in _MONTHS for number, name in enumerate(names.split(), 1) for length in (3, 4, 9)
 } | {"mrz": 3, "mrt": 3, "septiembre": 9}
 del MONTH_NUMBERS["jui"]  # June or July
+MONTH_NAME = f"(?i:{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
 _TWO_DIGITS = {"m": "month", "d": "day", "e": "day", "H": "hour", "I": "hour", "M": "minute", "V": "week"}
@@ -57,7 +58,7 @@ _LIKELY_DIRECTIVES = {
     r"(?<![a-z%])[ap]m\b": "%p",
     r"(?<=[SMf])[+-]\d\d:?\d\d$|(?<= )[+-]\d{4}": "%z",
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "%a",
-    rf"(?<![a-z%])({'|'.join(MONTH_NUMBERS)})(?![a-z])": "%b",
+    rf"(?<![a-z%]){MONTH_NAME}(?![a-z])": "%b",
     r"(?<!\d)\d{4}(?!\d)": "%Y",
     r"^\d\d?(\W)(\d\d)(\W)\d\d\b": r"%y\1%m\3%d",
     r"(?<=[qt])[1-4]\b|\d(?=q)": "%q",
@@ -75,6 +76,11 @@ class Readings(NamedTuple):
 
     day_first: date | None
     month_first: date | None
+
+
+def month_number(name: str) -> int:
+    """0 for any other text."""
+    return MONTH_NUMBERS.get(name.lower().rstrip("."), 0)
 
 
 def format_pattern(time_format: str) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table.cells import holds_dates, most_are, sample_of
-from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.dates import MONTH_NAME, month_number
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, as_yaml, find_columns
 from tsllm.sources.table.sheet import Sheet
@@ -20,11 +20,11 @@ from tsllm.sources.table.times import read_written_times
 
 _USUAL_NAME = re.compile(rf"{DATE_NAME}|time|t|step|time ?(step|idx|index)|period|year|quarter|month|week|day|cycle")
 _UNIX_NAME = re.compile(r"(?i)(time|timestamp|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
-_YEAR, _MONTH = r".*(?<!\d)(19|20)\d\d(?!\d)", f"(?i:{'|'.join(MONTH_NUMBERS)})"
+_YEAR = r".*(?<!\d)(19|20)\d\d(?!\d)"
 # Times in an unknown spelling: under any name, in a first column without repeats, and under the name of a time.
-_SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{_MONTH}\W?\d\d|\d+[-/.]\d+[-/.]\d+$"
+_SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{MONTH_NAME}\W?\d\d|\d+[-/.]\d+[-/.]\d+$"
 _LIKELY_A_TIME = f"{_SURELY_A_TIME}|{_YEAR}"
-_PERHAPS_A_TIME = rf"{_LIKELY_A_TIME}|\D*\d+[^\d:.,]+\d|{_MONTH}\W?\d"
+_PERHAPS_A_TIME = rf"{_LIKELY_A_TIME}|\D*\d+[^\d:.,]+\d|{MONTH_NAME}\W?\d"
 _LEAST_TIMES = 4
 
 
@@ -97,7 +97,7 @@ class TimeFinder:
                     parts = as_yaml({"day_of_year": columns[0], "clock": column})
                     raise sheet.fault(column, -1, f"may be a time of day. Set `time` to [], or as in {parts}.")
             elif part_in_words(sheet.frame[column]) == "month":
-                months = np.array([MONTH_NUMBERS.get((cell or "").lower(), 0) for cell in sheet.frame[column]])
+                months = np.array([month_number(cell or "") for cell in sheet.frame[column]])
                 odd = (np.diff(months, prepend=months[0]) % 12 > 1) & (months != months[0]) | (months == 0)
                 if odd.any():  # a further series may begin at the first month again
                     problem = "is not the next month. Write it with its year, like 2024-01, or set `time` to []."

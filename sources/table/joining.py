@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.dates import MONTH_NAME
 from tsllm.sources.table.files import split_name
 from tsllm.sources.table.times import DAY
 
-_MONTH = rf"(?i:(?<![a-z])(?:{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})(?![a-z]))"
+_MONTH = rf"(?<![a-zA-Z]){MONTH_NAME}(?![a-zA-Z])"
 
 
 class Stretch(NamedTuple):

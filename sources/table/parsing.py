@@ -9,13 +9,14 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table.cells import kind_of
-from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.markers import without_markers
 from tsllm.sources.table.numbers import NumberReader, holds_lists, marks_for
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.sheet import Mask, Sheet
 from tsllm.sources.table.spec import TableSpec, TimeSpec
-from tsllm.sources.table.times import DAY, Times, read_written_times
+from tsllm.sources.table.time_parts import is_named
+from tsllm.sources.table.times import DAY, STAND_IN_YEAR, Times, read_written_times
 from tsllm.sources.table.zones import local_to_utc
 
 # The names in a sheet are trimmed, so no column of the file has one of these.
@@ -68,10 +69,8 @@ def times_in(sheet: Sheet, spec: TableSpec) -> Times:
         raise sheet.fault(
             spec.time.columns[0], offsets.is_null().arg_true()[0], "has no UTC offset, but other rows have."
         )
-    known = np.ones(len(sheet.rows), dtype=bool)
-    return Times(
-        sheet.frame[_TIME].to_numpy(), known, spec.time.dated, None if offsets is None else offsets.to_numpy()
-    )
+    ticks, known = sheet.frame[_TIME].to_numpy(), np.ones(len(sheet.rows), dtype=bool)
+    return Times(ticks, known, spec.time.dated, None if offsets is None else offsets.to_numpy())
 
 
 def empty_rows(sheet: Sheet, spec: TableSpec) -> Mask:
@@ -121,20 +120,14 @@ def _count_years(times: Times) -> None:
     steps = np.diff(times.ticks, prepend=times.ticks[0])
     turns = np.where(np.abs(steps) > 300 * DAY, -np.sign(steps), 0)
     if 10 * min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= len(steps) or np.abs(turns).sum() == 1:
-        is_leap = times.ticks[0] < np.datetime64("2001", "us").astype(np.int64)
+        is_leap = times.ticks[0] < STAND_IN_YEAR
         times.ticks = times.ticks + np.cumsum(turns) * (366 if is_leap else 365) * DAY
 
 
 def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = False) -> dict[str, tuple[str, str]]:
     """The columns that stand for the months of a row's year, the hours of its day and so on: their part and value."""
-    months = {
-        c: ("month", str(MONTH_NUMBERS[c.lower().rstrip(".")]))
-        for c in columns
-        if c.lower().rstrip(".") in MONTH_NUMBERS
-    }
-    quarters = {
-        c: ("quarter", match[1]) for c in columns if (match := re.fullmatch(r"(?i)q(?:tr|uarter)? ?([1-4])", c))
-    }
+    months = {c: ("month", str(month_number(c))) for c in columns if month_number(c)}
+    quarters = {c: ("quarter", c[-1]) for c in columns if re.fullmatch(r"(?i)q(tr|uarter)? ?[1-4]", c)}
     clocks = {c: ("clock", c) for c in columns if kind_of(c) == "clock"}
     finest = time.parts[-1] if time.parts else "year" if time.format == "%Y" or _is_year(time) else "date"
     # Q1 to Q4 may also be the answers to four questions, so they count only beside a year.
@@ -159,9 +152,8 @@ def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = Fals
 
 def _is_year(time: TimeSpec) -> bool:
     """Before the format is known."""
-    return not time.format and bool(
-        re.search(r"(?i)year|^\W*(yr|yy|yyyy|jahr|año|ano|anno|année)$|^column 1$", "".join(time.columns))
-    )
+    name = "".join(time.columns)
+    return not time.format and (is_named(name, "year") or "year" in name.lower() or name == "column 1")
 
 
 def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeSpec:

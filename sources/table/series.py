@@ -51,11 +51,8 @@ class SeriesReader:
         has_dates, has_time = times.dated and spec.time.has_year, bool(spec.time.columns)
         starts, stamps = steps.starts(times.utc) if has_dates else [], steps.ticks.view("datetime64[us]")
         zone, freq = local_clock(times, self.options), self.options.frequency
-        patterns = [
-            wildcard(p)
-            for p in (*self.options.values, *self.options.covariates, *self.options.past_covariates)
-            if "*" in p
-        ]
+        named = (*self.options.values, *self.options.covariates, *self.options.past_covariates)
+        patterns = [wildcard(name) for name in named if "*" in name]
         for index in _by_name(maker.names):
             own = slice(steps.edges[index], steps.edges[index + 1])
             record = Record(maker.names[index], "", [Channel(n, v[own], u, r, d, c) for n, v, u, r, d, c in channels])
@@ -127,9 +124,8 @@ class SeriesReader:
         slipped = None
         if not (is_new := is_first | (np.diff(self._times.ticks[order], prepend=0) != 0)).all():
             slipped = self._merge_or_refuse(order, values, is_first, is_new, calendar)
-            self.dropped["rows that repeat a time"] += int((~is_new).sum()) * (
-                self.options.repeats not in ("sum", "mean")
-            )
+            if self.options.repeats not in ("sum", "mean"):
+                self.dropped["rows that repeat a time"] += int((~is_new).sum())
             values, order, is_first = self._merged(values, np.flatnonzero(is_new)), order[is_new], is_first[is_new]
         own_steps = self._times.dated and not self.options.freq
         starts = np.flatnonzero(is_first)
@@ -172,11 +168,8 @@ class SeriesReader:
         """The unit of categories is the key to their numbers."""
         if (words := self._categories.get(name)) is None:
             return maker.unit(name)
-        return (
-            ", ".join(f"{i} = {word}" for i, word in enumerate(words))
-            if len(words) <= _MOST_CATEGORIES_IN_A_KEY
-            else None
-        )
+        key = ", ".join(f"{i} = {word}" for i, word in enumerate(words))
+        return key if len(words) <= _MOST_CATEGORIES_IN_A_KEY else None
 
     def _merge_or_refuse(self, order: Rows, values: Floats, is_first: Mask, is_new: Mask, calendar: Calendar) -> Mask:
         """Finds the series whose clock only slips, and marks all their rows as new. Other disagreements are errors."""
@@ -185,12 +178,10 @@ class SeriesReader:
         if self.options.repeats:
             return slipped
         firsts, runs = np.flatnonzero(is_new), np.cumsum(is_new) - 1
-        conflicts = np.flatnonzero(
-            ((values != merge(values, firsts, "first")[:, runs]) & ~np.isnan(values)).any(axis=0)
-        )
-        for series, first in zip(
-            *np.unique(np.searchsorted(edges, conflicts, "right") - 1, return_index=True), strict=True
-        ):
+        differs = (values != merge(values, firsts, "first")[:, runs]) & ~np.isnan(values)
+        conflicts = np.flatnonzero(differs.any(axis=0))
+        owners = np.searchsorted(edges, conflicts, "right") - 1
+        for series, first in zip(*np.unique(owners, return_index=True), strict=True):
             own = slice(edges[series], edges[series + 1])
             rows, ticks = order[own], self._times.ticks[order[own]]
             if not clock_slips(ticks, calendar.step):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.table.cells import SUMMARY, TOTAL, kind_of, mentions, most_are
-from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.options import as_yaml
 
 Rows = NDArray[np.int64]
@@ -117,7 +117,7 @@ class Sheet:
 
 
 def _is_time(text: str) -> bool:
-    return kind_of(text) == "date" or text.lower() in MONTH_NUMBERS or bool(re.fullmatch(r"Q?\d+", text))
+    return kind_of(text) == "date" or bool(month_number(text) or re.fullmatch(r"Q?\d+", text))
 
 
 def sheet_from_frame(frame: pl.DataFrame, numbers: Sequence[int] | None = None) -> Sheet:

@@ -10,7 +10,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MONTHS, Frequency
 from tsllm.sources.table import limits
-from tsllm.sources.table.calendar import LEAST_ROWS, Calendar, find_calendar
+from tsllm.sources.table.calendar import LEAST_ROWS, Calendar, are_months, find_calendar
 from tsllm.sources.table.sheet import Mask, Rows
 from tsllm.sources.table.times import DAY, HOUR, Ticks, Times, month_starts, months_of
 
@@ -107,11 +107,7 @@ def _own_frequencies(
     }
     if (long := always(np.diff(ticks) >= 24 * DAY)).any():
         months = months_of(ticks)
-        fits = (
-            long
-            & always(np.abs(np.diff(ticks) / DAY - 30.44 * np.diff(months)) < 5.5)
-            & ((steps == 0) | (steps % (7 * DAY) > 0))
-        )
+        fits = long & always(are_months(np.diff(ticks), np.diff(months))) & ((steps == 0) | (steps % (7 * DAY) > 0))
         months = even(months) * fits
         found |= {i: Frequency.of_months(int(months[i])) for i in np.flatnonzero(months > 0).tolist()}
     return found

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsllm.schemas.errors import listing
+from tsllm.schemas.example import Floats
 from tsllm.sources.base import Chunk
 from tsllm.sources.classes import merge_spellings
 from tsllm.sources.splits import Shares
@@ -64,18 +65,17 @@ class Survey:
             self.labels[label] = self.labels.get(label, 0) + 1
         if is_case:
             self.varying = self.varying or []
-            new = (channel for channel in case.record.channels if channel.name not in self.varying)
-            self.varying += [
-                c.name
-                for c in new
-                if np.fmin.reduce(c.values, initial=np.inf) < np.fmax.reduce(c.values, initial=-np.inf)
-            ]
+            self.varying += [c.name for c in case.record.channels if c.name not in self.varying and _varies(c.values)]
         elif may_overlap:
             if case.ticks is not None and len(case.ticks):
                 self.series.append(outline(case))
             for channel in case.record.channels if len(self.openings) <= MOST_OPENINGS else ():
                 if channel.role == "target" and (opening := opening_of(channel.values)):
                     self.openings.append(opening)
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf))
 
 
 def settle_chunks(chunks: list[Chunk], options: TableOptions) -> list[Chunk]:

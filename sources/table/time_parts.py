@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tsllm.sources.table.cells import holds_clocks, holds_dates, most_are
-from tsllm.sources.table.dates import MONTH_NUMBERS
+from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeSpec
@@ -52,7 +52,7 @@ def is_named(column: str, part: str) -> bool:
 
 def part_in_words(cells: pl.Series) -> str | None:
     """Months or quarters. `M01` may also be a machine."""
-    if most_are(lambda text: text.lower().rstrip(".") in MONTH_NUMBERS, cells):
+    if most_are(month_number, cells):
         return "month"
     if cells.name.lower() == "period" and most_are(re.compile(r"M\d\d?").fullmatch, cells):
         return "month"

@@ -38,6 +38,8 @@ _ISO_FORMATS = {"1111-11-11": "%Y-%m-%d"} | {
         ("11:11:11.111111", "%T%.f"),
     ]
 }
+_MONTH_DIGITS = {name: str(number) for name, number in MONTH_NUMBERS.items()}
+STAND_IN_YEAR = np.datetime64("2001", "us").astype(np.int64)  # the start of a year, for times that have none
 _SPAN_END = r"( [0-9]{1,2}:[0-9]{2})[-\u2013]([0-9]{1,2}:[0-9]{2})$"
 _MOST_OFFSETS = 8  # in one table; a day has more spans
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
@@ -78,7 +80,7 @@ def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> T
 def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time: TimeSpec) -> Times:
     column, cells = columns[0], sheet.frame[columns[0]]
     if time.format in NUMBER_FORMATS:
-        return from_numbers(sheet, column, numbers.read(column), str(time.format))
+        return _from_numbers(sheet, column, numbers.read(column), str(time.format))
     is_text = len(columns) == 1 and not time.format and cells.dtype == pl.String
     if is_text and (iso := _ISO_FORMATS.get(shape := shape_of(cells[0] or ""))):  # the usual case, done quickly
         if len(cells) <= SHORT_COLUMN and not cells.null_count():
@@ -113,7 +115,7 @@ def _from_stamps(cells: pl.Series) -> Times:
     return Times(clock, known, offsets=clock - ticks)
 
 
-def from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -> Times:
+def _from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -> Times:
     known = np.isfinite(values)
     values = np.where(known, values, values[known.argmax()] if known.any() else 0)
     largest = np.abs(values).max()
@@ -164,7 +166,7 @@ def _fields(groups: pl.DataFrame) -> dict[str, Floats]:
     fields = {}
     for text in groups.select(pl.exclude("date", "half", "zone")):
         if text.name == "month":
-            text = text.str.to_lowercase().replace({name: str(number) for name, number in MONTH_NUMBERS.items()})
+            text = text.str.to_lowercase().replace(_MONTH_DIGITS)
         text = ("0." + text).alias("fraction") if text.name == "fraction" else text.str.replace(",", ".")
         fields[text.name.removeprefix("short_")] = text.cast(pl.Float64, strict=False).to_numpy()
     if "half" in groups.columns and "hour" in fields:
@@ -185,7 +187,7 @@ def compose(fields: Mapping[str, Floats]) -> tuple[Ticks, Mask]:
     has_leap_day = np.any(((month == 2) & (day == 29)) | (day == 366))
     year = part.get("year", np.full(len(valid), 2000 if has_leap_day else 2001)).astype(np.int64)
     if year.max() < 100:
-        year = full_years(year)
+        year = _full_years(year)
     months = (year - 1970) * 12 + (0 if "day_of_year" in part and "day" not in part else month.astype(np.int64) - 1)
     ticks = month_starts(months) + (np.asarray(day, np.int64) - 1) * DAY
     valid &= ticks < month_starts(months + (1 if "day" in part else 12))
@@ -197,7 +199,7 @@ def compose(fields: Mapping[str, Floats]) -> tuple[Ticks, Mask]:
     return ticks + np.round(sum(part.get(name, 0) * size for name, size in sizes.items())).astype(np.int64), valid
 
 
-def full_years(years: NDArray[np.int64]) -> NDArray[np.int64]:
+def _full_years(years: NDArray[np.int64]) -> NDArray[np.int64]:
     """Years of two digits, each read alone, would put 68 a century after 69. They take their shortest span."""
     seen = np.unique(years := 1969 + (years - 69) % 100)
     last = seen[np.diff(seen, append=seen[0] + 100).argmax()]
@@ -227,7 +229,7 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, time: TimeSpec) -> Ti
     clock, valid = compose({name: np.nan_to_num(values) for name, values in _fields(groups).items()})
     if (bad := ~valid[index] & known).any():
         raise _bad_time(sheet, column, bad, "has no valid time of day.")
-    ticks = days + clock - month_starts(np.array([31 * 12]))  # the stand-in year
+    ticks = days + clock - STAND_IN_YEAR
     return Times(ticks[index], known, offsets=_offsets(sheet, column, groups, index), day_first=day_first)
 
 
@@ -242,9 +244,8 @@ def _offsets(sheet: Sheet, column: str, groups: pl.DataFrame, index: NDArray[np.
         digits = re.sub(r"\D", "", zone).ljust(4, "0")
         return (int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE) * (-1 if zone.startswith("-") else 1)
 
-    return zones.replace_strict({zone: offset(zone) for zone in zones.unique()}, return_dtype=pl.Int64).to_numpy()[
-        index
-    ]
+    offsets = {zone: offset(zone) for zone in zones.unique()}
+    return zones.replace_strict(offsets, return_dtype=pl.Int64).to_numpy()[index]
 
 
 def _starts_of_spans(text: pl.Series) -> pl.Series:
@@ -288,13 +289,13 @@ def _days(
     if not spellings.str.contains("[0-9]{4}").any():
         months = days.astype("datetime64[M]")
         years = months.astype(np.int64) // 12 + 1970
-        days = months + 12 * (full_years(years) - years) + (days - months)
+        days = months + 12 * (_full_years(years) - years) + (days - months)
     return days.astype(np.int64)[index], not order if differs.any() else day_first
 
 
 def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
     columns = dict(zip(time.parts, time.columns, strict=True))
-    fields = {part: part_values(sheet, numbers, columns[part], part) for part in columns if part in RANGES}
+    fields = {part: _part_values(sheet, numbers, columns[part], part) for part in columns if part in RANGES}
     times = _from_columns(sheet, numbers, [columns["date"]], time) if "date" in columns else None
     known = np.all([~np.isnan(values) for values in fields.values()] + ([times.known] if times else []), axis=0)
     if times and len(columns) > 1 and not times.dated:
@@ -305,7 +306,7 @@ def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
         if (bad := known & ~valid).any():
             raise _bad_time(sheet, columns[part], bad, f"is not a valid {part.replace('_', ' ')}.")
     if times:
-        times.ticks = times.ticks + (ticks - month_starts(np.array([31 * 12])) if fields else 0)
+        times.ticks = times.ticks + (ticks - STAND_IN_YEAR if fields else 0)
     times = times or Times(ticks, known)
     times.known = known
     if "period" in fields:
@@ -319,12 +320,12 @@ def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
     return times
 
 
-def part_values(sheet: Sheet, numbers: NumberReader, column: str, part: str) -> Floats:
+def _part_values(sheet: Sheet, numbers: NumberReader, column: str, part: str) -> Floats:
     """Also from `Jan`, `M01`, `Q1` or `W05`."""
     if numbers.is_numeric(column):
         return numbers.read(column)
     text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".")
-    text = text.replace({name: str(number) for name, number in MONTH_NUMBERS.items()}) if part == "month" else text
+    text = text.replace(_MONTH_DIGITS) if part == "month" else text
     values = text.str.replace(f"^{part[0]}[a-z]* ?", "").cast(pl.Float64, strict=False)
     return values.fill_null(-1).set(text.is_null(), None).to_numpy()
 
