@@ -10,7 +10,8 @@ from tsllm.model.cycles import HISTORY, CycleHead, History
 from tsllm.model.layout import Batch, lay_out
 from tsllm.model.patches import forecast_origins
 from tsllm.model.summaries import FEATURES, LONGEST, summarise
-from tsllm.model.training.preset import load_preset
+from tsllm.model.training.objectives import objective_of
+from tsllm.model.training.preset import LossWeights, load_preset
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 
@@ -144,6 +145,14 @@ def test_word_vectors_come_with_the_first_tokens_of_their_source(monkeypatch):
     tokens = vocabulary.encode([text])[text]
     assert max(tokens) < 270 <= max(source.vocabulary.encode([text])[text])
     assert vocabulary.decode(tokens) == text
+
+
+def test_pretraining_on_responses_only_learns_what_finetuning_does(model):
+    def learnt(stage, responses_only):
+        objective = objective_of(stage, model, LossWeights(), responses_only)
+        return objective.prepare(mixed_examples(), np.random.default_rng(0), True).inputs.next_tokens.tolist()
+
+    assert learnt("pretrain", True) == learnt("finetune", False) != learnt("pretrain", False)
 
 
 def test_the_papers_model_has_no_addition():

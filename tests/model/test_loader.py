@@ -116,14 +116,16 @@ def test_a_rank_decodes_only_its_own_examples(corpus, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
-def test_a_worker_process_gives_the_same_steps_and_the_same_errors(corpus):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_worker_processes_give_the_same_steps_and_the_same_errors(corpus, workers):
     def contents(steps):
         return [([batch.inputs.tokens.tolist() for batch in step.batches], step[1:]) for step in islice(steps, 5)]
 
     plain, failing = loader(corpus), loader(corpus, max_tokens=1)
-    assert contents(in_worker_process(lambda: plain.steps(200), pin_memory=False)) == contents(plain.steps(200))
+    ahead = in_worker_process(lambda: plain.steps(200), pin_memory=False, workers=workers)
+    assert contents(ahead) == contents(plain.steps(200))
     with pytest.raises(UserError, match=r"^no example has at most max_tokens = 1 "):
-        next(in_worker_process(lambda: failing.steps(200), pin_memory=False))
+        next(in_worker_process(lambda: failing.steps(200), pin_memory=False, workers=workers))
 
 
 def test_a_mixture_or_limit_that_leaves_nothing_is_refused(corpus):
