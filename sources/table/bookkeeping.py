@@ -12,7 +12,18 @@ from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import PERSON_NAME, TableSpec, TimeSpec
 from tsllm.sources.table.time_formats import TIME_WORD, runs_one_way
-from tsllm.sources.table.times import DAY, HOUR, MINUTE, SECOND, Ticks, month_starts, months_of, read_written_times
+from tsllm.sources.table.times import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    Ticks,
+    fits_format,
+    month_starts,
+    months_of,
+    packed_digits,
+    read_written_times,
+)
 
 _INDEX_NAME = re.compile(r"(?i:index|row|rownames|#|record|instant)|N[or]\.?")  # NO is a gas
 _COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$")
@@ -74,7 +85,8 @@ def copies_of_time(sheet: Sheet, numbers: NumberReader, time: TimeSpec, columns:
 
     def may_be_part(column: str) -> bool:
         """Small numbers may equal the hour or the day by chance, so those need a hint."""
-        return bool(TIME_WORD.search(column)) or (column in sheet.unnamed and column != names[-1])
+        is_named = TIME_WORD.search(column) or "elapsed" in column.lower()
+        return bool(is_named) or (column in sheet.unnamed and column != names[-1])
 
     def is_suspect(column: str) -> bool:
         if not len(values := numbers.plain(column)) or not -1 < values.min() <= values.max() < 1e19:
@@ -112,6 +124,9 @@ def _is_copy(values: Floats, ticks: Ticks, may_be_part: bool) -> bool:
         forms += [(clock // HOUR, 0), (clock / HOUR, 0.01), (clock % HOUR // MINUTE, 0)]
         shift = (values // 100 * 60 + values % 100 - clock // MINUTE) % 1440  # as 930 for half past nine
         if (np.ptp(clock) and not np.ptp(shift) and not shift[0] % 30) or _runs_with_clock(values, ticks):
+            return True
+    for digits in ("%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S") if may_be_part and values[0] > 1.9e9 else ():
+        if fits_format(*packed_digits(values, digits)).all():  # such as the end of each step
             return True
     return any((np.abs(values - form) <= tolerance).all() for form, tolerance in forms)
 

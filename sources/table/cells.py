@@ -13,10 +13,11 @@ from tsllm.sources.table.dates import CLOCK, looks_like_date
 Kind = Literal["empty", "number", "date", "clock", "word"]
 KINDS: tuple[Kind, ...] = ("number", "date", "clock", "word")  # in a tie, the first wins
 
-_MARKS = ("", "\u2013", "\u2014", "?", "\u2026", ":", "x", "\\n", *(mark * n for mark in "-.*" for n in range(1, 9)))
+_MARKS = ("", "'-", "\u2013", "\u2014", "?", "\u2026", ":", "x", "\\n")
+_RUNS = tuple(mark * count for mark in "-.*" for count in range(1, 9))
 _WORDS = ("na", "n/a", "n/e", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "nd")
 _SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-MISSING = frozenset((*_MARKS, *_WORDS, *_SPREADSHEET_ERRORS))
+MISSING = frozenset((*_MARKS, *_RUNS, *_WORDS, *_SPREADSHEET_ERRORS))
 TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 SUMMARY = r"(?i)^(\S+ )?(totals?|sum|summe|gesamt|sub-?total|average|mean)( \S+)?:?$"
 

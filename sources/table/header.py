@@ -183,7 +183,8 @@ def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool
     is_below_header = any(
         _is_full(earlier, body) and not body.fits(earlier, below_header=False) for earlier in head[:index]
     )
-    return is_below_header and (body.agreement(row) == (0, 0) or any(re.search(r"\d[.,\d]\d", cell) for cell in row))
+    has_digits = any("=" not in cell and re.search(r"\d[.,\d]\d", cell) for cell in row)  # `2020=100` is a unit
+    return is_below_header and (body.agreement(row) == (0, 0) or has_digits)
 
 
 def _uncommented(row: Row) -> list[str]:

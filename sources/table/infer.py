@@ -229,7 +229,7 @@ def _layout(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Layout:
             return "calendar"
         are_months = len(spec.values) == 12 and set(spec.values) <= sheet.unnamed
         are_months = are_months and len(sheet.texts(spec.time.columns[0])[0] or "") == 4
-        are_hours = sum(bool(re.fullmatch(r"(?i)(h|he|hr|hour)[ _]?\d\d?", c)) for c in spec.values) in (24, 25)
+        are_hours = sum(bool(re.fullmatch(r"(?i)(h|he|hr|hour)?[ _]?\d\d?", c)) for c in spec.values) in (24, 25)
         if are_months or (are_hours and holds_dates(sheet.frame[spec.time.columns[0]])):
             raise UserError(
                 f"the columns {listing(spec.values, 3)} may be times within each row's year or day. "

@@ -21,7 +21,7 @@ _ID_NAME = re.compile(
 )
 _QUANTITY_NAME = re.compile(r"(?i)(tag|var)[ _]?name|parameter([ _]?name)?|_field")
 CALENDAR_NAME = re.compile(
-    r"(?i:^(year|quarter|month|week|day|weekday|hour|minute|doy|dow|day ?_?of ?_?(year|week))$)"
+    r"(?i:^(year|quarter|month|week|day|weekday|hour|minute|doy|dow|day ?_?of ?_?(year|week))( ?#)?$)"
     r"|(?i:(^|(?<![ _]to)[ _])date$)|[a-z]Date$"
 )
 

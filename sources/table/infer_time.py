@@ -177,7 +177,7 @@ class TimeFinder:
             return False
         steps = np.diff(np.unique(values))
         if not (has_name or column in self.sheet.unnamed):
-            is_spaced = values.min() > 1.9e7 and len(steps) > 0 and np.median(steps) in (1, 7, 10, 15, 30, 100)
+            is_spaced = values.min() > 1.9e7 and (not len(steps) or np.median(steps) in (1, 7, 10, 15, 30, 100))
             is_spaced &= len(values) > 2 * _LEAST_TIMES
         else:
             is_spaced = values.min() > 1e7 or (len(steps) >= _LEAST_TIMES - 1 and _are_even(steps))

@@ -154,7 +154,7 @@ class RowReader:
             may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
             first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
             first = " ".join(row) if body.spaced and first else first
-            is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]", first)
+            is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]|^[_=]{3}", first)
             is_trailer = len(row) < body.width and bool(re.fullmatch(_ROW_COUNT, "".join(row[-1:])))
             if not any(row) or is_trailer or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
                 notes = count

@@ -140,3 +140,9 @@ def test_export_details_as_wide_as_the_table_are_not_its_header(head, table):
 def test_a_marked_row_of_details_is_no_header_and_a_closing_sentence_no_data(table):
     assert names(table("#D,Data:,8", *[(i + 1, *row) for i, row in enumerate(ROWS)])[0]) == ["column 3", "column 4"]
     assert values(table(*[f"{date} {load} {wind}" for date, load, wind in ROWS], "END OF THE FILE")[0]) == LOAD
+
+
+def test_a_base_year_is_a_unit_and_a_rule_begins_the_notes(table):
+    rows = [";index;change", ";2020=100;in (%)", *[f"{1991 + i};6{i},5;'-" for i in range(8)], "______", "Our office"]
+    (record,) = table(*rows)
+    assert (values(record)[0], record.channels[0].unit, record.start.year) == (60.5, "2020=100", 1991)

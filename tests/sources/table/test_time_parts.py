@@ -190,3 +190,20 @@ def test_an_hour_and_a_day_of_the_year_are_known_under_joined_names(table):
     rows = [(f"2024-01-0{1 + i // 24}", i % 24 + 1, round(1 + (i + 1) / 24, 4), 52.5, i % 5) for i in range(48)]
     (record,) = table("Market Day,HourEnding,DOY_UTC,Site Latitude,v", *rows)
     assert ([channel.name for channel in record.channels], record.freq.words) == (["v"], "hour")
+
+
+def test_the_end_of_each_step_and_the_time_elapsed_are_no_series(table):
+    rows = [(f"20240101{i:02}00", f"20240101{i + 1:02}00", 3600 * i, 1, i % 5) for i in range(20)]
+    (record,) = table("TIMESTAMP_START,TIMESTAMP_END,Elapsed,Day#,v", *rows)
+    assert [channel.name for channel in record.channels] == ["v"]
+
+
+def test_bare_hours_beside_a_date_are_asked_about(table, refused):
+    rows = [["date", *(f"{hour:02}" for hour in range(24))], *[[f"2024-01-0{i}", *[i] * 24] for i in (1, 2)]]
+    assert "Set `layout` to calendar" in refused(*rows)
+    assert table(*rows, layout="calendar")[0].length == 48
+
+
+def test_one_day_as_a_number_takes_its_clock_under_any_names(table):
+    (record,) = table("giorno,dalle,v", *[(20240416, f"{hour:02}:00", hour % 5) for hour in range(24)])
+    assert (record.time_at(3), len(record.channels)) == ("2024-04-16T03:00:00", 1)
