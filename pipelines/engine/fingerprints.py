@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import hashlib
 import json
+import re
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
@@ -77,9 +78,11 @@ def _below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _templates_of(code: list[Path]) -> Iterator[Path]:
-    """Those named after a task's module belong to the code that has that module, and the rest to every task."""
+    """Those named after a task's module count for code that imports or names it, and the rest for every task."""
     tasks, templates = _package("pipelines") / "tasks", _package("templates")
-    own = {Path(file.relative_to(tasks).parts[0]).stem for file in code if file.is_relative_to(tasks)}
+    code = [file for file in code if file.is_relative_to(tasks)]
+    own = {Path(file.relative_to(tasks).parts[0]).stem for file in code}
+    own.update(name for file in code for name in re.findall(r'"(\w+)[./"]', file.read_text("utf-8")))
     others = {entry.stem for entry in tasks.iterdir()} - own
     for file in _below(templates, _DATA) if own else ():
         if Path(file.relative_to(templates).parts[0]).stem not in others:
