@@ -80,7 +80,7 @@ def recent_values(patches: Patches, last: NDArray[np.int64], count: int = RECENT
 def forecast_origins(patches: Patches) -> NDArray[np.int64]:
     """For each patch of a forecast, the last patch of its history. For any other patch, -1."""
     at, first = patches.place.T
-    return patches.follows[np.arange(len(at)) - (at - first)]
+    return np.asarray(patches.follows[np.arange(len(at)) - (at - first)])
 
 
 def encode_scale(scale: Floats) -> NDArray[np.float32]:

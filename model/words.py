@@ -47,7 +47,7 @@ class WordEmbedding(nn.Module):
         self.common.copy_(torch.from_numpy(np.argsort(-counts, kind="stable")[: len(self.common)]))
 
     def scaled(self, vectors: Tensor) -> Tensor:
-        return vectors.to(self.rows.dtype) / (_STEPS_IN_A_DEVIATION * vectors.shape[-1] ** 0.5)
+        return vectors.to(self.rows.dtype).div(_STEPS_IN_A_DEVIATION * vectors.shape[-1] ** 0.5)
 
     def forward(self, tokens: Tensor) -> Tensor:
         numbers = torch.arange(len(self.common), device=tokens.device)

@@ -61,7 +61,7 @@ class Scorer:
     def _measure(self, model: Path, folder: Path, progress: bool) -> Stored:
         settings = self.settings
         if settings.benchmark != CODEC:
-            options = self._options | {"limit": settings.limit, "blind": settings.blind}
+            options: dict[str, Any] = self._options | {"limit": settings.limit, "blind": settings.blind}
             result = evaluate(settings.benchmark, self._data, model, out=folder, progress=progress, **options)
             return Stored(metrics=result.metrics, overlap=result.overlap)
         error = reconstruction_error(model / "stages" / CODEC, self._data, settings.limit or _CODEC_EXAMPLES)

@@ -26,7 +26,7 @@ _SPARE_SHOTS = 8  # so that questions of one template do not all get the same on
 class _OwnQuestions(Benchmark):
     baselines = ("majority",)
     metrics: ClassVar = {"accuracy": ACCURACY} | UNPARSABLE
-    headline = ("accuracy",)
+    headline: ClassVar[tuple[str, ...]] = ("accuracy",)
     asks_questions = True
 
     template: str | None = None

@@ -107,7 +107,7 @@ def _weigh(model: TsLLM, prompts: Sequence[Example], labels: Sequence[Sequence[s
     # A prompt's own shots are learnt too. They add the same to each of its labels, which normalising removes.
     owners = torch.bucketize(batch.tokens_from, batch.offsets[1:].long(), right=True)
     nats = torch.zeros(len(answered), dtype=torch.float64).index_add_(0, owners, _token_nats(model, batch))
-    return [own.neg().log_softmax(0).tolist() for own in nats.split([len(offered) for offered in labels])]
+    return [own.neg().log_softmax(0).tolist() for own in torch.split(nats, [len(offered) for offered in labels])]
 
 
 def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:

@@ -42,4 +42,5 @@ def other_lists(
 ) -> list[Figure]:
     """Wrong answers that name several channels. `draw` gives one list, which may happen to be the right one."""
     drawn = dict.fromkeys(write([s.signals[index] for index in draw()]) for _ in range(2 * _RIVALS + 2))
-    return [Names(s, "", text).as_stated() for text in drawn if text != answer.value][:_RIVALS]
+    wrong = [text for text in drawn if text != answer.value]
+    return [Names(s, "", text).as_stated() for text in wrong[:_RIVALS]]

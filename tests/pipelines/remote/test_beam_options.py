@@ -158,7 +158,8 @@ def test_a_runners_own_warnings_and_errors_reach_the_user(caplog, monkeypatch):
     with beam_logs():
         dataflow.warning("JOB_MESSAGE_WARNING: %s", "Quota 'CPUS' exceeded.")
         dataflow.error("JOB_MESSAGE_ERROR: Startup of the worker pool failed.")
-    assert [record.message for record in caplog.records if record.name == "tsllm"] == [
+    shown = dict.fromkeys(record for record in caplog.records if record.name == "tsllm")  # caught on two loggers
+    assert [record.message for record in shown] == [
         "Beam: JOB_MESSAGE_WARNING: Quota 'CPUS' exceeded.",
         "Beam: JOB_MESSAGE_ERROR: Startup of the worker pool failed.",
     ]

@@ -22,7 +22,7 @@ def wearer(tmp_path_factory):
 @pytest.mark.parametrize(("downsample", "freq"), [(None, "min"), (60, "5min"), (1, "5s")])
 def test_indices_point_at_the_changes_in_the_series_that_is_shown(wearer, downsample, freq):
     events = 0
-    for _, example in made(Segmentation(downsample=downsample), wearer, 20):
+    for _, example in made(Segmentation(downsample=downsample), wearer, 60):
         enmo = example.series[1]
         changes = np.diff((enmo.values == 0).astype(int))
         expected = {"onset indices": changes == 1, "wakeup indices": changes == -1}

@@ -56,7 +56,7 @@ def _cuts(s: Scene) -> list[int] | None:
 
 def _has_one_shift(s: Scene) -> bool:
     """The values as they are drawn, cycles and all, must be cut best at the same step."""
-    if len(cuts := _cuts(s) or ()) != 1:
+    if not (cuts := _cuts(s)) or len(cuts) != 1:
         return False
     before = np.arange(1, s.n)
     best = 1 + int((s.x.z.cumsum()[:-1] ** 2 / (before * (s.n - before))).argmax())
