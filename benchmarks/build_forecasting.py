@@ -76,7 +76,7 @@ def main():
         results |= {method: with_peer(method, folder, examples) for method in ("floor", "datasets")}
     print(f"{'':10}{'seconds':>9}{'examples/s':>12}{'x datasets':>12}{'peak MB':>9}")
     baseline = results["datasets"].seconds
-    for name, (seconds, peak) in results.items():
+    for name, (seconds, peak, _) in results.items():
         print(f"{name:10}{seconds:9.1f}{examples / seconds:12,.0f}{baseline / seconds:12.1f}{peak:9.0f}")
     growth = results["tsllm"].peak_mb / tenth.peak_mb - 1
     print(f"tsllm's peak at a tenth of the input is {tenth.peak_mb:.0f} MB, so it grows by {growth:.0%}.")
