@@ -19,7 +19,7 @@ from tsllm.pipelines.leakage import duplicates
 from tsllm.pipelines.leakage.copies import ANCHOR, HIT, LEAK, BloomFilter, copy_removals, hits_in, line_up, range_of
 from tsllm.pipelines.leakage.exclusions import LOST_STEPS, REMOVAL, Exclusions, Reason, Rows, one_reason_each
 from tsllm.pipelines.leakage.index import Index, mark
-from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Signer
+from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Names, Signer
 from tsllm.pipelines.transforms.calls import Output
 from tsllm.pipelines.transforms.workspace import Workspace, pack, unpack
 
@@ -62,17 +62,10 @@ def sign(context: Context, chunks: list[PlannedChunk], marks: Iterable[tuple[int
         signer = Signer(scope, _shingles(context, chunk), _index(context.workspace, held), chunk.same_origin)
         for _, batch in chunk.batches(context):
             signer.add(batch)
-        data = pack(
-            None,
-            signer.tables()
-            | {
-                "names": np.frombuffer(json.dumps(signer.names).encode(), np.uint8),
-                "records": np.array(np.count_nonzero(signer.names.widths)),
-            },
-        )
+        data = pack(signer.names, signer.tables())
         context.workspace.put(key, data)
-    tables = unpack(data)[1]
-    records = 0 if own.source.generated else int(tables["records"])
+    names, tables = unpack(data)
+    records = 0 if own.source.generated else sum(map(bool, Names(*names).widths))
     chunk = replace(chunk, signature=key, has_series=bool(records))
     keys = sum(len(tables[name]) for name in ("entities", "cases", "series"))
     yield "signed", chunk.number, chunk
@@ -85,9 +78,13 @@ def _identity(context: Context, chunk: PlannedChunk) -> tuple[Any, ...]:
     return chunk.number, chunk.input, chunk.dataset, chunk.signature, keeps_duplicates
 
 
+def _comparison_key(identities: Iterable[tuple[Any, ...]]) -> str:
+    return fingerprint("comparison", sorted(identities))
+
+
 def remember_comparison(context: Context, chunks: Sequence[PlannedChunk]) -> str:
     """Stores its result, so that a change to a task or a size matches no data again. Returns the key."""
-    key = fingerprint("comparison", sorted(_identity(context, chunk) for chunk in chunks if chunk.signature))
+    key = _comparison_key(_identity(context, chunk) for chunk in chunks if chunk.signature)
     removals = {chunk.number: chunk.removals for chunk in chunks if chunk.removals}
     return context.workspace.put(key, json.dumps(removals).encode())
 
@@ -105,7 +102,7 @@ def _index(workspace: Workspace, marks: tuple[str, ...]) -> Index | None:
 
 def add_sizes(context: Context, signed: list[tuple[tuple[Any, ...], Sizes]]) -> Iterator[Output]:
     identities, sizes = zip(*signed, strict=True)
-    data = context.workspace.find(fingerprint("comparison", sorted(identities)))
+    data = context.workspace.find(_comparison_key(identities))
     known = None if data is None else json.loads(data)
     if known and not context.workspace.keys("cache").issuperset(known.values()):
         known = None

@@ -75,6 +75,7 @@ class Jobs:
             TimeRemainingColumn(),
         )
         self._progress = Progress(*columns, console=Console(stderr=True), redirect_stdout=False, disable=not progress)
+        self.plan_key = ""
         self._stack = ExitStack()
         self._local: LocalRunner | None = None
 

@@ -1,6 +1,5 @@
 """Puts names to the first removals of each input, for the manifest."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
@@ -25,9 +24,7 @@ def listed_removals(context: Context, chunks: Sequence[PlannedChunk]) -> dict[in
         if row["their_chunk"] >= 0:
             wanted[row["their_chunk"]].append((row, "their_"))
     for number, askers in wanted.items():
-        names = Names(
-            *json.loads(unpack(context.workspace.get(str(by_number[number].signature)))[1]["names"].tobytes())
-        )
+        names = Names(*unpack(context.workspace.get(str(by_number[number].signature)))[0])
         starts = [0, *accumulate(names.widths)]
         for row, whose in askers:
             record, channel = row[f"{whose}record"], row[f"{whose}channel"]
