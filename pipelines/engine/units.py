@@ -23,6 +23,7 @@ _MOST_RUNS = 2048  # of chunks, in an input
 _LEAST_RUN_BYTES = 8 << 20
 _LEAST_CHUNK_BYTES = 8 << 10  # what opening a file costs
 _UNITS_FOR_A_DOWNLOAD = 32
+_SMALL_DOWNLOAD = 1 << 20
 
 
 class Piece(NamedTuple):
@@ -86,8 +87,9 @@ def work_groups(
     for run in runs:
         shared: dict[int, list[WorkUnit]] = defaultdict(list)
         file = own.source.file_of(run[0].chunk)
-        # A download is worth sharing among many units. A local file is read again, to keep every core busy.
-        at_once = 1 if file is None or is_local(file) else max(_UNITS_FOR_A_DOWNLOAD // max(len(parts), 1), 1)
+        # A large download is worth sharing among many units. Other data is read again, to keep every core busy.
+        is_cheap = file is None or is_local(file) or sum(chunk.chunk.size for chunk in run) < _SMALL_DOWNLOAD
+        at_once = 1 if is_cheap else max(_UNITS_FOR_A_DOWNLOAD // max(len(parts), 1), 1)
         for part, cutter in zip(parts, cutters, strict=True):
             for number, unit in enumerate(cutter.units(run)):
                 if part.task.needs_teacher:
