@@ -61,7 +61,10 @@ def truthful(call):
     """Cites a measurement in the prompt, or else its findings."""
     if found := re.search(r"; (max\(x1?\)) = ([^;]+);.*? (first\(x1?\)) = ([^;]+);", call.prompt):
         return Said("It starts at {{{3}|{2}}} and reaches {{{1}|{0}}}.".format(*found.groups()))
-    findings = [f'{{{words}|finding("{words}")}}' for words in re.findall(r'Finding: "(.*)"', call.prompt)]
+    findings = [
+        "possible " * ("uncertain" in remark) + f'{{{words}|finding("{words}")}}'
+        for words, remark in re.findall(r'Finding: "(.*)"(.*)', call.prompt)
+    ]
     return Said(f"Findings: {'; '.join(findings)}." if findings else "It is a recording.")
 
 

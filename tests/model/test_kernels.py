@@ -76,7 +76,8 @@ def test_the_fast_kernels_are_used_only_if_they_agree_with_the_plain_ones(
     with torch.compiler.set_stance("force_eager"):
         setup.choose_kernels(model, CPU)
     assert model.varlen == bool(model.compiled_loss) == (problem is None)
-    assert problem in caplog.text if problem else not caplog.text
+    warnings = " ".join(record.message for record in caplog.records if record.levelname == "WARNING")
+    assert problem in warnings if problem else not warnings
 
 
 def test_only_a_pass_that_is_too_long_recomputes_its_activations_and_its_gradient_is_the_same():
