@@ -12,7 +12,7 @@ from tsllm.schemas.options import parse_yaml
 
 from support import ROOT, blocks, examples, part, text_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
