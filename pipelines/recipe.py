@@ -15,6 +15,7 @@ from pydantic import Field, PositiveFloat, field_validator, model_validator
 from upath import UPath
 
 from tsllm.pipelines.recipes.availability import could_overlap, missing_input, missing_teacher
+from tsllm.pipelines.recipes.frames import with_frames_staged
 from tsllm.pipelines.tasks import Task, task_class
 from tsllm.pipelines.teachers.options import parse_teachers
 from tsllm.schemas.errors import UserError, listing, located, suggest
@@ -170,7 +171,7 @@ def builtin_recipes() -> dict[str, str]:
 def _read(recipe: PathLike | Mapping[str, Any]) -> tuple[Any, UPath, str]:
     """The recipe's content, the folder that its paths are relative to, and its name for messages."""
     if isinstance(recipe, Mapping):
-        return recipe, locate("."), "recipe"
+        return with_frames_staged(recipe), locate("."), "recipe"
     path, where = locate(recipe), str(recipe)
     if path.is_file():
         text, folder = read_text(path), path.parent

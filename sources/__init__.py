@@ -1,5 +1,6 @@
 """Readers that turn datasets into Records."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,8 +65,15 @@ def catalogue() -> dict[str, About]:
     return {kind: source_class(kind).about for kind in SOURCES}
 
 
-def read(kind: str, path: PathLike | None = None, **options: Any) -> Iterator[Record]:
-    """The records of a source. `options` are those that a recipe gives it."""
+def read(kind: str, path: Any = None, **options: Any) -> Iterator[Record]:
+    """The records of a source. `options` are those that a recipe gives it.
+
+    For a `table`, a DataFrame, a Series or a NumPy array can stand in place of the path.
+    """
+    if kind == "table" and not isinstance(path, PathLike | os.PathLike | None):
+        from tsllm.sources.frames import read_frame
+
+        return read_frame(path, **options)
     if path is not None:
         options["path"] = str(path)
     return source_class(kind).parse(options, f"source {kind}").records()
