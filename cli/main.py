@@ -59,6 +59,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # or imports and builds spend a tenth of their time looking for cycles
     atexit.register(gc.freeze)  # or Python ends by walking all of Beam or torch, for half a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

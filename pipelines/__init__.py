@@ -1,7 +1,8 @@
 """Build a corpus from a recipe, look at it, and pass it on."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from tsllm.schemas.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from tsllm.pipelines.engine.build import build
@@ -17,21 +18,16 @@ if TYPE_CHECKING:
 __all__ = ["audit", "build", "estimate", "export", "preview", "publish", "rehearse_job", "report", "stats", "verify"]
 
 # Every worker imports this package, and needs none of these.
-_LAZY = {
-    "audit": "publishing.audit",
-    "build": "engine.build",
-    "estimate": "engine.estimate",
-    "export": "publishing.export",
-    "preview": "engine.preview",
-    "publish": "publishing.hub.publish",
-    "rehearse_job": "engine.rehearsal",
-    "report": "publishing.report.page",
-    "stats": "publishing.inspection",
-    "verify": "publishing.inspection",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_attributes(
+    __name__,
+    audit="publishing.audit",
+    build="engine.build",
+    estimate="engine.estimate",
+    export="publishing.export",
+    preview="engine.preview",
+    publish="publishing.hub.publish",
+    rehearse_job="engine.rehearsal",
+    report="publishing.report.page",
+    stats="publishing.inspection",
+    verify="publishing.inspection",
+)

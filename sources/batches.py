@@ -97,6 +97,14 @@ class Batch:
         return self.values[self.starts[number] :][: self.lengths[number]]
 
 
+def numbered(batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
+    """Each batch, after the number of its first record."""
+    first = 0
+    for batch in batches:
+        yield first, batch
+        first += len(batch)
+
+
 def in_batches(records: Iterable[Record]) -> Iterator[Batch]:
     gathered: list[Record] = []
     points = 0

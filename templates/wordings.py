@@ -32,6 +32,11 @@ def _compile(source: str, sandbox: Sandbox) -> jinja2.Template:
     return sandbox.from_string(sandbox.parse(source))
 
 
+@lru_cache(maxsize=4096)
+def _fields_in(source: str, sandbox: Sandbox) -> set[str]:
+    return jinja2.meta.find_undeclared_variables(sandbox.parse(source))
+
+
 @dataclass(frozen=True, slots=True)
 class Wording:
     """Holds its text, not the compiled template, which cannot be sent to a worker."""
@@ -47,7 +52,7 @@ class Wording:
     def check(self, fields: Collection[str]) -> None:
         """Find unknown fields before a build starts, also in branches that few records reach."""
         try:
-            used = jinja2.meta.find_undeclared_variables((_PLAIN if self.builtin else _LIMITED).parse(self.source))
+            used = _fields_in(self.source, _PLAIN if self.builtin else _LIMITED)
             if not self.builtin:
                 _compile(self.source, _LIMITED)
         except jinja2.TemplateSyntaxError as error:

@@ -15,7 +15,7 @@ from tsllm.pipelines.transforms.workspace import Workspace
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
 from tsllm.sources import Chunk, Source
-from tsllm.sources.batches import Batch
+from tsllm.sources.batches import Batch, numbered
 
 T = TypeVar("T")
 
@@ -126,11 +126,8 @@ class PlannedChunk:
 
     def batches(self, context: Context) -> Generator[tuple[int, Batch], None, None]:
         """Each batch, with the number of its first record."""
-        first = 0
         with self.unchanged(context) as source:
-            for batch in source.batches_of(self.chunk):
-                yield first, batch
-                first += len(batch)
+            yield from numbered(source.batches_of(self.chunk))
 
     def records(self, context: Context) -> Iterator[Record]:
         """What the removals leave."""

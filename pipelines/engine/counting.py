@@ -29,7 +29,8 @@ class ChunkCounter:
             if stats and (stats.shots is None or context.workspace.find(stats.shots)):
                 self._stats[part.name] = stats
             else:
-                self._counters[part.name] = CandidateCounter(part.task, part.seed, part.max_tokens)
+                points_each = part.task.one_example_each(part.source)
+                self._counters[part.name] = CandidateCounter(part.task, part.seed, part.max_tokens, points_each)
 
     @property
     def is_needed(self) -> bool:

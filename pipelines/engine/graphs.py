@@ -1,9 +1,11 @@
 """The Beam graphs of a build, which are the same on every runner. No series is ever shuffled."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
 
 from tsllm.pipelines.engine import comparing, kits, planning, quotas, scanning, teaching, writing
 from tsllm.pipelines.engine.context import Context
@@ -12,6 +14,18 @@ from tsllm.pipelines.transforms.step import Executor, Step
 Steps = Callable[..., Sequence[Any]]
 
 _WRITERS = {"Write": writing.write, "Quote": teaching.quote, teaching.ASK: teaching.ask}
+# Named, because Beam's default runner tries to download a program and differs between machines.
+_LOCAL = ["--runner=FnApiRunner", "--direct_running_mode=in_memory", "--no_pipeline_type_check"]
+
+
+class _CachedOptions(PipelineOptions):  # type: ignore[misc]
+    """Beam asks for a view at every transform, and would build an argument parser for each."""
+
+    view_as = lru_cache(maxsize=32)(PipelineOptions.view_as)
+
+
+def local_pipeline(options: Sequence[str]) -> beam.Pipeline:
+    return beam.Pipeline(options=_CachedOptions([*_LOCAL, *options]))
 
 
 def _steps(executor: Executor) -> Steps:

@@ -31,8 +31,6 @@ from tsllm.pipelines.transforms.calls import Call, Message
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import is_local
 
-# Named, because Beam's default runner tries to download a program and differs between machines.
-_OPTIONS = ["--runner=FnApiRunner", "--direct_running_mode=in_memory", "--no_pipeline_type_check"]
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take a hold-out's index for a leak
 _UNITS_AT_ONCE = 8  # so that small units, and the last replies of large ones, leave no teacher idle
 _SHOWN = {"Scan", "Index hold-out", "Sign", "Match and count", "Study", "Try examples", "Write", "Quote", ASK}
@@ -70,8 +68,7 @@ class LocalRunner:
 
     def run(self, job: str, graph: Callable[[Any, Any], None], context: Context) -> Any:
         """Returns Beam's result."""
-        import apache_beam as beam
-        from apache_beam.options.pipeline_options import PipelineOptions
+        from tsllm.pipelines.engine.graphs import local_pipeline
 
         name, scratch = uuid.uuid4().hex, context.workspace.root / "scratch"
         if is_local(scratch):
@@ -80,7 +77,7 @@ class LocalRunner:
             self._context, self._shipped = replace(context, spill=folder), Path(folder, "context")
             if self._pool is not None:
                 self._shipped.write_bytes(cloudpickle.dumps(self._context))
-            pipeline = beam.Pipeline(options=PipelineOptions([*_OPTIONS, *self._options]))
+            pipeline = local_pipeline(self._options)
             graph(pipeline, _InPool(name))
             _running[name] = self
             try:
@@ -163,5 +160,6 @@ def _prepare(launcher: int) -> None:
             time.sleep(0.1)
         os._exit(1)
 
+    gc.set_threshold(200_000)  # a batch is many small objects without cycles, which need no collecting
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

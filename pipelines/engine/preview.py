@@ -17,13 +17,14 @@ from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
 from tsllm.pipelines.tasks.making import ExampleMaker, examples_in, salt_of, training_parts
-from tsllm.pipelines.tasks.sampling import ALL, key_hashes
+from tsllm.pipelines.tasks.sampling import ALL
 from tsllm.pipelines.tasks.shots import merge_pools, unpack_pools
 from tsllm.pipelines.teachers import Draft, shared_pool
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.storage import PathLike, locate
 from tsllm.sources import Chunk
+from tsllm.sources.batches import numbered
 
 _MOST_EXAMPLES = 100
 _SPARE = 8  # for each example, since a task may drop some
@@ -73,21 +74,16 @@ def _first_examples(part: Part, count: int) -> list[tuple[Split, Example | Drop]
     """Those of lowest priority in the first chunk that has any. Nothing is checked against a hold-out."""
     chunks, dropped, nothing = part.source.chunks(), Counter[str](), Exclusions()
     for chunk in chunks:
-        counter, batches, first = CandidateCounter(part.task, part.seed, part.max_tokens), [], 0
-        for batch in part.source.batches_of(chunk):
-            counter.add(batch, first, nothing, key_hashes(batch.ids))
-            batches.append((first, batch))
-            first += len(batch)
+        batches = list(numbered(part.source.batches_of(chunk)))
+        counter = CandidateCounter.of(part.task, part.seed, part.max_tokens, batches)
         totals = counter.totals()
         dropped += Counter(totals["dropped"]) + Counter(chunk.dropped)
         if not totals["possible"]:
             continue
         shots = unpack_pools(merge_pools([counter.shots.to_json()]), chunk.dataset)
         kit = Kit(part.wordings, part.max_tokens, shots, _study(part, chunk.dataset, chunks))
-        maker, sampler = (
-            ExampleMaker(part.name, part.seed, part.task, kit),
-            sampler_of(salt_of(part.name, part.seed), counter.tables()),
-        )
+        maker = ExampleMaker(part.name, part.seed, part.task, kit)
+        sampler = sampler_of(salt_of(part.name, part.seed), counter.tables())
         sample = sampler.below(min((2 * _SPARE * count + 64) * ALL // totals["possible"], ALL))
         made: list[tuple[Split, Example | Drop]] = []
         for row in np.argsort(sample.priorities)[: _SPARE * count].tolist():

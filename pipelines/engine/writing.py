@@ -1,10 +1,9 @@
 """The steps that make examples: for shards, or as a trial that is thrown away."""
 
-import gc
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from tsllm.pipelines.engine.context import Context, PlannedChunk
@@ -37,7 +36,7 @@ def list_work(context: Context, _: list[None]) -> Iterator[Output]:
 def write(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
     (group,), writers = groups, dict[str, UnitWriter]()
     receipts = []
-    with ExitStack() as stack, _few_collections():
+    with ExitStack() as stack:
         for unit, examples, is_last in examples_by_unit(context, group):
             if unit.key not in writers:
                 writers[unit.key] = stack.enter_context(writer_for(context, unit))
@@ -96,17 +95,6 @@ def _batches(context: Context, chunk: PlannedChunk, last_record: int) -> Iterato
             yield first, batch
             if first + len(batch) > last_record:
                 return
-
-
-@contextmanager
-def _few_collections() -> Iterator[None]:
-    """A batch is many small objects with no cycles, which Python's collector would walk again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 class Trial(NamedTuple):

@@ -97,6 +97,13 @@ class Task(Options):
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Called once to count and once to write, so it is quick and uses no randomness. May raise Drop."""
 
+    def one_example_each(self, source: Source) -> int | None:
+        """An example's usual number of points, if each record of `source` surely has one candidate, at position 0.
+
+        The build can then count a generated source without generating it.
+        """
+        return None
+
     @abstractmethod
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         """Uses no value past the span's end. May raise Drop."""

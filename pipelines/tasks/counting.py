@@ -1,7 +1,8 @@
 """What the records of a chunk could give to a task."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.tasks.base import Task
 from tsllm.pipelines.tasks.sampling import RUN, Offer, PrioritySampler, key_hashes
 from tsllm.pipelines.tasks.shots import ShotPool
+from tsllm.schemas.example import SPLITS
 from tsllm.schemas.record import Record
 from tsllm.sources.batches import Batch
 
@@ -17,21 +19,39 @@ Tables = dict[str, NDArray[Any]]
 
 
 class CandidateCounter:
-    """Takes a chunk's batches in order. Bare series of one length are counted once, if the task allows."""
+    """Takes a chunk's batches in order. Bare series of one length are counted once, if the task allows.
 
-    def __init__(self, task: Task, seed: int, max_tokens: int) -> None:
+    `points_each` is the result of `Task.one_example_each`. With it, no record is looked at.
+    """
+
+    def __init__(self, task: Task, seed: int, max_tokens: int, points_each: int | None = None) -> None:
         self._task = task
         self.shots = ShotPool(task, seed, max_tokens)
         self._offers = [Offer([], 0, 0, 0, Counter())]  # the first is that of a record that was removed
+        self._has_one_each = points_each is not None
+        if points_each is not None:
+            self._offers += [Offer.single(split, points_each) for split in range(len(SPLITS))]
         self._by_shape: dict[int, int] = {}
         self._chosen = [np.empty(0, np.int32)]
         self._keys = [np.empty(0, np.uint64)]
         self._dropped: Counter[str] = Counter()
 
+    @classmethod
+    def of(cls, task: Task, seed: int, max_tokens: int, batches: Iterable[tuple[int, Batch]]) -> Self:
+        """Counts numbered batches from which nothing is excluded."""
+        counter = cls(task, seed, max_tokens)
+        for first, batch in batches:
+            counter.add(batch, first, Exclusions(), key_hashes(batch.ids))
+        return counter
+
     def add(self, batch: Batch, first: int, exclusions: Exclusions, id_hashes: NDArray[np.uint64]) -> None:
         """`first` is the number of the batch's first record, and `id_hashes` is `key_hashes` of its ids."""
         offers, is_alike = np.zeros(len(batch), np.int32), np.zeros(len(batch), np.bool_)
-        if batch.is_bare and getattr(self._task.candidates, "by_shape", False):
+        if self._has_one_each:
+            is_alike[:] = True
+            is_alike[exclusions.touched_rows(batch, first)] = False
+            offers[is_alike] = 1 + batch.splits[is_alike]
+        elif batch.is_bare and getattr(self._task.candidates, "by_shape", False):
             is_alike = batch.gaps == 0
             is_alike[exclusions.touched_rows(batch, first)] = False
             offers[is_alike] = self._by_their_shape(batch, np.flatnonzero(is_alike))

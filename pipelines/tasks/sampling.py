@@ -60,6 +60,11 @@ class Offer(NamedTuple):
     dropped: Counter[str]
 
     @classmethod
+    def single(cls, split: int, points: int) -> "Offer":
+        """One example, at position 0."""
+        return cls([(split, 0, 0, 0, 1, 1, 1)], 1, 1, points, Counter())
+
+    @classmethod
     def of(cls, task: Task, record: Record) -> "Offer":
         spans, runs, dropped = record.spans(), list[Run](), Counter[str]()
         possible = usual = points = 0

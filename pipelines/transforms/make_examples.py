@@ -12,7 +12,6 @@ from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.tasks import Dice, Drop, Kit, task_class
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
 from tsllm.pipelines.tasks.making import ExampleMaker, examples_in, salt_of, training_parts
-from tsllm.pipelines.tasks.sampling import key_hashes
 from tsllm.pipelines.tasks.shots import Pools, ShotPool, merge_pools, takes_shots, unpack_pools
 from tsllm.pipelines.tasks.teacher_task import TeacherTask
 from tsllm.pipelines.transforms.calls import NAMESPACE
@@ -96,18 +95,13 @@ def _make(
     studies: Mapping[str, str] | None = None,
 ) -> Iterator[Any]:
     for dataset in {record.dataset for record in records}:
-        batch, counter = (
-            Batch([one for one in records if one.dataset == dataset]),
-            CandidateCounter(part.task, part.seed, part.max_tokens),
-        )
-        counter.add(batch, 0, Exclusions(), key_hashes(batch.ids))
+        batches = [(0, Batch([one for one in records if one.dataset == dataset]))]
+        counter = CandidateCounter.of(part.task, part.seed, part.max_tokens, batches)
         yield from map(_dropped, counter.totals()["dropped"].items())
         shots = unpack_pools((pools or {}).get(dataset, {}), dataset)
         kit = Kit(part.wordings, part.max_tokens, shots, (studies or {}).get(dataset, ""))
         sample = sampler_of(salt_of(name, part.seed), counter.tables()).usual()
-        for split, made in examples_in(
-            [(0, batch)], Exclusions(), sample, ExampleMaker(name, part.seed, part.task, kit)
-        ):
+        for split, made in examples_in(batches, Exclusions(), sample, ExampleMaker(name, part.seed, part.task, kit)):
             if isinstance(made, Drop):
                 yield _dropped((f"{made} ({split})", 1))
             else:

@@ -2,17 +2,20 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
 
 from tsllm.schemas.errors import suggest
+from tsllm.schemas.example import SPLITS
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Record
 from tsllm.sources.base import About, Chunk, Source
-from tsllm.sources.splits import SplitRule
+from tsllm.sources.batches import BATCH_POINTS, Batch, Integers
+from tsllm.sources.splits import Shares, SplitRule
 from tsllm.sources.synthetic import components, mixture, systems
 from tsllm.sources.synthetic.settings import Generated
 from tsllm.sources.synthetic.signals import Steps
@@ -69,10 +72,18 @@ class Synthetic(Source):
         return shares
 
     @property
-    def _chunk_size(self) -> int:
+    def _mean_points(self) -> float:
         in_systems = sum(share for (_, generator), share in self._shares.items() if generator in systems.SYSTEMS)
-        points = _log_uniform_mean(*self.length) * (1 + in_systems * _log_uniform_mean(*self.channels))
-        return max(min(int(_CHUNK_POINTS / points), _MOST_IN_CHUNK), 1)
+        return _log_uniform_mean(*self.length) * (1 + in_systems * _log_uniform_mean(*self.channels))
+
+    @property
+    def usual_points(self) -> int:
+        """About how many values a record holds."""
+        return round(self._mean_points)
+
+    @property
+    def _chunk_size(self) -> int:
+        return max(min(int(_CHUNK_POINTS / self._mean_points), _MOST_IN_CHUNK), 1)
 
     @property
     def _variant(self) -> int:
@@ -89,6 +100,20 @@ class Synthetic(Source):
 
     def origin(self, chunk: Chunk) -> str:
         return f"the synthetic series of seed {self.seed}"
+
+    def _ids(self, chunk: Chunk) -> list[str]:
+        prefix = f"synthetic/{self.seed}-{self._variant:08x}"
+        return [f"{prefix}/{number}" for number in range(chunk.start, chunk.stop)]
+
+    def batches_of(self, chunk: Chunk) -> Iterator[Batch]:
+        """Nothing is generated until a batch is asked for more than its ids and splits."""
+        if type(self).read is not Synthetic.read:
+            yield from super().batches_of(chunk)
+            return
+        ids, size = self._ids(chunk), max(BATCH_POINTS // self.usual_points, 1)
+        generate = cache(lambda: list(self.records_of(chunk)))
+        for first in range(0, len(ids), size):
+            yield _LazyBatch(ids[first : first + size], first, self.split, generate)
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
         """The draws are always those of a full chunk, so series n does not depend on `count`."""
@@ -107,10 +132,8 @@ class Synthetic(Source):
                     series = self._generate(generator, rng, lengths[rows])
                     made.update((row, (subject, one)) for row, one in zip(rows, series, strict=True))
 
-        prefix = f"synthetic/{self.seed}-{self._variant:08x}"
-        for row in range(wanted):
+        for row, name in enumerate(self._ids(chunk)):
             subject, (setting, channels, facts) = made.pop(row)
-            name = f"{prefix}/{chunk.start + row}"
             yield Record(
                 name,
                 "synthetic",
@@ -128,6 +151,21 @@ class Synthetic(Source):
         if generator in systems.SYSTEMS:
             return systems.generate(generator, rng, lengths, self.channels)
         return components.generate(generator, rng, lengths, self.pairs)
+
+
+class _LazyBatch(Batch):
+    def __init__(self, ids: list[str], first: int, shares: Shares, generate: Callable[[], list[Record]]) -> None:
+        self.ids, self._first, self._shares, self._generate = ids, first, shares, generate
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> Record:
+        return self._generate()[self._first + row]
+
+    @cached_property
+    def splits(self) -> Integers:
+        return np.array([SPLITS.index(self._shares.of_entity(name)) for name in self.ids], np.int64)
 
 
 def _log_uniform_mean(least: int, most: int) -> float:

@@ -10,8 +10,10 @@ from tsllm import pipelines
 from tsllm.pipelines.engine import units
 from tsllm.pipelines.engine.quotas import apportion
 from tsllm.pipelines.tasks import Dice
+from tsllm.pipelines.tasks.grounded.task import GroundedQa
 from tsllm.pipelines.tasks.sampling import ALL, RUN, PrioritySampler, key_hashes
 from tsllm.schemas.errors import UserError
+from tsllm.sources.synthetic.source import Synthetic
 
 from support import examples, manifest_of, part, rows_of, walks, write_tsf
 
@@ -155,3 +157,15 @@ def test_token_budgets_and_weights_are_met_to_a_few_percent(tmp_path, build):
     for name, budget in [("a", 150_000), ("b", 50_000)]:
         assert sum(row.text_tokens + row.series_tokens for row in examples(corpus, name)) == pytest.approx(budget, 0.1)
     assert manifest_of(corpus)["parts"][0]["requested"] == len(examples(corpus, "a"))
+
+
+def test_counting_generated_series_unseen_gives_the_same_rows_from_one_generation(build, monkeypatch):
+    questions = part("a", "synthetic", {"kind": "grounded_qa", "forms": "short"}, examples=40)
+    reads, read = [], Synthetic.read
+    monkeypatch.setattr(Synthetic, "read", lambda source, chunk: reads.append(chunk) or read(source, chunk))
+    unseen = rows_of(build(questions, out="unseen"))
+    assert len(reads) == 1
+
+    monkeypatch.setattr(GroundedQa, "one_example_each", lambda task, source: None)
+    assert rows_of(build(questions, out="seen")) == unseen
+    assert len(reads) == 3

@@ -122,6 +122,12 @@ class GroundedQa(Task):
         fits = self.length is None or self.length[0] <= record.length <= self.length[1]
         return record.dataset == "synthetic" and record.facts.get("subject") in self._questions.by_subject and fits
 
+    def one_example_each(self, source: Source) -> int | None:
+        if type(source) is not Synthetic or not source.subjects.keys() <= self._questions.by_subject.keys():
+            return None
+        least, most = self.length or source.length
+        return source.usual_points if least <= source.length[0] and source.length[1] <= most else None
+
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Starts from which the shortest window has at least half of its values."""
         channels = targets(record)
