@@ -1,6 +1,6 @@
 """What a source reads: the channels of one thing that was measured, and what is known about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
@@ -58,6 +58,17 @@ class Segment(NamedTuple):
     label: str
 
 
+class Event(NamedTuple):
+    """An entry of an event log, which covers the steps from `start` up to, but not including, `stop`."""
+
+    start: int
+    stop: int
+    description: str
+    split: Split  # the only one whose examples may show it
+    channels: Sequence[str] = ()  # those that the log names
+    is_open: bool = False  # the log gives no end, so it may have lasted longer
+
+
 def anomalous_segments(anomalous: NDArray[np.bool_]) -> tuple[Segment, ...]:
     edges = np.flatnonzero(np.diff(anomalous, prepend=False, append=False)).reshape(-1, 2)
     return tuple(Segment(start, stop, ANOMALY) for start, stop in edges.tolist())
@@ -94,6 +105,7 @@ class Record:
     multi_label: bool = False  # a case of this dataset can have several labels
     segments: tuple[Segment, ...] = ()  # in order, and without overlap
     segment_label: str | None = None  # what was looked for, so that steps in no segment are known not to be it
+    events: tuple[Event, ...] = ()  # in order of their start; they may overlap
     texts: tuple[tuple[int, str], ...] = ()  # the first step at which it is known, and the text
     text_dates: tuple[str, ...] = ()  # when each text was written, where its step does not say
     questions: tuple[Question, ...] = ()
@@ -141,7 +153,7 @@ class Record:
         return step if self.counter is None else float(self.counter[step])
 
     def until(self, stop: int) -> "Record":
-        """A copy that holds no value, time, text or labelled segment from step `stop` on."""
+        """A copy that holds no value, time, text, event or labelled segment from step `stop` on."""
         texts = tuple(text for text in self.texts if text[0] < stop)
         return replace(
             self,
@@ -152,6 +164,7 @@ class Record:
             texts=texts,
             text_dates=self.text_dates[: len(texts)],
             segments=tuple(one._replace(stop=min(one.stop, stop)) for one in self.segments if one.start < stop),
+            events=tuple(one._replace(stop=min(one.stop, stop)) for one in self.events if one.start < stop),
         )
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
@@ -177,6 +190,7 @@ class Record:
             "multi_label": self.multi_label,
             "segment_label": self.segment_label,
             "segments": [segment._asdict() for segment in self.segments],
+            "events": [event._asdict() for event in self.events],
             "questions": [{"question": q.text, "answer": q.answer, **(q.facts or {})} for q in self.questions],
             "attributes": self.attributes,
             "report": self.report,

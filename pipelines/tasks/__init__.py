@@ -16,6 +16,7 @@ TASKS = {
     "announced_forecasting": "tsllm.pipelines.tasks.announced:AnnouncedForecasting",
     "aspect_forecasting": "tsllm.pipelines.tasks.aspects:AspectForecasting",
     "anomaly": "tsllm.pipelines.tasks.anomaly:Anomaly",
+    "event_qa": "tsllm.pipelines.tasks.event_qa:EventQa",
     "segmentation": "tsllm.pipelines.tasks.segmentation:Segmentation",
     "imputation": "tsllm.pipelines.tasks.imputation:Imputation",
     "description": "tsllm.pipelines.tasks.describing.task:Description",
