@@ -21,6 +21,7 @@ from tsllm.sources.splits import OfficialSplit, SplitRule
 from tsllm.sources.table import limits
 from tsllm.sources.table.cases import Case
 from tsllm.sources.table.cutoff import describe
+from tsllm.sources.table.events import EventOptions, events_of
 from tsllm.sources.table.file_splits import splits_by_name
 from tsllm.sources.table.files import SUFFIXES, is_table, split_name, stem_of
 from tsllm.sources.table.infer import NoNumbers
@@ -36,11 +37,12 @@ from tsllm.sources.table.times import Ticks
 Kept = dict[str | None, list[Case]]
 
 
-class Table(FileSource, TableOptions, Selection):
+class Table(FileSource, TableOptions, Selection, EventOptions):
     """A chunk is a file, a range of a large file that holds whole series, or several files that continue one table."""
 
     about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated", domain="Own data")
     shares_clock: ClassVar[bool] = True
+    path_options: ClassVar[tuple[str, ...]] = ("path", "events")
 
     def inputs(self) -> list[Chunk]:
         files = self.files(is_table, f"table ({', '.join(SUFFIXES)})")
@@ -51,9 +53,9 @@ class Table(FileSource, TableOptions, Selection):
         if (twin := Counter(split_name(file)[0] for file in chosen).most_common(1)[0])[1] > 1:
             raise UserError(f"{self.path} holds {twin[0]} in two formats, which would count it twice. Remove one.")
         splits = splits_by_name(files, chosen)
-        return [
-            Chunk(dataset, file, facts={"split": splits.get(file), "may_overlap": bool(splits)}) for file in chosen
-        ]
+        return self.with_log_digest(
+            [Chunk(dataset, file, facts={"split": splits.get(file), "may_overlap": bool(splits)}) for file in chosen]
+        )
 
     def file(self, name: str | None) -> UPath:
         return _file(self.path, name)
@@ -120,7 +122,7 @@ class Table(FileSource, TableOptions, Selection):
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         if not any(chunk.facts for chunk in chunks):
             raise UserError(f"{self.path}: no file has a column of numbers.")
-        return settle_chunks(chunks, self)
+        return self.with_events(settle_chunks(chunks, self), self.records_of, self.timezone)
 
     def records(self) -> Iterator[Record]:
         """Reads the first small files only once, as many as fit in the memory of one large file's piece."""
@@ -196,6 +198,7 @@ class Table(FileSource, TableOptions, Selection):
             if dropped and not facts["counted"]:
                 record.dropped = record.dropped | dict(+dropped)
                 dropped.clear()
+            record.events = events_of(chunk, record)
             yield record
 
     def _cases(
