@@ -38,6 +38,7 @@ SOURCES = {
     "weather5k": "tsllm.sources.weather5k:Weather5k",
     "ptbxl": "tsllm.sources.ecg.ptbxl:Ptbxl",
     "ecg_qa": "tsllm.sources.ecg.questions:EcgQa",
+    "wfdb": "tsllm.sources.ecg.wfdb:Wfdb",
     "msl": "tsllm.sources.anomalies.spacecraft:Msl",
     "smap": "tsllm.sources.anomalies.spacecraft:Smap",
     "psm": "tsllm.sources.anomalies.psm:Psm",

@@ -11,6 +11,7 @@ import numpy as np
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel
 from tsllm.sources.file_sets import naming
@@ -29,6 +30,17 @@ _AGAIN = "Download it again."
 class Waveform(NamedTuple):
     leads: list[Channel]  # in the order of LEADS, whatever the file's
     freq: Frequency
+
+
+def lead_name(name: str) -> str:
+    """The usual spelling of a standard lead, such as `aVR` for `AVR` or `Lead avr`. Other names stay as they are."""
+    return _LEAD_NAMED.get(name.upper().removeprefix("ECG ").removeprefix("LEAD "), name)
+
+
+def block_means(values: Floats, size: int) -> Floats:
+    """The means of each row's whole blocks of `size` samples."""
+    stop = values.shape[1] - values.shape[1] % size
+    return sum((values[:, first:stop:size] for first in range(size)), np.zeros(1)) / size
 
 
 def read_files(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
@@ -72,14 +84,14 @@ def _decode(header: bytes | None, data: bytes | None, rate: int) -> Waveform:
         raise UserError(f"it has {own_rate} samples a second, which is no multiple of the `rate`, {rate}.")
     derived = None
     if factor > 1:
-        values = sum((values[:, i : length - length % factor : factor] for i in range(factor)), np.zeros(1)) / factor
+        values = block_means(values, factor)
         derived = f"downsampled from {own_rate} to {rate} Hz by means"
     values -= np.array([[int(signal["baseline"] or signal["zero"])] for signal in signals])
     values /= np.array([[float(signal["gain"])] for signal in signals])
 
     leads = {}
     for signal, row in zip(signals, values, strict=True):
-        name = _LEAD_NAMED.get(signal["lead"].upper(), signal["lead"])
+        name = lead_name(signal["lead"])
         leads[name] = Channel(name, row, signal["unit"] or "mV", derived=derived)
     if len(signals) != len(LEADS) or leads.keys() != set(LEADS):
         raise UserError(f"it has the leads {', '.join(leads)}, not the standard twelve.")

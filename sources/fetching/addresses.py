@@ -139,6 +139,7 @@ _NEWS = {
 
 SUPPLIES: dict[str, Supply] = {
     "table": Elsewhere(note="It reads your own files."),
+    "wfdb": Elsewhere(note="It reads your own files."),
     "synthetic": Elsewhere(note="Its series are generated."),
     "classic": Elsewhere(note="Its data is installed with statsmodels."),
     "monash": Listed(_monash()),

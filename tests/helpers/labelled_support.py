@@ -258,7 +258,14 @@ def write_sleep(folder, nights=None, hours=20, row_group_size=10_000):
     return {"path": str(folder)}
 
 
+def write_recordings(folder):
+    for number in range(3):
+        write_wfdb(folder / f"r{number}", digital_ecg(number, 200), 100)
+    return {"path": str(folder)}
+
+
 WRITERS = {
+    "wfdb": write_recordings,
     "ptbxl": write_ptbxl,
     "ecg_qa": write_ecg_qa,
     "msl": write_telemanom,
