@@ -5,7 +5,19 @@ from tsllm.evaluation.ablation.running import ablate
 from tsllm.evaluation.backbone import export_backbone
 from tsllm.evaluation.backtest_plot import plot_backtest
 from tsllm.evaluation.backtesting import Backtest, backtest
+from tsllm.evaluation.rewards import reward, trl_reward
 from tsllm.evaluation.running import evaluate
 from tsllm.evaluation.scores import Result
 
-__all__ = ["Ablation", "Backtest", "Result", "ablate", "backtest", "evaluate", "export_backbone", "plot_backtest"]
+__all__ = [
+    "Ablation",
+    "Backtest",
+    "Result",
+    "ablate",
+    "backtest",
+    "evaluate",
+    "export_backbone",
+    "plot_backtest",
+    "reward",
+    "trl_reward",
+]

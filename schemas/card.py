@@ -38,15 +38,7 @@ def write_card(manifest: Manifest, repository: str = "<this folder or repository
         "A series token is 32 points of one channel. Response tokens are the assistant's share of the other two.",
         "",
         *table(["part", "domain", "task", *SPLITS, "text tokens", "series tokens", "response tokens"], rows),
-        "## Sources",
-        "",
-        "Each part keeps the licence of its source. Please cite the sources of the parts that you use.",
-        "",
-        *table(
-            ["part", "source", "terms", "licence", "citation"],
-            [[part.name, part.source, part.terms, part.licence, part.citation] for part in manifest.parts],
-        ),
-        *_notices(manifest.parts),
+        *sources_section(manifest.parts),
         *_model_written(manifest),
         "## Recipe",
         "",
@@ -55,6 +47,19 @@ def write_card(manifest: Manifest, repository: str = "<this folder or repository
         *fenced_yaml(redact(manifest.recipe)),
     ]
     return seal(lines)
+
+
+def sources_section(parts: Sequence[Part]) -> list[str]:
+    """The terms, licence and citation of each part, which go wherever its rows go."""
+    rows = [[part.name, part.source, part.terms, part.licence, part.citation] for part in parts]
+    return [
+        "## Sources",
+        "",
+        "Each part keeps the licence of its source. Please cite the sources of the parts that you use.",
+        "",
+        *table(["part", "source", "terms", "licence", "citation"], rows),
+        *_notices(parts),
+    ]
 
 
 def _header(manifest: Manifest) -> list[str]:
