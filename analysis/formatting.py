@@ -1,6 +1,7 @@
 """Values as words. Whatever these functions write agrees with the value that it was written from."""
 
 import math
+import re
 from typing import Any
 
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS, Clock
@@ -8,6 +9,26 @@ from tsllm.analysis.values import Duration, Range, Signal, Step
 
 TIME_STYLES = 4
 _DURATION_UNITS = ("year", "month", "week", "day", "hour", "minute", "second", "millisecond")
+_LONGEST_UNIT = 24
+_SCALED_UNIT = re.compile(r"thousand|million|billion|index|ph$|\d", re.IGNORECASE)  # "3500 thousand USD" reads badly
+_NO_RATIOS = re.compile(r"%|percent|°|\bdeg|\bdB|\bpH\b|temp", re.IGNORECASE)
+
+
+def unit_suffix(unit: str | None) -> str:
+    """What follows a number in this unit, with its space. It is empty for a unit that would not read well there."""
+    if not unit or len(unit) > _LONGEST_UNIT or _SCALED_UNIT.match(unit):
+        return ""
+    return unit if unit == "%" else f" {unit}"
+
+
+def difference_unit(suffix: str) -> str:
+    """The suffix for a difference between two numbers that have this one."""
+    return " percentage points" if suffix == "%" else suffix
+
+
+def has_true_zero(signal: Signal) -> bool:
+    """Whether a percentage of a value means something. That of a temperature or of another percentage misleads."""
+    return signal.low >= 0 and not _NO_RATIOS.search(f"{signal.unit or ''} {signal.name}")
 
 
 def decimals(spread: float) -> int:
@@ -38,19 +59,29 @@ def format_percent(value: float) -> str:
 
 def format_duration(steps: float, clock: Clock | None = None) -> str:
     """In the largest unit that it fills a whole number of times, if any, and otherwise in one that reads well."""
+    return round_duration(steps, clock)[0]
+
+
+def round_duration(steps: float, clock: Clock | None = None) -> tuple[str, bool]:
+    """The words of `format_duration`, and whether they are rounded, so that a sentence should say "about"."""
     clock = clock or (steps.clock if isinstance(steps, Duration) else Clock())
-    sizes = [(unit, size) for unit in _DURATION_UNITS if (size := clock.steps_in(unit))]
+    units = ("year", "quarter") if clock.resolution == "quarter" else _DURATION_UNITS
+    sizes = [(unit, size) for unit in units if (size := clock.steps_in(unit))]
     business = bool(sizes) and not clock.seconds
+    count, noun, text = float(steps), "step", ""
     for unit, size in sizes if steps else ():
-        count = steps / size
+        own = steps / size
         slack = 0.51 if unit == "year" and size > 12 else 1e-6  # a year is no whole number of days or weeks
-        if round(count) >= 1 and abs(count - round(count)) * size <= slack and (count <= 96 or size <= 1):
-            return _counted(str(round(count)), "business day" if business and unit == "day" else unit)
-        if size <= 1 and count >= 1:
-            return _counted(format_number(count, max(10 * count, 100) if count < 100 else None), unit)
-        if count >= 4 and unit not in ("month", "week"):
-            return _counted(format_number(count, 10 if count < 10 else 100), unit)
-    return _counted(format_number(float(steps), 10 if abs(steps) < 10 else 100), "step")
+        if round(own) >= 1 and abs(own - round(own)) * size <= slack and (own <= 96 or size <= 1):
+            return _counted(str(round(own)), "business day" if business and unit == "day" else unit), False
+        if size <= 1 and own >= 1:
+            count, noun, text = own, unit, format_number(own, max(10 * own, 100) if own < 100 else None)
+            break
+        if own >= 4 and unit not in ("month", "week") and not (unit == "year" and size <= 12 and own < 20):
+            count, noun, text = own, unit, format_number(own, 10 if own < 10 else 100)
+            break
+    text = text or format_number(count, 10 if abs(count) < 10 else 100)
+    return _counted(text, noun), not math.isclose(float(text), count, rel_tol=1e-6)
 
 
 def _counted(count: str, noun: str) -> str:

@@ -92,6 +92,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def in_words(items: Sequence[str]) -> str:
+    """A list as a sentence gives it: "a, b and c"."""
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
 def shared_names(phrase: str) -> Iterator[str]:
     """The shared phrases that this one uses. Raises UserError if it is malformed."""
     _parse(phrase)

@@ -20,7 +20,7 @@ request_brief:
   - held_out: "Jot down the key points of <data> as one compact paragraph."
 request_full:
   - "[Describe|Analyse|Examine|Review] <data> [in detail|thoroughly|in full]."
-  - "[Write|Give me|Prepare] a [detailed|full|thorough|complete] [description|analysis|account|commentary] of <data>."
+  - "[Write|Give me|Prepare] a [detailed|full|thorough|complete] [description|analysis|account] of <data>."
   - "Walk me through <data>, and [leave nothing important out|include the figures|be specific about values and times]."
   - "What would [an analyst|a statistician|a careful observer] say about <data>? [Go into detail|Be thorough]."
   - "Tell me everything [notable|of note|worth knowing] about <data>."
@@ -45,11 +45,11 @@ request_series:
   - held_out: "To which of the recordings does this remark apply?"
 
 # How captions are put together.
-line: ["{caption}.", "{caption}.", "{series} [shows|displays|exhibits] {caption}.", "the data shows {caption}."]
-named_line: ["{series} [shows|displays] {caption}."]
+line: ["{caption}.", "{caption}.", "{series} shows {caption}.", "the data shows {caption}."]
+named_line: ["{series} shows {caption}."]
 caption_of_1: "{first}"
-caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}", "{first}, plus {second}"]
-caption_of_3: ["{first}, with {second} and {third}", "{first}, as well as {second} and {third}"]
+caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}"]
+caption_of_3: ["{first}, with {second} and {third}", "{first}, along with {second} and {third}"]
 caption_with_extreme: ["{caption}, and {extreme} {place}", "{caption}; {extreme} comes {place}"]
 caption_extreme: "a series with {extreme} {place}"
 extreme_high: "[the highest value|the maximum|the highest point]"

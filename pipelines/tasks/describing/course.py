@@ -1,335 +1,259 @@
-"""What a series' level does from start to end: the first thing that a description says."""
+"""What a series' level does from start to end: the first thing that a description says.
 
-from itertools import pairwise
+The words follow the series' outline. Where no outline is true of it, they say only that the level wanders.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
-import numpy as np
+from scipy.signal import find_peaks
 
-from tsllm.analysis import cite, format_number
-from tsllm.analysis.arrays import detrend, extent, part_means, peak
-from tsllm.analysis.functions.shifts import find_shifts
-from tsllm.analysis.functions.spikes import despiked, find_spikes
-from tsllm.analysis.functions.statistics import ordered
-from tsllm.analysis.functions.trend import find_curve, find_trend, find_turn
-from tsllm.analysis.segments import Outline, find_outline, smoothing_width
-from tsllm.pipelines.tasks.describing import rough
-from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, Amount, Mark, Statement, Subject
+from tsllm.analysis import cite, format_number, uncited
+from tsllm.analysis.arrays import extent, part_means, rms
+from tsllm.analysis.formatting import has_true_zero
+from tsllm.analysis.segments import Knot, Move, Outline, find_outline, local_level
+from tsllm.pipelines.tasks.describing.values import extreme_fields
+from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, SIGNS, Amount, Mark, Phrase, Statement, Subject
+from tsllm.templates.phrases import in_words
 
-
-def course(s: Subject) -> list[Statement]:
-    """The first account that fits, unless the means of a few stages tell much more of the series."""
-    if statement := _constant(s) or _sparse(s):
-        return [statement]
-    shifts = _shifts(s)
-    if not shifts and (statement := _trend(s)):
-        return [statement]
-    statement, staged = shifts or _outline(s), rough.stages(s)
-    margin = 0.22 if shifts or smoothing_width(s.signal) == 1 else 0.08
-    if not statement or (staged and _unexplained(s, statement) > _unexplained(s, staged) + margin):
-        statement = staged
-    for account in (rough.bursts, rough.flat, rough.uneven_trend, rough.drift, rough.irregular):
-        statement = statement or account(s)
-    return [statement] if statement else []
+_MOST_IN_BRIEF = 3  # moves
 
 
-def _unexplained(s: Subject, statement: Statement) -> float:
-    """The share of the variance, cycles and spikes aside, that is left by the line which the statement describes."""
-    level, (line,) = despiked(s.signal), statement.marks
-    drawn = (np.interp(np.arange(s.signal.n), line.steps, line.levels) - s.signal.mean) / s.signal.std
-    return float(np.mean((level - drawn) ** 2) / (level.var() + 1e-12))
+def course(s: Subject, has_excursions: bool) -> Statement:
+    if outline := find_outline(s.signal, s.period):
+        return _flat(s, outline) if [move.way for move in outline.moves] == ["flat"] else _retold(s, outline)
+    if not s.signal.has_shape(8):
+        fields: dict[str, Any] = {"low": s.value(f"min({s.x})"), "high": s.value(f"max({s.x})")}
+        return Statement("course", COURSE_WEIGHT, [("too_few", fields)], ("caption_range", fields))
+    if has_excursions and not s.period:  # they account for the extremes
+        fields = {"claim": s.claim(f"range({s.x}) > 0"), "median": s.level(f"median({s.x})")}
+        return _with_net_move(
+            s, Statement("course", COURSE_WEIGHT, [("centred", fields)], ("caption_centred", fields))
+        )
+    return _with_net_move(s, _wandering(s))
 
 
-def is_degenerate(s: Subject) -> bool:
-    """Whether one or two values make up most of the series, so that noise, spread and extremes mean little."""
-    values = ordered(s.signal)
-    return _two_valued(s) or bool(np.mean(values == values[0]) >= 0.6 and len(values) >= 12)
+def _level(s: Subject, knot: Knot) -> str:
+    """The expression for a knot's level."""
+    if knot.stop - knot.start == 1:
+        return f"at({s.x}, {knot.start})"
+    return f"{'mean' if s.period else 'median'}(span({s.x}, {knot.start}, {knot.stop - 1}))"
 
 
-def _two_valued(s: Subject) -> bool:
-    signal = s.signal
-    return len(signal.seen) >= 8 and bool(np.all((signal.seen == signal.low) | (signal.seen == signal.high)))
+def _figure(s: Subject, knot: Knot) -> Amount:
+    return (s.value if knot.stop - knot.start == 1 else s.level)(_level(s, knot))
 
 
-def _constant(s: Subject) -> Statement | None:
-    if s.signal.range:
-        return None
-    claim = f"range({s.x}) == 0"
-    fields = {"claim": s.claim(claim), "value": s.value(f"first({s.x})")}
-    return Statement("course", COURSE_WEIGHT, [("constant", fields)], ("caption_constant", fields), claim)
+def _line(s: Subject, outline: Outline) -> list[Mark]:
+    knots = [outline.moves[0].first, *(move.last for move in outline.moves)]
+    return [
+        Mark("line", "level", tuple(one.index for one in knots), tuple(s.signal.level(one.level) for one in knots))
+    ]
 
 
-def _sparse(s: Subject) -> Statement | None:
-    """Intermittent counts, switches, and series that rest on a floor."""
-    x = s.x
-    if not is_degenerate(s):
-        return None
-    episodes = s.scope.evaluate(f"run_count({x} > min({x}))")
-    if episodes < 3 and (_shifts(s) or (episodes == 1 and not find_spikes(s.signal) and _outline(s))):
-        return None
-    claim = (
-        f"share({x} == min({x})) >= 0.5" if not _two_valued(s) else f"share({x} == min({x}) or {x} == max({x})) == 1"
-    )
-    fields = {
-        "claim": s.claim(claim),
-        "floor": s.value(f"min({x})"),
-        "top": s.value(f"max({x})"),
-        "share": s.percent(f"100 * share({x} == min({x}))"),
-        "count": s.count(f"run_count({x} > min({x}))"),
-        "longest": s.duration(f"run({x} == min({x}))"),
-        "first": s.when(f"when({x} > min({x}))"),
-        "last": s.when(f"last_when({x} > min({x}))"),
-        "peak": s.when(f"argmax({x})"),
-    }
-    key = "two_values" if _two_valued(s) and s.holds(f"share({x} == min({x})) < 0.8") else "sparse"
-    if episodes == 1:
-        key = "one_blip" if s.holds(f"sum({x} > min({x})) == 1") else "one_episode"
-        if key == "one_episode" and s.holds(f"last({x}) > min({x})"):
-            key = "late_episode"
-    return Statement(
-        "course", COURSE_WEIGHT, [(key, fields)], (f"caption_{key}", fields), None if episodes == 1 else claim
-    )
+def _flat(s: Subject, outline: Outline) -> Statement:
+    """A lean that is too small for the outline is still named, if the test for a trend does not rule it out."""
+    x, marks = s.x, _line(s, outline)
+    weight = 4.5 if s.period else COURSE_WEIGHT
+    half = max(s.signal.n // 2 - s.signal.n // 2 % (s.period or 1), s.period)
+    first, last = f"mean(head({x}, {half}))", f"mean(tail({x}, {half}))"
+    leans = s.holds(f"abs({last} - {first}) >= 0.08 * range({x})")
+    is_flat = s.holds(flat := f'trend({x}, "flat")')
+    if leans and not is_flat:
+        early, late = s.level(first), s.level(last)
+        way = "up" if late.printed > early.printed else "down"
+        claim = s.claim(f"{last} {SIGNS[way]} {first}", way)
+        fields = {"claim": claim, "early": early, "late": late}
+        return Statement("course", weight, [("lean", fields)], ("caption_lean", fields), None, marks)
+    typical = "mean" if s.period else "median"
+    fields = {"claim": s.claim(flat if is_flat else f"range({x}) > 0"), typical: s.level(f"{typical}({x})")}
+    key = "flat" if is_flat else "centred"
+    return Statement("course", weight, [(key, fields)], (f"caption_{key}", fields), flat if is_flat else None, marks)
 
 
-def _shifts(s: Subject) -> Statement | None:
-    """Only where the series is about level between its shifts. Elsewhere a shift is one event among others."""
+def _wandering(s: Subject) -> Statement:
+    """What is true of any series: where it, or the level under its cycle, is highest and lowest."""
+    signal, level = s.signal, local_level(s.signal, s.period)
+    fields: dict[str, Any] = {"claim": s.claim(f"range({s.x}) > 0")}
+    if s.period and level:
+        for name, place in (("high", level.values.argmax()), ("low", level.values.argmin())):
+            knot = level.knot(int(place))
+            middle = s.step((knot.start + knot.stop) // 2)
+            fields |= {name: _figure(s, knot), f"{name}_time": s.when(middle, rough=True)}
+        marks = [Mark("line", "level", tuple(level.indexes.tolist()), tuple(map(signal.level, level.values)))]
+        weight = 7.0 if extent(level.values) > 0.25 * extent(signal.z) else 4.5
+        return Statement("course", weight, [("wandering", fields)], ("caption_wandering", fields), None, marks)
+    fields |= extreme_fields(s, "high") | extreme_fields(s, "low")
+    steps = {name: int(s.scope.evaluate(f"arg{name}({s.x})")) for name in ("max", "min")}
+    marks = [Mark("point", name, (step,), (signal.values.item(step),)) for name, step in steps.items()]
+    sentences = [("irregular", fields), *_humps(s)]
+    weight = 4.5 if s.period else COURSE_WEIGHT
+    return Statement("course", weight, sentences, ("caption_irregular", fields), None, marks, sentences[:1])
+
+
+def _humps(s: Subject) -> list[Phrase]:
+    """The times of a few broad highs, where those are plain and the series has no others."""
+    if not (level := local_level(s.signal, 0)):
+        return []
+    height = extent(s.signal.z)
+    tall, others = (find_peaks(level.values, prominence=share * height)[0] for share in (0.35, 0.25))
+    if not 2 <= len(tall) == len(others) <= 4 or level.values[[0, -1]].max() > level.values[tall].min():
+        return []
+    times = [format(s.when(s.step(index), rough=True)) for index in level.indexes[tall].tolist()]
+    return [("humps", {"times": in_words(times)})] if len(set(map(uncited, times))) == len(times) else []
+
+
+def _with_net_move(s: Subject, statement: Statement) -> Statement:
+    """Adds that the series ends well above or below where it began, if it does."""
     x, signal = s.x, s.signal
-    shifts = sorted((one for one in find_shifts(signal) if one.clear), key=lambda one: one.index)
-    if not 1 <= len(shifts) <= 4:
-        return None
-    outline = find_outline(signal)
-    gradual = any((signal.z[one.index] - signal.z[one.index - 1]) * signal.std / one.size < 0.6 for one in shifts)
-    if gradual and outline and outline.width == 1:
-        return None
-    edges = [0, *(one.index for one in shifts), signal.n]
-    spans = [f"span({x}, {start}, {stop - 1})" for start, stop in pairwise(edges)]
-    if not all(len(signal.slice(*ends).seen) for ends in pairwise(edges)):
-        return None
-    levels = [s.scope.evaluate(f"mean({span})") for span in spans]
-    smallest = min(abs(one.size) for one in shifts)
-    for ends in pairwise(edges):
-        stretch = signal.slice(*ends)
-        if stretch.varies and abs(find_trend(stretch).rise) * stretch.std > 0.5 * smallest:
-            return None
-    if any(not 0.6 <= (b - a) / one.size <= 1.5 for one, (a, b) in zip(shifts, pairwise(levels), strict=True)):
-        return None
-    sentences: list[tuple[str, dict[str, Any]]] = []
-    for number, one in enumerate(shifts):
-        way = "up" if one.size > 0 else "down"
-        fields = {
-            "claim": s.claim(f'shift({x}, {one.index}, "{way}")', way),
-            "before": s.level(f"mean({spans[number]})"),
-            "after": s.level(f"mean({spans[number + 1]})"),
-            "time": s.when(s.step(one.index)),
-        }
-        sentences.append(("only_shift" if len(shifts) == 1 else "next_shift" if number else "first_shift", fields))
-    if len(shifts) == 1:
-        claim = f'shift({x}, "{way}")'
-        caption = ("caption_shift", {"claim": s.claim(claim, way), "time": sentences[0][1]["time"]})
+    if signal.missing > signal.n / 8 or signal.n < max(16, 4 * s.period):
+        return statement
+    quarters = part_means(signal.z, 4)
+    if abs(quarters[3] - quarters[0]) < max(0.2 * extent(signal.z), 0.8 * extent(quarters)):
+        return statement
+    way = "up" if quarters[3] > quarters[0] else "down"
+    early, late = f"mean(part({x}, 1, 4))", f"mean(part({x}, 4, 4))"
+    fields = {"claim": s.claim(f"{late} {SIGNS[way]} {early}", way), "early": s.level(early), "late": s.level(late)}
+    for sentences in filter(None, (statement.sentences, statement.short)):
+        sentences.insert(1, ("net_move", fields))
+    statement.caption, statement.weight = ("caption_net_move", fields), COURSE_WEIGHT
+    return statement
+
+
+def _is_jump(s: Subject, move: Move) -> bool:
+    return (
+        move.steps == 1 and abs(move.change) >= 0.12 * extent(s.signal.z) and move.way != "flat" and s.signal.n >= 16
+    )
+
+
+def _fields(s: Subject, outline: Outline, move: Move, before: Move | None) -> dict[str, Any]:
+    """Those of one move. Its claim's variant chooses the verb, by the move's pace and that of the one before."""
+    first, last, is_exact = _level(s, move.first), _level(s, move.last), outline.width == 1
+    fields: dict[str, Any] = {"start": _figure(s, move.first), "end": _figure(s, move.last)}
+    fields["time"] = s.when(s.step(move.last.index), rough=not (is_exact or _is_jump(s, move)))
+    if is_exact:
+        fields["smooth"] = ""
     else:
-        claim = f"shift({x})"
-        caption = ("caption_shifts", {"count": s.count(f"shift_count({x})")})
-    steps = tuple(step for start, stop in pairwise(edges) for step in (start, stop - 1))
-    marks = [Mark("line", "level", steps, tuple(level for level in levels for _ in "ab"))]
-    return Statement("course", COURSE_WEIGHT, sentences, caption, claim, marks)
-
-
-def _level_at(s: Subject, index: int, width: int) -> str:
-    """The expression for the level near an index: the value there if the series is smooth, or else an average."""
-    signal = s.signal
-    if width == 1 and not np.isnan(signal.values[index]) and not _is_needle(s, index):
-        return f"at({s.x}, {index})"
-    width = max(width, min(3, signal.n))
-    while True:
-        start = min(max(index - width // 2, 0), signal.n - width)
-        if len(signal.slice(start, start + width).seen):
-            break
-        width = min(2 * width, signal.n)
-    spiky = any(start <= one.index < start + width for one in find_spikes(signal)) and not s.cyclic
-    return f"{'median' if spiky else 'mean'}(span({s.x}, {start}, {start + width - 1}))"
-
-
-def _is_needle(s: Subject, index: int) -> bool:
-    outline = find_outline(s.signal)
-    return any(one.index == index for one in find_spikes(s.signal)) and not (outline and outline.width == 1)
-
-
-def _figure(s: Subject, expression: str) -> Amount:
-    return s.value(expression) if expression.startswith("at(") else s.level(expression)
-
-
-def _trend(s: Subject) -> Statement | None:
-    x, signal = s.x, s.signal
-    way, outline = find_trend(signal).direction, find_outline(signal)
-    if way not in ("up", "down"):
-        return None
-    width = smoothing_width(signal)
-    start, end = _level_at(s, 0, width), _level_at(s, signal.n - 1, width)
-    first, last = s.scope.evaluate(start), s.scope.evaluate(end)
-    exact = width == 1 or (outline and outline.width == 1)
-    dwarfed = exact and abs(last - first) < 0.45 * signal.range
-    if dwarfed or (last - first) / signal.std / find_trend(signal).rise < 0.55:
-        return None  # its ends do not show the trend, so the outline serves better
-    claim = f'trend({x}, "{way}")'
-    rise = abs(find_trend(signal).rise)
-    fields: dict[str, Any] = {"start": _figure(s, start), "end": _figure(s, end)}
-    fields |= _relative_change(s, start, end) | {"claim": s.claim(claim, f"{way}_slight" if rise < 1.3 else way)}
-    sentences = [("trend" if width == 1 else "trend_of_level", fields)]
-    caption = ("caption_trend", fields)
-    marks = [Mark("line", "trend", (0, signal.n - 1), (first, last))]
-    shape = _plain_curve(s) if rise >= 2.2 else None
-    plain = ("caption_trend", fields)
-    short = None
-    reverses = outline and {"up", "down"} <= set(outline.moves)
-    if outline and len(outline.moves) > 1 and (reverses or not shape) and (told := _retold(s, outline)):
-        sentences = [("trend_uneven", fields), *told.sentences]
-        short = [("trend_with_setbacks", fields)] if len(sentences) > 3 else None
-        marks, caption = told.marks, told.caption if told.caption and len(outline.moves) <= 4 else caption
-    elif shape:
-        sentences.append(("curve", {"claim": s.claim(f'curve({x}, "{shape}")', shape), "move": s.claim(claim, way)}))
-        claim = f'{claim} and curve({x}, "{shape}")'
-        caption = plain = ("caption_curve", fields | {"claim": s.claim(claim, f"{way}_{shape}")})
-        if shape != "straight":
-            knots = tuple(np.linspace(0, signal.n - 1, 7).round().astype(int).tolist())
-            levels = tuple(s.scope.evaluate(_level_at(s, knot, width)) for knot in knots)
-            marks = [Mark("line", "trend", knots, levels)]
-    elif width == 1 and not signal.missing and signal.n >= 12:
-        for third, place in ((1, "early"), (2, "middle"), (3, "late")):
-            most = f"change(part({x}, {third}, 3)) / change({x}) > 0.6"
-            if s.holds(most):
-                sentences.append(("most_change", {"claim": s.claim(most, place)}))
-                break
-    monotonic = f"min(diff({x})) >= 0" if way == "up" else f"max(diff({x})) <= 0"
-    if not signal.missing and signal.n >= 8 and s.holds(monotonic):
-        stairs = f"{monotonic} and share(diff({x}) == 0) > 0.7"
-        key, backing = ("stairs", stairs) if s.holds(stairs) else ("monotonic", monotonic)
-        sentences.append((key, {"claim": s.claim(backing, way)}))
-    return Statement(
-        "course", COURSE_WEIGHT if rise >= 1.3 else 6.5, sentences, caption, claim, marks, short, shape=plain
-    )
-
-
-def _plain_curve(s: Subject) -> str | None:
-    """A reader disputes "steady" or "accelerating" unless it holds throughout, so the test here is a strict one."""
-    shape, level = find_curve(s.signal), despiked(s.signal)
-    if not shape or s.signal.n < 24:
-        return None
-    tenths = part_means(level, 10)
-    moves = np.diff(tenths) / (tenths[-1] - tenths[0])
-    if shape == "straight":
-        return shape if peak(detrend(tenths)[1]) <= 0.045 * extent(tenths) and moves.min() >= 0.03 else None
-    moves = moves if shape == "faster" else moves[::-1]
-    thirds = moves.reshape(3, 3).sum(axis=1)
-    growing = thirds[2] >= max(3 * thirds[0], 1.4 * thirds[1]) and thirds[1] >= thirds[0] and moves.min() >= -0.02
-    return shape if growing and moves[-1] >= 0.6 * moves.max() else None
-
-
-def _relative_change(s: Subject, start: str, end: str) -> dict[str, str]:
-    """A percentage or a multiple, provided that it also follows from the two levels as they are printed."""
-    first, last = _figure(s, start).printed, _figure(s, end).printed
-    if (
-        s.signal.unit == "%"
-        or s.signal.low <= 0
-        or min(first, last) <= 0
-        or not 1.02 <= max(last / first, first / last) < 1000
-    ):
-        return {}
-    ratio = s.scope.evaluate(f"{end} / {start}")
-    if ratio >= 2.5:
-        text = format_number(ratio, 10 * ratio)
-        return {"times": cite(text, f"{end} / {start}")} if text == format_number(last / first, 10 * ratio) else {}
-    percent = round(100 * abs(ratio - 1))
-    agrees = percent == round(100 * abs(last / first - 1)) and percent != 100
-    return {"percent": cite(f"{percent}%", f"100 * abs({end} / {start} - 1)")} if agrees else {}
-
-
-def _retold(s: Subject, outline: Outline) -> Statement | None:
-    """A sentence for each segment. None if the figures that it would quote do not show the moves."""
-    knots, moves, width = outline
-    expressions = [_level_at(s, knot, width) for knot in knots]
-    levels = [s.scope.evaluate(expression) for expression in expressions]
-    size = max(levels) - min(levels)
-    # A stretch that ends well away from where it began is a slow move, and no plateau.
-    changes = [after - before for before, after in pairwise(levels)]
-    moves = [
-        move if move != "flat" or abs(change) < 0.14 * size else "up" if change > 0 else "down"
-        for move, change in zip(moves, changes, strict=True)
-    ]
-    outline = outline._replace(moves=moves)
-    sentences: list[tuple[str, dict[str, Any]]] = []
-    for number, move in enumerate(moves):
-        start, end = knots[number : number + 2]
-        change = changes[number]
-        if not (abs(change) <= 0.25 * size if move == "flat" else change * (1 if move == "up" else -1) >= 0.1 * size):
-            return None
-        before, after = expressions[number : number + 2]
-        if move == "flat":
-            if not len(s.signal.slice(start, end + 1).seen):
-                return None
-            claim, after = f"abs({after} - {before}) <= 0.25 * range({s.x})", f"mean(span({s.x}, {start}, {end}))"
-        else:
-            claim = f"{after} {'>' if move == 'up' else '<'} {before}"
-        quick = move != "flat" and abs(change) >= 0.5 * size and end - start <= s.signal.n / 8 and s.signal.n >= 24
-        fields = {
-            "claim": s.claim(claim, f"{move}_quick" if quick else move),
-            "start": _figure(s, before),
-            "end": _figure(s, after),
-            "time": s.when(s.step(end), rough=width > 1 or move == "flat"),
-        }
-        stretch = f"span({s.x}, {start}, {end})"
-        if move == "flat" and width == 1 and s.scope.evaluate(f"range({stretch})") > 0.07 * size:
+        fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if s.period else "level")}
+    if move.way == "flat":
+        stretch = f"span({s.x}, {move.first.index}, {move.last.index})"
+        values = s.signal.slice(move.first.index, move.last.index + 1)
+        if is_exact and not values.range:
+            fields |= {"end": None, "exact": fields["end"]}
+        elif is_exact and 0.04 * s.signal.range < values.range < 0.25 * s.signal.range:
             fields |= {"end": None, "low": s.value(f"min({stretch})"), "high": s.value(f"max({stretch})")}
-        elif move == "flat" and not s.scope.evaluate(f"range({stretch})"):
-            fields |= {"end": None, "exact": s.value(f"max({stretch})")}
-        if width == 1:
-            fields["smooth"] = ""
-        else:
-            fields |= {"rough": "", "subject": s.voice.write("level_of_cycle" if s.cyclic else "level")}
-        place = "only" if len(moves) == 1 else "first" if not number else "last" if end == knots[-1] else "next"
-        place = "second" if place == "last" and number == 1 and move != "flat" else place
-        sentences.append((f"{place}_{'plateau' if move == 'flat' else 'move'}", fields))
-    marks = [Mark("line", "course", tuple(knots), tuple(levels))]
-    return Statement("course", COURSE_WEIGHT, sentences, _moves_caption(s, outline, sentences), marks=marks)
+        elif before:
+            fields |= {"end": None, "same": ""}
+        return fields | {"claim": s.claim(f"abs({last} - {first}) <= 0.25 * range({s.x})", "flat")}
+    variant, condition = move.way, f"{last} {SIGNS[move.way]} {first}"
+    if _is_jump(s, move):
+        shift = f'shift({s.x}, {move.last.index}, "{move.way}")'
+        variant, condition = f"{move.way}_jump", shift if s.holds(shift) else condition
+    elif before and before.way == move.way and not _is_jump(s, before):
+        pace = move.change / move.steps / (before.change / before.steps)
+        variant += "_faster" if pace > 1.5 else "_slower" if pace < 1 / 1.5 else ""
+    elif abs(move.change) >= 0.35 * extent(s.signal.z) and move.steps <= s.signal.n / 8:
+        variant += "_quick"
+    return fields | {"claim": s.claim(condition, variant)}
 
 
-def _moves_caption(
-    s: Subject, outline: Outline, sentences: list[tuple[str, dict[str, Any]]]
-) -> tuple[str, dict[str, Any]]:
-    """Each move with the level that it reaches, since "a rise, a fall and a rise" says nothing of their sizes."""
-    if len(sentences) > 4:
-        return rough.extremes_caption(s)
-    kind = "level" if outline.width > 1 and s.cyclic else "values"
-    legs = [
-        s.voice.write(f"{kind}_{'plateau' if move == 'flat' else 'leg' if number else 'first_leg'}", fields)
-        for number, (move, (_, fields)) in enumerate(zip(outline.moves, sentences, strict=True))
-    ]
+def _retold(s: Subject, outline: Outline) -> Statement:
+    moves, marks = outline.moves, _line(s, outline)
+    sentences: list[Phrase] = []
+    for number, move in enumerate(moves):
+        before = moves[number - 1] if number else None
+        place = "first" if not number else "last" if number == len(moves) - 1 else "next"
+        kind = "plateau" if move.way == "flat" else "jump" if _is_jump(s, move) else "move"
+        fields = _fields(s, outline, move, before)
+        if kind == "plateau" and place != "last" and _is_jump(s, moves[number + 1]):
+            fields |= {"time": None, "before_jump": ""}  # the jump gives the time
+        sentences.append((f"{place}_{kind}", fields))
+    claim, shape = _shape(s, outline)
+    caption = _caption(s, outline)
+    if len(moves) == 1:
+        fields = sentences[0][1] | _relative_change(s, moves[0])
+        if claim:
+            fields["claim"] = s.claim(claim, moves[0].way)
+        sentences, caption = [("trend" if outline.width == 1 else "trend_of_level", fields)], ("caption_trend", fields)
+    elif shape and shape[0] == "caption_curve":
+        fields = shape[1] | {"start": _figure(s, moves[0].first), "end": _figure(s, moves[-1].last)}
+        sentences.insert(0, ("curve", shape[1]))
+        caption = ("caption_curve", fields)
+    if not s.period and rms(s.signal.z - outline.drawn(s.signal.n)) > 0.12 * extent(s.signal.z):
+        sentences.append(("amid_swings", {}))
+    short = [("summary", {"caption": s.voice.write(*caption)})] if len(moves) > _MOST_IN_BRIEF else None
+    size = extent(outline.drawn(s.signal.n)) / extent(s.signal.z)
+    weight = COURSE_WEIGHT if size >= 0.25 or not s.period else 6.5
+    return Statement("course", weight, sentences, caption, claim, marks, short, shape)
+
+
+def _shape(s: Subject, outline: Outline) -> tuple[str | None, Phrase | None]:
+    """A name for the whole outline, and the condition that backs it. A separate test must find the same shape."""
+    x, moves = s.x, [move for move in outline.moves if move.way != "flat"]
+    ways, way = [way for way, _ in groupby(move.way for move in moves)], moves[0].way
+    trend = f'trend({x}, "{way}")'
+    names: list[tuple[str, str, str]] = []
+    if len(moves) == 1 and _is_jump(s, moves[0]):
+        names.append(("caption_shift", f'shift({x}, "{way}")', way))
+    elif len(ways) == 1 and not any(_is_jump(s, move) for move in moves):
+        paces = [abs(move.change) / move.steps for move in outline.moves]
+        for bend, ordered in (("faster", paces), ("slower", paces[::-1])):
+            if len(moves) > 1 and all(later >= 1.5 * earlier for earlier, later in pairwise(ordered)):
+                names.append(("caption_curve", f'{trend} and curve({x}, "{bend}")', f"{way}_{bend}"))
+        if sum(move.steps for move in moves) >= 0.6 * s.signal.n:
+            names.append(("caption_trend", trend, way))
+    elif len(ways) == 2:
+        turn = "peak" if way == "up" else "valley"
+        names.append(("caption_turn", f'turn({x}, "{turn}")', turn))
+    for key, claim, variant in names:
+        if s.holds(claim):
+            return claim, (key, {"claim": s.claim(claim, variant)})
+    return None, None
+
+
+def _joined(moves: Sequence[Move]) -> list[Move]:
+    """Neighbours that head the same way, as one move."""
+    groups = [list(group) for _, group in groupby(moves, key=lambda move: move.way)]
+    return [Move(group[0].way, group[0].first, group[-1].last) for group in groups]
+
+
+def _caption(s: Subject, outline: Outline) -> Phrase:
+    """The main moves, with the levels that they reach. Plateaus are left out first, and then small moves."""
+    moves = _joined(outline.moves)
+    if len(moves) > _MOST_IN_BRIEF or any(_is_jump(s, move) for move in moves):
+        moves = _joined([move for move in moves if move.way != "flat"])
+    while len(moves) > _MOST_IN_BRIEF:
+        sizes = [abs(move.change) for move in moves]
+        if min(sizes) > 0.35 * max(sizes):
+            break
+        del moves[sizes.index(min(sizes))]
+        moves = _joined(moves)
+    if len(moves) > _MOST_IN_BRIEF + 1:
+        fields = {"claim": s.claim(f"range({s.x}) > 0")} | extreme_fields(s, "high") | extreme_fields(s, "low")
+        return "caption_unsteady" if s.period else "caption_irregular", fields
+    legs, kind = [], "level" if s.period else "values"
+    for number, move in enumerate(moves):
+        before = moves[number - 1] if number else None
+        fields = _fields(s, outline, move, before)
+        if any(one.way != move.way and move.first.index < one.last.index < move.last.index for one in outline.moves):
+            fields["claim"].variant = f"{move.way}_staged"
+        leg = "plateau" if move.way == "flat" else "leg" if number else "first_leg"
+        legs.append(s.voice.write(f"{kind}_{leg}", fields) + (f" {fields['time']:at}" if _is_jump(s, move) else ""))
     listed = f"{', '.join(legs[:-1])} and then {legs[-1]}" if len(legs) > 1 else legs[0]
     return f"caption_moves_of_{kind}", {"moves": listed}
 
 
-def _turn_outline(s: Subject) -> Outline | None:
-    """For a series that is too rough to retell in detail, but that plainly rises and falls."""
-    turn, n = find_turn(s.signal), s.signal.n
-    if n < 32 or not turn or turn.sigma < 4 or not 0.2 <= turn.index / n <= 0.8:
-        return None
-    if min(abs(turn.corner - turn.start), abs(turn.corner - turn.end)) < 1.3 * s.signal.std:
-        return None
-    moves = ["up", "down"] if turn.kind == "peak" else ["down", "up"]
-    return Outline([0, turn.index, n - 1], moves, max(smoothing_width(s.signal), 3))
-
-
-def _outline(s: Subject) -> Statement | None:
-    outline, turn = find_outline(s.signal), find_turn(s.signal)
-    outline = outline or _turn_outline(s)
-    if not outline or not (statement := _retold(s, outline)):
-        return None
-    short = find_outline(s.signal, 3)
-    summary = short and _retold(s, short)
-    if short and summary and len(outline.moves) > 3:
-        outline, statement.short = short, summary.sentences
-    if statement.short and summary:
-        statement.caption = summary.caption
-    heading = [move for move in outline.moves if move != "flat"]
-    if turn and turn.clear and heading == (["up", "down"] if turn.kind == "peak" else ["down", "up"]):
-        statement.claim = f'turn({s.x}, "{turn.kind}")'
-        statement.shape = ("caption_turn", {"claim": s.claim(statement.claim, turn.kind)})
-    return statement
+def _relative_change(s: Subject, move: Move) -> dict[str, str]:
+    """A percentage or a multiple, provided that it also follows from the two levels as they are printed."""
+    first, last = _figure(s, move.first).printed, _figure(s, move.last).printed
+    if not has_true_zero(s.signal) or min(first, last) <= 0 or not 1.02 <= max(last / first, first / last) < 1000:
+        return {}
+    quotient = f"{_level(s, move.last)} / {_level(s, move.first)}"
+    ratio = s.scope.evaluate(quotient)
+    if ratio >= 2.5:
+        text = format_number(ratio, 10 * ratio)
+        return {"times": cite(text, quotient)} if text == format_number(last / first, 10 * ratio) else {}
+    percent = round(100 * abs(ratio - 1))
+    agrees = percent == round(100 * abs(last / first - 1)) and percent != 100
+    return {"percent": cite(f"{percent}%", f"100 * abs({quotient} - 1)")} if agrees else {}

@@ -54,7 +54,7 @@ def relations(subjects: Sequence[Subject]) -> list[Statement]:
     if not statements:
         pair = max(found, key=lambda pair: abs(found[pair]))
         fields = _fields(pair, found[pair], "")
-        grade = "unrelated" if abs(found[pair]) < 0.2 else "loose"
+        grade = "unrelated" if abs(found[pair]) < 0.2 else "loose" if abs(found[pair]) < 0.45 else "doubtful"
         statements.append(Statement("relations", 7.0, [(grade if len(subjects) == 2 else f"all_{grade}", fields)]))
     return statements
 

@@ -64,10 +64,10 @@ class Description(Task):
             form = dice.choice(others)
 
         most = 1 if form == "line" else self.channels
-        series, text = self._describable(record, span, group, position, voice, most)
+        series, scope = self._describable(record, span, group, position, dice, most)
         fields = window_fields(record, series) | {"form": form}
         fields["request"] = voice.write(f"request_{form}", {"these" if len(series) > 1 else "this": ""})
-        answer, stored = text.write(_DETAILS[form]), text.scope.meta()
+        answer, stored = Text(scope, voice).write(_DETAILS[form]), scope.meta()
         example = kit.example("description", fields, dice, inputs=series, answer=[answer], form=form, **stored)
         return record_citations(example)
 
@@ -82,23 +82,18 @@ class Description(Task):
         return channels, start, length
 
     def _describable(
-        self, record: Record, span: Span, group: Candidates, position: int, voice: Voice, most: int
-    ) -> tuple[list[Series], Text]:
-        """Windows whose descriptions do them justice. A model should not learn to gloss over what it sees."""
-        dice = voice.dice
+        self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, most: int
+    ) -> tuple[list[Series], Scope]:
+        """Most constant windows are passed over: a few teach the case, and more would teach nothing."""
         for attempt in range(_WINDOW_TRIES):
             earlier = dice.below(min(position - span.start, self.length[1]) + 1) if attempt else 0
             channels, start, length = self._window(span, group, position - earlier, dice)
             chosen = dice.subset(channels, dice.log_between(1, min(len(channels), most)))
             series = [record.window(one, start, start + length) for one in chosen]
             scope = Scope.for_record(record, series)
-            if not any(signal.varies for signal in scope.signals) and dice.below(30):
-                continue  # a few constant windows teach the case, and more would teach nothing
-            text = Text(scope, voice)
-            unfaithful = text.unfaithful()
-            if kept := [one for place, one in enumerate(series) if place not in unfaithful]:
-                return kept, Text(Scope.for_record(record, kept), voice) if unfaithful else text
-        raise Drop("constant, or too irregular to describe faithfully")
+            if any(signal.varies for signal in scope.signals) or not dice.below(30):
+                return series, scope
+        raise Drop("constant")
 
     def _matching(
         self, record: Record, span: Span, channel: Channel, start: int, length: int, voice: Voice, kit: Kit

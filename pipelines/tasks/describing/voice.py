@@ -13,18 +13,17 @@ from tsllm.analysis import (
     Scope,
     Signal,
     Step,
+    Undefined,
     cite,
     format_date,
-    format_duration,
     format_number,
     format_percent,
     format_time,
     time_preposition,
 )
-from tsllm.analysis.arrays import rms
 from tsllm.analysis.figures import NUMBER_WORDS
+from tsllm.analysis.formatting import difference_unit, round_duration, unit_suffix
 from tsllm.analysis.functions.statistics import is_whole, quantile
-from tsllm.analysis.periodicity import find_cycles
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.options import parse_yaml
 from tsllm.templates.phrases import AbsentField, Composer
@@ -32,8 +31,11 @@ from tsllm.templates.phrases import AbsentField, Composer
 _NAMELESS = re.compile(r"(values?|target|series|signal|data|[xy]|(channel|dim|series|value|x|c)?[ _]?[0-9]+)", re.I)
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9]*[_A-Z]")
 COURSE_WEIGHT = 10.0  # the heaviest that a statement can be
+SIGNS = {"up": ">", "down": "<"}
 _DAY = 86_400
 _SCALES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
+
+Phrase = tuple[str, dict[str, Any]]  # a key in the phrase book, and the fields to write it with
 
 
 @cache
@@ -95,13 +97,15 @@ class Words:
         return self._styles[style]
 
 
-class Amount(Words):
-    """A number in the series' unit, which `{name:unit}` adds. `printed` is its value as a reader sees it."""
+@dataclass
+class Amount:
+    """A number, which is always written with the series' unit. `printed` is its value as a reader sees it."""
 
-    def __init__(self, text: str, unit: str | None, printed: float) -> None:
-        unit = f"({unit})" if unit and unit[0].isdigit() else unit  # such as "000 hours"
-        super().__init__(text, unit=f"{text}{'' if unit == '%' else ' '}{unit}" if unit else text)
-        self.printed = printed
+    text: str
+    printed: float
+
+    def __format__(self, style: str) -> str:
+        return self.text
 
 
 @dataclass
@@ -131,19 +135,19 @@ class Mark(NamedTuple):
     levels: tuple[float, ...] = ()
 
 
-@dataclass
+@dataclass(eq=False)
 class Statement:
     """One thing to say about a series: its sentences, and perhaps a few words for a caption."""
 
     topic: str  # course, cycles, events, values, gaps or relations
     weight: float  # a short description keeps the heaviest
-    sentences: list[tuple[str, dict[str, Any]]]  # the key of a phrase, and its fields
-    caption: tuple[str, dict[str, Any]] | None = None
+    sentences: list[Phrase]
+    caption: Phrase | None = None
     claim: str | None = None  # the condition that the caption states
     marks: list[Mark] = field(default_factory=list)
-    short: list[tuple[str, dict[str, Any]]] | None = None  # what a brief description says instead of `sentences`
-    shape: tuple[str, dict[str, Any]] | None = None  # a caption without figures, where `caption` needs them
-    period: float | None = None  # of the cycle that it states
+    short: list[Phrase] | None = None  # what a brief description says instead of `sentences`
+    shape: Phrase | None = None  # a caption without figures, where `caption` needs them
+    period: int = 0  # in steps, of the cycle that it states
 
 
 class Subject:
@@ -152,11 +156,16 @@ class Subject:
     def __init__(self, scope: Scope, index: int, voice: Voice) -> None:
         self.scope, self.voice = scope, voice
         self.signal: Signal = scope.signals[index]
+        self._unit = unit_suffix(self.signal.unit)
         self.x = f"x{index + 1}" if index else "x"
         self._number = index + 1
+        self.period = 0  # of the longest cycle that its description states, over which levels are averaged
 
     def holds(self, condition: str) -> bool:
-        return self.scope.evaluate(condition) is True
+        try:
+            return self.scope.evaluate(condition) is True
+        except Undefined:
+            return False
 
     def claim(self, condition: str, variant: str = "") -> Claim:
         return Claim(self.voice, condition, variant)
@@ -183,11 +192,6 @@ class Subject:
         return f"the {name} series"
 
     @cached_property
-    def cyclic(self) -> bool:
-        """Whether a cycle is a large part of the picture."""
-        return any(one.clear and (not one.steady or rms(one.wave) > 0.3) for one in find_cycles(self.signal))
-
-    @cached_property
     def _spread(self) -> float:
         """The range, unless a few far values make it."""
         bulk = quantile(self.signal, 0.9) - quantile(self.signal, 0.1)
@@ -200,13 +204,19 @@ class Subject:
     def value(self, expression: str) -> Amount:
         """A value that the series takes."""
         value = self.scope.evaluate(expression)
-        return self._amount(int(value) if self._whole and value == int(value) else float(value), expression, 1)
+        return self._amount(
+            int(value) if self._whole and value == int(value) else float(value), expression, 1, self._unit
+        )
 
     def level(self, expression: str) -> Amount:
         """An average or an estimate, which deserves fewer digits."""
-        return self._amount(float(self.scope.evaluate(expression)), expression, 4)
+        return self._amount(float(self.scope.evaluate(expression)), expression, 4, self._unit)
 
-    def _amount(self, value: float, expression: str, coarseness: float) -> Amount:
+    def size(self, expression: str) -> Amount:
+        """A distance between values."""
+        return self._amount(float(self.scope.evaluate(expression)), expression, 4, difference_unit(self._unit))
+
+    def _amount(self, value: float, expression: str, coarseness: float, unit: str) -> Amount:
         spread = min(self._spread * coarseness, max(30 * abs(value), self._spread / 3)) or abs(value) / 1000
         text = format_number(value, spread)
         printed = float(text)
@@ -215,7 +225,7 @@ class Subject:
             text = f"{printed / _SCALES[scale]:.6g} {scale}"
         elif abs(value) >= 1000 and (self.voice.commas or max(self.signal.high, -self.signal.low) >= 1e5):
             text = format_number(value, spread, commas=True)
-        return Amount(cite(text, expression), self.signal.unit, printed)
+        return Amount(cite(text, expression) + unit, printed)
 
     def percent(self, expression: str) -> str:
         return cite(format_percent(self.scope.evaluate(expression)), expression)
@@ -226,10 +236,11 @@ class Subject:
         return Words(cite(NUMBER_WORDS[count] if count < 10 else digits, expression), digits=cite(digits, expression))
 
     def duration(self, expression: str) -> Words:
-        """`{name:every}` gives "every day" for "1 day"."""
+        """It says "about" if it is rounded, and always as `{name:about}`. `{name:every}` gives "every day"."""
         steps = self.scope.evaluate(expression)
-        text = format_duration(steps if self.voice.dates else Duration(steps))
-        return Words(cite(text, expression), every=cite(f"every {text.removeprefix('1 ')}", expression))
+        text, is_rounded = round_duration(steps if self.voice.dates else Duration(steps))
+        about, every = f"about {cite(text, expression)}", cite(f"every {text.removeprefix('1 ')}", expression)
+        return Words(about if is_rounded else cite(text, expression), about=about, every=every)
 
     def step(self, index: int) -> str:
         """The expression for the step at an index."""

@@ -8,9 +8,10 @@ from itertools import groupby
 from typing import Literal
 
 from tsllm.analysis import Scope, Undefined
-from tsllm.pipelines.tasks.describing import features
+from tsllm.pipelines.tasks.describing import degenerate, values
 from tsllm.pipelines.tasks.describing.course import course
-from tsllm.pipelines.tasks.describing.fidelity import is_faithful
+from tsllm.pipelines.tasks.describing.cycles import cycles
+from tsllm.pipelines.tasks.describing.events import events
 from tsllm.pipelines.tasks.describing.relations import relations
 from tsllm.pipelines.tasks.describing.voice import Mark, Statement, Subject, Voice, capitalise
 from tsllm.pipelines.tasks.dice import Dice
@@ -18,7 +19,7 @@ from tsllm.pipelines.tasks.dice import Dice
 Detail = Literal["line", "brief", "full", "list"]
 
 _PARAGRAPH_OF = {"course": 0, "cycles": 1, "events": 2, "values": 2, "gaps": 2}
-_SHAPE_FIELDS = ("claim", "all", "grade", "period", "count", "some")  # those that give no level and no date
+_SHAPE_FIELDS = ("claim", "grade", "period")  # those that give no level and no date
 _MOST_IN_BRIEF = 2  # channels. Each of a larger set gets a caption
 
 
@@ -40,23 +41,22 @@ def describe(
 
 def statements(subject: Subject) -> list[Statement]:
     """All that can be said of one series, in the order in which it would be said."""
-    signal = subject.signal
-    if not len(signal.seen):
-        return [Statement("gaps", 10.0, [("empty", {})], ("caption_empty", {}))]
-    if signal.range and not signal.varies:
-        fields = {"value": subject.value(f"max({subject.x})")}
-        key = "huge" if max(signal.high, -signal.low) > 1e290 else "nearly_constant"
-        return [Statement("course", 10.0, [(key, fields)], (f"caption_{key}", fields))]
-    said = course(subject)
+    if not subject.signal.varies:
+        return [degenerate.unvarying(subject), *(values.gaps(subject) if len(subject.signal.seen) else [])]
+    repeats: list[Statement] = []
     # Gaps can leave a figure without a value, and then its topic is passed over.
     with suppress(Undefined):
-        said += features.cycles(subject)
+        repeats = cycles(subject)
+    periods = [one.period for one in repeats if one.period and one.weight > 4]
+    subject.period = max((one for one in periods if 4 * one <= subject.signal.n), default=min(periods, default=0))
+    if sparse := degenerate.sparse(subject):
+        return [sparse, *repeats, *values.gaps(subject)]
+    happenings: list[Statement] = []
     with suppress(Undefined):
-        said += features.events(subject, said[:1])
-    with suppress(Undefined):
-        said += features.values(subject, said)
-    said += features.gaps(subject)
-    return said
+        happenings = events(subject)
+    has_excursions = any(mark.label == "spike" for one in happenings for mark in one.marks)
+    said = [course(subject, has_excursions), *repeats, *happenings]
+    return [*said, *values.extremes(subject, said), *values.bulk(subject), *values.gaps(subject)]
 
 
 class Description:
@@ -68,10 +68,6 @@ class Description:
         self.marks: dict[Subject, list[Mark]] = {subject: [] for subject in self.subjects}
         self._alone = len(self.subjects) == 1
         self._said = {subject: statements(subject) for subject in self.subjects}
-
-    def unfaithful(self) -> list[int]:
-        """The places of the series whose statements leave out something that a reader would see."""
-        return [i for i, (subject, said) in enumerate(self._said.items()) if not is_faithful(subject.signal, said)]
 
     def write(self, detail: Detail, most_in_full: int = 3) -> str:
         """Where there are more series than `most_in_full`, a full description gives each the brief account."""
@@ -98,14 +94,14 @@ class Description:
         said = self._said[subject]
         if brief:
             heaviest = sorted(said, key=lambda one: -one.weight)[: 3 if self._alone else 2]
-            said = [one for one in said if any(one is other for other in heaviest) and one.weight >= 3.5]
+            said = [one for one in said if one in heaviest and one.weight >= 3.5]
         else:
             thin = sum(one.weight >= 3 for one in said) < 3
             said = [one for one in said if one.weight >= 3 or (self._alone and (thin or self._voice.dice.below(2)))]
-        if len(said) > 1 and said[1].topic == "cycles" and said[1].weight > said[0].weight + 2:
+        if len(said) > 1 and said[1].period and said[1].weight >= 7:
             said.sort(key=lambda one: one.topic != "cycles")  # what dominates the picture comes first
         if not (brief or listed) and self._alone and said[0].topic == "course" and not self._voice.dice.below(4):
-            said.insert(0, features.extent(subject))
+            said.insert(0, values.coverage(subject))
         return said
 
     def _account(self, subject: Subject, brief: bool, listed: bool) -> list[tuple[str, str]]:
@@ -149,24 +145,23 @@ class Description:
     def caption(self, subject: Subject, *, figures: bool = True) -> tuple[str, list[str]]:
         """A noun phrase, and the conditions that it states. Without `figures`, it gives shapes alone."""
         said = [one for one in self._said[subject] if one.caption and (figures or one.claim)]
-        keys = [one.caption[0] for one in said if one.caption]
-        if "caption_apparent_cycle" in keys and keys[0].startswith(
-            ("caption_stages_4", "caption_irregular", "caption_moves")
-        ):
-            del said[0]  # those ups and downs are the cycle
-        said = [one for one in sorted(said, key=lambda one: -one.weight)[:3] if one.weight > 5] or said[:1]
-        cyclic = subject.cyclic and any(one.topic == "cycles" for one in said[: 3 if self._alone else 2])
-        order = {"cycles": 0, "course": 1} if cyclic else {"course": 0, "cycles": 1}
-        said = sorted(said[: 3 if self._alone else 2], key=lambda one: order.get(one.topic, 2))
-        phrases = []
-        for statement in said:
-            self.marks[subject] += statement.marks
-            key, fields = (None if figures else statement.shape) or statement.caption or ("", {})
-            shapes = {name: field for name, field in fields.items() if name in _SHAPE_FIELDS}
-            phrases.append(self._voice.write(key, fields if figures else shapes))
+        heaviest = sorted(said, key=lambda one: -one.weight)[: 3 if self._alone else 2]
+        written = {one: self._phrase(one, figures) for one in heaviest if one.weight > 5 or one is heaviest[0]}
+        if len(written) == 3 and any(" and " in phrase for phrase in written.values()):
+            del written[heaviest[2]]  # a list within a list is hard to read
+        said = [one for one in said if one in written]
+        if any(one.period and one.weight >= 7 for one in said):
+            said.sort(key=lambda one: one.topic != "cycles")
+        self.marks[subject] += [mark for one in said for mark in one.marks]
+        phrases = [written[one] for one in said]
         names = dict(zip(("first", "second", "third"), phrases, strict=False))
         text = self._voice.write(f"caption_of_{len(phrases)}", names) if phrases else ""
         return text, [one.claim for one in said if one.claim]
+
+    def _phrase(self, statement: Statement, figures: bool) -> str:
+        key, fields = (None if figures else statement.shape) or statement.caption or ("", {})
+        shapes = {name: field for name, field in fields.items() if name in _SHAPE_FIELDS}
+        return self._voice.write(key, fields if figures else shapes)
 
     def _captioned(self, subject: Subject) -> str:
         fields = {"caption": self.caption(subject)[0], "series": subject.title(self._alone)}

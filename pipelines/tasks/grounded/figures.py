@@ -14,7 +14,8 @@ from tsllm.analysis import (
     format_time,
     time_preposition,
 )
-from tsllm.templates.phrases import AbsentField
+from tsllm.analysis.formatting import difference_unit
+from tsllm.templates.phrases import AbsentField, in_words
 
 
 class DateStyle(NamedTuple):
@@ -234,12 +235,3 @@ class Deferred:
         except Undefined:
             pass
         raise AbsentField
-
-
-def difference_unit(unit: str) -> str:
-    return " percentage points" if unit == "%" else unit
-
-
-def in_words(items: Sequence[str]) -> str:
-    *rest, last = items
-    return f"{', '.join(rest)} and {last}" if rest else last

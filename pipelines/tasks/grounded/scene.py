@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tsllm.analysis import Scope, Step, Undefined, cite
+from tsllm.analysis.formatting import difference_unit, unit_suffix
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.figures import DateStyle, Figure, Length, Moment, Number, Several, difference_unit
+from tsllm.pipelines.tasks.grounded.figures import DateStyle, Figure, Length, Moment, Number, Several
 from tsllm.schemas.example import Series
 
 _FIRST_SERIES = re.compile(r"\bx\b")
-_LONGEST_UNIT = 24
-_SCALED_UNIT = re.compile(r"thousand|million|billion|index|ph$|\d", re.IGNORECASE)  # "3500 thousand USD" reads badly
 
 
 @dataclass(slots=True)
@@ -85,12 +84,12 @@ class Scene:
     def level(self, expression: str, of: int = 0) -> Number:
         """A value in the unit of series `of`, to three digits of its range."""
         signal = self.signals[of]
-        return Number(self, expression, lambda _: signal.range, self._unit(of))
+        return Number(self, expression, lambda _: signal.range, unit_suffix(signal.unit))
 
     def size(self, expression: str, of: int = 0) -> Number:
         """A distance or a rate, such as the noise or a slope. It is like `level`, but keeps two digits if small."""
         signal = self.signals[of]
-        unit = difference_unit(self._unit(of))
+        unit = difference_unit(unit_suffix(signal.unit))
         return Number(self, expression, lambda value: min(signal.range, 10 * abs(value)), unit)
 
     def number(self, expression: str, decimals: int = 0) -> Number:
@@ -121,9 +120,3 @@ class Scene:
         """A statistic of each of the four equal parts, as a list."""
         figure = self.size if statistic == "std" else self.level
         return Several([figure(f"{statistic}(part(x, {part}, 4))") for part in (1, 2, 3, 4)])
-
-    def _unit(self, of: int) -> str:
-        unit = self.series[of].unit
-        if not unit or len(unit) > _LONGEST_UNIT or _SCALED_UNIT.match(unit):
-            return ""
-        return unit if unit == "%" else f" {unit}"

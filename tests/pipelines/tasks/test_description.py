@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tsllm.analysis import Scope, check, check_example, find_figures, split_citations, uncited
+from tsllm.analysis.segments import find_outline
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.describing import describe
 from tsllm.pipelines.tasks.describing.task import Description
@@ -47,16 +48,23 @@ def assert_fully_cited(marked, scope):
     [
         (DAILY + 0.1 * NOISE[0], ["cycle(x, 24)"], ["14:00", "02:00"]),
         (DAILY - 12 * (T // 24 % 7 >= 5) + NOISE[0], ["cycle(x, 24)", "cycle(x, 168)"], ["eekend"]),
-        (DAILY * (1 + T / 300) + NOISE[0], ["each(tail(x, 168), 24, range)) > "], ["swings"]),
+        (DAILY * (1 + T / 300) + NOISE[0], ["24, range), 7)) > "], ["swings"]),
         (np.append(50 + 8 * (T[1:] >= 300) + NOISE[0, 1:], 40), ["last(x)"], ["40 kW"]),
-        ((100 + DAILY)[:42], ["corr(x, x, 24)"], ["110"]),
-        (50 + 8 * (T >= 300) + NOISE[0], ['shift(x, 300, "up")'], ["12:00", "50 kW|58 kW"]),
+        ((100 + DAILY)[:42], ["residuals(x), 24)"], ["110"]),
+        (50 + 8 * (T >= 300) + NOISE[0], ['shift(x, 300, "up")'], ["12:00", "(49.9|50) kW", "58 kW"]),
         (NOISE[0] + 30 * (T == 100), ['spike(x, "up")', 'trend(x, "flat")'], ["04:00"]),
         (np.exp(T / 200), ['trend(x, "up")', 'curve(x, "faster")'], ["kW"]),
         (np.where((T >= 48) & (T < 120), np.nan, NOISE[0]), ["gap_start(x)"], ["72|3 days|23:00"]),
         (NOISE[0] * (1 + 4 * (T >= 336)), ['spread(x, "up")'], []),
         (np.where((T > 99) & (T < 200), 0.5, NOISE[0]), ["range(span(x, 100, 199)) == 0"], ["0.5 kW"]),
-        (5 * (NOISE[0] > 1.5) * np.abs(NOISE[1]), ["share(x == min(x))"], ["0 kW"]),
+        (
+            np.sin(2 * np.pi * T / 12) + 0.3 * DAILY / 10 + NOISE[0] / 9,
+            ["cycle(x, "],
+            ["12 hours|more than once a day"],
+        ),
+        (DAILY * np.where(T // 24 % 5 == 3, 0.2, 1) + NOISE[0] / 3, [">= 1.5 * min(each("], ["size"]),
+        (np.where(T == 50, -4.0, 0), ["min(x)"], ["-4 kW", "02:00"]),
+        (5 * (NOISE[0] > 1.5) * np.abs(NOISE[1]), ["share(x == median(x))"], ["0 kW"]),
     ],
 )
 def test_a_full_description_says_what_is_there(values, claims, words):
@@ -168,8 +176,27 @@ def test_one_caption_fits_and_its_place_gives_nothing_away():
     assert abs(Counter(example.meta["letter"] for example in found)["A"] - chance) < 11
 
 
-def test_a_series_that_its_description_would_gloss_over_is_not_used():
+def test_a_series_without_a_simple_course_is_said_to_wander_and_is_still_used():
     episodes = np.convolve(NOISE[0], np.hanning(45), "same")  # many irregular swings, and no cycle
-    task = Description(length=len(T), forms=["brief"])
-    assert list(made(task, record_of(episodes), 3)) == []
-    assert len(list(made(task, record_of(NOISE[0] + T / 100), 3))) == 3
+    assert find_outline(scope_of(episodes).signals[0]) is None
+    found = list(made(Description(length=len(T), forms=["brief"]), record_of(episodes), 3))
+    assert len(found) == 3
+    for _, example in found:
+        assert re.search("irregular|uneven", text_of(example, "assistant"))
+        assert {"max(x)", "min(x)"} <= {entry["expression"] for entry in example.meta["citations"]}
+
+
+@pytest.mark.parametrize(
+    ("knots", "levels", "ways"),
+    [
+        ([0, 671], [0, 10], ["up"]),
+        ([0, 300, 301, 671], [0, 0, 10, 10], ["flat", "up", "flat"]),
+        ([0, 200, 450, 671], [0, 10, 10, 2], ["up", "flat", "down"]),
+        ([0, 150, 671], [10, 2, 0], ["down", "down"]),  # a gentle slope is no plateau
+    ],
+)
+@pytest.mark.parametrize(("extra", "period"), [(0 * T, 0), (NOISE[0] / 4, 0), (DAILY / 20, 24)])
+def test_an_outline_finds_the_moves_and_their_turns(knots, levels, ways, extra, period):
+    outline = find_outline(scope_of(np.interp(T, knots, levels) + extra).signals[0], period)
+    assert [move.way for move in outline.moves] == ways
+    assert np.allclose([move.last.index for move in outline.moves], knots[1:], atol=20)

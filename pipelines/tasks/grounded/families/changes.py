@@ -7,7 +7,7 @@ import numpy as np
 
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.figures import in_words
+from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("changes")
 _PLANTED: dict[str, Any] = {"backgrounds": (planting.levelled, planting.shuffled)}

@@ -19,9 +19,10 @@ from tsllm.pipelines.tasks.grounded.channel_names import (
     require_distinct_names,
 )
 from tsllm.pipelines.tasks.grounded.families.dependence import has_far_value
-from tsllm.pipelines.tasks.grounded.figures import Figure, in_words
+from tsllm.pipelines.tasks.grounded.figures import Figure
 from tsllm.schemas.example import Floats
 from tsllm.sources.synthetic.systems import coupled
+from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("channels")
 _SYSTEM: dict[str, Any] = {"series": 3, "most_series": MOST_CHANNELS, "least": 48, "most": 768}

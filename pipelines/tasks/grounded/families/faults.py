@@ -17,8 +17,8 @@ from tsllm.pipelines.tasks.grounded.channel_names import (
     other_names,
     require_distinct_names,
 )
-from tsllm.pipelines.tasks.grounded.figures import in_words
 from tsllm.schemas.example import Floats
+from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("faults")
 _MOST_LISTED = 5

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsllm.analysis.functions.times import find_gaps
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Topic, planting
-from tsllm.pipelines.tasks.grounded.figures import in_words
+from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("gaps")
 _MOST_LISTED = 4
