@@ -21,8 +21,8 @@ def ask(
     from tsllm import sources
     from tsllm.model import option_labels, question_prompt
     from tsllm.model.files import find_model
-    from tsllm.model.forecasters.checkpoint import load_finetuned
     from tsllm.model.forecasts import item_of
+    from tsllm.model.loading import load_finetuned
     from tsllm.model.repertoire import Repertoire
 
     records = list(sources.read("table", **{"path": file} | parse_options(option)))

@@ -11,7 +11,7 @@ from tsllm.schemas.errors import UserError, listing
 if TYPE_CHECKING:
     from tsllm.schemas.record import Record
 
-MODELS = "nano, timesfm, auto_ets, auto_arima, seasonal_naive, naive, or a trained model's folder or name on the Hub."
+MODELS = "nano, timesfm, auto_ets, auto_arima, ridge, seasonal_naive, naive, or a trained model's folder or Hub name."
 MODES = "auto (chosen on the history), none, regress_first, forecast_first, or prompt (TsLLM only)."
 
 
@@ -73,11 +73,9 @@ def forecast(
         season=season,
         allow_negative=allow_negative,
     )
-    if forecasting.has_covariates(records, split_names(calendar)):
-        forecasts.write_csv(results, sys.stdout, mode=[result.mode for result in results])
+    results.write_csv(sys.stdout)
+    if results.has_covariates:
         print(f"Modes: {tally(Counter(result.mode for result in results))}.", file=sys.stderr)
-    else:
-        forecasts.write_csv(results, sys.stdout)
     if plot:
         forecasts.plot(results, plot)
         if len(results) > forecasts.MOST_PANELS:

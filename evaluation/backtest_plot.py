@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tsllm.evaluation.backtesting import Backtest, Score, truth_of
-from tsllm.model.forecasts import Forecast, frame, histories_of, require_picture, save_picture
+from tsllm.model.forecasts import Forecast, frame, require_picture, save_picture
+from tsllm.model.problems import history_of
 from tsllm.schemas.storage import PathLike
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def _draw_series(axes: "Axes", drawn: dict[Score, list[Forecast]], styles: Style
     horizon, first, last = len(best[0].values), len(best[0].history.values), len(best[-1].history.values)
     steps = range(max(first - max(horizon, 16), 0), last + horizon)
     x = frame(axes, best[0], steps)
-    whole = next(one for one in histories_of(best[0].record, steps.stop) if one.name == best[0].history.name)
+    whole = history_of(next(one for one in best[0].record.channels if one.name == best[0].history.name), steps.stop)
     axes.plot(x, whole.values[steps.start :], color="0.2", linewidth=1, marker=".", markersize=3, label="observed")
     for score, forecasts in drawn.items():
         for number, forecast in enumerate(forecasts):

@@ -1,27 +1,30 @@
 """`backtest`: several forecasters from the same rolling origins, each with and without covariates."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.forecast_errors import RATIOS, error_sums, seasonal_error
+from tsllm.evaluation.forecast_errors import RATIOS, batch_error_sums, seasonal_errors
 from tsllm.evaluation.metrics import Metric, Row, measure
 from tsllm.evaluation.unseen import require_unseen
-from tsllm.model.forecasters import Forecaster, load_forecaster
-from tsllm.model.forecasters.modes import Settings
-from tsllm.model.forecasting import Case, Problems, has_covariates
-from tsllm.model.forecasts import Estimate, Forecast, histories_of, origin_of, write_csv
-from tsllm.model.times import time_at
+from tsllm.model.forecast_table import ForecastTable
+from tsllm.model.forecasters import ForecasterLike, Problem, load_forecaster
+from tsllm.model.forecasters.modes import Settings, has_covariates
+from tsllm.model.forecasting import Case, Problems
+from tsllm.model.forecasts import Estimate, Forecast, table_of
+from tsllm.model.inputs import records_and_settings
+from tsllm.model.problems import has_values, history_of, origin_of, padded, stacked, targets_of
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
-from tsllm.schemas.storage import PathLike
 
-Model = PathLike | Forecaster
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
 _METRICS = {
     "mae": Metric(*RATIOS["mae"]),
@@ -62,6 +65,8 @@ class Score:
 
 @dataclass(eq=False)
 class Backtest:
+    """A `Score` for each model and mode, and the forecasts behind them."""
+
     scores: list[Score]
     series: int
     skipped: int  # windows without a history or without a true value
@@ -93,24 +98,34 @@ class Backtest:
             "scores": scores,
         }
 
+    def to_polars(self) -> "pl.DataFrame":
+        """Every forecast beside what happened, in the columns of a forecast and five more.
+
+        Those are `observed`, `origin` (the time of step 1), `model`, `mode`, and `chosen` (the mode that was used).
+        """
+        return self._table().to_polars()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """`to_polars` as a pandas DataFrame."""
+        return self.to_polars().to_pandas()
+
     def write_csv(self, file: IO[str]) -> None:
-        """Every forecast, beside what happened."""
-        rows = [(score, forecast) for score in self.scores for forecast in score.forecasts]
-        origins = [(one.record, len(one.history.values)) for _, one in rows]
-        write_csv(
-            [forecast for _, forecast in rows],
-            file,
-            truths=[truth_of(forecast) for _, forecast in rows],
-            origin=[(time_at(*origin) or str(origin[1])).removesuffix("T00:00:00") for origin in origins],
-            model=[score.model for score, _ in rows],
-            mode=[score.mode for score, _ in rows],
-            chosen=[forecast.mode for _, forecast in rows],
-        )
+        """Writes what `tsllm backtest --out` does."""
+        self._table().write_csv(file)
+
+    def _table(self) -> ForecastTable:
+        forecasts = [forecast for score in self.scores for forecast in score.forecasts]
+        columns = {
+            "model": [score.model for score in self.scores for _ in score.forecasts],
+            "mode": [score.mode for score in self.scores for _ in score.forecasts],
+            "chosen": [forecast.mode for forecast in forecasts],
+        }
+        return table_of(forecasts, list(map(truth_of, forecasts)), columns)
 
 
 def backtest(
-    records: Iterable[Record],
-    models: Model | Sequence[Model],
+    data: Any,
+    models: ForecasterLike | Sequence[ForecasterLike],
     horizon: int,
     *,
     windows: int = 4,
@@ -122,13 +137,17 @@ def backtest(
     """Forecast each series' last `windows` stretches of `horizon` steps, whose origins are `step` apart.
 
     By default they lie back to back, and the modes are `none` and, if there are covariates, `auto`.
-    `options` are those of `tsllm.model.forecast`.
+    `data` and `options` are as in `tsllm.model.forecast`.
     """
-    records = list(records)
-    modes = modes or ["none", *["auto"] * has_covariates(records, options.get("calendar", ()))]
-    given = options | {"horizon": horizon, "windows": windows, "step": step, "modes": modes}
+    records, given = records_and_settings(data, options, Settings.model_fields.keys() - {"horizon", "modes"})
+    modes = modes or ["none", *["auto"] * has_covariates(records, given.get("calendar", ()))]
+    given |= {"horizon": horizon, "windows": windows, "step": step, "modes": modes}
     settings = _Rolling.parse(given, "backtest")
-    cases = [case for record in records for case in _cases(record, settings)]
+    cases, truths = [], []
+    for record in records:
+        for case, truth in _windows(record, settings):
+            cases.append(case)
+            truths.append(truth)
     if not cases:
         raise UserError(f"no series has values both in its last {horizon} steps and before them. Shorten the horizon.")
     problems = Problems(cases, settings)
@@ -137,70 +156,79 @@ def backtest(
         raise UserError("name at least one model.")
     for forecaster in forecasters:
         require_unseen(forecaster, cases)
-    scores = []
+    divisors, scores = _divisors(problems.problems), []
     for forecaster in forecasters:
         own = [mode for mode in dict.fromkeys(settings.modes) if mode != "prompt" or forecaster.reads_covariates]
-        scores += _scores(forecaster.name, problems.forecasts(forecaster, own or settings.modes, progress), settings)
+        forecasts = problems.forecasts(forecaster, own or settings.modes, progress)
+        sums = {mode: _sums(forecasts[mode], truths, divisors) for mode in forecasts}
+        scores += [_score(forecaster.name, mode, forecasts[mode], sums, settings) for mode in forecasts]
     targets = sum(channel.role == "target" for record in records for channel in record.channels)
-    without_mase = [forecast for forecast in scores[0].forecasts if not _divisor(forecast, settings)]
+    without_mase = [scores[0].forecasts[number] for number in np.flatnonzero(divisors == 0)]
     return Backtest(scores, problems.series, targets * windows - len(cases), without_mase)
 
 
 def truth_of(forecast: Forecast) -> Floats:
-    return _truth(forecast.record, forecast.history.name, len(forecast.history.values), len(forecast.values))
+    """What was observed at the steps of a forecast."""
+    target = next(channel for channel in forecast.record.channels if channel.name == forecast.history.name)
+    origin, horizon = len(forecast.history.values), len(forecast.values)
+    return padded(target.values[origin : origin + horizon], horizon)
 
 
-def _truth(record: Record, name: str, origin: int, horizon: int) -> Floats:
-    values = next(channel for channel in record.channels if channel.name == name).values[origin : origin + horizon]
-    return np.pad(values, (0, horizon - len(values)), constant_values=np.nan)
+def _windows(record: Record, settings: _Rolling) -> Iterator[tuple[Case, Floats]]:
+    """Those that have a history and a true value, with the latter: series by series, oldest first."""
+    targets, horizon = targets_of(record), settings.horizon
+    origins = range(origin_of(targets) - horizon, 0, -(settings.step or horizon))[: settings.windows]
+    for target in targets:
+        for origin in reversed(origins):
+            history = history_of(target, origin)
+            if has_values(history, -settings.context) and has_values(target, origin, origin + horizon):
+                yield (record, history), padded(target.values[origin : origin + horizon], horizon)
 
 
-def _cases(record: Record, settings: _Rolling) -> Iterator[Case]:
-    if all(np.isnan(channel.values).all() for channel in record.channels if channel.role == "target"):
-        return
-    origins = range(origin_of(record) - settings.horizon, 0, -(settings.step or settings.horizon))[: settings.windows]
-    for histories in zip(*(histories_of(record, origin) for origin in reversed(origins)), strict=True):
-        for history in histories:
-            truth = _truth(record, history.name, len(history.values), settings.horizon)
-            if not (np.isnan(history.values[-settings.context :]).all() or np.isnan(truth).all()):
-                yield record, history
+def _divisors(problems: Sequence[Problem]) -> Floats:
+    divisors, seasons = np.empty(len(problems)), [problem.season for problem in problems]
+    for positions, histories in stacked([problem.history.values for problem in problems], seasons):
+        divisors[positions] = seasonal_errors(histories, seasons[positions[0]])
+    return divisors
 
 
-def _scores(model: str, forecasts: dict[str, list[Forecast]], settings: _Rolling) -> list[Score]:
-    sums = {mode: [_sums(forecast, settings) for forecast in own] for mode, own in forecasts.items()}
-    overlaps = (settings.step or settings.horizon) < settings.horizon
-    scores = []
-    for mode, own in forecasts.items():
-        plain = (
-            [{"plain": one["absolute"]} for one in sums["none"]]
-            if mode != "none" and "none" in sums
-            else [{}] * len(own)
-        )
+def _sums(forecasts: Sequence[Forecast], truths: Sequence[Floats], divisors: Floats) -> dict[str, Floats]:
+    """Each of the sums behind the metrics, for every window. A count of points is NaN where it does not apply."""
+    sums: dict[str, Floats] = defaultdict(lambda: np.full(len(forecasts), np.nan))
+    for positions, observed in stacked(truths, [one.quantiles is None for one in forecasts]):
+        some = [forecasts[position] for position in positions]
+        medians = np.array([one.values for one in some])
+        has_quantiles = some[0].quantiles is not None
+        paths = np.array([one.quantiles for one in some]) if has_quantiles else Estimate(medians).paths
+        found = batch_error_sums(observed, medians, paths, divisors[positions])
+        if has_quantiles:
+            inside = (paths[..., 0] <= observed) & (observed <= paths[..., -1])
+            found |= {"inside": inside.sum(axis=1, dtype=np.float64), "bounded": found["points"]}
+        for name, values in found.items():
+            sums[name][positions] = values
+    return sums
+
+
+def _score(
+    model: str, mode: str, forecasts: list[Forecast], sums: dict[str, dict[str, Floats]], settings: _Rolling
+) -> Score:
+    """`sums` are those of each of the model's modes."""
+    score = Score(model, mode, forecasts, {})
+    for name, metric in _METRICS.items():
+        above, below = sums[mode][metric.above], sums[mode][metric.below]
+        applies = ~np.isnan(below)
+        if (total := below[applies].sum()) and np.isfinite(value := metric.report(above[applies].sum() / total)):
+            score.metrics[name], score.counts[name] = float(value), int(applies.sum())
+    if mode != "none" and "none" in sums:
+        overlaps = (settings.step or settings.horizon) < settings.horizon
         rows = [
-            Row(marks | other, unit=_series_of(forecast), overlaps=overlaps)
-            for forecast, marks, other in zip(own, sums[mode], plain, strict=True)
+            Row({"absolute": own, "plain": plain}, unit=_series_of(forecast), overlaps=overlaps)
+            for forecast, own, plain in zip(forecasts, sums[mode]["absolute"], sums["none"]["absolute"], strict=True)
         ]
-        figures = measure(_METRICS, rows, with_intervals=False)
-        score = Score(model, mode, own, {name: figure.value for name, figure in figures.items()})
-        score.counts = {name: figure.samples for name, figure in figures.items()}
         if change := measure({"change": _CHANGE}, rows).get("change"):
             score.change, score.change_interval = change.value, change.interval
-        scores.append(score)
-    return scores
+    return score
 
 
 def _series_of(forecast: Forecast) -> tuple[str, str]:
     return forecast.record.id, forecast.history.name
-
-
-def _divisor(forecast: Forecast, settings: Settings) -> float:
-    return seasonal_error(forecast.history.values, settings.season_of(forecast.record))
-
-
-def _sums(forecast: Forecast, settings: Settings) -> dict[str, float]:
-    truth, quantiles = truth_of(forecast), forecast.quantiles
-    sums = error_sums(truth, Estimate(forecast.values, quantiles), _divisor(forecast, settings))
-    if quantiles is not None:
-        inside = (quantiles[:, 0] <= truth) & (truth <= quantiles[:, -1])
-        sums |= {"inside": float(inside.sum()), "bounded": sums["points"]}
-    return sums

@@ -1,6 +1,7 @@
 """The errors of one forecast, as sums that add up over a benchmark."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsllm.evaluation.queries import LEVELS, Estimate
 from tsllm.model.forecasters.base import season_of
@@ -19,6 +20,12 @@ RATIOS = {
     "mse": ("squared", "points"),
     "nd": ("absolute", "size"),
 }
+# The sums that not every forecast has, by their count of points.
+_OPTIONAL = {
+    "percentage_points": ["percentage"],
+    "symmetric_points": ["symmetric"],
+    "scaled_points": ["scaled", "interval"],
+}
 _ROUNDING = 4 * np.finfo(np.float64).eps
 _OUTSIDE = 0.05  # the share that the interval of MSIS leaves out
 
@@ -30,12 +37,17 @@ def gluonts_season(freq: Frequency | None) -> int:
 
 def seasonal_error(history: Floats, season: int) -> float:
     """The divisor of MASE; 0 where there is none, or where the changes are only those of rounding."""
-    season = season if season < len(history) else 1
-    changes = np.abs(history[season:] - history[:-season])
-    changes = changes[~np.isnan(changes)]
-    if not len(changes) or changes.max() <= _ROUNDING * np.nanmax(np.abs(history)):
-        return 0.0
-    return float(changes.mean())
+    return float(seasonal_errors(history[None], season)[0])
+
+
+def seasonal_errors(histories: Floats, season: int) -> Floats:
+    """`seasonal_error` of each row of (series, steps)."""
+    season = season if season < histories.shape[1] else 1
+    changes = np.abs(histories[:, season:] - histories[:, :-season])
+    known = ~np.isnan(changes)
+    largest, size = (np.fmax.reduce(values, axis=1, initial=0) for values in (changes, np.abs(histories)))
+    means = changes.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
+    return np.where(largest > _ROUNDING * size, means, 0.0)
 
 
 def stand_in(truth: Floats, history: Floats, season: int) -> Estimate:
@@ -46,34 +58,44 @@ def stand_in(truth: Floats, history: Floats, season: int) -> Estimate:
 
 def error_sums(truth: Floats, estimate: Estimate, divisor: float) -> dict[str, float]:
     """Steps with no true value are left out, and so is each term that would divide by zero."""
-    known = ~np.isnan(truth)
-    truth, median, paths = truth[known], estimate.values[known], estimate.paths[known]
-    error, size, misses = np.abs(truth - median), np.abs(truth), truth[:, None] - paths
-    both = size + np.abs(median)
-    sums = {
-        "points": len(truth),
-        "absolute": error.sum(),
-        "squared": error @ error,
-        "size": size.sum(),
-        "pinball": 2 * np.maximum(LEVELS * misses, (LEVELS - 1) * misses).sum() / len(LEVELS),
-    }
-    if size.any():
-        sums |= {"percentage": (error[size > 0] / size[size > 0]).sum(), "percentage_points": np.count_nonzero(size)}
-    if both.any():
-        sums |= {"symmetric": 2 * (error[both > 0] / both[both > 0]).sum(), "symmetric_points": np.count_nonzero(both)}
-    if divisor:
-        interval = _interval_score(truth, paths) / divisor
-        sums |= {"scaled": error.sum() / divisor, "interval": interval, "scaled_points": len(truth)}
-    return {name: float(value) for name, value in sums.items()}
+    sums = batch_error_sums(truth[None], estimate.values[None], estimate.paths[None], np.array([divisor]))
+    absent = [name for count, names in _OPTIONAL.items() if np.isnan(sums[count][0]) for name in (count, *names)]
+    return {name: float(value[0]) for name, value in sums.items() if name not in absent}
 
 
-def _interval_score(truth: Floats, paths: Floats) -> float:
+def batch_error_sums(truths: Floats, medians: Floats, paths: Floats, divisors: Floats) -> dict[str, Floats]:
+    """`error_sums` of each row of (forecasts, steps). Where a term is left out, its count of points is NaN."""
+    known = ~np.isnan(truths)
+    error, size, misses = np.abs(truths - medians), np.abs(truths), truths[..., None] - paths
+    both, points = size + np.abs(medians), known.sum(axis=1, dtype=np.float64)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        sums = {
+            "points": points,
+            "absolute": error.sum(axis=1, where=known),
+            "squared": np.square(error).sum(axis=1, where=known),
+            "size": size.sum(axis=1, where=known),
+            "pinball": 2 * (misses * (LEVELS - (misses < 0))).mean(axis=2).sum(axis=1, where=known),
+            "percentage": (error / size).sum(axis=1, where=size > 0),
+            "percentage_points": _count(size > 0),
+            "symmetric": 2 * (error / both).sum(axis=1, where=both > 0),
+            "symmetric_points": _count(both > 0),
+            "interval": _interval_scores(truths, paths).sum(axis=1, where=known) / divisors,
+            "scaled_points": np.where(divisors > 0, points, np.nan),
+        }
+        return sums | {"scaled": sums["absolute"] / divisors}
+
+
+def _count(steps: NDArray[np.bool_]) -> Floats:
+    return np.where(steps.any(axis=1), steps.sum(axis=1), np.nan)
+
+
+def _interval_scores(truths: Floats, paths: Floats) -> Floats:
     """The 95% interval lies beyond the nine quantiles, so their tails are taken to be exponential."""
     reach = np.log(LEVELS[1] / (_OUTSIDE / 2)) / np.log(LEVELS[1] / LEVELS[0])
-    low = paths[:, 1] + reach * (paths[:, 0] - paths[:, 1])
-    high = paths[:, -2] + reach * (paths[:, -1] - paths[:, -2])
-    outside = np.maximum(low - truth, 0) + np.maximum(truth - high, 0)
-    return float((high - low + 2 / _OUTSIDE * outside).sum())
+    low = paths[..., 1] + reach * (paths[..., 0] - paths[..., 1])
+    high = paths[..., -2] + reach * (paths[..., -1] - paths[..., -2])
+    outside = np.maximum(low - truths, 0) + np.maximum(truths - high, 0)
+    return np.asarray(high - low + 2 / _OUTSIDE * outside)
 
 
 def crps(paths: Floats, truth: Floats) -> Floats:

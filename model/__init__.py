@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tsllm.model.config import QUANTILES
 from tsllm.model.extras import require_extra
-from tsllm.model.forecasts import Forecast
+from tsllm.model.forecasts import Forecast, Forecasts
 from tsllm.schemas.example import with_shots
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "QUANTILES",
     "Forecast",
+    "Forecasts",
     "Generated",
     "Map4ts",
     "Reply",

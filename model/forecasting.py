@@ -1,8 +1,8 @@
-"""`forecast`: any forecaster on the series of records, with their covariates."""
+"""`forecast`: any forecaster on the series of a table, with their covariates."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,87 +10,91 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from tsllm.model.forecasters import Forecaster, Problem, load_forecaster
+from tsllm.model.forecasters import Forecaster, ForecasterLike, Problem, load_forecaster
 from tsllm.model.forecasters.features import known_ahead
-from tsllm.model.forecasters.modes import Outcome, Settings, solve
-from tsllm.model.forecasts import (
-    Forecast,
-    histories_of,
-    item_of,
+from tsllm.model.forecasters.modes import Outcome, Settings, has_covariates, solve
+from tsllm.model.forecasts import Forecast, Forecasts, item_of, require_moderate
+from tsllm.model.inputs import records_and_settings
+from tsllm.model.problems import (
+    has_values,
+    history_of,
     origin_of,
     require_future,
-    require_moderate,
     require_values,
+    targets_of,
 )
 from tsllm.model.times import time_at
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Channel, Record
-from tsllm.schemas.storage import PathLike
 
 log = logging.getLogger("tsllm")
-
-_BATCH = 32  # pools
 
 Case = tuple[Record, Channel]
 """A record, and one of its targets up to an origin."""
 
 
 def forecast(
-    records: Iterable[Record],
-    model: PathLike | Forecaster,
+    data: Any,
+    model: ForecasterLike,
     horizon: int,
     *,
     mode: str = "auto",
     origins: Sequence[int] | None = None,
     progress: bool = True,
     **options: Any,
-) -> list[Forecast]:
-    """One for each target channel of each record, except those without any value.
+) -> Forecasts:
+    """Forecast `horizon` steps of every series in `data`. A series without any value is skipped with a warning.
 
+    `data` is a DataFrame or Series of pandas or polars, a NumPy array, a table's path, or records. `model` is a name
+    or folder as for `tsllm forecast`, a `Forecaster`, or a loaded `TsLLM`. `mode` says how covariates are used.
     `origins` gives each record's first step to forecast; by default, the one after its last value.
-    `options` are `calendar`, `ridge`, `pool`, `context`, `season` and `allow_negative`.
+
+    `options` are `calendar`, `ridge`, `pool`, `context`, `season` and `allow_negative`, and those of the `table`
+    source, such as `values`, `covariates`, `static`, `time` and `id`.
     """
-    settings = Settings.parse(options | {"horizon": horizon, "modes": mode}, "forecast")
-    records = list(records)
+    records, given = records_and_settings(data, options, Settings.model_fields.keys() - {"horizon", "modes"})
+    settings = Settings.parse(given | {"horizon": horizon, "modes": mode}, "forecast")
+    problems = Problems(cases_of(records, origins), settings)
+    results = problems.forecasts(load_forecaster(model), [mode], progress)[mode]
+    return Forecasts(results, has_covariates(records, settings.calendar))
+
+
+def cases_of(records: Sequence[Record], origins: Sequence[int] | None = None) -> list[Case]:
+    """Each target that has any value, up to its record's origin."""
+    if origins is not None and len(origins) != len(records):
+        raise UserError(f"give an origin for each of the {len(records):,} records, not {len(origins):,}.")
     cases: list[Case] = []
     empty: list[str] = []
-    for record, origin in zip(records, [None] * len(records) if origins is None else origins, strict=True):
-        is_empty = {c.name: np.isnan(c.values).all() for c in record.channels if c.role == "target"}
-        empty += [f"{name!r} of {item_of(record)}" for name in is_empty if is_empty[name]]
-        if not all(is_empty.values()):
-            histories = histories_of(record, origin_of(record) if origin is None else origin)
-            cases += [(record, history) for history in histories if not is_empty[history.name]]
+    for number, record in enumerate(records):
+        targets = targets_of(record)
+        origin = origin_of(targets) if origins is None else origins[number]
+        for target in targets:
+            if not has_values(target):
+                empty.append(f"{target.name!r} of {item_of(record)}")
+            elif origin < 1:
+                raise UserError(f"{record.id}: an origin is a step from 1 on, not {origin}.")
+            else:
+                cases.append((record, history_of(target, origin)))
     if empty and not cases:
         raise UserError(f"there is no value to forecast from in {listing(empty)}.")
     if empty:
         log.warning(f"Skipped {len(empty):,} series without any value: {listing(empty)}.")
-    problems = Problems(cases, settings)
-    return problems.forecasts(load_forecaster(model), settings.modes, progress)[mode]
-
-
-def has_covariates(records: Sequence[Record], calendar: Sequence[str]) -> bool:
-    return bool(calendar) or any(r.static or any(c.role != "target" for c in r.channels) for r in records)
+    return cases
 
 
 class Problems:
-    """Checked before any model is loaded, and then put to as many as there are."""
+    """The cases of one call. They are checked before any model is loaded, and can be put to several."""
 
     def __init__(self, cases: Sequence[Case], settings: Settings) -> None:
         self._cases, self._settings = cases, settings
-        for record in dict.fromkeys(record for record, _ in cases):
-            numbers = {name: value for name, value in record.static.items() if not isinstance(value, str)}
-            for name, values in (numbers | {channel.name: channel.values for channel in record.channels}).items():
-                require_moderate(values, f"{record.id}: {name!r}")
-        self._problems = [_problem(*case, settings) for case in cases]
+        known = {record: _checked_covariates(record) for record in dict.fromkeys(record for record, _ in cases)}
+        seasons = {record: settings.season_of(record) for record in known}
+        self.problems = [_problem(known[record], history, seasons[record], settings) for record, history in cases]
         self.series = len({(record.id, history.name) for record, history in cases})
-        self._pooled = settings.pool or any(record.static for record, _ in cases)
-        pools = defaultdict(list)
-        for number, problem in enumerate(self._problems):
-            # Only series that end together are pooled, since one that went on would tell the others their future.
-            record, last = problem.record, problem.origin - 1
-            pools[(record.freq, time_at(record, last) or last) if self._pooled else number].append(problem)
-        self._pools = list(pools.values())
-        if settings.uses_covariates:
+        self._has_covariates = has_covariates(list(known), settings.calendar)
+        self._pooled = settings.pool or any(record.static for record in known)
+        self._pools = _pools(self.problems) if self._pooled else [[problem] for problem in self.problems]
+        if self._has_covariates and settings.regresses:
             for notice in self._notices():
                 log.warning(notice)
 
@@ -98,19 +102,20 @@ class Problems:
         """For each mode, in the order of the cases."""
         if "prompt" in modes and not forecaster.reads_covariates:
             raise UserError(f"{forecaster.name} reads no prompt. The mode `prompt` is for a TsLLM checkpoint.")
-        past = {c.name for problem in self._problems for c in problem.record.channels if c.role == "past_covariate"}
+        past = {c.name for problem in self.problems for c in problem.record.channels if c.role == "past_covariate"}
         if past and self._settings.uses_covariates and not forecaster.reads_covariates:
             log.warning(f"{forecaster.name} leaves out {listing(sorted(past))}: it takes only what is known ahead.")
         settings, console = self._settings.model_copy(update={"modes": modes}), Console(stderr=True)
         solved: dict[Problem, dict[str, Outcome]] = {}
-        batches = [self._pools[first : first + _BATCH] for first in range(0, len(self._pools), _BATCH)]
+        size = forecaster.series_at_once
+        batches = [self._pools[first : first + size] for first in range(0, len(self._pools), size)]
         hidden = not (progress and console.is_terminal)
         for batch in track(batches, forecaster.name, console=console, transient=True, disable=hidden):
             solved.update(solve(forecaster, batch, settings))
         results: dict[str, list[Forecast]] = {mode: [] for mode in modes}
-        for (record, history), problem in zip(self._cases, self._problems, strict=True):
-            for mode, (estimate, used, ridge) in solved[problem].items():
-                results[mode].append(Forecast(record, history, estimate.values, estimate.quantiles, used, ridge))
+        for (record, history), problem in zip(self._cases, self.problems, strict=True):
+            for mode, outcome in solved[problem].items():
+                results[mode].append(Forecast(record, history, *outcome))
         return results
 
     def _notices(self) -> Iterator[str]:
@@ -118,7 +123,7 @@ class Problems:
         if self._pooled and (largest := max(map(len, self._pools), default=0)) < self.series:
             yield f"Only series that end together are pooled: the largest pool has {largest} of {self.series}."
         is_fixed: dict[str, bool] = defaultdict(lambda: True)
-        for problem in self._problems:
+        for problem in self.problems:
             for channel in known_ahead(problem):
                 past_values = channel.values[: problem.origin][-problem.context :][~np.isnan(problem.values)]
                 is_fixed[channel.name] &= len(np.unique(past_values)) == 1
@@ -127,18 +132,31 @@ class Problems:
             yield f"No regression can learn from {listing(fixed)}, which never changes within a history.{remedy}"
 
 
-def _problem(record: Record, history: Channel, settings: Settings) -> Problem:
-    require_values(record, history, settings.context)
-    covariates = [channel for channel in record.channels if channel.role != "target"]
-    problem = Problem(
-        history,
-        settings.horizon,
-        settings.season_of(record),
-        settings.context,
-        non_negative=not (settings.allow_negative or (history.values < 0).any()),
-        record=replace(record, channels=covariates),
-    ).earlier(0, settings.horizon)
-    if settings.uses_covariates:
-        for channel in known_ahead(problem):
-            require_future(record, channel, history, settings.horizon)
+def _checked_covariates(record: Record) -> Record:
+    """The record without its targets, so that a forecaster cannot see their future."""
+    for channel in record.channels:
+        require_moderate(channel.values, f"{record.id}: {channel.name!r}")
+    for name, value in record.static.items():
+        if not isinstance(value, str):
+            require_moderate(value, f"{record.id}: {name!r}")
+    return replace(record, channels=[channel for channel in record.channels if channel.role != "target"], segments=())
+
+
+def _problem(covariates: Record, history: Channel, season: int, settings: Settings) -> Problem:
+    require_values(covariates, history, settings.context)
+    non_negative = not (settings.allow_negative or np.count_nonzero(history.values < 0))
+    problem = Problem(history, settings.horizon, season, settings.context, non_negative, covariates)
+    if covariates.channels or covariates.texts:
+        problem = problem.earlier(0, settings.horizon)
+        for channel in known_ahead(problem) if settings.uses_covariates else ():
+            require_future(covariates, channel, history, settings.horizon)
     return problem
+
+
+def _pools(problems: Sequence[Problem]) -> list[list[Problem]]:
+    """Only series that end together are pooled, since one that went on would tell the others their future."""
+    pools: dict[Hashable, list[Problem]] = defaultdict(list)
+    for problem in problems:
+        last = problem.origin - 1
+        pools[problem.record.freq, time_at(problem.record, last) or last].append(problem)
+    return list(pools.values())

@@ -1,14 +1,13 @@
-"""A forecast with its dates, as CSV and as a picture."""
+"""Forecasts with their dates: as DataFrames, as CSV and as a picture."""
 
-import csv
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tsllm.model.config import QUANTILES
+from tsllm.model.forecast_table import ForecastTable, significant_digits
 from tsllm.model.times import count_at, date_at, time_at
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Floats
@@ -16,10 +15,11 @@ from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import PathLike, is_local, locate
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-LONGEST_HORIZON = 1 << 20
 LARGEST = 1e100  # value; beyond it, a sum of squared errors could overflow
 MOST_PANELS = 12
 _PICTURES = (".png", ".svg", ".pdf")
@@ -32,11 +32,13 @@ class Estimate(NamedTuple):
     @property
     def paths(self) -> Floats:
         """(steps, 9). A point forecast is every one of its quantiles."""
-        return np.tile(self.values[:, None], len(QUANTILES)) if self.quantiles is None else self.quantiles
+        return np.tile(self.values[..., None], len(QUANTILES)) if self.quantiles is None else self.quantiles
 
 
 @dataclass(slots=True, eq=False)
 class Forecast:
+    """The forecast of one series: the median of each step in `values`, and its quantiles if the model has them."""
+
     record: Record
     history: Channel  # the target, up to the first step that is forecast
     values: Floats
@@ -51,96 +53,67 @@ class Forecast:
         return [time_at(self.record, step) for step in range(origin, origin + len(self.values))]
 
 
+class Forecasts(list[Forecast]):
+    """A list with a `Forecast` for each series, which converts to a table with a row for each series and step.
+
+    The columns are `item`, `series`, `step`, `time`, `forecast`, `q0.1` to `q0.9` if the model has quantiles, and
+    `mode` if there are covariates. `time` holds timestamps, or the table's own counter, or nulls if it has neither.
+    """
+
+    def __init__(self, forecasts: Iterable[Forecast] = (), has_covariates: bool = False) -> None:
+        super().__init__(forecasts)
+        self.has_covariates = has_covariates
+
+    def to_polars(self) -> "pl.DataFrame":
+        """The forecasts as a polars DataFrame."""
+        return table_of(self, columns=self._modes()).to_polars()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The forecasts as a pandas DataFrame."""
+        return self.to_polars().to_pandas()
+
+    def write_csv(self, file: IO[str]) -> None:
+        """Writes what `tsllm forecast` prints."""
+        table_of(self, columns=self._modes()).write_csv(file)
+
+    def _modes(self) -> dict[str, list[str]]:
+        return {"mode": [forecast.mode for forecast in self]} if self.has_covariates else {}
+
+
 def item_of(record: Record) -> str:
     """The record's name within its dataset: for a table, what its id columns say."""
     return record.id.removeprefix(f"{record.dataset}/")
 
 
-def origin_of(record: Record) -> int:
-    """The step after the last at which any target has a value. Later rows only give future covariates."""
-    observed = [np.flatnonzero(~np.isnan(channel.values)) for channel in record.channels if channel.role == "target"]
-    if not any(map(len, observed)):
-        raise UserError(f"{record.id} has no value to forecast from.")
-    return max(int(steps[-1]) for steps in observed if len(steps)) + 1
-
-
-def histories_of(record: Record, origin: int) -> list[Channel]:
-    """Each target up to the origin. One that ends earlier has gaps until then."""
-    if origin < 1:
-        raise UserError(f"{record.id}: an origin is a step from 1 on, not {origin}.")
-    targets = [(c, c.values[:origin]) for c in record.channels if c.role == "target"]
-    return [replace(c, values=np.pad(v, (0, origin - len(v)), constant_values=np.nan)) for c, v in targets]
-
-
-def require_values(record: Record, history: Channel, context: int) -> None:
-    if np.isnan(recent := history.values[-context:]).all():
-        raise UserError(
-            f"{record.id}: {history.name!r} has no value in its last {len(recent)} steps. "
-            "Leave it out, or raise the context."
-        )
-
-
 def require_moderate(values: Floats | float, name: str) -> None:
-    if (np.abs(values) > LARGEST).any():
+    if np.count_nonzero(np.abs(values) > LARGEST):
         raise UserError(
             f"{name} has a value of size {np.nanmax(np.abs(values)):.3g}, and the limit is {LARGEST:g}. "
             "Rescale it, or empty the cell if the number stands for a missing value."
         )
 
 
-def require_future(record: Record, covariate: Channel, history: Channel, horizon: int) -> None:
-    ahead = covariate.values[len(history.values) + horizon - 1 :]
-    if not len(ahead) or (np.isnan(ahead).all() and not _marks_events(covariate, history)):
-        raise UserError(
-            f"{record.id}: the covariate {covariate.name!r} does not reach {horizon} step{'s' * (horizon > 1)} ahead. "
-            "Add rows that give it and leave the target empty, or shorten the horizon."
-        )
+def write_csv(forecasts: Sequence[Forecast], file: IO[str]) -> None:
+    """Writes a row for each series and step."""
+    table_of(forecasts).write_csv(file)
 
 
-def _marks_events(covariate: Channel, history: Channel) -> bool:
-    """Such as holidays' names, or a 1 for each promotion. There an empty cell says that nothing happens."""
-    past = covariate.values[: len(history.values)][~np.isnan(history.values)]
-    marked = np.flatnonzero(~np.isnan(past))
-    if not len(marked) or not (covariate.categories or np.ptp(past[marked]) == 0):
-        return False
-    return bool(2 * len(marked) <= len(past) - marked[0] and np.isnan(past[: marked[-1]]).any())
-
-
-def write_csv(
-    forecasts: Sequence[Forecast], file: IO[str], truths: Sequence[Floats] | None = None, **columns: Sequence[str]
-) -> None:
-    """A row for each step. `step` counts from 1, and `time` is empty where there is none.
-
-    `columns` come last, and have a text for each forecast.
-    """
-    has_levels = any(forecast.quantiles is not None for forecast in forecasts)
-    levels = [f"q{level}" for level in QUANTILES] * has_levels
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(
-        ["item", "series", "step", "time", "forecast", *levels, *["observed"] * (truths is not None), *columns]
-    )
-    times = [[time or "" for time in forecast.times] for forecast in forecasts]
-    midnight = "T00:00:00" if all(time.endswith("T00:00:00") for own in times for time in own) else ""
-    for index, (forecast, own) in enumerate(zip(forecasts, times, strict=True)):
-        table = np.column_stack([forecast.values, *([] if forecast.quantiles is None else [forecast.quantiles])])
-        number = as_text(table)
-        names = _inert(item_of(forecast.record)), _inert(forecast.history.name)
-        blanks, rest = [""] * (1 + len(levels) - table.shape[1]), [_inert(texts[index]) for texts in columns.values()]
-        for step, (time, row) in enumerate(zip(own, table.tolist(), strict=True), 1):
-            truth = [] if truths is None else [f"{truths[index][step - 1]:.15g}".replace("nan", "")]
-            writer.writerow([*names, step, time.removesuffix(midnight), *map(number, row), *blanks, *truth, *rest])
+def table_of(
+    forecasts: Sequence[Forecast],
+    truths: Sequence[Floats] | None = None,
+    columns: Mapping[str, list[str]] | None = None,
+) -> ForecastTable:
+    """`truths` add the columns `observed` and `origin`. `columns` come last, and have a text for each forecast."""
+    names = {"item": [item_of(one.record) for one in forecasts], "series": [one.history.name for one in forecasts]}
+    origins = [(one.record, len(one.history.values)) for one in forecasts]
+    values, quantiles = [one.values for one in forecasts], [one.quantiles for one in forecasts]
+    return ForecastTable(names, origins, values, quantiles, truths, columns or {})
 
 
 def as_text(values: Floats) -> Callable[[float], str]:
     """Writes such numbers with enough digits for their variation, however high their level."""
-    variation = float(np.ptp(values))
-    digits = min(17, 5 + max(0, math.ceil(math.log10(np.abs(values).max() / variation)))) if variation else 15
+    digits = significant_digits(values.min(), values.max())
     return lambda value: f"{value:.{digits}g}"
-
-
-def _inert(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
 
 
 def require_picture(path: PathLike) -> None:

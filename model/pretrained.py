@@ -1,8 +1,8 @@
 """TsLLM as users call it: load, answer, choose, forecast, save."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,17 +10,18 @@ import torch
 from tsllm.model.backbone import Backbone
 from tsllm.model.config import MEDIAN, ModelConfig
 from tsllm.model.files import empty_backbone, open_model, read_vocabulary, read_weights, save_model
-from tsllm.model.forecasts import Forecast, histories_of, origin_of
+from tsllm.model.forecasters.prompted import Prompted
+from tsllm.model.forecasting import forecast
+from tsllm.model.forecasts import Forecasts
 from tsllm.model.generation import decode
 from tsllm.model.layout import Layout, Style, lay_out
 from tsllm.model.network import Network
-from tsllm.model.prompts import expecting, forecast_prompt, text_prompt
+from tsllm.model.prompts import expecting, text_prompt
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.model.writers import FreeWriter, Generated, LabelWriter, Reply, SeriesWriter
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Series, blanked, response_series
-from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike, locate
 
 
@@ -111,29 +112,14 @@ class TsLLM(Network):
         return results
 
     def forecast(
-        self,
-        records: Iterable[Record],
-        horizon: int,
-        *,
-        origins: Sequence[int] | None = None,
-        context: int = 1024,
-        batch_size: int = 16,
-    ) -> list[Forecast]:
-        """One for each target channel of each record, from that channel's past and the record's covariates.
+        self, records: Any, horizon: int, *, mode: str = "prompt", batch_size: int = 16, **options: Any
+    ) -> Forecasts:
+        """`tsllm.model.forecast` with this model, which by default reads the covariates in its prompt.
 
-        `origins` gives each record's first step to forecast; by default, the one after its last value.
+        `records` may also be a DataFrame, a Series, an array or a table's path.
         """
-        records = list(records)
-        cases = [
-            (record, history)
-            for record, origin in zip(records, map(origin_of, records) if origins is None else origins, strict=True)
-            for history in histories_of(record, origin)
-        ]
-        prompts = [forecast_prompt(record, history, horizon, context) for record, history in cases]
-        return [
-            Forecast(record, history, series.values, series.quantiles, _mode_of(record))
-            for (record, history), (series,) in zip(cases, self.fill(prompts, batch_size=batch_size), strict=True)
-        ]
+        model = Prompted("TsLLM", self, batch_size)
+        return forecast(records, model, horizon, mode=mode, **{"progress": False} | options)
 
     def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
         """A series for each text. The model predicts its scale too."""
@@ -160,10 +146,6 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
-
-
-def _mode_of(record: Record) -> str:
-    return "prompt" if any(channel.role != "target" for channel in record.channels) else "none"
 
 
 def _unanswered(example: Example) -> Example:

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from tsllm.model.forecasts import LONGEST_HORIZON, require_future, require_values
+from tsllm.model.problems import LONGEST_HORIZON, require_future, require_values
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.record import Channel, Record

@@ -10,6 +10,9 @@ import numpy as np
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 from tsllm.schemas.record import Record
 
+Time = datetime | float | None
+"""A step's date, or its number in the table's counter, or nothing."""
+
 Advance = Callable[[datetime, int], datetime | None]
 """From a time on the local clock and a number of steps to a later time."""
 
@@ -124,8 +127,16 @@ def count_at(record: Record, step: int) -> float | None:
     return float(counter[-1] + (step + 1 - len(counter)) * steps[-1]) if is_regular else None
 
 
+def date_or_count_at(record: Record, step: int) -> Time:
+    return date_at(record, step) or count_at(record, step)
+
+
+def time_text(time: Time) -> str | None:
+    if isinstance(time, datetime):
+        return time.isoformat()
+    return None if time is None else f"{round(time, 6):.15g}"
+
+
 def time_at(record: Record, step: int) -> str | None:
     """ISO 8601, or the number by which the table counts its steps."""
-    if time := date_at(record, step):
-        return time.isoformat()
-    return None if (count := count_at(record, step)) is None else f"{round(count, 6):.15g}"
+    return time_text(date_or_count_at(record, step))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.plugins import find_kind
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike
@@ -19,6 +20,7 @@ __all__ = [
     "Source",
     "SplitRule",
     "catalogue",
+    "load",
     "read",
     "source_class",
 ]
@@ -78,3 +80,20 @@ def read(kind: str, path: Any = None, **options: Any) -> Iterator[Record]:
     if path is not None:
         options["path"] = str(path)
     return source_class(kind).parse(options, f"source {kind}").records()
+
+
+def load(data: Any, kind: str | None = None, **options: Any) -> list[Record]:
+    """The records of whatever a user has: a file, a folder, a DataFrame, a Series, an array, or records.
+
+    `kind` is the source. By default it is `wfdb` for a file of that format, and otherwise `table`.
+    """
+    if isinstance(data, Record):
+        data = [data]
+    elif isinstance(data, Iterator):
+        data = list(data)
+    if isinstance(data, list | tuple) and all(isinstance(one, Record) for one in data):
+        if options:
+            raise UserError(f"`{next(iter(options))}` says how to read a table, but these records are already read.")
+        return list(data)
+    is_wfdb = isinstance(data, PathLike) and str(data).lower().endswith((".hea", ".dat"))
+    return list(read(kind or ("wfdb" if is_wfdb else "table"), data, **options))

@@ -4,6 +4,7 @@ Each is written as Parquet and read by the `table` source, so it follows the sam
 """
 
 import hashlib
+import re
 import sys
 import tempfile
 import uuid
@@ -42,9 +43,14 @@ def read_frame(data: Any, **options: Any) -> Iterator[Record]:
     file = locate(f"memory://tsllm-frames/{uuid.uuid4().hex}/{_FILE_NAME}")
     file.fs.pipe_file(file.path, content)
     try:
-        return iter(list(_FrameTable.parse(implied | options | {"path": str(file)}, "the data").records()))
+        source = _FrameTable.parse(implied | options | {"path": str(file)}, "the data")
+        records = list(source.records())
     finally:
         file.unlink()
+    if "timezone" in implied:  # daily data is read on the local calendar, and its forecast needs the zone back
+        for record in records:
+            record.facts["timezone"] = source.timezone
+    return iter(records)
 
 
 def stage_frame(data: Any) -> dict[str, Any]:
@@ -83,6 +89,9 @@ def _as_parquet(data: Any) -> tuple[bytes, dict[str, Any]]:
     implied: dict[str, Any] = {"values": values} if values else {}
     if len(values) == table.num_columns:  # rising numbers would be taken for times, and repeated ones for ids
         implied |= {"time": [], "id": [], "layout": "columns"}
+    zones = {field.type.tz for field in table.schema if pa.types.is_timestamp(field.type)}
+    if len(zones) == 1 and re.fullmatch(r"[A-Za-z][\w/+-]*", zone := zones.pop() or ""):  # a name, not an offset
+        implied["timezone"] = zone
     return file.getvalue().to_pybytes(), implied
 
 

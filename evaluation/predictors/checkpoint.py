@@ -14,12 +14,11 @@ from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Choice, Estimate, Passage, Prediction, Question, SeriesQuery, Surprise
 from tsllm.model import TsLLM, with_shots
 from tsllm.model.backbone import load_backbone, token_logits
-from tsllm.model.files import find_model
 from tsllm.model.layout import Batch, Style, lay_out
-from tsllm.schemas.checkpoint import WEIGHTS_NAME, History
+from tsllm.model.loading import weights_checksum
+from tsllm.schemas.checkpoint import History
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message
-from tsllm.schemas.storage import locate, sha256_of
 
 log = logging.getLogger("tsllm")
 
@@ -33,9 +32,8 @@ class Checkpoint(Predictor):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        folder = find_model(name)
         self._model = TsLLM.from_pretrained(name)
-        self.identity, self.history = sha256_of(locate(folder / WEIGHTS_NAME)), self._model.history
+        self.identity, self.history = weights_checksum(name), self._model.history
         self._warned = False
 
     def predict(self, queries: Sequence[Any]) -> Sequence[Prediction]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Rolling
-from tsllm.model.forecasters import Problem, load_forecaster
-from tsllm.model.forecasters.naive import Naive, SeasonalNaive, seasonal_naive
+from tsllm.model.forecasters import Forecaster, Problem
+from tsllm.model.forecasters.naive import SeasonalNaive, seasonal_naive
 from tsllm.schemas.example import Series, response_series
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
@@ -18,13 +18,13 @@ from tsllm.schemas.record import Channel, Record
 class Forecasting(Predictor):
     takes: ClassVar[tuple[type, ...]] = (Continuation,)
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self._forecaster = load_forecaster(name)
+    def __init__(self, forecaster: Forecaster) -> None:
+        super().__init__(forecaster.name)
+        self._forecaster = forecaster
         self.identity, self.history = self._forecaster.identity, self._forecaster.history
         self.is_pretrained = self._forecaster.is_pretrained
         # A benchmark's published baselines read the whole history, and not all of them have intervals.
-        self._is_baseline = isinstance(self._forecaster, Naive | SeasonalNaive)
+        self._is_baseline = isinstance(self._forecaster, SeasonalNaive)
 
     def predict(self, queries: Sequence[Continuation]) -> Sequence[Prediction]:
         """A series with no value in the steps that the forecaster reads gets its last value again."""
@@ -50,6 +50,7 @@ class Forecasting(Predictor):
                 context=len(history) if is_whole or query.context is None else query.context,
                 non_negative=not (history < 0).any(),
                 record=_record(query, target),
+                training=query.training.channels[0] if isinstance(query, Rolling) else None,
             )
 
 

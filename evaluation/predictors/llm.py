@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from upath import UPath
@@ -37,6 +37,11 @@ class Llm(Predictor):
         self.identity = json.dumps(teacher.model_dump(mode="json"), sort_keys=True)
         self.is_third_party = not (teacher.is_local or allowed)
         self._teacher, self._pool = teacher, TeacherPool(replies)
+
+    @classmethod
+    def load_as_forecaster(cls, name: str) -> NoReturn:
+        """A backtest or the mode `auto` would buy many replies for each series."""
+        raise UserError(f"{name} is an LLM, which only `tsllm eval` can use.")
 
     def predict(self, queries: Sequence[Question | SeriesQuery]) -> list[Prediction]:
         replies = [self._pool.ask(self._teacher, _request(query)) for query in queries]

@@ -1,44 +1,25 @@
-"""What MODEL can name wherever a forecast is asked for."""
+"""Models that continue series: the built-in ones, and the base of your own."""
 
-import re
-
-from tsllm.model.extras import BUILT_IN_MODELS, require_extra
 from tsllm.model.forecasters.base import Backcast, Forecaster, Problem
+from tsllm.model.forecasters.prompted import Prompted, WritesSeries
 from tsllm.model.forecasts import Estimate
-from tsllm.schemas.errors import UserError, suggest
-from tsllm.schemas.plugins import find_kind
-from tsllm.schemas.storage import PathLike, locate
+from tsllm.model.registry import model_class
+from tsllm.schemas.errors import UserError
+from tsllm.schemas.storage import PathLike
 
-__all__ = ["FORECASTERS", "Backcast", "Estimate", "Forecaster", "Problem", "load_forecaster"]
+__all__ = ["Backcast", "Estimate", "Forecaster", "ForecasterLike", "Problem", "load_forecaster"]
 
-FORECASTERS = {
-    "timesfm": "tsllm.model.forecasters.timesfm:TimesFm",
-    "auto_ets": "tsllm.model.forecasters.statistical:AutoEts",
-    "auto_arima": "tsllm.model.forecasters.statistical:AutoArima",
-    "seasonal_naive": "tsllm.model.forecasters.naive:SeasonalNaive",
-    "naive": "tsllm.model.forecasters.naive:Naive",
-}
+ForecasterLike = PathLike | Forecaster | WritesSeries
+"""A model's name or folder, a `Forecaster`, or a loaded `TsLLM`."""
 
 
-def kind_of(model: str) -> str | None:
-    """The key of FORECASTERS or the `package.module:Name` that `model` gives. None for a checkpoint."""
-    if model.startswith("timesfm:"):
-        return "timesfm"
-    return model if model in FORECASTERS or re.fullmatch(r"[\w.]{2,}:\w+", model) else None
-
-
-def load_forecaster(model: PathLike | Forecaster) -> Forecaster:
+def load_forecaster(model: ForecasterLike) -> Forecaster:
+    """Loads a model once, for use in many calls of `forecast` and `backtest`."""
     if isinstance(model, Forecaster):
         return model
-    name = str(model)
-    if kind := kind_of(name):
-        return find_kind(kind, FORECASTERS, Forecaster)(name)  # type: ignore[type-abstract]
-    if "/" not in name and name not in BUILT_IN_MODELS and not locate(name).exists():
-        hint = suggest(name, [*BUILT_IN_MODELS, *FORECASTERS])
-        raise UserError(f"{name!r} is neither a model's folder nor a forecaster. {hint}")
-    require_extra("train")
-    from tsllm.model.forecasters.checkpoint import Checkpoint
-    from tsllm.model.forecasters.map4ts import Map4tsCheckpoint
-    from tsllm.model.loading import is_map4ts
-
-    return Map4tsCheckpoint(name) if is_map4ts(name) else Checkpoint(name)
+    if isinstance(model, WritesSeries):
+        return Prompted("TsLLM", model)
+    loaded = model_class(str(model)).load_as_forecaster(str(model))
+    if not isinstance(loaded, Forecaster):
+        raise UserError(f"{model} is neither a Forecaster nor a Predictor.")
+    return loaded

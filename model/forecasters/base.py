@@ -1,6 +1,6 @@
 """What every forecaster provides."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from tsllm.model.forecasts import Estimate
 from tsllm.model.problems import Problem as Problem
-from tsllm.schemas.checkpoint import History
+from tsllm.model.registry import Model
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
 
@@ -29,18 +29,13 @@ class Backcast(NamedTuple):
     fitted: Floats  # beside `Problem.values`: what was forecast for each from an earlier origin, or NaN
 
 
-class Forecaster(ABC):
-    """A result may depend on nothing but its own problem."""
+class Forecaster(Model):
+    """Continues series. Subclasses write `predict`, whose results may each depend only on their own problem."""
 
     reads_covariates: ClassVar[bool] = False  # those of `Problem.record`, without a regression
-    is_pretrained: ClassVar[bool] = True  # so it may have seen a benchmark's data
     has_own_context: ClassVar[bool] = False  # so `long_horizon` gives it the whole history
     most_origins: ClassVar[int] = 64  # of one backcast
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.identity: str | None = None  # changes when its forecasts would; lets `tsllm eval` resume
-        self.history: History | None = None  # of a model that `tsllm train` wrote
+    series_at_once: ClassVar[int] = 32  # in one call of `predict`, between two updates of the progress bar
 
     @abstractmethod
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:

@@ -11,7 +11,8 @@ from pydantic import Field
 from tsllm.model.forecasters.base import Forecaster, Problem, season_of
 from tsllm.model.forecasters.features import CALENDAR, Features, features_of
 from tsllm.model.forecasters.regression import Regression
-from tsllm.model.forecasts import LONGEST_HORIZON, Estimate
+from tsllm.model.forecasts import Estimate
+from tsllm.model.problems import LONGEST_HORIZON
 from tsllm.schemas.example import Floats
 from tsllm.schemas.options import Names, Options, among
 from tsllm.schemas.record import Record
@@ -35,6 +36,10 @@ class Settings(Options):
     def uses_covariates(self) -> bool:
         return set(self.modes) != {"none"}
 
+    @property
+    def regresses(self) -> bool:
+        return not set(self.modes) <= {"none", "prompt"}
+
     def season_of(self, record: Record) -> int:
         if not self.season and record.times is not None and record.freq and record.freq.unit in ("h", "min"):
             _, steps = np.unique(record.times[: self.context].astype("datetime64[D]"), return_counts=True)
@@ -44,7 +49,8 @@ class Settings(Options):
 
 
 class Outcome(NamedTuple):
-    estimate: Estimate
+    values: Floats
+    quantiles: Floats | None
     mode: str  # never `auto`
     ridge: float | None
 
@@ -162,9 +168,10 @@ class _Pool:
         outcomes = []
         for number, (given, asked) in enumerate(zip(self._given, self.problems(mode), strict=True)):
             values, quantiles = self._answers.estimates[asked]
-            effect = fit.effects[number][-given.horizon :] if fit else np.zeros(given.horizon)
-            quantiles = None if quantiles is None else _floored(given, quantiles + effect[:, None])
-            outcomes.append(Outcome(Estimate(_floored(given, values + effect), quantiles), mode, fit and fit.ridge))
+            if fit:
+                effect = fit.effects[number][-given.horizon :]
+                values, quantiles = values + effect, None if quantiles is None else quantiles + effect[:, None]
+            outcomes.append(_outcome(given, values, quantiles, mode, fit and fit.ridge))
         return outcomes
 
 
@@ -172,20 +179,36 @@ def solve(
     forecaster: Forecaster, pools: Sequence[Sequence[Problem]], settings: Settings
 ) -> Mapping[Problem, dict[str, Outcome]]:
     """Each problem's outcome in each of the modes. The forecaster gets the pools together, to batch them."""
+    problems = [problem for pool in pools for problem in pool]
+    if not has_covariates([problem.record for problem in problems], settings.calendar):
+        return {
+            problem: dict.fromkeys(settings.modes, _outcome(problem, values, quantiles, "none", None))
+            for problem, (values, quantiles) in zip(problems, forecaster.predict(problems), strict=True)
+        }
     answers = _Answers(forecaster)
-    states = [_Pool(problems, settings, answers) for problems in pools]
+    states = [_Pool(members, settings, answers) for members in pools]
     if "auto" in settings.modes:
         answers.backcast(problem for pool in states for problem in pool.trials())
     if "forecast_first" in settings.modes:
         answers.backcast(problem for pool in states if pool.regresses for problem in pool.plain)
-    results: dict[Problem, dict[str, Outcome]] = {problem: {} for problems in pools for problem in problems}
+    results: dict[Problem, dict[str, Outcome]] = {problem: {} for problem in problems}
     for mode in settings.modes:
         chosen = {pool: pool.choose() if mode == "auto" else pool.feasible(mode) for pool in states}
         answers.predict(problem for pool, own in chosen.items() for problem in pool.problems(own))
-        for problems, (pool, own) in zip(pools, chosen.items(), strict=True):
-            for problem, outcome in zip(problems, pool.outcomes(own), strict=True):
+        for members, (pool, own) in zip(pools, chosen.items(), strict=True):
+            for problem, outcome in zip(members, pool.outcomes(own), strict=True):
                 results[problem][mode] = outcome
     return results
+
+
+def has_covariates(records: Sequence[Record], calendar: Sequence[str]) -> bool:
+    if calendar or any(record.static for record in records):
+        return True
+    return any(channel.role != "target" for record in records for channel in record.channels)
+
+
+def _outcome(problem: Problem, values: Floats, quantiles: Floats | None, mode: str, ridge: float | None) -> Outcome:
+    return Outcome(_floored(problem, values), None if quantiles is None else _floored(problem, quantiles), mode, ridge)
 
 
 def _less(problem: Problem, effect: Floats) -> Problem:
@@ -196,7 +219,7 @@ def _less(problem: Problem, effect: Floats) -> Problem:
 
 
 def _floored(problem: Problem, values: Floats) -> Floats:
-    return np.maximum(values, 0) if problem.non_negative else values
+    return np.maximum(values, 0.0 if problem.non_negative else -np.inf, dtype=np.float64)
 
 
 def _is_clear(gains: Floats) -> bool:

@@ -1,17 +1,20 @@
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from tsllm.evaluation.predictors import Predictor, load_predictor
+from tsllm.evaluation.queries import Continuation
 from tsllm.model import forecast
-from tsllm.model.forecasters import Problem, load_forecaster
+from tsllm.model.forecasters import Estimate, Problem, load_forecaster
 from tsllm.model.forecasters.base import season_of
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel
 
-from forecasting_support import REGRESSIONS, error_of, shop
+from forecasting_support import REGRESSIONS, Level, error_of, shop
 
 NAMES = ["seasonal_naive", "auto_ets", "auto_arima", pytest.param("timesfm", marks=pytest.mark.slow)]
 
@@ -62,6 +65,45 @@ def test_covariates_help_and_neither_the_future_nor_another_series_matters(model
     assert np.allclose(result.quantiles, again.quantiles, rtol=1e-5)
     if model.name != "seasonal_naive" or mode != "forecast_first":  # which keeps the last step's effects
         assert error_of(result) < 0.5 * error_of(plain)
+
+
+@pytest.mark.slow
+def test_statistical_models_give_the_same_forecasts_on_worker_processes(monkeypatch):
+    pytest.importorskip("statsforecast")
+    records, model = [shop(seed, steps=60) for seed in range(3)], load_forecaster("auto_ets")
+    alone = forecast(records, model, 4, origins=[50] * 3, mode="forecast_first")
+    monkeypatch.setattr("tsllm.model.forecasters.statistical._SECONDS_ALONE", -1)
+    model.workers = 2
+    spread = forecast(records, model, 4, origins=[50] * 3, mode="forecast_first")
+    assert spread.to_polars().equals(alone.to_polars())
+    model._executor.shutdown()
+
+
+def test_ridge_continues_a_cycle_and_repeats_the_last_of_too_few_values():
+    values = cycle(212, 7) + np.arange(212) / 10
+    (result,) = forecast(values[:200], "ridge", 12, season=7)
+    assert np.abs(result.values - values[200:]).mean() < 1 and result.quantiles is None
+    assert forecast([3.0, 5.0], "ridge", 3)[0].values.tolist() == [5, 5, 5]
+
+
+class Mean(Predictor):
+    takes = (Continuation,)
+
+    def predict(self, queries):
+        return [[Estimate(np.full(query.wanted[0], query.histories[0].mean()))] for query in queries]
+
+
+def test_one_registry_serves_forecasts_and_benchmarks(monkeypatch):
+    monkeypatch.setitem(sys.modules, "own_models", SimpleNamespace(Mean=Mean, Level=Level))
+    for name in ("own_models:Mean", "own_models:Level"):
+        assert forecast([2.0, 4.0], name, 1)[0].values == [3]
+        assert load_predictor(name, None).takes == (Continuation,)
+    for name, message in [("majority", "makes no forecasts"), ("openai:gpt", "only `tsllm eval`")]:
+        with pytest.raises(UserError, match=message):
+            load_forecaster(name)
+    for load in (load_forecaster, lambda name: load_predictor(name, None)):
+        with pytest.raises(UserError, match="Did you mean 'ridge'"):
+            load("rigde")
 
 
 def test_a_checkpoint_reads_covariates_in_its_prompt_or_through_a_regression(trained):
