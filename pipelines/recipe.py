@@ -51,6 +51,16 @@ class _PartText(Options):
     balance: Balance | None = None
     keep_duplicates: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _corpus_needs_no_task(cls, given: Any) -> Any:
+        source = given.get("source") if isinstance(given, Mapping) else None
+        if (source.get("kind") if isinstance(source, Mapping) else source) != "corpus":
+            return given
+        if given.get("task") not in (None, "stored", {"kind": "stored"}):
+            raise ValueError("the rows of a `corpus` source keep their own tasks. Remove `task`.")
+        return {**given, "task": "stored"}
+
     @model_validator(mode="after")
     def _one_size(self) -> Self:
         if len(given := [key for key in _SIZES if getattr(self, key)]) > 1:

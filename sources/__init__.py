@@ -55,6 +55,7 @@ SOURCES = {
     "time_series_exam": "tsllm.sources.time_series_exam:TimeSeriesExam",
     "context_is_key": "tsllm.sources.context_is_key:ContextIsKey",
     "truce": "tsllm.sources.truce:Truce",
+    "corpus": "tsllm.sources.corpus.source:Corpus",
     "chatts": "tsllm.sources.chatts:ChatTs",
 }
 

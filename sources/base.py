@@ -49,6 +49,7 @@ class Source(Options):
     path_options: ClassVar[tuple[str, ...]] = ("path",)  # relative to the recipe, and in no fingerprint
     generated: ClassVar[bool] = False  # each series is a draw of its own, so none is searched for copies
     shares_clock: ClassVar[bool] = False  # its series are cut at one moment, which the manifest records
+    holds_examples: ClassVar[bool] = False  # its records are finished rows, which it compares with each other itself
 
     description: str | None = None
     licence: str | None = None
@@ -67,6 +68,10 @@ class Source(Options):
     def notices(self) -> list[str]:
         """Choices that the manifest must record, such as training on a benchmark's test labels."""
         return []
+
+    def inherited(self) -> dict[str, Any]:
+        """Fields of the manifest's part that come with the data, in place of those that the build finds."""
+        return {}
 
     @classmethod
     def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:

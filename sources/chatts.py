@@ -82,12 +82,12 @@ class ChatTs(FileSource, Selection):
         name = chunk.file or self.location.name
         noun = "item" if chunk.facts.get("array") else "line"
         for number, content in self._contents(chunk):
+            is_benchmark = isinstance(content, dict) and "ability_types" in content  # as in ChatTS's evaluation sets
+            split = "test" if is_benchmark else chunk.facts["split"] or self.split.of_entity
             try:
-                record = to_record(content, f"{name}#{number}", chunk.dataset)
+                record = to_record(content, f"{name}#{number}", chunk.dataset, split)
             except UserError as error:
                 raise UserError(f"{noun} {number}: {error}") from error
-            is_benchmark = "ability_types" in content  # the mark of ChatTS's evaluation sets
-            record.split = "test" if is_benchmark else chunk.facts["split"] or self.split.of_entity(record.entities[0])
             yield record
 
     def split_rule(self, chunk: Chunk) -> SplitRule:

@@ -5,8 +5,11 @@ are those of its trainer, LLaMA-Factory. `tsllm` is ours: JSON text with what th
 """
 
 import hashlib
+import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +17,9 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, StrictFlo
 from pydantic_core import from_json, to_json
 
 from tsllm.schemas.errors import UserError, excerpt
-from tsllm.schemas.example import Example, Message
+from tsllm.schemas.example import Example, Floats, Message, Series, Split
 from tsllm.schemas.record import Channel, Record
+from tsllm.sources.stored import stored_record
 
 PLACEHOLDER = "<ts><ts/>"
 INDEX_NAME = "dataset_info.json"
@@ -38,10 +42,23 @@ class _Answer(BaseModel):
     scale_from: int | None
 
 
+class _Origin(BaseModel):
+    start: str | None = None
+    freq: str | None = None
+    record: str | None = None
+    offset: int = Field(0, ge=0, lt=2**62)
+    derived: str | None = None
+
+
 class _Extra(BaseModel):
     dataset: str | None = None
+    task: str = "text"
+    meta: dict[str, Any] = {}
     entities: tuple[str, ...] = ()
     names: list[tuple[str, str | None]] = []  # and units, of `timeseries` and then of `answers`
+    origins: list[_Origin] = []  # of the same series
+    layout: list[list[tuple[str, int]]] = []  # each message's parts in the corpus: a text's length, a series' number
+    scales: list[int | None] = []  # `scale_from`, by those numbers
     answers: list[_Answer] = []
 
 
@@ -85,8 +102,18 @@ def to_line(example: Example, keep_gaps: bool) -> bytes:
             raise Unfit("examples whose own text holds <ts> or <ts/>")
         texts.append(text)
     system = texts.pop(0) if len(texts) % 2 else ""
-    names = [(example.series[index].name, example.series[index].unit) for index in (*shown, *written)]
-    extra = {"dataset": example.dataset, "task": example.task, "entities": list(example.entities)}
+    ordered = [example.series[index] for index in (*shown, *written)]
+    extra = {
+        "dataset": example.dataset,
+        "task": example.task,
+        "meta": example.meta,
+        "entities": list(example.entities),
+        "names": [(one.name, one.unit) for one in ordered],
+        "origins": [{name: getattr(one, name) for name in _Origin.model_fields} for one in ordered],
+        "layout": [[_describe(part) for part in parts] for _, parts in example.messages],
+        "scales": [one.scale_from for one in example.series],
+        "answers": answers,
+    }
     row = {
         "id": example.id,
         "input": texts[-2],
@@ -94,17 +121,24 @@ def to_line(example: Example, keep_gaps: bool) -> bytes:
         "timeseries": [example.series[index].values.tolist() for index in shown],
         "system": system,
         "history": list(zip(texts[:-2:2], texts[1:-2:2], strict=True)),
-        "tsllm": _json(extra | {"names": names, "answers": answers}).decode(),
+        "tsllm": _json(extra).decode(),
     }
     return _json(row) + b"\n"
+
+
+def _describe(part: str | int) -> tuple[str, int]:
+    return ("text", len(part)) if isinstance(part, str) else ("series", part)
 
 
 def _json(content: Any) -> bytes:
     return to_json(content, inf_nan_mode="null")
 
 
-def to_record(content: Any, record_id: str, dataset: str) -> Record:
-    """Its entities stand for its series, so that all questions on one series can be kept in one split."""
+def to_record(content: Any, record_id: str, dataset: str, split: Split | Callable[[str], Split] = "train") -> Record:
+    """A row that tsllm exported comes back as the example that it was. `split` may be a function of an entity.
+
+    Another row's entities stand for its series, so that all questions on one series can be kept in one split.
+    """
     try:
         row = _Row.model_validate(content)
     except ValidationError as error:
@@ -129,7 +163,7 @@ def to_record(content: Any, record_id: str, dataset: str) -> Record:
         position = 0
         for written in answers[turn]:
             if written.scale_from is not None and 0 <= written.scale_from < marks:
-                scales[str(len(values))] = written.scale_from
+                scales[len(values)] = written.scale_from
             parts += [text[position : written.start], len(values)]
             values.append(_numbers(text[written.start : written.stop]))
             position = written.stop
@@ -140,14 +174,48 @@ def to_record(content: Any, record_id: str, dataset: str) -> Record:
     # Unrelated rows share constant series.
     varying = [series.tobytes() for series in values if (series != series[0]).any()] or [row.input.encode()]
     entities = tuple(dict.fromkeys(f"chatts:{hashlib.sha256(data).hexdigest()[:16]}" for data in varying))
-    return Record(
-        record_id,
-        extra.dataset or dataset,
-        _channels(values, extra.names),
-        entities=extra.entities or entities,
-        messages=tuple(messages) if all(parts for _, parts in messages) else (),  # a task counts it as dropped
-        facts={"scale_from": scales} if scales else {},
-    )
+    entities, is_whole = extra.entities or entities, all(parts for _, parts in messages)
+    own_split = split(entities[0]) if callable(split) else split
+    if row.tsllm and is_whole:
+        series = _series(values, extra, scales)
+        example = Example(messages, series, extra.task, "", extra.dataset or dataset, entities, extra.meta)
+        return stored_record(record_id, _restored(example, extra.layout, extra.scales), own_split)
+    channels = [Channel(f"series {number}", one) for number, one in enumerate(values, 1)]
+    said = tuple(messages) if is_whole else ()  # a task counts it as dropped
+    return Record(record_id, dataset, channels, own_split, entities=entities, messages=said)
+
+
+def _series(values: list[Floats], extra: _Extra, scales: dict[int, int]) -> list[Series]:
+    """The series of an exported row, with their names and origins if the row still fits them."""
+    count = len(values)
+    names = extra.names if len(extra.names) == count else [(f"series {n + 1}", None) for n in range(count)]
+    origins = extra.origins if len(extra.origins) == count else [_Origin()] * count
+    series = [
+        Series(name, own, unit=unit, **dict(origin))
+        for own, (name, unit), origin in zip(values, names, origins, strict=True)
+    ]
+    for index, source in scales.items():
+        series[index].scale_from = source
+    return series
+
+
+def _restored(example: Example, layout: list[list[tuple[str, int]]], scales: list[int | None]) -> Example:
+    """Cuts the texts and numbers the series as the corpus did, since `meta` cites both. An edited row is left."""
+    wanted = [size for parts in layout for kind, size in parts if kind == "series"]
+    found = [part for _, parts in example.messages for part in parts if isinstance(part, int)]
+    texts = ["".join(part for part in parts if isinstance(part, str)) for _, parts in example.messages]
+    lengths = [sum(size for kind, size in parts if kind == "text") for parts in layout]
+    if lengths != list(map(len, texts)) or len(wanted) != len(found) or set(wanted) != set(range(len(scales))):
+        return example
+    if not set(scales) <= {None, *wanted}:
+        return example
+    messages = []
+    for (role, _), text, parts in zip(example.messages, texts, layout, strict=True):
+        rest = io.StringIO(text, newline="")
+        messages.append(Message(role, [rest.read(size) if kind == "text" else size for kind, size in parts]))
+    places = dict(zip(wanted, found, strict=True))
+    series = [replace(example.series[places[number]], scale_from=scale) for number, scale in enumerate(scales)]
+    return replace(example, messages=messages, series=series)
 
 
 def _numbers(text: str) -> np.typing.NDArray[np.float64]:
@@ -158,17 +226,6 @@ def _numbers(text: str) -> np.typing.NDArray[np.float64]:
     except (ValueError, TypeError):
         pass
     raise UserError("its answer was edited, and no longer fits its key `tsllm`. Remove that key.")
-
-
-def _channels(values: list[Any], names: list[tuple[str, str | None]]) -> list[Channel]:
-    if len(names) != len(values):
-        names = [(f"series {number}", None) for number in range(1, len(values) + 1)]
-    seen: Counter[str] = Counter()
-    channels = []
-    for (name, unit), series in zip(names, values, strict=True):
-        seen[name] += 1
-        channels.append(Channel(name if seen[name] == 1 else f"{name} #{seen[name]}", series, unit))
-    return channels
 
 
 def _explain(error: ValidationError) -> str:

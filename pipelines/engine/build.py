@@ -164,4 +164,4 @@ def _describe(context: Context, part: Part, plan: PartPlan, folder: Folder) -> m
         studies={dataset: one["conclusion"] for dataset, one in studies.items()},
         study_teachers=TeacherWork.by_name(works),
         units=units,
-    )
+    ).model_copy(update=part.source.inherited())

@@ -16,9 +16,20 @@ from tsllm.pipelines.engine.counting import ChunkCounter
 from tsllm.pipelines.engine.fingerprints import fingerprint
 from tsllm.pipelines.engine.scanning import Used
 from tsllm.pipelines.leakage import duplicates
-from tsllm.pipelines.leakage.copies import ANCHOR, HIT, LEAK, BloomFilter, copy_removals, hits_in, line_up, range_of
+from tsllm.pipelines.leakage.copies import (
+    ANCHOR,
+    HIT,
+    LEAK,
+    STORED,
+    BloomFilter,
+    copy_removals,
+    hits_in,
+    line_up,
+    range_of,
+)
 from tsllm.pipelines.leakage.exclusions import LOST_STEPS, REMOVAL, Exclusions, Reason, Rows, one_reason_each
 from tsllm.pipelines.leakage.index import Index, mark
+from tsllm.pipelines.leakage.later_rows import with_later_rows
 from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Names, Signer
 from tsllm.pipelines.transforms.calls import Output
 from tsllm.pipelines.transforms.workspace import Workspace, pack, unpack
@@ -89,6 +100,10 @@ def remember_comparison(context: Context, chunks: Sequence[PlannedChunk]) -> str
     return context.workspace.put(key, json.dumps(removals).encode())
 
 
+def _dataset(context: Context, chunk: PlannedChunk) -> int:
+    return STORED if context.inputs[chunk.input].source.holds_examples else chunk.dataset
+
+
 def _shingles(context: Context, chunk: PlannedChunk) -> int:
     source = context.inputs[chunk.input].source
     return 0 if source.generated else source.indexed_shingles(chunk.chunk)
@@ -118,15 +133,16 @@ def scatter_keys(context: Context, chunks: list[PlannedChunk], totals: list[Size
     tables = unpack(context.workspace.get(chunk.signature))[1]
     for name in ("entities", "cases", "series", "held"):
         tables[name]["chunk"] = chunk.number
-    # Duplicates are looked for within an input.
-    of_input = scrambled(np.array([chunk.input]))
+    # Duplicates are looked for within an input, and among all built corpora.
+    dataset = _dataset(context, chunk)
+    of_input = scrambled(np.array([STORED if dataset == STORED else chunk.input]))
     if context.inputs[chunk.input].parts[0].keep_duplicates:
         tables["cases"]["notes"], tables["series"] = 0, tables["series"][:0]
     else:
         tables["cases"]["notes"] = tables["cases"]["notes"] ^ of_input | 1
         tables["series"]["key"] ^= of_input
     anchors = np.empty(len(tables["anchors"]), ANCHOR)
-    anchors["key"], anchors["dataset"] = tables["anchors"], chunk.dataset
+    anchors["key"], anchors["dataset"] = tables["anchors"], dataset
     keyed = {"entities": tables["entities"], "cases": tables["cases"], "anchors": anchors}
     for name, rows in (keyed | {"series": duplicates.in_cells(tables["series"])}).items():
         yield from scatter(context, "keys", name, rows, range_of(rows["key"], totals[0].buckets))
@@ -169,7 +185,7 @@ def match(context: Context, values: list[Any], pieces: list[tuple[int, str]], to
     yield "chunks", chunk.number, counter.finish()
     if found:
         hits = np.concatenate([rows.view(np.uint8) for rows in found]).view(HIT)
-        hits["chunk"], hits["dataset"] = chunk.number, chunk.dataset
+        hits["chunk"], hits["dataset"] = chunk.number, _dataset(context, chunk)
         yield from scatter(context, "hits", "hits", hits, range_of(hits["key"], totals[0].buckets))
 
 
@@ -191,6 +207,8 @@ def apply_leaks(context: Context, values: list[Any]) -> Iterator[Output]:
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     if len(rows := copy_removals(gather(values, "leaks", LEAK))):
+        if _dataset(context, chunk) == STORED:
+            rows = with_later_rows(rows, (record for _, batch in chunk.batches(context) for record in batch))
         chunk = _without(context, chunk, np.concatenate([chunk.removal_rows(context), rows]))
         counter, exclusions = ChunkCounter(context, chunk), chunk.exclusions(context)
         for first, batch in chunk.batches(context) if counter.is_needed else ():

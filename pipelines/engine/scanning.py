@@ -65,7 +65,8 @@ def settle(context: Context, scans: list[_Scanned]) -> Iterator[Output]:
     _require_one_split_rule(context, chunks)
     origins, datasets = by_origin(chunk.chunk.dataset for chunk in held), dict[tuple[int, str], int]()
     for number, chunk in enumerate(chunks):
-        kind, name = context.inputs[chunk.input].parts[0].source_kind, chunk.chunk.dataset
+        own, name = context.inputs[chunk.input], chunk.chunk.dataset
+        kind = chunk.chunk.facts["source"] if own.source.holds_examples else own.parts[0].source_kind
         dataset, origin = datasets.setdefault((chunk.input, name), len(datasets)), public_origin(kind, name)
         yield "chunks", number, replace(chunk, number=number, dataset=dataset, same_origin=origins.get(origin or ""))
     for number, chunk in enumerate(held):

@@ -17,15 +17,20 @@ from tsllm.pipelines.leakage.duplicates import repeated
 from tsllm.pipelines.leakage.exclusions import GONE, PLACE, REMOVAL, THEIRS, WHOLE, Reason, Rows, first_of_each
 from tsllm.pipelines.leakage.index import are_alike, changes_in
 from tsllm.sources.batches import BY_TIME, Batch
+from tsllm.sources.stored import StoredRecord
 
 _MOST_SHARERS = 16  # a shingle in more series of one dataset, such as a calendar, identifies none of them
 _FEW_SHARERS = 3  # a series can be in a training, a validation and a test file
 _FEWEST_SIZES = 6  # of changes, in a shingle that no stranger of its own kind has by chance
 
+# In place of a dataset's number, for the rows of built corpora. Their source has compared them with each other, and
+# their windows overlap, so any number of them may share a shingle.
+STORED = -1
+
 ANCHOR = np.dtype([("key", "<u8"), ("dataset", "<i4")])
 # A series has values from `first` to `stop`, and trains on those before `cut`. A case cannot be shortened.
 _SERIES = [*PLACE, *((name, "<i4") for name in ("dataset", "first", "cut", "stop"))]
-_SERIES += [("width", "u1"), ("is_target", "?"), ("is_case", "?")]
+_SERIES += [("width", "u1"), ("is_target", "?"), ("is_case", "?"), ("trains", "?")]
 # A probe is a shingle that says where its series lies: it occurs there once, or once at its level.
 _SHINGLE: list[Any] = [("step", "<i4"), ("level", "<f4"), ("shape", "i1", SHINGLE)]
 _SHINGLE += [(name, "?") for name in ("is_anchor", "is_probe", "is_once", "is_rich", "is_rare")]
@@ -65,7 +70,7 @@ def anchors_of(batch: Batch, changes: Changes, numbers: Indexes, offsets: Indexe
 def sharers(keys: NDArray[np.uint64], datasets: NDArray[np.int32]) -> NDArray[np.intp]:
     """For each row, the number of rows of its dataset that have its key."""
     _, group, counts = np.unique(keys ^ scrambled(datasets), return_inverse=True, return_counts=True)
-    return np.asarray(counts[group])
+    return np.where(datasets == STORED, 1, counts[group])
 
 
 class BloomFilter:
@@ -145,11 +150,15 @@ def _described(batch: Batch, first: int) -> Rows:
         known = np.flatnonzero(~np.isnan(batch.series(number)))
         series["first"][number], series["stop"][number] = known[0], known[-1] + 1
     cuts = np.where(batch.splits[rows] == 0, batch.lengths, batch.cuts[rows, 0] * (batch.splits[rows] == BY_TIME))
-    series["cut"], series["is_target"] = cuts.clip(series["first"], series["stop"]), batch.targets
+    series["is_target"], series["trains"] = batch.targets, batch.splits[rows] <= 0
     series["width"] = np.bincount(rows, batch.targets, len(batch)).clip(max=255)[rows]
     if not batch.is_bare:
         is_case = [bool(one.split and (one.labels or one.questions or one.messages or one.report)) for one in batch]
         series["is_case"] = np.array(is_case)[rows]
+        for record, start in zip(batch, rows.searchsorted(np.arange(len(batch))).tolist(), strict=True):
+            if isinstance(record, StoredRecord):
+                cuts[start : start + len(record.scored_from)] = record.scored_from
+    series["cut"] = cuts.clip(series["first"], series["stop"])
     return series
 
 
@@ -170,6 +179,13 @@ def line_up(hits: Rows) -> Rows:
     hits["is_rare"] = sharers(hits["key"], hits["dataset"]) <= _FEW_SHARERS
     anchors, probes = hits.compress(hits["is_anchor"]), hits.compress(hits["is_probe"])
     anchors = anchors[sharers(anchors["key"], anchors["dataset"]) <= _MOST_SHARERS]
+    if not (is_stored := anchors["dataset"] == STORED).any():
+        return _lined_up(probes, anchors)
+    raw = probes[(probes["dataset"] != STORED) & (sharers(probes["key"], probes["dataset"]) <= _MOST_SHARERS)]
+    return np.concatenate([_lined_up(probes, anchors[~is_stored]), _lined_up(raw, anchors[is_stored])])
+
+
+def _lined_up(probes: Rows, anchors: Rows) -> Rows:
     starts, stops = (anchors["key"].searchsorted(probes["key"], side) for side in ("left", "right"))
     asked = np.repeat(np.arange(len(probes)), stops - starts)
     found = starts[asked] + ranks(stops - starts)
@@ -187,7 +203,8 @@ def line_up(hits: Rows) -> Rows:
 def _leaks(own: Rows, theirs: Rows) -> Rows:
     shifts = own["step"] - theirs["step"]
     ends = np.maximum(theirs["cut"] + shifts, own["first"])
-    leaking = np.flatnonzero((ends < own["cut"]) & (theirs["cut"] < theirs["stop"]) & theirs["is_target"])
+    is_scored = (theirs["cut"] < theirs["stop"]) & theirs["is_target"]
+    leaking = np.flatnonzero((ends < own["cut"]) & own["trains"] & is_scored)
     own, theirs, leaks = own[leaking], theirs[leaking], np.zeros(len(leaking), LEAK)
     for name, _ in PLACE:
         leaks[name], leaks[f"their_{name}"] = own[name], theirs[name]

@@ -13,6 +13,7 @@ from tsllm.pipelines.leakage.index import Index, changes_in, text_key
 from tsllm.schemas.example import SPLITS, Floats
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.batches import Batch
+from tsllm.sources.stored import StoredRecord
 
 SKETCH = 4
 
@@ -121,7 +122,9 @@ class Signer:
             rest = notes + _joined([channel for channel in record.channels if channel.role != "target"])
             return hash_of(rest) & _UNSIGNED if rest else 0
         if not is_held:
-            content = text_key(record) or hash_of(_joined(record.channels))
+            # Windows of plain series are equal by chance, so a stored row must be equal in its words too.
+            words = notes if isinstance(record, StoredRecord) else b""
+            content = text_key(record) or hash_of(_joined(record.channels) + words)
             self._cases.append((content & _UNSIGNED, 0, number, WHOLE, split, hash_of(notes) & _UNSIGNED))
         return 0
 

@@ -21,6 +21,7 @@ TASKS = {
     "imputation": "tsllm.pipelines.tasks.imputation:Imputation",
     "description": "tsllm.pipelines.tasks.describing.task:Description",
     "generation": "tsllm.pipelines.tasks.generation:Generation",
+    "stored": "tsllm.pipelines.tasks.stored:Stored",
     "text": "tsllm.pipelines.tasks.text:Text",
     "grounded_qa": "tsllm.pipelines.tasks.grounded.task:GroundedQa",
     "open_qa": "tsllm.pipelines.tasks.open_qa:OpenQa",

@@ -49,7 +49,7 @@ class ExampleMaker:
                 except UserError as error:
                     raise UserError(f"Part {self.part!r}, record {record.id!r}: {error}") from error
                 name = dice.name if key == record.id else Dice(f"{dice.name} {record.id}").name
-                example.id, example.dataset = f"{self.part}-{name}", record.dataset
+                example.id, example.dataset = f"{self.part}-{example.id or name}", record.dataset
                 example.entities = example.entities or record.entities
                 yield split, example
 

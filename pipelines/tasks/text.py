@@ -9,8 +9,10 @@ from pydantic import Field, field_validator
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.passages import piece_edges
+from tsllm.pipelines.tasks.stored import Stored
 from tsllm.schemas.example import Example, Message
 from tsllm.schemas.record import Record, Span
+from tsllm.sources.stored import StoredRecord
 
 _CHARACTERS_PER_TOKEN = 3  # English has about four, so few pieces come out over max_tokens
 _CHARACTERS_PER_POINT = 4  # a character takes about as long to write as a quarter of a value
@@ -40,6 +42,8 @@ class Text(Task):
             raise Drop("no document or conversation")
         if record.split is None:
             raise Drop("split by time, so it cannot be shown whole")
+        if isinstance(record, StoredRecord):
+            return Stored().candidates(record, span)
         document = _document(record)
         count = len(_edges(document, self.characters)) - 1 if document else 1
         characters = sum(len(part) for _, parts in record.messages for part in parts if isinstance(part, str))
@@ -47,6 +51,8 @@ class Text(Task):
         return [Candidates(range(count), count, points // count)]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
+        if isinstance(record, StoredRecord):  # a row that `tsllm export` wrote
+            return Stored().make(record, span, group, position, dice, kit)
         if document := _document(record):
             edges = _edges(document, self.characters)
             piece = Message(record.messages[0].role, [document[edges[position] : edges[position + 1]]])
@@ -54,8 +60,6 @@ class Text(Task):
                 [piece], [], "text", meta={"record": record.id, "piece": position, "pieces": len(edges) - 1}
             )
         series = [record.window(channel) for channel in record.channels]
-        for target, source in record.facts.get("scale_from", {}).items():
-            series[int(target)].scale_from = source
         return Example(list(record.messages), series, "text", meta={"record": record.id})
 
 

@@ -140,6 +140,7 @@ _NEWS = {
 SUPPLIES: dict[str, Supply] = {
     "table": Elsewhere(note="It reads your own files."),
     "wfdb": Elsewhere(note="It reads your own files."),
+    "corpus": Elsewhere(note="It reads a corpus that `tsllm build` wrote."),
     "synthetic": Elsewhere(note="Its series are generated."),
     "classic": Elsewhere(note="Its data is installed with statsmodels."),
     "monash": Listed(_monash()),

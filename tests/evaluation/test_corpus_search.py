@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tsllm.analysis.scored import ScoredData
 from tsllm.evaluation import evaluate
 from tsllm.evaluation.benchmarks import corpus as corpus_benchmark
-from tsllm.evaluation.corpus_search import ScoredData
 from tsllm.schemas.checkpoint import History, TrainedCorpus, TrainedStage
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series

@@ -1,12 +1,15 @@
 """Small inputs for the tests of remote builds, the report, publishing and export."""
 
 import json
+import shutil
 
 import numpy as np
 
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
+
+from support import ROOT
 
 
 def chatts_rows(count=6, seed=0):
@@ -33,7 +36,12 @@ def write_chatts(folder):
     return {"path": str(folder)}
 
 
-WRITERS = {"chatts": write_chatts}
+def write_corpus(folder):
+    shutil.copytree(ROOT / "tests" / "stored" / "v1" / "corpus", folder, dirs_exist_ok=True)
+    return {"path": str(folder), "parts": "taught"}
+
+
+WRITERS = {"chatts": write_chatts, "corpus": write_corpus}
 
 
 def rows_of(corpus):
@@ -45,6 +53,16 @@ def rows_of(corpus):
         for shard in Manifest.read(root).shards
         for example in read_shard(root / shard.path)
         for values in [json.dumps([series.to_json() for series in example.series])]
+    )
+
+
+def contents(corpus, part="*"):
+    """Each row's split, task and all else but its id and part, in a form that compares."""
+    return sorted(
+        (file.parent.name, one.task, one.dataset, list(one.entities), repr(one.messages), json.dumps(one.meta), values)
+        for file in corpus.glob(f"{part}/*/*.parquet")
+        for one in read_shard(locate(file))
+        for values in [json.dumps([series.to_json() for series in one.series])]
     )
 
 

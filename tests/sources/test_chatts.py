@@ -15,7 +15,7 @@ from tsllm.schemas.example import Example, Message, Series
 from tsllm.sources import base
 from tsllm.sources.chatts_rows import Unfit, to_line, to_record
 
-from sharing_support import chatts_rows, synthetic, write_jsonl
+from sharing_support import chatts_rows, contents, synthetic, write_jsonl, write_table
 from support import examples, part
 
 
@@ -75,6 +75,16 @@ def test_an_export_builds_back_into_the_same_conversations_and_splits(corpus, bu
         assert sorted(map(said, examples(back, split=split))) == sorted(map(said, wanted))
 
 
+def test_an_export_of_series_that_are_split_by_time_builds_back_whole(build, tmp_path):
+    table = {"kind": "table", "path": write_table(tmp_path / "load.csv")}
+    first = build(
+        part("next", table, "forecasting", examples=120), part("told", table, "announced_forecasting", examples=12)
+    )
+    pipelines.export(first, tmp_path / "out", keep_gaps=True)
+    back = build(part("back", {"kind": "chatts", "path": tmp_path / "out"}, "text"), out="back")
+    assert len(examples(back, split="train")) > 80 and contents(back) == contents(first)
+
+
 def test_gaps_are_left_out_unless_asked_for():
     series = [Series("load", np.array([1.0, np.nan]))]
     example = Example([Message("user", ["Is ", 0, " whole?"]), Message("assistant", ["No."])], series)
@@ -94,8 +104,8 @@ def test_a_system_prompt_and_earlier_turns_come_back():
     turns = [("system", ["Be brief."]), ("user", ["Go on: ", 0]), ("assistant", ["é ", 1, "."])]
     messages = [Message(*turn) for turn in [*turns, ("user", ["Sure?"]), ("assistant", ["Yes."])]]
     record = to_record(json.loads(to_line(Example(messages, series), keep_gaps=False)), "id", "dataset")
-    assert list(record.messages) == messages and record.facts == {"scale_from": {"1": 0}}
-    assert [(c.name, c.values.tolist()) for c in record.channels] == [("load", [1.5, 1e-300]), ("load #2", [3.0])]
+    assert record.example.messages == messages
+    assert [one.to_json() for one in record.example.series] == [one.to_json() for one in series]
 
 
 def test_an_export_overwrites_nothing_and_leaves_nothing_when_it_fails(corpus, tmp_path):

@@ -106,7 +106,7 @@ def test_workers_read_the_same_records_from_small_cached_chunks_in_any_order(sou
 def test_every_source_states_its_licence_and_a_published_one_its_origin(kind):
     about = source_class(kind).about
     assert about.summary and about.licence and about.terms in ("open", "restricted", "unknown")
-    assert kind in ("table", "wfdb", "synthetic") or (about.citation and about.url)
+    assert kind in ("table", "wfdb", "corpus", "synthetic") or (about.citation and about.url)
 
 
 @pytest.mark.parametrize("kind", SOURCES)

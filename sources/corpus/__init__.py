@@ -1,0 +1,1 @@
+"""A built corpus, or shards that were filtered by another tool, as a source."""
