@@ -5,8 +5,9 @@ from tsllm.evaluation.ablation.running import ablate
 from tsllm.evaluation.backbone import export_backbone
 from tsllm.evaluation.backtest_plot import plot_backtest
 from tsllm.evaluation.backtesting import Backtest, backtest
+from tsllm.evaluation.paper import evaluate_paper
 from tsllm.evaluation.rewards import reward, trl_reward
-from tsllm.evaluation.running import evaluate
+from tsllm.evaluation.running import compare, evaluate
 from tsllm.evaluation.scores import Result
 
 __all__ = [
@@ -15,7 +16,9 @@ __all__ = [
     "Result",
     "ablate",
     "backtest",
+    "compare",
     "evaluate",
+    "evaluate_paper",
     "export_backbone",
     "plot_backtest",
     "reward",

@@ -1,39 +1,49 @@
-"""The marks of a run so far, from which an interrupted one goes on."""
+"""The predictions of a run so far, from which an interrupted one goes on."""
 
 import hashlib
-import json
+import shutil
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from tsllm.evaluation.benchmarks.base import Marks, Posed
+from tsllm.evaluation.benchmarks.base import Posed
+from tsllm.evaluation.predictions import SCHEMA, PredictionRow
 from tsllm.schemas.errors import file_errors
 
-_LINE = TypeAdapter(dict[str, Marks])
+_SCHEMA = SCHEMA.append(pa.field("key", pa.string()))
 
 
 class Journal:
-    """A line for each case, under a hash of its prompts and its truth, so that changed data is scored afresh."""
+    """A file for each batch. A case lies under a hash of its prompts and truth, so changed data is scored afresh."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.known: dict[str, Marks] = {}
-        with file_errors(f"read {path}"):
-            for line in path.read_bytes().splitlines() if path.exists() else ():
-                with suppress(ValidationError):  # a line that a crash cut short, whose case is marked again
-                    self.known.update(_LINE.validate_json(line))
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.known: dict[str, Path] = {}
+        self._loaded: dict[str, PredictionRow] = {}
+        for file in folder.glob("*.parquet"):
+            with suppress(pa.ArrowException, OSError):  # a crash cut it short, so its cases are scored again
+                self.known |= dict.fromkeys(pq.ParquetFile(file).read(["key"])["key"].to_pylist(), file)
 
-    def add(self, marks: Mapping[str, Marks]) -> None:
-        with file_errors(f"write {self._path}"):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write("".join(f"\n{json.dumps({key: own})}" for key, own in marks.items()))
+    def row(self, key: str) -> PredictionRow:
+        """Of a known case. Cases come in the same order again, so one file at a time is held."""
+        if key not in self._loaded:
+            with file_errors(f"read {self.known[key]}"):
+                self._loaded = {row["key"]: row for row in pq.ParquetFile(self.known[key]).read().to_pylist()}
+        return self._loaded[key]
+
+    def add(self, rows: Mapping[str, PredictionRow]) -> None:
+        table = pa.Table.from_pylist([row | {"key": key} for key, row in rows.items()], _SCHEMA)
+        with file_errors(f"write to {self._folder}"):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            pq.write_table(table, self._folder / f"{uuid.uuid4().hex}.parquet", use_dictionary=False)
 
     def remove(self) -> None:
-        self._path.unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 def key_of(case_id: str, posed: Posed) -> str:

@@ -14,6 +14,7 @@ Marks = dict[str, Any]
 """Numbers that add up over cases, such as how many points and how much error."""
 
 LEAST = "least_"  # before the name of a mark: the least that its sum counts for in a geometric mean
+CLASSES = "classes"  # the mark that holds further marks for each class
 
 
 class Row(NamedTuple):
@@ -37,13 +38,14 @@ class Metric:
     """The sum of the mark `above` over that of the mark `below`, in the cases that have the latter.
 
     A `share` counts cases, a `score` is any other ratio from 0 to 1, and an `error` has no upper bound. The ratio is
-    `pooled` over all cases, or else taken in each stratum and averaged. `report` turns it into the published figure.
+    `pooled` over all cases, or else taken in each stratum or each of the `classes`, and averaged. `report` turns it
+    into the published figure.
     """
 
     above: str
     below: str
     kind: Literal["share", "score", "error"] = "error"
-    average: Literal["pooled", "mean", "geometric", "median"] = "pooled"
+    average: Literal["pooled", "mean", "geometric", "median", "classes"] = "pooled"
     report: Callable[[float], float] = float
 
     @property
@@ -59,7 +61,7 @@ def measure(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_interval
     """A metric that applies to none of the cases is left out."""
     figures = {}
     for name, metric in metrics.items():
-        own = [row for row in rows if metric.below in row.marks]
+        own = [row for row in rows if (CLASSES if metric.average == "classes" else metric.below) in row.marks]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             if own and (figure := _figure(metric, own, with_intervals)):
                 figures[name] = figure
@@ -67,6 +69,8 @@ def measure(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_interval
 
 
 def _figure(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure | None:
+    if metric.average == "classes":
+        return _over_classes(metric, rows)
     sample = _sample(rows, metric.marks)
     if metric.average == "pooled" or sample.strata.max() == 0:
         value, count, interval = _pooled(metric, sample, with_interval)
@@ -83,6 +87,14 @@ def _figure(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure 
         return None
     ends = sorted(float(metric.report(end)) for end in interval or ())
     return Figure(float(value), count, (ends[0], ends[1]) if ends and np.isfinite(ends).all() else None)
+
+
+def _over_classes(metric: Metric, rows: Sequence[Row]) -> Figure | None:
+    """The classes of one case are not independent, so there is no interval."""
+    of_classes = [Row(marks, name) for row in rows for name, marks in row.marks[CLASSES].items()]
+    if not of_classes:
+        return None
+    return Figure(float(metric.of(*_sample(of_classes, metric.marks).totals().T).mean()), len(rows), None)
 
 
 def _pooled(metric: Metric, sample: Sample, with_interval: bool) -> Figure:

@@ -9,7 +9,8 @@ import numpy as np
 
 from tsllm.evaluation.benchmarks.anomalies import Window
 from tsllm.evaluation.benchmarks.base import Posed
-from tsllm.evaluation.queries import Choice, Continuation, Estimate, Prediction, Question, SeriesQuery
+from tsllm.evaluation.predictions import reply_of, true_answer, true_series
+from tsllm.evaluation.queries import Continuation, Estimate, Prediction, Question, SeriesQuery
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,9 +39,7 @@ def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
             parts = next(parts for role, parts in query.prompt.messages if role == "user")
             lines += textwrap.wrap(" ".join(part for part in parts if isinstance(part, str)), 100)[-3:]
         if isinstance(query, Question):
-            right = posed.truth if isinstance(posed.truth, str) else posed.truth[0]
-            reply = predictions[0].reply if isinstance(predictions[0], Choice) else predictions[0]
-            lines.append(f"Right: {right:.40} | Model: {reply!s:.45}")
+            lines.append(f"Right: {true_answer(posed):.40} | Model: {reply_of(predictions[0])!s:.45}")
         axes.set_title("\n".join(" ".join(line.split()) for line in lines), loc="left", size=9, parse_math=False)
     figure.savefig(path, format="png")
     return True
@@ -48,7 +47,7 @@ def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
 
 def _draw_series(axes: "Axes", query: SeriesQuery, posed: Posed, predictions: Sequence[Prediction]) -> None:
     """The first series only. A forecast starts at step 0."""
-    truth = posed.truth.values[0] if isinstance(posed.truth, Window) else posed.truth[0]
+    truth = true_series(posed)[0]
     steps = np.arange(len(truth))
     if isinstance(query, Continuation):
         recent = query.histories[0][-max(4 * len(truth), 64) :]

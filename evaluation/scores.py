@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tsllm.evaluation.metrics import Figure, Metric, Row, measure
+from tsllm.evaluation.metrics import CLASSES, Figure, Metric, Row, measure
 
 Metrics = dict[str, int | float]
 Intervals = dict[str, tuple[float, float]]
@@ -44,6 +44,8 @@ def scores_of(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_interv
     for row in rows:
         for group in dict.fromkeys(row.groups):
             members[group].append(row)
+        for name, marks in row.marks.get(CLASSES, {}).items():
+            members[f"{row.groups[0]}/class/{name}"].append(row._replace(marks=marks))
     whole = measure(metrics, rows, with_intervals=with_intervals)
     by = {
         group: measure(metrics, members[group], with_intervals=with_intervals)

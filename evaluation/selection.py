@@ -40,14 +40,14 @@ class Selection:
     def _offer(self, case: Case, rank: str, number: int) -> None:
         donors = self._donors[case.stratum]
         if len(donors) < _DONORS or rank > donors[0][0]:
-            (question,) = case.pose().queries
+            question = case.pose().queries[0]
             assert isinstance(question, Question)
             keep = heapq.heappush if len(donors) < _DONORS else heapq.heappushpop
             keep(donors, (rank, number, case.unit or case.id, question.prompt.series[: question.own]))
 
     def blinded(self, case: Case, posed: Posed) -> Posed:
         """With the series of a question from anywhere in the stratum: a file's neighbours often share a label."""
-        (question,) = posed.queries
+        question = posed.queries[0]
         assert isinstance(question, Question)
         pools = (self._donors[case.stratum], (donor for donors in self._donors.values() for donor in donors))
         for pool in pools:

@@ -24,6 +24,7 @@ class _Row(BaseModel):
     category: str
     subcategory: str
     difficulty: str
+    question_hint: str | None = None
     ts: list[float] | None = None
     ts1: list[float] | None = None
     ts2: list[float] | None = None
@@ -39,6 +40,8 @@ class TimeSeriesExam(Exam):
         domain="Synthetic",
     )
 
+    hints: bool = Field(False, description="Show each question's own hint, as the exam's `--add_question_hint` does.")
+
     def inputs(self) -> list[Chunk]:
         """Each round refines the one before it, so only the last is read."""
         return [Chunk(_DATASET, self.files(lambda name: name.endswith("qa_dataset.json"), "qa_dataset.json")[-1])]
@@ -50,17 +53,19 @@ class TimeSeriesExam(Exam):
                 raise UserError(f"row {number} has neither `ts` nor both `ts1` and `ts2`.")
             if row.answer not in row.options:
                 raise UserError(f"row {number}: the answer {excerpt(row.answer)} is not among the options.")
+            if self.hints and row.question_hint is None:
+                raise UserError(f"row {number} has no `question_hint`, so `hints` cannot be used.")
             yield Record(
                 f"{_DATASET}/{row.id}",
                 _DATASET,
                 [Channel(name, np.array(values)) for name, values in series.items()],
                 split="test",
-                questions=(_question(row),),
+                questions=(_question(row, self.hints),),
             )
 
 
-def _question(row: _Row) -> Question:
-    """The options keep the file's order. The hints, which the exam offers as an aid, are left out."""
+def _question(row: _Row, with_hint: bool) -> Question:
+    """The options keep the file's order, and the hint follows them."""
     options, right = [str(option) for option in row.options], row.options.index(row.answer)
     listed = [f"{letter}. {option}" for letter, option in zip(ascii_uppercase, options, strict=False)]
     facts = {
@@ -71,5 +76,6 @@ def _question(row: _Row) -> Question:
         "difficulty": row.difficulty,
         "template_id": row.tid,
     }
-    text = "\n".join([row.question, *listed, "Reply with the right option and its letter."])
+    hint = [f"Hint: {row.question_hint}"] if with_hint and row.question_hint else []
+    text = "\n".join([row.question, *listed, *hint, "Reply with the right option and its letter."])
     return Question(text, f"{options[right]} ({ascii_uppercase[right]})", facts=facts)

@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
-from tsllm.evaluation.metrics import Metric
+from tsllm.evaluation.benchmarks.base import DETECTION, UNPARSABLE, Benchmark, Case, Marks, Posed, detected, kit_with
 from tsllm.evaluation.queries import Prediction, Restoration
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.forecasting import series_answer
@@ -41,13 +40,9 @@ class Window(NamedTuple):
 class Anomalies(Benchmark):
     baselines = ("naive",)
     metrics: ClassVar = {
-        kind + name: Metric(kind + above, kind + below, "score")
+        kind + name: replace(metric, above=kind + metric.above, below=kind + metric.below)
         for kind in ("", "adjusted_")
-        for name, above, below in (
-            ("f1", "hits", "mean"),
-            ("precision", "hits", "flagged"),
-            ("recall", "hits", "anomalous"),
-        )
+        for name, metric in DETECTION.items()
     } | UNPARSABLE
     headline = ("f1", "adjusted_f1", "precision", "recall")
 
@@ -138,9 +133,7 @@ def _counted(windows: Sequence[Marks], threshold: float | None) -> list[Marks]:
 
 
 def _steps(kind: str, flagged: Flags, labels: Flags) -> Marks:
-    counts = {"hits": (flagged & labels).sum(), "flagged": flagged.sum(), "anomalous": labels.sum()}
-    counts["mean"] = (counts["flagged"] + counts["anomalous"]) / 2
-    return {kind + name: float(count) for name, count in counts.items()}
+    return detected(int((flagged & labels).sum()), int(flagged.sum()), int(labels.sum()), kind)
 
 
 def point_adjusted(flagged: Flags, labels: Flags) -> Flags:

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field
 
 from tsllm.evaluation.corpus_search import Search
 from tsllm.evaluation.metrics import Marks as Marks
 from tsllm.evaluation.metrics import Metric
-from tsllm.evaluation.queries import Prediction, Query
+from tsllm.evaluation.queries import Estimate, Prediction, Query
+from tsllm.evaluation.scores import Result
 from tsllm.pipelines.publishing.audit import audit
 from tsllm.pipelines.tasks import Kit
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.example import Floats
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import PathLike
@@ -25,6 +28,12 @@ from tsllm.templates.wordings import builtin_wording
 UNSCORED = "unscored"  # the only mark of a case that no metric can use, with the reason as its value
 UNPARSABLE = {"unparsable": Metric("unparsable", "asked", "share")}
 ACCURACY = Metric("right", "questions", "share")
+COVERAGE = Metric("covered", "bounded", "score")
+DETECTION = {
+    "f1": Metric("hits", "mean", "score"),
+    "precision": Metric("hits", "flagged", "score"),
+    "recall": Metric("hits", "present", "score"),
+}
 
 _ANY_LENGTH = 1 << 30
 
@@ -116,7 +125,7 @@ class Benchmark(Options):
         """Fix what crosses cases, such as a threshold. The order is that of `cases`."""
         return marks
 
-    def files(self, model: str, by: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
+    def files(self, result: Result, is_pretrained: bool) -> dict[str, str]:
         """The name and text of each further file that a complete run writes."""
         return {}
 
@@ -129,3 +138,17 @@ def kit_with(prompt: str, wording: str | None, shots: Mapping[str, Sequence[Reco
 def judged(answer: object, right: bool) -> Marks:
     """`answer` is None if none could be read from the reply."""
     return {"questions": 1, "right": int(answer is not None and right), "asked": 1, "unparsable": int(answer is None)}
+
+
+def covered(truth: Floats, estimate: Estimate) -> Marks:
+    """For `COVERAGE`: how many true values lie within the 10-90% interval. A point forecast has none."""
+    if estimate.quantiles is None or np.isnan(truth).all():
+        return {}
+    inside = (estimate.quantiles[:, 0] <= truth) & (truth <= estimate.quantiles[:, -1])
+    return {"covered": int(inside.sum()), "bounded": int(np.count_nonzero(~np.isnan(truth)))}
+
+
+def detected(hits: int, flagged: int, present: int, prefix: str = "") -> Marks:
+    """For `DETECTION`: how many steps or labels are rightly flagged, flagged at all, and truly there."""
+    counts = {"hits": hits, "flagged": flagged, "present": present, "mean": (flagged + present) / 2}
+    return {prefix + name: float(count) for name, count in counts.items()}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
+from tsllm.evaluation.benchmarks.base import COVERAGE, UNPARSABLE, Benchmark, Case, Marks, Posed, covered, kit_with
 from tsllm.evaluation.forecast_errors import crps, error_sums, seasonal_error, stand_in
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Continuation, Prediction
@@ -29,8 +29,8 @@ class ContextIsKey(Benchmark):
         name + variant: Metric(name + variant, below)
         for name, below in (("rcrps", "weight"), ("smape", "rows"), ("mase", "scaled_rows"))
         for variant in _VARIANTS
-    } | UNPARSABLE
-    headline = ("rcrps", "rcrps_without_text", "smape", "smape_without_text", "mase", "mase_without_text")
+    } | {"coverage": COVERAGE, **UNPARSABLE}
+    headline = ("rcrps", "rcrps_without_text", "smape", "smape_without_text", "mase", "mase_without_text", "coverage")
 
     template: str = "metadata"  # the texts give dates, and this wording does too
 
@@ -70,6 +70,7 @@ class ContextIsKey(Benchmark):
             marks[f"rcrps{variant}"] = facts["weight"] * score
             marks[f"smape{variant}"] = sums.get("symmetric", 0) / len(truth)
             marks[f"mase{variant}"] = sums.get("scaled", 0) / len(truth)
+            marks |= {} if variant else covered(truth, estimate)
         return marks | {"unparsable": sum(estimates is None for estimates in predictions)}
 
 

@@ -1,6 +1,6 @@
 """A corpus's held-out split. Each example is marked in the way that its answer allows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,8 +10,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from tsllm.analysis.stretches import source_of
-from tsllm.evaluation import answers
-from tsllm.evaluation.benchmarks.base import ACCURACY, UNPARSABLE, UNSCORED, Benchmark, Case, Marks, Posed, judged
+from tsllm.evaluation.benchmarks.base import COVERAGE, UNSCORED, Benchmark, Case, Marks, Posed, covered
+from tsllm.evaluation.benchmarks.replies import REPLY_METRICS, reply_marks
 from tsllm.evaluation.corpus_search import ScoredData, Search, Sourced
 from tsllm.evaluation.forecast_errors import stand_in
 from tsllm.evaluation.metrics import Metric
@@ -24,7 +24,9 @@ from tsllm.evaluation.queries import (
     Surprise,
     Training,
 )
+from tsllm.evaluation.rewards import answer_kind, score
 from tsllm.model.forecasters.base import season_of
+from tsllm.pipelines.tasks.answer_keys import scoring_meta
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import SPLITS, Example, Floats, Message, blanked, response_series
@@ -37,16 +39,15 @@ from tsllm.templates.aspects import moments
 
 _TRAINING_EXAMPLES = 5000  # of each part, for the majority
 _SEARCHED_UNASKED = 1 << 22  # series tokens; a larger corpus is searched only with --corpus
-_BREAKDOWNS = ("family", "form", "wording", "event", "phrasing", "topic")  # keys of an example's `meta`
-_WITH_ONE_ANSWER = ("grounded_qa", "classification", "qa")
+_BREAKDOWNS = ("family", "form", "wording", "event", "phrasing", "topic", "quiet")  # keys of an example's `meta`
+_LONG_ANSWERS = ("ranges", "events", "statistics")  # they get room for a longer reply, and a perplexity too
 
 
 class Corpus(Benchmark):
     baselines = ("majority", "seasonal_naive", "naive")
     metrics: ClassVar = {
-        "accuracy": ACCURACY,
-        **UNPARSABLE,
-        "chance": Metric("chance", "questions"),
+        **REPLY_METRICS,
+        "coverage": COVERAGE,
         "nmae": Metric("error", "series"),
         "nmae_without_text": Metric("without_text", "announced"),
         "text_gain": Metric("with_text", "without_text", report=lambda ratio: 1 - ratio),
@@ -56,7 +57,8 @@ class Corpus(Benchmark):
         },
     }
     headline = (
-        *("accuracy", "nmae", "nmae_without_text", "text_gain"),
+        *("accuracy", "relative_error", "micro_f1", "macro_f1", "f1", "precision", "recall", "reward"),
+        *("nmae", "coverage", "nmae_without_text", "text_gain"),
         *("perplexity", "backbone_perplexity", "response_perplexity"),
     )
     asks_questions = True
@@ -109,14 +111,17 @@ class Corpus(Benchmark):
         return scored.search(_sourced(corpus, trained, trained.parts, SPLITS[: SPLITS.index(self.split)]))
 
     @cached_property
-    def _training(self) -> dict[str, Training]:
-        """By stratum."""
-        training: dict[str, Training] = defaultdict(Training)
-        for part in self._parts:
-            if any(task in _WITH_ONE_ANSWER for shard in part.shards for task in shard.tasks):
-                for example in filter(_is_question, islice(_examples(self.data, part, "train"), _TRAINING_EXAMPLES)):
+    def _training(self) -> dict[str, dict[str, Training]]:
+        """By part and stratum. A part is read when its first question is posed."""
+        return {}
+
+    def _training_of(self, part: Part) -> dict[str, Training]:
+        if part.name not in self._training:
+            training = self._training[part.name] = defaultdict(Training)
+            for example in islice(_examples(self.data, part, "train"), _TRAINING_EXAMPLES):
+                if _checkable(example):
                     training[_stratum(part, example)].answers[_answer(example)] += 1
-        return training
+        return self._training[part.name]
 
     def cases(self) -> Iterator[Case]:
         for part in self._parts:
@@ -125,21 +130,21 @@ class Corpus(Benchmark):
                 stratum, is_forecast = _stratum(part, example), "horizon" in example.meta
                 # All the series of a wide table are one entity, which would leave nothing to resample.
                 unit = (is_forecast and example.series[0].record) or next(iter(example.entities), "")
-                pose = partial(self._pose, example, stratum)
+                pose = partial(self._pose, example, part)
                 yield Case(example.id, pose, [part.name, *keys], stratum, unit, overlaps=is_forecast)
 
-    def _pose(self, example: Example, stratum: str) -> Posed:
+    def _pose(self, example: Example, part: Part) -> Posed:
         meta = example.meta
-        if _is_question(example):
-            question = replace(Question.of(example), training=self._training[stratum])
-            if example.task == "grounded_qa":
-                shape = {
-                    "options": meta.get("options", ()),
-                    "lettered": "letter" in meta,
-                    "reasoned": meta["explained"],
-                }
-                question = replace(question, **shape)
-            return Posed([question], [_answer(example), meta.get("tolerance")])
+        if kind := _checkable(example):
+            question = replace(
+                Question.of(example),
+                options=meta["options"] if kind == "option" else (),
+                lettered="letter" in meta,
+                reasoned=bool(meta.get("explained")) or kind in _LONG_ANSWERS,
+                training=self._training_of(part)[_stratum(part, example)],
+            )
+            passages = [Passage(example)] if kind in _LONG_ANSWERS else []
+            return Posed([question, *passages], [_answer(example), scoring_meta(example)])
         if not (wanted := response_series(example)):
             return Posed([Passage(example)], None)
         truths = [example.series[index] for index in wanted]
@@ -153,21 +158,29 @@ class Corpus(Benchmark):
         return Posed([Continuation(blanked(one), (), shown, season) for one in variants], truth)
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
-        query, first = posed.queries[0], predictions[0]
-        if isinstance(query, Question):
-            return _mark_question(query, first if isinstance(first, str) else None, *posed.truth)
+        query, first, last = posed.queries[0], predictions[0], predictions[-1]
         marks: Marks = {"asked": len(predictions), "unparsable": sum(one is None for one in predictions)}
-        if isinstance(query, SeriesQuery):
+        if isinstance(query, Question):
+            steps = max((len(one.values) for one in query.prompt.series), default=0)
+            marks = reply_marks(
+                score(first if isinstance(first, str) else None, posed.truth[1]), posed.truth[1], steps
+            )
+        elif isinstance(query, SeriesQuery):
             errors = [_normalised_error(posed.truth[:-1], posed.truth[-1], one) for one in predictions]
             if errors[0] is None:
                 return {UNSCORED: "examples with a constant input or without a true value"}
             marks |= {"series": 1, "error": errors[0]}
             marks |= {"announced": 1, "with_text": errors[0], "without_text": errors[1]} if errors[1:] else {}
-        elif isinstance(first, Surprise):
+            if isinstance(query, Continuation) and isinstance(first, list):
+                counts = Counter[str]()
+                for truth, estimate in zip(posed.truth, first, strict=False):
+                    counts.update(covered(truth, estimate))
+                marks |= counts
+        if isinstance(last, Surprise):
             kind = "response_" if query.prompt.series else ""
-            marks |= {f"{kind}nats": first.nats, f"{kind}tokens": first.tokens}
-            if first.backbone_nats is not None:
-                marks |= {"backbone_nats": first.backbone_nats, "backbone_tokens": first.tokens}
+            marks |= {f"{kind}nats": last.nats, f"{kind}tokens": last.tokens}
+            if last.backbone_nats is not None:
+                marks |= {"backbone_nats": last.backbone_nats, "backbone_tokens": last.tokens}
         return marks
 
 
@@ -183,8 +196,10 @@ def _sourced(corpus: PathLike, manifest: Manifest, parts: Sequence[Part], splits
             yield from ((example, source) for example in _examples(corpus, part, split))
 
 
-def _is_question(example: Example) -> bool:
-    return example.task in _WITH_ONE_ANSWER and example.meta.get("form") != "open"
+def _checkable(example: Example) -> str | None:
+    """The kind of the example's answer, if that is in words and code can check it."""
+    kind = None if response_series(example) else answer_kind(scoring_meta(example))
+    return None if kind == "series" else kind
 
 
 def _stratum(part: Part, example: Example) -> str:
@@ -200,17 +215,6 @@ def _answer(example: Example) -> str:
 def _unannounced(example: Example) -> Example:
     (role, parts), *rest = example.messages
     return replace(example, messages=[Message(role, parts[:-1]), *rest])
-
-
-def _mark_question(question: Question, reply: str | None, answer: str, tolerance: float | None) -> Marks:
-    if question.options:
-        option = answers.chosen(reply, question)
-        return judged(option, option == answer) | {"chance": 1 / len(question.options)}
-    if tolerance is not None:
-        number = answers.number(reply)
-        return judged(number, number is not None and abs(number - float(answer)) <= tolerance)
-    given = answers.members(reply)
-    return judged(given, given == answers.members(answer))
 
 
 def _normalised_error(truths: Sequence[Floats], inputs: Sequence[Floats], estimates: Prediction) -> float | None:

@@ -2,18 +2,32 @@
 
 import csv
 import io
+import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import UNPARSABLE, UNSCORED, Benchmark, Case, Marks, Posed, kit_with
+from tsllm.evaluation.benchmarks.base import (
+    COVERAGE,
+    UNPARSABLE,
+    UNSCORED,
+    Benchmark,
+    Case,
+    Marks,
+    Posed,
+    covered,
+    kit_with,
+)
 from tsllm.evaluation.forecast_errors import RATIOS, error_sums, gluonts_season, seasonal_error, stand_in
 from tsllm.evaluation.metrics import LEAST, Metric
 from tsllm.evaluation.queries import Continuation, Estimate, Prediction
+from tsllm.evaluation.scores import Result
 from tsllm.model.forecasters.naive import seasonal_naive
 from tsllm.pipelines.tasks import Dice, Kit
 from tsllm.pipelines.tasks.forecasting import Forecast
@@ -82,9 +96,10 @@ class GiftEval(Benchmark):
         },
         "rmse": Metric("squared", "points", average="geometric", report=np.sqrt),
         "nrmse": _Nrmse("squared", "size", average="geometric"),
+        "coverage": replace(COVERAGE, average="mean"),
         **UNPARSABLE,
     }
-    headline = ("mase", "crps", "relative_mase", "relative_crps", "relative_mape")
+    headline = ("mase", "crps", "relative_mase", "relative_crps", "relative_mape", "coverage")
 
     split: Literal["validation", "test"] = "test"
     validation_windows: int = Field(1, ge=1)
@@ -162,11 +177,23 @@ class GiftEval(Benchmark):
         for above, below in (RATIOS[name] for name in _RELATIVE):
             if below in marks:
                 marks |= {f"naive_{above}": reference[above], f"{LEAST}naive_{above}": least[above]}
-        return marks | {"asked": 1, "unparsable": int(estimates is None)}
+        return marks | covered(truth, estimate) | {"asked": 1, "unparsable": int(estimates is None)}
 
-    def files(self, model: str, by: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
+    def files(self, result: Result, is_pretrained: bool) -> dict[str, str]:
+        """The two files of a submission to the leaderboard. What only the submitter knows is left empty."""
         if self.split != "test":
             return {}
+        model, by = Path(result.model).name, result.by
+        config = {
+            "model": model,
+            "model_type": "pretrained" if is_pretrained else "statistical",
+            "model_dtype": "float32",
+            "model_link": "",
+            "code_link": "",
+            "org": "",
+            "testdata_leakage": {True: "Yes", False: "No", None: ""}[result.overlap.found],
+            "replication_code_available": "No",
+        }
         rows: list[list[Any]] = [
             ["dataset", "model", *(f"eval_metrics/{column}" for column in _LEADERBOARD), "domain", "num_variates"]
         ]
@@ -176,7 +203,7 @@ class GiftEval(Benchmark):
             rows.append([one.key, model, *figures, domain, one.variates])
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
-        return {"all_results.csv": text.getvalue()}
+        return {"all_results.csv": text.getvalue(), "config.json": json.dumps(config, indent=4) + "\n"}
 
 
 def _name(dataset: str, freq: Frequency) -> str:

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.benchmarks.base import UNPARSABLE, Benchmark, Case, Marks, Posed, kit_with
+from tsllm.evaluation.benchmarks.base import COVERAGE, UNPARSABLE, Benchmark, Case, Marks, Posed, covered, kit_with
 from tsllm.evaluation.corpus_search import Search
 from tsllm.evaluation.forecast_errors import gluonts_season, stand_in
 from tsllm.evaluation.metrics import Metric
@@ -38,8 +38,9 @@ class LongHorizon(Benchmark):
     metrics: ClassVar = {
         "mse": Metric("squared", "points", average="mean"),
         "mae": Metric("absolute", "points", average="mean"),
+        "coverage": replace(COVERAGE, average="mean"),
     } | UNPARSABLE
-    headline = ("mse", "mae")
+    headline = ("mse", "mae", "coverage")
     trains_on_earlier_steps = True
 
     split: Literal["validation", "test"] = "test"
@@ -132,7 +133,7 @@ class LongHorizon(Benchmark):
         estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, query.histories[0], query.season)
         errors = (estimate.values - truth) / spread
         sums = {"squared": float(errors @ errors), "absolute": float(np.abs(errors).sum()), "points": len(errors)}
-        return sums | {"asked": 1, "unparsable": int(estimates is None)}
+        return sums | covered(truth, estimate) | {"asked": 1, "unparsable": int(estimates is None)}
 
     def search(self, corpus: PathLike) -> Search:
         """Of the test steps alone."""

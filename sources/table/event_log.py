@@ -225,7 +225,8 @@ def _start_and_end(
     first, last = ticks[:count], ticks[count:]
     last += DAY * (np.array(list(map(_is_clock, ends))) & (last < first))  # from 23:50 to 00:10
     # A day without a time of day lasts until its end. A workbook writes such days with 00:00:00.
-    is_day = (ticks % DAY == 0) & (np.array([":" not in (text or ":") for text in texts]) | (not (ticks % DAY).any()))
+    lacks_clock = np.array([text is not None and ":" not in text and kind_of(text) == "date" for text in texts])
+    is_day = (ticks % DAY == 0) & (lacks_clock | (not (ticks % DAY).any()))
     if not known[count:].any() and is_day[:count].all():
         last[:], known[count:], is_day[count:], offsets[count:] = first, True, True, offsets[:count]
     last += (DAY - 1000) * is_day[count:]
@@ -242,6 +243,8 @@ def _start_and_end(
 def _read_times(sheet: Sheet, options: TableOptions) -> Times:
     numbers, column = NumberReader(sheet, None, None), sheet.frame.columns[0]
     time = infer_format(sheet, numbers, TimeSpec([column]), options)
+    if time.format == "counter" and 10_000 <= np.nanmin(days := numbers.read(column)) <= np.nanmax(days) <= 80_000:
+        time = replace(time, format="spreadsheet")
     if not (time.dated and time.has_year):
         raise sheet.fault(column, 0, "is no date with a year. Write it like 2024-03-05 19:13, or set `time_format`.")
     times = read_written_times(sheet, numbers, time)

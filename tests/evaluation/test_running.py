@@ -1,16 +1,16 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 from tsllm.cli.main import app
 from tsllm.evaluation import evaluate, running
-from tsllm.evaluation.journal import Journal
 from tsllm.evaluation.queries import Estimate
 from tsllm.schemas.errors import UserError
 
-from scoring_support import MUTE, READER, Reader, write_archive, write_exam, write_gift
+from scoring_support import MUTE, READER, Reader, words_of, write_archive, write_exam, write_gift
 
 
 @pytest.fixture
@@ -63,8 +63,9 @@ def test_a_limit_reaches_every_dataset_and_every_class(tmp_path):
     assert 0.2 < result.by["Large"]["accuracy"] < 0.8
 
 
-def test_an_interrupted_run_goes_on_and_scores_changed_cases_afresh(exam, cache, monkeypatch):
-    whole = evaluate("time_series_exam", exam, READER)
+def test_an_interrupted_run_goes_on_and_scores_changed_cases_afresh(exam, cache, monkeypatch, tmp_path):
+    whole = evaluate("time_series_exam", exam, READER, out=tmp_path)
+    predictions = pl.read_parquet(tmp_path / "predictions.parquet")
     monkeypatch.setattr(running, "BATCH", 50)
 
     def interrupt():
@@ -73,11 +74,12 @@ def test_an_interrupted_run_goes_on_and_scores_changed_cases_afresh(exam, cache,
             evaluate("time_series_exam", exam, READER)
 
     interrupt()
-    (journal,) = cache.glob("*.jsonl")
-    journal.write_bytes(journal.read_bytes()[:-9])
-    assert evaluate("time_series_exam", exam, READER) == whole
-    assert len(Reader.seen) == 51
-    assert not journal.exists()
+    batch, *_ = cache.glob("*.journal/*")
+    batch.write_bytes(batch.read_bytes()[:-9])
+    assert evaluate("time_series_exam", exam, READER, out=tmp_path) == whole
+    assert len(Reader.seen) == 100
+    assert pl.read_parquet(tmp_path / "predictions.parquet").equals(predictions)
+    assert not batch.parent.exists()
 
     interrupt()
     exam.write_text(exam.read_text().replace('"answer": "Up"', '"answer": "Down"'))
@@ -116,6 +118,37 @@ def test_the_command_prints_one_object_or_a_table_with_baselines_and_plots(exam,
     assert json.loads((tmp_path / "out/result.json").read_text())["metrics"] == printed["metrics"]
 
 
-def test_a_damaged_line_of_a_journal_is_passed_over(tmp_path):
-    (tmp_path / "j").write_text("\n".join(['{"k": 3}', "[]", "[" * 5000, '{"good": {"right": 1}}', '{"cut": {"ri']))
-    assert Journal(tmp_path / "j").known == {"good": {"right": 1}}
+def test_every_prediction_is_written_and_the_figures_follow_from_the_file(tmp_path):
+    data = write_gift(tmp_path / "shop", np.random.default_rng(0).normal(10, size=(30, 60)), "M")
+    result = evaluate("gift_eval", data, "seasonal_naive", out=tmp_path / "out")
+    rows = pl.read_parquet(tmp_path / "out/predictions.parquet")
+    assert rows["case"].n_unique() == len(rows) == result.samples
+    truth, forecast, low, high = (np.array(rows[name].to_list()) for name in ("truth", "forecast", "q0.1", "q0.9"))
+    assert result.metrics["mae"] == pytest.approx(np.abs(truth - forecast).mean())
+    assert result.metrics["coverage"] == pytest.approx(((low <= truth) & (truth <= high)).mean())
+    assert "coverage" not in evaluate("gift_eval", data, READER).metrics
+    config = json.loads((tmp_path / "out/config.json").read_text())
+    assert (config["model"], config["model_type"], config["testdata_leakage"]) == (
+        "seasonal_naive",
+        "statistical",
+        "No",
+    )
+
+
+def test_several_models_share_a_table_and_their_cases(exam, tmp_path):
+    command = ["eval", "time_series_exam", "--data", str(exam), "--limit", "20", "--out", str(tmp_path / "out")]
+    lines = CliRunner().invoke(app, [*command, "--model", f"{READER},majority", "--model", MUTE]).stdout.splitlines()
+    assert [word for word in lines[0].split() if word not in ("95%", "interval")][2:] == [READER, "majority", MUTE]
+    rows = pl.read_parquet(tmp_path / "out/*/predictions.parquet")
+    assert (len(rows), rows["case"].n_unique()) == (60, 20)
+    assert rows.filter(model=READER).select((pl.col("reply") == pl.col("answer")) & pl.col("right")).to_series().all()
+    assert rows.filter(model=MUTE)["reply"].null_count() == 20
+
+
+def test_the_hints_of_the_exam_are_shown_only_when_asked_for(exam):
+    with pytest.raises(UserError, match="has no `question_hint`"):
+        evaluate("time_series_exam", exam, READER, hints=True)
+    exam.write_text(exam.read_text().replace('"tid"', '"question_hint": "Look at its ends.", "tid"'))
+    for hints in (False, True):
+        evaluate("time_series_exam", exam, READER, limit=1, hints=hints)
+        assert ("B. Down\nHint: Look at its ends.\n" in words_of(Reader.seen[0].prompt)) == hints

@@ -34,6 +34,7 @@ def read(tmp_path):
         "Date,From,To,What happened\n2 March 2024,3:10,5:00,Disk full",
         "start,end,description\n2024-03-02 03:10,05:00,Disk full\n2024-03-02 03:10,05:00,Disk full",
         "time,duration (min),event\n2024-03-02T03:10:00,110,Disk full",
+        "start,end,description\n45353.1319444,45353.2083333,Disk full",
         "start,duration,description\n2024-03-02 03:10,1h 50min,Disk full",
     ],
 )
@@ -52,6 +53,7 @@ def test_a_workbook_of_whole_days(read, tmp_path):
     [
         ("2024-03-01 23:00,01:00,x", [(23, 26, False)]),
         ("2024-03-02,,x", [(24, 48, False)]),
+        ("45352.5,45353,x", [(12, 25, False)]),
         ("2024-03-01 05:30,,x", [(5, 6, False)]),
         ("2024-03-01 05:30,,x\n2024-03-04 01:00,2024-03-04 02:00,y", [(5, 6, True), (73, 75, False)]),
         ("2024-03-05 01:00,ongoing,x", [(97, 100, True)]),
