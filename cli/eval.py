@@ -115,7 +115,7 @@ def _print_metric(name: str, results: Sequence["Result"], with_whole: bool) -> N
         for other, scores in result.baselines.items():
             if name in scores.metrics and other not in (one.model for one in results):
                 columns[other] = [figure({"all": scores.metrics, **scores.by}, group) for group in counts]
-        if name == "accuracy" and "chance" in result.metrics:
+        if name == "accuracy" and result.metrics.get("chance"):
             columns["chance"] = [figure(result.by, group, "chance") for group in counts]
     shown = [result for result in results if name in result.metrics]
     rows: list[list[str | int]] = [[group, count] for group, count in counts.items()]

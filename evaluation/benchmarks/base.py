@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from tsllm.evaluation.corpus_search import Search
+from tsllm.analysis.scored import Search
 from tsllm.evaluation.metrics import Marks as Marks
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Estimate, Prediction, Query

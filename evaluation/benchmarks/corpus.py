@@ -9,10 +9,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from tsllm.analysis.scored import ScoredData, Search, Sourced
 from tsllm.analysis.stretches import source_of
 from tsllm.evaluation.benchmarks.base import COVERAGE, UNSCORED, Benchmark, Case, Marks, Posed, covered
 from tsllm.evaluation.benchmarks.replies import REPLY_METRICS, reply_marks
-from tsllm.evaluation.corpus_search import ScoredData, Search, Sourced
 from tsllm.evaluation.forecast_errors import stand_in
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import (
@@ -130,8 +130,9 @@ class Corpus(Benchmark):
                 stratum, is_forecast = _stratum(part, example), "horizon" in example.meta
                 # All the series of a wide table are one entity, which would leave nothing to resample.
                 unit = (is_forecast and example.series[0].record) or next(iter(example.entities), "")
-                pose = partial(self._pose, example, part)
-                yield Case(example.id, pose, [part.name, *keys], stratum, unit, overlaps=is_forecast)
+                event = example.meta.get("drawn_for")  # the windows of one logged event say little more than one
+                pose, overlaps = partial(self._pose, example, part), is_forecast or bool(event)
+                yield Case(example.id, pose, [part.name, *keys], stratum, event or unit, overlaps)
 
     def _pose(self, example: Example, part: Part) -> Posed:
         meta = example.meta

@@ -9,8 +9,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from tsllm.analysis.scored import Search
 from tsllm.evaluation.benchmarks.base import COVERAGE, UNPARSABLE, Benchmark, Case, Marks, Posed, covered, kit_with
-from tsllm.evaluation.corpus_search import Search
 from tsllm.evaluation.forecast_errors import gluonts_season, stand_in
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Prediction, Rolling

@@ -85,7 +85,7 @@ class EventQa(Task):
         question = composer.write(phrases[form], {"at": clock.at(window.asked), "event": event.description})
         if form != "when" and not dice.below(5):  # as people type in a hurry
             question = question[0].lower() + question[1:].removesuffix("?" * dice.below(2))
-        meta: dict[str, Any] = {"form": form, "quiet": is_quiet}
+        meta: dict[str, Any] = {"form": form, "quiet": is_quiet, "drawn_for": f"{record.id} {event.start}"}
         if form == "when":
             found = [one for one in _within(record, window) if one.description == event.description]
             sentences = [_say_when(one, window, clock, composer) for one in found]

@@ -216,7 +216,8 @@ def _start_and_end(
         readings = [_read_times(both, options.reading.model_copy(update={"day_first": own})) for own in (True, False)]
         fitting = [one for one in readings if period[0] - DAY <= one.ticks.min() <= one.ticks.max() <= period[1] + DAY]
         if len(fitting) != 1:
-            raise UserError(str(error).replace("the option `day_first`", "`day_first` in `event_options`")) from error
+            problem = str(error).partition(" Set ")[0]
+            raise UserError(f"{problem} Set `day_first` in `event_options` to true or false.") from error
         written = fitting[0]
     ticks, offsets = np.zeros((2, len(texts)), np.int64)
     ticks[known] = written.ticks
