@@ -56,6 +56,7 @@ _UNIT = re.compile(
     rf"[ -]?(?:(?:business|working|trading|consecutive|full|whole|more) )?({_any(_UNITS)})s?\b(?!-hour)"
 )
 _TO_THE_NEXT = re.compile(r" \w+ to (the next|another)")
+_SUNDAY = re.compile(r"(?i:\b(?:on|each|every|sat and) |[(/\u2013-])Sun|Sun[.,:]? ?[\d(/\u2013]")
 _PERCENT = re.compile(r"\s?(%|per ?cent\b)")
 
 
@@ -99,7 +100,12 @@ def read_figures(text: str) -> Iterator[Figure]:
 
 def find_figures(text: str) -> list[tuple[int, int]]:
     """The start and stop of everything that needs a citation. A bare "one", "half" or "first" does not."""
-    return [(figure.start, figure.stop) for figure in read_figures(text) if not figure.vague]
+    return [(one.start, one.stop) for one in read_figures(text) if not one.vague and not _is_the_star(one, text)]
+
+
+def _is_the_star(figure: Figure, text: str) -> bool:
+    """Whether it is a "Sun" that nothing around it makes a Sunday."""
+    return figure.text == "Sun" and not _SUNDAY.search(text[max(figure.start - 8, 0) : figure.stop + 4])
 
 
 def _hours(word: str) -> float:

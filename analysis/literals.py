@@ -46,7 +46,8 @@ def agrees(literal: str, value: Any, *, loose: bool = False, before: str = "", r
         rest, found = re.subn(rf"(?<!\w){re.escape(value)}s?(?!\w)", " ", literal, flags=re.IGNORECASE)
         if found and find_figures(rest):
             raise ExpressionError("the expression gives only a name. Cite the other figures on their own")
-        return bool(found)
+        quantity = re.fullmatch(r"([\d.]+) [a-z]+", value)  # the unit of "60 kg" may stand after the citation
+        return bool(found or (quantity and quantity[1] == literal.strip()))
     if isinstance(value, Signal):
         raise ExpressionError("it gives a whole series. Reduce that to a number, as mean() or max() do")
     if isinstance(value, Duration):  # here "three quarters" is nine months, and no fraction
