@@ -215,6 +215,15 @@ def test_any_input_gives_a_value_or_a_clear_error_and_runs_nothing(monkeypatch):
     assert values > 1000 and slowest < 5
 
 
+def function_table():
+    rows = ["| group | functions |", "|---|---|"]
+    for section in reference().split("### ")[1:]:
+        signatures = ", ".join(re.findall(r"^- (`.*?`):", section, re.MULTILINE)).replace(" | ", r"\|")
+        rows.append(f"| {section.split()[0]} | {signatures} |")
+    return "\n".join(rows) + "\n"
+
+
 def test_the_manual_lists_every_function():
-    page = (ROOT / "docs/expressions.md").read_text("utf-8")
-    assert re.search(r"## Functions\n\n.*?\n\n(###.*)", page, re.DOTALL)[1].strip() == reference()
+    table = function_table()
+    assert table.count("`") == 2 * len(functions())
+    assert table in (ROOT / "docs/expressions.md").read_text("utf-8"), f"Put this in the manual:\n{table}"
