@@ -11,7 +11,6 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
-import tenacity
 from upath import UPath
 
 from tsllm.pipelines.teachers.cache import ReplyCache, truncated_key
@@ -178,19 +177,17 @@ class Client:
             raise self._explain(failure, self.teacher.retries) from None
 
     async def _retry(self, request: Request, seed: int, retries: int) -> Reply:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_is_worth_retrying),
-            stop=tenacity.stop_after_attempt(retries + 1),
-            wait=self._back_off,
-            sleep=self._halt.sleep,
-            reraise=True,
-        )
-        return await retrying(self._negotiate, request, seed)
+        for retried in range(retries):
+            try:
+                return await self._negotiate(request, seed)
+            except Failure as failure:
+                if not _is_worth_retrying(failure):
+                    raise
+                await self._halt.sleep(self._back_off(failure, retried))
+        return await self._negotiate(request, seed)
 
-    def _back_off(self, state: tenacity.RetryCallState) -> float:
-        failure = state.outcome and state.outcome.exception()
-        assert isinstance(failure, Failure)
-        seconds = min(_FIRST_WAIT * 2.0 ** (state.attempt_number - 1), _LONGEST_WAIT) * random.uniform(0.5, 1)
+    def _back_off(self, failure: Failure, retried: int) -> float:
+        seconds = min(_FIRST_WAIT * 2.0**retried, _LONGEST_WAIT) * random.uniform(0.5, 1)
         if failure.retry_after is not None:
             self._limiter.pause(failure.retry_after)
             return max(failure.retry_after, seconds / 4)
@@ -263,6 +260,8 @@ class Client:
                 f"`tokens_per_minute` is {limiter.tokens:,.0f}. Raise that, or lower the teacher's `max_tokens`."
             )
         async with self._next_to_send:
+            # One request a turn of the loop. Otherwise all are built before any is sent, and travel in a convoy.
+            await asyncio.sleep(0)
             while (delay := limiter.delay(tokens)) > 0:
                 await self._halt.sleep(delay)
             self._halt.check()
@@ -305,7 +304,5 @@ def _remedy_for_key(teacher: Teacher) -> str:
     return "Name the variable that holds its key in `api_key_env`"
 
 
-def _is_worth_retrying(error: BaseException) -> bool:
-    if not isinstance(error, Failure):
-        return False
-    return error.cause in TRANSIENT and (error.retry_after or 0) <= _LONGEST_RETRY_AFTER
+def _is_worth_retrying(failure: Failure) -> bool:
+    return failure.cause in TRANSIENT and (failure.retry_after or 0) <= _LONGEST_RETRY_AFTER

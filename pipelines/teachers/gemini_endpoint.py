@@ -1,5 +1,6 @@
 """Gemini, through the Developer API or Vertex AI."""
 
+import base64
 import json
 from typing import Any
 
@@ -7,7 +8,7 @@ import aiohttp
 import google.auth
 from google import genai
 from google.auth.exceptions import GoogleAuthError
-from google.genai import errors, types
+from google.genai import _transformers, errors, types
 
 from tsllm.pipelines.teachers.exchange import Ending, Reply, Request, output_tokens
 from tsllm.pipelines.teachers.failures import Failure, http_failure, transport_failure
@@ -20,15 +21,30 @@ _ENDINGS: dict[str | None, Ending] = {
     "CONTINUATION": "truncated",
     None: "truncated",
 }
+_SETTINGS = {"temperature": "temperature", "top_k": "topK", "seed": "seed"}
+# The SDK's configuration holds these too, but a request has them beside its `generationConfig`.
+_TOP_LEVEL = (
+    "safetySettings",
+    "tools",
+    "toolConfig",
+    "labels",
+    "cachedContent",
+    "serviceTier",
+    "modelArmorConfig",
+    "store",
+)
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 
 class GeminiEndpoint:
-    """Sends requests with the `google-genai` SDK."""
+    """Sends requests with the `google-genai` SDK, which finds the address and signs them.
+
+    `generate_content` spends more time on converting each request than a build spends on all else, so the options
+    are converted once, and the body goes straight to the SDK's transport. A test compares the two.
+    """
 
     def __init__(self, teacher: Teacher, key: str | None) -> None:
-        self._model = teacher.model
-        self._config = _config(teacher)
+        self._body = _fixed_body(teacher)
         account = _account(teacher, key)
         # Neither a proxy nor a redirect may take what is meant for this machine elsewhere.
         self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), trust_env=not teacher.is_local)
@@ -42,22 +58,27 @@ class GeminiEndpoint:
             async_client_args={"allow_redirects": False},
         )
         self._client = genai.Client(**account, http_options=options)
+        self._transport = self._client._api_client
+        self._model = teacher.model
 
     async def send(self, request: Request, settings: dict[str, float]) -> Reply:
-        parts = [types.Part(text=request.prompt)]
+        parts: list[Any] = [{"text": request.prompt}]
         if request.plot:
-            parts.append(types.Part.from_bytes(data=request.plot.png, mime_type="image/png"))
-        contents = [types.Content(role="user", parts=parts)]
-        for role, text in zip(("model", "user"), request.follow_up or (), strict=False):
-            contents.append(types.Content(role=role, parts=[types.Part(text=text)]))
-        sampling = {name: value for name, value in settings.items() if name != "max_tokens"}
-        config = types.GenerateContentConfig(**{"system_instruction": request.system} | sampling | self._config)
-        try:
-            response = await self._client.aio.models.generate_content(
-                model=self._model, contents=contents, config=config
+            parts.append(
+                {"inlineData": {"mimeType": "image/png", "data": base64.b64encode(request.plot.png).decode()}}
             )
-            assert response.sdk_http_response is not None
-            return _read(json.loads(response.sdk_http_response.body or ""))
+        contents = [{"role": "user", "parts": parts}]
+        for role, text in zip(("model", "user"), request.follow_up or (), strict=False):
+            contents.append({"role": role, "parts": [{"text": text}]})
+        sampling = {_SETTINGS[name]: value for name, value in settings.items() if name in _SETTINGS}
+        body = self._body | {
+            "contents": contents,
+            "systemInstruction": {"role": "user", "parts": [{"text": request.system}]},
+            "generationConfig": sampling | self._body["generationConfig"],
+        }
+        try:
+            path = f"{_transformers.t_model(self._transport, self._model)}:generateContent"
+            return _read(json.loads((await self._transport.async_request("post", path, body)).body or ""))
         except errors.APIError as error:
             headers = getattr(error.response, "headers", {})
             raise http_failure(error.code, error.message, str(error.details), headers) from None
@@ -72,20 +93,16 @@ class GeminiEndpoint:
         self._client.close()
 
 
-def _config(teacher: Teacher) -> dict[str, Any]:
-    config: dict[str, Any] = {
-        **teacher.extra,
-        "max_output_tokens": teacher.max_tokens,
-        "automatic_function_calling": types.AutomaticFunctionCallingConfig(disable=True),
-        "should_return_http_response": True,  # building the SDK's response objects takes longer than the request
-    }
+def _fixed_body(teacher: Teacher) -> dict[str, Any]:
+    """What all of a teacher's requests share."""
+    options = {**teacher.extra, "max_output_tokens": teacher.max_tokens}
     if teacher.service_tier and not teacher.vertex:
-        config["service_tier"] = teacher.service_tier
+        options["service_tier"] = teacher.service_tier
     try:
-        types.GenerateContentConfig(**config)
+        config = types.GenerateContentConfig(**options).model_dump(mode="json", by_alias=True, exclude_none=True)
     except ValueError as error:
         raise UserError(f"Teacher {teacher.name!r}: `extra` takes the fields of GenerateContentConfig.") from error
-    return config
+    return {name: config.pop(name) for name in _TOP_LEVEL if name in config} | {"generationConfig": config}
 
 
 def _account(teacher: Teacher, key: str | None) -> dict[str, Any]:

@@ -111,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = server.probe if call.prompt == PROBE else server.script and server.script(call, number)
         reply = reply or truthful(call)
         if isinstance(reply, Said):
-            reply = Raw(200, (_gemini if "generateContent" in self.path else _openai)(reply))
+            reply = Raw(200, response_to(call, reply))
         time.sleep(max(call.time + server.delay + reply.delay - time.monotonic(), 0))
         with server.lock:
             server.busy -= 1
@@ -128,6 +128,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def response_to(call, said):
+    return (_gemini if "generateContent" in call.path else _openai)(said)
 
 
 def _openai(said):

@@ -10,6 +10,7 @@ import google.auth
 import google.auth.credentials
 import numpy as np
 import pytest
+from google import genai
 
 from tsllm.pipelines.teachers.cache import ReplyCache
 from tsllm.pipelines.teachers.exchange import Reply, Request
@@ -294,6 +295,20 @@ def test_a_service_tier_is_requested_and_shares_the_cache(kind, serve, connect):
         connect(server, kind, **options).ask(REQUEST, 1)
     (call,) = server.calls
     assert call.body.get("service_tier", call.body.get("serviceTier")) == "flex"
+
+
+def test_a_gemini_request_is_what_the_sdks_own_call_sends(serve, connect):
+    safety = [{"category": "HARM_CATEGORY_HARASSMENT", "threshold": "BLOCK_NONE"}]
+    extra = {"thinking_config": {"thinking_level": "low"}, "top_p": 0.9, "safety_settings": safety}
+    server = serve()
+    connect(server, "gemini", extra=extra, temperature=0.5, top_k=3, service_tier="flex").ask(REQUEST, 1)
+    (ours,) = server.calls
+    options = {"temperature": 0.5, "top_k": 3, "seed": sampling(ours)["seed"], "max_output_tokens": 2048}
+    config = extra | options | {"system_instruction": REQUEST.system, "service_tier": "flex"}
+    with genai.Client(api_key="dummy", http_options={"base_url": server.teacher("gemini")["base_url"]}) as client:
+        client.models.generate_content(model="m", contents=REQUEST.prompt, config=config)
+    theirs = json.dumps(server.calls[1].body).replace("thinking_level", "thinkingLevel")  # the API takes both
+    assert (ours.path, ours.body) == (server.calls[1].path, json.loads(theirs))
 
 
 class DummyAccount(google.auth.credentials.Credentials):
