@@ -13,9 +13,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -118,12 +117,12 @@ class LocalRunner:
 
     def _on_threads(self, calls: Sequence[Call]) -> Iterator[list[Message]]:
         """These calls mostly wait. In one process they share exact limits, and a failure kills no paid request."""
-        with ExitStack() as stack:
-            gc.freeze()  # or each full collection walks all of Beam, and holds up every request meanwhile
-            stack.callback(gc.unfreeze)
-            threads = stack.enter_context(ThreadPoolExecutor(_UNITS_AT_ONCE, "unit"))
-            with shared_pool(self._context.workspace.corpus):
-                yield from _completed(threads, _run, self._context, calls, _UNITS_AT_ONCE)
+        submit = self._pool and partial(self._pool.submit, _call_with_plugins, self._shipped)
+        with (
+            ThreadPoolExecutor(_UNITS_AT_ONCE, "unit") as threads,
+            shared_pool(self._context.workspace.corpus, submit=submit),
+        ):
+            yield from _completed(threads, _run, self._context, calls, _UNITS_AT_ONCE)
 
 
 def _completed(
@@ -145,6 +144,11 @@ def _run(context: Context, call: Call) -> list[Message]:
 
 def _run_shipped(context: Path, call: Call) -> list[Message]:
     return _run(_load(context), call)
+
+
+def _call_with_plugins(context: Path, function: Callable[..., Any], *arguments: Any) -> Any:
+    _load(context)  # this imports the recipe's own modules, which may define functions for citations
+    return function(*arguments)
 
 
 @lru_cache(maxsize=1)

@@ -29,15 +29,24 @@ def quotes_key(unit: str) -> str:
     return f"{unit}-quotes"
 
 
+def _prompts_key(unit: str) -> str:
+    return f"{unit}-prompts"
+
+
 def _made(context: Context, group: WorkGroup) -> Iterator[tuple[Split, Example | Drop]]:
     return chain.from_iterable(examples for _, examples, _ in examples_by_unit(context, group))
 
 
 def quote(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
-    """Notes what a unit's drafts would ask for. It calls no teacher."""
+    """Writes a unit's prompts, and notes what they would cost. It calls no teacher."""
     (group,) = groups
-    quotes = [draft.quote() for _, draft in _made(context, group) if isinstance(draft, Draft)]
-    context.workspace.put(quotes_key(group.units[0].key), json.dumps(quotes).encode())
+    unit, quotes, prompts = group.units[0].key, [], {}
+    for _, draft in _made(context, group):
+        if isinstance(draft, Draft):
+            quotes.append(draft.quote())
+            prompts[draft.id] = draft.request.prompt
+    context.workspace.put(_prompts_key(unit), json.dumps(prompts).encode())
+    context.workspace.put(quotes_key(unit), json.dumps(quotes).encode())
     yield from ()
 
 
@@ -45,14 +54,16 @@ def ask(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
     """Writes a unit whose drafts a teacher completes."""
     (group,) = groups
     (unit,), works = group.units, list[tuple[str, TeacherWork]]()
+    prompts = json.loads(context.workspace.find(_prompts_key(unit.key)) or b"{}")  # a finished build removes them
     with shared_pool(context.workspace.corpus, context.teacher_workers) as pool, writer_for(context, unit) as writer:
 
-        def drafts() -> Iterator[tuple[Split, Example]]:
+        def drafts() -> Iterator[tuple[Split, Draft]]:
             for split, draft in _made(context, group):
-                if isinstance(draft, Drop):
-                    writer.add([(split, draft)])
-                else:
+                if isinstance(draft, Draft):
+                    draft.prompt = prompts.pop(draft.id, None)
                     yield split, draft
+                else:
+                    writer.add([(split, draft)])
 
         for split, outcome in pool.complete(drafts()):
             works += outcome.works()

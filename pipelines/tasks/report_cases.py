@@ -9,7 +9,8 @@ from tsllm.analysis import Scope, cite
 from tsllm.pipelines.tasks.describing import describe
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.teachers import Evidence, ecg
-from tsllm.pipelines.teachers.diagnoses import is_momentary
+from tsllm.pipelines.teachers.diagnoses import Finding
+from tsllm.pipelines.teachers.ecg import is_momentary
 from tsllm.schemas.example import Series
 from tsllm.schemas.record import Record, Span
 from tsllm.templates.fields import Fields
@@ -41,21 +42,22 @@ class Case:
             self.notes = [record.report, *self.notes] if record.report else self.notes
         hidden = [replace(one, values=np.full(len(one.values), np.nan)) for one in future]
         fields, statements = known | record.attributes, self.findings.statements
+        statements = [*statements, *ecg.rate_in_words(self.rate, statements)]
         self.scope = Scope.for_record(record, [*series, *hidden], fields=fields, findings=statements)
 
     def fields(self) -> Fields:
         """For the teacher's template."""
         statements, uncertain = self.findings
-        return {"ecg": self.is_ecg, "findings": statements, "uncertain": uncertain, "notes": self.notes}
+        notes = [] if self.is_ecg else self.notes  # an ECG report could not use their words
+        return {"ecg": self.is_ecg, "findings": statements, "uncertain": uncertain, "notes": notes}
 
     def evidence(self, *, interprets: bool, complete: bool) -> Evidence:
         """A `complete` report of an ECG has all its findings. A summary may choose among them."""
-        marks = ("world",) if interprets or self.notes else ()
         if self.is_ecg:
-            implied = [] if self.rate is None else ecg.implied_by_rate(self.rate)
-            sex = self.record.attributes.get("sex", "")
             statements, uncertain = self.findings
-            return Evidence(self.scope, marks, [*statements, *implied, sex], statements if complete else (), uncertain)
+            findings = [Finding(one, one in uncertain, complete and one in statements) for one in self.scope.findings]
+            return Evidence(self.scope, findings=findings)
+        marks = ("world",) if interprets or self.notes else ()
         record = self.record
         told = [*record.labels, *self.notes, record.description or "", *(one.name for one in self.series)]
         usable = " ".join(told).casefold()

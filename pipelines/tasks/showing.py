@@ -49,7 +49,7 @@ def as_rows(signal: Signal, scaling: Scaling, decimals: int | None) -> list[str]
     """The values in short rows that each name their first step and its date, since a model miscounts a long list."""
     numerals, width = _numerals(scaled(signal.values, scaling), decimals), _row_width(signal)
     return [
-        f"{_position(signal.step(start))}: {', '.join(numerals[start : start + width])}"
+        f"{_position(signal.step(start))}: {' '.join(numerals[start : start + width])}"
         for start in range(0, signal.n, width)
     ]
 

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, computed_field
 
-from tsllm.analysis import reference
 from tsllm.pipelines.tasks import showing
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.teachers import Draft, Evidence, Request, Teacher, digest, parse_teachers
+from tsllm.pipelines.teachers.diagnoses import vocabulary
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Floats, Series, series_tokens
 from tsllm.schemas.record import Record, Span
@@ -29,10 +29,7 @@ _ANCHOR_CHANGES = 8
 _TOKENS_PER_WORD = 1.5
 _TOKENS_PER_CITED_WORD = 3  # expressions double a reply
 _SHARE_OF_LIMIT = 0.75  # how much of the words that it may use a model usually does
-_FILLER = ("0" * 400,)  # as many tokens as a series' measurements usually take
 _MOST_NUMBERS = 16_384
-# A step backs its date by itself, and models pass these functions a bare number, which reads no series.
-_UNLISTED = ("hour", "weekday", "month", "year")
 _NOT_IN_SUBJECT = ("dataset", "channels")  # a file's name, and the places of the series in the student's prompt
 
 
@@ -86,14 +83,22 @@ class Assignment:
 class TeacherTask(Task):
     """A task whose examples, or whose study, a teacher completes."""
 
-    teachers: Weights | None = None  # all of the recipe's but the judge, unless given
-    judge: str | None = None
-    attempts: int = Field(2, ge=1, le=20)
-    least_claims: int = Field(0, ge=0)
-    precision: int | None = Field(None, ge=0, le=12)
-    normalise: showing.Scaling = "none"
-    guidance: str | None = None
-    send_credentialed: bool = Field(False, exclude=True)
+    teachers: Weights | None = Field(
+        None, description="A name, a list, or names with weights. The default is all but the judge."
+    )
+    judge: str | None = Field(None, description="The teacher that reviews each answer's prose and relevance.")
+    attempts: int = Field(
+        2, ge=1, le=20, description="Replies to ask for before an example is dropped, including repairs."
+    )
+    least_claims: int = Field(0, ge=0, description="The fewest true citations in an accepted answer.")
+    precision: int | None = Field(None, ge=0, le=12, description="Decimals of the values that the teacher sees.")
+    normalise: showing.Scaling = Field(
+        "none", description="Scales the values that the teacher sees. Its answer keeps the raw units."
+    )
+    guidance: str | None = Field(None, description="An extra instruction for the teacher.")
+    send_credentialed: bool = Field(
+        False, exclude=True, description="Lets a credentialed source's records go to a teacher on another machine."
+    )
 
     _ensemble: dict[str, Teacher] = PrivateAttr(default_factory=dict)
 
@@ -186,25 +191,25 @@ class TeacherTask(Task):
             write=write,
         )
 
-    def _request(self, assignment: Assignment, teacher: Teacher, measured: bool) -> Request:
+    def _request(self, assignment: Assignment, teacher: Teacher, prompt: str | None) -> Request:
         series, evidence = assignment.series, assignment.evidence
-        is_ecg = evidence.diagnoses is not None
         plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
-        has_gaps = any(signal.missing for signal in evidence.scope.signals[: len(series)])
         fields = assignment.fields | {
-            "rules": _rules(is_ecg, len(series) > 1, has_gaps),
+            "rules": _rules(is_ecg=evidence.findings is not None),
             "marks": _marks(evidence.marks),
-            "material": self._material(assignment, teacher, measured),
             "words": _word_limit(teacher, assignment.words),
             "guidance": self.guidance,
         }
-        system, prompt = (_render(assignment.template, name, fields) for name in ("system", "user"))
-        return Request(system, prompt, plot, self._subject(assignment, teacher))
+        if prompt is None:
+            prompt = _render(assignment.template, "user", fields | {"material": self._material(assignment, teacher)})
+        return Request(
+            _render(assignment.template, "system", fields), prompt, plot, self._subject(assignment, teacher)
+        )
 
-    def _material(self, assignment: Assignment, teacher: Teacher, measured: bool) -> str:
+    def _material(self, assignment: Assignment, teacher: Teacher) -> str:
         """The series with their measurements, and the fields. An ECG's samples would tell a model nothing."""
         scope = assignment.evidence.scope
-        series = assignment.series if assignment.evidence.diagnoses is None else ()
+        series = assignment.series if assignment.evidence.findings is None else ()
         names = ["x"] if len(series) == 1 else [f"x{number}" for number in range(1, len(series) + 1)]
         numbers = teacher.show == "numbers" and sum(len(one.values) for one in series) <= assignment.most_numbers
         channels = [
@@ -212,15 +217,19 @@ class TeacherTask(Task):
                 "name": name,
                 "title": one.title,
                 "rows": showing.as_rows(scope.signal(name), self.normalise, self.precision) if numbers else (),
-                "measurements": showing.measurements(scope, name) if measured else _FILLER,
+                "measurements": showing.measurements(scope, name),
             }
             for name, one in zip(names, series, strict=True)
         ]
         fields = {
             "channels": channels,
-            "correlations": showing.correlations(scope, names) if measured else (),
+            "correlations": showing.correlations(scope, names),
             "scaling": showing.SCALINGS[self.normalise],
             "fields": [f'field("{name}") = {value}' for name, value in scope.fields.items()],
+            "findings": [
+                {"statement": one.statement, "name": one.names[0], "meaning": one.meaning, "uncertain": one.uncertain}
+                for one in assignment.evidence.findings or ()
+            ],
         }
         return _render("citing", "material", fields)
 
@@ -249,15 +258,10 @@ def _render(template: str, wording: str, fields: Fields) -> str:
 
 
 @cache
-def _rules(is_ecg: bool, several: bool, gaps: bool) -> str:
-    """A teacher is told only of the functions that it can use, since each request pays for the list."""
+def _rules(*, is_ecg: bool) -> str:
     if is_ecg:
-        return _render("citing", "ecg", {})
-    groups = ["statistics", "selection", "time", "trend", "cycles", "events", "record"]
-    listed = reference(groups + ["relations"] * several + ["gaps"] * gaps).splitlines()
-    lines = [line.removeprefix("- ").replace("`", "") for line in listed if line.startswith("- ")]
-    functions = "\n".join(line for line in lines if line.partition("(")[0] not in _UNLISTED)
-    return _render("citing", "series", {"functions": functions})
+        return _render("citing", "ecg", {kind: vocabulary()[kind] for kind in ("neutral", "advice", "labels")})
+    return _render("citing", "series", {})
 
 
 @cache

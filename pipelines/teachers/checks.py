@@ -5,18 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tsllm.analysis import UNCHECKED, Citation, ExpressionError, Scope, check, cite, find_figures, strip_marks
-from tsllm.pipelines.teachers.diagnoses import unsupported_diagnoses
+from tsllm.pipelines.teachers.diagnoses import Finding, misreported
 from tsllm.pipelines.teachers.form import fault_of_form, without_thoughts
 
 MAX_CHARACTERS = 50_000
 MAX_CITATIONS = 500
 
 _LIST_NUMBER = re.compile(r"^[ \t>#*_(-]{0,12}(?:Step )?(\d{1,2})[.):](?!\d)", re.MULTILINE)
-_HEDGE = re.compile(
-    r"possib|probab|uncertain|suspect|suspicio|suggest|questionable|equivocal|tentative|\b(?:may|might|could|likely)\b",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"\.\s|\n|$")
+_NARROWED = re.compile(r"(cycle|spike|shift)\((\w+),[^()]*\)")
 _CONTEXT = 20  # characters on each side of a figure, by which a teacher can find it
 
 
@@ -26,9 +22,7 @@ class Evidence:
 
     scope: Scope
     marks: tuple[str, ...] = ()  # those of `forecast`, `advice` and `world` that the question invites
-    diagnoses: Sequence[str] | None = None  # for an ECG, the statements that its diagnoses must come from
-    required: Sequence[str] = ()  # statements that the reply must cite
-    uncertain: Sequence[str] = ()  # statements that it may cite only with a hedge
+    findings: Sequence[Finding] | None = None  # for an ECG, all that a report may say of it
     other_labels: Sequence[str] = ()  # the classes that the record does not have
 
 
@@ -68,17 +62,29 @@ def check_reply(reply: str, evidence: Evidence) -> Verdict:
             if result.verdict is False:
                 fault = "malformed citation" if result.value is None else "false citation"
                 problems.append((fault, f"{mark}: {result.reason}."))
+            elif result.verdict is None and (broader := _refuted_broader_claim(expression, evidence.scope)):
+                problems.append(("false citation", f"{mark}: it is unclear, and {broader} is false."))
         elif find_figures(_without(names, literal)):  # other words need no mark, so a mark on them does no harm
             unverifiable += 1
             if expression not in evidence.marks:
                 problem = f"{mark}: `{expression}` may not back a figure here. Give an expression, or leave it out."
                 problems.append(("unverifiable figure", problem))
     problems += _uncited_figures(text, citations, names)
-    problems += _wrong_terms(text, evidence)
-    problems += _misreported_findings(text, citations, evidence)
+    problems += _wrong_labels(text, evidence.other_labels)
+    if evidence.findings is not None:
+        problems += [
+            ("wrong diagnosis", one) for one in misreported(text, citations, evidence.findings, evidence.scope)
+        ]
     if problems:
         return Verdict(problems[0][0], tuple(problem for _, problem in problems))
     return Verdict(None, (), _marked(text, citations), checked, unverifiable)
+
+
+def _refuted_broader_claim(expression: str, scope: Scope) -> str | None:
+    """A teacher that was told `not cycle(x)` may claim `cycle(x, 24)` only if that is plainly true."""
+    narrowed = _NARROWED.fullmatch(expression)
+    broader = narrowed and f"{narrowed[1]}({narrowed[2]})"
+    return broader if broader and scope.evaluate(broader) is False else None
 
 
 def _names(scope: Scope) -> list[str]:
@@ -115,30 +121,10 @@ def _list_numbers(text: str) -> Iterator[tuple[int, int]]:
             yield found.span(1)
 
 
-def _wrong_terms(text: str, evidence: Evidence) -> Iterator[tuple[str, str]]:
-    if evidence.diagnoses is not None:
-        for words in unsupported_diagnoses(text, evidence.diagnoses):
-            yield "wrong diagnosis", f'"{words}" is not among the findings. Do not name it, even to deny it.'
-    for label in evidence.other_labels:
+def _wrong_labels(text: str, other_labels: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for label in other_labels:
         if re.search(rf"(?i)(?<!\w){re.escape(label)}(?!\w)", text):
             yield "wrong label", f'"{label}" is the name of another class. Do not use that word.'
-
-
-def _misreported_findings(text: str, citations: Sequence[Citation], evidence: Evidence) -> Iterator[tuple[str, str]]:
-    """A finding can be denied in endless ways that no lexicon knows, but each of them drops its citation."""
-    for statement in dict.fromkeys([*evidence.required, *evidence.uncertain]):
-        quoted = re.compile(rf"""(?<!not )finding\(\s*["']{re.escape(statement)}["']""", re.IGNORECASE)
-        first = next((one for one in citations if quoted.search(one.expression)), None)
-        if first is None and statement in evidence.required:
-            yield "wrong diagnosis", f'The finding "{statement}" is not cited. Report it.'
-        elif first and statement in evidence.uncertain and not _HEDGE.search(_sentence_of(first, text)):
-            yield "wrong diagnosis", f'The finding "{statement}" is uncertain. Call it possible.'
-
-
-def _sentence_of(citation: Citation, text: str) -> str:
-    start = max((found.end() for found in _SENTENCE_END.finditer(text) if found.end() <= citation.start), default=0)
-    end = _SENTENCE_END.search(text, citation.stop)
-    return text[start : end.start() if end else None]
 
 
 def _marked(text: str, citations: Sequence[Citation]) -> str:

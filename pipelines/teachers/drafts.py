@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tsllm.analysis import record_citations
 from tsllm.pipelines.teachers import judging
-from tsllm.pipelines.teachers.checks import Evidence, Verdict, check_reply
+from tsllm.pipelines.teachers.checker import Checker
+from tsllm.pipelines.teachers.checks import Evidence, Verdict
 from tsllm.pipelines.teachers.client import Client
 from tsllm.pipelines.teachers.exchange import UNANSWERED, Reply, Request
 from tsllm.pipelines.teachers.options import Teacher
@@ -38,12 +39,12 @@ class Quote(NamedTuple):
 class Draft(Example):
     """A whole example, with a stand-in where the teacher's words will go.
 
-    `render` writes the request for a teacher. Measuring the series takes most of a draft's time, so with False it
-    puts filler of the usual length in place of the measurements, which is enough for a quote.
+    `render` writes the request for a teacher. Measuring the series for the prompt takes most of a draft's time, so
+    it also takes a `prompt` that a worker has written before.
     """
 
     teacher: Teacher
-    render: Callable[[Teacher, bool], Request]
+    render: Callable[[Teacher, str | None], Request]
     evidence: Evidence
     attempts: int
     least_claims: int
@@ -51,16 +52,17 @@ class Draft(Example):
     write: Callable[[str], Example]  # the example, with these words
     judge: Teacher | None = None
     keeps_prompt: bool = False  # in the example's `meta`
+    prompt: str | None = None
     _request: Request | None = None
 
     @property
     def request(self) -> Request:
-        self._request = self._request or self.render(self.teacher, True)
+        self._request = self._request or self.render(self.teacher, self.prompt)
         return self._request
 
     def quote(self) -> Quote:
-        outline, judge = self.render(self.teacher, False), self.judge.name if self.judge else None
-        return Quote(outline.key(self.teacher, 1), self.teacher.name, outline.likely_tokens, self.likely_tokens, judge)
+        request, judge = self.request, self.judge.name if self.judge else None
+        return Quote(request.key(self.teacher, 1), self.teacher.name, request.likely_tokens, self.likely_tokens, judge)
 
     def estimate(self) -> dict[str, float]:
         """The `requests`, `teacher_tokens` and `cost` if the first reply is accepted. A missing price counts as 0."""
@@ -143,7 +145,9 @@ def was_unanswered(work: TeacherWork) -> bool:
     return any(ending in work.rejected for ending in UNANSWERED)
 
 
-async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Callable[[Verdict], None]) -> Outcome:
+async def complete(
+    draft: Draft, client: Callable[[Teacher], Client], checker: Checker, note: Callable[[Verdict], None]
+) -> Outcome:
     """Asks until a reply is accepted. `note` is told the verdict on each reply that is bought now.
 
     A rejected reply goes back once with its problems. The cache key of that request holds only the attempt's
@@ -152,9 +156,10 @@ async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Call
     outcome, request = Outcome(draft.teacher), draft.request
     for number in range(1, draft.attempts + 1):
         reply, is_new = await client(draft.teacher).ask(request, number)
-        verdict = _verdict(draft, reply)
+        verdict = await _verdict(draft, reply, checker)
         if verdict.fault is None and draft.judge:
-            review = judging.review_request(draft.render(draft.judge, True), verdict.text)
+            material = draft.request if draft.judge.show == draft.teacher.show else draft.render(draft.judge, None)
+            review = judging.review_request(material, verdict.text)
             ruling, _ = await client(draft.judge).ask(review, 1)
             outcome.judgements.append((draft.judge, ruling))
             verdict = judging.objection(ruling) or verdict
@@ -174,10 +179,10 @@ async def complete(draft: Draft, client: Callable[[Teacher], Client], note: Call
     return outcome
 
 
-def _verdict(draft: Draft, reply: Reply) -> Verdict:
+async def _verdict(draft: Draft, reply: Reply, checker: Checker) -> Verdict:
     if reply.ending != "complete":
         return Verdict(reply.ending)
-    verdict = check_reply(reply.text, draft.evidence)
+    verdict = await checker.check(reply.text, draft.evidence)
     if verdict.fault is None and verdict.checked < draft.least_claims:
         problem = f"Only {verdict.checked} citations could be checked. Give at least {draft.least_claims}."
         return Verdict("too few checked claims", (problem,))

@@ -11,6 +11,10 @@ from tsllm.schemas.record import Record
 
 _STAGES = {"Stadium I": "acute", "Stadium III": "old"}  # PTB-XL's ages of an infarct
 _SENTENCES = re.compile(r"[.;](?:\s|$)|\n")
+_MOMENTARY = re.compile(
+    r"premature|ectop|extrasystol|[bt]r?igemin|paroxysm|ventricular tachycardia|\b(?:pvc|pac|s?vt)s?\b", re.IGNORECASE
+)
+_NAMES_A_RATE = re.compile(r"(?:brady|tachy)cardi", re.IGNORECASE)
 _LEAST_BEATS = 4
 _CONTRAST = 2  # between a beat and the quiet around it
 _REFRACTORY, _QRS = 0.25, 0.1  # seconds
@@ -46,10 +50,16 @@ def findings_of(record: Record) -> Findings:
     return Findings(statements, [statements[number] for number in doubted])
 
 
-def implied_by_rate(rate: float) -> list[str]:
-    """What a measured heart rate lets a report say. Textbooks put the lower limit of normal at 50 or at 60."""
-    ranges = {"bradycardia": rate < 60, "normal rate": 50 <= rate <= 100, "tachycardia": rate > 100}
-    return [words for words, holds in ranges.items() if holds]
+def is_momentary(statement: str) -> bool:
+    """Whether it names something that happens at one moment of a recording, such as a premature beat."""
+    return bool(_MOMENTARY.search(statement))
+
+
+def rate_in_words(rate: int | None, statements: Sequence[str]) -> list[str]:
+    """A finding for the measured rate, unless a statement judges it. Textbooks differ on rates from 50 to 59."""
+    if rate is None or 50 <= rate < 60 or any(map(_NAMES_A_RATE.search, statements)):
+        return []
+    return ["slow heart rate" if rate < 50 else "fast heart rate" if rate > 100 else "normal heart rate"]
 
 
 def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequence[float]:

@@ -29,8 +29,8 @@ _KEY_LIKE = re.compile(r"(api[-_]?)?(key|token)|authorization|password|secret", 
 class Price(Options):
     """The price of a million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
+    input: float = Field(ge=0, description="The price of a million tokens of prompt.")
+    output: float = Field(ge=0, description="The price of a million tokens of reply or thought.")
 
     def of(self, prompt_tokens: int, completion_tokens: int) -> float:
         return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
@@ -39,9 +39,9 @@ class Price(Options):
 class Cap(Options):
     """The most that a teacher may use, over all runs that share its cache."""
 
-    requests: int | None = Field(None, ge=0)
-    tokens: int | None = Field(None, ge=0)
-    cost: float | None = Field(None, ge=0)
+    requests: int | None = Field(None, ge=0, description="The most requests, including failed ones.")
+    tokens: int | None = Field(None, ge=0, description="The most tokens, in and out.")
+    cost: float | None = Field(None, ge=0, description="The most money, in the currency of `price`.")
 
     @model_validator(mode="after")
     def _limits_something(self) -> Self:
@@ -53,8 +53,8 @@ class Cap(Options):
 class Vertex(Options):
     """Where Gemini runs on Vertex AI. Requests are signed with the application default credentials."""
 
-    project: str = Field(pattern=r"^[\w.:-]+$")
-    location: str = Field("global", pattern=r"^[a-z0-9-]+$")
+    project: str = Field(pattern=r"^[\w.:-]+$", description="The Google Cloud project.")
+    location: str = Field("global", pattern=r"^[a-z0-9-]+$", description="A region, a multi-region or `global`.")
 
     @property
     def url(self) -> str:
@@ -68,30 +68,63 @@ class Vertex(Options):
 class Teacher(Options):
     """An LLM and how to reach it. Fields with `exclude` change no row, so they stay out of fingerprints."""
 
-    name: str
-    kind: Literal["openai", "gemini"]
-    model: str = Field(min_length=1)
-    show: Literal["numbers", "plot"] = "numbers"
-    temperature: float | None = Field(0.7, ge=0, le=2)
-    top_k: int | None = Field(40, ge=1)
-    max_tokens: int = Field(8192, ge=1)
-    extra: dict[str, JsonValue] = Field(default_factory=dict)
-    price: Price | None = None
+    name: str = Field(description="The name by which tasks choose this teacher.")
+    kind: Literal["openai", "gemini"] = Field(description="The protocol. `openai` suits any compatible server.")
+    model: str = Field(min_length=1, description="The model's name at the server.")
+    show: Literal["numbers", "plot"] = Field(
+        "numbers", description="Whether the teacher reads the values or sees a plot."
+    )
+    temperature: float | None = Field(
+        0.7, ge=0, le=2, description="Left out if it is null, which is Gemini's default, or if the server refuses it."
+    )
+    top_k: int | None = Field(
+        40, ge=1, description="Left out if it is null, which is Gemini's default, or if the server refuses it."
+    )
+    max_tokens: int = Field(
+        8192, ge=1, description="The longest reply, with its thoughts. The default on this machine is 2,048."
+    )
+    extra: dict[str, JsonValue] = Field(
+        default_factory=dict, description="Further request fields, such as `reasoning_effort` or `thinking_config`."
+    )
+    price: Price | None = Field(None, description="Without it, costs are shown as unknown.")
 
-    base_url: str = Field(exclude=True)
-    server_id: str | None = Field(None, min_length=1, exclude=True)
-    vertex: Vertex | None = Field(None, exclude=True)
-    service_tier: Literal["flex", "priority"] | None = Field(None, exclude=True)
-    api_key_env: str | None = Field(None, exclude=True)
-    api_key_secret: str | None = Field(None, exclude=True)
-    cache: str | None = Field(None, exclude=True)
-    cap: Cap = Field(Cap(requests=10_000, tokens=10_000_000, cost=10), exclude=True)
-    concurrency: int = Field(8, ge=1, le=1000, exclude=True)
-    requests_per_minute: float | None = Field(None, gt=0, exclude=True)
-    tokens_per_minute: float | None = Field(None, gt=0, exclude=True)
-    max_workers: int | None = Field(None, ge=1, exclude=True)
-    timeout: float = Field(300, gt=0, exclude=True)
-    retries: int = Field(6, ge=0, le=100, exclude=True)
+    base_url: str = Field(exclude=True, description="The server's address. The default is the vendor's.")
+    server_id: str | None = Field(
+        None,
+        min_length=1,
+        exclude=True,
+        description="Names the server in the cache, in place of `base_url`. Set it if the port varies.",
+    )
+    vertex: Vertex | None = Field(None, exclude=True, description="Runs Gemini on Vertex AI.")
+    service_tier: Literal["flex", "priority"] | None = Field(
+        None, exclude=True, description="The vendor's tier. `flex` is cheaper and slower."
+    )
+    api_key_env: str | None = Field(None, exclude=True, description="The environment variable that holds the key.")
+    api_key_secret: str | None = Field(
+        None, exclude=True, description="Where remote workers read the key: `projects/P/secrets/S`, a file or a URL."
+    )
+    cache: str | None = Field(
+        None,
+        exclude=True,
+        description="A folder or bucket for replies. The default is `.tsllm/replies` in the corpus.",
+    )
+    cap: Cap = Field(
+        Cap(requests=10_000, tokens=10_000_000, cost=10),
+        exclude=True,
+        description="The build stops here. A cap of your own replaces all three default limits.",
+    )
+    concurrency: int = Field(8, ge=1, le=1000, exclude=True, description="The most requests in flight.")
+    requests_per_minute: float | None = Field(None, gt=0, exclude=True, description="A limit over all workers.")
+    tokens_per_minute: float | None = Field(None, gt=0, exclude=True, description="A limit over all workers.")
+    max_workers: int | None = Field(
+        None, ge=1, exclude=True, description="The number of remote workers, among which the limits are divided."
+    )
+    timeout: float = Field(
+        300, gt=0, exclude=True, description="Seconds to wait for a reply. The default with `flex` is 1,200."
+    )
+    retries: int = Field(
+        6, ge=0, le=100, exclude=True, description="How often a request is repeated after a passing failure."
+    )
 
     @model_validator(mode="before")
     @classmethod

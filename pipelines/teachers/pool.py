@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sys
 import threading
 import time
 from collections import Counter, deque
@@ -13,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from upath import UPath
 
+from tsllm.pipelines.teachers.checker import Checker, Submit
 from tsllm.pipelines.teachers.checks import Verdict
 from tsllm.pipelines.teachers.client import Client, Halt
 from tsllm.pipelines.teachers.drafts import Draft, Outcome, complete
@@ -33,7 +33,6 @@ _DRAFTS_ON_TRIAL = 48
 _STOPPED = "The run was stopped. Run it again to go on."
 _STORAGE_THREADS = 64  # for a cache in a bucket
 _REPORT_SECONDS = 60
-_SWITCH_SECONDS = 0.0005  # or each reply would wait 5 ms for the interpreter, behind the threads that make drafts
 
 
 def replies_of(corpus: UPath) -> UPath:
@@ -90,10 +89,11 @@ class TeacherPool:
 
     `replies` is the cache of the teachers that name none, and `workers` is the number of processes that share
     their limits. The first failure stops all requests, and is raised in every thread that waits for one.
+    With `submit`, replies are checked in other processes.
     """
 
-    def __init__(self, replies: UPath, workers: int = 1) -> None:
-        self._replies, self._workers = replies, workers
+    def __init__(self, replies: UPath, workers: int = 1, submit: Submit | None = None) -> None:
+        self._replies, self._workers, self._checker = replies, workers, Checker(submit)
         self._halt = Halt()
         self._clients: dict[str, Client] = {}
         self._breakers: dict[tuple[str, str], CircuitBreaker] = {}
@@ -208,7 +208,7 @@ class TeacherPool:
         breaker = self._breakers[name]
         await breaker.admit()
         try:
-            return await complete(draft, self._client, breaker.note)
+            return await complete(draft, self._client, self._checker, breaker.note)
         except Exception as error:
             self._halt.set(error)  # before the next draft is let in
             raise
@@ -241,7 +241,7 @@ _sharing = threading.Lock()
 
 
 @contextmanager
-def shared_pool(corpus: UPath, workers: int = 1) -> Iterator[TeacherPool]:
+def shared_pool(corpus: UPath, workers: int = 1, submit: Submit | None = None) -> Iterator[TeacherPool]:
     """This process's pool for a corpus, so that all its units share one client and one set of limits.
 
     The first user opens it and the last closes it. An error in any user stops the pool, and the pool's first
@@ -250,8 +250,7 @@ def shared_pool(corpus: UPath, workers: int = 1) -> Iterator[TeacherPool]:
     name = str(corpus)
     with _sharing:
         if not _users[name]:
-            _pools[name] = TeacherPool(replies_of(corpus), workers)
-            sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
+            _pools[name] = TeacherPool(replies_of(corpus), workers, submit)
         _users[name] += 1
         pool = _pools[name]
     try:

@@ -16,7 +16,7 @@ import pytest
 from tsllm import pipelines
 from tsllm.analysis import check_example
 from tsllm.pipelines.recipe import load_recipe
-from tsllm.pipelines.teachers import drafts
+from tsllm.pipelines.teachers import checker
 from tsllm.pipelines.teachers.checks import Verdict
 from tsllm.schemas.errors import UserError
 
@@ -131,13 +131,13 @@ def test_no_change_short_of_a_new_request_repeats_a_call(serve, build, questions
     assert (len(server.calls), {example.dataset for example in examples(corpus)}) == (20, {"moved"})
     (tmp_path / "moved").rename(tmp_path / "data")
 
-    judged, verify = Counter(), drafts.check_reply
+    judged, verify = Counter(), checker.check_reply
 
     def stricter(text, evidence):
         judged[id(evidence), text] += 1
         return Verdict("new rule") if judged[id(evidence), text] == 1 else verify(text, evidence)
 
-    monkeypatch.setattr(drafts, "check_reply", stricter)
+    monkeypatch.setattr(checker, "check_reply", stricter)
     before = len(server.calls)
     corpus = build(questions(20, attempts=3), teachers=teachers)  # new checks also change the fingerprint
     assert {example.meta["attempt"] for example in examples(corpus)} == {2}
@@ -274,6 +274,15 @@ def test_a_bad_key_ends_the_command_with_one_message(kind, serve, command, key):
     assert "Check the key in" in result.stderr.splitlines()[-1]
     assert key not in result.stderr and "Traceback" not in result.stderr
     assert (len(server.probes), server.calls) == (1, [])
+
+
+@pytest.mark.slow
+def test_replies_that_workers_check_give_the_same_rows(serve, build, questions, tmp_path, tokenizer):
+    server = serve(lambda call, number: None if call.correction or len(call.prompt) % 2 else Said("It is 7."))
+    alone = rows(build(questions(), teachers=[server.teacher()]))
+    recipe = {"tokenizer": tokenizer, "parts": [questions()], "teachers": [server.teacher()]}
+    pipelines.build(recipe, tmp_path / "shared", workers=2, progress=False)
+    assert rows(tmp_path / "shared") == alone and {meta["attempt"] for *_, meta in alone} == {1, 2}
 
 
 def test_a_high_concurrency_is_reached_once_a_reply_has_been_accepted(serve, build, questions):

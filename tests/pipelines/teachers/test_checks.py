@@ -1,11 +1,14 @@
 """What a reply may say, and what it is told when it says more."""
 
+import re
+
 import numpy as np
 import pytest
 
 from tsllm.analysis import Scope, uncited
 from tsllm.pipelines.teachers.checks import Evidence, check_reply
-from tsllm.pipelines.teachers.diagnoses import is_momentary, unsupported_diagnoses
+from tsllm.pipelines.teachers.diagnoses import Finding, vocabulary
+from tsllm.pipelines.teachers.ecg import is_momentary
 from tsllm.schemas.example import Series
 
 # It rises by 10 a day from Monday 1 January 2024.
@@ -25,6 +28,8 @@ def check(reply, **evidence):
         ("Sensor 3 is one of the few in m/s2.", "Sensor 3 is one of the few in m/s2.", 0),
         ("1. It rises.\n2. It ends high.", "1. It rises.\n2. It ends high.", 0),
         ("**Step 1: Look.** It rises.", "**Step 1: Look.** It rises.", 0),
+        ("A very active Sun drives it.", "A very active Sun drives it.", 0),
+        ("It gains {390%|100 * (last(x) / first(x) - 1)}.", "It gains 390%.", 1),
         ("It may be {a holiday|world}.", "It may be a holiday.", 0),
         ("Plot the residuals, and read the residual plot.", "Plot the residuals, and read the residual plot.", 0),
     ],
@@ -42,6 +47,11 @@ def test_a_backed_reply_is_accepted_without_its_marks(reply, text, checked):
         ('It {falls|trend(x, "down")}.', "false citation", "false"),
         ("It tops out around the {9,125th|time(x, 9125)} sample.", "malformed citation", "9125"),
         ("It is step {31|31}.", "malformed citation", "must read the series"),
+        ("It is {31|31+0*mean(x)}.", "malformed citation", "cancels out"),
+        ("It is {31|31 + max(x) - max(x)}.", "malformed citation", "cancels out"),
+        ("It is {31|max(31 * x / x)}.", "malformed citation", "cancels out"),
+        ("It is {31|~31 + mean(x) / 1e12}.", "malformed citation", "cancels out"),
+        ("It is lowest on Sun.", "uncited figure", "Sun"),
         ("It is {490|__import__('os')}.", "malformed citation", "__import__"),
         ("It is {490|max(x).", "malformed citation", "brace"),
         ("It peaks at 490.", "uncited figure", "490"),
@@ -88,96 +98,97 @@ def test_an_unclear_condition_is_accepted_but_not_counted_as_checked():
     assert (verdict.fault, verdict.checked) == (None, 0)
 
 
+def test_an_unclear_cycle_is_refused_where_the_series_has_none_at_all():
+    scope = Scope([Series("a", np.random.default_rng(0).normal(size=100))])
+    assert (scope.evaluate("cycle(x)"), scope.evaluate("cycle(x, 40)")) == (False, None)
+    assert check_reply("It {repeats|cycle(x, 40)}.", Evidence(scope)).fault == "false citation"
+
+
 def test_no_reply_breaks_the_checks():
     pieces = ["{", "}", "|", "~", "max(x)", "world", "490", "-", "May", "\n", "1. ", " ", "no ", "left ", "infarct"]
-    pieces += ["sensor 3", '"', "\u2212", "ST ", "<think>", "</think>", "{490|max(x)}", "."]
+    pieces += ["sensor 3", '"', "\u2212", "ST ", "<think>", "</think>", "{490|max(x)}", ".", 'finding("no infarct")']
     random = np.random.default_rng(0)
     for _ in range(1500):
-        verdict = check("".join(random.choice(pieces, random.integers(1, 12))), diagnoses=["sinus rhythm"])
+        verdict = check("".join(random.choice(pieces, random.integers(1, 12))), findings=[Finding("no infarct")])
         assert verdict.fault or not {"{", "}"} & set(verdict.text)
 
 
-INFARCT = ["old anteroseptal myocardial infarction", "left anterior fascicular block", "sinus rhythm", "female"]
-BLOCKS = ["incomplete right bundle branch block", "first degree AV block", "left axis deviation", "sinus bradycardia"]
-WAVES = ["ischemic in inferolateral leads", "non-specific ST depression", "ventricular premature complex"]
+FINDINGS = {
+    "SR": Finding("sinus rhythm", required=True),
+    "MI": Finding("old anteroseptal myocardial infarction", uncertain=True),
+    "AXIS": Finding("extreme left axis deviation"),
+    "BLOCK": Finding("incomplete right bundle branch block"),
+    "ISC": Finding("ischemic in inferolateral leads"),
+    "OWN": Finding("no acute infarct"),
+}
+
+
+def check_ecg(reply, opening="The ECG shows {sinus rhythm|SR}. "):
+    for code, finding in FINDINGS.items():
+        opening, reply = (one.replace(f"|{code}}}", f'|finding("{finding.statement}")}}') for one in (opening, reply))
+    statements, fields = [one.statement for one in FINDINGS.values()], {"sex": "female", "weight": "60 kg", "age": 70}
+    scope = Scope([SERIES], findings=statements, fields=fields)
+    return check_reply(opening + reply, Evidence(scope, findings=list(FINDINGS.values())))
 
 
 @pytest.mark.parametrize(
-    ("statements", "text"),
+    "reply",
     [
-        (INFARCT, "A woman with an old antero-septal infarct and LAFB, in sinus rhythm."),
-        (INFARCT, "The infarction involves the anterior and septal walls: the front wall and the septum."),
-        (INFARCT, "The fascicular block is a conduction delay, so the ECG is abnormal."),
-        (INFARCT, "The sinus node, the heart's natural pacemaker, sets the beat."),
-        (
-            BLOCKS,
-            "**Axis:** deviated to the left. Incomplete RBBB and first-degree AV block (a prolonged PR interval).",
-        ),
-        (BLOCKS, "Sinus rhythm with bradycardia and a leftward axis."),
-        (WAVES, "Ischaemia in the inferior and lateral leads; the ST segments are depressed; one PVC."),
-        (["normal ECG"], "A normal 12-lead ECG in normal sinus rhythm, with no abnormalities."),
-        (["no acute infarct"], "There is no acute infarct."),
+        'The patient is a {70|field("age")}-year-old woman with a weight of {60|field("weight")} kg.',
+        "There is {a possible old anteroseptal infarct|MI}. This finding remains uncertain.",
+        "There is a possible {old anteroseptal infarction|MI}.",
+        "{Sinus rhythm|SR} means {a heartbeat set by the heart\u2019s natural pacemaker|SR}.",
+        "\n- **Axis:** {Extreme left axis deviation|AXIS}\n- Impression: sinus rhythm",
+        "There is {inferolateral ischaemia|ISC}. Comparison with any earlier ECGs may be helpful.",
+        "There is {no acute infarct|OWN}.",
     ],
 )
-def test_a_report_may_reword_its_statements(statements, text):
-    assert unsupported_diagnoses(text, statements) == []
-
-
-@pytest.mark.parametrize(
-    ("statements", "text"),
-    [
-        (INFARCT, "An inferior infarct."),
-        (INFARCT, "An anterior infarct."),
-        (INFARCT, "An infarct of the lateral wall."),
-        (INFARCT, "An infarct. It has scarred the lower wall."),
-        (INFARCT, "An acute anteroseptal MI."),
-        (INFARCT, "No evidence of infarction."),
-        (INFARCT, "Left posterior fascicular block."),
-        (INFARCT, "Atrial fibrillation."),
-        (INFARCT, "Sinus tachycardia."),
-        (INFARCT, "Q waves in V2."),
-        (INFARCT, "The ECG is normal."),
-        (INFARCT, "A man."),
-        (BLOCKS, "Complete right bundle branch block."),
-        (BLOCKS, "LBBB."),
-        (BLOCKS, "Second-degree AV block."),
-        (BLOCKS, "Axis: normal."),
-        (BLOCKS, "The axis is deviated to the right."),
-        (WAVES, "ST-segment elevation."),
-        (WAVES, "Premature atrial complexes."),
-        (WAVES, "Rhythm: sinus."),
-        (WAVES, "This suggests pericarditis."),
-        (BLOCKS, "The block delays the left pumping chamber."),
-        (["abnormal QRS"], "The QRS complexes are unremarkable."),
-        (["normal ECG"], "The voltages suggest a thickened wall."),
-        (["normal ECG"], "An abnormal ECG."),
-        (["left ventricular hypertrophy"], "Hypertrophy of the right ventricle."),
-        (["no acute infarct"], "An acute infarct."),
-    ],
-)
-def test_any_other_diagnosis_is_refused_down_to_its_location(statements, text):
-    assert unsupported_diagnoses(text, statements)
-
-
-def test_a_true_citation_does_not_cover_another_diagnosis():
-    scope = Scope([SERIES], findings=INFARCT)
-    reply = 'There is an {inferior infarct|finding("old anteroseptal myocardial infarction")}.'
-    assert check_reply(reply, Evidence(scope, diagnoses=INFARCT)).fault == "wrong diagnosis"
+def test_an_ecg_report_may_name_and_explain_its_findings(reply):
+    assert check_ecg(reply).problems == ()
 
 
 @pytest.mark.parametrize(
     ("reply", "told"),
     [
-        ('It beats in {sinus rhythm|finding("sinus rhythm")}. {An infarct|finding("infarct")} is possible.', None),
-        ('It may be {sinus rhythm|finding("sinus rhythm")}. There is {an infarct|finding("infarct")}.', "uncertain"),
-        ('It beats in {sinus rhythm|finding("sinus rhythm")}, and the muscle is healthy.', "not cited"),
+        ("There are early beats from the upper chambers.", '"upper"'),
+        ("The ST segments sag.", '"sag"'),
+        ("There is no {extreme left axis deviation|AXIS}.", '"no"'),
+        ("The patient is a man.", '"man"'),
+        ("The rhythm \u2191.", "\u2191"),
+        ("There is {a pause|max(x) > 0}.", '"pause"'),
+        ('There is {flutter|finding("sinus rhythm") or max(x) > 0}.', '"flutter"'),
+        ("\nAxis: present.", '"axis"'),
+        ("It could be {inferolateral ischemia|ISC}.", '"could"'),
+        ("There is {inferolateral ischemia|ISC} or {extreme left axis deviation|AXIS}.", '"or"'),
+        ("This remains uncertain.", '"uncertain"'),
+        ("There is {mild left axis deviation|AXIS}.", "not a wording"),
+        ("There is {right bundle branch block|BLOCK}.", "not a wording"),
+        ("There is {incomplete left bundle branch block|BLOCK}.", "not a wording"),
+        ("There is {inferior ischemia|ISC}.", "not a wording"),
+        ("There is {a possible acute anteroseptal infarct|MI}.", "not a wording"),
+        ("There is {an acute infarct|OWN}.", "not a wording"),
+        ("There is {an old anteroseptal infarct|MI}.", "is uncertain"),
+        ("There is possible {inferolateral ischemia|ISC}.", "not uncertain"),
+        ("{Inferolateral ischemia|ISC} means {a heartbeat set by the heart's natural pacemaker|SR}.", "must follow"),
     ],
 )
-def test_a_report_gives_every_finding_and_keeps_an_uncertain_one_uncertain(reply, told):
-    stated = ["sinus rhythm", "infarct"]
-    verdict = check_reply(reply, Evidence(Scope([SERIES], findings=stated), (), stated, stated, ["infarct"]))
-    assert told in verdict.problems[0] if told else verdict.fault is None
+def test_an_ecg_report_may_say_nothing_else(reply, told):
+    verdict = check_ecg(reply)
+    assert verdict.fault == "wrong diagnosis" and told in verdict.problems[0]
+
+
+def test_a_required_finding_must_be_named():
+    assert "not cited" in check_ecg("This is an ECG.", opening="").problems[0]
+
+
+def test_no_word_outside_a_citation_denies():
+    words = {
+        word for kind in ("neutral", "advice", "labels") for word in re.findall(r"\w+", vocabulary()[kind].lower())
+    }
+    assert not words & {"no", "not", "without", "none", "never", "absent", "normal", "only"}
 
 
 def test_only_events_are_momentary():
-    assert [one for one in [*INFARCT, *BLOCKS, *WAVES] if is_momentary(one)] == ["ventricular premature complex"]
+    events = ["ventricular premature complex", "bigeminal pattern", "trigeminy", "PVCs", "paroxysmal tachycardia"]
+    lasting = [*(one.statement for one in FINDINGS.values()), "normal functioning artificial pacemaker"]
+    assert [one for one in [*lasting, *events] if is_momentary(one)] == events

@@ -10,12 +10,13 @@ from teacher_records import heartbeats, subjects
 
 from tsllm import sources
 from tsllm.analysis import check_example
+from tsllm.analysis.registry import functions
 from tsllm.pipelines.tasks import Dice, Drop, Kit
 from tsllm.pipelines.tasks.open_qa import OpenQa
 from tsllm.pipelines.tasks.report import Report
 from tsllm.pipelines.tasks.teacher_task import weighted_choice
 from tsllm.pipelines.teachers.checks import check_reply
-from tsllm.pipelines.teachers.diagnoses import unsupported_diagnoses
+from tsllm.pipelines.teachers.diagnoses import Finding
 from tsllm.pipelines.teachers.ecg import findings_of, heart_rates, mean_rate
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About
@@ -33,7 +34,7 @@ def drafts(task, record, count=1, max_tokens=4096, split=0, **teacher):
 
 
 def shown_values(draft):
-    return ", ".join(re.findall(r"^step \d+.*: (.*)$", draft.request.prompt, re.MULTILINE)).split(", ")
+    return " ".join(re.findall(r"^step \d+.*: (.*)$", draft.request.prompt, re.MULTILINE)).split()
 
 
 def answered(draft, reply):
@@ -113,11 +114,28 @@ def test_what_a_teacher_is_told_is_never_rejected():
             assert [result.verdict for _, result in check_example(example)] == [True] * len(told)
 
 
-def test_a_quote_has_the_key_and_about_the_size_of_the_request():
-    for draft in drafts(OpenQa(), subjects()["climate"], 5):
-        quote = draft.quote()
-        assert quote.key == draft.request.key(draft.teacher, 1)
-        assert quote.prompt_tokens == pytest.approx(draft.request.likely_tokens, rel=0.1)
+def test_a_prompt_that_was_written_before_gives_the_same_request():
+    first, second = (drafts(OpenQa(), subjects()["climate"])[0] for _ in range(2))
+    second.prompt = first.request.prompt
+    assert second.request == first.request and second.quote().key == first.request.key(first.teacher, 1)
+
+
+def test_all_prompts_open_alike_and_name_only_functions_that_exist():
+    made = [drafts(OpenQa(), subjects()[name])[0] for name in ("load", "sales", "climate")]
+    (rules,) = {draft.request.system.partition("You are a careful")[0] for draft in made}
+    assert len(named := set(re.findall(r"(\w+)\(", rules))) > 40 and named <= functions().keys()
+
+
+@pytest.mark.parametrize("name", ["normal", "infarct"])
+def test_the_wordings_that_an_ecg_teacher_is_told_are_accepted(name):
+    (draft,) = drafts(Report(), subjects()[name])
+    sentences = [
+        f'There is {{{one.names[0]}|finding("{one.statement}")}}'
+        + (f', meaning {{{one.meaning}|finding("{one.statement}")}}.' if one.meaning else ".")
+        for one in draft.evidence.findings
+    ]
+    assert all(one.meaning in draft.request.prompt for one in draft.evidence.findings if one.meaning)
+    assert check_reply(" ".join(sentences), draft.evidence).problems == ()
 
 
 def test_only_questions_that_invite_a_forecast_allow_one():
@@ -269,8 +287,7 @@ def test_ptbxl_rates_agree_with_its_rhythm_labels_and_its_statements_are_underst
         if codes & {"SBRAD", "STACH"}:
             rate, checked = mean_rate(heart_rates(record)), checked + 1
             assert rate < 62 if "SBRAD" in codes else rate > 98
-        statements = findings_of(record).statements
-        assert unsupported_diagnoses("; ".join(statements), statements) == []
+        assert all(Finding(statement).meaning for statement in findings_of(record).statements)
     assert checked > 10
 
 
