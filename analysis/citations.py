@@ -3,7 +3,6 @@
 import re
 from typing import Any, NamedTuple
 
-from tsllm.analysis.cancelling import cancels_out
 from tsllm.analysis.errors import ExpressionError
 from tsllm.analysis.expressions import parse
 from tsllm.analysis.formatting import format_value
@@ -102,8 +101,6 @@ def check(literal: str, expression: str, scope: Scope, before: str = "") -> Chec
         parsed = parse(expression.removeprefix("~"))
         if not parsed.reads_data:
             raise ExpressionError("the expression must read the series")
-        if cancels_out(parsed.text):
-            raise ExpressionError("the series cancels out of the expression, whose value must depend on it")
         value = parsed.evaluate(scope)
         if misnames_cycle(literal, parsed, scope.signals):
             raise ExpressionError("the words name a cycle of another length than the one in the expression")

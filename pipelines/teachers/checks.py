@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tsllm.analysis import UNCHECKED, Citation, ExpressionError, Scope, check, cite, find_figures, strip_marks
+from tsllm.pipelines.teachers.cancelling import cancels_out
 from tsllm.pipelines.teachers.diagnoses import Finding, misreported
 from tsllm.pipelines.teachers.form import fault_of_form, without_thoughts
 
@@ -62,6 +63,8 @@ def check_reply(reply: str, evidence: Evidence) -> Verdict:
             if result.verdict is False:
                 fault = "malformed citation" if result.value is None else "false citation"
                 problems.append((fault, f"{mark}: {result.reason}."))
+            elif cancels_out(expression.removeprefix("~")):
+                problems.append(("malformed citation", f"{mark}: the series cancels out, so it backs nothing."))
             elif result.verdict is None and (broader := _refuted_broader_claim(expression, evidence.scope)):
                 problems.append(("false citation", f"{mark}: it is unclear, and {broader} is false."))
         elif find_figures(_without(names, literal)):  # other words need no mark, so a mark on them does no harm
