@@ -91,16 +91,19 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in Counter(counts).most_common())
 
 
-def read_table(file: str, option: list[str] | None, **columns: list[str] | None) -> list["Record"]:
+def read_table(
+    file: str, option: list[str] | None, source: str | None = None, **columns: list[str] | None
+) -> list["Record"]:
     """Says what it took for what, since columns get their roles by guesses too."""
     from tsllm import sources
 
-    options: dict[str, Any] = {"path": file} | parse_options(option)
+    options: dict[str, Any] = parse_options(option)
     named = {key: split_names(names) for key, names in columns.items() if names}
     if twice := [key for key in named if key in options]:
         raise UserError(f"give either --{twice[0]} or --option {twice[0]}, not both.")
     options.update(named)
-    records = list(sources.read("table", **options))
+    if not (records := sources.load(options.pop("path", file), source, **options)):
+        raise UserError(f"{file} holds no series.")
     targets = [c.name for record in records for c in record.channels if c.role == "target"]
     said = f"Read {len(targets):,} series of {listing(dict.fromkeys(targets), 4)}."
     if known := [c.name for c in records[0].channels if c.role != "target"] + list(records[0].static):

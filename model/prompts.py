@@ -27,15 +27,26 @@ def question_prompt(
     last: int | None = None,
 ) -> Example:
     """`wording` is the name of a built-in one (the first by default), or your own. `last` shows only so many steps."""
+    series = shown_series(record, last)
+    return _prompt("qa", wording, question_fields(record, series, choice_question(question, options)), series)
+
+
+def shown_series(record: Record, last: int | None = None) -> list[Series]:
+    """Every channel, or its `last` steps."""
     start = max(record.length - last, 0) if last else 0
     series = [record.window(channel, start) for channel in record.channels]
     if all(np.isnan(one.values).all() for one in series):
         raise UserError(f"{record.id} has no value in its last {record.length - start:,} steps to ask about.")
-    if options:
-        listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
-        fields = {"question": question, "options": listed, "explain": False}
-        question = str(builtin_wording("grounded/choice").render(fields, 0)[0])
-    return _prompt("qa", wording, question_fields(record, series, question), series)
+    return series
+
+
+def choice_question(question: str, options: Sequence[str]) -> str:
+    """The question with its lettered options, if it has any."""
+    if not options:
+        return question
+    listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
+    fields = {"question": question, "options": listed, "explain": False}
+    return str(builtin_wording("grounded/choice").render(fields, 0)[0])
 
 
 def option_labels(options: Sequence[str]) -> list[str]:

@@ -7,19 +7,27 @@ trained on. One that comes with a list of questions is asked only those, and eac
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from tsllm.model.pretrained import TsLLM
+from tsllm.model.asking import Answer, Question
 from tsllm.model.prompts import option_labels, question_prompt
+from tsllm.schemas.example import Example
 from tsllm.schemas.options import Options, parse_yaml
 from tsllm.schemas.record import Channel, Record
 
 REPERTOIRE_NAME = "questions.yaml"
 _MOST_MISSING = 0.1  # the share of a series that may be interpolated
 _UNSURE = "I cannot tell."
+
+
+class Chooser(Protocol):
+    """What is needed of `TsLLM`."""
+
+    def choose(self, prompts: Sequence[Example], labels: Sequence[Sequence[str]]) -> list[str]: ...
 
 
 class KnownQuestion(Options):
@@ -55,20 +63,28 @@ class Repertoire(Options):
         listed = "".join(f"\n  {known.text}" for known in self.questions)
         return f"That is outside what I know. For figures and dates, use `tsllm describe`. I can answer:{listed}"
 
-    def answer(self, model: TsLLM, known: KnownQuestion, record: Record, last: int | None) -> list[tuple[str, str]]:
-        """For each channel of the record, or for its two channels together: their names, and the answer."""
-        start = max(record.length - last, 0) if last else 0
-        targets = [channel for channel in record.channels if channel.role == "target"]
-        channels = [replace(channel, values=channel.values[start:]) for channel in targets]
-        if known.series == 1:
-            return [(channel.name, self._answer(model, known, [channel])) for channel in channels]
-        if len(channels) != known.series:
-            return [("", f"That takes two series, and there are {len(channels)}. Choose with -o 'values=[A,B]'.")]
-        numbered = [Channel(f"Series {number}", channel.values) for number, channel in enumerate(channels, 1)]
-        answer = self._answer(model, known, numbered)
-        return [("", re.sub(r"Series ([12])", lambda found: channels[int(found[1]) - 1].name, answer))]
+    def answers(self, model: Chooser, questions: Sequence[Question]) -> list[Answer | None]:
+        """For each question its answer or refusal, or None where the model is to be asked in the user's words."""
+        answers: list[Answer | None] = []
+        waiting: list[_Trial] = []
+        for question in questions:
+            if (known := self.match(question.text)) is None:
+                answers.append(Answer([], self.refusal()))
+            elif question.choices:
+                answers.append(None)
+            else:
+                answers.append(answer := Answer([], known.text))
+                for name, channels in _subjects(known, question):
+                    answer.parts.append((name, obstacle := self._obstacle(known, channels)))
+                    if not obstacle:
+                        waiting.append(_Trial(known, channels, answer, len(answer.parts) - 1))
+        _run(model, waiting)
+        return answers
 
-    def _answer(self, model: TsLLM, known: KnownQuestion, channels: Sequence[Channel]) -> str:
+    def _obstacle(self, known: KnownQuestion, channels: Sequence[Channel]) -> str:
+        """Why the question cannot be answered for these series, or nothing."""
+        if len(channels) != known.series:
+            return f"That takes two series, and there are {len(channels)}. Choose with -o 'values=[A,B]'."
         for channel in channels:
             if not known.least <= (steps := len(channel.values)) <= self.longest:
                 hint = " Use --last N." if steps > self.longest else ""
@@ -76,14 +92,46 @@ class Repertoire(Options):
             missing = np.isnan(channel.values).mean()
             if missing == 1 or (missing > _MOST_MISSING and not known.gaps):
                 return f"{_UNSURE} {missing:.0%} of the values are missing."
-        shown = Record("series", "series", [one if known.gaps else _interpolated(one) for one in channels])
+        return ""
 
-        # An answer counts only if the model gives it wherever it stands among the options.
-        orders = [known.options[first:] + known.options[:first] for first in range(len(known.options))]
-        labels = [option_labels(order) for order in orders]
-        chosen = model.choose([question_prompt(shown, known.text, order) for order in orders], labels)
-        answers = {order[own.index(label)] for order, own, label in zip(orders, labels, chosen, strict=True)}
-        return f"{answers.pop()}." if len(answers) == 1 else _UNSURE
+
+class _Trial(NamedTuple):
+    """A known question about one channel, or two together, and the part of an answer that it fills."""
+
+    known: KnownQuestion
+    channels: list[Channel]
+    answer: Answer
+    part: int
+
+
+def _subjects(known: KnownQuestion, question: Question) -> list[tuple[str, list[Channel]]]:
+    """Each channel of the record by its name, or all of them together."""
+    record = question.record
+    start = max(record.length - question.last, 0) if question.last else 0
+    channels = [replace(one, values=one.values[start:]) for one in record.channels if one.role == "target"]
+    return [(one.name, [one]) for one in channels] if known.series == 1 else [("", channels)]
+
+
+def _run(model: Chooser, trials: Sequence[_Trial]) -> None:
+    """An answer counts only if the model gives it wherever it stands among the options."""
+    prompts, orders = [], []
+    for known, channels, _, _ in trials:
+        if known.series > 1:
+            channels = [Channel(f"Series {number}", one.values) for number, one in enumerate(channels, 1)]
+        shown = Record("series", "series", [one if known.gaps else _interpolated(one) for one in channels])
+        for first in range(len(known.options)):
+            orders.append(known.options[first:] + known.options[:first])
+            prompts.append(question_prompt(shown, known.text, orders[-1]))
+    labels = list(map(option_labels, orders))
+    chosen = zip(orders, labels, model.choose(prompts, labels), strict=True)
+    for known, channels, answer, part in trials:
+        given = {order[own.index(label)] for order, own, label in islice(chosen, len(known.options))}
+        text = f"{given.pop()}." if len(given) == 1 else _UNSURE
+        answer.parts[part] = (answer.parts[part][0], _with_names(text, channels) if known.series > 1 else text)
+
+
+def _with_names(text: str, channels: Sequence[Channel]) -> str:
+    return re.sub(r"Series ([12])", lambda found: channels[int(found[1]) - 1].name, text)
 
 
 def _interpolated(channel: Channel) -> Channel:

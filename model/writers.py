@@ -1,6 +1,6 @@
 """The three ways to write a reply: freely, as one of some labels, or by filling in the series of a given answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,13 +88,21 @@ class FreeWriter(Writer):
     """Text and patches in any order. A series ends at the next text token, so it is a whole number of patches."""
 
     def __init__(
-        self, prompt: Layout, network: Network, most: int, temperature: float, generator: torch.Generator
+        self,
+        prompt: Layout,
+        network: Network,
+        most: int,
+        temperature: float,
+        generator: torch.Generator,
+        on_text: Callable[[str], None] | None = None,
     ) -> None:
+        """`on_text` gets the text before the reply's first series, each time that it has grown."""
         super().__init__(prompt)
-        self._config, self._vocabulary, self._left = network.config, network.vocabulary, most
+        self._config, self._vocabulary, self._most = network.config, network.vocabulary, most
         self._temperature, self._generator = temperature, generator
         self._parts: list[list[int] | _Draft] = [[]]
-        self._finished = False
+        self._finished, self._on_text = False, on_text
+        self.written = 0  # tokens
 
     def preceding(self, scale: Singles, borrowed: bool) -> Preceding:
         last = self._parts[-1]
@@ -123,8 +131,10 @@ class FreeWriter(Writer):
             last.append(token)
         else:
             self._parts.append([token])
-        self._left -= 1
-        return written if self._left else None
+        if self._on_text and len(self._parts) == 1 and isinstance(last, list):
+            self._on_text(self._vocabulary.decode(last).rstrip("\ufffd"))  # a character can take several tokens
+        self.written += 1
+        return written if self.written < self._most else None
 
     def _start_series(self, scale: Singles, borrowed: bool) -> _Draft:
         """Where the model says that the scale is an input's, the series continues the input of the nearest scale."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Terms
 from tsllm.schemas.storage import sha256_of
 
@@ -43,6 +43,22 @@ class TrainedPart(BaseModel):
     citation: str
     terms: Terms
     trained_until: dict[str, float] = {}
+    # The rest lets `ask` build the prompts that the model knows.
+    tasks: list[str] = []  # of the part's examples
+    teachers: list[str] = []
+    options: dict[str, Any] = {}  # those of the task that shape its prompts, where the recipe sets them
+
+    @classmethod
+    def of(cls, part: Part, recipe: Mapping[str, Any]) -> Self:
+        task = next((given.get("task") for given in recipe.get("parts") or () if given["name"] == part.name), None)
+        return cls(
+            **{name: getattr(part, name) for name in cls.model_fields.keys() - {"tasks", "teachers", "options"}},
+            tasks=sorted({name for shard in part.shards for name in shard.tasks}),
+            teachers=list(part.teachers),
+            options={
+                key: task[key] for key in ("length", "styles", "use") if isinstance(task, dict) and task.get(key)
+            },
+        )
 
 
 class TrainedCorpus(BaseModel):
@@ -57,7 +73,7 @@ class TrainedCorpus(BaseModel):
         return cls(
             sha256=hashlib.sha256(hashes.encode()).hexdigest(),
             holdout=[source["kind"] for source in manifest.recipe.get("holdout") or ()],
-            parts=[TrainedPart.model_validate(part, from_attributes=True) for part in manifest.parts],
+            parts=[TrainedPart.of(part, manifest.recipe) for part in manifest.parts],
         )
 
 

@@ -17,6 +17,12 @@ WINDOW_FIELDS = (*RECORD_FIELDS, "item", "start", "end")
 FORECAST_FIELDS = (*WINDOW_FIELDS, "horizon", "ahead", "past_covariates", "future_covariates")
 CLASSIFICATION_FIELDS = (*RECORD_FIELDS, "attributes", "options", "multi_label", "shots")
 QUESTION_FIELDS = (*RECORD_FIELDS, "start", "end", "attributes", "question", "set_answer", "notes")
+REPORT_INSTRUCTIONS = {
+    "structured": "Write a structured report in short labelled lines, of only what the signal shows.",
+    "narrative": "Write a narrative report that tells the findings in flowing prose.",
+    "interpretative": "Write an interpretative report that gives the findings and then says what they mean.",
+    "computed": "Write a short report on this recording.",
+}
 _PLAIN_TIME = len("2020-01-31T14:00:00")
 
 

@@ -22,7 +22,7 @@ from tsllm.schemas.example import Example
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.sources import About
-from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS
+from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, REPORT_INSTRUCTIONS
 
 _MOST_CHANNELS = 64  # a label or a note may be about any channel, so all are shown or none
 _MOST_NUMBERS = 1024  # of more, a teacher gets only the measurements
@@ -37,11 +37,11 @@ class Style(NamedTuple):
     instruction: str
 
 
-_INTERPRETATIVE = Style(200, "Write an interpretative report that gives the findings and then says what they mean.")
+_INTERPRETATIVE = Style(200, REPORT_INSTRUCTIONS["interpretative"])
 STYLES = {
     "target": {
-        "structured": Style(120, "Write a structured report in short labelled lines, of only what the signal shows."),
-        "narrative": Style(150, "Write a narrative report that tells the findings in flowing prose."),
+        "structured": Style(120, REPORT_INSTRUCTIONS["structured"]),
+        "narrative": Style(150, REPORT_INSTRUCTIONS["narrative"]),
         "interpretative": _INTERPRETATIVE,
     },
     "context": {
@@ -51,7 +51,6 @@ STYLES = {
     },
     "demographics": {},
 }
-_COMPUTED_INSTRUCTION = "Write a short report on this recording."
 
 
 class Report(TeacherTask):
@@ -135,7 +134,7 @@ class Report(TeacherTask):
             length = dice.log_between(self.context[0], min(self.context[1], position - span.start))
             style = dice.choice(self._styles)
             series = [record.window(channel, position - length, position) for channel in group.channels]
-        instruction = STYLES["target"][style].instruction if self.needs_teacher else _COMPUTED_INSTRUCTION
+        instruction = REPORT_INSTRUCTIONS[style]
         fields = case_fields(record, series) | {"instruction": instruction}
 
         def write(report: str, meta: dict[str, Any]) -> Example:
