@@ -44,8 +44,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/base: EXTRAS :=
-.venv/test: EXTRAS := [train,stats,s3,dev]
-.venv/all: EXTRAS := [train,stats,timesfm,s3,gcp,dev]
+.venv/test: EXTRAS := [train,serve,stats,s3,dev]
+.venv/all: EXTRAS := [train,serve,stats,timesfm,s3,gcp,dev]
 .venv/base .venv/test .venv/all: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.$(EXTRAS)'
 	@touch $@

@@ -19,7 +19,7 @@ from tsllm.schemas.errors import UserError
 COMMANDS = [
     *("sources", "fetch", "read", "inspect", "describe", "recipe", "preview"),
     *("build", "stats", "verify", "report", "publish", "export"),
-    *("train", "eval", "ablate", "backbone", "ask", "chat", "forecast", "backtest"),
+    *("train", "eval", "ablate", "backbone", "ask", "chat", "forecast", "backtest", "serve"),
 ]
 
 

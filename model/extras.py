@@ -9,6 +9,7 @@ BUILT_IN_MODELS = ("nano",)  # each is a folder of this package
 _EXTRAS = {
     "train": ("models need", ("torch", "transformers", "accelerate", "peft", "tensorboard")),
     "timesfm": ("TimesFM needs", ("torch", "timesfm")),
+    "serve": ("the server needs", ("fastapi", "uvicorn")),
     "stats": ("AutoETS and AutoARIMA need", ("statsforecast",)),
 }
 

@@ -1,0 +1,1 @@
+"""`tsllm serve`: a model behind an HTTP interface. It needs the `serve` extra."""
