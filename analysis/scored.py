@@ -5,7 +5,7 @@ the whole window is lined up with the training windows, and a copy counts if it 
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,33 @@ _FINE_STRIDE = 4  # so that 19 changes in common are enough
 
 Sourced = tuple[Example, str]
 """An example, and `source_of` its part."""
+
+RecordName = tuple[str, str]
+"""A dataset, and a record's id in it."""
+
+
+class Leaks(NamedTuple):
+    """Which training examples hold held-out data, or a later step of its series, which tells what followed."""
+
+    examples: dict[str, str]  # by id, those with a held-out text or entity, and what that is
+    ends: dict[RecordName, int]  # the first step of a record that is scored, in any channel of it or of a copy
+
+    def of(self, example: Example) -> str | None:
+        """What the example must not hold, if it does."""
+        name = reaches_past(example, self.ends)
+        return f"{name[1]} from step {self.ends[name]:,}" if name else self.examples.get(example.id)
+
+
+def record_of(series: SeriesId) -> RecordName:
+    return series.dataset, series.record
+
+
+def reaches_past(example: Example, ends: Mapping[RecordName, int]) -> RecordName | None:
+    """A record of which the example holds a step from its end on."""
+    for window in windows_of(example, "") if ends else ():
+        if window.stop > ends.get(record_of(window.series), window.stop):
+            return record_of(window.series)
+    return None
 
 
 class Search(NamedTuple):
@@ -85,45 +112,34 @@ class ScoredData:
         searched = self._searchable | (found.keys() & self._first_scored.keys())
         return Search(list(found.values()), len(self._first_scored) - len(searched), bool(searched or self._texts))
 
-    def leaks(self, training: Iterable[Sourced]) -> dict[int, str]:
-        """By their position, the training examples that hold something scored, each with what that is.
-
-        An example also leaks if it holds a later step of a scored series, or is about a held-out entity.
-        """
+    def leaks(self, training: Iterable[Sourced]) -> Leaks:
+        """What some training examples show of held-out data. `Leaks.of` then judges each example."""
+        result = Leaks({}, {})
         if not (self._first_scored or self._texts):
             deque(training, maxlen=0)  # the caller may note each example as it passes
-            return {}
-        found: dict[int, str] = {}
-        reaches: list[tuple[int, SeriesId, int]] = []  # an example, one of its series, and where its window stops
+            return result
 
         def windows() -> Iterator[Stretch]:
-            for number, (example, source) in enumerate(training):
+            for example, source in training:
                 if not example.series and (held := self._texts.get(_text_key(example))):
-                    found[number] = f"the text of {held}"
+                    result.examples[example.id] = f"the text of {held}"
                 elif shared := self._entities.intersection(example.entities):
-                    found[number] = f"the entity {min(shared)}"
-                for window in windows_of(example, source):
-                    reaches.append((number, window.series, window.stop))
-                    yield window
+                    result.examples[example.id] = f"the entity {min(shared)}"
+                yield from windows_of(example, source)
 
-        limits: dict[tuple[SeriesId, SeriesId], int] = {}  # the first scored step, in the training series' own steps
+        ends: list[tuple[SeriesId, int]] = []
         namesakes: dict[tuple[SeriesId, SeriesId], bool] = {}  # whether the values agree wherever both have some
         for stretches in join(windows()):
             for copy, series, start in self._copies(stretches):
-                limit = self._first_scored[series] - start + copy.offset
-                limits[copy.series, series] = min(limit, limits.get((copy.series, series), limit))
+                ends.append((copy.series, self._first_scored[series] - start + copy.offset))
             for copy in stretches:
                 for series, theirs in self._named.get(copy.series[1:], {}).items():
                     agrees = all(_agree(copy, one) for one in theirs)
                     namesakes[copy.series, series] = agrees and namesakes.get((copy.series, series), True)
         # Windows that are too short or too plain to be lined up are still known by their names and offsets.
-        limits = {pair: self._first_scored[pair[1]] for pair, agrees in namesakes.items() if agrees} | limits
-        earliest = {own: (limit, series) for (own, series), limit in sorted(limits.items(), key=lambda item: -item[1])}
-        for number, own, stop in reaches:
-            if own in earliest and stop > earliest[own][0]:
-                series = earliest[own][1]
-                found.setdefault(number, f"{series.record}, {series.channel} from step {self._first_scored[series]}")
-        return found
+        ends += [(own, self._first_scored[series]) for (own, series), agrees in namesakes.items() if agrees]
+        result.ends.update((record_of(own), end) for own, end in sorted(ends, key=lambda pair: -pair[1]))
+        return result
 
     def _copies(self, stretches: list[Stretch]) -> Iterator[tuple[Stretch, SeriesId, int]]:
         """Each stretch that lines up with a held-out series, and the step of that series at which it starts."""

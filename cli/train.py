@@ -1,4 +1,5 @@
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 import typer
 
@@ -8,7 +9,13 @@ from tsllm.schemas.errors import UserError
 
 def train(
     preset: Annotated[str, typer.Argument(help="A YAML file, or one of tiny, small, paper, map4ts and map4ts-cpu.")],
-    corpus: Annotated[str, typer.Option(help="A corpus: a folder, a bucket or hf://datasets/OWNER/NAME.")],
+    corpus: Annotated[
+        list[str],
+        typer.Option(
+            metavar="CORPUS[=WEIGHT]",
+            help="A folder, a bucket or hf://datasets/OWNER/NAME. Repeatable; weight 2 shows examples twice as often.",
+        ),
+    ],
     out: Annotated[str, typer.Option(help="The run: a new folder, or one to resume. It then serves as a MODEL.")],
     start_from: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model.")] = None,
     stage: Annotated[
@@ -31,7 +38,7 @@ def train(
         if not equals:
             raise UserError(f"--set {pair}: write it as KEY=VALUE, such as stages.finetune.tokens=5M.")
         overrides[key] = parse_yaml(value, f"--set {key}")
-    history = model.train(preset, corpus, out, start_from=start_from, stages=stage or (), changes=overrides)
+    history = model.train(preset, _weights(corpus), out, start_from=start_from, stages=stage or (), changes=overrides)
     rows: list[list[str | int]] = [
         [done.name, done.tokens, part, f"{done.validation_before[part]['loss']:.3f}", f"{terms['loss']:.3f}"]
         for done in history.stages
@@ -39,3 +46,19 @@ def train(
     ]
     if rows and os.environ.get("RANK", "0") == "0":
         print_table(["stage", "tokens", "part", "validation loss before", "after"], rows)
+
+
+def _weights(corpora: list[str]) -> dict[Any, float]:
+    """A corpus whose own name ends like a weight, such as `seed=1`, is taken by that name."""
+    from tsllm.schemas.manifest import MANIFEST_NAME
+    from tsllm.schemas.storage import locate
+
+    weights = {}
+    for given in corpora:
+        found = re.fullmatch(r"(.+)=(-?\d*\.?\d+(?:e-?\d+)?)", given)
+        has_weight = found and not (locate(given) / MANIFEST_NAME).exists()
+        name, weight = (found[1], float(found[2])) if found and has_weight else (given, 1.0)
+        if name in weights:
+            raise UserError(f"--corpus {name} is given twice. To see its examples twice as often, write {name}=2.")
+        weights[name] = weight
+    return weights

@@ -20,11 +20,12 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
         if not predictor.is_pretrained:
             return Overlap(found=False, basis="A baseline is trained on no corpus.")
         return Overlap(found=None, basis="What this model was trained on is not known.")
-    trained = {stage.corpus.sha256: stage.corpus for stage in predictor.history.stages}
+    stages = predictor.history.stages
+    trained = {one.sha256: one for stage in stages for one in stage.corpus.members or [stage.corpus]}
     given = None if corpus is None else TrainedCorpus.of(Manifest.read(locate(corpus))).sha256
     if given is not None and given not in trained:
         raise UserError(f"{predictor.name} was not trained on {corpus}: its shards differ. Give the model's corpus.")
-    datasets = {dataset for stage in predictor.history.stages for dataset in stage.corpus.datasets}
+    datasets = {dataset for stage in stages for dataset in stage.corpus.datasets}
     verdicts = [
         _by_content(corpus, benchmark) if corpus is not None and key == given else _by_record(one, datasets, benchmark)
         for key, one in trained.items()

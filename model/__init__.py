@@ -19,17 +19,21 @@ if TYPE_CHECKING:
         question_prompt,
         text_prompt,
     )
+    from tsllm.model.training.dataset import Collator, CorpusDataset, batch_loss
     from tsllm.model.training.run import train
     from tsllm.model.writers import Generated, Reply
 
 __all__ = [
     "QUANTILES",
+    "Collator",
+    "CorpusDataset",
     "Forecast",
     "Forecasts",
     "Generated",
     "Map4ts",
     "Reply",
     "TsLLM",
+    "batch_loss",
     "classification_prompt",
     "forecast",
     "forecast_prompt",
@@ -46,6 +50,7 @@ _LAZY = {
     "TsLLM": "pretrained",
     "Map4ts": "map4ts.pretrained",
     "train": "training.run",
+    **dict.fromkeys(("Collator", "CorpusDataset", "batch_loss"), "training.dataset"),
     **dict.fromkeys(("Generated", "Reply"), "writers"),
     **dict.fromkeys(
         ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt"),

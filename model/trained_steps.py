@@ -22,6 +22,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.shards import read_shard
+from tsllm.schemas.storage import locate
 
 VERSION = 1
 MOST_SERIES = 1 << 16
@@ -139,7 +140,7 @@ class _Recorder:
                 for source in [source_of(manifest, part)]
                 for shard in part.shards
                 if shard.split == "train"
-                for example in read_shard(corpus / shard.path, sha256=shard.sha256)
+                for example in read_shard(locate(shard.path, corpus), sha256=shard.sha256)
                 for window in windows_of(example, source)
             )
             for window in windows:

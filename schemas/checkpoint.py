@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.manifest import Manifest, Part
+from tsllm.schemas.manifest import Manifest, MixedManifest, Part
 from tsllm.schemas.options import Terms
 from tsllm.schemas.storage import sha256_of
 
@@ -66,9 +66,22 @@ class TrainedCorpus(BaseModel):
     holdout: list[str]  # the kinds of source that the build kept out
     parts: list[TrainedPart]
     datasets: list[str] = []  # those that gave the stage an example
+    members: list["TrainedCorpus"] = []  # where the stage read several corpora; the fields above then cover all
+    weights: list[float] = []  # of the members
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
+        if isinstance(manifest, MixedManifest):
+            members = [TrainedCorpus.of(member) for member in manifest.members]
+            parts = zip((part for member in members for part in member.parts), manifest.parts, strict=True)
+            hashes = "".join(f"{one.sha256} {weight}\n" for one, weight in zip(members, manifest.weights, strict=True))
+            return cls(
+                sha256=hashlib.sha256(hashes.encode()).hexdigest(),
+                holdout=[kind for kind in members[0].holdout if all(kind in member.holdout for member in members)],
+                parts=[part.model_copy(update={"name": mixed.name}) for part, mixed in parts],
+                members=members,
+                weights=manifest.weights,
+            )
         hashes = "".join(f"{shard.path} {shard.sha256}\n" for shard in manifest.shards)
         return cls(
             sha256=hashlib.sha256(hashes.encode()).hexdigest(),

@@ -190,3 +190,38 @@ class Manifest(BaseModel):
             return cls.model_validate(content)
         except (ValueError, KeyError, TypeError, RecursionError, ValidationError) as error:
             raise UserError(f"{path} is damaged, or is not a tsllm manifest. Move it away and build again.") from error
+
+
+class MixedManifest(Manifest):
+    """Several corpora seen as one, for training. It is never stored, and its shards' paths are absolute.
+
+    A part whose name another corpus has too is called `N/name`, where N counts the corpora from 1.
+    """
+
+    members: list[Manifest]
+    weights: list[float]
+    part_weights: dict[str, float]
+
+    @classmethod
+    def of(cls, folders: Sequence[UPath], members: Sequence[Manifest], weights: Sequence[float]) -> Self:
+        names = Counter(part.name for member in members for part in member.parts)
+        parts, sources, part_weights = [], [], {}
+        for number, (folder, member, weight) in enumerate(zip(folders, members, weights, strict=True), 1):
+            written = {given.get("name"): given.get("source") for given in member.recipe.get("parts", ())}
+            for original in member.parts:
+                parts.append(part := original.model_copy(deep=True))
+                part.name = part.name if names[part.name] == 1 else f"{number}/{part.name}"
+                for shard in part.shards:
+                    shard.path = str(folder / shard.path)
+                # Series of one name in two corpora need not be the same series.
+                sources.append({"name": part.name, "source": [number, written.get(original.name) or original.name]})
+                part_weights[part.name] = weight
+        return cls(
+            tsllm_version=installed_version(),
+            tokenizer_sha256=members[0].tokenizer_sha256,
+            recipe={"parts": sources},
+            parts=parts,
+            members=list(members),
+            weights=list(weights),
+            part_weights=part_weights,
+        )

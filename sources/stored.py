@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tsllm.analysis.scored import held_entities, scored_series
+from tsllm.analysis.scored import RecordName, held_entities, record_of, scored_series
 from tsllm.analysis.stretches import SeriesId, join, windows_of
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.record import Channel, Record
+
+LEAK = "holds validation or test data of a corpus"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -14,6 +16,8 @@ class StoredRecord(Record):
     """Its channels are the example's windows, with each history joined to its target. Only leak checks read them."""
 
     example: Example
+    origins: tuple[tuple[RecordName, int], ...] = ()  # the source's record and first step of each channel
+    leaks: bool = False  # it holds what another corpus scores, so a task counts it and leaves it out
     scored_from: tuple[int, ...] = ()  # outside training: the first scored step of each channel, or its length
 
     def to_json(self) -> dict[str, Any]:
@@ -49,5 +53,6 @@ def stored_record(name: str, example: Example, split: Split) -> StoredRecord:
         entities=entities,
         messages=tuple(example.messages),
         example=example,
+        origins=tuple((record_of(one.series), one.offset) for one in stretches),
         scored_from=tuple(scored_from),
     )

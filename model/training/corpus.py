@@ -1,8 +1,10 @@
-"""The corpus of a run, pinned so that building it again neither changes nor ends the run."""
+"""The corpora of a run, pinned so that building one again neither changes nor ends the run."""
 
 import logging
+import math
 import os
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,13 +12,34 @@ from upath import UPath
 
 from tsllm.model.files import write_file
 from tsllm.schemas.checkpoint import TrainedCorpus
-from tsllm.schemas.errors import file_errors
-from tsllm.schemas.manifest import MANIFEST_NAME, Manifest
+from tsllm.schemas.errors import UserError, file_errors, suggest
+from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, MixedManifest, Part
 from tsllm.schemas.storage import PathLike, is_local, locate
 
 log = logging.getLogger(__name__)
 MAX_COPIED_BYTES = 2_000_000_000
 _ORIGIN_NAME = "origin.txt"
+_IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
+
+Corpora = PathLike | Sequence[PathLike] | Mapping[PathLike, float]
+"""One corpus, several, or several with their weights."""
+
+
+def weighted(corpora: Corpora) -> dict[UPath, float]:
+    """The location and the weight of each corpus."""
+    if isinstance(corpora, str | Path | UPath):
+        return {locate(corpora): 1.0}
+    weights: dict[UPath, float] = {}
+    for given in corpora:
+        weight = corpora[given] if isinstance(corpora, Mapping) else 1.0
+        if not (isinstance(weight, int | float) and 0 < weight < math.inf):
+            raise UserError(f"The weight of {given} should be a number above 0, not {weight!r}.")
+        if locate(given) in weights:
+            raise UserError(f"{given} is given twice. To see its examples more often, give it a weight.")
+        weights[locate(given)] = float(weight)
+    if not weights:
+        raise UserError("Give at least one corpus.")
+    return weights
 
 
 class Corpus(NamedTuple):
@@ -30,9 +53,40 @@ class Corpus(NamedTuple):
         location = locate(folder)
         return cls(location, Manifest.read(location))
 
+    @classmethod
+    def mix(cls, members: Sequence[Self], weights: Sequence[float]) -> Self:
+        """Several corpora as one. An example of a corpus of weight 2 comes twice as often as one of weight 1."""
+        if len(members) == 1:
+            return members[0]
+        folders = [member.folder for member in members]
+        return cls(folders[0], MixedManifest.of(folders, [member.manifest for member in members], weights))
+
     @property
     def sha256(self) -> str:
         return TrainedCorpus.of(self.manifest).sha256
+
+    def weight(self, part: Part, task: str, mixture: Mapping[str, float]) -> float:
+        """The mixture's weight for the part, or else for the task, times the weight of the part's corpus."""
+        own = next((mixture[key] for key in (*_names_of(part, task), "*") if key in mixture), 1.0)
+        return own * (self.manifest.part_weights[part.name] if isinstance(self.manifest, MixedManifest) else 1.0)
+
+
+def mixture_names(manifest: Manifest) -> list[str]:
+    """The parts and tasks that a mixture may name."""
+    tasks = ((part, task) for part in manifest.parts for shard in part.shards for task in shard.tasks)
+    return sorted({name for part, task in tasks for name in _names_of(part, task)})
+
+
+def require_known(mixture: Mapping[str, float], manifest: Manifest, where: str) -> None:
+    """A misspelt name would train on a part that was meant to stay out."""
+    known = mixture_names(manifest)
+    for key in mixture:
+        if key not in (*known, *_IN_BUILT_IN_MIXTURES):
+            raise UserError(f"{where}: the corpus has no part or task {key!r}. {suggest(key, known)}")
+
+
+def _names_of(part: Part, task: str) -> tuple[str, ...]:
+    return part.name, part.name.rpartition("/")[2], task, part.task
 
 
 class Snapshot:
@@ -44,6 +98,10 @@ class Snapshot:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def each(self, count: int) -> list["Snapshot"]:
+        """The snapshots of a run's corpora, which go when this one is removed."""
+        return [self] if count == 1 else [Snapshot(self._folder / str(number + 1)) for number in range(count)]
+
     def open(self) -> Corpus | None:
         return Corpus.open(self._folder) if (self._folder / _ORIGIN_NAME).exists() else None
 
@@ -53,6 +111,8 @@ class Snapshot:
 
     def take(self, corpus: Corpus) -> None:
         """Replaces the earlier snapshot once the new one is whole. A corpus that is too large to copy gets none."""
+        if corpus.folder == locate(self._folder):
+            return
         scratch = self._folder.with_name(f".{self._folder.name}")
         shutil.rmtree(scratch, ignore_errors=True)
         shards = [shard for shard in corpus.manifest.shards if shard.split != "test"]

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from tsllm.model.training.corpus import Corpus
+from tsllm.model.training.corpus import Corpus, mixture_names, require_known
 from tsllm.model.training.objectives import MicroBatch, Objective
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.ranks import Ranks
 from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, decode_rows, find_pools
 from tsllm.schemas.checkpoint import STAGES, StageName
-from tsllm.schemas.errors import UserError, listing, suggest
+from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Manifest, Part
 from tsllm.schemas.storage import locate
@@ -26,7 +26,6 @@ from tsllm.schemas.storage import locate
 _VALIDATION_LANES = 16
 _FEWEST_STEPS = 50
 _DECODED_TOKENS = 1 << 18  # at most 70 MB of values
-_IN_BUILT_IN_MIXTURES = ("*", "raw", "foundations")
 
 
 class Step(NamedTuple):
@@ -61,9 +60,8 @@ class Loader:
         self.pools = self._pools("train")
         parts = corpus.manifest.parts
         if not self.pools and find_pools(parts, "train", lambda part, task, counts: self._teaches(task, counts)):
-            raise UserError(
-                f"stages.{name}: the mixture leaves no example. The corpus has: {listing(_names(parts), 30)}."
-            )
+            known = listing(mixture_names(corpus.manifest), 30)
+            raise UserError(f"stages.{name}: the mixture leaves no example. The corpus has: {known}.")
         offered = sum(objective.offered(pool.total) for pool in self.pools)
         self.budget = min(stage.tokens, max(1, round(stage.epochs * offered))) if stage.epochs else stage.tokens
         # A small corpus gets smaller steps, or a few would use it up and teach nothing.
@@ -75,8 +73,7 @@ class Loader:
 
     def _pools(self, split: Split) -> list[Pool]:
         def weigh(part: Part, task: str, counts: Counts) -> float:
-            mixture = self._stage.mixture
-            weight = next((mixture[key] for key in (part.name, task, part.task, "*") if key in mixture), 1.0)
+            weight = self._corpus.weight(part, task, self._stage.mixture)
             factor = self._stage.conversations if counts.response_tokens else 1.0
             return weight * factor if self._teaches(task, counts) else 0.0
 
@@ -227,13 +224,4 @@ def in_worker_process(steps: Callable[[], Iterator[Step]], pin_memory: bool, wor
 
 
 def require_known_names(preset: Preset, name: StageName, manifest: Manifest) -> None:
-    """A misspelt name would train on a part that was meant to stay out."""
-    stage, known = preset.stage(name), _names(manifest.parts)
-    for key in stage.mixture:
-        if key not in (*known, *_IN_BUILT_IN_MIXTURES):
-            raise UserError(f"stages.{name}.mixture: the corpus has no part or task {key!r}. {suggest(key, known)}")
-
-
-def _names(parts: Sequence[Part]) -> list[str]:
-    tasks = (task for part in parts for shard in part.shards for task in (part.task, *shard.tasks))
-    return sorted({*(part.name for part in parts), *tasks})
+    require_known(preset.stage(name).mixture, manifest, f"stages.{name}.mixture")

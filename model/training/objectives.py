@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from tsllm.model.codec import beta_at
-from tsllm.model.layout import Batch, lay_out
+from tsllm.model.config import ModelConfig
+from tsllm.model.layout import Batch, Layout, lay_out
 from tsllm.model.map4ts.network import REMEMBERED_PROMPTS, Map4tsNetwork
 from tsllm.model.map4ts.windows import Windows
 from tsllm.model.network import Network
@@ -137,18 +138,23 @@ class LanguageObjective(Objective):
     def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
         network = self._network
         layout = lay_out(examples, network.vocabulary, network.config.codec.patch, self._stage, network.context)
-        patches, hidden = layout.patches, None
-        if network.config.cycles:
-            hidden = forecast_origins(patches) >= 0
-        elif training and network.config.quantiles:
-            # Some targets are learnt without sight of their earlier patches: `fill` takes its intervals from that.
-            example_of = np.repeat(np.arange(len(layout.lengths)), layout.lengths)[layout.tokens < 0]
-            hidden = patches.borrowed & (random.random(len(layout.lengths)) < _UNFED_SHARE)[example_of]
-        batch = Batch.of(layout, hidden)
+        batch = batch_of(layout, network.config, random if training else None)
         return MicroBatch(batch, batch.counts(), len(examples) - len(layout.lengths))
 
     def weights(self, progress: float) -> dict[str, float]:
         return self._weights
+
+
+def batch_of(layout: Layout, config: ModelConfig, random: np.random.Generator | None) -> Batch:
+    """Hides the patches that the model must learn without seeing. `random` is None outside training."""
+    patches, hidden = layout.patches, None
+    if config.cycles:
+        hidden = forecast_origins(patches) >= 0
+    elif random is not None and config.quantiles:
+        # Some targets are learnt without sight of their earlier patches: `fill` takes its intervals from that.
+        example_of = np.repeat(np.arange(len(layout.lengths)), layout.lengths)[layout.tokens < 0]
+        hidden = patches.borrowed & (random.random(len(layout.lengths)) < _UNFED_SHARE)[example_of]
+    return Batch.of(layout, hidden)
 
 
 class WindowObjective(Objective):

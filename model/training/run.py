@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from upath import UPath
 
 from tsllm.model.training.checkpoints import RunFolder, RunState
-from tsllm.model.training.corpus import Corpus
+from tsllm.model.training.corpus import Corpora, Corpus, Snapshot, weighted
 from tsllm.model.training.initial import initial_model
+from tsllm.model.training.leaks import require_no_leak
 from tsllm.model.training.loader import require_known_names
 from tsllm.model.training.preset import Preset, load_preset, stages_with_own_rate
 from tsllm.model.training.ranks import join_ranks
@@ -23,9 +25,9 @@ from tsllm.model.training.settings import (
 )
 from tsllm.model.training.stage import StageRun
 from tsllm.schemas.checkpoint import History, StageName, TrainedStage
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.manifest import MANIFEST_NAME
-from tsllm.schemas.storage import PathLike, locate
+from tsllm.schemas.storage import PathLike
 
 log = logging.getLogger(__name__)
 _LESS_MEMORY = "Try activation_checkpointing=true, a smaller micro_tokens, or parallel=fsdp on more GPUs."
@@ -33,7 +35,7 @@ _LESS_MEMORY = "Try activation_checkpointing=true, a smaller micro_tokens, or pa
 
 def train(
     preset: PathLike | Mapping[str, Any],
-    corpus: PathLike,
+    corpus: Corpora,
     out: PathLike,
     *,
     start_from: PathLike | None = None,
@@ -43,6 +45,8 @@ def train(
 ) -> History:
     """Train the preset's stages that `out` has not finished, and return what the model there was trained on.
 
+    `corpus` may be a list of corpora, or a dictionary that gives each a weight: an example of weight 2 comes twice
+    as often as one of weight 1. Corpora of which one trains on what another scores are refused.
     `start_from` is a trained model to go on from: its architecture holds, and by default only `finetune` runs.
     `stages` picks some by name. `changes` overrides the preset's dotted keys.
     """
@@ -50,17 +54,20 @@ def train(
     for key in changes or ():
         if start_from and key.split(".")[0] in ("backbone", "model", "map4ts") and not key.startswith("model.lora"):
             raise UserError(f"{key} cannot be set with --from: the architecture is that of {start_from}.")
-    fixed = fixed_settings(settings, start_from)
+    fixed, weights = fixed_settings(settings, start_from), weighted(corpus)
+    corpus_names = listing(map(str, weights))
     with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
         folder = RunFolder(out, ranks)
         begun = folder.trained_stages()
         fine_tunes = bool(start_from or (begun and folder.read().state.settings[ORIGIN_KEY]))
         wanted = select_stages(settings, stages or (["finetune"] if fine_tunes else []))
-        data, is_snapshot = _choose_corpus(corpus, folder, [stage for stage in begun if stage.name in wanted])
-        if not any(shard.split == "train" for shard in data.manifest.shards):
-            raise UserError(f"{corpus} has no training split.")
+        snapshots = folder.snapshot.each(len(weights))
+        members = _choose_corpora(list(weights), snapshots, folder, [stage for stage in begun if stage.name in wanted])
+        data = Corpus.mix(members, list(weights.values()))
         for name in wanted:
             require_known_names(settings, name, data.manifest)
+        if not any(stage.corpus.sha256 == data.sha256 for stage in begun):
+            require_no_leak([one for one, location in zip(members, weights, strict=True) if one.folder == location])
         ranks.barrier()  # every rank has seen the folder as it was
         with folder.claim():
             if not (settings.map4ts or fine_tunes or "codec" in wanted or begun):
@@ -78,36 +85,42 @@ def train(
                 settings = with_inherited_rates(settings, names, history, state.inherited, checkpoint)
             remaining = remaining_stages(wanted, history.stages[state.inherited :], settings, data.sha256, out)
             if remaining:
-                if ranks.is_main and not is_snapshot:
-                    folder.snapshot.take(data)
+                for member, snapshot in zip(members, snapshots, strict=True):
+                    if ranks.is_main:
+                        snapshot.take(member)
                 ranks.barrier()
-                _run_stages(remaining, settings, folder.snapshot.open() or data, folder, progress)
+                pinned = [snapshot.open() or member for member, snapshot in zip(members, snapshots, strict=True)]
+                _run_stages(remaining, settings, Corpus.mix(pinned, list(weights.values())), folder, progress)
                 if ranks.is_main:
                     folder.snapshot.remove()
             elif ranks.is_main:
                 log.info(f"{out} has already finished {', '.join(wanted)}.")
     if not folder.trained_stages():
-        raise UserError(f"{corpus} has no example for {', '.join(wanted)}. Choose another stage with --stage.")
+        raise UserError(f"{corpus_names} has no example for {', '.join(wanted)}. Choose another stage with --stage.")
     return folder.read().history
 
 
-def _choose_corpus(given: PathLike, folder: RunFolder, begun: Sequence[TrainedStage]) -> tuple[Corpus, bool]:
-    """The given corpus, or the run's snapshot of it if it was built again or deleted after `begun` started on it.
-
-    The second result says whether it is the snapshot.
-    """
-    location, snapshot = locate(given), folder.snapshot.open()
-    if snapshot is None:
-        return Corpus.open(location), False
-    if location == snapshot.folder:
-        return snapshot, True
-    is_resumed = folder.snapshot.was_taken_of(location) and any(s.corpus.sha256 == snapshot.sha256 for s in begun)
-    current = Corpus.open(location) if not is_resumed or (location / MANIFEST_NAME).exists() else None
-    if current is not None and (not is_resumed or current.sha256 == snapshot.sha256):
-        return current, False
-    if folder.ranks.is_main:
-        log.warning(f"{given} has changed since this run began. The run goes on with the shards that it began with.")
-    return snapshot, True
+def _choose_corpora(
+    locations: Sequence[UPath], snapshots: Sequence[Snapshot], folder: RunFolder, begun: Sequence[TrainedStage]
+) -> list[Corpus]:
+    """Each given corpus, or the run's snapshot of it if it was built again or deleted after `begun` started on it."""
+    started_on = {one.sha256 for stage in begun for one in stage.corpus.members or [stage.corpus]}
+    chosen = []
+    for location, snapshot in zip(locations, snapshots, strict=True):
+        pinned = snapshot.open()
+        if pinned is None or not (snapshot.was_taken_of(location) and pinned.sha256 in started_on):
+            chosen.append(Corpus.open(location))
+        elif (location / MANIFEST_NAME).exists() and (current := Corpus.open(location)).sha256 == pinned.sha256:
+            chosen.append(current)
+        else:
+            chosen.append(pinned)
+            if folder.ranks.is_main:
+                log.warning(
+                    f"{location} has changed since this run began. The run goes on with the shards that it began with."
+                )
+        if not any(shard.split == "train" for shard in chosen[-1].manifest.shards):
+            raise UserError(f"{location} has no training split.")
+    return chosen
 
 
 def _start(folder: RunFolder, preset: Preset, corpus: Corpus, start_from: PathLike | None) -> None:

@@ -19,6 +19,7 @@ from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
 from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard
+from tsllm.schemas.storage import locate
 
 LANES = 64
 _ROWS_AT_ONCE = 256
@@ -171,7 +172,7 @@ def _row_groups(
     corpus: UPath, shard: Shard, columns: Sequence[str], tasks: frozenset[str], random: np.random.Generator
 ) -> Iterator[pa.RecordBatch]:
     """In a random order. The file is open only while one is read: a lane may wait for hours."""
-    path = corpus / shard.path
+    path = locate(shard.path, corpus)
     with _open_parquet(path, shard) as file:
         footer = file.metadata
     if footer.num_rows != shard.counts.examples:

@@ -22,6 +22,7 @@ from tsllm.pipelines.leakage.copies import (
     LEAK,
     STORED,
     BloomFilter,
+    confirmed,
     copy_removals,
     hits_in,
     line_up,
@@ -29,10 +30,11 @@ from tsllm.pipelines.leakage.copies import (
 )
 from tsllm.pipelines.leakage.exclusions import LOST_STEPS, REMOVAL, Exclusions, Reason, Rows, one_reason_each
 from tsllm.pipelines.leakage.index import Index, mark
-from tsllm.pipelines.leakage.later_rows import with_later_rows
+from tsllm.pipelines.leakage.later_rows import Ends, earliest, later_rows, training_ends
 from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Names, Signer
 from tsllm.pipelines.transforms.calls import Output
 from tsllm.pipelines.transforms.workspace import Workspace, pack, unpack
+from tsllm.schemas.record import Record
 
 BUCKET_ROWS = 500_000  # in one call of a join
 
@@ -202,13 +204,27 @@ def join_hits(context: Context, blocks: list[Any]) -> Iterator[Output]:
     yield from scatter(context, "leaks", "leaks", leaks, leaks["chunk"])
 
 
-def apply_leaks(context: Context, values: list[Any]) -> Iterator[Output]:
+def end_stored_series(context: Context, values: list[Any]) -> Iterator[Output]:
+    """Finds where training ends for the series of a chunk of stored rows. Other chunks may hold rows of them too."""
+    (chunk,) = of_type(values, PlannedChunk)
+    if _dataset(context, chunk) == STORED and len(leaks := confirmed(gather(values, "leaks", LEAK))):
+        yield "ends", 0, (chunk.input, training_ends(leaks, _all_records(context, chunk)))
+
+
+def _all_records(context: Context, chunk: PlannedChunk) -> Iterator[Record]:
+    return (record for _, batch in chunk.batches(context) for record in batch)
+
+
+def apply_leaks(context: Context, values: list[Any], ends: Iterable[tuple[int, Ends]] = ()) -> Iterator[Output]:
     """A chunk that loses something to a copy is counted again."""
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
-    if len(rows := copy_removals(gather(values, "leaks", LEAK))):
-        if _dataset(context, chunk) == STORED:
-            rows = with_later_rows(rows, (record for _, batch in chunk.batches(context) for record in batch))
+    if _dataset(context, chunk) == STORED:
+        own = earliest(found for number, found in ends if number == chunk.input)
+        rows = later_rows(own, chunk.number, _all_records(context, chunk) if own else ())
+    else:
+        rows = copy_removals(gather(values, "leaks", LEAK))
+    if len(rows):
         chunk = _without(context, chunk, np.concatenate([chunk.removal_rows(context), rows]))
         counter, exclusions = ChunkCounter(context, chunk), chunk.exclusions(context)
         for first, batch in chunk.batches(context) if counter.is_needed else ():

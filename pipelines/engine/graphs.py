@@ -45,7 +45,7 @@ def plan_graph(pipeline: beam.Pipeline, executor: Executor, context: Context) ->
     if any(own.is_held_out for own in context.inputs):
         *marks, used = step("Index hold-out", comparing.mark_held_out, [held], "marks used")
         known.append(used)
-    counted = _compare_and_count(step, chunks, marks)
+    counted = _compare_and_count(step, context, chunks, marks)
 
     own_kits: Sequence[Any] = []
     if any(map(kits.needs_kit, parts)):
@@ -62,7 +62,7 @@ def plan_graph(pipeline: beam.Pipeline, executor: Executor, context: Context) ->
     step("Store plan", planning.store_plan, [*counted, *own_kits, *known], "")
 
 
-def _compare_and_count(step: Steps, chunks: Any, marks: Sequence[Any]) -> Sequence[Any]:
+def _compare_and_count(step: Steps, context: Context, chunks: Any, marks: Sequence[Any]) -> Sequence[Any]:
     signed, sizes = step("Sign", comparing.sign, [chunks], "signed sizes", sides=marks)
     total = step("Add sizes", comparing.add_sizes, [sizes], "total")
     keys, held = step("Scatter keys", comparing.scatter_keys, [signed], "keys removals", sides=total, grouped=False)
@@ -71,7 +71,10 @@ def _compare_and_count(step: Steps, chunks: Any, marks: Sequence[Any]) -> Sequen
         "Match and count", comparing.match, [signed, held, removals], "chunks hits", sides=[bloom, *total]
     )
     leaks = step("Join shingles", comparing.join_hits, [hits], "leaks")
-    return step("Remove copies", comparing.apply_leaks, [chunks, *leaks], "counted")
+    ends: Sequence[Any] = []
+    if any(part.source.holds_examples for part in context.parts.values()):
+        ends = step("End stored series", comparing.end_stored_series, [chunks, *leaks], "ends")
+    return step("Remove copies", comparing.apply_leaks, [chunks, *leaks], "counted", sides=ends)
 
 
 def write_graph(pipeline: beam.Pipeline, executor: Executor, titles: Collection[str]) -> None:

@@ -204,7 +204,8 @@ def _leaks(own: Rows, theirs: Rows) -> Rows:
     shifts = own["step"] - theirs["step"]
     ends = np.maximum(theirs["cut"] + shifts, own["first"])
     is_scored = (theirs["cut"] < theirs["stop"]) & theirs["is_target"]
-    leaking = np.flatnonzero((ends < own["cut"]) & own["trains"] & is_scored)
+    reaches = (ends < own["cut"]) | (own["dataset"] == STORED)  # the series of a stored row goes on in other rows
+    leaking = np.flatnonzero(reaches & own["trains"] & is_scored)
     own, theirs, leaks = own[leaking], theirs[leaking], np.zeros(len(leaking), LEAK)
     for name, _ in PLACE:
         leaks[name], leaks[f"their_{name}"] = own[name], theirs[name]
@@ -217,14 +218,14 @@ def _leaks(own: Rows, theirs: Rows) -> Rows:
     return leaks
 
 
-def copy_removals(leaks: Rows) -> Rows:
-    """From all the leaks into one chunk: where each record's training ends, or that it goes.
+def confirmed(leaks: Rows) -> Rows:
+    """Of all the leaks into one chunk, those that show a copy.
 
     A match must be more than chance, and more than one channel that many records share. Weak evidence, such as a
     sparse series or a ramp, counts only if it covers most channels, and is between datasets or in several channels.
     """
     if not len(leaks):
-        return np.empty(0, REMOVAL)
+        return leaks
     pair = [leaks[name] for name in ("shift", "their_record", "their_chunk", "record")]
     leaks = leaks[np.lexsort([leaks["channel"], *pair])]
     pair = [leaks[name] for name in ("shift", "their_record", "their_chunk", "record")]
@@ -235,7 +236,12 @@ def copy_removals(leaks: Rows) -> Rows:
     is_strong = np.logical_or.reduceat(leaks["is_rich"], firsts) | (reach >= SHINGLE)
     is_rare, is_most = np.logical_and.reduceat(leaks["is_rare"], firsts), 2 * channels > leaks["width"][firsts]
     is_copy = np.where(is_strong, is_rare | is_most, is_most & (leaks["is_across"][firsts] | (channels > 1)))
-    leaks = leaks[is_copy[np.cumsum(is_first) - 1]]
+    return np.asarray(leaks[is_copy[np.cumsum(is_first) - 1]])
+
+
+def copy_removals(leaks: Rows) -> Rows:
+    """From all the leaks into one chunk: where each record's training ends, or that it goes."""
+    leaks = confirmed(leaks)
     rows = np.zeros(len(leaks), REMOVAL)
     for name in ("chunk", "record", "their_chunk", "their_record", "their_channel", "lost"):
         rows[name] = leaks[name]

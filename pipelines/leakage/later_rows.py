@@ -1,34 +1,45 @@
-"""Extends the removal of a stored row to the rows that hold later steps of its series."""
+"""Where training ends for a series that is known only by the windows that stored rows hold of it.
 
-from collections.abc import Iterable
+Its rows can lie in any chunk, and a later one shares no value with the copy that is scored. So the ends are first
+found from the rows that line up with a copy, and then applied to all rows by the series' name.
+"""
+
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tsllm.pipelines.leakage.exclusions import Rows, one_reason_each
+from tsllm.analysis.scored import RecordName, reaches_past
+from tsllm.pipelines.leakage.exclusions import GONE, REMOVAL, THEIRS, WHOLE, Reason, Rows
 from tsllm.schemas.record import Record
 from tsllm.sources.stored import StoredRecord
 
+Ends = dict[RecordName, tuple[int, ...]]
+"""The step at which a record's training ends, and then the chunk, record and channel of the copy that scores it."""
 
-def with_later_rows(removals: Rows, records: Iterable[Record]) -> Rows:
-    """`records` are all those of the chunk. A later window shares no value with the copy, but tells what followed."""
-    stops: list[dict[tuple[str, str], int]] = []  # for each row: where it stops in each record that it shows
-    for record in records:
+
+def training_ends(leaks: Rows, records: Iterable[Record]) -> Ends:
+    """`leaks` are the confirmed ones of a chunk, and `records` all its rows."""
+    origins = [record.origins if isinstance(record, StoredRecord) else () for record in records]
+    found = []
+    for number, channel, end, *theirs in leaks[["record", "channel", "end", *dict(THEIRS)]].tolist():
+        name, offset = origins[number][channel]
+        found.append({name: (offset + end, *theirs)})
+    return earliest(found)
+
+
+def earliest(several: Iterable[Ends]) -> Ends:
+    ends: Ends = {}
+    for own in several:
+        for name, end in own.items():
+            ends[name] = min(end, ends.get(name, end))
+    return ends
+
+
+def later_rows(ends: Mapping[RecordName, tuple[int, ...]], chunk: int, records: Iterable[Record]) -> Rows:
+    """The removals of a chunk's training rows that reach past an end."""
+    steps, rows = {name: end[0] for name, end in ends.items()}, []
+    for number, record in enumerate(records):
         assert isinstance(record, StoredRecord)
-        named = [one for one in record.example.series if one.record]
-        ends = sorted((one.offset + len(one.values), str(one.record)) for one in named)
-        stops.append({(record.dataset, name): stop for stop, name in ends})
-    earliest: dict[tuple[str, str], tuple[int, int]] = {}  # the stop of a removed row, and its place in `removals`
-    removals = one_reason_each(removals)  # in a fixed order
-    for place, number in enumerate(removals["record"].tolist()):
-        for name, stop in stops[number].items():
-            earliest[name] = min((stop, place), earliest.get(name, (stop, place)))
-    later = [
-        (number, earliest[name][1])
-        for number, own in enumerate(stops)
-        for name, stop in own.items()
-        if name in earliest and stop >= earliest[name][0]
-    ]
-    numbers, causes = np.array(later, np.intp).reshape(-1, 2).T
-    added = removals[causes]
-    added["record"] = numbers
-    return np.concatenate([removals, added])
+        if record.split == "train" and (name := reaches_past(record.example, steps)):
+            rows.append((chunk, number, WHOLE, *ends[name][1:], Reason.COPIED_CASE, GONE, 0))
+    return np.array(rows, REMOVAL)

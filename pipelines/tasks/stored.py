@@ -7,7 +7,7 @@ from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example
 from tsllm.schemas.record import Record, Span
-from tsllm.sources.stored import StoredRecord
+from tsllm.sources.stored import LEAK, StoredRecord
 
 
 class Stored(Task):
@@ -19,6 +19,8 @@ class Stored(Task):
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         if not isinstance(record, StoredRecord):
             raise Drop("not a row of a corpus")
+        if record.leaks:
+            raise Drop(LEAK)
         return [Candidates(range(1), 1, sum(len(series.values) for series in record.example.series))]
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:

@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, field_serializer, field_validator
 
-from tsllm.analysis.scored import ScoredData, Sourced
+from tsllm.analysis.scored import Leaks, ScoredData, Sourced
 from tsllm.schemas.errors import UserError, located, suggest
 from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import Manifest, Part
@@ -30,7 +30,6 @@ from tsllm.sources.splits import OfficialSplit, SplitRule
 from tsllm.sources.stored import stored_record
 
 FILTERED = "rows that the filter leaves out"
-LEAKED = "training rows that hold validation or test data of a corpus"
 
 _STRICTEST_FIRST: tuple[Terms, ...] = ("restricted", "unknown", "open")
 _SHINGLES = 4  # of a window: where it overlaps a longer series, it does so at one of its ends
@@ -149,63 +148,71 @@ class Corpus(FileSource):
         return rivals
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        """A chunk for each range, dataset and split, with the rows that stay. The first one counts the rest."""
+        """A chunk with what was learnt of the file, and one for each range, dataset and split that has rows left."""
         file, shards = ShardFile(*whole.facts["file"]), self._shards
         shards.require_intact(file)
         condition = None if self.filter is None else RowFilter(self.filter)
         groups: dict[tuple[str, Split], list[int]] = defaultdict(list)
-        trained: list[int] = []
         dropped: Counter[str] = Counter()
 
         def training() -> Iterator[Sourced]:
             for first, rows, splits in shards.batches(file):
                 is_kept = condition.keeps(rows, file.part, splits) if condition else np.ones(len(rows), np.bool_)
                 dropped[FILTERED] += int((~is_kept).sum())
-                for row, example in zip(
-                    np.flatnonzero(is_kept).tolist(), examples_of(rows.filter(is_kept)), strict=True
-                ):
+                examples = examples_of(rows.filter(is_kept))
+                for row, example in zip(np.flatnonzero(is_kept).tolist(), examples, strict=True):
                     groups[example.dataset, splits[row]].append(first + row)
                     if splits[row] == "train":
-                        trained.append(first + row)
                         yield example, _source(shards, file)
 
         rivals = tuple((self._corpora[number], version) for number, version in whole.facts["rivals"])
-        gone = [trained[number] for number in _scored_data(rivals).leaks(training())]
-        dropped[LEAKED] = len(gone)
-
+        leaks = _scored_data(rivals).leaks(training())
+        learnt = {
+            "known": sorted(condition.known if condition else ()),
+            "examples": leaks.examples,
+            "ends": [[*name, end] for name, end in leaks.ends.items()],
+        }
+        chunks = [replace(whole, facts=learnt, dropped=dict(+dropped))]
         facts = {key: value for key, value in whole.facts.items() if key != "rivals"}
-        chunks = [
-            replace(whole, facts={"known": sorted(condition.known if condition else ())}, dropped=dict(+dropped))
-        ]
         for start, stop, size in row_ranges(shards.file(file.name), "id") if groups else ():
             for (dataset, split), numbers in sorted(groups.items()):
-                if (mask := np.isin(np.arange(start, stop), np.setdiff1d(numbers, gone))).any():
+                if (mask := np.isin(np.arange(start, stop), numbers)).any():
                     own = facts | {"split": split, "rows": _packed(mask)}
                     chunks.append(Chunk(dataset, whole.file, start, stop, size, own))
         return chunks
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
-        """Checks the filter's names against all rows, since a misspelt one would be null in each of them."""
-        totals = [chunk for chunk in chunks if "known" in chunk.facts]
-        known = {name for chunk in totals for name in chunk.facts["known"]}
+        """Joins what was learnt of the files: the names that the filter can use, and where training must end."""
+        learnt = {chunk.file: chunk for chunk in chunks if "known" in chunk.facts}
+        known = {name for chunk in learnt.values() for name in chunk.facts["known"]}
         for name in RowFilter(self.filter).names if self.filter is not None else ():
-            if name not in known:
+            if name not in known:  # it would be null in every row
                 raise UserError(
                     f"filter: no row of {self.path} has a column or a key of `meta` named {name!r}. Text goes in "
                     f"single quotes. {suggest(name, sorted(known))}"
                 )
-        dropped = sum((Counter(chunk.dropped) for chunk in totals), Counter[str]())
-        if not (kept := [chunk for chunk in chunks if "rows" in chunk.facts]):
+        dropped = sum((Counter(chunk.dropped) for chunk in learnt.values()), Counter[str]())
+        if not (kept := sorted((one for one in chunks if "rows" in one.facts), key=lambda one: one.dataset)):
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
             raise UserError(f"No row of {self.path} is left ({reasons or 'it has none'}).")
-        first, *rest = sorted(kept, key=lambda chunk: chunk.dataset)
-        return [replace(first, dropped=dict(dropped)), *rest]
+        ends: dict[str, dict[str, int]] = defaultdict(dict)
+        for dataset, record, end in (end for chunk in learnt.values() for end in chunk.facts["ends"]):
+            ends[dataset][record] = min(end, ends[dataset].get(record, end))
+        for number, chunk in enumerate(kept):
+            if chunk.facts["split"] == "train":
+                found = {"examples": learnt[chunk.file].facts["examples"], "ends": ends[chunk.dataset]}
+                kept[number] = replace(chunk, facts=chunk.facts | found)
+        return [replace(kept[0], dropped=dict(dropped)), *kept[1:]]
 
     def read(self, chunk: Chunk) -> Iterator[Record]:
-        mask = _unpacked(chunk.facts["rows"])
-        for first, rows, _ in self._shards.batches(ShardFile(*chunk.facts["file"]), chunk.start, chunk.stop):
+        facts, mask = chunk.facts, _unpacked(chunk.facts["rows"])
+        ends = {(chunk.dataset, record): end for record, end in facts.get("ends", {}).items()}
+        leaks = Leaks(facts.get("examples", {}), ends)
+        for first, rows, _ in self._shards.batches(ShardFile(*facts["file"]), chunk.start, chunk.stop):
             for example in examples_of(rows.filter(mask[first - chunk.start :][: len(rows)])):
-                yield stored_record(example.id, example, chunk.facts["split"])
+                record = stored_record(example.id, example, facts["split"])
+                record.leaks = leaks.of(example) is not None
+                yield record
 
     def split_rule(self, chunk: Chunk) -> SplitRule:
         return OfficialSplit()

@@ -12,7 +12,8 @@ from tsllm import pipelines, sources
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.shards import ShardWriter
-from tsllm.sources.corpus.source import FILTERED, LEAKED
+from tsllm.sources.corpus.source import FILTERED
+from tsllm.sources.stored import LEAK
 
 from sharing_support import contents, synthetic
 from support import ROOT, examples, manifest_of, part
@@ -38,7 +39,8 @@ def read(path, **options):
 
 
 def last_step(corpus, name):
-    return max(one.offset + len(one.values) for row in examples(corpus, name, "train") for one in row.series)
+    rows = [row for row in examples(corpus, name, "train") if row.dataset != "synthetic"]
+    return max(one.offset + len(one.values) for row in rows for one in row.series)
 
 
 def first_scored(corpus, name="*"):
@@ -47,12 +49,13 @@ def first_scored(corpus, name="*"):
 
 @pytest.fixture(scope="module")
 def first(tmp_path_factory, tokenizer):
-    """Trains on the first 800 of VALUES."""
+    """Trains on the first 800 of VALUES, in several shards."""
     folder = tmp_path_factory.mktemp("first")
     load = table(folder, "load", VALUES, terms="restricted", licence="Ours", citation="Us (2024)")
     parts = [part("long", load, LONG, examples=150), part("short", load, SHORT, examples=150)]
     parts.append(synthetic("asked", 20, "grounded_qa"))
-    pipelines.build({"tokenizer": tokenizer, "parts": parts}, folder / "corpus", workers=1, progress=False)
+    recipe = {"tokenizer": tokenizer, "parts": parts, "shard_examples": 40}  # the later shards overlap no copy
+    pipelines.build(recipe, folder / "corpus", workers=1, progress=False)
     return folder / "corpus"
 
 
@@ -178,7 +181,7 @@ def test_a_merge_drops_and_counts_the_training_rows_that_another_corpus_scores(
     late = [row for row in trained if row.series[-1].offset + len(row.series[-1].values) > limit]
     kept = {row.id for row in examples(merged, "a", "train") if row.task == "forecasting"}
     assert late and kept == {f"a-{row.id}" for row in trained if row not in late}
-    assert manifest_of(merged)["parts"][0]["dropped"] == {LEAKED: len(late)}
+    assert manifest_of(merged)["parts"][0]["dropped"] == {f"{LEAK} (train)": len(late)}
     assert contents(merged, "b") == contents(second)
     assert len(examples(merged, "a", "test")) == len(examples(first, split="test"))
 
@@ -190,7 +193,7 @@ def test_rows_that_two_corpora_share_are_trained_on_once(first, build, tmp_path)
 
 def test_a_corpus_and_raw_data_each_give_way_to_what_the_other_scores(first, build, tmp_path):
     earlier = table(tmp_path, "earlier", -VALUES[:600])  # scored from step 480
-    merged = build(taken("a", first, parts="long"), part("raw", earlier, LONG, examples=20))
+    merged = build(taken("a", first), part("raw", earlier, LONG, examples=20))
     assert 440 < last_step(merged, "a") <= 480
 
     later = table(tmp_path, "later", np.concatenate([VALUES, VALUES[::-1] ** 2]))  # trains up to step 1600
