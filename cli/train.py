@@ -30,6 +30,7 @@ def train(
     import os
 
     from tsllm import model
+    from tsllm.schemas.checkpoint import STAGES
     from tsllm.schemas.options import parse_yaml
 
     overrides = {}
@@ -39,9 +40,12 @@ def train(
             raise UserError(f"--set {pair}: write it as KEY=VALUE, such as stages.finetune.tokens=5M.")
         overrides[key] = parse_yaml(value, f"--set {key}")
     history = model.train(preset, _weights(corpus), out, start_from=start_from, stages=stage or (), changes=overrides)
+    # A run goes through the stages in order, so those before a step back belong to the model of --from.
+    order = [STAGES.index(done.name) for done in history.stages]
+    first = max((number for number in range(1, len(order)) if order[number] <= order[number - 1]), default=0)
     rows: list[list[str | int]] = [
         [done.name, done.tokens, part, f"{done.validation_before[part]['loss']:.3f}", f"{terms['loss']:.3f}"]
-        for done in history.stages
+        for done in history.stages[first:]
         for part, terms in done.validation.items()
     ]
     if rows and os.environ.get("RANK", "0") == "0":

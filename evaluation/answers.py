@@ -116,7 +116,7 @@ def ranges(reply: str | None) -> list[tuple[int, int]] | None:
 def merged(pairs: Iterable[Sequence[int]]) -> list[tuple[int, int]]:
     """Ranges that touch or overlap become one."""
     result: list[tuple[int, int]] = []
-    for first, last in sorted(pairs):
+    for first, last in sorted((pair[0], pair[1]) for pair in pairs):
         if result and first <= result[-1][1] + 1:
             result[-1] = (result[-1][0], max(last, result[-1][1]))
         else:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.example import Split
 from tsllm.schemas.record import Record
 from tsllm.sources import base
 from tsllm.sources.base import About, Chunk, FileSource, Selection
@@ -83,9 +84,9 @@ class ChatTs(FileSource, Selection):
         noun = "item" if chunk.facts.get("array") else "line"
         for number, content in self._contents(chunk):
             is_benchmark = isinstance(content, dict) and "ability_types" in content  # as in ChatTS's evaluation sets
-            split = "test" if is_benchmark else chunk.facts["split"] or self.split.of_entity
+            split: Split | None = "test" if is_benchmark else chunk.facts["split"]
             try:
-                record = to_record(content, f"{name}#{number}", chunk.dataset, split)
+                record = to_record(content, f"{name}#{number}", chunk.dataset, split or self.split.of_entity)
             except UserError as error:
                 raise UserError(f"{noun} {number}: {error}") from error
             yield record
