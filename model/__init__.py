@@ -9,6 +9,7 @@ from tsllm.model.forecasts import Forecast, Forecasts
 from tsllm.schemas.example import with_shots
 
 if TYPE_CHECKING:
+    from tsllm.model.dataset import Collator, CorpusDataset, batch_loss
     from tsllm.model.forecasting import forecast
     from tsllm.model.map4ts.pretrained import Map4ts
     from tsllm.model.pretrained import TsLLM
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
         question_prompt,
         text_prompt,
     )
-    from tsllm.model.training.dataset import Collator, CorpusDataset, batch_loss
     from tsllm.model.training.run import train
     from tsllm.model.writers import Generated, Reply
 
@@ -50,7 +50,7 @@ _LAZY = {
     "TsLLM": "pretrained",
     "Map4ts": "map4ts.pretrained",
     "train": "training.run",
-    **dict.fromkeys(("Collator", "CorpusDataset", "batch_loss"), "training.dataset"),
+    **dict.fromkeys(("Collator", "CorpusDataset", "batch_loss"), "dataset"),
     **dict.fromkeys(("Generated", "Reply"), "writers"),
     **dict.fromkeys(
         ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt"),

@@ -1,19 +1,23 @@
-"""The corpora of a run, pinned so that building one again neither changes nor ends the run."""
+"""The corpora of a run: mixed by weight, checked against each other, and pinned against being built again."""
 
 import logging
 import math
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from upath import UPath
 
+from tsllm.analysis.scored import ScoredData, Sourced
+from tsllm.analysis.stretches import source_of
 from tsllm.model.files import write_file
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, file_errors, suggest
+from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, MixedManifest, Part
+from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import PathLike, is_local, locate
 
 log = logging.getLogger(__name__)
@@ -87,6 +91,28 @@ def require_known(mixture: Mapping[str, float], manifest: Manifest, where: str) 
 
 def _names_of(part: Part, task: str) -> tuple[str, ...]:
     return part.name, part.name.rpartition("/")[2], task, part.task
+
+
+def require_no_leak(corpora: Sequence[Corpus]) -> None:
+    """Refuses corpora of which one trains on what another has in its validation or test split."""
+    for scored in corpora if len(corpora) > 1 else ():
+        index = ScoredData(_examples(scored, ("validation", "test")))
+        for corpus in (corpus for corpus in corpora if corpus is not scored):
+            leaks = index.leaks(_examples(corpus, ("train",)))
+            for example, _ in _examples(corpus, ("train",)) if leaks.examples or leaks.ends else ():
+                if held := leaks.of(example):
+                    raise UserError(
+                        f"{corpus.folder} trains on what {scored.folder} keeps for validation or test: its row "
+                        f"{example.id} holds {held}. Merge them with a recipe that has a part with "
+                        "`source: {kind: corpus, path: ...}` for each. That build drops and counts such rows."
+                    )
+
+
+def _examples(corpus: Corpus, splits: Sequence[Split]) -> Iterator[Sourced]:
+    for part in corpus.manifest.parts:
+        source = f"{corpus.folder} {source_of(corpus.manifest, part)}"
+        for shard in (shard for shard in part.shards if shard.split in splits):
+            yield from ((example, source) for example in read_shard(corpus.folder / shard.path, sha256=shard.sha256))
 
 
 class Snapshot:

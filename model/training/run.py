@@ -9,9 +9,8 @@ import torch
 from upath import UPath
 
 from tsllm.model.training.checkpoints import RunFolder, RunState
-from tsllm.model.training.corpus import Corpora, Corpus, Snapshot, weighted
+from tsllm.model.training.corpus import Corpora, Corpus, Snapshot, require_no_leak, weighted
 from tsllm.model.training.initial import initial_model
-from tsllm.model.training.leaks import require_no_leak
 from tsllm.model.training.loader import require_known_names
 from tsllm.model.training.preset import Preset, load_preset, stages_with_own_rate
 from tsllm.model.training.ranks import join_ranks

@@ -14,8 +14,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from tsllm.model.layout import Batch, lay_out
 from tsllm.model.network import Network
-from tsllm.model.training.corpus import Corpora, Corpus, require_known, weighted
-from tsllm.model.training.leaks import require_no_leak
+from tsllm.model.training.corpus import Corpora, Corpus, require_known, require_no_leak, weighted
 from tsllm.model.training.objectives import batch_of
 from tsllm.model.training.preset import LossWeights
 from tsllm.model.training.stream import Stream, decode_lazily, find_pools
