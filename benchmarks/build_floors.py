@@ -55,12 +55,14 @@ def run(folder, part):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--questions", type=int, default=200_000, help="each on a generated series of its own")
+    parser.add_argument("--questions", type=int, default=100_000, help="each on a generated series of its own")
     parser.add_argument("--ecg-questions", type=int, default=20_000)
     given = parser.parse_args()
     print(f"{'':14}{'examples':>10}{'entities':>10}{'seconds':>9}{'examples/s':>12}{'floor':>9}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        short = {"kind": "grounded_qa", "forms": "short"}
+        run(folder, {"name": "short", "source": "synthetic", "task": short, "examples": given.questions})
         run(folder, {"name": "grounded", "source": "synthetic", "task": "grounded_qa", "examples": given.questions})
         write_ecgs(folder, given.ecg_questions)
         run(folder, {"name": "ecg-questions", "source": {"kind": "ecg_qa", "path": "ecgqa"}, "task": "qa"})

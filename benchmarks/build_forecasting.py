@@ -73,7 +73,7 @@ def main():
         tenth = with_tsllm(write_input(Path(scratch, "tenth"), examples // 10), examples // 10)
         folder = write_input(Path(scratch, "whole"), examples)
         results = {"tsllm": with_tsllm(folder, examples)}
-        results |= {method: with_peer(method, folder, examples) for method in ("floor", "datasets")}
+        results |= {method: with_peer(method, folder, examples) for method in ("floor", "lean", "datasets")}
     print(f"{'':10}{'seconds':>9}{'examples/s':>12}{'x datasets':>12}{'peak MB':>9}")
     baseline = results["datasets"].seconds
     for name, (seconds, peak, _) in results.items():

@@ -1,4 +1,4 @@
-"""The forecasting job without tsllm's build: `python forecasting_peers.py datasets|floor INPUT OUTPUT PER_SERIES`."""
+"""The forecasting job without tsllm's build: `python forecasting_peers.py METHOD INPUT OUTPUT PER_SERIES`."""
 
 import json
 import multiprocessing
@@ -95,6 +95,33 @@ def with_datasets(files, out, each):
     rows.to_parquet(out / "train.parquet")
 
 
+def generate_lean(files, each):
+    for file in files:
+        for item, _, values in rows_of(file):
+            for origin in origins(values, each):
+                yield {
+                    "id": f"{item}-{origin}",
+                    "prompt": f"{item}: <series>\nForecast the next {HORIZON} steps, one every hour.",
+                    "history": values[origin - CONTEXT : origin],
+                    "target": values[origin : origin + HORIZON],
+                }
+
+
+def with_lean_datasets(files, out, each):
+    """Only an id, a prompt in one wording, the history, the target and a token count."""
+    import datasets
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_pretrained(TOKENIZER)
+
+    def count_tokens(prompts):
+        return {"tokens": [len(found) for found in tokenizer.encode_batch_fast(prompts, add_special_tokens=False)]}
+
+    given = {"files": files, "each": each}
+    rows = datasets.Dataset.from_generator(generate_lean, gen_kwargs=given, num_proc=2, cache_dir=str(out / "cache"))
+    rows.map(count_tokens, input_columns="prompt", batched=True, num_proc=2).to_parquet(out / "train.parquet")
+
+
 def copy_windows(file, out, each):
     """The floor: the same values read and written, with no text, metadata or counts."""
     schema = pa.schema([("values", pa.list_(pa.float64()))])
@@ -119,4 +146,5 @@ if __name__ == "__main__":
     method, folder, output, per_series = sys.argv[1:]
     Path(output).mkdir()
     inputs = sorted(map(str, Path(folder).rglob("*.arrow")))
-    {"datasets": with_datasets, "floor": at_the_floor}[method](inputs, Path(output), int(per_series))
+    methods = {"datasets": with_datasets, "lean": with_lean_datasets, "floor": at_the_floor}
+    methods[method](inputs, Path(output), int(per_series))

@@ -1,6 +1,8 @@
 """Times a command, and watches its memory."""
 
 import contextlib
+import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -30,3 +32,14 @@ def measure(command, **options):
             output.seek(0)
             raise SystemExit(f"{command} failed:\n{output.read()[-2000:]}")
     return Measurement(seconds, peak / 1e6, sum(used.values()))
+
+
+def processor_seconds(command):
+    """Of a command and the children that it waits for. It may write bytecode, which an installed package has."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr.decode()[-2000:]}")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
