@@ -14,14 +14,28 @@ if TYPE_CHECKING:
     from tsllm.pipelines.publishing.hub.publish import publish
     from tsllm.pipelines.publishing.inspection import stats, verify
     from tsllm.pipelines.publishing.report.page import report
+    from tsllm.pipelines.tasks.describing.records import describe
 
-__all__ = ["audit", "build", "estimate", "export", "preview", "publish", "rehearse_job", "report", "stats", "verify"]
+__all__ = [
+    "audit",
+    "build",
+    "describe",
+    "estimate",
+    "export",
+    "preview",
+    "publish",
+    "rehearse_job",
+    "report",
+    "stats",
+    "verify",
+]
 
 # Every worker imports this package, and needs none of these.
 __getattr__ = lazy_attributes(
     __name__,
     audit="publishing.audit",
     build="engine.build",
+    describe="tasks.describing.records",
     estimate="engine.estimate",
     export="publishing.export",
     preview="engine.preview",
