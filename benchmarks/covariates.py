@@ -1,4 +1,4 @@
-"""Backtests on two retail datasets, with and without covariates. docs/forecasting.md has the results.
+"""Backtests on two retail datasets, with and without covariates. docs/reference/forecasting.md has the results.
 
 python benchmarks/covariates.py hierarchical_sales_data.csv yx.csv [--only pasta] [--model timesfm] [--plots DIR]
 """

@@ -1,4 +1,4 @@
-"""Trains MAP4TS with real GPT-2, with all four prompts and with none, and scores it. See docs/map4ts.md."""
+"""Trains MAP4TS with real GPT-2, with all four prompts and with none, and scores it. See docs/reference/map4ts.md."""
 
 import argparse
 import json

@@ -226,4 +226,4 @@ def function_table():
 def test_the_manual_lists_every_function():
     table = function_table()
     assert table.count("`") == 2 * len(functions())
-    assert table in (ROOT / "docs/expressions.md").read_text("utf-8"), f"Put this in the manual:\n{table}"
+    assert table in (ROOT / "docs/reference/expressions.md").read_text("utf-8"), f"Put this in the manual:\n{table}"

@@ -63,7 +63,7 @@ def test_describe_tells_a_table_and_draws_it(tmp_path, monkeypatch):
     assert "1,500" not in run("describe", "shop.csv", "--last", 28).stdout
 
 
-@pytest.mark.parametrize("page", ["docs/expressions.md", "docs/descriptions.md"])
+@pytest.mark.parametrize("page", ["docs/reference/expressions.md", "docs/reference/descriptions.md"])
 def test_the_manuals_examples_run(page):
     for code in blocks(page, "python"):
         if "@function" not in code:  # which would change the list of functions for other tests

@@ -113,7 +113,7 @@ def test_a_mistake_is_named(command, message):
 
 
 def test_the_manuals_python_runs(tmp_path):
-    code = "\n".join(blocks("docs/forecasting.md", "python"))
+    code = "\n".join(blocks("docs/reference/forecasting.md", "python"))
     exec(re.sub('"timesfm"|"auto_ets"', '"naive"', code), {})
     assert (tmp_path / "backtest.png").exists()
 

@@ -229,5 +229,5 @@ def test_a_built_in_file_loads_and_names_only_missing_data(name, tmp_path):
 
 
 def test_the_documented_file_loads_and_scales():
-    plan = load_plan(parse_yaml(blocks("docs/ablations.md", "yaml")[0], "page"), scale=0.5)
+    plan = load_plan(parse_yaml(blocks("docs/how-to/ablations.md", "yaml")[0], "page"), scale=0.5)
     assert [variant.training.tokens for variant in plan.variants] == [660_000] * 3

@@ -12,13 +12,13 @@ from tsllm.schemas.options import parse_yaml
 
 from support import ROOT, blocks, examples, part, text_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delitem(sys.modules, "plugins", raising=False)
-    page = "docs/extending.md"
+    page = "CONTRIBUTING.md"
     (tmp_path / "plugins.py").write_text("\n".join(blocks(page, "python")))
     (tmp_path / "peak.jinja").write_text(blocks(page, "jinja")[0])
     (tmp_path / "recipe.yaml").write_text(f"{blocks(page, 'yaml')[0]}tokenizer: {json.dumps(tokenizer)}\n")
@@ -37,19 +37,33 @@ def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, mo
 
 
 def test_the_own_template_is_used(tmp_path, build):
-    (tmp_path / "sales.jinja").write_text(blocks("docs/tasks.md", "jinja")[0])
+    (tmp_path / "sales.jinja").write_text(blocks("docs/reference/tasks.md", "jinja")[0])
     task = {"kind": "forecasting", "templates": str(tmp_path / "sales.jinja")}
     rows = examples(build(part("a", "synthetic", task, examples=30)))
     assert {text_of(row, "user").split()[0] == "Please" for row in rows} == {True, False}
     assert {row.meta["template"] for row in rows} == {"plain", "polite"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/recipes.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/recipes.md"])
 def test_the_first_recipe_loads(page):
     assert load_recipe(parse_yaml(blocks(page, "yaml")[0], page)).parts[0].name == "sales"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """The anchors that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+    assert broken == []

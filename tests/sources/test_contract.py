@@ -111,7 +111,7 @@ def test_every_source_states_its_licence_and_a_published_one_its_origin(kind):
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_the_docs_list_every_source_with_its_terms(kind, request):
-    page = (request.config.rootpath / "docs" / "sources.md").read_text("utf-8")
+    page = (request.config.rootpath / "docs/reference/sources.md").read_text("utf-8")
     (row,) = (line for line in page.splitlines() if line.startswith(f"| `{kind}` |"))
     assert f"| {source_class(kind).about.terms} |" in row
 

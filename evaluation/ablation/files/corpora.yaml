@@ -1,6 +1,6 @@
 # Which corpus teaches a small model most about words and series that it has never met?
 # Each model is adapted briefly on TRUCE's training files, and scored on its validation files.
-# docs/ablations.md says how to make the corpus of the first release and the output of ChatTS's generator.
+# docs/how-to/ablations.md says how to make the corpus of the first release and the output of ChatTS's generator.
 preset: nano
 set:
   backbone: {hidden_size: 128, intermediate_size: 384, num_hidden_layers: 4, num_attention_heads: 4}

@@ -1,4 +1,4 @@
-# The model that ships with tsllm, for the corpus of the recipe `nano`. docs/experiment.md has the commands.
+# The model that ships with tsllm, for the corpus of the recipe `nano`. docs/design/results.md has the commands.
 backbone:
   model_type: llama
   vocab_size: 4096

@@ -45,7 +45,7 @@ def _asker(names: tuple[str, ...], forms: tuple[Form, ...]) -> Asker:
 
 
 class GroundedQa(Task):
-    """Questions whose answers are computed. docs/grounded-questions.md describes the options."""
+    """Questions whose answers are computed. docs/reference/grounded-questions.md describes the options."""
 
     families: Names = DEFAULT_TOPICS
     forms: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")

@@ -23,7 +23,7 @@ def test_the_manuals_pipeline_writes_a_corpus_that_verifies_and_trains(tmp_path,
     pl.concat(pl.DataFrame({"shop": name, "date": days, "sales": own}) for name, own in shops.items()).write_csv(
         "sales.csv"
     )
-    exec(blocks("docs/beam.md", "python")[0], {})
+    exec(blocks("docs/how-to/beam.md", "python")[0], {})
     corpus = tmp_path / "corpus"
     rows = examples(corpus, "busy-shops")
     assert pipelines.verify(corpus) == [] and len(rows) > 10

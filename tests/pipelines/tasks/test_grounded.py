@@ -64,14 +64,14 @@ def test_every_family_has_every_wording_and_its_phrases_are_well_formed():
 
 
 def test_the_docs_list_every_family():
-    pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[3] / "docs").glob("*.md"))
+    pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[3] / "docs").rglob("*.md"))
 
     assert [name for name in FAMILIES if f"`{name}`" not in pages] == []
 
 
 def test_the_plugin_of_the_docs_asks_its_question_and_cites_its_answer(tmp_path, monkeypatch):
-    (tmp_path / "service.py").write_text(blocks("docs/question-families.md", "python")[0])
-    (tmp_path / "service.yaml").write_text(blocks("docs/question-families.md", "yaml")[0])
+    (tmp_path / "service.py").write_text(blocks("docs/how-to/question-families.md", "python")[0])
+    (tmp_path / "service.yaml").write_text(blocks("docs/how-to/question-families.md", "yaml")[0])
     monkeypatch.syspath_prepend(tmp_path)
     found = generated(20, families="service:TOPIC", forms="numeric", turns=1)
 
