@@ -72,7 +72,8 @@ class Level(NamedTuple):
     width: int
 
     def knot(self, place: int) -> Knot:
-        return Knot(*(column.item(place) for column in (self.indexes, self.values, self.starts, self.stops)))
+        index, start, stop = (int(column[place]) for column in (self.indexes, self.starts, self.stops))
+        return Knot(index, float(self.values[place]), start, stop)
 
     @property
     def centres(self) -> Floats:
@@ -167,6 +168,8 @@ def _smoothed(x: Signal, width: int, period: int) -> Level | None:
         starts = np.unique(np.linspace(first, stop - own, count).round().astype(np.int64))
         windows = sliding_window_view(x.values, own)[starts]
         is_covered = np.isnan(windows).mean(axis=1) <= (0.2 if period else 0.5)
+        for index in _needles(x) if period else ():  # a spike would lift the mean of every window that holds it
+            is_covered &= (index < starts) | (index >= starts + own)
         if np.count_nonzero(is_covered) < 2:
             return None
         starts, indexes = starts[is_covered], starts[is_covered] + own // 2
@@ -240,6 +243,8 @@ def _outline(x: Signal, level: Level, places: list[int], period: int, jitter: fl
     if any(move.way != "flat" and move.change * (1 if move.way == "up" else -1) < 0.04 * height for move in moves):
         return None
     line = np.interp(level.centres, level.centres[kept], [knot.level for knot in knots])
+    if ways != ["flat"] and rms(values - line) > max(0.55 * float(values.std()), 1.2 * jitter):
+        return None  # it would name some moves and pass over others that are as large
     return Outline(moves, level.width, float(np.abs(values - line).max()) / height)
 
 

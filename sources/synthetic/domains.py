@@ -171,7 +171,7 @@ DOMAINS = (
         _share("abandonment rate", 3, 15), _share("agent utilisation", 55, 82), _share("satisfaction", 68, 90),
         _count("incoming calls", 8, 12_000), _count("escalated tickets", 0.3, 70),
     )),
-    Domain("market", "Closing figures from financial markets.", "exchange", ("h", "B", "W", "M"), (
+    Domain("market", "Figures from financial markets.", "exchange", ("h", "B", "W", "M"), (
         _price("share price", "USD", 6, 700), _price("stock index", "points", 900, 30_000),
         _price("copper price", "USD/t", 4000, 10_000), _amount("turnover", "million USD", 3, 4000),
         _gauge("bond yield", "%", 2, 6, 0.25), _price("implied volatility", "points", 12, 35),

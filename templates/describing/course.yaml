@@ -182,9 +182,9 @@ variation: "[variation|fluctuations]"
 lean:
   - "{series} is {claim:somewhat} on average in the later part of the period ({late}) than in the earlier ({early}), [but the difference is small beside its short-term variation|though its shorter swings are much larger than that]."
   - held_out: "{series} has a mean of {early} early on, and a {claim:somewhat} one of {late} later."
-somewhat_up: "[slightly|somewhat] higher"
-somewhat_down: "[slightly|somewhat] lower"
-caption_lean: "[a level|an average] that is {claim:somewhat} later on"
+somewhat_up: "higher"
+somewhat_down: "lower"
+caption_lean: "[a level|an average] that is somewhat {claim:somewhat} later on"
 
 # The course of a series that has no outline.
 irregular:

@@ -76,6 +76,10 @@ caption_cycle: "{grade} {claim:a_cycle} with a period of {period:about}"
 
 shift_event:
   - "[one of its moves is|its moves include] {claim:a_shift} {time:at}, from <about> {before} to {after}."
+shift_events:
+  - "the level changes abruptly more than once; the largest change is {claim:a_shift} {time:at}, from <about> {before} to {after}."
+caption_shifts: "{claim:abrupt_changes}"
+abrupt_changes: "[abrupt changes of level|sudden jumps between levels]"
 opening:
   - "the very first reading, {value}, is {claim:far_off} those that come later."
   - "the period opens with a value of {value}, {claim:far_off} the level that follows."
@@ -153,7 +157,7 @@ low_aside: "[ ({low_time})|{low_tied}]"
 extremes:
   - "the highest value is {high}<high_when>, and the lowest is {low}<low_when>."
   - "the maximum is {high}<high_when>, and the minimum is {low}<low_when>."
-  - "[values|readings|individual values] [range|extend] from {low}<low_aside> to {high}<high_aside>."
+  - "[values|readings] [range|extend] from {low}<low_aside> to {high}<high_aside>."
   - "{series} [peaks|tops out] at {high}<high_aside> and bottoms out at {low}<low_aside>."
   - "the extremes are a low of {low}<low_when> and a high of {high}<high_when>."
   - held_out: "the top reading is {high}<high_aside> and the bottom one {low}<low_aside>."

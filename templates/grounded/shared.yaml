@@ -1,4 +1,4 @@
-# Phrases that every topic can use as <name>. docs/reference/grounded-questions.md explains the syntax.
+# Phrases that every topic can use as <name>. docs/how-to/question-families.md explains the syntax.
 
 # Words
 about: "[about|about|about|roughly|around|approximately]"

@@ -19,7 +19,7 @@ def _text(message):
 
 def mistakes(example):
     """What is wrong with the example's answers, in words. Families that `grounded_truth` lacks are passed over."""
-    texts = [_text(message) for message in example.messages]
+    texts = [_text(message) for message in example.messages[2 * example.meta.get("shots", 0) :]]
     turns = [example.meta, *example.meta["follow_ups"]]
     assert len(texts) == 2 * len(turns)
     found = []
@@ -94,6 +94,11 @@ def _names_duration(text, steps, series):
 
 def _sums(reply):
     """Worked sums must add up as they are printed."""
-    for left, sign, right, result in re.findall(rf"{_TERM} ([-+]) {_TERM} = ({NUMBER})", reply):
-        if Decimal(left) + (1 if sign == "+" else -1) * Decimal(right) != Decimal(result):
-            yield f"{left} {sign} {right} is not {result}"
+    for terms, result in re.findall(rf"((?:\(?{NUMBER}\)? [-+] )+\(?{NUMBER}\)?) = ({NUMBER})", reply):
+        signed = re.findall(rf"([-+]) {_TERM}", f"+ {terms}")
+        if sum(Decimal(term) * (1 if sign == "+" else -1) for sign, term in signed) != Decimal(result):
+            yield f"{terms} is not {result}"
+    for total, count, result in re.findall(rf"({NUMBER}) / ({NUMBER}), or \w+ ({NUMBER})", reply):
+        last_digit = 10.0 ** Decimal(result).normalize().as_tuple().exponent
+        if abs(float(total) / float(count) - float(result)) > max(last_digit, 0.01 * abs(float(result))):
+            yield f"{total} / {count} is not {result}"

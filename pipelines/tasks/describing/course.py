@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
+import numpy as np
 from scipy.signal import find_peaks
 
 from tsllm.analysis import cite, format_number, uncited
-from tsllm.analysis.arrays import extent, part_means, rms
+from tsllm.analysis.arrays import extent, part_means, ranked
 from tsllm.analysis.formatting import has_true_zero
+from tsllm.analysis.functions.statistics import iqr
 from tsllm.analysis.segments import Knot, Move, Outline, find_outline, local_level
 from tsllm.pipelines.tasks.describing.values import extreme_fields
 from tsllm.pipelines.tasks.describing.voice import COURSE_WEIGHT, SIGNS, Amount, Mark, Phrase, Statement, Subject
@@ -26,7 +28,7 @@ def course(s: Subject, has_excursions: bool) -> Statement:
     if not s.signal.has_shape(8):
         fields: dict[str, Any] = {"low": s.value(f"min({s.x})"), "high": s.value(f"max({s.x})")}
         return Statement("course", COURSE_WEIGHT, [("too_few", fields)], ("caption_range", fields))
-    if has_excursions and not s.period:  # they account for the extremes
+    if has_excursions and not s.period and iqr(s.signal) < 0.2 * s.signal.range:  # they account for the extremes
         fields = {"claim": s.claim(f"range({s.x}) > 0"), "median": s.level(f"median({s.x})")}
         return _with_net_move(
             s, Statement("course", COURSE_WEIGHT, [("centred", fields)], ("caption_centred", fields))
@@ -97,8 +99,9 @@ def _humps(s: Subject) -> list[Phrase]:
     if not (level := local_level(s.signal, 0)):
         return []
     height = extent(s.signal.z)
-    tall, others = (find_peaks(level.values, prominence=share * height)[0] for share in (0.35, 0.25))
-    if not 2 <= len(tall) == len(others) <= 4 or level.values[[0, -1]].max() > level.values[tall].min():
+    closed = np.pad(level.values, 1, "minimum")  # so that a high near either end counts too
+    tall, others = (find_peaks(closed, prominence=share * height)[0] - 1 for share in (0.35, 0.25))
+    if not 2 <= len(tall) == len(others) <= 4:
         return []
     times = [format(s.when(s.step(index), rough=True)) for index in level.indexes[tall].tolist()]
     return [("humps", {"times": in_words(times)})] if len(set(map(uncited, times))) == len(times) else []
@@ -110,7 +113,8 @@ def _with_net_move(s: Subject, statement: Statement) -> Statement:
     if signal.missing > signal.n / 8 or signal.n < max(16, 4 * s.period):
         return statement
     quarters = part_means(signal.z, 4)
-    if abs(quarters[3] - quarters[0]) < max(0.2 * extent(signal.z), 0.8 * extent(quarters)):
+    net = quarters[3] - quarters[0]
+    if abs(net) < 0.2 * extent(signal.z) or (np.diff(quarters) / net).min() < -0.25:
         return statement
     way = "up" if quarters[3] > quarters[0] else "down"
     early, late = f"mean(part({x}, 1, 4))", f"mean(part({x}, 4, 4))"
@@ -180,7 +184,7 @@ def _retold(s: Subject, outline: Outline) -> Statement:
         fields = shape[1] | {"start": _figure(s, moves[0].first), "end": _figure(s, moves[-1].last)}
         sentences.insert(0, ("curve", shape[1]))
         caption = ("caption_curve", fields)
-    if not s.period and rms(s.signal.z - outline.drawn(s.signal.n)) > 0.12 * extent(s.signal.z):
+    if not s.period and ranked(abs(s.signal.z - outline.drawn(s.signal.n)), 0.7) > 0.11 * extent(s.signal.z):
         sentences.append(("amid_swings", {}))
     short = [("summary", {"caption": s.voice.write(*caption)})] if len(moves) > _MOST_IN_BRIEF else None
     size = extent(outline.drawn(s.signal.n)) / extent(s.signal.z)

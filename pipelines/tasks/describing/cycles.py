@@ -90,17 +90,20 @@ def _apparent_cycle(s: Subject) -> Statement | None:
     for lag in find_peaks(likeness, prominence=0.5 * likeness[0])[0][:1].tolist():
         candidates.setdefault(lag, None)
     for steps, calendar in candidates.items():
-        if steps < 4 or signal.n < max((1.6 if calendar else 2.5) * steps, steps + 8):
+        if steps < 4 or signal.n < max((1.6 if calendar else 2.5) * steps, steps + 10):
             continue
         rest = _fast_part(detrended(signal), steps)
         again = correlation(rest[steps:], rest[:-steps])
         between = min(correlation(rest[lag:], rest[:-lag]) for lag in (steps // 2, steps // 3, steps // 4))
         # More repeats need less likeness, and so does a period that the calendar suggests.
         least = float(np.interp(signal.n / steps, (2, 3, 5), (0.6, 0.45, 0.35))) + (0 if calendar else 0.2)
+        least = max(least, 3 / math.sqrt(signal.n - steps + 3))
         claim = f"corr(residuals({s.x}), residuals({s.x}), {steps}) > 0"
         if again >= least and between < 0.1 and rms(rest) > 0.4 and s.holds(claim):
             crests = _crests(s, steps)
-            fields = {"claim": s.claim(claim, f"{calendar}{'_peaks' * (len(crests) > 1)}" if calendar else "")}
+            fields: dict[str, Any] = {
+                "claim": s.claim(claim, f"{calendar}{'_peaks' * (len(crests) > 1)}" if calendar else "")
+            }
             fields |= {"few": ""} if signal.n < 5 * steps else {"many": ""}
             fields |= {} if calendar else {"period": s.duration(f"duration({s.x}, {steps})")}
             key = "apparent_calendar_cycle" if calendar else "apparent_cycle"
@@ -176,7 +179,11 @@ def _swings(s: Subject, steps: int) -> list[Statement]:
     if is_steady and max(first, last) >= 1.5 * min(first, last):
         way = "up" if last > first else "down"
         early, late = f"mean(head({each}, {count}))", f"mean(tail({each}, {count}))"
-        fields = {"claim": s.claim(f"{late} {SIGNS[way]} {early}", way), "early": s.size(early), "late": s.size(late)}
+        fields: dict[str, Any] = {
+            "claim": s.claim(f"{late} {SIGNS[way]} {early}", way),
+            "early": s.size(early),
+            "late": s.size(late),
+        }
         return [Statement("cycles", 6.0, [("swing_change", fields)], ("caption_swing_change", fields))]
     if swings.max() >= 1.8 * swings.min():
         fields = {"claim": s.claim(f"max({each}) >= 1.5 * min({each})")}

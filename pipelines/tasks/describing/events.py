@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from tsllm.analysis.arrays import MEDIAN_SIZE, autocorrelation, extent, mean, part_means, peak, rms, runs
 from tsllm.analysis.functions.shifts import find_shifts, find_spread_change
@@ -26,9 +27,12 @@ def events(s: Subject) -> list[Statement]:
     outline = find_outline(s.signal, s.period)
     rest, least = _unexplained(s)
     found = _ends(s, rest, 0.7 * least) if outline and not s.period else []
+    if outline and not s.period:  # it must stand out from its own surroundings too, and not only from the line
+        local = s.signal.z - median_filter(s.signal.z, min(s.signal.n // 8, 250) * 2 + 1, mode="mirror")
+        rest = rest.clip(np.minimum(local, 0), np.maximum(local, 0))
     found += [one for way in SIGNS if (one := _excursions(s, rest if way == "up" else -rest, least, way))]
-    if not (outline or found):
-        found += _shift(s)
+    if not outline:
+        found = _shift(s, alone=not found) + found
     if not (outline and outline.width == 1):
         found += _frozen(s) + _spread(s)
     return found or _no_spike(s, rest)
@@ -118,10 +122,10 @@ def _no_spike(s: Subject, rest: Floats) -> list[Statement]:
     return []
 
 
-def _shift(s: Subject) -> list[Statement]:
-    """The largest level shift of a series that has no outline to include it."""
-    found = find_shifts(s.signal)
-    if s.period or not found or not found[0].clear or abs(found[0].size) < 0.35 * s.signal.range:
+def _shift(s: Subject, alone: bool) -> list[Statement]:
+    """The level shifts of a series that has no outline to include them. A single one may be an excursion's edge."""
+    found = [one for one in find_shifts(s.signal) if one.clear and abs(one.size) >= 0.2 * s.signal.range]
+    if s.period or not found or (len(found) == 1 and not (alone and abs(found[0].size) >= 0.35 * s.signal.range)):
         return []
     x, cut, way = s.x, found[0].index, "up" if found[0].size > 0 else "down"
     claim = f'shift({x}, "{way}")'
@@ -129,7 +133,10 @@ def _shift(s: Subject) -> list[Statement]:
     fields = {"claim": s.claim(claim, way), "before": s.level(before), "after": s.level(after)}
     fields["time"] = s.when(f"shift_at({x})")
     marks = [Mark("span", "level shift", (cut - 1, cut))]
-    return [Statement("events", 8.5, [("shift_event", fields)], ("caption_shift", fields), claim, marks)]
+    key = "shift_event" if len(found) == 1 else "shift_events"
+    return [
+        Statement("events", 8.5, [(key, fields)], ("caption_shift" + "s" * (len(found) > 1), fields), claim, marks)
+    ]
 
 
 def _frozen(s: Subject) -> list[Statement]:

@@ -30,9 +30,9 @@ _MATCHING_REACH = 30  # window lengths from the first window, so that appending 
 class Description(Task):
     """Describes a window of up to `channels` channels in one of `forms`, or asks which caption fits which window."""
 
-    length: Annotated[Range, at_least(4)] = (16, 1024)
-    channels: Annotated[int, Field(ge=1, le=30)] = 6
-    forms: Annotated[Names, among(FORMS)] = FORMS
+    length: Annotated[Range, at_least(4)] = Field((16, 1024), description="Steps in a window.")
+    channels: Annotated[int, Field(ge=1, le=30, description="The most channels in one example.")] = 6
+    forms: Annotated[Names, among(FORMS)] = Field(FORMS, description="The kinds of text, which are equally likely.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {

@@ -63,7 +63,7 @@ class Asker:
         for _ in range(_ROUNDS):
             for group in shuffled(groups, dice):
                 for family in shuffled(group, dice):
-                    if question := _about_family(family, self.form(family, dice), sampler):
+                    if question := about_family(family, self.form(family, dice), sampler):
                         return question
         return None
 
@@ -79,7 +79,8 @@ def is_hedge(family: Family, finding: Finding) -> bool:
     return isinstance(finding.answer, str) and finding.answer not in family.verdicts
 
 
-def _about_family(family: Family, form: Form, sampler: WindowSampler) -> Question | None:
+def about_family(family: Family, form: Form, sampler: WindowSampler) -> Question | None:
+    """A question of one family, about one of the next few windows."""
     for _ in range(_WINDOWS):
         if scene := sampler.draw(family, form):
             ask = _with_any_verdict if family.verdicts else _with_figure

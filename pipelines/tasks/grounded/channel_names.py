@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from tsllm.analysis import Signal, Undefined
 from tsllm.pipelines.tasks.grounded.figures import Figure
 from tsllm.pipelines.tasks.grounded.scene import Scene
+from tsllm.templates.phrases import in_words
 
-MOST_CHANNELS = 30
+SYSTEM: dict[str, Any] = {"series": 3, "most_series": 30, "most": 768}  # the details of a family about channels
+MOST_LISTED = 5  # names in one sentence
 _RIVALS = 3
 _NUMBERED = re.compile(r"\d+(?:(?P<list>, (?!then )| and )|, then |$)")
 
@@ -29,6 +32,12 @@ def require_distinct_names(s: Scene) -> None:
 
 def name_of(s: Scene, index: int) -> Figure:
     return Names(s, "", s.series[index].name).as_stated()
+
+
+def in_turn(s: Scene, channels: Sequence[int], when: Callable[[int], str]) -> str:
+    """Where and when something shows, as in "in a at 10:00 and in b at 10:30", with the first few by name."""
+    items = [f"in {name_of(s, index)} {when(index)}" for index in channels[:MOST_LISTED]]
+    return in_words(items + ["later still in others"] * (len(channels) > MOST_LISTED))
 
 
 def other_names(s: Scene, answer: int) -> list[Figure]:

@@ -1,7 +1,12 @@
-"""The later turns of a conversation, which stay with the series of the first."""
+"""The later turns of a conversation, which stay with the series of the first.
+
+Those series were drawn for the first question, so most verdicts on them would be the dull one, such as "no gaps". A
+later turn therefore asks for a figure, or for a verdict that is still as likely as its rivals.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from tsllm.pipelines.tasks.grounded.asking import Asker, Question, is_hedge, shuffled, with_rivals
 from tsllm.pipelines.tasks.grounded.family import LISTED_FORMS, Family, Form
@@ -37,7 +42,9 @@ def follow_up(
 
     topics = {question.family.topic for question in asked}
     others = [family for family in fresh if not family.verdicts or family.topic not in topics]
-    for tried, family in enumerate(shuffled(others, scene.dice)):
+    even = [family for family in others if family.balanced or not family.verdicts]
+    last_resort = [family for family in others if family not in even] if required else []
+    for tried, family in enumerate(chain(shuffled(even, scene.dice), shuffled(last_resort, scene.dice))):
         if tried >= _MOST_TRIED and not required:
             break
         if (own := _scene_for(family, asked[0])) and (question := _pose(asker, family, own, said, None)):
@@ -65,6 +72,8 @@ def _pose(asker: Asker, family: Family, scene: Scene, said: str, follows: str | 
     forms = [form for form in asker.forms[family] if _suits(form, family, scene, follows)]
     if not forms or scene.n > (family.most or scene.n) or not (finding := family.find(scene)):
         return None
+    if finding.answer == "false_premise":  # the user has seen earlier answers, and would not presume it
+        return None
     if is_hedge(family, finding):
         forms = [form for form in forms if form == "open"]
     if not forms or (isinstance(finding.answer, Figure) and _was_said(finding.answer, said)):
@@ -75,8 +84,8 @@ def _pose(asker: Asker, family: Family, scene: Scene, said: str, follows: str | 
 
 def _suits(form: Form, family: Family, scene: Scene, follows: str | None) -> bool:
     if form in LISTED_FORMS:
-        # The series was not drawn for this question, so its answers are even only where the last one leads to it.
-        return bool(follows) and scene.index is None and (scene.planted is not None or bool(scene.facts))
+        was_drawn = bool(follows) and (scene.planted is not None or bool(scene.facts))
+        return scene.index is None and (family.balanced or was_drawn)
     return form == "open" or (form == "numeric" and not (scene.dates and family.answer in ("time", "duration")))
 
 

@@ -48,6 +48,7 @@ class Family:
     natural: bool = True  # whether a real window may be shown as it is
     prior: Callable[[int], Prior] | None = None  # by length. Lets a figure be asked among others
     rivals: bool = False  # the rule gives wrong answers itself
+    balanced: bool = False  # the rule draws its question so that each verdict is as likely, whatever the series
     least: int = 8  # steps
     most: int | None = None
     series: int = 1  # the fewest

@@ -9,12 +9,11 @@ from tsllm.analysis import (
     Step,
     Undefined,
     decimals,
-    format_duration,
     format_number,
     format_time,
     time_preposition,
 )
-from tsllm.analysis.formatting import difference_unit
+from tsllm.analysis.formatting import difference_unit, round_duration
 from tsllm.templates.phrases import AbsentField, in_words
 
 
@@ -102,7 +101,10 @@ class Figure:
 
 
 class Number(Figure):
-    """Written to three digits of `spread`, which is called with the value. `{n:term}` brackets a negative one.
+    """Written to three digits of `spread`, which is called with the value.
+
+    `{n:term}` brackets a negative number and `{n:abs}` drops its sign. `{n:rises_falls}` is the first of those two
+    words for a positive number, and the second for a negative one.
 
     Adding or subtracting two numbers works on their printed digits, so that a worked sum adds up as it is written.
     """
@@ -131,6 +133,10 @@ class Number(Figure):
         cited = self._cite(bare)
         if style == "term":
             return f"({cited})" if bare.startswith("-") else cited
+        if style == "abs":
+            return self.scene.cite(bare.removeprefix("-"), f"abs({self.expression})") + self.unit
+        if "_" in style:
+            return style.split("_")[self.value < 0]
         return cited if style == "bare" else cited + self.unit
 
     def __add__(self, other: "Number") -> "Number":
@@ -192,7 +198,10 @@ class Moment(Figure):
 
 
 class Length(Figure):
-    """A number of steps, which a dated scene writes in hours, days and so on. `{d:every}` gives "every week"."""
+    """A number of steps, which a dated scene writes in hours, days and so on. `{d:every}` gives "every week".
+
+    In a sentence it starts with "about" if it is rounded, and `{d:about}` always does.
+    """
 
     kind = "duration"
 
@@ -200,14 +209,22 @@ class Length(Figure):
     def bare(self) -> str:
         return format_number(float(self.value), 10 if self.value < 10 else 100)
 
+    def _words(self) -> tuple[str, bool]:
+        if self.scene.dates:
+            return round_duration(self.value, self.scene.x.clock)
+        return "1 step" if self.bare == "1" else f"{self.bare} steps", float(self.bare) != self.value
+
     @property
     def text(self) -> str:
-        if self.scene.dates:
-            return format_duration(self.value, self.scene.x.clock)
-        return "1 step" if self.bare == "1" else f"{self.bare} steps"
+        return self._words()[0]
 
     def _written(self, style: str) -> str:
-        return self._cite(f"every {self.text.removeprefix('1 ')}") if style == "every" else super()._written(style)
+        text, is_rounded = self._words()
+        if style == "every":
+            return self._cite(f"every {text.removeprefix('1 ')}")
+        if style == "bare":
+            return self._cite(self.bare)
+        return "about " * (is_rounded or style == "about") + self._cite(text)
 
 
 class Several:

@@ -26,14 +26,14 @@ class WindowSampler:
         record: Record,
         span: Span,
         channel: Channel,
-        position: int,
+        position: int | None,
         lengths: tuple[int, int],
         dice: Dice,
         dated: bool,
     ) -> None:
         self._record, self._channel, self._lengths, self._dice = record, channel, lengths, dice
         self._start, self._stop = span.start, min(span.stop, len(channel.values))
-        self._position: int | None = position
+        self._position = position
         self._dated = dated
 
     def draw(self, family: Family, form: Form) -> Scene | None:
@@ -91,6 +91,8 @@ def as_shown(series: list[Series], family: Family) -> list[Series]:
 
 def date_style(record: Record, series: Series, family: Family, form: Form, dice: Dice) -> DateStyle | None:
     """Five conversations in six use a record's dates, unless the reply must be a bare number of steps."""
+    if family.most_series and family.plant and record.dataset != "synthetic":
+        return None  # its channels keep their real names, and with real dates an edit would pass for history
     if not family.dates:
         counts_steps = form == "short" or (form == "numeric" and family.answer in ("time", "duration"))
         if family.dates is False or counts_steps or not dice.below(6):
@@ -100,5 +102,7 @@ def date_style(record: Record, series: Series, family: Family, form: Form, dice:
         return None
     within_a_year = (last := clock.time(len(series.values))) and last.year == clock.start.year
     style = dice.below(TIME_STYLES)
+    if style == _ISO_STYLE and clock.resolution == "month":  # "in 1991-01" reads badly
+        style = 0
     weekday = clock.resolution == "day" and style != _ISO_STYLE and not dice.below(3)
     return DateStyle(style, not within_a_year or not dice.below(3), weekday)

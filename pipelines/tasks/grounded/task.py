@@ -18,6 +18,7 @@ from tsllm.pipelines.tasks.grounded.family import FORMS, Form, shared_phrases
 from tsllm.pipelines.tasks.grounded.planting import elsewhere, swapped
 from tsllm.pipelines.tasks.grounded.sampling import WindowSampler, as_shown, date_style
 from tsllm.pipelines.tasks.grounded.scene import Scene
+from tsllm.pipelines.tasks.grounded.shots import after_shots, draw_shots
 from tsllm.pipelines.tasks.grounded.turns import FORM_FIELDS, Turn, TurnWriter, Voice, asks, write_short
 from tsllm.pipelines.tasks.windows import TOO_SHORT, is_complete, observed_in_windows, targets, usable
 from tsllm.schemas.errors import UserError, listing, suggest
@@ -45,16 +46,23 @@ def _asker(names: tuple[str, ...], forms: tuple[Form, ...]) -> Asker:
 
 
 class GroundedQa(Task):
-    """Questions whose answers are computed. docs/reference/grounded-questions.md describes the options."""
+    """Asks questions whose answers are measured on the series, so that it needs no LLM."""
 
-    families: Names = DEFAULT_TOPICS
-    forms: tuple[Form, ...] = ("choice", "true_false", "numeric", "open")
-    explain: float = Field(0.5, ge=0, le=1)
-    turns: Annotated[Range, at_least(1, 8)] = (1, 3)
-    length: Annotated[Range, at_least(8, 65536)] | None = None
-    bare: float = Field(0, ge=0, le=1)
-    use_wordings: Names = ()
-    held_out_wordings: Names = ("reserved",)
+    families: Names = Field(DEFAULT_TOPICS, description="Families, whole topics, or a plug-in's topic as module:NAME.")
+    forms: tuple[Form, ...] = Field(
+        ("choice", "true_false", "numeric", "open"), description="The forms of question. There is also `short`."
+    )
+    explain: float = Field(0.5, ge=0, le=1, description="The share of questions that ask for an explanation.")
+    turns: Annotated[Range, at_least(1, 8)] = Field((1, 3), description="Questions in a conversation.")
+    length: Annotated[Range, at_least(8, 65536)] | None = Field(
+        None, description="Steps shown. By default 8 to 4,096 of a real series, and 128 to 2,048 of a generated one."
+    )
+    shots: Annotated[Range, at_least(0, 16)] = Field(
+        (0, 0), description="Answered questions of the same family, about other windows, that come first."
+    )
+    bare: float = Field(0, ge=0, le=1, description="The share of prompts with only the series and the question.")
+    use_wordings: Names = Field((), description="The wordings to use. By default, all.")
+    held_out_wordings: Names = Field(("reserved",), description="Wordings for validation and test only.")
 
     @field_validator("families")
     @classmethod
@@ -152,18 +160,27 @@ class GroundedQa(Task):
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         is_bare = self.bare > 0 and dice.below(1 << 20) < self.bare * (1 << 20)
-        first = self._first_question(record, span, group, position, dice, self._may_use_dates(kit) and not is_bare)
-        if first is None:
+        dated = self._may_use_dates(kit) and not is_bare
+        if not (first := self._first_question(record, span, group, position, dice, dated)):
             raise Drop("no question with a clear answer")
-        if first.form == "short":
-            example = _short_example(record, first)
-        else:
+        voice = None
+        if first.form != "short":
             if self.templates:
                 self._require_known(kit.wordings.values())
             barred = [name for name in self.held_out_wordings if span.split == "train"]
-            example = self._conversation(record, first, Voice(kit.wordings, self.use_wordings, barred, dice), is_bare)
-            if first.scene.facts:
-                example.meta["generator"] = first.scene.facts
+            voice = Voice(kit.wordings, self.use_wordings, barred, dice)
+        example = self._example(record, first, voice, is_bare, self.turns)
+        if not self.shots[1]:
+            return example
+        sampler = WindowSampler(record, span, group.channels[0], None, self.length or _REAL_LENGTH, dice, dated)
+        shots = draw_shots(first, sampler, dice.between(*self.shots))
+        return after_shots(example, [self._example(record, shot, voice, is_bare, (1, 1)) for shot in shots])
+
+    def _example(self, record: Record, first: Question, voice: Voice | None, is_bare: bool, turns: Range) -> Example:
+        """The short form needs no voice."""
+        example = self._conversation(record, first, voice, is_bare, turns) if voice else _short_example(record, first)
+        if voice and first.scene.facts:
+            example.meta["generator"] = first.scene.facts
         if first.scene.planted:
             example.meta["planted"] = first.scene.planted
         return record_citations(example)
@@ -195,22 +212,22 @@ class GroundedQa(Task):
         sampler = WindowSampler(record, span, group.channels[0], position, lengths, dice, dated)
         return asker.about_windows(groups, sampler, dice)
 
-    def _conversation(self, record: Record, first: Question, voice: Voice, is_bare: bool) -> Example:
+    def _conversation(self, record: Record, first: Question, voice: Voice, is_bare: bool, count: Range) -> Example:
         dice, asked, turns = first.scene.dice, [first], list[Turn]()
         voice.uses_name = not _is_anonymous(record, first)
-        wanted = self.turns[0]
-        while wanted < self.turns[1] and self._has_free_form and not dice.below(3):
+        wanted = count[0]
+        while wanted < count[1] and self._has_free_form and not dice.below(3):
             wanted += 1
         while True:
             explain = dice.below(1 << 20) < self.explain * (1 << 20)
             turns.append(TurnWriter(asked[-1], voice, explain, bool(first.family.most_series)).write(bool(turns)))
-            required = len(turns) < self.turns[0]
+            required = len(turns) < count[0]
             if len(turns) == wanted or not (
                 question := follow_up(self._questions, asked, turns, required, self.explain)
             ):
                 break
             asked.append(question)
-        if len(turns) < self.turns[0]:
+        if len(turns) < count[0]:
             raise Drop("too few questions with a clear answer")
 
         frame = builtin_wording("qa") if is_bare else voice.template(_FRAME)

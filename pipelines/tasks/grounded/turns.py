@@ -155,10 +155,13 @@ class TurnWriter:
             reply = self._open()
         elif self._explain:
             reasons = self._reasons()
-            conclusion = "" if self._states_answer(reasons) else f" {self._conclusion(self._replied)}"
-            reply = f"{reasons}{conclusion}\nAnswer: {reply}"
+            # The last line gives the answer. Only "False" leaves it open what is true instead.
+            if form == "true_false" and answer == "False" and not self._states_answer(reasons):
+                reasons += f" {self._conclusion(self._replied)}"
+            reply = f"{reasons}\nAnswer: {reply}"
         if question.follows != "why":
-            about = self._subject if self._scene.index is not None else None
+            names_subject = form != "true_false" and self._subject in asked
+            about = self._subject if self._scene.index is not None and not names_subject else None
             request = self._voice.say(f"{form}_{'explained' if self._explain else 'bare'}")
             fields |= {"explain": self._explain, "about": about, "request": request}
             asked = "".join(map(str, self._voice.template(form).render(fields, 0)))
@@ -221,7 +224,7 @@ class TurnWriter:
         return answer, self._scene.cite(answer, agrees if claimed is right else f"not ({agrees})")
 
     def _open(self) -> str:
-        """An explanation may come before or after its conclusion. Without one, the conclusion may add a figure."""
+        """The conclusion, perhaps with a figure, or else reasons that lead to it. Neither is ever said twice."""
         if self._question.follows == "why":
             return self._reasons()
         verdict = self._finding.answer
@@ -229,18 +232,17 @@ class TurnWriter:
         if not self._explain:
             return lead + self._conclusion(self._known)
         reasons = self._reasons()
-        earlier, _, last = reasons.rpartition(". ")
-        if earlier and self._states_answer(last) and " = " not in uncited(last):
+        if self._states_answer(reasons):
             return reasons
         conclusion = self._conclusion(self._replied)
-        # A doubt or a correction comes first, and an answer is never said twice in a row.
+        # A yes, a no, a doubt or a correction comes first.
         is_honest = len(self._family.verdicts) == 1 or is_hedge(self._family, self._finding)
-        leads = is_honest or self._states_answer(reasons) or not self._dice.below(3)
+        leads = lead or is_honest or self._dice.below(2)
         return f"{lead}{conclusion} {reasons}" if leads else f"{reasons} {conclusion}"
 
     def _states_answer(self, text: str) -> bool:
         answer = self._finding.answer
-        return not isinstance(answer, str) and any(format(answer, style) in text for style in ("", "bare"))
+        return not isinstance(answer, str) and format(answer) in text
 
     def _say(self, answer: str | Figure, fields: Mapping[str, Any]) -> str:
         phrases = self._family.phrases

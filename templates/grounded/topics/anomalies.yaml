@@ -17,17 +17,36 @@ has_anomaly:
       option: [It has an anomaly, Anomalous, Something is out of place]
       say: "[{X} <contains> an anomaly|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
       why: &event
-        - "The <value> {spike:at} is {value}, <about> {size} {side} what its surroundings suggest, and {x} comes straight back. Ordinary noise is only about {noise}."
-        - "{X} {moves} to {value} {spike:at} and returns at once. That is <about> {size} {side} its surroundings, where the usual noise is {noise}."
+        - "The <value> {spike:at} is {value}, <about> {size} {side} its neighbours, and {x} comes straight back. Ordinary noise is only about {noise}."
+        - "{X} {moves} to {value} {spike:at} and returns at once. That is <about> {size} {side} its neighbours, while the usual noise is {noise}."
         - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
         - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
     "no":
       option: [It has no anomaly, Normal, Nothing is out of place]
-      say: "[{X} is free of anomalies|Nothing abnormal stands out|{X} behaves normally <throughout>|I see no outlier, glitch or stuck stretch]."
-      why: "The three <values> that stick out most from their neighbours do so by {tallest}, so none stands alone. No stretch is frozen or much noisier than the rest."
+      say: "[{X} shows no sign of an anomaly|Nothing abnormal stands out|I see nothing out of the ordinary in {x}|No part of {x} looks anomalous]."
+      why: "The three sharpest blips stick out from their neighbours by {tallest}, so none is far ahead of the rest. No stretch is frozen or much noisier than the rest."
     weak:
       say: "[Possibly, but it is borderline|It is hard to be sure|This one is ambiguous]. The <value> {spike:at} [stands out a little|is somewhat unusual], but [noise alone could have produced it|not by enough to rule out chance]."
-      why: "It lies <about> {sigmas} times the usual noise from its surroundings."
+      why: "Its distance from its surroundings is <about> {sigmas} times the usual noise."
+
+is_outlier:
+  ask:
+    plain: "Is the <value> {step:at} an outlier?"
+    brief: "Outlier {step:at}?"
+    formal: "[Should the observation {step:at} be treated as an outlier?|By the three-sigma criterion, is the observation {step:at} anomalous?]"
+    casual: "[Does the reading {step:at} look too extreme to be ordinary noise?|Someone circled the point {step:at}. Is it really an outlier?]"
+    exercise: "<decide> whether the <value> {step:at} lies more than three standard deviations from the mean."
+    reserved: "Would a control chart flag the entry {step:at}?"
+  why: "It reads {value}, while {x} has a mean of {level} and a standard deviation of {std}. That puts it <about> {score} standard deviations {side} the mean."
+  answers:
+    "yes":
+      option: [It is an outlier, Unusually extreme]
+      say: "The <value> {step:at} [is an outlier|lies outside the normal range of variation][|, at {score} standard deviations {side} the mean]."
+    "no":
+      option: [It is not an outlier, Within the usual range]
+      say: "The <value> {step:at} [is ordinary|lies well within the normal range of variation][|, at {value}]."
+    weak:
+      say: "[It is borderline|The evidence is weak|Not clearly]. The <value> {step:at} is the most extreme one, but it [falls short of the usual three-sigma limit|is not far enough out to rule out chance]."
 
 anomaly_kind:
   ask:
@@ -94,7 +113,7 @@ spike_position:
     anomaly_kind: "And {when} does it occur?"
     spike_size: "And {when} is it?"
     spike_count.1: "{When} is it?"
-  why: *event
+  why: "The <value> {answer:at} is {value}, <about> {size} {side} its neighbours, while ordinary noise is only about {noise}. That is the [spike|outlier]."
   say: "The [spike|outlier|stray <value>] [is|comes|occurs|appears] {answer:at}[|, where {x} reads {value}]."
 
 spike_size:
@@ -103,7 +122,7 @@ spike_size:
     brief: "[Spike size?|Signed size of the spike?]"
     formal:
       - "What is the signed deviation of the isolated outlier from its local baseline?"
-      - "What is the signed discrepancy between the aberrant observation and its vicinity?"
+      - "What is the signed difference between the aberrant observation and its neighbours?"
     casual:
       - "One <value> is way off. By how much, plus or minus?"
       - "How far does the rogue point stick out, negative if it pokes downward?"
@@ -111,9 +130,9 @@ spike_size:
     reserved: "What signed error would explain the lone blip in {x}?"
   after:
     spike_position: "[How far out is it, with its sign?|And how big is it? Count a dip as negative.]"
-    anomaly_kind: "How far from normal is it, with its sign?"
-  why: "The <value> {spike:at} is {value}, where its surroundings suggest {expected}, and {value:term} - {expected:term} = {answer:bare}."
-  say: "[The spike departs from its surroundings by|The outlier differs from its surroundings by] <about> {answer}[| {spike:at}]."
+    anomaly_kind: "How far is it from its neighbours, with its sign?"
+  why: "The <value> {spike:at} is {value}, and its two neighbours average {expected}. It lies {answer:above_below} them, and the difference is {value:term} - {expected:term} = {answer}."
+  say: "[The outlier|The stray <value>][| {spike:at}] lies {answer:above_below} its neighbours, with a [deviation|signed size] of <about> {answer}."
 
 spike_count:
   ask:
@@ -121,13 +140,13 @@ spike_count:
     brief: "[Number of spikes?|How many outliers?]"
     formal:
       - "How many isolated outliers, in either direction, does {x} contain?"
-      - "How many impulsive disturbances, of either polarity, are identifiable?"
+      - "How many isolated spikes, upward or downward, are identifiable?"
     casual:
       - "How many <values> [shoot away from|stick out from] the rest, up or down?"
       - "I'm cleaning this up by hand. How many rogue points do I need to delete?"
     exercise: "Count the spikes in {x}, in both directions."
     reserved: "How many lone blips would a despiking filter remove from {x}?"
-  why: "{X} [leaps away and straight back|jumps out and returns at once] {ats:at}, by {sizes}. Ordinary noise is only about {noise}."
+  why: "{X} [briefly leaves its level|jumps away for a single reading] {ats:at}, reaching {reached}. Ordinary noise is only about {noise}."
   answers:
     "1": {option: [One spike, One], say: "[{X} has exactly one spike|There is a single outlier][|, {ats:at}]."}
     "2": {option: [Two spikes, Two], say: "[{X} has exactly two spikes|There are two outliers][|, {ats:at}]."}

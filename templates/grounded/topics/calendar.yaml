@@ -6,7 +6,7 @@ period_statistic:
     casual: "[I only care about {period}. What was the {statistic} then?|Could you pull out the {statistic} for {period}?|What did we get as the {statistic} {period:at}?]"
     exercise: "[Select|Extract|Isolate] the <values> that belong to {period}, and [find|report] their {statistic}."
     reserved: "Which figure belongs in the ledger as the {statistic} for {period}?"
-  why: "[There are {count} <values> {period:at}, from {start} to {end}|That period holds {count} <values>, starting {start:at}|Selecting {period} leaves {count} <values>]. [They range from {low} to {high}, and average {answer}|They lie between {low} and {high}, with a mean of {answer}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}]."
+  why: "[There are {count} <values> {period:at}, from {start} to {end}|That period holds {count} <values>, starting {start:at}|Selecting {period} leaves {count} <values>]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or <about> {answer}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}]."
   say: "[The {statistic} {period:at} was|For {period}, the {statistic} comes to|The {statistic} for {period} is] <about> {answer}."
 
 ranked_period:
@@ -17,18 +17,18 @@ ranked_period:
     casual: "[Looking just at|Sticking to] {periods}, which one [comes out with|ended up with] the {rank} {statistic}?"
     exercise: "<calculate> the {statistic} for each of {periods}, and name the {unit} for which it is {rank}."
     reserved: "In a league table of {periods} by their {statistic}, which is {rank}?"
-  why: "[{Unit} by {unit}, the {statistic} is|Taking the {statistic} of each {unit} in turn gives|In date order, the {unit}s come out at] {each}. [The {rank} of these is {own}|Of those, {own} is the {rank}|Sorting them shows that {own} is the {rank}]."
-  say: "[The {unit} with the {rank} {statistic} was {answer}|The {rank} {statistic} came {answer:at}|It was {answer} that had the {rank} {statistic}][|, at {own}]."
+  why: "[{Unit} by {unit}, the {statistic} is|Taking the {statistic} of each {unit} in turn gives|In date order, the {unit}s come out at] {each}. [The {rank} of these is {own}, {answer:at}|Of those, the {rank} is {own}, which belongs to {answer}]."
+  say: "[The {unit} with the {rank} {statistic} was {answer}|The {rank} {statistic} came {answer:at}][|, at {own}]."
 
 periods_beyond:
   ask:
     plain: "How many of {periods} had their {statistic} {side} {limit}?"
-    brief: "How many of {periods} have {statistic} {side} {limit}?"
+    brief: "In how many of {periods} is the {statistic} {side} {limit}?"
     formal: "For how many of {periods} does the {statistic} lie {side} {limit}?"
     casual: "[We flag any {unit} whose {statistic} is {side} {limit}. How many flags for {periods}?|Out of {periods}, how many came in with the {statistic} {side} {limit}?]"
     exercise: "Count how many of {periods} have their {statistic} {side} {limit}."
     reserved: "Of {periods}, how many would a filter for {statistic} {side} {limit} let through?"
-  why: "[{Unit} by {unit}, the {statistic} is|The {statistic} of each {unit}, in order, is|Grouping by {unit} and taking the {statistic} gives] {each}. [Comparing each with {limit} leaves {answer} {side} it|The number of these {side} {limit} is {answer}][|: {met}]."
+  why: "[{Unit} by {unit}, the {statistic} is|The {statistic} of each {unit}, in order, is|Grouping by {unit} and taking the {statistic} gives] {each}. [That puts {answer} of the {count} {unit}s {side} {limit}|So the {statistic} is {side} {limit} for {answer} of the {count} {unit}s][|: {met}]."
   say: "[The {statistic} was {side} {limit} for {answer} of the {count} {unit}s|The count is {answer}, out of {count} {unit}s]."
 
 higher_period:
@@ -63,8 +63,8 @@ period_change:
     reserved: "Taking {first} as the baseline, what is the net movement of the average by {second}?"
   after:
     higher_period: "[And what is the later mean minus the earlier one|How big is the change from the earlier to the later, with its sign]?"
-  why: "[The mean is {mean_1} {first:at} and {mean_2} {second:at}|{X} averages {mean_1} {first:at}, and then {mean_2} {second:at}]. [The change is|Subtracting gives|Later minus earlier is] {mean_2:term} - {mean_1:term} = {answer:bare}."
-  say: "[The <mean> changed by|The net change in the <mean> is] {answer}[, a {way}|]."
+  why: "[The mean is {mean_1} {first:at} and {mean_2} {second:at}|{X} averages {mean_1} {first:at}, and then {mean_2} {second:at}]. It {answer:rose_fell}, and the change is {mean_2:term} - {mean_1:term} = {answer}."
+  say: "The <mean> {answer:rose_fell}[| from {mean_1} to {mean_2}], [a change of|for a net change of] {answer}."
 
 period_percent_change:
   ask:
@@ -77,8 +77,8 @@ period_percent_change:
   after:
     period_change: "[And what is that in percent|What does that come to as a percentage of the earlier mean|How much is that in relative terms, as a percentage]?"
     higher_period: "What is the percentage change from the earlier of the two to the later?"
-  why: "[The mean goes from {mean_1} {first:at} to {mean_2} {second:at}|{X} averages {mean_1} {first:at} and {mean_2} {second:at}]. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
-  say: "[The <mean> changed by|In relative terms, the change is] <about> {answer}[|, a {way}]."
+  why: "The [mean|average] {answer:rose_fell} from {mean_1} {first:at} to {mean_2} {second:at}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
+  say: "The <mean> {answer:rose_fell}[| from {mean_1} to {mean_2}], a [change|relative change] of <about> {answer}."
 
 extreme_weekday:
   ask:
@@ -89,9 +89,9 @@ extreme_weekday:
     exercise: "Average the <values> for each day of the week, and [name|identify] the day with the {rank} result."
     reserved: "Monday to Sunday, which day takes the title for {rank} average?"
   why:
-    - "[From Monday to Sunday, the means are|Grouped by day of the week, starting with Monday, the averages are] {each}. [The {rank} is {best}|Of these, {best} is the {rank}]."
-    - "[Averaging each day of the week separately, {answer} comes to {best}|Across all the weeks, {answer} averages {best}]. [Its nearest rival is {next_at}, at {next_best}|Next comes {next_at}, with {next_best}][|, and {opposite_at} is at the other end, with {opposite}]."
-  say: "[The day with the {rank} <mean> is {answer}|On average, {x} is {rank} on {answer}|It is {answer} that averages {rank}][|, at {best}]."
+    - "[From Monday to Sunday, the means are|Grouped by day of the week, starting with Monday, the averages are] {each}. [The {rank} is {answer}, at {best}|That makes {answer} the {rank}]."
+    - "[With each day of the week averaged separately|Across all the weeks], {answer} is {rank}, at {best}. [The runner-up is {next_at}, at {next_best}|Next comes {next_at}, with {next_best}][|, and {opposite_at} is at the other end, with {opposite}]."
+  say: "[The day with the {rank} <mean> is {answer}|On average, {x} is {rank} on {answer}][|, at {best}]."
 
 extreme_month:
   ask:
@@ -101,8 +101,8 @@ extreme_month:
     casual: "[What time of year does this run {rank}? Give me the month, going by averages.|Year in, year out, which month averages {rank}?]"
     exercise: "Group the <values> by calendar month, ignoring the year, and [name|identify] the month with the {rank} mean."
     reserved: "Which page of the calendar holds the {rank} long-run average?"
-  why: "[Pooling the years, {answer} averages {best}|Taking each calendar month over all the years, {answer} comes to {best}]. [Its nearest rival is {next_at}, at {next_best}|Next comes {next_at}, with {next_best}][|, and {opposite_at} is at the other end, with {opposite}]."
-  say: "[The month with the {rank} <mean> is {answer}|On average, {x} is {rank} in {answer}|It is {answer} that averages {rank}][|, at {best}]."
+  why: "[With the years pooled|When each calendar month is averaged over the years], {answer} is {rank}, at {best}. [The runner-up is {next_at}, at {next_best}|Next comes {next_at}, with {next_best}][|, and {opposite_at} is at the other end, with {opposite}]."
+  say: "[The month with the {rank} <mean> is {answer}|On average, {x} is {rank} in {answer}][|, at {best}]."
 
 extreme_hour:
   ask:
@@ -112,7 +112,7 @@ extreme_hour:
     casual: "[On an average day, what time does this get {rank}?|I'm scheduling a job around this. What hour is {rank}, averaged over the days?]"
     exercise: "Average the <values> for each hour of the day, and [state|report] the hour with the {rank} result."
     reserved: "Around the clock, where does the average day sit {rank}?"
-  why: "[Averaged over the days, the <value> at {answer} is {best}|Grouping by hour of the day gives a mean of {best} at {answer}]. [The closest to it is {next_at}, with {next_best}|Next comes {next_at}, at {next_best}][|, while the other extreme is {opposite}, at {opposite_at}]."
+  why: "[Averaged over the days|Grouped by hour of the day], {x} is {rank} at {answer}, with a mean of {best}. [The runner-up is {next_at}, with {next_best}|Next comes {next_at}, at {next_best}][|, while the other extreme is {opposite}, at {opposite_at}]."
   say: "[On average, {x} is {rank} at|The hour with the {rank} <mean> is|The average day is at its {rank} at] {answer}."
 
 weekend_gap:
@@ -123,8 +123,8 @@ weekend_gap:
     casual: "How much higher or lower are weekends than weekdays, on average? [Minus means lower|Go negative if they're lower]."
     exercise: "Separate the weekend <values> from the rest, average each group, and subtract the weekday mean from the weekend mean."
     reserved: "What premium do Saturdays and Sundays carry over the working week, counting a discount as negative?"
-  why: "[The {count_2} weekend <values> average {weekends}, and the {count_1} weekday ones {weekdays}|Saturdays and Sundays average {weekends}, against {weekdays} from Monday to Friday]. [The difference is|Subtracting gives|So the gap is] {weekends:term} - {weekdays:term} = {answer:bare}."
-  say: "[The weekend <mean> minus the weekday <mean> is|The difference comes to] {answer}[, so weekends are {way}|]."
+  why: "[The {count_2} weekend <values> average {weekends}, and the {count_1} weekday ones {weekdays}|Saturdays and Sundays average {weekends}, against {weekdays} from Monday to Friday]. Weekends are {answer:higher_lower}, and the difference is {weekends:term} - {weekdays:term} = {answer}."
+  say: "[Weekends are {answer:higher_lower} on average|The weekend <mean> is the {answer:higher_lower} one]: the difference [is|comes to] {answer}."
 
 hours_statistic:
   ask:
@@ -134,19 +134,19 @@ hours_statistic:
     casual: "[My shift runs from {opens} to {closes}. What's the {statistic} during those hours, {days}?|Ignoring everything outside {opens} to {closes}, what's the {statistic} {days}?]"
     exercise: "[Filter the data to|Keep only] the hours from {opens} to {closes} {days}, and [find|report] the {statistic}."
     reserved: "Within the slot from {opens} to {closes} {days}, what {statistic} is on record?"
-  why: "[Keeping only {opens} to {closes} {days} leaves {count} <values>|Those hours hold {count} of the {n} <values>]. [They average {answer}, against {usual} for the whole series|Their mean is {answer}, where the overall mean is {usual}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}]."
+  why: "[Keeping only {opens} to {closes} {days} leaves {count} <values>|Those hours hold {count} of the {n} <values>]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or <about> {answer}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}]."
   say: "[Between {opens} and {closes} {days}, the {statistic} is|The {statistic} for those hours is|In that slot the {statistic} comes to] <about> {answer}."
 
 too_coarse:
   like: [extreme_hour]
-  why: "[Comparing hours takes several <values> a day, and these come only once every {per}|An hourly profile needs readings within the day, but the spacing here is one {per}]."
+  why: "[Comparing hours would take several readings within each day|An hourly profile can only be built from readings taken at different times of day]."
   answers:
     not_in_data:
-      say: "[This data is too coarse to show the time of day|I can't tell one hour from another here|The hour can't be recovered from these <values>][.|. You would need hourly readings.|. A finer export would settle it.]"
+      say: "[This data has only one value every {per}, so it is too coarse to show the time of day|With one value every {per}, I can't tell which hour is {rank}|The hour can't be recovered from <values> that come only once every {per}]."
 
 outside_period:
   like: [period_statistic]
-  why: "[The <values> run from {start} to {end}, and {period} comes later|The record starts {start:at} and ends {end:at}, before that period begins]."
+  why: "[The <values> run only from {start} to {end}|The record starts {start:at} and ends {end:at}]."
   answers:
     not_in_data:
       say: "[The data does not reach {period}|There are no <values> for {period} here|That period is not covered][.|. The series stops {end:at}.|, so I can't give its {statistic}.]"

@@ -4,7 +4,7 @@ level_shift:
     brief: "[Level shift?|Any level shift?|Step change?]"
     formal:
       - "Does the mean undergo an abrupt and [lasting|persistent|permanent] change, and in which direction?"
-      - "Is there an indication of a regime change in the level, such as a recalibration would produce, and of which sign?"
+      - "Is there an abrupt change of level, such as a recalibration would produce, and in which direction?"
     casual:
       - "Does this suddenly settle at a different level anywhere? Higher or lower?"
       - "Does this ever hop onto a higher or lower shelf and stay there?"
@@ -21,8 +21,8 @@ level_shift:
       why: *shift
     none:
       option: [No change of level, No shift, It never steps up or down]
-      say: "[{X} never jumps to a new level|There is no [sudden|abrupt] and lasting change of level|The level has no break in it][| anywhere in <window>]."
-      why: &level "<in_four>, {x} averages {means}, and [nowhere does it jump and then stay at the new height|none of its moves is both sudden and lasting]."
+      say: "[{X} never jumps to a new level|There is no [sudden|abrupt] and lasting change of level|There is no break in the level][| anywhere in <window>]."
+      why: &level "<in_four>, {x} averages {means}, and [any change from one part to the next is small or gradual|the differences between those parts are small or build up gradually]."
 
 level_shift_count:
   ask:
@@ -70,8 +70,8 @@ level_shift_position:
     level_shift: "[{When} does that happen?|And {when} is that shift?]"
     level_shift_size: "And {when} does it happen?"
     level_shift_count.1: "{When} is it?"
-  why: *shift
-  say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, taking the average from <about> {before} to {after}]."
+  why: "The <values> [average|have a mean of] {before} until the shift {answer:at}, and {after} from then on. That difference of {size} [exceeds|is larger than] the [scatter|standard deviation] on either side, which is {noise} at most."
+  say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, when the average goes from <about> {before} to {after}]."
 
 level_shift_size:
   ask:
@@ -88,8 +88,8 @@ level_shift_size:
   after:
     level_shift: "[How big is that shift, with its sign?|By how much? Count a drop as negative.]"
     level_shift_position: "And by how much does the level change there, with its sign?"
-  why: "The <values> average {before} before {at} and {after} from then on, and {after:term} - {before:term} = {answer:bare}."
-  say: "[The level [changes|moves|shifts] by|The shift amounts to] <about> {answer}[| {at:at}|, from {before} to {after}]."
+  why: "The <values> average {before} before {at} and {after} from then on. The level {answer:rises_drops}, and the shift is {after:term} - {before:term} = {answer}."
+  say: "The level [{answer:rises_drops}|steps {answer:up_down}][| {at:at}| from {before} to {after}], a [shift|change] of <about> {answer}."
 
 spread_change:
   ask:
@@ -136,5 +136,5 @@ spread_change_position:
   after:
     spread_change: "[{When} does that change set in?|And {when} does that start?]"
     what_drifts.spread: "{When} does the spread change?"
-  why: "The standard deviation is <about> {before} before {answer}, and {after} from then on."
+  why: "The change comes around {answer}: the standard deviation is <about> {before} before that, and {after} from then on."
   say: "[The volatility changes|The fluctuations change in size|The switch in variability comes] [around|near|close to] {answer}."

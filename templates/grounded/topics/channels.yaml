@@ -8,9 +8,9 @@ odd_one_out:
     exercise: "<identify> the [channel|series|variable] [whose fluctuations do not match those of the others|that does not belong with the rest|that breaks the shared pattern]."
     reserved: "If one channel had to be struck off for not following the crowd, which would go?"
   why:
-    - "[Among {others}, the correlation is never below {weakest}|The remaining channels rise and fall together, and even their loosest pairing correlates at {weakest}|Leave out {answer}, and the weakest correlation that remains is {weakest}]. [By contrast|In comparison|Meanwhile], {answer} [averages a correlation of {unrelated} with them, which is next to nothing|has a mean correlation of {unrelated} with them, so it goes its own way|correlates with them at {opposite} on average, so it moves against them|mirrors them, with an average correlation of {opposite}]."
-    - "[I compared each channel with all the rest|Correlating every pair singles one out]. [The average for {answer} is {unrelated}, which is next to no link|For {answer} the mean correlation is a negligible {unrelated}|The average for {answer} is {opposite}: it tends to fall when they rise], [whereas|while] {others} [agree with each other at {weakest} or better|are all tied together at {weakest} or more]."
-  say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}."
+    - "[All but one of the channels correlate with each other at {weakest} or more|Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has a mean correlation of only {unrelated} with them|mirrors them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
+    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [only {unrelated}|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
+  say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}[|, which goes its own way (mean correlation {unrelated})|, which mirrors the rest (mean correlation {opposite})]."
 
 absent_odd_one:
   like: [odd_one_out]
@@ -27,8 +27,8 @@ moves_with:
     casual: "[When {a} goes up or down, what else goes along with it?|I'm watching {a}. Which of the others tag along?|What else wiggles the same way as {a}?]"
     exercise: "[List|Name|Identify] [every channel that fluctuates in unison with|all the series that are strongly correlated with] {a}."
     reserved: "Which channels keep company with {a} through its ups and downs?"
-  why: "[The correlation of {a} with {answer} is {one}|Against {a}, {answer} scores a correlation of {one}|The correlations of {a} with {answer} are {several} respectively|Measured against {a}, {answer} have correlations of {several}, in that order]. [The strongest link to anything else is only {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
-  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step only with {answer}|In this data, {a} is tracked closely by {answer} alone]."
+  why: "[The movements of {a} are [shared|matched] by|In this data, {a} moves in step with] {answer}, with [a correlation of {one}|correlations of {several} respectively]. [The strongest link to anything else is only {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
+  say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step with {answer} and no other|In this data, {a} is tracked closely by {answer} alone]."
 
 pair_in_step:
   ask:
@@ -38,15 +38,15 @@ pair_in_step:
     casual: "[Never mind the others for now: do {a} and {b} go hand in hand?|Would watching {a} give me a decent idea of what {b} is doing at that moment?]"
     exercise: "<decide> whether {a} and {b} [are closely correlated|fluctuate in unison]."
     reserved: "Are {a} and {b} dancing to the same tune?"
-  why: "[Over <window>, the correlation of {a} with {b} is {r}|Comparing the pair <value> by <value> gives a correlation of {r}|Their correlation comes to {r}]."
+  why: "[Over <window>, the correlation of {a} with {b} is {r}|Comparing the pair <value> by <value> gives a correlation of {r}|The correlation between {a} and {b} comes to {r}]."
   answers:
     "yes":
       option: ["Yes", "They move together", "Closely linked"]
-      why: "[That is strong|So the highs and lows of one line up with those of the other|When one is above its usual level, the other generally is too]."
+      why: "[When one is above its usual level, the other generally is too|The highs and lows of one line up with those of the other]."
       say: "[There is a close link between {a} and {b}|The swings of {a} are echoed at the same time by {b}|In this data, {a} and {b} move together]."
     "no":
       option: ["No", "They go separate ways", "Barely linked"]
-      why: "[That is close to nothing|So knowing one says little about the other at that moment|Their highs and lows do not line up]."
+      why: "[Knowing one says little about the other at that moment|Their highs and lows do not line up]."
       say: "[There is hardly any link between {a} and {b}|The swings of {a} are not matched by {b}|In this data, {a} and {b} do not move together]."
 
 closest_pair:
@@ -57,7 +57,7 @@ closest_pair:
     casual: "[Which two of these look most like twins, scale aside?|If two of these were nearly redundant, which would they be?]"
     exercise: "<identify> the [two channels whose fluctuations are most alike|most strongly correlated pair]."
     reserved: "Out of all the possible couples, which is the best matched?"
-  why: "[Of all the pairs, {answer} have the highest correlation, {r}|The correlation between {answer} is {r}]. [The runners-up, {next_pair}, reach {next}|Next come {next_pair}, at {next}|No other pair exceeds {next}]."
+  why: "[Of all the pairs, {answer} have the highest correlation, {r}|The closest pair is {answer}, with a correlation of {r}]. [The runners-up, {next_pair}, reach {next}|Next come {next_pair}, at {next}|No other pair exceeds {next}]."
   say: "[The closest pair is|The tightest link is between|The two most alike are|The strongest correlation is between] {answer}[|, at {r}]."
 
 in_step_when:
@@ -68,20 +68,20 @@ in_step_when:
     casual: "[I think {a} and {b} only sync up for a while. Which quarter of the plot is that?|In which quarter of the chart do {a} and {b} lock on to each other?]"
     exercise: "Split the data into four equal parts. <identify> the one in which {a} and {b} [fluctuate in unison|are strongly correlated]."
     reserved: "During which fourth of the record does {a} shadow {b}?"
-  why: "<in_four>, the data gives correlations of {each} between the two. [The high one covers {start} to {end}|So they are coupled only from about {start} to {end}|Only the stretch from {start} to {end} shows a close link]."
+  why: "<in_four>, the data gives correlations of {each} between the two. [The high one covers|The strong one belongs to the stretch from] {start} to {end}."
   answers:
     first:
       option: ["The first quarter", "First"]
-      say: "[It is in the first quarter of the data that {a} and {b} move together|The link between {a} and {b} is confined to the opening quarter of the window]."
+      say: "[In this data, {a} and {b} move together in the first quarter|The link between {a} and {b} is confined to the opening quarter of the window]."
     second:
       option: ["The second quarter", "Second"]
-      say: "[It is in the second quarter of the data that {a} and {b} move together|The link between {a} and {b} is confined to the quarter just before the midpoint]."
+      say: "[In this data, {a} and {b} move together in the second quarter|The link between {a} and {b} is confined to the quarter just before the midpoint]."
     third:
       option: ["The third quarter", "Third"]
-      say: "[It is in the third quarter of the data that {a} and {b} move together|The link between {a} and {b} is confined to the quarter just after the midpoint]."
+      say: "[In this data, {a} and {b} move together in the third quarter|The link between {a} and {b} is confined to the quarter just after the midpoint]."
     fourth:
       option: ["The last quarter", "Fourth"]
-      say: "[It is in the last quarter of the data that {a} and {b} move together|The link between {a} and {b} is confined to the closing quarter of the window]."
+      say: "[In this data, {a} and {b} move together in the last quarter|The link between {a} and {b} is confined to the closing quarter of the window]."
 
 leading_channel:
   ask:
@@ -91,7 +91,7 @@ leading_channel:
     casual: "[Some of these seem to be copying each other. Who sets the pace?|If I wanted the earliest warning of the shared swings, which one should I keep an eye on?]"
     exercise: "<identify> the [channel whose movements the others repeat after a lag|series that runs ahead of its followers]."
     reserved: "Which channel is the bellwether?"
-  why: "[The movements of {answer} reappear|Sliding the series against each other shows that the pattern of {answer} turns up again|What happens in {answer} is repeated|Cross-correlation finds the swings of {answer} echoed] {echoes}.[| Nothing runs ahead of it.| No channel anticipates it.]"
+  why: "[The leader is|The channel that moves first is|The pace is set by] {answer}. [Its movements reappear|Sliding the series against each other shows its pattern turning up again|Cross-correlation finds its swings echoed] {echoes}."
   say: "[The leader is|The channel that moves first is|The earliest mover is|The shared pattern shows up first in|The pace is set by] {answer}."
 
 follower_delay:
@@ -104,7 +104,7 @@ follower_delay:
     reserved: "How much notice does {a} give of a move in {b}{in_steps}?"
   after:
     leading_channel: "[How far behind {a} is {b}|And how long does {b} take to follow {a}]{in_steps}?"
-  why: "[As they stand, the two correlate at {r}|Without any shift their correlation is {r}]. [Moving {b} earlier by {answer} raises that to {aligned}|The match is best, at {aligned}, once {b} is shifted back by {answer}]."
+  why: "[As they stand, the two correlate at {r}|Without any shift their correlation is {r}]. [The match is best, at {aligned}, once a delay of {answer} is allowed for|Allowing for a delay of {answer} in {b} raises that to a peak of {aligned}]."
   say: "[The delay from {a} to {b} is|The moves of {a} reach {b} after|The lag of {b} behind {a} is] {answer}."
 
 reading_at_extreme:
@@ -126,5 +126,5 @@ mean_while_high:
     casual: "[Whenever {a} is over {limit}, what does {b} average?|Only count the moments with {a} above {limit}. What's {b} on average then?]"
     exercise: "[Keep|Select] only the <values> for which {a} exceeds {limit}. <calculate> the mean of {b} over them."
     reserved: "Where does {b} sit, on average, for as long as {a} tops {limit}?"
-  why: "[The condition holds at {count} of the {n} points|There are {count} points with {a} above {limit}|Filtering on {a} leaves {count} of the {n} <values>]. [Over those, {b} averages {answer}|Averaging {b} across them gives {answer}][|, against {otherwise} the rest of the time|, compared with {otherwise} elsewhere]."
+  why: "[The condition holds at {count} of the {n} points|There are {count} points with {a} above {limit}|Filtering on {a} leaves {count} of the {n} <values>]. [There, {b} adds up to {total:bare}, so its mean is {total:bare} / {count}, or <about> {answer}|Over those, {b} averages {answer}][|, against {otherwise} the rest of the time|, compared with {otherwise} elsewhere]."
   say: "[While {a} is above {limit}, {b} averages|The conditional mean of {b} is|At those times the <mean> of {b} is] <about> {answer}."

@@ -10,7 +10,7 @@ correlation_sign:
       - "Are these two partners, opposites like a seesaw, or strangers?"
     exercise: "<decide> whether the two series are correlated, and in which sense."
     reserved: "Which way would a scatter plot of one series against the other tilt, if at all?"
-  why: &together "The two are on the same side of their own means {agree} of the time, and their correlation is {r}."
+  why: "Their correlation coefficient is {r}, on a scale where 1 means perfect agreement, -1 a mirror image and 0 no linear link."
   answers:
     up:
       word: positive
@@ -44,7 +44,6 @@ correlation_value:
     correlation_sign: "[Can you put a number on that?|What is the coefficient, roughly?]"
     same_shape: "What is their correlation, then?"
     same_trend: "And how strongly are they correlated?"
-  why: "The two are on the same side of their own means {agree} of the time, compared with about 50% for unrelated series."
   say: "[Their correlation is|The correlation coefficient comes to|The two correlate at] <about> {answer}."
 
 leader:
@@ -87,7 +86,7 @@ lag:
     reserved: "How much of a head start does the earlier series have{in_steps}?"
   after:
     leader: "[By how long{in_steps}?|And how long is that delay{in_steps}?]"
-  why: *delay
+  why: "Series {follower} [repeats|echoes|retraces] the moves of Series {ahead} with a delay of {answer}. Their correlation is highest at that shift, reaching {aligned}, against {r} with no shift."
   say: "[One series follows the other by|The delay between them is|The lag is|They are offset by] {answer}."
 
 granger_cause:

@@ -14,7 +14,6 @@ maximum:
     minimum: "[And the highest?|What about the maximum?|And at the other extreme?]"
     maximum_position: "[How high is it there?|And what is the value at that point?]"
     maximum_quarter: "And how high does it get there?"
-  why: "<in_four>, {x} has peaks of {parts}. The highest of these [comes {at:at}|is first reached {tied:at}]."
   say: "[The <highest> <value> is {answer}|{X} [peaks|tops out|culminates] at {answer}|The maximum is {answer}][|, {at:at}|, {at:at}]."
 
 minimum:
@@ -33,7 +32,6 @@ minimum:
     maximum: "[And the lowest?|What about the minimum?|And at the other extreme?]"
     minimum_position: "[How low is it there?|And what is the value at that point?]"
     minimum_quarter: "And how low does it get there?"
-  why: "<in_four>, {x} has lows of {parts}. The lowest of these [comes {at:at}|is first reached {tied:at}]."
   say: "[The <lowest> <value> is {answer}|{X} [bottoms out at|gets down to|has a low of] {answer}|The minimum is {answer}][|, {at:at}|, {at:at}]."
 
 value_range:
@@ -45,13 +43,13 @@ value_range:
       - "What is the peak-to-peak extent of the observations?"
     casual:
       - "How big is the distance from the very bottom to the very top?"
-      - "From cellar to attic, how much ground does this cover?"
+      - "From its lowest point to its highest, how much ground does this cover?"
     exercise: "<calculate> the difference between the largest and the smallest <value>."
     reserved: "How tall must a chart be, in the data's own units, to hold all of {x}?"
   after:
     maximum: "How far is that above the lowest value?"
     minimum: "How far is that below the highest value?"
-  why: "[The highest <value> is {high} and the lowest is {low}|{X} reaches {high} {high_at:at} and {low} {low_at:at}], and {high:term} - {low:term} = {answer:bare}."
+  why: "[The highest <value> is {high} and the lowest is {low}|{X} reaches {high} {high_at:at} and {low} {low_at:at}], so the range is {high:term} - {low:term} = {answer}."
   say: "[The <values> span a range of {answer}|The range is {answer}|The extremes lie {answer} apart][|, from {low} to {high}]."
 
 maximum_position:
@@ -69,8 +67,7 @@ maximum_position:
   after:
     maximum: "[{When} does it reach that?|And {when} is that?]"
     minimum_position: "And {when} is it highest?"
-  why: "<in_four>, {x} has peaks of {parts}. The highest of these comes {answer:at}."
-  say: "[{X} [is highest|peaks|reaches its maximum|tops out]|The [peak|high point] comes] {answer:at}[|, at {value}]."
+  say: "[{X} [is highest|peaks|reaches its maximum|tops out]|The [peak|high point] comes] {answer:at}[|, with a value of {value}]."
 
 minimum_position:
   ask:
@@ -87,8 +84,7 @@ minimum_position:
   after:
     minimum: "[{When} does it reach that?|And {when} is that?]"
     maximum_position: "And {when} is it lowest?"
-  why: "<in_four>, {x} has lows of {parts}. The lowest of these comes {answer:at}."
-  say: "[{X} [is lowest|bottoms out|reaches its minimum]|The [trough|low point] comes] {answer:at}[|, at {value}]."
+  say: "[{X} [is lowest|bottoms out|reaches its minimum]|The [trough|low point] comes] {answer:at}[|, with a value of {value}]."
 
 maximum_quarter:
   ask:
@@ -130,7 +126,7 @@ first_extreme:
     brief: "[Which extreme is earlier?|Maximum or minimum first?]"
     formal:
       - "Which of its two global extremes does {x} [attain|reach] first?"
-      - "Chronologically, which extremum takes precedence?"
+      - "Which occurs earlier in time, the global maximum or the global minimum?"
     casual:
       - "Which does this hit [first|sooner], its high or its low?"
       - "Scrolling from the beginning, do I bump into the maximum or the minimum first?"
@@ -157,5 +153,5 @@ largest_jump:
       - "What's the nastiest lurch between two neighbouring points, ignoring direction?"
     exercise: "<find> the size of the largest change between two neighbouring <values>."
     reserved: "By how much does {x} move in its most violent single step, in either direction?"
-  why: "The [steepest|sharpest|biggest] move ends {at:at}, where {x} goes from {before} to {after}[.|, while a typical move is <about> {usual}.]"
+  why: "The [steepest|sharpest|biggest] move ends {at:at}, where {x} goes from {before} to {after}, a distance of {answer}.[| A typical move is <about> {usual}.]"
   say: "[The largest change between neighbouring <values> is|The biggest single move is|The sharpest jump measures] {answer}[|, {at:at}]."

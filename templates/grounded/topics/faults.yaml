@@ -8,12 +8,12 @@ fault_origin:
     exercise: "<identify> the [channel in which the disturbance originates, going by its timing|series that is disrupted earliest]."
     reserved: "Which channel is patient zero of this incident?"
   why:
-    - "[The earliest break is in {answer}, which {moves} from around {before} to {during} {at:at}|{At:at}, {answer} {moves} from its usual {before} to about {during}, while everything else is still normal]. [The trouble then shows {later}|After that, it surfaces {later}|It next appears {later}|{alone}No other channel is disturbed|{alone}The rest carry on as before].[|| Timing alone does not prove the cause, though.]"
+    - "[The earliest break is in {answer}, which {moves} from around {before} to {during} {at:at}|The fault shows first in {answer}: {at:at} it {moves} from its usual {before} to about {during}, while everything else is still normal]. [The trouble then shows {later}|After that, it surfaces {later}|It next appears {later}|{alone}No other channel is disturbed|{alone}The rest carry on as before].[|| Timing alone does not prove the cause, though.]"
     - &calm "{none}[I checked every channel for a sudden departure from its starting level, and each stays within its ordinary scatter|Each series fluctuates around one level <throughout>, with nothing beyond its usual noise]."
   say: "[The fault shows first in|The disturbance begins in|The first channel to be hit is|The trouble starts with|The earliest sign is in] {answer}[|, {at:at}]."
   answers:
     false_premise: &no_fault
-      say: "[I see no fault in this data|No channel is disturbed here|Nothing seems to have gone wrong|There is no incident to trace][: all the channels hold their usual levels.|. If there was one, it left no mark on these series.|. It may lie outside this window.]"
+      say: "[I see no fault in this data|No channel is disturbed in this window|Nothing seems to have gone wrong in any of these channels|There is no incident to trace in these series]."
 
 fault_onset:
   ask:
@@ -27,7 +27,7 @@ fault_onset:
     fault_origin: "[And {when} does it begin|{When} is the first channel hit|{When} exactly does it start]?"
     fault_path: "{When} does [it all begin|the chain start]?"
   why:
-    - "[Taking each channel in turn, the earliest departure is in {origin}|The first channel to break away is {origin}]. [It {moves} from around {before} to {during} {at:at}|It holds near {before}, and then {moves} to about {during} {at:at}]."
+    - "[Taking each channel in turn, the earliest departure is in {origin}|The first channel to break away is {origin}]. [It {moves} from around {before} to {during} {at:at}|It holds near {before}, and then {moves} to about {during} {at:at}], which marks the start of the fault."
     - *calm
   say: "[The fault begins|The first sign of trouble comes|The disturbance sets in|The incident starts] {answer:at}[|, in {origin}]."
   answers:
@@ -44,14 +44,14 @@ fault_path:
   after:
     fault_reach: "[In what order are they hit|Can you put them in order of onset|Which came first, and which followed]?"
   why:
-    - "[A sudden departure from the normal level appears|The break from normal behaviour comes|Going by each channel's first abnormal <value>, the fault arrives] {timeline}."
+    - "[The first abnormal <value> appears|The break from normal behaviour comes] {timeline}."
     - "{At:at}, {origin} {moves} from around {before} to {during}, but every other channel keeps to its usual range."
     - *calm
-  say: "[The fault reaches|The disturbance hits|The order is|The sequence runs|It shows first in] {answer}."
+  say: "[The fault reaches|The disturbance hits|The order is|The sequence runs] {answer}."
   answers:
     false_premise: *no_fault
     contained:
-      say: "[It doesn't spread at all|There is no chain to follow|The fault stays where it began]: [only {origin} is affected|nothing but {origin} is disturbed]."
+      say: "[The fault doesn't spread at all|There is no chain to follow|The fault stays where it began][.|: only {origin} is affected.]"
 
 fault_reach:
   ask:
@@ -73,14 +73,14 @@ fault_delay:
   ask:
     plain: "How long after its first appearance does the fault reach {a}{in_steps}?"
     brief: "Delay from the first fault to {a}{in_steps}?"
-    formal: "What interval separates the earliest onset in any channel from the onset in {a}{in_steps}?"
+    formal: "What interval separates the first sign of the fault in any channel from its arrival in {a}{in_steps}?"
     casual: "Once the first one went wrong, how long did we have before {a} [went too|was hit]{in_steps}?"
     exercise: "<calculate> the time that the disturbance takes to travel from the first affected channel to {a}{in_steps}."
     reserved: "How long a reprieve did {a} get after the incident opened{in_steps}?"
   after:
     fault_origin: "How long does it take to get from the first channel to {a}{in_steps}?"
     fault_onset: "How long after the start is {a} hit{in_steps}?"
-  why: "[The disturbance begins in {origin} {start:at}|The first channel to break away is {origin}, {start:at}], and [it shows in {a}|{a} follows] {arrival:at}. [The gap between those is|That is a delay of|From one to the other is] {answer}."
+  why: "[The disturbance begins in {origin} {start:at}|The first channel to break away is {origin}, {start:at}], and [it shows in {a}|{a} follows] {arrival:at}. [The gap between those is|That is a delay of] {answer}."
   say: "[The fault takes {answer} to reach {a}|It gets to {a} after {answer}|The onset in {a} comes {answer} after the first]."
 
 fault_reaches:

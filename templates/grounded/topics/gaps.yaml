@@ -13,14 +13,14 @@ has_gaps:
   answers:
     "yes":
       option: [Some values are missing, Incomplete, It has gaps]
-      say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: {missing} of {n}]."
+      say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: the count of missing <values> is {missing}, out of {n}]."
       why: &gaps
-        - "[Data is missing|Nothing is recorded|The record is blank] {gaps}."
-        - "<Values> are missing in {many} separate places, and at worst {longest}."
+        - "[Nothing is recorded|The record is blank|There are no readings] {gaps}."
+        - "There are {many} separate gaps. In the longest, data is missing {longest}."
     "no":
       option: [No value is missing, Complete, It has no gaps]
-      say: "[{X} is complete|Nothing is missing|The record is unbroken|The coverage is uninterrupted]."
-      why: "[All {n} <values> are present|Each of the {n} positions holds a value], from {start} to {end}."
+      say: "[{X} is complete|Nothing is missing|The record is unbroken|No <value> is absent]."
+      why: "[All {n} <values> are present|There is a value at each of the {n} positions], from {start} to {end}."
 
 gap_count:
   ask:
@@ -58,7 +58,7 @@ missing_count:
   after:
     has_gaps.yes: "How many values is that in all?"
     gap_count: "And how many values are lost altogether?"
-  why: "[Data is missing {gaps}|There are {many} separate gaps]. That leaves {count} of {n}, and {n} - {count} = {answer}."
+  why: "Gaps begin {starts:at}. They hold {sizes} missing <values>, and {terms} = {answer}."
   say: "[The number of missing <values> is {answer}|{X} is missing {answer} of its {n} <values>][|, or {share}]."
 
 longest_gap:
@@ -70,7 +70,7 @@ longest_gap:
       - "What is the maximal contiguous period without coverage{in_steps}?"
     casual:
       - "What's the longest this goes without a reading{in_steps}?"
-      - "What was the worst stretch of downtime{in_steps}?"
+      - "How long was the worst hole in the data{in_steps}?"
     exercise: "<find> the length of the longest run of missing <values>{in_steps}."
     reserved: "How long is the worst blackout in {x}{in_steps}?"
   after:
@@ -95,5 +95,4 @@ first_gap_position:
     has_gaps.yes: "{When} does that first happen?"
     gap_count: "{When} does the first one begin?"
     missing_count: "And {when} is the first of them?"
-  why: "[The first {present} <values> are all there, and then comes|{opens}The record opens with|{second}After a single <value> comes] a gap of {first_length}."
   say: "[The first missing <value> is|The earliest gap [opens|begins]|The data first drops out] {answer:at}."

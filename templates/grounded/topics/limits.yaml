@@ -1,31 +1,30 @@
 # Questions that the data cannot answer, or that assume something untrue. `like` borrows another family's questions.
 absent_spike:
   like: [spike_position, spike_size]
-  why: "The three <values> that stick out most from their neighbours do so by {tallest}, so none is in a class of its own."
+  why: "The three sharpest blips stick out from their neighbours by {tallest}, so none is far ahead of the rest."
   answers:
     false_premise:
-      say: "[I don't see a spike here|There is no isolated outlier in {x}|Actually, no single <value> stands apart from its neighbours][.|, so there is nothing to point to.|. Perhaps you have a different stretch in mind?]"
+      say: "[I don't see a spike here|There is no isolated outlier in {x}|Actually, no single <value> stands apart from its neighbours][.|, so there is nothing to point to.]"
 
 absent_shift:
   like: [level_shift_position, level_shift_size]
-  why: "<in_four>, {x} averages {means}, and none of its moves is both sudden and lasting."
+  why: "<in_four>, {x} averages {means}, and any change from one part to the next is small or gradual."
   answers:
     false_premise:
-      say: "[I can't find a level shift in {x}|The question presumes a level shift, but there is none|In fact, {x} never jumps to a new level][.| within <window>.|. If one happened, it lies outside this data.]"
+      say: "[I can't find a level shift in {x}|The question presumes a level shift, but there is none|In fact, {x} never jumps to a new level][.| within <window>.]"
 
 absent_cycle:
   like: [period, amplitude, cycle_count]
   why: "With the trend removed, the best match between {x} and a shifted copy of itself has a correlation of only {echo}."
   answers:
     false_premise:
-      say: "[There is no cycle to measure|{X} has no regular cycle, so there is nothing to measure|That assumes a repeating pattern, and I don't find one][.| in these {n} <values>.]"
+      say: "[There is no cycle to measure[| in these {n} <values>]|{X} has no regular cycle, so there is nothing to measure|That assumes a repeating pattern, and I don't find one[| here]]."
 
 absent_gap:
   like: [first_gap_position, longest_gap]
-  why: "All {n} <values> are present, from {start} to {end}."
   answers:
     false_premise:
-      say: "[Nothing is missing|There is no gap|Actually, the data never drops out][: {x} is complete.|.]"
+      say: "[Nothing is missing from {x}|There is no gap in this data|In fact, {x} has no gaps]: [all {n} <values> are present|there is a value at each of the {n} positions], from {start} to {end}."
 
 wrong_direction:
   ask:
@@ -44,10 +43,9 @@ wrong_direction:
 
 outside_window:
   like: [value_at]
-  why: "The {n} <values> run from {start} to {end}."
   answers:
     not_in_data:
-      say: "[That lies beyond the end of this data|I can't read that off, as the data stops earlier|That point is not covered here][.|. The last <value> is {closing}, {end:at}.|, so any figure would be a forecast rather than an observation.]"
+      say: "[That lies beyond the end of this data|I can't read that off, as the data stops earlier|That point is not covered here][. The {n} <values> run from {start} to {end}.|. The last <value> is {closing}, {end:at}.|, so any figure would be a forecast rather than an observation.]"
 
 unknown_cause:
   ask:

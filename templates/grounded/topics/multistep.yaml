@@ -1,4 +1,4 @@
-# `{once}` and `{undated}` are empty, and select a phrase.
+# `{once}`, `{claim}` and `{reply}` are empty, and select a phrase.
 longest_spell:
   ask:
     plain: "[What is the longest time that {x} stays {side} {limit} without a break{in_steps}?|How long is the longest unbroken stretch {side} {limit}{in_steps}?]"
@@ -7,8 +7,8 @@ longest_spell:
     casual: "[What's the longest it ever sat {side} {limit} in one go{in_steps}?|How long was its longest streak {side} {limit}{in_steps}?]"
     exercise: "Mark every <value> {side} {limit}. <find> the length of the longest consecutive run{in_steps}."
     reserved: "How long did the most stubborn spell {side} {limit} drag on{in_steps}?"
-  why: "[{X} is {side} {limit} in {spells} separate spells. The longest|There are {spells} distinct runs {side} {limit}. The longest|{once}There is just one spell {side} {limit}. It] [begins|starts|opens] {start:at}, and [is over by {end}|is broken {end:at}], [which makes|so it lasts|a span of] {answer}."
-  say: "[The longest spell {side} {limit} lasts|At most, {x} stays {side} {limit} for|Its longest run {side} {limit} is] {answer}[|, starting {start:at}]."
+  why: "[{X} is {side} {limit} in {spells} separate spells. The longest|There are {spells} distinct runs {side} {limit}. The longest|{once}There is just one spell {side} {limit}. It] [begins|starts] {start:at}, and [is over by {end}|is broken {end:at}], so it lasts {answer}."
+  say: "[The longest spell {side} {limit} lasts|At most, {x} stays {side} {limit} for|The longest run {side} {limit} lasts] {answer}[|, starting {start:at}]."
 
 alert_fires:
   ask:
@@ -18,26 +18,26 @@ alert_fires:
     casual: "[My pager goes off after {wait} straight readings {side} {limit}. Would this have woken me up?|If I set an alarm for {wait} back-to-back readings {side} {limit}, would it have rung?]"
     exercise: "<decide> whether {x} ever remains {side} {limit} for at least {wait} successive <values>."
     reserved: "A watchdog trips on the condition '{side} {limit}, {wait} samples running'. Does it trip?"
-  why: "[The longest run {side} {limit} starts {start:at} and has {longest} {readings}|Counting consecutive points {side} {limit}, the most is {longest}, beginning {start:at}]."
+  why: "The longest unbroken run {side} {limit} [has|lasts for] {longest} {readings}[|, starting {start:at}]."
   answers:
     "yes":
       option: ["Yes", "The condition is met"]
-      why: "[That meets the requirement of {wait}|Only {wait} are needed|That is enough, as the rule asks for {wait}]."
-      say: "[{X} does stay {side} {limit} for {wait} <values> in a row|There is a run of at least {wait} <values> {side} {limit}]."
+      why: "[Only {wait} are needed|The rule asks for {wait}]."
+      say: "[{claim}There is a run of at least {wait} <values> {side} {limit}|{reply}[The condition is met|That condition does occur][|: {x} stays {side} {limit} for {longest} {readings} in a row]]."
     "no":
       option: ["No", "The condition is never met"]
-      why: "[That falls short of {wait}|It would take {wait}|That is not enough, as the rule asks for {wait}]."
-      say: "[{X} never stays {side} {limit} for {wait} <values> in a row|There is no run of {wait} <values> {side} {limit}]."
+      why: "[It would take {wait}|The rule asks for {wait}]."
+      say: "[{claim}There is no run of {wait} <values> {side} {limit}|{reply}[The condition is never met|That condition never occurs][|: the longest run {side} {limit} has only {longest} {readings}]]."
 
 between_extremes:
   ask:
-    plain: "How [much time passes|long is it] between the <highest> and the <lowest> <value>{in_steps}?"
+    plain: "How [much time passes|long is it] between the highest and the lowest <value>{in_steps}?"
     brief: "Time between maximum and minimum{in_steps}?"
     formal: "What interval separates the global maximum from the global minimum{in_steps}?"
     casual: "How far apart in time are the very top and the very bottom{in_steps}?"
     exercise: "<locate> the maximum and the minimum, and work out the time that elapses between them{in_steps}."
     reserved: "How long is the journey from one extreme to the other{in_steps}?"
-  why: "[The {early}, {value_1}, comes {at_1:at}, and the {late}, {value_2}, {at_2:at}|{X} reaches its {early} of {value_1} {at_1:at}, and later its {late} of {value_2} {at_2:at}]. [{undated}Subtracting gives {at_2:bare} - {at_1:bare} = {answer:bare}|From one to the other is {answer}|The time between them is {answer}]."
+  why: "[The {early}, {value_1}, comes {at_1:at}, and the {late}, {value_2}, {at_2:at}|{X} reaches its {early} of {value_1} {at_1:at}, and later its {late} of {value_2} {at_2:at}]. [They are {answer} apart|The time between them is {answer}]."
   say: "[The maximum and the minimum are {answer} apart|The two extremes are separated by {answer}|It takes {answer} to get from one extreme to the other][|, with the {early} first]."
 
 fall_after_peak:
@@ -48,8 +48,8 @@ fall_after_peak:
     casual: "[Once it's topped out, how much does it give back at the worst point?|From the very top, how big is the drop to the lowest point that comes after?]"
     exercise: "<locate> the maximum, then the lowest <value> that follows it, and give the difference."
     reserved: "How deep is the deepest valley beyond the summit, measured from the summit?"
-  why: "[{X} peaks at {peak} {at_1:at}|The maximum is {peak}, {at_1:at}]. [From there on, the lowest <value> is {low}, {at_2:at}|Looking only at what follows, it bottoms out at {low} {at_2:at}]. [The fall is|The difference is|That leaves] {peak:term} - {low:term} = {answer:bare}."
-  say: "[After the peak, {x} falls at worst by|The deepest drop from the maximum is|From its top to the lowest later point, it loses] <about> {answer}."
+  why: "[{X} peaks at {peak} {at_1:at}|The maximum is {peak}, {at_1:at}]. [From there on, the lowest <value> is {low}, {at_2:at}|Looking only at what follows, it bottoms out at {low} {at_2:at}]. [The fall is|The drop comes to] {peak:term} - {low:term} = {answer}."
+  say: "[After the peak, {x} falls at worst by|The deepest drop from the maximum is|From its top to the lowest later point, {x} loses] <about> {answer}."
 
 recovery_time:
   ask:
@@ -59,8 +59,8 @@ recovery_time:
     casual: "Once it hit rock bottom, how long before it was over {limit} again{in_steps}?"
     exercise: "<locate> the minimum, and measure the time until {x} next exceeds {limit}{in_steps}."
     reserved: "How long is the convalescence from the trough to beyond {limit}{in_steps}?"
-  why: "[The minimum of {low} comes {at_1:at}|{X} bottoms out at {low} {at_1:at}]. [The first later <value> above {limit} is {at_2:at}|It next passes {limit} {at_2:at}]. [{undated}Subtracting gives {at_2:bare} - {at_1:bare} = {answer:bare}|That is {answer} later|The wait is therefore {answer}]."
-  say: "[The recovery takes {answer}|It is back above {limit} after {answer}|Climbing from the low to above {limit} takes {answer}]."
+  why: "[The minimum of {low} comes {at_1:at}|{X} bottoms out at {low} {at_1:at}]. [The first later <value> above {limit} is {at_2:at}|It next passes {limit} {at_2:at}]. [That is {answer} later|The wait is therefore {answer}]."
+  say: "[The recovery takes {answer}|{X} is back above {limit} after {answer}|Climbing from the low to above {limit} takes {answer}]."
 
 mean_excess:
   ask:
@@ -70,8 +70,8 @@ mean_excess:
     casual: "[It goes {side} {limit} some of the time. When it does, by how much on average?|Counting only the times it's {side} {limit}, what's the average margin?]"
     exercise: "[Keep|Select] the <values> {side} {limit}, average them, and give the distance of that average from the threshold."
     reserved: "How severe, on average, is a trespass {side} {limit}?"
-  why: "[Of the {n} <values>, {count} are {side} {limit}|Filtering leaves {count} <values> {side} {limit}], [and they average {level}|with a mean of {level}]. [The distance from the threshold is|That leaves a margin of] {larger:term} - {smaller:term} = {answer:bare}."
-  say: "[On those occasions it is {answer} {side} the threshold on average|The <values> {side} {limit} are <about> {answer} {side} it on average|The mean distance beyond the threshold is {answer}]."
+  why: "[Of the {n} <values>, {count} are {side} {limit}|Filtering leaves {count} <values> {side} {limit}], [and they average {level}|with a mean of {level}]. [The distance from the threshold is|That leaves a margin of] {larger:term} - {smaller:term} = {answer}."
+  say: "[On those occasions {x} is {answer} {side} the threshold on average|The <values> {side} {limit} are <about> {answer} {side} it on average|The mean distance beyond the threshold is {answer}]."
 
 peak_over_mean:
   ask:
@@ -92,22 +92,22 @@ start_to_end_percent:
     casual: "Single points are too jumpy, so average the first {count} and the last {count}. What's the percent change? [Minus means down|Go negative if it dropped]."
     exercise: "Average the first {count} <values> and the last {count}. <calculate> the percentage change from the one to the other."
     reserved: "What percentage gain or loss separates the opening {count} entries from the closing {count}, on average?"
-  why: "[The first {count} <values> average {mean_1}, and the last {count} average {mean_2}|The opening mean is {mean_1} and the closing mean {mean_2}]. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
-  say: "[The <mean> changes by|From start to end, the relative change is|Between the two ends, the level moves by] <about> {answer}[|, a {way}]."
+  why: "The [mean|average] {answer:rises_falls} from {mean_1} over the first {count} <values> to {mean_2} over the last {count}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
+  say: "The <mean> {answer:rises_falls}[| from {mean_1} to {mean_2}], a [change|relative change] of <about> {answer}."
 
 beats_by_margin:
   ask:
     plain: "Is the <mean> from {start_1} to {end_1} more than {margin} above the <mean> from {start_2} to {end_2}?"
-    brief: "Mean of {start_1} to {end_1} over {margin} above that of {start_2} to {end_2}?"
+    brief: "Does the mean for {start_1} to {end_1} beat that for {start_2} to {end_2} by more than {margin}?"
     formal: "Does the mean for {start_1} to {end_1} surpass the mean for {start_2} to {end_2} by more than {margin}?"
     casual: "I reckon the stretch from {start_1} to {end_1} beats the one from {start_2} to {end_2} by over {margin} on average. [Am I right|Does that hold up]?"
     exercise: "<calculate> the mean from {start_1} to {end_1}, subtract the mean from {start_2} to {end_2}, and state whether the result exceeds {margin}."
     reserved: "The hurdle is a lead of {margin} for the average of {start_1} to {end_1} over that of {start_2} to {end_2}. Is it cleared?"
-  why: "[From {start_1} to {end_1} the mean is {mean_1}, and over the other stretch it is {mean_2}|The two stretches average {mean_1} and {mean_2} respectively]. [The difference is|Subtracting gives] {mean_1:term} - {mean_2:term} = {gap:bare}."
+  why: "[The mean is {mean_1} from {start_1} to {end_1}, and {mean_2} from {start_2} to {end_2}|In the order named, the two stretches average {mean_1} and {mean_2}]. [The difference is|Subtracting gives] {mean_1:term} - {mean_2:term} = {gap}."
   answers:
     "yes":
       option: ["Yes", "The margin is exceeded"]
-      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by more than {margin}|{reply}The lead [is more than|clears the required] {margin}]."
+      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by more than {margin}|{reply}[The means are {mean_1} and {mean_2}, which differ by|The two means differ by] more than {margin}]."
     "no":
       option: ["No", "The margin is not reached"]
-      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by less than {margin}|{reply}The lead [is less than|falls short of the required] {margin}]."
+      say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by less than {margin}|{reply}[The means are {mean_1} and {mean_2}, which differ by|The two means differ by] less than {margin}]."

@@ -13,8 +13,8 @@ noise_level:
   after:
     trend_slope: "And how much noise is there around that line, as a standard deviation?"
     noise_distribution: "And how large is that noise, as a standard deviation?"
-  why: "[Once the best straight line is removed, no pattern is left, so the rest is noise.|Apart from a straight line there is no structure, so the residuals are the noise.] The squared distances from the line average {variance:bare}, and the square root of that is <about> {answer}."
-  say: "[The noise has a standard deviation of|The typical size of the noise is|The residual standard deviation comes to] <about> {answer}."
+  why: "[Once the best straight line is removed, no pattern is left, so the rest is noise.|Apart from a straight line there is no structure, so the residuals are the noise.] The squared distances from the line average {variance:bare}, and the square root of that gives a standard deviation of <about> {answer}."
+  say: "[The noise has a standard deviation of|The residual standard deviation comes to] <about> {answer}."
 
 noise_distribution:
   ask:
@@ -25,18 +25,15 @@ noise_distribution:
       - "Which distributional assumption is most defensible for the innovations?"
     casual:
       - "What sort of distribution do you think this noise comes from?"
-      - "If I piled the leftover wiggles into a histogram, what silhouette would I get?"
+      - "If I made a histogram of the noise, what shape would it have?"
     exercise: "<identify> the distribution of the noise."
     reserved: "What would a histogram of the residuals of {x} look like?"
-  after:
-    noise_level: "And how is that noise distributed?"
-    noise_process.white: "What distribution do those values follow?"
   why: "The farthest <value> lies {farthest} standard deviations from the trend line, and the kurtosis is {kurtosis}, against 1.8 for uniform noise and 3 for Gaussian noise."
   answers:
     gaussian:
       option: [Gaussian, Normal, Bell-shaped]
       say: "The noise [looks Gaussian|is consistent with a normal distribution|follows a bell curve, more or less]."
-      why: "The deviations [crowd near the centre and thin out quickly|cluster symmetrically around zero, with light tails]."
+      why: "The deviations crowd near the centre and thin out quickly."
     uniform:
       option: [Uniform, Uniform, Evenly spread within a band]
       say: "The noise [looks uniform|is consistent with a uniform distribution|is spread evenly between two bounds]."
@@ -117,5 +114,4 @@ autocorrelation_value:
       - "My textbook keeps mentioning autocorrelation. What would it be here at lag {lag}?"
     exercise: "<estimate> the autocorrelation coefficient at lag {lag}."
     reserved: "Read the correlogram of {x} at lag {lag}."
-  why: "[Pair each <value> with the one at lag {lag}.|Compare {x} with a copy of itself at lag {lag}.] In {agree} of the pairs, both lie on the same side of the mean, {level}. For unrelated values it would be about 50%."
   say: "[The autocorrelation at lag {lag} is|At lag {lag}, the autocorrelation comes to|The lag-{lag} coefficient is] <about> {answer}."

@@ -17,7 +17,7 @@ has_cycle:
       option: [A repeating cycle, Periodic, It has a regular rhythm]
       say:
         - "{X} [repeats in a regular cycle|follows a recurring pattern|oscillates regularly|has a periodic rhythm][|, <about> {period:every}]."
-        - "[A regular cycle is present|The same pattern keeps returning|There is clear seasonality][|, with a period of <about> {period}]."
+        - "[A regular cycle is present|The same pattern keeps returning|There is clear seasonality][|, with a period of {period:about}]."
       why: "[Apart from any drift|Once the slow movement is set aside], the <values> [resemble|echo|track] those {period} earlier, with a correlation of {match}[.|, and <window> holds <about> {cycles} such cycles.]"
     "no":
       option: [No repeating cycle, Not periodic, It has no regular rhythm]
@@ -44,9 +44,9 @@ period:
     wave_shape: "And how long does each of those waves last{in_steps}?"
     amplitude: "And what is the period of those swings{in_steps}?"
   why:
-    - "[Shifted by|Delayed by|Moved along by] {answer}, {x} [lines up with|matches] itself, with a correlation of {match} once any drift is removed."
-    - "The pattern [comes round|recurs|repeats] <about> {cycles} times in <window>, and <values> {answer} apart have a correlation of {match} once any drift is removed."
-  say: "[One cycle lasts|The period is|The pattern repeats after|Each repetition takes|A full oscillation spans] <about> {answer}."
+    - "{X} [lines up with|matches] itself after a shift of {answer}, with a correlation of {match} once any drift is removed, so that is the [period|length of one cycle]."
+    - "The pattern [comes round|recurs|repeats] <about> {cycles} times in <window>, so each cycle lasts {answer:about}. <Values> that far apart have a correlation of {match} once any drift is removed."
+  say: "[One cycle lasts|The period is|The pattern repeats after|Each repetition takes|A full oscillation spans] {answer:about}."
 
 cycle_count:
   ask:
@@ -63,8 +63,8 @@ cycle_count:
   after:
     period: "[So how many of those fit into the data?|How many such cycles does that make?]"
     has_cycle.yes: "How many times does it [repeat|come round]?"
-  why: "One cycle [takes|spans|covers] {steps} <values> and there are {n} in all, so the count is {n} / {steps}."
-  say: "[{X} [covers|completes|goes through]|<Window> holds|There is room for] <about> {answer} cycles."
+  why: "One cycle [takes|spans|covers] {steps} <values> and there are {n} in all, so the number of cycles is {n} / {steps}, or <about> {answer}."
+  say: "[{X} [covers|completes|goes through]|<Window> holds] <about> {answer} cycles."
 
 amplitude:
   ask:
@@ -81,7 +81,7 @@ amplitude:
   after:
     period: "And how far does it swing to either side of its middle?"
     has_cycle.yes: "How big is it? I mean half the distance from trough to crest."
-  why: "[Averaged over its cycles of {period}, {x}|A typical cycle, which lasts {period},] [spans|covers] {swing} from trough to crest, and the amplitude is half of that."
+  why: "[Averaged over its cycles of {period}, {x}|A typical cycle, which lasts {period},] [spans|covers] {swing} from trough to crest, and the amplitude is half of that: <about> {answer}."
   say: "[The cycle has an amplitude of <about> {answer}|The amplitude is <about> {answer}|The wave swings <about> {answer} to either side of its centre]."
 
 wave_shape:
@@ -90,7 +90,7 @@ wave_shape:
     brief: "[Waveform?|Wave shape?]"
     formal:
       - "Which [standard|canonical|elementary] waveform does the periodic component resemble most?"
-      - "How would you categorise the morphology of an individual cycle?"
+      - "How would you classify the shape of an individual cycle?"
     casual:
       - "What [kind|sort] of wave am I looking at?"
       - "On an oscilloscope, what would you call this shape?"
@@ -98,7 +98,6 @@ wave_shape:
     reserved: "Which setting of a signal generator would draw cycles like these?"
   after:
     period: "And what does each of those cycles look like?"
-    has_cycle.yes: "What shape does that cycle have?"
   answers:
     sine:
       option: [A sine wave, Sinusoidal, Smooth and rounded]
@@ -116,7 +115,7 @@ wave_shape:
 amplitude_change:
   ask:
     plain: "What happens to the size of the cycle's swings over time?"
-    brief: "[Amplitude over time?|Swings over time?]"
+    brief: "[Amplitude over time?|Do the swings grow, shrink or hold?]"
     formal:
       - "How does the amplitude of the oscillation [develop|evolve] from the first cycle to the last?"
       - "Is the envelope of the oscillation expanding, decaying or invariant?"
@@ -125,23 +124,20 @@ amplitude_change:
       - "Are these wobbles fizzling out, ramping up or holding their size?"
     exercise: "<decide> whether the amplitude of the cycle changes, and how."
     reserved: "Is the oscillation in {x} being damped, amplified or sustained?"
-  after:
-    period: "Do those swings change in size as time goes on?"
-    has_cycle.yes: "Does that cycle get stronger or weaker over time?"
   why: "From trough to crest, the first full cycle [spans|covers|measures] <about> {first_swing} and the last <about> {last_swing}."
   answers:
     up:
       word: grows
       option: [The swings grow, Growing, The waves get larger]
       say: "[The swings of the cycle [grow|widen|swell] over time|The oscillation [intensifies|builds up|gets stronger] as it goes]."
-      why: "Those in between [lead gradually from one to the other|expand progressively]."
+      why: "The cycles in between [grow steadily|get gradually larger]."
     down:
       word: shrinks
       option: [The swings shrink, Shrinking, The waves get smaller]
       say: "[The swings of the cycle [shrink|narrow|diminish] over time|The oscillation [fades|dies down|gets weaker] as it goes]."
-      why: "Those in between [lead gradually from one to the other|contract progressively]."
+      why: "The cycles in between [shrink steadily|get gradually smaller]."
     none:
       word: steady
       option: [The swings keep their size, Constant, The waves stay the same size]
       say: "[The swings of the cycle keep their size|The amplitude stays [steady|constant|stable] <throughout>]."
-      why: "Those in between are [much the same|comparable|similar]."
+      why: "The cycles in between are [much the same|comparable|similar]."

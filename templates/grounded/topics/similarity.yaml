@@ -59,7 +59,7 @@ faster_cycle:
     second: {option: [Series 2, The second series], say: "Series 2 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 1."}
     neither:
       option: [They have the same period, Neither]
-      say: "[The two series repeat at the same pace|Both have the same period][|, <about> {period_1}]."
+      say: "[The two series repeat at the same pace|Both have the same period][|, {period_1:about}]."
 
 noisier:
   ask:

@@ -24,7 +24,7 @@ is_stationary:
 what_drifts:
   ask:
     plain: "Which changes over time, if either: the level or the spread?"
-    brief: "[Level, spread or neither changing?|What drifts?]"
+    brief: "[Level, spread or neither changing?|Does the level or the spread change?]"
     formal:
       - "Which of the mean and the variance, if either, [depends on|varies with] time?"
       - "Is there evidence of a shifting location, of heteroscedasticity, or of neither?"
@@ -33,13 +33,11 @@ what_drifts:
       - "Is it the baseline that's on the move here, the amount of wobble, or neither?"
     exercise: "<decide> whether the level or the spread of {x} changes over time."
     reserved: "Is it the centre of {x} that is unstable, its width, or neither?"
-  after:
-    is_stationary.no: "[What is it that changes, the level or the spread?|Is the level to blame, or the spread?]"
   answers:
     level:
       option: [Only the level, The mean]
       say: "[The level changes over time, while the spread around it stays the same|The mean moves, but the fluctuations keep their size]."
-      why: "<in_four>, {x} has means of {means}. Within those parts, neighbouring <values> differ by {moves} on average."
+      why: "<in_four>, {x} has means of {means}. Within those parts, the average move between neighbouring <values> changes little: {moves}."
     spread:
       option: [Only the spread, The variance]
       say: "[The spread changes over time, while the level stays the same|The fluctuations change in size around a fixed mean]."

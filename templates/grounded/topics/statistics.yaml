@@ -14,10 +14,8 @@ mean:
     median: "[And the mean?|How about the average?]"
     maximum: "And what is it on average?"
   why: &sum
-    - "[The <values> are|Those are] {listed}. They add up to {total:bare}, and {total:bare} / {count} is <about> {answer:bare}."
-    - "The first half averages {early} and the second {late}, and ({early:term} + {late:term}) / 2 is <about> {answer:bare}."
-    - "The {count} <values> [lie between|range between] {low} and {high} and [add up to|sum to|total] {total:bare}, and {total:bare} / {count} is <about> {answer:bare}."
-    - "The {count} <values> run from {low} to {high}, and the middle half of them lie between {lower} and {upper}."
+    - "The <values> are {listed}. They add up to {added:bare}, so the mean is {added:bare} / {count}, or <about> {answer}."
+    - "The {count} <values> [add up to|sum to|total] {total:bare}, so the <mean> is {total:bare} / {count}, or <about> {answer}."
   say: "[The <mean> is|{X} averages|On average the <values> come to|The <mean> works out at] [|<about> ]{answer}."
 
 median:
@@ -125,7 +123,7 @@ range_change:
     brief: "Change from {first} to {last}?"
     formal:
       - "What is the signed net change between {first} and {last}?"
-      - "State the increment, negative for a decrement, from {first} to {last}."
+      - "State the change from {first} to {last}, with a minus sign for a decrease."
     casual:
       - "Going from {first} to {last}, what's the change, plus or minus?"
       - "Suppose I checked this {first:at} and again {last:at}. What difference would I notice, plus or minus?"
@@ -133,8 +131,8 @@ range_change:
     reserved: "What is the net gain or loss of {x} from {first} to {last}?"
   after:
     range_mean: "And what is the net change from the start of that stretch to its end?"
-  why: "The value is {before} {first:at} and {after} {last:at}, and {after:term} - {before:term} = {answer:bare}."
-  say: "[From {first} to {last}, the value changes by {answer}|The net change is {answer}[|, from {before} to {after}]]."
+  why: "The value {answer:rises_falls} from {before} {first:at} to {after} {last:at}, so the change is {after:term} - {before:term} = {answer}."
+  say: "[The value|{X}] {answer:rises_falls}[| from {before} to {after}], a [change|net change] of {answer}."
 
 percent_change:
   ask:
@@ -142,7 +140,7 @@ percent_change:
     brief: "Percent change from {first} to {last}?"
     formal:
       - "What is the relative change, in percent, between {first} and {last}?"
-      - "Taking {first} as the reference, what percentage growth or shrinkage is realised by {last}?"
+      - "Taking {first} as the reference, what is the percentage change by {last}?"
     casual:
       - "In percent, how much is this up or down going from {first} to {last}?"
       - "My boss only understands percentages. What's the change from {first} to {last}?"
@@ -150,8 +148,8 @@ percent_change:
     reserved: "What percentage return does {x} post from {first} to {last}?"
   after:
     range_change: "[What is that in percent?|And as a percentage of where it started?]"
-  why: "The value goes from {before} to {after}, a change of {change}, and {change:bare} / {before:bare} is {answer}."
-  say: "[The [relative|percentage|proportional] change is|From {first} to {last}, the value changes by] [|<about> ]{answer}."
+  why: "The value {answer:rises_falls} from {before} to {after}. The change is {after:term} - {before:term} = {change:bare}, and {change:bare} / {before:bare} is <about> {answer}."
+  say: "[The value|{X}] {answer:rises_falls}[| from {before} to {after}], a [relative change|change] of <about> {answer}."
 
 share_above:
   ask:
@@ -165,7 +163,7 @@ share_above:
       - "Say {threshold} is my cutoff. What percentage of the points overshoot it?"
     exercise: "<calculate> the percentage of <values> that are greater than {threshold}."
     reserved: "An alarm sounds above {threshold}. For what percentage of the points is it sounding?"
-  why: "Of the {count} <values>, the number above {threshold} is {above}, and {above} / {count} is {answer}."
+  why: "Of the {count} <values>, the number above {threshold} is {above}, and {above} / {count} is <about> {answer}."
   say: "[<About> {answer} of the <values> [are above|exceed|top] {threshold}|{X} is above {threshold} <about> {answer} of the time]."
 
 higher_half:

@@ -38,10 +38,10 @@ trend_direction:
       why: "[Such differences are|That variation is] [small|minor|slight|modest] [beside|next to|compared with] [the standard deviation of|fluctuations with a standard deviation of] {std}."
     weak_up:
       say: "[There is only a weak upward drift|{X} edges upward, but only faintly|At most, {x} has a slight tendency to rise][, so I would not call it a firm trend|. The movement is easily lost among the fluctuations|. I would not rely on it]."
-      why: "The best-fitting line gains {move}, which is not much beside the scatter of {scatter} around it."
+      why: "The best-fitting line gains {move}, which is less than the scatter of {scatter} around it."
     weak_down:
       say: "[There is only a weak downward drift|{X} edges downward, but only faintly|At most, {x} has a slight tendency to fall][, so I would not call it a firm trend|. The movement is easily lost among the fluctuations|. I would not rely on it]."
-      why: "The best-fitting line loses {move}, which is not much beside the scatter of {scatter} around it."
+      why: "The best-fitting line loses {move}, which is less than the scatter of {scatter} around it."
 
 trend_shape:
   ask:
@@ -55,29 +55,22 @@ trend_shape:
       - "Picture this as a hillside. Is it an even ramp, getting steeper, getting gentler, or does it switch direction?"
     exercise: "[Describe|Characterise|Classify] the shape of the trend in {x}."
     reserved: "Sketch the backbone of {x} in words: how is it bent, if at all?"
-  after:
-    trend_direction.up: "[Does it keep the same pace as it goes?|Is that rise steady, or does it bend?]"
-    trend_direction.down: "[Does it keep the same pace as it goes?|Is that fall steady, or does it bend?]"
-  why: "[Over the first third of <window> the level changes by <about> {early} per {per}, and over the last third by {late}.|The slope is <about> {early} per {per} in the opening third, against {late} in the closing third.]"
+  why: "[Over the first third of <window> the level {early:rises_falls} by <about> {early:abs} per {per}, and over the last third it {late:rises_falls} by {late:abs} per {per}.|The slope is <about> {early} per {per} in the opening third, against {late} per {per} in the closing third.]"
   answers:
     straight:
       option: [A straight line, Linear, A constant pace]
       say: "[The trend [follows a straight line|is essentially linear|keeps a constant pace|has a uniform slope]|{X} moves at a steady rate, without bending much]."
-      why: "[Those rates are similar.|The two rates hardly differ.|The pace is much the same at both ends.]"
     faster:
       word: steepens
       option: [A curve that steepens, Accelerating, A quickening pace]
       say: "The trend [grows steeper as it goes|accelerates|gathers speed over time|picks up momentum|starts gently and then steepens]."
-      why: "[The later movement is much quicker.|Most of the change therefore comes late.]"
     slower:
       word: flattens
       option: [A curve that flattens, Decelerating, A slackening pace]
       say: "The trend [flattens as it goes|decelerates|loses steam over time|tapers off|starts steeply and then levels out|eases towards a plateau]."
-      why: "[The later movement is much slower.|Most of the change therefore comes early.]"
     reverses:
       option: [A reversal, Turning around, A change of direction]
       say: "The trend [reverses its direction|turns around|doubles back|changes course][ partway through|, {ways}|, {ways} near {turn}]."
-      why: "[The two slopes have opposite signs.|The sign of the slope flips in between.]"
 
 trend_slope:
   ask:
@@ -94,8 +87,8 @@ trend_slope:
   after:
     trend_direction: "[How steep is that, per {per}?|And at what rate per {per}?]"
     trend_shape: "[What is its slope per {per}, then?|So how much does it change per {per}?]"
-  why: "[The line that fits best|A least-squares line|The fitted trend] [runs|goes] from {start} to {end}, a change of {change} over {steps} intervals."
-  say: "[The trend has a slope of|The level changes by|The average rate of change is|The gradient comes to] <about> {answer} per {per}."
+  why: "[The line that fits best|A least-squares line|The fitted trend] {answer:rises_falls} from {start} to {end}, a change of {change} over {steps} intervals, so the slope is <about> {answer} per {per}."
+  say: "[The trend {answer:rises_falls}, with a slope of|{X} is {answer:rising_falling}, at an average rate of|The trend is {answer:upward_downward}, with a gradient of] <about> {answer} per {per}."
 
 turn_direction:
   ask:
@@ -103,7 +96,7 @@ turn_direction:
     brief: "[Peak or valley?|Hill or valley?]"
     formal:
       - "In which order do the [rising|ascending] phase and the [falling|descending] phase of {x} occur?"
-      - "Does an expansion precede a contraction in {x}, or is the sequence the converse?"
+      - "Does a rise precede a decline in {x}, or the reverse?"
     casual:
       - "This [turns around|does a U-turn|changes its mind] at some point. Does it go up first, or down first?"
       - "Is this a boom followed by a bust, or a slump followed by a comeback?"
@@ -114,12 +107,12 @@ turn_direction:
   answers:
     peak:
       option: ["A rise, then a fall", "Up, then down", A rise to a peak and a fall from it]
-      say: "{X} [first rises and then falls|climbs to a summit and then retreats|goes up before coming back down|builds to a peak and then subsides][|, turning near {turn}]."
-      why: "The smoothed level <rises> from <about> {start} to {corner} near {turn}, and then <falls> to {end}."
+      say: "{X} [rises to a peak and then falls|climbs to a peak and then retreats|forms a hill: it goes up before coming back down|builds to a peak and then subsides][|, turning near {turn}]."
+      why: "The <values> average <about> {start} at the beginning, {corner} around {turn} and {end} at the end."
     valley:
       option: ["A fall, then a rise", "Down, then up", A fall to a valley and a rise from it]
-      say: "{X} [first falls and then rises|slides to a trough and then recovers|goes down before coming back up|bottoms out and then rebounds][|, turning near {turn}]."
-      why: "The smoothed level <falls> from <about> {start} to {corner} near {turn}, and then <rises> to {end}."
+      say: "{X} [falls into a valley and then rises|slides into a valley and then recovers|forms a valley: it goes down before coming back up][|, turning near {turn}]."
+      why: "The <values> average <about> {start} at the beginning, {corner} around {turn} and {end} at the end."
 
 turning_point:
   ask:
@@ -136,5 +129,5 @@ turning_point:
   after:
     turn_direction: "[And {when} does it turn?|{When} does that reversal happen?]"
     trend_shape.reverses: "{When} does [it turn|that happen]?"
-  why: "The smoothed level [goes|moves] from <about> {start} to {corner}, and then the other way to {end}. [Straight lines fitted to the two phases meet|The one phase gives way to the other] near {answer}."
+  why: "The level {before:rises_falls} from <about> {start} to {corner}, turns near {answer}, and then {after:rises_falls} to {end}."
   say: "[The trend [turns|reverses|changes direction]|The turning point comes|The reversal happens] [near|close to] {answer}."

@@ -186,6 +186,11 @@ def test_a_series_without_a_simple_course_is_said_to_wander_and_is_still_used():
         assert {"max(x)", "min(x)"} <= {entry["expression"] for entry in example.meta["citations"]}
 
 
+def test_a_spike_on_a_cycle_is_no_move_of_its_level():
+    signal = scope_of(np.tile([5.0, 5, 5, 5, 5, 3, 3], 20) + T[:140] / 70 + 9 * (T[:140] == 72), freq="D").signals[0]
+    assert [move.way for move in find_outline(signal, 7).moves] == ["up"]
+
+
 @pytest.mark.parametrize(
     ("knots", "levels", "ways"),
     [

@@ -60,8 +60,8 @@ def test_an_independent_recomputation_agrees_with_every_answer(build, count):
 
 
 def test_the_recomputation_imports_nothing_from_the_product():
-    for module in (grounded_truth, grounded_marking):
-        nodes = list(ast.walk(ast.parse(Path(module.__file__).read_text())))
+    for file in (*Path(grounded_truth.__file__).parent.glob("*.py"), Path(grounded_marking.__file__)):
+        nodes = list(ast.walk(ast.parse(file.read_text())))
         imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
         imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         assert imported and not [name for name in imported if name.startswith(("tsllm", "support"))]
@@ -224,3 +224,44 @@ def test_later_turns_refer_back_take_any_form_and_ask_for_nothing_that_was_said(
         if meta["form"] == "numeric":
             earlier = " ".join(message.parts[0] for message in example.messages[1 : 2 * turn])
             assert meta["answer"] not in re.findall(grounded_marking.NUMBER, earlier)
+
+
+def test_later_turns_ask_no_lopsided_verdict_and_presume_nothing_untrue():
+    later = [turn for example in generated(250, turns=3) for turn in example.meta["follow_ups"]]
+    unlinked = [turn for turn in later if "follows" not in turn and turn["form"] != "true_false"]
+    verdicts = [turn for turn in unlinked if turn["answer_kind"] == "verdict"]
+
+    assert verdicts and all(FAMILIES[turn["family"]].balanced for turn in verdicts)
+    assert not [turn for turn in later if turn["value"] == "false_premise" and turn.get("follows") != "why"]
+
+
+def test_outliers_are_graded_down_to_three_standard_deviations_and_hedged_below():
+    found = asked_about([hourly(load=50 + red_noise(7, 0))], 200, families="is_outlier", turns=1)
+    scores = defaultdict(list)
+    for example in found:
+        values = example.series[0].values
+        scores[example.meta["value"]].append(abs(values[example.meta["given"]["step"]] - values.mean()) / values.std())
+
+    assert 3 < min(scores["yes"]) < 3.3 and 2 < min(scores["weak"]) <= max(scores["weak"]) < 3
+    assert abs(len(scores["yes"]) - len(scores["no"])) < 40 and all_mistakes(found) == []
+
+
+def test_shots_are_answered_questions_of_the_same_family_about_other_windows():
+    record = hourly(load=50 + red_noise(8, 0.8), other=red_noise(9, 0.8))
+    families = ["trend_direction", "range_mean", "correlation_sign"]
+    found = asked_about([record], 30, families=families, shots=2, length=64, forms=["open", "short"])
+
+    assert {example.meta["shots"] for example in found} == {2} and all_mistakes(found) == []
+    for example in found:
+        own = [example.series[index] for index in example.meta["series"]]
+        assert len(example.series) == 3 * len(own) and example.series[-len(own) :] == own
+        assert all(abs(shot.offset - own[0].offset) >= 64 for shot in example.series[: -len(own)])
+        assert {entry["at"][0] for entry in example.meta["citations"]} >= {1, 3, 5}
+
+
+def test_edited_channels_keep_their_names_but_not_their_dates():
+    record = hourly(**{name: 50 + red_noise(seed, 0.5) for seed, name in enumerate(["north", "south", "east"])})
+    found = asked_about([record], 20, families=["odd_one_out", "fault_onset"], turns=1)
+
+    assert found and all("north" in text_of(example, "user") for example in found)
+    assert not any(re.search(r"20\d\d|\d:00", text_of(example, "user")) for example in found)

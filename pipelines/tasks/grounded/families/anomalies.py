@@ -7,7 +7,8 @@ import numpy as np
 from tsllm.analysis.functions.spikes import find_spikes
 from tsllm.pipelines.tasks.grounded import Finding, Prior, Scene, Several, Topic, planting
 from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS, quarter_figures
-from tsllm.pipelines.tasks.planting import plant
+from tsllm.pipelines.tasks.grounded.steadiness import keeps_its_rhythm
+from tsllm.pipelines.tasks.planting import plant, plant_spike
 
 TOPIC = Topic("anomalies")
 _PLANTED: dict[str, Any] = {"backgrounds": (planting.as_it_is, planting.levelled)}
@@ -15,7 +16,7 @@ _KINDS = {"spike": "a spike", "dip": "a sudden dip", "burst": "a burst of noise"
 # How far each value lies beyond the nearer of its neighbours: the smaller of two moves, where they are opposed.
 _MOVES = ("diff(x)", "(diff(x) - diff(diff(x)))")
 _PROTRUSIONS = "(abs({0}) + abs({1}) - abs({0} + {1})) / 2".format(*_MOVES)
-_EXPECTED = "at(x, spike_at(x)) - spike_size(x)"
+_NEIGHBOURS = "mean(at(x, spike_at(x) - 1), at(x, spike_at(x) + 1))"
 
 
 def _spike_prior(n: int) -> Prior:
@@ -51,16 +52,19 @@ def _with_spikes(s: Scene, wanted: str) -> Scene | None:
     return planting.with_spikes(s, planting.places(s, int(wanted)))
 
 
-def calm_figures(s: Scene) -> dict[str, Any]:
-    return {"tallest": Several([s.level(f"nth_highest({_PROTRUSIONS}, {rank})") for rank in (1, 2, 3)])}
+def calm(s: Scene, verdict: str) -> Finding | None:
+    """That verdict, if the series is plainly free of anomalies."""
+    tallest = Several([s.size(f"nth_highest({_PROTRUSIONS}, {rank})") for rank in (1, 2, 3)])
+    finding = s.verdict({verdict: "not anomaly(x)"}, tallest=tallest)
+    return finding if finding and keeps_its_rhythm(s.x) else None
 
 
 def _spike_figures(s: Scene) -> dict[str, Any]:
     return {
         "spike": s.time("spike_at(x)"),
         "value": s.level("at(x, spike_at(x))"),
-        "expected": s.level(_EXPECTED),
-        "size": s.size("abs(spike_size(x))"),
+        "expected": s.level(_NEIGHBOURS),
+        "size": s.size(f"abs(at(x, spike_at(x)) - {_NEIGHBOURS})"),
         "side": "above" if s.value("spike_size(x)") > 0 else "below",
         "moves": "jumps" if s.value("spike_size(x)") > 0 else "drops",
         "sigmas": s.number("abs(spike_size(x)) / noise(x)"),
@@ -95,7 +99,37 @@ def has_anomaly(s: Scene) -> Finding | None:
             'spread(x, "flat") and unbroken(x) and max(abs(diff(x))) <= 7 * noise(x) and run(diff(x) == 0) < 5'
         )
         return s.verdict({"weak": f"unclear(spike(x)) and {otherwise_calm}"}, **_spike_figures(s))
-    return s.verdict({"no": "not anomaly(x)"}, **calm_figures(s))
+    return calm(s, "no")
+
+
+def _with_outlier(s: Scene, wanted: str) -> Scene | None:
+    """Graded, so that many lie only just beyond three standard deviations."""
+    step = planting.drawn(s.dice, _spike_prior(s.n))
+    distance = planting.sign_of(s.dice, "") * planting.log_uniform(s.dice, 3.2, 7) * s.x.std
+    values = plant_spike(s.x.values, step, s.x.mean + distance - s.x.values[step])
+    return None if values is None else planting.replaced(s, [values], "planted outlier")
+
+
+@TOPIC.family("no", "yes", plant=_with_outlier, backgrounds=(planting.shuffled,), given=("step",), least=48, most=256)
+def is_outlier(s: Scene) -> Finding | None:
+    """About the farthest value or an ordinary one, of a series that is noise around one level."""
+    scores = np.abs(s.x.z)
+    runner_up, farthest = np.sort(scores)[-2:]
+    if abs(s.value("autocorr(x)")) > 0.25 or 3 < farthest < 1.15 * runner_up:
+        return None
+    if not (ordinary := np.flatnonzero((scores >= 0.2) & (scores <= 1.3)).tolist()):
+        return None
+    step = int(scores.argmax()) if s.dice.below(2) else s.dice.choice(ordinary)
+    score = f"abs(at(x, {step}) - mean(x)) / std(x)"
+    return s.verdict(
+        {"yes": f"{score} >= 3.05", "no": f"{score} <= 1.3", "weak": f"2.4 <= {score} <= 2.9"},
+        {"step": s.step(step)},
+        value=s.level(f"at(x, {step})"),
+        level=s.level("mean(x)"),
+        std=s.size("std(x)"),
+        score=s.number(score, 1),
+        side="above" if s.x.z[step] > 0 else "below",
+    )
 
 
 @TOPIC.family(*_KINDS, subject="anomaly", plant=_with_anomaly, least=96, **_PLANTED)
@@ -127,6 +161,8 @@ def spike_size(s: Scene) -> Finding | None:
         return None
     evidence = _spike_figures(s)
     answer = evidence["value"] - evidence["expected"]
+    if abs(answer.value / s.value("spike_size(x)") - 1) > 0.2:  # against its usual cycle, it would have another size
+        return None
     return Finding(answer, evidence, tolerance=0.1 * abs(answer.value) + s.value("noise(x)"))
 
 
@@ -138,7 +174,7 @@ def spike_count(s: Scene) -> Finding | None:
     ranks = sorted(range(1, len(spikes) + 1), key=lambda rank: spikes[rank - 1].index)
     evidence = {
         "ats": Several([s.time(f"spike_at(x, {rank})") for rank in ranks]),
-        "sizes": Several([s.size(f"spike_size(x, {rank})") for rank in ranks]),
+        "reached": Several([s.level(f"at(x, spike_at(x, {rank}))") for rank in ranks]),
         "noise": s.size("noise(x)"),
     }
     return Finding(str(len(spikes)), evidence, condition=f"spike_count(x) == {len(spikes)}")

@@ -6,8 +6,9 @@ import numpy as np
 
 from tsllm.analysis import Signal, Undefined, format_number
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
+from tsllm.analysis.formatting import has_true_zero
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.families.multistep import has_true_zero, percent_change
+from tsllm.pipelines.tasks.grounded.families.multistep import percent_change
 from tsllm.pipelines.tasks.grounded.periods import CODES, Period, TimeOfDay, whole_periods
 
 TOPIC = Topic("calendar")
@@ -49,8 +50,7 @@ def period_statistic(s: Scene) -> Finding | None:
         "start": s.step(period.first),
         "end": s.step(period.last),
         "reached": None if statistic == "mean" else s.time(f"arg{statistic}({period.values})"),
-        "low": s.level(f"min({period.values})") if statistic == "mean" else None,
-        "high": s.level(f"max({period.values})"),
+        "total": s.level(f"sum({period.values})") if statistic == "mean" else None,
     }
     answer = s.level(f"{statistic}({period.values})")
     given = {"statistic": word, "period": period, "unit": period.unit}
@@ -98,7 +98,9 @@ def _two_periods(s: Scene, in_order: bool) -> tuple[Any, Any, dict[str, Any]]:
     return s.level(f"mean({first.values})"), s.level(f"mean({second.values})"), given
 
 
-@TOPIC.family("first", "second", plant=planting.elsewhere, dates=True, given=("first", "second"), least=16)
+@TOPIC.family(
+    "first", "second", plant=planting.elsewhere, balanced=True, dates=True, given=("first", "second"), least=16
+)
 def higher_period(s: Scene) -> Finding | None:
     first, second, given = _two_periods(s, in_order=False)
     gap = f"({first.expression} - {second.expression}) / range(x)"
@@ -112,18 +114,18 @@ def period_change(s: Scene) -> Finding | None:
     change = second - first
     if abs(change.value) < _MARGIN * s.x.range:
         return None
-    evidence = {"mean_1": first, "mean_2": second, "way": "rise" if change.value > 0 else "fall"}
+    evidence = {"mean_1": first, "mean_2": second}
     return Finding(change, evidence, given, tolerance=0.03 * s.x.range)
 
 
 @TOPIC.family(dates=True, given=("first", "second"), least=16)
 def period_percent_change(s: Scene) -> Finding | None:
-    if not has_true_zero(s):
+    if not has_true_zero(s.x):
         return None
     first, second, given = _two_periods(s, in_order=True)
     percent, tolerance = percent_change(s, first, second)
     evidence = {"mean_1": first, "mean_2": second, "change": second - first}
-    return Finding(percent, evidence | {"way": "rise" if percent.value > 0 else "fall"}, given, tolerance=tolerance)
+    return Finding(percent, evidence, given, tolerance=tolerance)
 
 
 def _require_cycles(s: Scene, cycle: str, fewest: int, steps: tuple[float, float]) -> None:
@@ -180,7 +182,7 @@ def weekend_gap(s: Scene) -> Finding | None:
     gap = weekends - weekdays
     if abs(gap.value) < _MARGIN * s.x.range:
         return None
-    evidence = {"weekdays": weekdays, "weekends": weekends, "way": "higher" if gap.value > 0 else "lower"}
+    evidence = {"weekdays": weekdays, "weekends": weekends}
     evidence |= {"count_1": s.number("count(days(x, 0, 4))"), "count_2": s.number("count(days(x, 5, 6))")}
     return Finding(gap, evidence, tolerance=0.03 * s.x.range)
 
@@ -196,7 +198,7 @@ def hours_statistic(s: Scene) -> Finding | None:
     evidence = {
         "count": s.number(f"count({values})"),
         "reached": None if statistic == "mean" else s.time(f"arg{statistic}({values})"),
-        "usual": s.level("mean(x)") if statistic == "mean" else None,
+        "total": s.level(f"sum({values})") if statistic == "mean" else None,
     }
     given = {"statistic": word, "opens": f"{first:02}:00", "closes": f"{last:02}:59", "days": days}
     return Finding(s.level(f"{statistic}({values})"), evidence, given, tolerance=0.03 * s.x.range)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Several, Topic, planting
+from tsllm.pipelines.tasks.grounded.steadiness import has_no_step
 from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("changes")
@@ -63,6 +64,11 @@ def _has_one_shift(s: Scene) -> bool:
     return abs(best - cuts[0]) <= s.n // 100
 
 
+def unbroken(s: Scene, verdict: str) -> Finding | None:
+    """That verdict, if the series plainly has no level shift."""
+    return s.verdict({verdict: "unbroken(x)"}, means=s.quarters("mean")) if has_no_step(s.x) else None
+
+
 def _shift_figures(s: Scene) -> dict[str, Any]:
     before, after = s.level(f"mean({_BEFORE})"), s.level(f"mean({_AFTER})")
     return {
@@ -71,14 +77,14 @@ def _shift_figures(s: Scene) -> dict[str, Any]:
         "after": after,
         "size": Deferred(lambda: after - before if after.value > before.value else before - after),
         "noise": s.size(f"max(std({_BEFORE}), std({_AFTER}))"),
-        "means": s.quarters("mean"),
     }
 
 
 @TOPIC.family("none", "up", "down", subject="shift_or_not", plant=with_shifts, least=96, **_PLANTED)
 def level_shift(s: Scene) -> Finding | None:
-    conditions = {"up": 'shift(x, "up")', "down": 'shift(x, "down")'} if _has_one_shift(s) else {"none": "unbroken(x)"}
-    return s.verdict(conditions, **_shift_figures(s))
+    if not _has_one_shift(s):
+        return unbroken(s, "none")
+    return s.verdict({"up": 'shift(x, "up")', "down": 'shift(x, "down")'}, **_shift_figures(s))
 
 
 @TOPIC.family("0", "1", "2", "3", subject="shifts", plant=with_shifts, least=96, **_PLANTED)
@@ -86,7 +92,7 @@ def level_shift_count(s: Scene) -> Finding | None:
     if (cuts := _cuts(s)) is None or len(cuts) > 3:
         return None
     if not cuts:
-        return s.verdict({"0": "unbroken(x)"}, means=s.quarters("mean"))
+        return unbroken(s, "0")
     parts = [f"span(x, {start}, {stop - 1})" for start, stop in pairwise([0, *cuts, s.n])]
     start, *levels = (s.level(f"mean({part})") for part in parts)
     ats = [s.step(cut) for cut in cuts]

@@ -10,30 +10,22 @@ from tsllm.analysis.arrays import rms
 from tsllm.analysis.functions.channels import TOGETHER, correlations, joined
 from tsllm.analysis.functions.relations import find_lag
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
-from tsllm.pipelines.tasks.grounded.channel_names import (
-    MOST_CHANNELS,
-    Names,
-    name_of,
-    other_lists,
-    other_names,
-    require_distinct_names,
-)
+from tsllm.pipelines.tasks.grounded import channel_names as names
+from tsllm.pipelines.tasks.grounded.channel_names import Names, name_of
 from tsllm.pipelines.tasks.grounded.families.dependence import has_far_value
+from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS
 from tsllm.pipelines.tasks.grounded.figures import Figure
 from tsllm.schemas.example import Floats
 from tsllm.sources.synthetic.systems import coupled
-from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("channels")
-_SYSTEM: dict[str, Any] = {"series": 3, "most_series": MOST_CHANNELS, "least": 48, "most": 768}
+_SYSTEM: dict[str, Any] = names.SYSTEM | {"least": 48}
 _APART = 0.3  # the correlation up to which two series count as unrelated
 _MOST_LAGGED = 8  # channels among which a leader is sought without a hint, since every pair must be compared
-_MOST_LISTED = 5
-_QUARTERS = ("first", "second", "third", "fourth")
 
 
 def _matrix(s: Scene) -> Floats:
-    require_distinct_names(s)
+    names.require_distinct_names(s)
     if has_far_value(s):
         raise Undefined("one far value would decide the correlations")
     return correlations(*s.signals)
@@ -99,7 +91,7 @@ def odd_one_out(s: Scene) -> Finding | None:
         "opposite": s.number(own, 2) if s.value(own) < -_APART else None,
         "others": "the other two" if len(rest) == 3 else "the others",
     }
-    return Finding(Names(s, "outsider()"), evidence, rivals=other_names(s, odd))
+    return Finding(Names(s, "outsider()"), evidence, rivals=names.other_names(s, odd))
 
 
 @TOPIC.family("false_premise", subject="system_together", plant=_with_one_group, **_SYSTEM)
@@ -109,15 +101,15 @@ def absent_odd_one(s: Scene) -> Finding | None:
     if np.nanmax(matrix) - np.nanmin(matrix) > 0.2:
         return None
     condition = f"corr(x{first + 1}, x{second + 1}) >= 0.75"
-    names = {"a": name_of(s, first), "b": name_of(s, second)}
-    return s.verdict({"false_premise": condition}, None, weakest=_corr(s, first, second), **names)
+    pair = {"a": name_of(s, first), "b": name_of(s, second)}
+    return s.verdict({"false_premise": condition}, None, weakest=_corr(s, first, second), **pair)
 
 
 @TOPIC.family(answer="name", subject="system_groups", plant=_with_groups, natural=False, given=("a",), **_SYSTEM)
 def moves_with(s: Scene) -> Finding | None:
     matrix, count = _matrix(s), len(s.series)
     close, doubtful = (matrix >= TOGETHER).sum(axis=1), ((np.abs(matrix) > _APART) & (matrix < TOGETHER)).any(axis=1)
-    if not len(clear := np.flatnonzero(~doubtful & (close >= 1) & (close <= min(_MOST_LISTED, count - 2)))):
+    if not len(clear := np.flatnonzero(~doubtful & (close >= 1) & (close <= min(names.MOST_LISTED, count - 2)))):
         return None
     own = int(s.dice.choice(clear.tolist()))
     found, others = np.flatnonzero(matrix[own] >= TOGETHER).tolist(), [one for one in range(count) if one != own]
@@ -125,7 +117,7 @@ def moves_with(s: Scene) -> Finding | None:
     answer = Names(s, f"companions(x{own + 1})")
     strengths = Several([_corr(s, own, one) for one in found])
     evidence = {"one" if len(found) == 1 else "several": strengths, "rest": _corr(s, own, nearest)}
-    rivals = other_lists(s, answer, lambda: sorted(s.dice.sample(others, len(found))), joined)
+    rivals = names.other_lists(s, answer, lambda: sorted(s.dice.sample(others, len(found))), joined)
     return Finding(answer, evidence | {"nearest": name_of(s, nearest)}, {"a": name_of(s, own)}, rivals=rivals)
 
 
@@ -163,13 +155,13 @@ def _with_episode(s: Scene, wanted: str) -> Scene | None:
     """Each channel wanders on its own, except that two share their movements in one quarter."""
     first, second = s.dice.sample(range(len(s.series)), 2)
     shapes = [planting.filtered(planting.white_part(one.z, s.dice), 1 - 32 / s.n) for one in s.signals]
-    copy = coupled(shapes[first], shapes[second], _QUARTERS.index(wanted))
+    copy = coupled(shapes[first], shapes[second], QUARTERS.index(wanted))
     shapes[second] = copy + planting.white_part(s.signals[second].z, s.dice) * 0.12 * rms(copy)
     return planting.reshaped(s, shapes, "shuffled and smoothed, with a planted episode of joint movement")
 
 
 @TOPIC.family(
-    *_QUARTERS,
+    *QUARTERS,
     subject="system_episode",
     plant=_with_episode,
     natural=False,
@@ -177,7 +169,7 @@ def _with_episode(s: Scene, wanted: str) -> Scene | None:
     **_SYSTEM | {"least": 128, "most_series": 8},
 )
 def in_step_when(s: Scene) -> Finding | None:
-    require_distinct_names(s)
+    names.require_distinct_names(s)
     table = np.array([one.z for one in s.signals])
     with np.errstate(all="ignore"):
         parts = np.array([np.corrcoef(table[:, one * s.n // 4 : (one + 1) * s.n // 4]) for one in range(4)])
@@ -188,7 +180,7 @@ def in_step_when(s: Scene) -> Finding | None:
     quarter = int(parts[:, first, second].argmax())
     each = [s.number(f"corr(part(x{first + 1}, {one}, 4), part(x{second + 1}, {one}, 4))", 2) for one in (1, 2, 3, 4)]
     return s.verdict(
-        {_QUARTERS[quarter]: f"{each[quarter].expression} >= 0.9"},
+        {QUARTERS[quarter]: f"{each[quarter].expression} >= 0.9"},
         {"a": name_of(s, first), "b": name_of(s, second)},
         each=Several(each),
         start=s.step(quarter * s.n // 4),
@@ -209,7 +201,7 @@ def _followers(s: Scene, own: int) -> list[int]:
 
 def _leader(s: Scene) -> tuple[int, list[int]]:
     """The generator's facts only say where to look."""
-    require_distinct_names(s)
+    names.require_distinct_names(s)
     hinted = [index for index, one in enumerate(s.series) if one.name == s.facts.get("leader")]
     for own in hinted or range(len(s.series) if len(s.series) <= _MOST_LAGGED else 0):
         if len(followers := _followers(s, own)) >= 2:
@@ -225,13 +217,12 @@ def leading_channel(s: Scene) -> Finding | None:
     own, followers = _leader(s)
     answer = Names(s, f"forerunner({', '.join(f'x{one + 1}' for one in (own, *followers))})")
 
-    def echoes() -> str:
-        delays = {one: s.duration(f"lag(x{own + 1}, x{one + 1})") for one in followers[:_MOST_LISTED]}
-        inverted = {one for one in delays if s.value(f"corr(x{own + 1}, x{one + 1}, {delays[one].expression})") < 0}
-        items = [f"in {name_of(s, one)}{' (inverted)' * (one in inverted)} after {delays[one]}" for one in delays]
-        return in_words(items + ["later still in others"] * (len(followers) > _MOST_LISTED))
+    def delay(other: int) -> str:
+        lag = s.duration(f"lag(x{own + 1}, x{other + 1})")
+        return f"after {lag}{' (inverted)' * (s.value(f'corr(x{own + 1}, x{other + 1}, {lag.expression})') < 0)}"
 
-    return Finding(answer, {"echoes": Deferred(echoes)}, rivals=other_names(s, own))
+    echoes = Deferred(lambda: names.in_turn(s, followers, delay))
+    return Finding(answer, {"echoes": echoes}, rivals=names.other_names(s, own))
 
 
 @TOPIC.family(answer="duration", given=("a", "b"), **_LAGGED)
@@ -247,7 +238,7 @@ def follower_delay(s: Scene) -> Finding | None:
 
 
 def _two_channels(s: Scene) -> tuple[int, int, dict[str, Any]]:
-    require_distinct_names(s)
+    names.require_distinct_names(s)
     first, second = s.dice.sample(range(len(s.series)), 2)
     return first, second, {"a": name_of(s, first), "b": name_of(s, second)}
 
@@ -276,6 +267,7 @@ def mean_while_high(s: Scene) -> Finding | None:
         return None
     evidence = {
         "count": s.number(f"sum({a} > {limit})"),
+        "total": s.level(f"sum(where({b}, {a} > {limit}))", second),
         "otherwise": s.level(f"mean(where({b}, {a} <= {limit}))", second),
     }
     answer = s.level(f"mean(where({b}, {a} > {limit}))", second)

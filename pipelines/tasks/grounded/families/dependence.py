@@ -48,10 +48,6 @@ def has_far_value(s: Scene) -> bool:
     return any(max(one.high - one.mean, one.mean - one.low) > 6 * one.std for one in s.signals)
 
 
-def _correlation_figures(s: Scene) -> dict[str, Any]:
-    return {"r": s.number("corr(x1, x2)", 2), "agree": s.percent("100 * share((x1 - mean(x1)) * (x2 - mean(x2)) > 0)")}
-
-
 @TOPIC.family("none", "up", "down", subject="correlated", plant=_with_correlation, series=2, least=32)
 def correlation_sign(s: Scene) -> Finding | None:
     conditions = {
@@ -61,12 +57,12 @@ def correlation_sign(s: Scene) -> Finding | None:
         "weak_up": "0.2 <= corr(x1, x2) <= 0.4",
         "weak_down": "-0.4 <= corr(x1, x2) <= -0.2",
     }
-    return None if has_far_value(s) else s.verdict(conditions, **_correlation_figures(s))
+    return None if has_far_value(s) else s.verdict(conditions, r=s.number("corr(x1, x2)", 2))
 
 
 @TOPIC.family(subject="correlated", series=2, least=16)
 def correlation_value(s: Scene) -> Finding | None:
-    return None if has_far_value(s) else Finding(s.number("corr(x1, x2)", 2), _correlation_figures(s), tolerance=0.1)
+    return None if has_far_value(s) else Finding(s.number("corr(x1, x2)", 2), tolerance=0.1)
 
 
 def _lag(s: Scene) -> tuple[int, dict[str, Any]] | None:

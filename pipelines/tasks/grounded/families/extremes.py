@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsllm.analysis import Signal
-from tsllm.analysis.functions.selection import part
-from tsllm.pipelines.tasks.grounded import Finding, Scene, Several, Topic, planting
+from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic, planting
 
 TOPIC = Topic("extremes")
 QUARTERS = ("first", "second", "third", "fourth")
@@ -25,25 +23,9 @@ def _rivals(s: Scene, extreme: str, share: float) -> tuple[int, int]:
     return int(close[0]), int(close[-1])
 
 
-def _figures(s: Scene, extreme: str) -> dict[str, Any]:
-    """The extremes of the quarters, and the step of the overall one: as `at` if it is unique, and else as `tied`."""
-    ties = f"sum(x == {extreme}(x))"
-    each = [s.level(f"{extreme}(part(x, {index + 1}, 4))") for index in range(4)]
-    return {
-        "parts": Several(each),
-        "at": s.time(f"arg{extreme}(x)").only_if(f"{ties} == 1"),
-        "tied": s.time(f"arg{extreme}(x)").only_if(f"{ties} > 1"),
-    }
-
-
-def _has_values_throughout(x: Signal) -> bool:
-    """Each quarter has a value, so each has an extreme."""
-    return not x.missing or all(len(part(x, index + 1, 4).seen) for index in range(4))
-
-
-def _extreme(s: Scene, extreme: str) -> Finding | None:
-    finding = Finding(s.level(f"{extreme}(x)"), _figures(s, extreme), tolerance=0.02 * s.x.range, obvious=s.n < 40)
-    return finding if _has_values_throughout(s.x) else None
+def _extreme(s: Scene, extreme: str) -> Finding:
+    at = s.time(f"arg{extreme}(x)").only_if(f"sum(x == {extreme}(x)) == 1")
+    return Finding(s.level(f"{extreme}(x)"), {"at": at}, tolerance=0.02 * s.x.range)
 
 
 def _position(s: Scene, extreme: str) -> Finding | None:
@@ -51,11 +33,8 @@ def _position(s: Scene, extreme: str) -> Finding | None:
     first, last = _rivals(s, extreme, 0.05)
     if not s.x.varies or max(int(answer.value) - first, last - int(answer.value)) > reach:
         return None
-    if not _has_values_throughout(s.x) or not s.holds(f"sum(x == {extreme}(x)) == 1"):
-        return None
-    return Finding(
-        answer, _figures(s, extreme) | {"value": s.level(f"{extreme}(x)")}, tolerance=reach, obvious=s.n < 40
-    )
+    is_unique = s.holds(f"sum(x == {extreme}(x)) == 1")
+    return Finding(answer, {"value": s.level(f"{extreme}(x)")}, tolerance=reach) if is_unique else None
 
 
 def _quarter(s: Scene, extreme: str) -> Finding | None:
@@ -69,12 +48,12 @@ def _quarter(s: Scene, extreme: str) -> Finding | None:
 
 
 @TOPIC.family(gaps=True)
-def maximum(s: Scene) -> Finding | None:
+def maximum(s: Scene) -> Finding:
     return _extreme(s, "max")
 
 
 @TOPIC.family(gaps=True)
-def minimum(s: Scene) -> Finding | None:
+def minimum(s: Scene) -> Finding:
     return _extreme(s, "min")
 
 
@@ -82,7 +61,7 @@ def minimum(s: Scene) -> Finding | None:
 def value_range(s: Scene) -> Finding:
     high, low = s.level("max(x)"), s.level("min(x)")
     evidence = {"high": high, "low": low, "high_at": s.time("argmax(x)"), "low_at": s.time("argmin(x)")}
-    return Finding(high - low, evidence, tolerance=0.04 * s.x.range)
+    return Finding(high - low, evidence, tolerance=0.04 * s.x.range, obvious=not s.x.range)
 
 
 @TOPIC.family(answer="time", subject="hills", gaps=True)

@@ -9,19 +9,12 @@ from tsllm.analysis import Undefined
 from tsllm.analysis.arrays import rms
 from tsllm.analysis.functions.channels import disturbed, disturbed_in_order, find_disturbance, in_order, onset
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Prior, Scene, Topic, planting
-from tsllm.pipelines.tasks.grounded.channel_names import (
-    MOST_CHANNELS,
-    Names,
-    name_of,
-    other_lists,
-    other_names,
-    require_distinct_names,
-)
+from tsllm.pipelines.tasks.grounded import channel_names as names
+from tsllm.pipelines.tasks.grounded.channel_names import Names, name_of
 from tsllm.schemas.example import Floats
 from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("faults")
-_MOST_LISTED = 5
 
 
 def _onset_prior(n: int) -> Prior:
@@ -54,20 +47,12 @@ def _with_fault(s: Scene, wanted: str) -> Scene | None:
     return edited if is_plain else None
 
 
-_FAULT: dict[str, Any] = {
-    "subject": "system_fault",
-    "plant": _with_fault,
-    "natural": False,
-    "series": 3,
-    "most_series": MOST_CHANNELS,
-    "least": 96,
-    "most": 768,
-}
+_FAULT = names.SYSTEM | {"subject": "system_fault", "plant": _with_fault, "natural": False, "least": 96}
 
 
 def _reached(s: Scene) -> list[int]:
     """The disturbed channels, by their onsets, which must lie far enough apart to have one order."""
-    require_distinct_names(s)
+    names.require_distinct_names(s)
     found = disturbed_in_order(s.signals)
     if not found and "fault" not in s.facts:  # other series swing in ways that could be taken for a fault
         raise Undefined("the series are not known to be free of faults")
@@ -83,8 +68,7 @@ def _stated(s: Scene) -> dict[str, Any]:
 
 
 def _no_fault(s: Scene) -> Finding | None:
-    """A follow-up must not presume a fault that the last answer denied."""
-    return None if s.earlier else s.verdict({"false_premise": "disturbed_count() == 0"}, _stated(s), none="")
+    return s.verdict({"false_premise": "disturbed_count() == 0"}, _stated(s), none="")
 
 
 def _change(s: Scene, index: int) -> dict[str, Any]:
@@ -97,11 +81,10 @@ def _change(s: Scene, index: int) -> dict[str, Any]:
 
 
 def _timeline(s: Scene, reached: list[int]) -> Deferred:
-    def write() -> str:
-        items = [f"in {name_of(s, one)} {s.time(f'onset(x{one + 1})'):at}" for one in reached[:_MOST_LISTED]]
-        return in_words(items + ["later in others"] * (len(reached) > _MOST_LISTED))
+    def arrival(index: int) -> str:
+        return f"{s.time(f'onset(x{index + 1})'):at}"
 
-    return Deferred(write if reached else lambda: None)
+    return Deferred(lambda: names.in_turn(s, reached, arrival) if reached else None)
 
 
 @TOPIC.family(answer="name", **_FAULT)
@@ -109,7 +92,7 @@ def fault_origin(s: Scene) -> Finding | None:
     if not (reached := _reached(s)):
         return _no_fault(s)
     evidence = _change(s, reached[0]) | {"later": _timeline(s, reached[1:]), "alone": None if reached[1:] else ""}
-    return Finding(Names(s, "disturbed_order(1)"), evidence, _stated(s), rivals=other_names(s, reached[0]))
+    return Finding(Names(s, "disturbed_order(1)"), evidence, _stated(s), rivals=names.other_names(s, reached[0]))
 
 
 @TOPIC.family(answer="time", prior=_onset_prior, **_FAULT)
@@ -125,21 +108,21 @@ def fault_path(s: Scene) -> Finding | None:
     if not (reached := _reached(s)):
         return _no_fault(s)
     if len(reached) == 1 and not s.earlier:
-        names = {"origin": name_of(s, reached[0])}
-        return s.verdict({"contained": "disturbed_count() == 1"}, _stated(s), **names, **_change(s, reached[0]))
-    if not 2 <= len(reached) <= _MOST_LISTED:
+        evidence = {"origin": name_of(s, reached[0])} | _change(s, reached[0])
+        return s.verdict({"contained": "disturbed_count() == 1"}, _stated(s), **evidence)
+    if not 2 <= len(reached) <= names.MOST_LISTED:
         return None
     answer = Names(s, "disturbed_order()")
-    rivals = other_lists(s, answer, lambda: s.dice.sample(reached, len(reached)), in_order)
+    rivals = names.other_lists(s, answer, lambda: s.dice.sample(reached, len(reached)), in_order)
     return Finding(answer, {"timeline": _timeline(s, reached)}, _stated(s), rivals=rivals)
 
 
 @TOPIC.family(**_FAULT)
 def fault_reach(s: Scene) -> Finding | None:
     reached = _reached(s)
-    names = Deferred(lambda: in_words([format(name_of(s, one)) for one in sorted(reached)]) if reached else None)
+    listed = Deferred(lambda: in_words([format(name_of(s, one)) for one in sorted(reached)]) if reached else None)
     evidence = {
-        "names": names,
+        "names": listed,
         "none": None if reached else "",
         "spared": "" if 0 < len(reached) < len(s.series) else None,
         "all": "" if len(reached) == len(s.series) else None,

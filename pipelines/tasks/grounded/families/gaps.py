@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from tsllm.analysis.functions.times import find_gaps
-from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Topic, planting
+from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
+from tsllm.pipelines.tasks.grounded.figures import Figure
 from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("gaps")
@@ -36,19 +37,20 @@ def _gap_figures(s: Scene) -> dict[str, Any]:
             return f"{s.step(start):at}"
         return f"for {s.duration(f'duration(x, {length})')} from {s.step(start)}"
 
+    def sizes() -> list[Figure]:
+        return [s.number(f"missing(span(x, {start}, {start + length - 1}))") for start, length in sorted(gaps)]
+
     few = len(gaps) <= _MOST_LISTED
     return {
         "gaps": Deferred(lambda: in_words([where(*gap) for gap in sorted(gaps)]) if few else None),
         "many": None if few else s.number("gap_count(x)"),
         "longest": Deferred(lambda: where(*gaps[0])),
         "longest_start": s.time("gap_start(x)"),
-        "present": s.number("first_gap(x) / 1").only_if("first_gap(x) > 1"),
-        "opens": Deferred(lambda: "" if min(gaps)[0] == 0 else None),
-        "second": Deferred(lambda: "" if min(gaps)[0] == 1 else None),
-        "first_length": Deferred(lambda: s.duration(f"duration(x, {min(gaps)[1]})")),
+        "starts": Deferred(lambda: Several([s.step(start) for start, _ in sorted(gaps)])),
+        "sizes": Deferred(lambda: Several(sizes())),
+        "terms": Deferred(lambda: " + ".join(map(format, sizes()))),
         "first_gap": s.time("first_gap(x)"),
         "missing": s.number("missing(x)"),
-        "count": s.number("count(x)"),
         "share": s.percent("100 * missing(x) / length(x)"),
     }
 
@@ -69,13 +71,18 @@ def gap_count(s: Scene) -> Finding | None:
 
 @TOPIC.family(subject="gaps", least=16, **_DETAILS)
 def missing_count(s: Scene) -> Finding | None:
-    return Finding(s.number("missing(x)"), _gap_figures(s), tolerance=s.x.missing // 10) if s.x.missing else None
+    if not s.x.missing:
+        return None
+    can_add = 2 <= len(find_gaps(s.x)) <= _MOST_LISTED
+    return Finding(s.number("missing(x)"), _gap_figures(s), tolerance=s.x.missing // 10, obvious=not can_add)
 
 
 @TOPIC.family(answer="duration", subject="gaps", least=16, **_DETAILS)
 def longest_gap(s: Scene) -> Finding | None:
+    if not s.x.missing:
+        return None
     answer = s.duration("longest_gap(x)")
-    return Finding(answer, _gap_figures(s), tolerance=answer.value // 10) if s.x.missing else None
+    return Finding(answer, _gap_figures(s), tolerance=answer.value // 10, obvious=len(find_gaps(s.x)) == 1)
 
 
 @TOPIC.family(answer="time", subject="gaps", least=16, **_DETAILS)

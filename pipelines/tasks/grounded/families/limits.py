@@ -1,7 +1,8 @@
 """Questions that assume something untrue, or that the data cannot answer. The honest reply says so."""
 
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic
-from tsllm.pipelines.tasks.grounded.families.anomalies import calm_figures
+from tsllm.pipelines.tasks.grounded.families.anomalies import calm
+from tsllm.pipelines.tasks.grounded.families.changes import unbroken
 from tsllm.pipelines.tasks.grounded.families.gaps import complete_figures
 from tsllm.pipelines.tasks.grounded.families.trend import line_figures
 
@@ -15,12 +16,12 @@ _ELSEWHERE = (
 
 @TOPIC.family("false_premise", least=48)
 def absent_spike(s: Scene) -> Finding | None:
-    return s.verdict({"false_premise": "not anomaly(x)"}, **calm_figures(s))
+    return calm(s, "false_premise")
 
 
 @TOPIC.family("false_premise", least=96)
 def absent_shift(s: Scene) -> Finding | None:
-    return s.verdict({"false_premise": "unbroken(x)"}, means=s.quarters("mean"))
+    return unbroken(s, "false_premise")
 
 
 @TOPIC.family("false_premise", least=96)

@@ -1,6 +1,5 @@
 """Questions that take several steps: find a point or select some values, and then measure, compare or test them."""
 
-import re
 from itertools import permutations
 from typing import Any
 
@@ -9,18 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tsllm.analysis import Undefined, format_number
 from tsllm.analysis.arrays import part_means, runs
+from tsllm.analysis.formatting import has_true_zero
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic, planting
 from tsllm.pipelines.tasks.grounded.figures import Number
 
 TOPIC = Topic("multistep")
-_NO_RATIOS = re.compile(r"%|percent|°|\bdeg|\bdB|\bpH\b|temp", re.IGNORECASE)
 _SIDES = ((">", 1, "above"), ("<", -1, "below"))
 _BLOCKS = 6
-
-
-def has_true_zero(s: Scene) -> bool:
-    """Whether a percentage of a value means something. That of a temperature or of another percentage misleads."""
-    return s.x.low >= 0 and not _NO_RATIOS.search(f"{s.series[0].unit or ''} {s.series[0].name}")
 
 
 def percent_change(s: Scene, base: Number, new: Number) -> tuple[Number, float]:
@@ -72,7 +66,9 @@ def longest_spell(s: Scene) -> Finding | None:
     return Finding(s.duration(f"run({met})"), evidence, given, tolerance=_slack(s))
 
 
-@TOPIC.family("yes", "no", plant=planting.elsewhere, given=("side", "limit", "wait"), least=48, most=1024)
+@TOPIC.family(
+    "yes", "no", plant=planting.elsewhere, balanced=True, given=("side", "limit", "wait"), least=48, most=1024
+)
 def alert_fires(s: Scene) -> Finding | None:
     """The limit is drawn a little to either side of the one at which the alert would just fire."""
     (sign, factor, side), wait = s.dice.choice(_SIDES), s.dice.log_between(max(3, s.n // 50), s.n // 8)
@@ -99,7 +95,7 @@ def between_extremes(s: Scene) -> Finding | None:
     if steps[late] - steps[early] < max(3, 4 * _slack(s)):
         return None
     words = {"max": "maximum", "min": "minimum"}
-    evidence: dict[str, Any] = {"early": words[early], "late": words[late], "undated": None if s.dates else ""}
+    evidence: dict[str, Any] = {"early": words[early], "late": words[late]}
     for key, name in (("1", early), ("2", late)):
         evidence |= {f"value_{key}": s.level(f"{name}(x)"), f"at_{key}": s.time(f"arg{name}(x)")}
     return Finding(s.duration(f"arg{late}(x) - arg{early}(x)"), evidence, tolerance=2 * _slack(s))
@@ -127,9 +123,8 @@ def recovery_time(s: Scene) -> Finding | None:
         return None
     back = f"when(span(x, argmin(x), -1) > {limit})"
     evidence = {"low": s.level("min(x)"), "at_1": s.time("argmin(x)"), "at_2": s.time(back)}
-    evidence_in_steps = evidence | {"undated": None if s.dates else ""}
     given = {"limit": s.level(limit).as_stated()}
-    return Finding(s.duration(f"{back} - argmin(x)"), evidence_in_steps, given, tolerance=2 * _slack(s))
+    return Finding(s.duration(f"{back} - argmin(x)"), evidence, given, tolerance=2 * _slack(s))
 
 
 @TOPIC.family(given=("side", "limit"), least=24)
@@ -150,7 +145,7 @@ def mean_excess(s: Scene) -> Finding | None:
 
 @TOPIC.family(least=16)
 def peak_over_mean(s: Scene) -> Finding | None:
-    if not has_true_zero(s):
+    if not has_true_zero(s.x):
         return None
     level, peak = s.level("mean(x)"), s.level("max(x)")
     percent, tolerance = percent_change(s, level, peak)
@@ -160,22 +155,21 @@ def peak_over_mean(s: Scene) -> Finding | None:
 
 @TOPIC.family(given=("count",), least=24)
 def start_to_end_percent(s: Scene) -> Finding | None:
-    if not has_true_zero(s):
+    if not has_true_zero(s.x):
         return None
     count = s.dice.choice([size for size in (3, 5, 7, 10, 12, 20, 24, 30, 50, 100, 200, 500) if 3 * size <= s.n][-4:])
     first, last = s.level(f"mean(head(x, {count}))"), s.level(f"mean(tail(x, {count}))")
     percent, tolerance = percent_change(s, first, last)
-    evidence = {
-        "mean_1": first,
-        "mean_2": last,
-        "change": last - first,
-        "way": "rise" if percent.value > 0 else "fall",
-    }
+    evidence = {"mean_1": first, "mean_2": last, "change": last - first}
     return Finding(percent, evidence, {"count": count}, tolerance=tolerance)
 
 
 @TOPIC.family(
-    *("yes", "no"), plant=planting.elsewhere, given=("start_1", "end_1", "start_2", "end_2", "margin"), least=36
+    *("yes", "no"),
+    plant=planting.elsewhere,
+    balanced=True,
+    given=("start_1", "end_1", "start_2", "end_2", "margin"),
+    least=36,
 )
 def beats_by_margin(s: Scene) -> Finding | None:
     """The margin is drawn first, and then one of two pairs of stretches, of which one meets it and one does not."""

@@ -10,8 +10,8 @@ from tsllm.pipelines.tasks.grounded.figures import Number
 
 TOPIC = Topic("noise")
 _PLANTED: dict[str, Any] = {"backgrounds": (planting.shuffled,)}
-_DISTRIBUTIONS = ("gaussian", "uniform", "heavy_tailed")
-_PROCESSES = ("white", "red", "walk")
+_DISTRIBUTIONS = {kind: f'distribution(x, "{kind}")' for kind in ("gaussian", "uniform", "heavy_tailed")}
+_PROCESSES = {kind: f'process(x, "{kind}")' for kind in ("white", "red", "walk")}
 
 
 def _with_distribution(s: Scene, wanted: str) -> Scene | None:
@@ -42,20 +42,13 @@ def noise_level(s: Scene) -> Finding | None:
 
 @TOPIC.family(*_DISTRIBUTIONS, subject="noise", plant=_with_distribution, least=128, **_PLANTED)
 def noise_distribution(s: Scene) -> Finding | None:
-    return s.verdict(
-        {kind: f'distribution(x, "{kind}")' for kind in _DISTRIBUTIONS},
-        farthest=s.number("max(abs(residuals(x))) / std(residuals(x))", 1),
-        kurtosis=s.number("kurtosis(residuals(x))", 1),
-    )
+    farthest = s.number("max(abs(residuals(x))) / std(residuals(x))", 1)
+    return s.verdict(_DISTRIBUTIONS, farthest=farthest, kurtosis=s.number("kurtosis(residuals(x))", 1))
 
 
 @TOPIC.family(*_PROCESSES, subject="process", plant=_with_memory, least=128, **_PLANTED)
 def noise_process(s: Scene) -> Finding | None:
-    return s.verdict(
-        {kind: f'process(x, "{kind}")' for kind in _PROCESSES},
-        memory=s.number("autocorr(x)", 2),
-        change_memory=s.number("autocorr(diff(x))", 2),
-    )
+    return s.verdict(_PROCESSES, memory=s.number("autocorr(x)", 2), change_memory=s.number("autocorr(diff(x))", 2))
 
 
 @TOPIC.family("none", "up", "down", subject="memory", plant=_with_memory, least=64, **_PLANTED)
@@ -72,6 +65,4 @@ def autocorrelation_value(s: Scene) -> Finding | None:
     # The other usual definition must give much the same.
     if not s.holds(f"near(autocorr(x, {lag}), corr(x, x, {lag}), 0.05)"):
         return None
-    agree = s.percent(f"100 * share((x - mean(x)) * (x - diff(x, {lag}) - mean(x)) > 0)")
-    evidence = {"agree": agree, "level": s.level("mean(x)")}
-    return Finding(s.number(f"autocorr(x, {lag})", 2), evidence, {"lag": lag}, tolerance=0.1)
+    return Finding(s.number(f"autocorr(x, {lag})", 2), {}, {"lag": lag}, tolerance=0.1)

@@ -23,7 +23,7 @@ def _with_wave(s: Scene, shape: str, low: float, high: float, growth: float = 1)
 
 
 def _with_cycle(s: Scene, wanted: str) -> Scene | None:
-    return s if wanted == "no" else _with_wave(s, s.dice.choice(("sine", *_SHAPES)), 1.5, 8)
+    return s if wanted == "no" else _with_wave(s, s.dice.choice(_SHAPES), 1.5, 8)
 
 
 def _with_plain_cycle(s: Scene, wanted: str) -> Scene | None:
@@ -33,6 +33,11 @@ def _with_plain_cycle(s: Scene, wanted: str) -> Scene | None:
 def _with_swell(s: Scene, wanted: str) -> Scene | None:
     growth = 1 if wanted == "none" else planting.uniform(s.dice, 2.5, 5) ** planting.sign_of(s.dice, wanted)
     return _with_wave(s, "sine", 12, 30, growth)
+
+
+def _has_one_period(s: Scene) -> bool:
+    """A period between two whole numbers of steps may be a blend of two cycles, unless the match is close."""
+    return s.value("main_period(x)").is_integer() or s.holds(f"{_MATCH.format('main_period(x)')} >= 0.7")
 
 
 def _cycle_figures(s: Scene, period: str) -> dict[str, Any]:
@@ -55,13 +60,17 @@ def has_cycle(s: Scene) -> Finding | None:
 
 
 @TOPIC.family(answer="duration", subject="cycle", plant=_with_cycle, prior=period_prior, least=24, **_PLANTED)
-def period(s: Scene) -> Finding:
+def period(s: Scene) -> Finding | None:
+    if not _has_one_period(s):
+        return None
     answer = s.duration("main_period(x)")
     return Finding(answer, _cycle_figures(s, "main_period(x)"), tolerance=max(answer.value / 25, 0.5))
 
 
 @TOPIC.family(subject="cycle", plant=_with_cycle, least=24, **_PLANTED)
-def cycle_count(s: Scene) -> Finding:
+def cycle_count(s: Scene) -> Finding | None:
+    if not _has_one_period(s):
+        return None
     steps = s.number("main_period(x)", 1)
     answer = s.number(f"length(x) / {steps.as_printed}", 1)
     return Finding(answer, {"steps": steps}, tolerance=max(0.5, 0.04 * answer.value))

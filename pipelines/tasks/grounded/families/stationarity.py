@@ -3,6 +3,7 @@
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
 from tsllm.pipelines.tasks.grounded.families.changes import with_shifts, with_spread_change
 from tsllm.pipelines.tasks.grounded.families.trend import with_trend
+from tsllm.pipelines.tasks.grounded.steadiness import keeps_its_level, keeps_its_rhythm
 
 TOPIC = Topic("stationarity")
 
@@ -18,7 +19,7 @@ def _with_drift(s: Scene, wanted: str) -> Scene | None:
 @TOPIC.family("yes", "no", subject="stationary_or_not", plant=_with_drift, backgrounds=(planting.shuffled,), least=112)
 def is_stationary(s: Scene) -> Finding | None:
     return s.verdict(
-        {"yes": "stationary(x)", "no": "not stationary(x)"},
+        {"no": "not stationary(x)"} | ({"yes": "stationary(x)"} if keeps_its_level(s.x) else {}),
         means=s.quarters("mean"),
         stds=s.quarters("std"),
         what=Deferred(lambda: "level" if s.holds('drifts(x, "level")') else "spread"),
@@ -33,10 +34,10 @@ def is_stationary(s: Scene) -> Finding | None:
     least=96,
 )
 def what_drifts(s: Scene) -> Finding | None:
-    conditions = {
-        "level": 'drifts(x, "level") and not drifts(x, "spread")',
-        "spread": 'drifts(x, "spread") and not drifts(x, "level")',
-        "neither": 'not drifts(x, "level") and not drifts(x, "spread")',
-    }
+    conditions = {"level": 'drifts(x, "level") and not drifts(x, "spread")'}
+    if keeps_its_level(s.x):
+        conditions["spread"] = 'drifts(x, "spread") and not drifts(x, "level")'
+        if keeps_its_rhythm(s.x):
+            conditions["neither"] = 'not drifts(x, "level") and not drifts(x, "spread")'
     moves = Several([s.size(f"mean(abs(diff(part(x, {part}, 4))))") for part in (1, 2, 3, 4)])
     return s.verdict(conditions, means=s.quarters("mean"), stds=s.quarters("std"), moves=moves)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tsllm.analysis import format_number
+from tsllm.analysis.formatting import has_true_zero
 from tsllm.analysis.functions.statistics import quantile
 from tsllm.pipelines.tasks.grounded import Deferred, Finding, Scene, Several, Topic, planting
 from tsllm.pipelines.tasks.grounded.families.extremes import QUARTERS
@@ -33,33 +34,23 @@ def _is_covered(s: Scene, first: int, last: int) -> bool:
 def _average(s: Scene, first: int, last: int, given: dict[str, Any]) -> Finding:
     part = f"span(x, {first}, {last})" if given else "x"
     answer, count = s.level(f"mean({part})"), s.number(f"count({part})")
-    early, late = s.level(f"mean(part({part}, 1, 2))"), s.level(f"mean(part({part}, 2, 2))")
-
-    def gives_answer(value: float) -> bool:
-        return format_number(value, s.x.range) == answer.bare
 
     def listed() -> list[Number]:
-        few = last - first < _MOST_LISTED and count.value == last - first + 1
-        return [s.level(f"at(x, {step})") for step in range(first, last + 1)] if few else []
-
-    def total() -> Number | None:
-        """As printed, and only if it then leads to the answer."""
-        terms = listed()
-        figure = sum(terms[1:], terms[0]) if terms else s.level(f"sum({part})")
-        return figure if gives_answer(float(figure.bare) / count.value) else None
+        """The few values, if their sum as they are printed leads to the answer."""
+        if last - first >= _MOST_LISTED or count.value != last - first + 1:
+            return []
+        terms = [s.level(f"at(x, {step})") for step in range(first, last + 1)]
+        total = sum(float(term.bare) for term in terms)
+        return terms if format_number(total / len(terms), s.x.range) == answer.bare else []
 
     evidence = {
-        "listed": Deferred(lambda: Several(listed()) if listed() else None),
-        "total": Deferred(total),
+        "listed": Deferred(lambda: Several(terms) if (terms := listed()) else None),
+        "added": Deferred(lambda: sum(terms[1:], terms[0]) if (terms := listed()) else None),
+        "total": s.level(f"sum({part})"),
         "count": count,
-        "early": Deferred(lambda: early if gives_answer((early + late).value / 2) else None),
-        "late": late,
-        "low": s.level(f"min({part})"),
-        "high": s.level(f"max({part})"),
-        "lower": Deferred(lambda: None if total() else s.level(f"quantile({part}, 0.25)")),
-        "upper": s.level(f"quantile({part}, 0.75)"),
     }
-    return Finding(answer, evidence, given, tolerance=0.02 * s.x.range)
+    is_constant = not (s.x.slice(first, last + 1) if given else s.x).range
+    return Finding(answer, evidence, given, tolerance=0.02 * s.x.range, obvious=is_constant)
 
 
 @TOPIC.family(gaps=True)
@@ -113,10 +104,11 @@ def range_minimum(s: Scene) -> Finding | None:
 
 
 @TOPIC.family(most=512, **_STRETCH)
-def range_change(s: Scene) -> Finding:
+def range_change(s: Scene) -> Finding | None:
     first, last, given = _stretch(s)
     before, after = s.level(f"at(x, {first})"), s.level(f"at(x, {last})")
-    return Finding(after - before, {"before": before, "after": after}, given, tolerance=0.03 * s.x.range)
+    change, evidence = after - before, {"before": before, "after": after}
+    return Finding(change, evidence, given, tolerance=0.03 * s.x.range) if change.value else None
 
 
 @TOPIC.family(most=512, **_STRETCH)
@@ -124,8 +116,7 @@ def percent_change(s: Scene) -> Finding | None:
     first, last, given = _stretch(s)
     before, after = s.level(f"at(x, {first})"), s.level(f"at(x, {last})")
     change = after - before
-    # A percentage means little for a quantity that can be negative, for a percentage, or from a start near zero.
-    if s.x.low < 0 or s.x.unit == "%" or before.value <= 0.2 * s.x.range or abs(change.value) < 0.005 * before.value:
+    if not has_true_zero(s.x) or before.value <= 0.2 * s.x.range or abs(change.value) < 0.005 * before.value:
         return None
     answer = s.percent(f"100 * ({change.expression}) / {before.as_printed}")
     tolerance = 3 * s.x.range / before.value + 0.05 * abs(answer.value)

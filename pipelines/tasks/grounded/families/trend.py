@@ -81,8 +81,8 @@ def trend_shape(s: Scene) -> Finding | None:
     early, late = "slope(part(x, 1, 3))", "slope(part(x, 3, 3))"
     conditions = {  # the slopes that the explanation cites must bear the verdict out
         "straight": f'curve(x, "straight") and 0.8 <= {late} / {early} <= 1.25',
-        "faster": f'curve(x, "faster") and abs({late}) >= 2.2 * abs({early})',
-        "slower": f'curve(x, "slower") and abs({early}) >= 2.2 * abs({late})',
+        "faster": f'curve(x, "faster") and -0.08 <= {early} / {late} <= 0.45',
+        "slower": f'curve(x, "slower") and -0.08 <= {late} / {early} <= 0.45',
         "reverses": f"{_TURNS} and {early} * {late} < 0",
     }
     ways = Deferred(lambda: "from rising to falling" if s.value(early) > 0 else "from falling to rising")
@@ -99,12 +99,15 @@ def trend_slope(s: Scene) -> Finding | None:
 
 
 def _turn_figures(s: Scene) -> dict[str, Any]:
-    before, after = _LEGS
+    reach = max(s.n // 32, 1)
+    near = f"span(x, turning_point(x) - {reach}, turning_point(x) + {reach})"
     return {
         "turn": s.time("turning_point(x)"),
-        "start": s.level(f"fitted({before}, 0)"),
-        "corner": s.level(f"mean(fitted({before}, -1), fitted({after}, turning_point(x)))"),
-        "end": s.level(f"fitted({after}, -1)"),
+        "start": s.level(f"mean(head(x, {2 * reach + 1}))"),
+        "corner": s.level(f"mean({near})"),
+        "end": s.level(f"mean(tail(x, {2 * reach + 1}))"),
+        "before": s.size(f"slope({_LEGS[0]})"),
+        "after": s.size(f"slope({_LEGS[1]})"),
     }
 
 
