@@ -7,8 +7,6 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from tsllm.schemas.errors import UserError, suggest
 
@@ -115,6 +113,9 @@ Range = Annotated[tuple[int, int], BeforeValidator(_pair), AfterValidator(_ascen
 
 def parse_yaml(text: str, where: str) -> Any:
     """YAML 1.2, in which `no` stays a word and a repeated key is an error."""
+    from ruamel.yaml import YAML  # slow to import, and a program that only reads data has no use for it
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
     if len(text) > MAX_YAML_CHARACTERS:
         raise UserError(f"{where} has more than {MAX_YAML_CHARACTERS:,} characters, which is the limit for YAML.")
     text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
@@ -140,6 +141,8 @@ class _Extent:
 
 def _check_yaml_limits(text: str, where: str) -> None:
     """Works on the parser's events, which come one by one, so that no value has to be built first."""
+    from ruamel.yaml import YAML, events
+
     anchors: dict[str | None, _Extent] = {}
     unclosed: list[_Extent] = []
     total = 0

@@ -1,39 +1,42 @@
 """Finds the columns of numbers that are no series: row counters, codes, settings and copies of the time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from tsllm.schemas.example import Floats
-from tsllm.sources.table.calendar import LEAST_ROWS
 from tsllm.sources.table.infer_ids import CALENDAR_NAME, ID_SUFFIX, is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import PERSON_NAME, TableSpec, TimeSpec
-from tsllm.sources.table.time_formats import TIME_WORD, runs_one_way
+from tsllm.sources.table.spec import PERSON_NAME, TableSpec
+from tsllm.sources.table.time_formats import TIME_WORD, is_in_order
 from tsllm.sources.table.times import (
     DAY,
+    EPOCHS,
     HOUR,
     MINUTE,
     SECOND,
     Ticks,
-    fits_format,
     month_starts,
     months_of,
-    packed_digits,
     read_written_times,
 )
 
-_INDEX_NAME = re.compile(r"(?i:index|row|rownames|#|record|instant)|N[or]\.?")  # NO is a gas
-_COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$")
+LEAST_EVIDENCE = 12  # rows, from which a column's values say what it is under any name
+_INDEX_NAME = re.compile(r"(?i:index|idx|row|rownames|#|record|instant)|N[or]\.?")  # NO is a gas
+_COUNTER_NAME = re.compile(
+    r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$|elapsed"
+)
 _CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
 _REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
 _SETTING_NAME = re.compile(
     r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
     r"|^(lat|lon|long|lng|elev|elevation|altitude)\b|(^|[ _])(latitude|longitude)\b"
 )
-_EPOCHS = (25569, 40587, 2440587.5)  # 1970-01-01 in a spreadsheet, and as a modified and a plain Julian date
+_UNITS = (1e-3, 1, 1e3, SECOND, MINUTE, HOUR, DAY, 7 * DAY, 30.436875 * DAY, 365.2425 * DAY)  # in microseconds
+_COUNTER_UNITS = (1, 1e3, 1e6, 1e9, 1e12, 60e6, 3600e6, 1e6 / 60, 1e6 / 3600)  # in millionths of a counter
+_SAMPLED_ROWS = 1000
 
 
 def is_index(sheet: Sheet, numbers: NumberReader, column: str) -> bool:
@@ -51,8 +54,8 @@ def _counts_rows(values: Floats) -> bool:
     return bool(2 * counts.sum() > len(counts) and (counts.mean() > 0.95 or (counts | (values[1:] <= 1)).all()))
 
 
-def is_bookkeeping(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
-    """A code, a named part of the date, a counter, or a number that only says where the series is from."""
+def is_code(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
+    """By its name: a code, a part of the date, or a number that only says where the series is from."""
     if column == spec.entity or (_REMARK_NAME.search(column) and not sheet.frame[column].count()):
         return True
     if _CODE_NAME.search(column):
@@ -61,78 +64,120 @@ def is_bookkeeping(sheet: Sheet, numbers: NumberReader, column: str, spec: Table
     is_person = person and person[2] in (None, "id")  # `patient number` may count them
     if ID_SUFFIX.search(column) or is_person or (spec.time.columns and CALENDAR_NAME.search(column)):
         return numbers.is_whole(column)
-    if not spec.time.columns or len(sheet.rows) <= sheet.distinct(*spec.ids):
-        return False
-    names, values = sheet.frame.columns, numbers.plain(column)
-    is_before_time = names.index(column) < names.index(spec.time.columns[0])
-    # Under any other name, a count must lead the row and leave other columns to be the series.
-    leads = is_before_time and column == names[0] and len(names) > len(spec.time.columns) + len(spec.ids) + 1
-    if (
-        len(values) > 4
-        and (_COUNTER_NAME.search(column) or (leads and values.min() in (0, 1)))
-        and _counts_rows(values)
-    ):
-        return True
-    is_setting = (
-        (is_before_time and column in sheet.unnamed) or _SETTING_NAME.search(column) or is_named_like_id(column)
-    )
-    return bool(is_setting and sheet.frame[column].count()) and not sheet.varies(column, spec.ids)
+    is_setting = spec.time.columns and (_SETTING_NAME.search(column) or is_named_like_id(column))
+    return bool(is_setting and sheet.frame[column].count()) and _is_fixed(sheet, column, spec)
 
 
-def copies_of_time(sheet: Sheet, numbers: NumberReader, time: TimeSpec, columns: Sequence[str]) -> list[str]:
-    """The columns whose values repeat the time, or a part of it."""
+def _is_fixed(sheet: Sheet, column: str, spec: TableSpec) -> bool:
+    return len(sheet.rows) > sheet.distinct(*spec.ids) and not sheet.varies(column, spec.ids)
+
+
+def is_measured(values: Floats) -> bool:
+    """Whether the values move as measurements do, and no formula of the row number would give them."""
+    return len(set(np.diff(values[:_SAMPLED_ROWS]).round(9).tolist())) > 5
+
+
+def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> list[str]:
+    """The values, without those that the time or the row number already gives.
+
+    A short column may fit by chance, and a made-up table may hold nothing else. So a column goes if its name or its
+    place hints at that too, or if it is long and others hold real measurements.
+    """
     names = sheet.frame.columns
+    last_key = max(map(names.index, spec.time.columns), default=0)
+    leading = {column for column in spec.values if names.index(column) < last_key}
+    leading = leading if len(leading) < len(spec.values) else set()
+    found = {column for column in leading if _is_key(sheet, numbers, column, spec)}
+    named = leading | {c for c in spec.values if TIME_WORD.search(c) or _COUNTER_NAME.search(c)}
+    placed = named | (set(spec.values[:-1]) & sheet.unnamed)
+    suspects = [c for c in spec.values if c not in found and (c in placed or _is_orderly(numbers.plain(c)))]
+    suspects = [c for c in suspects if 0 < np.abs(numbers.plain(c)).max(initial=0) < 1e19]
+    ticks = read_written_times(sheet, numbers, spec.time).ticks if suspects and spec.time.columns else None
+    unsure: set[str] = set()
+    is_panel = spec.time.columns and 1 < sheet.distinct(*spec.ids) <= len(sheet.rows) / 8
+    if is_panel and not (spec.has_cases or sheet.continues):
+        unsure = {c for c in spec.values if _is_static(sheet, numbers, c, spec)}
+    for column in suspects:
+        known = np.isfinite(values := numbers.read(column))
+        values, times = values[known], None if ticks is None else ticks[known]
+        if times is not None and spec.time.dated and any(_calendar_fits(values, times, column in placed)):
+            (found if column in placed or values.min() > 1700 else unsure).add(column)
+        elif _is_counter(column, values) or (times is not None and _runs_with_clock(values, times, spec.time.dated)):
+            (found if column in named else unsure).add(column)
+    others = (numbers.plain(column) for column in spec.values if column not in found | unsure)
+    if unsure and len(sheet.rows) >= LEAST_EVIDENCE and any(map(is_measured, others)):
+        found |= unsure
+    return [column for column in spec.values if column not in found] or spec.values
 
-    def may_be_part(column: str) -> bool:
-        """Small numbers may equal the hour or the day by chance, so those need a hint."""
-        is_named = TIME_WORD.search(column) or "elapsed" in column.lower()
-        return bool(is_named) or (column in sheet.unnamed and column != names[-1])
 
-    def is_suspect(column: str) -> bool:
-        if not len(values := numbers.plain(column)) or not -1 < values.min() <= values.max() < 1e19:
-            return False
-        if values.min() == values.max():  # any flag may be 1 in January
-            is_among_parts = names.index(column) < max(map(names.index, time.columns))
-            return column in sheet.unnamed and (is_among_parts or values[0] > 1e7)
-        return may_be_part(column) or (values[0] > 1700 and runs_one_way(values))
-
-    if not time.dated or not (suspects := list(filter(is_suspect, columns))):
-        return []
-    times = read_written_times(sheet, numbers, time)
-    ticks = times.ticks[times.known]
-    return [c for c in suspects if _is_copy(numbers.read(c)[times.known], ticks, may_be_part(c))]
+def _is_key(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
+    """Before the time stand a table's keys: numbers that name the series, or that only count on."""
+    values = numbers.plain(column)
+    if len(values) <= (1 if column in sheet.unnamed else 4):
+        return False
+    changes = values[np.flatnonzero(np.diff(values, prepend=np.nan))]
+    is_counting = numbers.is_whole(column) and (is_in_order(values) or (np.diff(changes) == 1).mean() > 0.9)
+    is_fixed = not sheet.continues and _is_fixed(sheet, column, spec)  # a price may change in a later block
+    return bool(values.any() or column in sheet.unnamed) and bool(is_counting or is_fixed)
 
 
-def _is_copy(values: Floats, ticks: Ticks, may_be_part: bool) -> bool:
-    months, clock = months_of(ticks), ticks % DAY
-    year, month = months // 12 + 1970, months % 12 + 1
-    day, into_year = (ticks - month_starts(months)) // DAY + 1, (ticks - month_starts(months // 12 * 12)) / DAY
-    step = max(float(np.median(np.abs(np.diff(ticks)))) / DAY, 1.0) if len(ticks) > 1 else 1.0  # in days
-    # Each form comes with how far a copy may be off, since it may give the middle of the step, or another zone's time.
-    forms = [(year, 0.0), (year * 100 + month, 0), ((year * 100 + month) * 100 + day, 0)]
-    forms += [(year + into_year / 365.25, step / 365 + 0.005), *((ticks / DAY + epoch, step) for epoch in _EPOCHS)]
-    forms += [(ticks / size, 14 * HOUR / size) for size in (1e6, 1e3, 1, 1e-3)]
-    if may_be_part:
-        forms += [(day, 0), (into_year // 1 + 1, 0), (into_year + 1, 0.01)]
-        for fiscal in months + np.arange(12)[:, None]:  # a fiscal year may begin in any month
-            forms += [
-                (fiscal // 12 + 1970, 0),
-                (fiscal // 12 + 1969, 0),
-                (fiscal % 12 // 3 + 1, 0),
-                (fiscal % 12 + 1, 0),
-            ]
-        forms += [(clock // HOUR, 0), (clock / HOUR, 0.01), (clock % HOUR // MINUTE, 0)]
-        shift = (values // 100 * 60 + values % 100 - clock // MINUTE) % 1440  # as 930 for half past nine
-        if (np.ptp(clock) and not np.ptp(shift) and not shift[0] % 30) or _runs_with_clock(values, ticks):
+def _is_static(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
+    """It differs among the series, and changes within none."""
+    values = numbers.plain(column)
+    may_be = len(values) == len(sheet.rows) and 1 < len(np.unique(values)) <= len(values) / 8
+    return may_be and not sheet.varies(column, spec.ids)
+
+
+def _is_orderly(values: Floats) -> bool:
+    """A quick look at the first rows, which most measurements fail."""
+    first = values[:64]
+    rises, falls = np.count_nonzero(first[1:] > first[:-1]), np.count_nonzero(first[1:] < first[:-1])
+    return len(values) > 1 and min(rises, falls) <= 0.35 * max(rises, falls) and values.min() < values.max()
+
+
+def _is_counter(column: str, values: Floats) -> bool:
+    steps = np.diff(values)
+    is_named = bool(_COUNTER_NAME.search(column)) and _counts_rows(values)
+    return len(values) > 4 and (is_named or max((steps == 1).mean(), (steps == -1).mean()) > 0.95)
+
+
+def _runs_with_clock(values: Floats, ticks: Ticks, dated: bool) -> bool:
+    """Whether the values are the time in some unit, from any origin, rounded or starting again now and then."""
+    if len(values) < 4 or not np.ptp(ticks) or not np.ptp(values):
+        return False
+    steps, rises, elapsed = np.diff(ticks), np.diff(values), (ticks - ticks[0]).astype(np.float64)
+    moves = steps != 0
+    for unit in _UNITS if dated else _COUNTER_UNITS:
+        is_stepwise = np.isclose(rises[moves] * unit, steps[moves], rtol=0.01, atol=0).mean() > 0.9
+        slack = max(np.ptp(elapsed) / 100, 0.2 * np.median(np.abs(steps[moves])))
+        if is_stepwise or np.ptp((values - values[0]) * unit - elapsed) <= slack:
             return True
-    for digits in ("%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S") if may_be_part and values[0] > 1.9e9 else ():
-        if fits_format(*packed_digits(values, digits)).all():  # such as the end of each step
-            return True
-    return any((np.abs(values - form) <= tolerance).all() for form, tolerance in forms)
+    return False
 
 
-def _runs_with_clock(values: Floats, ticks: Ticks) -> bool:
-    """Such as the seconds since a device started."""
-    steps = np.diff(ticks)
-    fits = (np.isclose(np.diff(values) * unit, steps, rtol=0.01) for unit in (SECOND // 1000, SECOND, MINUTE, HOUR))
-    return len(steps) >= LEAST_ROWS and any((fit & (steps != 0)).mean() > 0.9 for fit in fits)
+def _calendar_fits(values: Floats, ticks: Ticks, is_hinted: bool) -> Iterator[bool]:
+    """For each form of a date or of a part of it, whether the values have it. Zones and fiscal years may shift it."""
+    rows = np.linspace(0, len(values) - 1, min(len(values), _SAMPLED_ROWS)).astype(np.int64)
+    values, ticks = values[rows], ticks[rows]
+    months, days, clock = months_of(ticks), ticks // DAY, ticks % DAY
+    year, packed = months // 12 + 1970, (months // 12 + 1970) * 100 + months % 12 + 1
+    yield bool((values == year).all())
+    for scale in (1, 1e2, 1e4, 1e6, 1e8):  # 202401, 20240131 and so on
+        yield bool((values // scale == packed).mean() > 0.9)
+    for unit, epoch in (*((DAY, epoch) for epoch in EPOCHS), (SECOND, 0), (1e3, 0)):
+        yield bool((np.abs(values - epoch - ticks / unit) <= DAY / unit).all())
+    yield bool(np.ptp(values) and (values == ((days + 3) % 7 >= 5)).all() and np.ptp(days) > 20)  # weekends
+    if len(np.unique(values)) < 3 - is_hinted:  # any flag may be 1 in January
+        return
+    into_year = (ticks - month_starts(months // 12 * 12)) / DAY
+    yield bool((np.abs(values - into_year - 1) < 0.01).all())
+    yield bool(np.ptp(clock) and not np.ptp((values // 100 * 60 + values % 100 - clock // MINUTE) % 1440))  # 930
+    thursdays = (days - (days + 3) % 7 + 3) * DAY
+    parts = [(days - month_starts(months) // DAY, 31), (into_year // 1, 366), (days, 7), (months, 12)]
+    parts += [((thursdays - month_starts(months_of(thursdays) // 12 * 12)) // (7 * DAY), 53), (clock // MINUTE, 60)]
+    parts += [(clock // (DAY // count), count) for count in (24, 48, 96, 144, 288)]
+    for fiscal in months + np.arange(12)[:, None]:
+        parts.append((fiscal // 3, 4))
+        yield bool(np.ptp(values - fiscal // 12) == 0 and abs(values[0] - year[0]) <= 1)
+    for part, cycle in parts if values.min() >= 0 and not (values % 1).any() else ():
+        yield bool(values.max() <= cycle and not np.ptp((values - part) % cycle))

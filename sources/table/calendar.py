@@ -40,8 +40,8 @@ class Calendar:
         if self.open_times is not None:
             return np.diff(np.searchsorted(self.open_times, ticks))
         if self.months:
-            return np.diff(months_of(ticks)) // self.months
-        return (np.diff(ticks) + self.step // 2) // self.step if self.step else np.ones(len(ticks) - 1, np.int64)
+            return np.maximum(np.diff(months_of(ticks)) // self.months, 1)
+        return np.maximum((np.diff(ticks) + self.step // 2) // self.step, 1) if self.step else np.ones_like(ticks[1:])
 
     def advance(self, ticks: Ticks, steps: Ticks) -> Ticks:
         if self.open_times is not None:
@@ -64,7 +64,7 @@ def find_calendar(ticks: Ticks, within: Mask, dated: bool, freq: Frequency | Non
     within = within & (steps > 0)
     if not len(steps := steps[within]):
         return Calendar()
-    if dated and steps.min() >= 24 * DAY and (months := _month_step(steps, np.diff(months_of(ticks))[within])):
+    if dated and _nearly_all(steps >= 24 * DAY) and (months := _month_step(steps, np.diff(months_of(ticks))[within])):
         return Calendar(months=months)
     if dated and steps.min() >= 12 * DAY and (halves := _half_months(ticks, steps)) is not None:
         return Calendar(open_times=halves)
@@ -100,13 +100,19 @@ def _loose_step(steps: Ticks) -> int:
     rounded = (round(usual / size) * size for size in MICROSECONDS.values())
     step = next((step for step in rounded if abs(step - usual) <= 0.01 * usual), 0)
     near = np.abs(steps - step) <= 0.1 * step
-    return step if len(steps) >= LEAST_ROWS and near.mean() >= 0.85 and 2 * steps.min() > step else 0
+    return step if len(steps) >= LEAST_ROWS and near.mean() >= 0.85 and _nearly_all(2 * steps > step) else 0
 
 
 def _month_step(steps: Ticks, months: Ticks) -> int:
     if len(steps) > 1 and np.ptp(steps) == 0 and not steps[0] % (7 * DAY):
         return 0
-    return _common_step(months) if months.min() > 0 and are_months(steps, months).all() else 0
+    fits = (months > 0) & are_months(steps, months)
+    return _common_step(months[fits]) if _nearly_all(fits) else 0
+
+
+def _nearly_all(fits: Mask) -> bool:
+    """A few stray rows, such as today's value after those of whole days, do not take a series' frequency."""
+    return 50 * np.count_nonzero(~fits) <= len(fits) + 20
 
 
 def are_months(steps: Ticks, months: Ticks) -> Mask:

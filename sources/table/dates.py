@@ -29,12 +29,14 @@ _MONTHS = (
     "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "januari februari maart april mei juni juli augustus september oktober november december",
+    "januar februar marts april maj juni juli august september oktober november desember",
 )
 MONTH_NUMBERS = {
     name[:length]: number for names in _MONTHS for number, name in enumerate(names.split(), 1) for length in (3, 4, 9)
 } | {"mrz": 3, "mrt": 3, "septiembre": 9}
 del MONTH_NUMBERS["jui"]  # June or July
 MONTH_NAME = f"(?i:{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})"
+_MARKED_YEAR = re.compile(r"(?:X|Y|FY ?)?((?:1[7-9]|20|21)[0-9]{2})(?: \[YR\1\]|\*+)?")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
 _TWO_DIGITS = {"m": "month", "d": "day", "e": "day", "H": "hour", "I": "hour", "M": "minute", "V": "week"}
@@ -52,23 +54,19 @@ _DIRECTIVES = {key: f"(?P<{name}>[0-9]{{1,2}})" for key, name in _TWO_DIGITS.ite
     "%": "%",
 }
 _LIKELY_DIRECTIVES = {
-    r"\d\d?:\d\d:\d\d\.\d+": "%H:%M:%S.%f",
-    r"(?<![\d.])\d\d?([:.])\d\d\1\d\d(?!\d)": r"%H\1%M\1%S",
+    r"\d\d?:\d\d:\d\d([.,:])\d+": r"%H:%M:%S\1%f",
+    r"(?<![\d.])\d\d?:\d\d:\d\d(?!\d)": "%H:%M:%S",
     r"\d\d?:\d\d": "%H:%M",
     r"(?<![a-z%])[ap]m\b": "%p",
     r"(?<=[SMf])[+-]\d\d:?\d\d$|(?<= )[+-]\d{4}": "%z",
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "%a",
     rf"(?<![a-z%]){MONTH_NAME}(?![a-z])": "%b",
-    r"(?<!\d)\d{4}(?!\d)": "%Y",
-    r"^\d\d?(\W)(\d\d)(\W)\d\d\b": r"%y\1%m\3%d",
-    r"(?<=[qt])[1-4]\b|\d(?=q)": "%q",
-    r"(w[a-z]* ?)\d\d?": r"\1%V",
-    r"\b\d{3}\b": "%j",
-    r"^\d\d?(?=\W?%b)|(?<=%b )\d\d?": "%d",
-    r"(?<=%Y\W)\d\d?": "%m",
-    r"(?<=%m\W)\d\d?": "%d",
-    r"\d\d": "%y",
+    r"(?<!\d)(1[6-9]|2[01])\d\d(?=(\d{4,})?(?!\d))": "%Y",
+    r"(?<=[qtk])[1-4]\b|(?<!\d)[1-4](?=\W{0,2}[qtk])": "%q",
+    r"(?<!%)(w[a-z]* ?)\d\d?": r"\1%V",
+    r"(?<=%Y\W)\d{3}\b": "%j",
 }
+_SAYS = {"y": "%Y", "m": "%[bqVj]", "d": "%[qVj]", "H": "%H", "M": "%M", "S": "%S"}  # what makes a field needless
 
 
 class Readings(NamedTuple):
@@ -100,21 +98,35 @@ def format_pattern(time_format: str) -> str:
     return f"(?i)^{pattern}$"
 
 
-def likely_format(text: str) -> str:
-    """A format that this time fits, or else just an example, for a message. The user confirms which is the day."""
-    text = text[:40].replace("%", "%%")
+def likely_formats(text: str) -> list[str]:
+    """The formats that this time may have. Its short numbers may be the year, month and day in the usual orders."""
+    text = text[:50].replace("%", "%%")
     for pattern, directives in _LIKELY_DIRECTIVES.items():
         text = re.sub(pattern, directives, text, count=1, flags=re.IGNORECASE)
-    if re.search(r"\d", text):
-        return "%Y-%m-%d"
-    return text.replace("%H", "%I") if "%p" in text else text
+    if re.search(r"(?<!%)[^\W\d_]{4}", text) and not re.search("%[bqV]", text):  # a month in another language
+        return []
+    pieces, formats = re.split(r"\d\d?", text), []
+    for order in ("ymd",) if re.match(r"[^%\d]*%Y", text) else ("ymd", "dmy", "mdy"):
+        keys = [key for key in order + "HMS" if not re.search(_SAYS[key], text)]
+        if len(pieces) <= len(keys) + 1:
+            written = pieces[0] + "".join(f"%{key}{piece}" for key, piece in zip(keys, pieces[1:], strict=False))
+            formats.append(written.replace("%H", "%I") if "%p" in written else written)
+    return [written for written in dict.fromkeys(formats) if re.search("%[YymbjV]", written)]
 
 
+@lru_cache(maxsize=1 << 12)
 def looks_like_date(text: str) -> bool:
     if re.fullmatch(r"-?\d+([.,]\d+)?", text):
         return False
     match = re.match(DATE_AND_CLOCK, text)
     return bool(match and any(read_date(match["date"]))) or any(re.match(short, text) for short in SHORT_CLOCKS)
+
+
+def time_in(column: str) -> str | None:
+    """The date or the year that a column is named after."""
+    if year := _MARKED_YEAR.fullmatch(column):
+        return year[1]
+    return column if looks_like_date(column) or re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", column) else None
 
 
 @lru_cache(maxsize=1 << 16)

@@ -6,20 +6,22 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain, islice
 from typing import IO
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
-from tsllm.sources.table.cells import shape_of
 from tsllm.sources.table.dates import looks_like_date
-from tsllm.sources.table.header import HEAD_ROWS, Body, find_body
-from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
+from tsllm.sources.table.header import HEAD_ROWS, Body, Header, find_body, find_header
+from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.rows import BrokenRow, RowReader, ruled_out, with_last, without_rows
 from tsllm.sources.table.sheet import Sheet
 
 _LONGEST_QUOTE = 1 << 20  # past this, a quote that is still open is taken for an inch mark
-_SHORT_HEAD = 12
+_PLAIN_ROWS, _PLAIN_BYTES = 12, 1 << 12  # where so many dated rows follow the first line, that line is the header
+_NUMBER_CELL = re.compile(rb"(?<=[,;\t])-?[0-9]+(?:\.[0-9]+)?(?=[,;\t\r\n])")
+_SAME_DIGITS = bytes.maketrans(b"023456789", b"111111111")
 _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 
 
@@ -31,7 +33,6 @@ def delimited_rows(
     A quote out of place is an error, as an open one would swallow the rows after it. With `lenient`, a line that
     is wrong by itself is given as a `BrokenRow` instead, since it may be a title or a note.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     lines: Iterable[str] = io.StringIO(text, "") if isinstance(text, str) else text
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
@@ -39,7 +40,7 @@ def delimited_rows(
     finished = 0
     while True:
         try:
-            for row in reader:
+            while (row := _next_row(reader)) is not None:
                 finished = reader.line_num
                 if row == ["#"] or (separator == " " and row[:1] in (["#"], ["%"])):  # a comment's mark is no cell
                     row[:2] = [f"{row[0]} {''.join(row[1:2])}"]
@@ -51,6 +52,15 @@ def delimited_rows(
                 raise UserError(f"{message} The file may be cut short.") from error
             finished = reader.line_num
             yield BrokenRow([message])
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """The limit on a cell's length belongs to the whole interpreter, so it is raised only while a row is read."""
+    before = csv.field_size_limit(limits.MAX_LINE_CHARACTERS)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(before)
 
 
 def _first_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -120,24 +130,7 @@ def delimited_sheets(
 ) -> Iterator[Sheet]:
     blocks = line_blocks(file, quoted=True)
     data = next(blocks)
-    skipped, top = ruled_out(options)
-    raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
-    raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
-    limits.check_line(max(map(len, raw)))
-    if not skipped and len(raw) > _SHORT_HEAD and _begin_alike(raw[2], raw[_SHORT_HEAD - 1], raw[-1]):
-        del raw[_SHORT_HEAD:]  # the table begins at once, so more lines would only cost time
-    lines = list(io.StringIO(decode(b"".join(raw), encoding), ""))
-    separator = options.separator
-    if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's own hint
-        separator, lines[0] = separator or declared[1], "\n"
-    separator, head, body = _split_head(lines, separator, skipped)
-    reader = RowReader(head, options, body, separator)
-    reader.found["separator"] = next((name for name, mark in SEPARATOR_NAMES.items() if mark == separator), separator)
-
-    remaining = iter(lines)
-    number = sum(1 for _ in islice(_first_rows(remaining, separator), reader.header.first_data_row))
-    offset = sum(map(len, raw[: len(lines) - len(list(remaining))]))
-    above = [line.rstrip() for line in raw[: reader.header.first_data_row] if line.strip(b',;|\t\r\n "')]
+    reader, offset, number, above = _read_top(data, encoding, options)
     if position:
         file.seek(position[0])
         blocks, (offset, number) = line_blocks(file, quoted=True), position
@@ -148,9 +141,9 @@ def delimited_sheets(
         if len(reader.header.names) == 1:  # a line of spaces is an empty line, and no empty cell
             data = re.sub(rb"(?m)^ +(?=\r?$)", b"", data)
         utf8 = data if data.isascii() else decode(data, encoding).encode()
-        sheet = None if above and above[-1] in data else reader.plain_sheet(utf8, number, is_last)
+        sheet = None if above and above in data else reader.plain_sheet(utf8, number, is_last)
         if sheet is None:
-            rows = delimited_rows(utf8.decode(), separator, number + 1, lenient=True)
+            rows = delimited_rows(utf8.decode(), str(reader.separator), number + 1, lenient=True)
             sheet, number = reader.sheet(enumerate(rows, number + 1), is_last), reader.last_row
         else:
             number += len(sheet.rows) + len(sheet.blank)
@@ -160,6 +153,31 @@ def delimited_sheets(
             return
 
 
-def _begin_alike(*lines: bytes) -> bool:
-    shapes = {(shape_of(line[:8].decode("latin-1")), *map(line.count, b",;\t|")) for line in lines}
-    return len(shapes) == 1 and lines[0][:1].isdigit()
+def _read_top(data: bytes, encoding: str, options: TableOptions) -> tuple[RowReader, int, int, bytes]:
+    """A reader for the data, the bytes and the rows before it, and the last line above it that has cells."""
+    skipped, top = ruled_out(options)
+    raw = data[:_PLAIN_BYTES].splitlines(keepends=True)[:_PLAIN_ROWS]
+    limits.check_line(len(raw[0]))
+    forms = set(_NUMBER_CELL.sub(b"1", b"".join(raw[1:])).translate(_SAME_DIGITS).splitlines())
+    if len(raw) == _PLAIN_ROWS and len(forms) == 1 and not skipped and (form := forms.pop()).startswith(b"1111-11-11"):
+        separator, head, header = _plain_top(decode(raw[0] + (form + b"\n") * 3, encoding), options.separator)
+        if header.first_data_row == 1 and header.rows and options.header_row is None:
+            return RowReader(head, options, header.body, separator, header), len(raw[0]), 1, raw[0].rstrip()
+    raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
+    raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
+    limits.check_line(max(map(len, raw)))
+    lines, separator = list(io.StringIO(decode(b"".join(raw), encoding), "")), options.separator
+    if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's own hint
+        separator, lines[0] = separator or declared[1], "\n"
+    separator, head, body = _split_head(lines, separator, skipped)
+    reader, remaining = RowReader(head, options, body, separator), iter(lines)
+    number = sum(1 for _ in islice(_first_rows(remaining, separator), reader.header.first_data_row))
+    above = [line.rstrip() for line in raw[: reader.header.first_data_row] if line.strip(b',;|\t\r\n "')]
+    return reader, sum(map(len, raw[: len(lines) - len(list(remaining))])), number, b"".join(above[-1:])
+
+
+@lru_cache(maxsize=64)
+def _plain_top(text: str, separator: str | None) -> tuple[str, list[list[str]], Header]:
+    """A header and rows of one form, whose digits are all 1. The files of a folder mostly have the same."""
+    separator, head, body = _split_head(list(io.StringIO(text, "")), separator, [])
+    return separator, head, find_header(head, None, body)

@@ -15,11 +15,12 @@ import numpy as np
 import polars as pl
 from upath import UPath
 
-from tsllm.schemas.errors import UserError
+from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
 from tsllm.sources.table.delimited import decode, delimited_sheets
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.rows import with_last
 from tsllm.sources.table.sheet import Sheet
 
@@ -94,7 +95,7 @@ def read_blocks(
         unpacked = stack.enter_context(_unpacked(file, compression)) if compression and size else file
         blocks = _blocks(unpacked, suffix, options, position, stack)
         for block, is_last in with_last(_up_to((block for block in blocks if len(block.rows)), stop)):
-            block.continues, is_empty = bool(stop) or not is_last, False
+            block.continues, block.file_size, is_empty = bool(stop) or not is_last, size, False
             block.position = None if compression else block.position
             block.drop_totals()
             yield block
@@ -162,6 +163,8 @@ def _blocks(
             raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
     is_ascii = start.isascii() and b"\0" not in start
     encoding = stated = options.encoding or ("utf-8" if is_ascii else encoding_of(start, "the file"))
+    if not options.encoding and not encoding.lower().startswith("utf"):
+        _check_script(start)
     if decode(b"\n\n\0\0", encoding) != "\n\n\0\0":  # the line ends of UTF-16 cannot be found among its bytes
         file, encoding = _copy(_as_utf8(file, stated), stack), "utf-8"
     if suffix in (*_JSON, ".json"):
@@ -174,6 +177,19 @@ def _blocks(
         sheet.found = {"encoding": stated} | sheet.found
         sheet.position = sheet.position if encoding == stated else None
         yield sheet
+
+
+def _check_script(start: bytes) -> None:
+    """Western text has single accents. Whole words of them, or bytes that it lacks, are another script."""
+    if words := re.findall(
+        rb"[^\s,;]*(?:[\xa1-\xff]{4}|(?:[\x80-\x9f]\S){3}|[\x81\x8d\x8f\x90\x9d])[^\s,;]*", start[: 1 << 14]
+    ):
+        import chardet
+
+        encodings = [guess["encoding"] for guess in chardet.detect_all(b" ".join(words), ignore_threshold=True)]
+        shown = {excerpt(words[0].decode(name, "replace")[:8]): name for name in encodings[1::-1] if name}
+        remedies = [Remedy({"encoding": name}, f"if it has the word {word}") for word, name in shown.items()]
+        raise Question("the file is not in UTF-8, and its `encoding` is not certain.", reversed(remedies))
 
 
 def _as_utf8(file: IO[bytes], encoding: str) -> Iterator[bytes]:

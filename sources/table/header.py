@@ -58,6 +58,11 @@ class Body:
         could_be_time = kind != "word" or re.search(r"\d{4}|\d[-/.]\d", cell) or re.match(SUMMARY, cell)
         return below_header and bool(hits and could_be_time) and not self._names_in_numbers(row)
 
+    def is_typical(self, row: Row) -> bool:
+        return self.fits(row, below_header=False) and (
+            self.key is None or kind_of(row[self.key]) == self.kinds[self.key]
+        )
+
     def _names_in_numbers(self, row: Row) -> bool:
         """As in `id,2023,2024` or `0,1,2,3`, unless the data looks the same."""
 
@@ -65,7 +70,7 @@ class Body:
             if _KEY_NAME.fullmatch(cells[0]) or _KEY_NAME.fullmatch(cells[-1]) or list(cells[:2]) == ["", "0"]:
                 return "key"
             numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,6} ?", cell)]
-            if len(numbers) < max(3, len(cells) // 2):
+            if len(numbers) < max(2 if 1900 < min(numbers, default=0) < 2100 else 3, len(cells) // 2):
                 return None
             steps = {b - a for a, b in pairwise(numbers)}
             if all(1700 < number < 2200 for number in numbers) and (min(steps) > 0 or steps == {-1}):
@@ -134,6 +139,8 @@ def find_header(
     header.above = {tuple(head[i]) for i in above if "word" in map(kind_of, head[i]) and not body.fits(head[i])}
     if chosen:
         header.names = _join([above[index] for index in chosen])
+        if body.key == 0 and len(header.names) == body.width - 1 and not any(map(_TIME_NAME.match, header.names)):
+            header.names.insert(0, "")  # R writes no name for the names of the rows
         header.units = _units(above, chosen, body)
         if not any(column in body.kinds for column in range(len(header.names), body.width)):
             header.names += [""] * (body.width - len(header.names))
@@ -155,17 +162,13 @@ def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool)
             # A few export details with numbers, or summaries unlike the data, may stand above the real header.
             is_header = len(typed) > 1 or not any(head[index - 1]) or not has_header
             found, has_header = None if is_header else found, True
-        is_sure = found is not None and (is_sure or _is_typical(row, body))
+        is_sure = found is not None and (is_sure or body.is_typical(row))
     if found is None:  # no row has numbers, so the first one is the header
         filled = (index for index, row in enumerate(head) if any(row) and not COMMENT.match(row[0]))
         return start if is_given else next(filled, len(head)) + 1
     while found > start and _is_data_without_values(head, found - 1, body):
         found -= 1
     return found
-
-
-def _is_typical(row: Row, body: Body) -> bool:
-    return body.fits(row, below_header=False) and (body.key is None or kind_of(row[body.key]) == body.kinds[body.key])
 
 
 def _names_dates(row: Row, body: Body) -> bool:

@@ -2,24 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
-from tsllm.sources.table.bookkeeping import copies_of_time, is_bookkeeping, is_index
+from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_code, is_index, is_measured, without_bookkeeping
 from tsllm.sources.table.cases import FLAG_WORDS
 from tsllm.sources.table.cells import holds_dates, kind_of, most_are
-from tsllm.sources.table.infer_ids import check_spelling, find_ids, ids_of_rows
+from tsllm.sources.table.checks import check, remedies_for_repeats
+from tsllm.sources.table.dates import month_number, time_in
+from tsllm.sources.table.infer_ids import find_ids, ids_of_rows, is_named_like_id
 from tsllm.sources.table.infer_time import TimeFinder
-from tsllm.sources.table.numbers import NumberReader, holds_lists
+from tsllm.sources.table.numbers import NumberReader, holds_lists, ignoring
 from tsllm.sources.table.options import Layout, TableOptions, find_columns
 from tsllm.sources.table.parsing import period_columns
-from tsllm.sources.table.row_series import time_in
+from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, Question, Remedy
+from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import PERSON_NAME, SINGLE_ROLES, TableSpec, TimeSpec
-from tsllm.sources.table.time_formats import infer_format
+from tsllm.sources.table.time_formats import infer_format, is_even
 
 _USUAL_NAMES = {
     **dict.fromkeys(("label", "class"), "label"),
@@ -64,7 +69,7 @@ class _Inference:
         lists = [column for column in spec.values or self.free() if holds_lists(sheet.frame[column])]
         finds_time = options.time is None and not lists and options.layout != "rows"
         self.assign(self.finder.usual(self.free()) if finds_time else spec.time)
-        spec.layout = "rows" if lists else _layout(sheet, spec, options)
+        spec.layout = "rows" if lists else "calendar" if self.runs_down_columns() else _layout(sheet, spec, options)
         if spec.by_rows:
             self.describe_rows(lists)
         else:
@@ -72,9 +77,11 @@ class _Inference:
         spec.time = infer_format(sheet, self.time_numbers, spec.time, options)
         if spec.layout == "calendar":
             spec.values = list(period_columns(spec.values, spec.time, is_given=bool(options.layout)))
+            if options.id is None:  # a series may have only one row
+                keys = ids_of_rows(sheet, self.numbers, self.free(), spec.time.columns + spec.ids)
+                spec.ids = keys[len(spec.time.columns) :]
         elif not (spec.by_rows or options.values) and len(spec.values) > 1:
-            copies = copies_of_time(sheet, self.time_numbers, spec.time, spec.values)
-            spec.values = [column for column in spec.values if column not in copies] or spec.values
+            spec.values = without_bookkeeping(sheet, self.time_numbers, spec)
         if not spec.values:
             error = NoNumbers if len(self.names) > 1 else UserError
             raise error(f"no column holds numbers. The columns are: {listing(map(repr, self.names))}.")
@@ -84,6 +91,9 @@ class _Inference:
         used = set(spec.used)
         spec.ignore = [column for column in self.names if column not in used]
         _describe_values(sheet, self.numbers, spec, options)
+        check(sheet, self.numbers, spec, options)
+        if not (spec.by_rows or options.repeats):
+            spec.for_repeats = remedies_for_repeats(sheet, self.numbers, spec)
         return spec
 
     def assign(self, time: TimeSpec) -> None:
@@ -95,7 +105,24 @@ class _Inference:
             spec.ids = find_ids(sheet, self.numbers, self.free(*spec.static), time.columns)
         if not spec.values:
             numeric = filter(self.numbers.is_numeric, self.free())
-            spec.values = [column for column in numeric if not is_bookkeeping(sheet, self.numbers, column, spec)]
+            spec.values = [column for column in numeric if not is_code(sheet, self.numbers, column, spec)]
+
+    def runs_down_columns(self) -> bool:
+        """Finds a calendar whose columns are years, months or days, and whose rows are the parts of those."""
+        options, spec = self.options, self.spec
+        dated = [column for column in spec.values if time_in(column) or month_number(column)]
+        if len(dated) < 2 or options.layout not in (None, "calendar") or spec.has_cases:
+            return False
+        are_months = all(map(month_number, dated))
+        coarse = "month" if are_months else "year" if all(len(time_in(c) or "") == 4 for c in dated) else "date"
+        has_dates = any(holds_dates(self.sheet.frame[c]) for c in spec.time.columns) or "month" in spec.time.parts[1:]
+        if options.time is None and not (has_dates or (are_months and len(dated) < 12)):
+            others = [c for c in self.sheet.frame.columns if c not in (*dated, *self.ignored, *self.indexes)]
+            others = [column for column in others if not is_named_like_id(column)]
+            if time := self.finder.parts.within(coarse, others):
+                years = [c for c in others if are_months and self.finder.parts.may_start(c, "year")][:1]
+                self.assign(TimeSpec(years + time.columns, ["year"] * len(years) + time.parts))
+        return coarse not in spec.time.parts and bool(period_columns(dated, spec.time)) and len(spec.time.parts) > 0
 
     def describe_rows(self, lists: list[str]) -> None:
         """Where a row is a series: its steps, its frequency, its start and its name."""
@@ -114,20 +141,27 @@ class _Inference:
         sheet, spec, options = self.sheet, self.spec, self.options
         if options.id is None and not spec.time.columns and _row_each(sheet, spec.ids) and len(sheet.rows) > 1:
             spec.ids = []  # they name the rows of one series
-        if undecided and sheet.distinct(*spec.time.columns) == 1:  # none, or the date of the export
-            for time in self.finder.unusual(undecided):
+        has_time = spec.time.columns and (spec.layout == "calendar" or sheet.distinct(*spec.time.columns) > 1)
+        if undecided and not has_time:  # a date that never changes is that of the export
+            for time in chain(self.finder.unusual(undecided), self.axis()):
                 changes = any(sheet.varies(c, [i for i in spec.ids if i != c]) for c in time.columns)
                 if changes and set(spec.values) - set(time.columns):
                     self.assign(time)
                     spec.layout = _layout(sheet, spec, options)
                     break
-            if not (spec.time.columns or spec.has_cases):
-                self.finder.check_no_time(undecided)
-        for column in spec.ids if options.id is None else ():
-            check_spelling(sheet, column)
         if spec.label and not options.label and sheet.varies(spec.label, spec.ids):
             spec.anomalies = spec.anomalies or (spec.label if holds_flags(sheet, spec.label) else None)
             spec.label = None
+
+    def axis(self) -> Iterator[TimeSpec]:
+        """A first column that goes up evenly from near zero, beside measurements, is their time under any name."""
+        values = self.spec.values
+        first, *others = [self.numbers.plain(column) for column in values] or [np.empty(0)]
+        if self.options.values or len(first) < LEAST_EVIDENCE or first[0] > 1700 or not (np.diff(first) > 0).all():
+            return
+        is_clock = np.diff(first).max() > 1.5 * np.diff(first).min() and self.finder.parts.holds(values[0], "clock")
+        if is_even(first, 0.02) and any(map(is_measured, others)) and not is_clock:
+            yield TimeSpec(values[:1], format="counter")
 
 
 def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: Sequence[str]) -> TableSpec:
@@ -209,6 +243,8 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
     """Runs of columns such as t0, t1, t2 or 2024-01, 2024-02. Each run is a channel."""
     if len(dated := [column for column in numeric if kind_of(column) == "date" and time_in(column)]) >= _LEAST_STEPS:
         return {"value": dated}
+    if len(years := times_in_names(numeric)) >= _LEAST_STEPS and not all(map(time_in, numeric)):
+        return {"value": [column for column in numeric if any(year in column for year in years)]}
     if parts := period_columns(numeric, TimeSpec()):
         return {"value": list(parts)}
     runs: dict[str, list[tuple[float, str]]] = defaultdict(list)
@@ -225,42 +261,25 @@ def _layout(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Layout:
     if options.layout or (len(spec.values) < _LEAST_STEPS and not spec.label):
         return options.layout or "columns"
     if spec.time.columns:
-        if period_columns(spec.values, spec.time):
-            return "calendar"
-        are_months = len(spec.values) == 12 and set(spec.values) <= sheet.unnamed
-        are_months = are_months and len(sheet.texts(spec.time.columns[0])[0] or "") == 4
-        are_hours = sum(bool(re.fullmatch(r"(?i)(h|he|hr|hour)?[ _]?\d\d?", c)) for c in spec.values) in (24, 25)
-        if are_months or (are_hours and holds_dates(sheet.frame[spec.time.columns[0]])):
-            raise UserError(
-                f"the columns {listing(spec.values, 3)} may be times within each row's year or day. "
-                "Set `layout` to calendar if so, or to columns if each is a series."
-            )
-        return "columns"
+        return "calendar" if period_columns(spec.values, spec.time) else "columns"
     row_each = _row_each(sheet, spec.ids)
     if (parts := period_columns(spec.values, spec.time)) and not row_each:
-        raise UserError(
-            f"the columns {listing(parts, 3)} are times within each row's year or day. Name that column with `time`, "
-            "or set `layout` to columns (a channel for each column) or rows (a series for each row)."
-        )
+        problem = f"the columns {listing(parts, 3)} may be steps in time, but no column says of which year or day."
+        raise Question(problem, [Remedy({"time": sheet.frame.columns[:1], "layout": "calendar"}), AS_ROWS, AS_COLUMNS])
     steps = max(_step_columns(spec.values).values(), key=len, default=[])
     labels_vary = spec.label is not None and sheet.varies(spec.label, [] if row_each else spec.ids)
     if steps and (
-        time_in(steps[0]) or row_each or labels_vary or (spec.has_cases and _FIRST_STEP.fullmatch(steps[0]))
+        times_in_names(steps) or row_each or labels_vary or (spec.has_cases and _FIRST_STEP.fullmatch(steps[0]))
     ):
         return "rows"
     if steps and spec.has_cases and len(steps) < _SURELY_STEPS and steps[0].lower() == "t1" and spec.ids:
-        raise UserError(
-            f"the columns {listing(steps, 3)} may be steps in time or channels. Set `layout: rows` if each row is "
-            "a series, or `layout: columns` if each column is one."
-        )
+        raise Question(f"the columns {listing(steps, 3)} may be steps in time or channels.", [AS_ROWS, AS_COLUMNS])
     if steps and spec.has_cases and (len(steps) >= _SURELY_STEPS or not spec.ids):
         return "rows" if len(steps) >= _SURELY_STEPS or spec.question else "columns"
     if labels_vary and spec.values:
-        raise UserError(
-            f"the column {spec.label!r} changes from row to row. If each row is a case, set `layout: rows`; "
-            "if a case takes several rows, name the column that tells cases apart with `id`; "
-            "if it flags single steps, name it with `anomalies`."
-        )
+        problem = f"the column {spec.label!r} changes from row to row, and no `id` says which rows form a case."
+        remedies = [Remedy({"anomalies": spec.label}, "if it flags single steps"), ignoring(str(spec.label))]
+        raise Question(problem, [AS_ROWS, *remedies])
     return "columns"
 
 

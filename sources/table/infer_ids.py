@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tsllm.sources.classes import label_key
 from tsllm.sources.table.cells import holds_clocks, holds_dates
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_parts import part_in_words
 
-_MOST_TYPED_IDS = 5000
 ID_SUFFIX = re.compile(r"(^|[ _-])(?i:id)$|[a-z]I[dD]$")
 _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
@@ -48,18 +46,6 @@ def find_ids(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Seq
         if sheet.distinct(*ids) < sheet.distinct(*ids, column) <= len(frame) / 2:
             ids.append(column)
     return ids
-
-
-def check_spelling(sheet: Sheet, column: str) -> None:
-    """A few rows of `NORTH` beside many of `north` would silently become a series of their own."""
-    if sheet.frame[column].dtype != pl.String or sheet.distinct(column) > _MOST_TYPED_IDS:
-        return
-    commonest: dict[str, tuple[str, int]] = {}
-    for name, count in sheet.frame[column].drop_nulls().alias("id").value_counts(sort=True).iter_rows():
-        other, most = commonest.setdefault(label_key(name), (name, count))
-        if 5 * count <= most:
-            problem = f"may be {other!r} in another spelling. Correct it, or set `id` to keep both."
-            raise sheet.fault(column, sheet.frame[column].index_of(name) or 0, problem)
 
 
 def _ids_without_time(sheet: Sheet, words: list[str], named: list[str]) -> list[str]:

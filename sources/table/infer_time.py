@@ -2,29 +2,39 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from tsllm.schemas.errors import UserError
+from tsllm.sources.table.calendar import LEAST_ROWS
 from tsllm.sources.table.cells import holds_dates, most_are, sample_of
-from tsllm.sources.table.dates import MONTH_NAME, month_number
+from tsllm.sources.table.dates import MONTH_NAME
+from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, as_yaml, find_columns
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeSpec
-from tsllm.sources.table.time_formats import DATE_NAME, TIME_WORD, is_unix, number_format, runs_one_way
-from tsllm.sources.table.time_parts import PART_NAMES, PartFinder, is_named, part_in_words
-from tsllm.sources.table.times import read_written_times
+from tsllm.sources.table.time_formats import (
+    DATE_NAME,
+    TIME_WORD,
+    choose_reading,
+    is_even,
+    number_formats,
+    runs_one_way,
+    ticks_by_reading,
+)
+from tsllm.sources.table.time_parts import PART_NAMES, PartFinder, is_named
+from tsllm.sources.table.times import DAY, Ticks, months_of
 
 _USUAL_NAME = re.compile(rf"{DATE_NAME}|time|t|step|time ?(step|idx|index)|period|year|quarter|month|week|day|cycle")
 _UNIX_NAME = re.compile(r"(?i)(time|timestamp|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
 _YEAR = r".*(?<!\d)(19|20)\d\d(?!\d)"
-# Times in an unknown spelling: under any name, in a first column without repeats, and under the name of a time.
+# Times in an unknown spelling: under any name, in the first column, and under the name of a time.
 _SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{MONTH_NAME}\W?\d\d|\d+[-/.]\d+[-/.]\d+$"
-_LIKELY_A_TIME = f"{_SURELY_A_TIME}|{_YEAR}"
-_PERHAPS_A_TIME = rf"{_LIKELY_A_TIME}|\D*\d+[^\d:.,]+\d|{MONTH_NAME}\W?\d"
+_LIKELY_A_TIME = rf"{_SURELY_A_TIME}|{_YEAR}|(19|20)\d{{6}}|{MONTH_NAME}\W?\d|\d\d?\W{MONTH_NAME}"
+_PERHAPS_A_TIME = rf"{_LIKELY_A_TIME}|\D*\d+[^\d:.,]+\d"
 _LEAST_TIMES = 4
 
 
@@ -51,18 +61,24 @@ class TimeFinder:
         )
 
     def usual(self, free: Sequence[str]) -> TimeSpec:
-        """Dates, or columns with the usual name of a time."""
-        dated = [c for c in free if not self.numbers.is_numeric(c) and holds_dates(self.sheet.frame[c])]
+        """Dates, parts of a date, or a counter with the usual name of a time."""
+        dated = [
+            c
+            for c in free
+            if not self.numbers.is_numeric(c) and (self.numbers.kind(c) == "date" or holds_dates(self.sheet.frame[c]))
+        ]
         found = self._with_clock(self._best_of(dated), free) if dated else None
         if found and self.sheet.distinct(*found.columns) > 1:
             return found
         named = [c for c in free if re.fullmatch(DATE_NAME, c.lower()) and not self.parts.holds(c, "day")]
         if named and not found:  # if it cannot be read, the user hears why
             return self._with_clock(named[0], free)
+        free = [column for column in free if not is_named_like_id(column)]
         for part in ("year", "month", "day_of_year"):
-            for column in (column for column in free if self.parts.may_start(column, part)):
+            starts = [column for column in free if self.parts.may_start(column, part)]
+            for column in sorted(starts, key=lambda column: not is_named(column, part))[:3]:
                 parts = self.parts.refined(TimeSpec([column], [part]), free)
-                if len(parts.columns) > 1 and self._is_believable(parts):
+                if len(parts.columns) > 1 and (part == "year" or self.sheet.distinct(*parts.columns) > 1):
                     return parts
         counters = sorted(filter(self._is_counter, free), key=lambda column: -self.sheet.distinct(column))
         return found or TimeSpec(counters[:1])
@@ -71,37 +87,56 @@ class TimeFinder:
         """The likeliest first. Dates in an unknown spelling are among them, so that the user hears of them."""
         sheet, numbers = self.sheet, self.numbers
         for column in columns:
-            if self._holds_unix_times(column) or self._holds_numbered_dates(column):
-                yield self._with_clock(column, columns)
-        for column in filter(TIME_WORD.search, columns):
-            if len(values := numbers.plain(column)) >= _LEAST_TIMES and set(np.diff(values)) in ({1}, {-1}):
-                yield TimeSpec([column])
+            if formats := self._formats_of_numbers(column):
+                time = self._with_clock(column, columns)
+                yield choose_reading(sheet, numbers, [replace(time, format=written) for written in formats])
         for column in columns:
             is_key = column == sheet.frame.columns[0] and sheet.distinct(column) == len(sheet.rows)
             pattern = _PERHAPS_A_TIME if TIME_WORD.search(column) else _LIKELY_A_TIME if is_key else _SURELY_A_TIME
             fits = re.compile(f"(?=.{{1,50}}$)(?:{pattern})").match
             if not numbers.is_numeric(column) and most_are(fits, sheet.frame[column]):
+                yield self._with_clock(column, columns)
+        for column in filter(TIME_WORD.search, columns):
+            if len(values := numbers.plain(column)) >= _LEAST_TIMES and set(np.diff(values)) in ({1}, {-1}):
                 yield TimeSpec([column])
 
-    def check_no_time(self, columns: Sequence[str]) -> None:
-        """Refuses a table whose order of rows is all that it has, if a column shows that this is not enough."""
-        sheet = self.sheet
-        for column in columns:
-            values, is_unnamed = self.numbers.plain(column), column in sheet.unnamed
-            if (is_unnamed or column == sheet.frame.columns[0]) and self.parts.holds_years(column):
-                if len(columns) > 1 and len(values) > _LEAST_TIMES and (np.abs(np.diff(values)) <= 1).mean() > 0.9:
-                    raise self._may_be_a_year(column)
-            elif is_unnamed and len(values) >= 24 and self.parts.holds_clock_numbers(column):
-                steps = np.diff(values // 100 * 60 + values % 100)
-                if 0 < np.median(steps) < 60 and (steps == np.median(steps)).mean() > 0.9:
-                    parts = as_yaml({"day_of_year": columns[0], "clock": column})
-                    raise sheet.fault(column, -1, f"may be a time of day. Set `time` to [], or as in {parts}.")
-            elif part_in_words(sheet.frame[column]) == "month":
-                months = np.array([month_number(cell or "") for cell in sheet.frame[column]])
-                odd = (np.diff(months, prepend=months[0]) % 12 > 1) & (months != months[0]) | (months == 0)
-                if odd.any():  # a further series may begin at the first month again
-                    problem = "is not the next month. Write it with its year, like 2024-01, or set `time` to []."
-                    raise sheet.fault(column, odd.argmax(), problem)
+    def _formats_of_numbers(self, column: str) -> list[str]:
+        """The ways in which a column of numbers may hold dates."""
+        sheet, values = self.sheet, self.numbers.plain(column)
+        if not len(values) or not 1000 < values.min() <= values.max() < 5e18:
+            return []
+        is_first = column == sheet.frame.columns[0]
+        has_name = bool(TIME_WORD.search(column) or _UNIX_NAME.search(column))
+        is_one_date = 1.9e7 < values.min() <= values.max() < 2.1e7  # its clock may be in the next column
+        if sheet.distinct(column) < (_LEAST_TIMES if has_name or is_first else LEAST_ROWS) and not is_one_date:
+            return []
+        formats = number_formats(sheet, column, values, None if has_name else "date")
+        readings = [TimeSpec([column], format=written) for written in formats if written != "counter"]
+        fitting = ticks_by_reading(sheet, self.numbers, readings)
+        return [str(r.format) for r, ticks in fitting if self._is_time(column, str(r.format), ticks, has_name)]
+
+    def _is_time(self, column: str, written: str, ticks: Ticks, has_name: bool) -> bool:
+        """The more easily a measurement could pass for such times, the more their name, place and rhythm must say."""
+        years = months_of(ticks) // 12 + 1970
+        if not 1700 <= years.min() <= years.max() <= 2100:
+            return False
+        is_first, is_unnamed = column == self.sheet.frame.columns[0], column in self.sheet.unnamed
+        is_regular = is_even(ticks, 0.3 if written == "decimal_year" else 0.11)
+        match written:
+            case "unix":  # a population is as large, and may grow as evenly
+                step = round(float(np.median(np.diff(np.sort(ticks)))), -3)
+                is_round = is_regular and step > 0 and not (DAY % step and step % DAY)
+                is_likely = len(ticks) >= LEAST_ROWS and (is_round or (is_first and years.min() > 1995))
+                return runs_one_way(ticks) and bool(
+                    is_likely or _UNIX_NAME.search(column) or (is_first and is_unnamed)
+                )
+            case "julian":
+                return runs_one_way(ticks) and (has_name or is_first)
+            case "spreadsheet":
+                return is_regular and has_name
+            case "%Y" | "decimal_year":
+                return is_regular and (has_name or ((is_first or is_unnamed) and runs_one_way(ticks)))
+        return has_name or is_regular or not _LEAST_TIMES <= len(ticks) <= 2 * LEAST_ROWS
 
     def _best_of(self, dated: Sequence[str]) -> str:
         """Of several columns of dates: a usual name, the start of each reading, or else the one with most times."""
@@ -121,31 +156,24 @@ class TimeFinder:
         cells = self.sheet.frame[column]
         if self.numbers.is_numeric(column):  # all numbers but 20240131 and serial numbers need no clock
             values = self.numbers.plain(column)
-            return not (self.numbers.is_whole(column) and 9999 < values.min() <= values.max() < 3e7)
+            return not (self.numbers.is_whole(column) and 9999 < values.min() <= values.max() < 4e7)
         if cells.dtype == pl.String and not any(":" in text for text in sample_of(cells)):
             return False
         return bool(cells.unique().cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)").str.contains("[1-9]").any())
 
     def _with_clock(self, column: str, free: Sequence[str]) -> TimeSpec:
         if self.sheet.distinct(column) == len(self.sheet.rows):  # then a clock may be that of sunrise
-            fixed = [c for c in self.sheet.after(column) if self.sheet.distinct(c) == 1]
-            free = [c for c in free if is_named(c, "hour") or c in self.sheet.unnamed or c in fixed]
+            fixed = [
+                c for c in self.sheet.after(column) if not self.numbers.is_numeric(c) and self.sheet.distinct(c) == 1
+            ]
+            free = [
+                c for c in free if is_named(c, "hour") or is_named(c, "clock") or c in self.sheet.unnamed or c in fixed
+            ]
+        free = [other for other in free if not is_named_like_id(other)]
+        if not free or self._has_clock(column):
+            return TimeSpec([column])
         found = self.parts.refined(TimeSpec([column], ["date"]), free)
-        return found if len(found.columns) > 1 and not self._has_clock(column) else TimeSpec([column])
-
-    def _is_believable(self, time: TimeSpec) -> bool:
-        """Parts that were told by their place alone must put the rows in order, and leave no doubt."""
-        if not set(time.columns) & self.sheet.unnamed:
-            return time.parts[0] == "year" or self.sheet.distinct(*time.columns) > 1
-        with suppress(UserError):
-            ticks = read_written_times(self.sheet, self.numbers, time).ticks
-            if runs_one_way(ticks) and np.diff(ticks).all():
-                return True
-        raise self._may_be_a_year(time.columns[0])
-
-    def _may_be_a_year(self, column: str) -> UserError:
-        parts = as_yaml({"year": column}).replace("}", ", month: ...}")
-        return self.sheet.fault(column, 0, f"may be a year. Name the parts of `time`, as in {parts}, or set it to [].")
+        return found if len(found.columns) > 1 else TimeSpec([column])
 
     def _is_counter(self, column: str) -> bool:
         """A column named `time` may also hold measurements, such as lap times, which are in no order."""
@@ -161,32 +189,3 @@ class TimeFinder:
         distinct, counts = np.unique(values, return_counts=True)  # shuffled rows still lie on a grid
         is_grid = np.isclose(np.diff(distinct), np.diff(distinct).min()).mean() >= 0.5
         return bool(is_usual and is_grid and (self.numbers.is_whole(column) or np.ptp(counts) <= 1))
-
-    def _holds_unix_times(self, column: str) -> bool:
-        """A population is as large as such a time, so the name must say it."""
-        is_index = column in self.sheet.unnamed and column == self.sheet.frame.columns[0]
-        if not (_UNIX_NAME.search(column) or is_index):
-            return False
-        values = self.numbers.plain(column)
-        return len(np.unique(values)) >= _LEAST_TIMES and runs_one_way(values) and is_unix(values)
-
-    def _holds_numbered_dates(self, column: str) -> bool:
-        """Such as 2024, 2024.042 or a spreadsheet's serial numbers, about evenly spaced; 20240131 under any name."""
-        values, has_name = self.numbers.plain(column), bool(TIME_WORD.search(column))
-        if not len(values) or not (has_name or runs_one_way(values)) or not 1000 < values.min() <= values.max() < 1e14:
-            return False
-        steps = np.diff(np.unique(values))
-        if not (has_name or column in self.sheet.unnamed):
-            is_spaced = values.min() > 1.9e7 and (not len(steps) or np.median(steps) in (1, 7, 10, 15, 30, 100))
-            is_spaced &= len(values) > 2 * _LEAST_TIMES
-        else:
-            is_spaced = values.min() > 1e7 or (len(steps) >= _LEAST_TIMES - 1 and _are_even(steps))
-        found = number_format(self.sheet, column, values) if is_spaced else "counter"
-        return found == "spreadsheet" or (
-            found not in ("counter", "unix") and "1700" <= str(values.min())[:4] <= "2100"
-        )
-
-
-def _are_even(steps: np.ndarray) -> bool:
-    """Decimal years are rounded, so their steps differ more."""
-    return bool(np.isclose(steps, np.median(steps), rtol=0.3 if steps.min() < 1 else 0.11).mean() >= 0.7)

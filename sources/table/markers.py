@@ -7,7 +7,8 @@ import numpy as np
 
 from tsllm.schemas.example import Floats
 from tsllm.sources.table.numbers import Missing, numbers_among
-from tsllm.sources.table.options import as_yaml, wildcard
+from tsllm.sources.table.options import wildcard
+from tsllm.sources.table.questions import Remedy
 from tsllm.sources.table.sheet import Sheet
 
 _MOST_MARKERS = 3  # at one end of a column's values
@@ -20,7 +21,7 @@ def without_markers(
 ) -> dict[str, Floats]:
     """Asks about all markers at once, where the user has not decided. Columns that are steps are judged `together`.
 
-    A repeated -9999 leaves no doubt, so a table whose markers are all of that kind gets counted gaps instead.
+    A repeated -999 leaves no doubt, so a table that has one, and only markers of nines, gets counted gaps instead.
     """
     undecided = {name: values for name, values in columns.items() if not _is_decided(name, missing)}
     common = find_markers(np.concatenate(list(undecided.values()))) if together and undecided else []
@@ -33,19 +34,22 @@ def without_markers(
         if name not in found and (only := _only_value(values)) >= 99 and _is_nines(only):
             found[name] = [only]
     markers = sorted({marker for own in found.values() for marker in own})
-    marked = {name: np.isin(values, markers) for name, values in undecided.items()}
-    count = sum(map(np.count_nonzero, marked.values()))
-    if count > 1 and all(marker <= -9999 and _is_nines(marker) for marker in markers):
-        sheet.dropped += {f"values of {' or '.join(map(_text, markers))}, which mark gaps": int(count)}
+    # A marker of one column may be a value of another, as -1 is among temperatures.
+    is_shared = not any(
+        marker in own and np.nanmin(own) < marker
+        for name, own in undecided.items()
+        for marker in set(markers) - set(found.get(name, ()))
+    )
+    marked = {name: np.isin(own, markers if is_shared else found.get(name, [])) for name, own in undecided.items()}
+    cells = np.concatenate([undecided[name][mask] for name, mask in marked.items()])
+    if all(map(_is_nines, markers)) and np.count_nonzero((cells <= -99) | (cells > 999)) > 1:
+        sheet.dropped += {f"values of {' or '.join(map(_text, markers))}, which mark gaps": len(cells)}
         return {name: np.where(marked[name], np.nan, values) for name, values in undecided.items()}
-    remedy: object = list(map(_text, markers))
-    others = ((own, set(markers) - set(found.get(name, ()))) for name, own in undecided.items())
-    if any(marker in own and np.nanmin(own) < marker for own, foreign in others for marker in foreign):
-        remedy = {name: list(map(_text, own)) for name, own in found.items()}  # in other columns it is a value
+    by_column = {name: list(map(_text, own)) for name, own in found.items()}
+    as_gaps = Remedy({"missing": list(map(_text, markers)) if is_shared else by_column}, "if so")
+    as_values = Remedy({"missing": {name: [] for name in found} if missing else []}, "if not")
     name = next(iter(found))
-    keep = as_yaml({name: []}) if missing else "[]"
-    problem = f"may mark a missing value. If so, add {as_yaml(remedy)} to the option `missing`; if not, add {keep}."
-    raise sheet.fault(name, np.isin(columns[name], found[name]).argmax(), problem)
+    raise sheet.fault(name, marked[name].argmax(), "may mark a missing value.", as_gaps, as_values)
 
 
 def _only_value(values: Floats) -> float:

@@ -9,8 +9,9 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.example import Floats
-from tsllm.sources.table.cells import MISSING, sample_of, usual_kind
-from tsllm.sources.table.options import as_yaml, wildcard
+from tsllm.sources.table.cells import MISSING, kind_of, sample_of, usual_kind
+from tsllm.sources.table.options import wildcard
+from tsllm.sources.table.questions import Remedy
 from tsllm.sources.table.sheet import Sheet
 
 Missing = Mapping[str, Sequence[str]] | Sequence[str] | None
@@ -22,6 +23,7 @@ _MAGNITUDES |= dict.fromkeys(("b", "bn", "mrd", "billion"), 1e9) | {"trillion": 
 _CHANGES_THE_NUMBER = (*_MAGNITUDES, "%", "cr", "dr")  # the last two are a bank's signs
 _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
+_FEWEST_GROUPED = 30  # different numbers such as 1,234, from which their form is evidence
 _UNIT_LETTERS = set("CFKMVWghkms")
 _BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
@@ -50,7 +52,14 @@ class _Cells:
         if self.plain is not None and self.text.head(100).str.contains(r"\.([0-9]{0,2}|[0-9]{4,})$").any():
             return "."  # the usual case, done quickly
         only = {mark: (self.fits[mark] & ~self.fits[other]).sum() for mark, other in (".,", ",.")}
-        return max(only, key=lambda mark: only[mark]) if any(only.values()) else None
+        if any(only.values()):
+            return max(only, key=lambda mark: only[mark])
+        for grouping, mark in (",.", ".,"):
+            # Decimals of a fixed width leave no whole numbers, and trimmed ones would not all have three digits.
+            grouped = self.text.filter(self.text.str.contains(grouping, literal=True))
+            if grouped.n_unique() >= _FEWEST_GROUPED and len(grouped) < self.text.count() - 2:
+                return mark if grouped.str.ends_with("0").any() else None
+        return None
 
 
 class NumberReader:
@@ -63,17 +72,22 @@ class NumberReader:
         self._cleaned: dict[str, _Cells] = {}
         self.is_numeric = cache(self._is_numeric)
         self.plain = cache(self._plain)
+        self.kind = cache(lambda column: usual_kind(sheet.frame[column]))
 
     def _is_numeric(self, column: str) -> bool:
         """Most cells are numbers. `read` reports the others, so that one typo does not hide a column."""
         values = self._sheet.frame[column]
         if values.dtype != pl.String:
             return values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)
-        if values.cast(pl.Float64, strict=False).count() < values.count() and usual_kind(values) in ("date", "clock"):
+        first = values[0] if len(values) else None
+        if (first is None or kind_of(first) != "number") and self.kind(column) in ("date", "clock"):
             return False
         cells = self._cells(column)
         if not cells.text.count():  # an empty column, unless it names a thing called X
             return not values.is_in(["x", "X"]).any()
+        units = 0 if cells.units is None else cells.units.drop_nulls().n_unique()
+        if units > 2 * _MOST_UNITS or (units > 1 and values.n_unique() <= min(len(values) / 5, 20)):
+            return False  # names that begin with a number, such as `48 Lozère` or `10 Y`
         if cells.plain is not None:
             return True
         fits = cells.fits["."] | cells.fits[","]
@@ -118,11 +132,7 @@ class NumberReader:
             if unit.rpartition(" ")[2].lower() in _CHANGES_THE_NUMBER:  # 900 beside 1.2 M is not 900 million
                 other |= units.is_null() & cells.text.str.contains("[1-9]")
             if len(odd := other.arg_true()):
-                raise self._sheet.fault(
-                    column,
-                    odd[0],
-                    f"is not in {unit}, as other cells are. Use one unit, or list the column under `ignore`.",
-                )
+                raise self._sheet.fault(column, odd[0], f"is not in {unit}, as other cells are.", ignoring(column))
         return unit
 
     def read(self, column: str) -> Floats:
@@ -146,20 +156,17 @@ class NumberReader:
             return cells.plain.to_numpy()
         misfits = (~cells.fits[mark]).arg_true()
         if len(misfits):
-            words = self._sheet.frame[column].gather(misfits).unique(maintain_order=True).head(4).to_list()
-            remedy = "Correct it, or list the column under `ignore`."
-            if len(words) < 4 and max(map(len, words)) < 20:
-                remedy = f"If it marks a gap, add {as_yaml(words)} to `missing`. Else list the column under `ignore`."
-            elif leave_out := self._sheet.how_to_leave_out(column, (~cells.fits[mark]).fill_null(False).to_numpy()):
-                remedy = f"Correct it, list the column under `ignore`, or {leave_out}."
-            kind = "is not a number" + (f" with {mark!r} as the decimal mark" * self._fits_any(cells, misfits[0]))
-            raise self._sheet.fault(column, misfits[0], f"{kind}. {remedy}")
+            words = self._sheet.frame[column].gather(misfits).unique(maintain_order=True).head(7).to_list()
+            remedies = self._sheet.leaving_out(column, (~cells.fits[mark]).fill_null(False).to_numpy())
+            remedies = [remedy for remedy in remedies if "skip_rows" in remedy.options]
+            is_heading = misfits[-1] < 2 < len(values) // 4  # such as a row of units
+            if len(words) < 7 and max(map(len, words)) < 25 and not (is_heading and remedies):
+                remedies = [Remedy({"missing": words}, "if it marks a gap"), *remedies[: len(words) > 1]]
+            fits_other = any(fits[misfits[0]] for fits in cells.fits.values())
+            problem = f"is not a number with {mark!r} as the decimal mark." if fits_other else "is not a number."
+            raise self._sheet.fault(column, misfits[0], problem, *remedies, ignoring(column))
         digits = cells.text.str.replace_all("," if mark == "." else ".", "", literal=True)
         return digits.str.replace(",", ".", literal=True).cast(pl.Float64).to_numpy()
-
-    @staticmethod
-    def _fits_any(cells: _Cells, index: int) -> bool:
-        return any(fits[index] for fits in cells.fits.values())
 
     def _borrowed_mark(self, column: str) -> str:
         cells = self._cells(column)
@@ -170,10 +177,13 @@ class NumberReader:
             return "."
         if self.common_mark:
             return self.common_mark
+        commas = cells.text.str.contains(",", literal=True)
+        if self._sheet.separator == ";" and commas.all() and cells.text.n_unique() >= _FEWEST_GROUPED:
+            return ","  # the reason for semicolons
         doubtful = (readable & cells.text.str.contains(doubt)).arg_true()
         if len(doubtful):
-            advice = "could have a decimal mark or a thousands mark. Set the option `decimal` to '.' or ','."
-            raise self._sheet.fault(column, doubtful[0], advice)
+            problem = "could have a decimal mark or a thousands mark."
+            raise self._sheet.fault(column, doubtful[0], problem, *(Remedy({"decimal": mark}) for mark in ".,"))
         return "."
 
     @cached_property
@@ -194,6 +204,10 @@ class NumberReader:
                 text = text.set(text.is_in(marks).fill_null(False), None)
             self._cleaned[column] = _clean(text)
         return self._cleaned[column]
+
+
+def ignoring(column: str) -> Remedy:
+    return Remedy({"ignore": [column]}, "to leave out the column")
 
 
 def marks_for(column: str, missing: Missing) -> list[str]:

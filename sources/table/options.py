@@ -18,7 +18,7 @@ Layout = Literal["columns", "rows", "files", "calendar"]
 TimePart = Literal[
     "date", "year", "quarter", "month", "week", "day", "day_of_year", "clock", "period", "hour", "minute", "second"
 ]
-NUMBER_FORMATS = ("unix", "spreadsheet", "decimal_year", "counter")
+NUMBER_FORMATS = ("unix", "spreadsheet", "decimal_year", "julian", "counter")
 SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 
 
@@ -96,8 +96,6 @@ class TableOptions(ReadingOptions):
         for part in time if isinstance(time, Mapping) else ():
             if part not in get_args(TimePart):
                 raise ValueError(f"{part!r} is no part of a time. {suggest(part, get_args(TimePart))}")
-        if isinstance(time, Mapping) and time and not time.keys() & {"date", "year", "month", "day", "day_of_year"}:
-            raise ValueError("name a part of the date too, such as date, year or day.")
         return time
 
     @field_validator("time_format")
@@ -126,7 +124,10 @@ class TableOptions(ReadingOptions):
             raise ValueError(f"{zone!r} is not a time zone. Write it like Europe/Berlin.") from error
 
     @model_validator(mode="after")
-    def _cases_are_not_cut(self) -> Self:
+    def _fit_together(self) -> Self:
+        parts = set(self.time) if isinstance(self.time, dict) and self.layout != "calendar" else set()
+        if parts and not parts & {"date", "year", "month", "day", "day_of_year"}:
+            raise ValueError("time: name a part of the date too, such as date, year or day.")
         if self.split_by == "time" and (self.label or self.question or self.layout == "files"):
             raise ValueError("cases with labels or questions are split whole, so `split_by: time` does not apply.")
         return self

@@ -9,13 +9,14 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table.cells import kind_of
-from tsllm.sources.table.dates import month_number
+from tsllm.sources.table.dates import month_number, time_in
 from tsllm.sources.table.markers import without_markers
 from tsllm.sources.table.numbers import NumberReader, holds_lists, marks_for
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.sheet import Mask, Sheet
+from tsllm.sources.table.questions import Remedy
+from tsllm.sources.table.sheet import Mask, Sheet, frame_of
 from tsllm.sources.table.spec import TableSpec, TimeSpec
-from tsllm.sources.table.time_parts import is_named
+from tsllm.sources.table.time_parts import PART_NAMES, is_named
 from tsllm.sources.table.times import DAY, STAND_IN_YEAR, Times, read_written_times
 from tsllm.sources.table.zones import local_to_utc
 
@@ -45,15 +46,19 @@ def parse(sheet: Sheet, spec: TableSpec, options: TableOptions, numbers: NumberR
             sheet.units[steps[0]] = unit
     keys = {*spec.ids, *spec.categorical, spec.entity, spec.label, spec.anomalies, spec.split_column}
     columns = {
-        name: pl.Series(values[name]) if name in values else sheet.strings(name) if name in keys else sheet.frame[name]
+        name: pl.Series(name, values[name])
+        if name in values
+        else sheet.strings(name)
+        if name in keys
+        else sheet.frame[name]
         for name in spec.used
     }
     if spec.ids and all(columns[name].null_count() for name in spec.ids):
         nameless = np.all([columns[name].is_null().to_numpy() for name in spec.ids], axis=0)
         if nameless.any():
-            problem = "does not say which series the row belongs to. Fill it in, or set the option `id`."
-            raise sheet.fault(spec.ids[0], nameless.argmax(), problem)
-    sheet.frame, time = pl.DataFrame(columns), spec.time
+            remedies = [*sheet.leaving_out(spec.ids[0], nameless), Remedy({"id": []}, "if there is one series")]
+            raise sheet.fault(spec.ids[0], nameless.argmax(), "does not say which series the row is of.", *remedies)
+    sheet.frame, time = frame_of(columns), spec.time
     if spec.layout == "calendar":
         time = _unpivot(sheet, spec)
     if time.columns and len(sheet.rows):
@@ -86,7 +91,7 @@ def _leave_out_rows(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Non
     for column in spec.time.columns if options.missing else ():
         is_named = isinstance(options.missing, dict) and column in options.missing
         if marks := [mark for mark in marks_for(column, options.missing) if is_named or kind_of(mark) == "word"]:
-            sheet.keep(~sheet.strings(column).is_in(marks).fill_null(False).to_numpy(), "rows whose time is missing")
+            sheet.keep(~sheet.strings(column).fill_null("").is_in(marks).to_numpy(), "rows whose time is missing")
     if spec.question and spec.answer:
         whole = sheet.frame[spec.question].is_null() == sheet.frame[spec.answer].is_null()
         sheet.dropped += {"questions without an answer, or answers without a question": int((~whole).sum())}
@@ -99,20 +104,25 @@ def _add_times(sheet: Sheet, spec: TableSpec, time: TimeSpec, options: TableOpti
     if "period" in time.parts and options.timezone:  # periods count from midnight, also when the clocks change
         midnights = read_written_times(sheet, numbers, replace(time, columns=time.columns[:-1], parts=time.parts[:-1]))
         times.offsets = midnights.ticks - local_to_utc(midnights.ticks, options.timezone)[0]
-    if time.dated and not time.has_year and not spec.ids:
+    if time.dated and not time.has_year and not spec.ids and spec.layout != "calendar":
         _count_years(times)
     added = {_TIME: times.ticks} | ({} if times.offsets is None else {_OFFSET: times.offsets})
-    sheet.frame = sheet.frame.hstack([pl.Series(name, ticks) for name, ticks in added.items()])
+    sheet.frame.hstack([pl.Series(name, ticks) for name, ticks in added.items()], in_place=True)
     if spec.by_rows and not (times.dated and times.known.all()):
         raise sheet.fault(time.columns[0], times.known.argmin(), "is not the date on which the series starts.")
     if not times.known.all():
         filled = ~empty_rows(sheet, spec) | (spec.text is not None and sheet.frame[spec.text].is_not_null().to_numpy())
-        if (faulty := filled & ~times.known).any():
-            leave_out = sheet.how_to_leave_out(time.columns[0], faulty) or "remove such rows"
-            raise sheet.fault(
-                time.columns[0], faulty.argmax(), f"leaves this row without a time. Fill it in, or {leave_out}."
-            )
-        sheet.keep(times.known, "rows without a time or a value")
+        if (faulty := filled & ~times.known).any() and not _is_total(sheet, spec, faulty):
+            remedies = sheet.leaving_out(time.columns[0], faulty)
+            raise sheet.fault(time.columns[0], faulty.argmax(), "leaves this row without a time.", *remedies)
+        sheet.keep(times.known, "rows of totals" if faulty.any() else "rows without a time or a value")
+
+
+def _is_total(sheet: Sheet, spec: TableSpec, rows: Mask) -> bool:
+    """Whether `rows` is one row that holds the sum of all others."""
+    columns = [sheet.frame[name].to_numpy() for name in spec.values if name in sheet.frame.columns]
+    is_sum = (np.isclose(np.nansum(values[~rows]), values[rows][0], rtol=1e-4, atol=0) for values in columns)
+    return np.count_nonzero(rows) == 1 and len(rows) > 3 and any(is_sum)
 
 
 def _count_years(times: Times) -> None:
@@ -126,9 +136,14 @@ def _count_years(times: Times) -> None:
 
 def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = False) -> dict[str, tuple[str, str]]:
     """The columns that stand for the months of a row's year, the hours of its day and so on: their part and value."""
+    is_fine = bool(time.parts) and time.parts[0] not in ("date", "year")  # the columns may say the coarser part
+    if is_fine and (dated := {column: text for column in columns if (text := time_in(column))}):
+        return {column: ("year" if len(text) == 4 else "date", text) for column, text in dated.items()}
     months = {c: ("month", str(month_number(c))) for c in columns if month_number(c)}
     quarters = {c: ("quarter", c[-1]) for c in columns if re.fullmatch(r"(?i)q(tr|uarter)? ?[1-4]", c)}
     clocks = {c: ("clock", c) for c in columns if kind_of(c) == "clock"}
+    if len(months) == 12 and time.parts[-1:] == ["day"] and "month" not in time.parts:
+        return months
     finest = time.parts[-1] if time.parts else "year" if time.format == "%Y" or _is_year(time) else "date"
     # Q1 to Q4 may also be the answers to four questions, so they count only beside a year.
     named = (months, quarters if time.columns else {}, clocks)
@@ -167,5 +182,7 @@ def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeSpec:
     sheet.frame, sheet.rows = sheet.frame.select(others)[rows].hstack(added), sheet.rows[rows]
     if unit := sheet.units.get(spec.values[0]):
         sheet.units["value"] = unit
-    coarse = spec.time.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
-    return replace(spec.time, columns=[*spec.time.columns, _PERIOD], parts=[*coarse, parts[0]])
+    given = spec.time.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
+    column_of = dict(zip(given, spec.time.columns, strict=False)) | {parts[0]: _PERIOD}
+    order = [part for part in PART_NAMES if part in column_of]
+    return replace(spec.time, columns=[column_of[part] for part in order], parts=order)

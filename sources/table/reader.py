@@ -43,6 +43,12 @@ def infer_file(file: UPath, options: TableOptions) -> tuple[TableSpec, Iterator[
     )
 
 
+def read_start(file: UPath, options: TableOptions) -> None:
+    """Reads the first block, to see whether these options work."""
+    spec, blocks = infer_file(file, options)
+    next(cases_in(next(blocks), spec, options, Counter()), None)
+
+
 def parsed_blocks(
     file: UPath,
     spec: TableSpec,

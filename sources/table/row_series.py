@@ -15,10 +15,11 @@ from tsllm.schemas.record import Channel, Record
 from tsllm.sources.lines import without_padding
 from tsllm.sources.table.calendar import Calendar
 from tsllm.sources.table.cases import Case, CaseMaker
-from tsllm.sources.table.dates import looks_like_date
+from tsllm.sources.table.dates import time_in
 from tsllm.sources.table.numbers import NumberReader, marks_for, read_list
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.parsing import times_in
+from tsllm.sources.table.questions import AS_COLUMNS, Question
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame
 from tsllm.sources.table.spec import TableSpec, TimeSpec
 from tsllm.sources.table.steps import choose_calendar, lay_out
@@ -27,14 +28,18 @@ from tsllm.sources.table.times import DAY, Ticks, Times, read_written_times
 from tsllm.sources.table.zones import settle_times
 
 _HEADER = "dates in the header"
-_MARKED_YEAR = re.compile(r"(?:X|Y|FY ?)?((?:1[7-9]|20|21)[0-9]{2})(?: \[YR\1\]|\*+)?")
 
 
-def time_in(column: str) -> str | None:
-    """The date or the year that a column is named after."""
-    if year := _MARKED_YEAR.fullmatch(column):
-        return year[1]
-    return column if looks_like_date(column) or re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", column) else None
+def times_in_names(columns: Sequence[str]) -> list[str]:
+    """What the columns are named after: dates, or years in words that they share, as in `pop_2020`."""
+    if all(found := list(map(time_in, columns))):
+        return list(filter(None, found))
+    pieces = [re.split(r"(?<!\d)((?:19|20)\d\d)(?!\d)", column) for column in columns]
+    dated = [piece for piece in pieces if len(piece) == 3]
+    forms = {(before, after) for before, _, after in dated}
+    if 2 * len(dated) <= len(columns) or len({re.sub(r"[\dIV]", "", "".join(form)) for form in forms}) > 1:
+        return list(filter(None, found))
+    return [piece[1] if len(forms) == 1 else "".join(piece) for piece in dated]
 
 
 def cases_along_rows(sheet: Sheet, spec: TableSpec, options: TableOptions, before: int, seen: set[str]) -> list[Case]:
@@ -50,7 +55,7 @@ def cases_along_rows(sheet: Sheet, spec: TableSpec, options: TableOptions, befor
     ]
     maker = CaseMaker(sheet, spec, np.arange(count))
     records = [Record(name, "", [], item=item or None) for name, item in zip(maker.names, maker.items, strict=True)]
-    if list(spec.steps) == ["value"] and all(map(time_in, spec.values)):
+    if list(spec.steps) == ["value"] and len(times_in_names(spec.values)) == len(spec.values):
         series, ticks = _under_dates(records, np.asarray(tables[0]), spec.values, options)
     else:
         series = [without_padding([table[row] for table in tables]) for row in range(count)]
@@ -84,13 +89,14 @@ def _share_entities(cases: list[Case], entities_given: bool) -> None:
 def _under_dates(
     records: list[Record], table: Floats, names: list[str], options: TableOptions
 ) -> tuple[list[list[Floats]], Sequence[Ticks | None]]:
-    header = sheet_from_frame(pl.DataFrame({_HEADER: list(map(time_in, names))}))
+    header = sheet_from_frame(pl.DataFrame({_HEADER: times_in_names(names)}))
     numbers = NumberReader(header, ".")
     try:
         time = infer_format(header, numbers, TimeSpec([_HEADER]), options)
         times = settle_times(header, _HEADER, read_written_times(header, numbers, time), options)
-    except UserError as error:
-        raise UserError(f"in the header, {str(error).partition(': ')[2]}") from error
+    except Question as error:
+        problem = f"in the header, {error.problem.partition(': ')[2]}"
+        raise Question(problem, [*error.remedies, AS_COLUMNS]) from error
     ticks, first = np.unique(times.ticks, return_index=True)
     if len(ticks) < len(names):
         raise UserError("two columns of the header fall on the same time. Choose among them with `values`.")

@@ -13,11 +13,13 @@ from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
 from tsllm.sources.table.cells import TOTAL, kind_of
 from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
-from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
+from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
 Numbered = tuple[int, list[str]]
 _ROW_COUNT = r"(?i)\(?\d+ (rows?|lines?|records?)\b.*"  # as reports and database clients end
+_LEAST_TABLE_ROWS = 3
 _SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 
 
@@ -59,29 +61,49 @@ def with_last(items: Iterator[Any]) -> Iterator[tuple[Any, bool]]:
 class RowReader:
     """Turns the rows below a header into sheets, without the rows that are no data."""
 
-    def __init__(self, head: Sequence[Row], options: TableOptions, body: Body, separator: str | None) -> None:
+    def __init__(
+        self,
+        head: Sequence[Row],
+        options: TableOptions,
+        body: Body,
+        separator: str | None,
+        header: Header | None = None,
+    ) -> None:
         if not any("".join(row).strip() for row in head):
             beyond = f" in its first {HEAD_ROWS} rows, where the table must begin" * (len(head) == HEAD_ROWS)
             raise UserError(f"the file is empty{beyond}.")
         limits.check_columns(max(map(len, head)))
         visible = head if options.header_row else without_rows(head, options.skipped)
-        self.header: Header = find_header(visible, options.header_row, body, ruled_out(options)[1])
-        self.last_row, self.is_finished = 0, False
-        self._separator, self._skipped, self._empty_rows = separator, options.skipped, 0
+        self.header = header or find_header(visible, options.header_row, body, ruled_out(options)[1])
+        self.last_row, self.is_finished, self._described = 0, False, self.header.described
+        self.separator, self._skipped, self._empty_rows = separator, options.skipped, 0
         rows, start = self.header.rows, self.header.first_data_row
         skipped = [f"1-{start}"] * (start > max(rows, default=0))
         skipped += [text for text, span in zip(options.skip_rows, self._skipped, strict=True) if span.stop > start + 1]
         self.found: dict[str, Any] = {"header_row": rows or [0], "skip_rows": skipped}
+        if separator:
+            self.found["separator"] = {mark: name for name, mark in SEPARATOR_NAMES.items()}.get(separator, separator)
+        if options.header_row is None:
+            self._check_start(visible[: min(rows, default=start + 1) - 1])
+
+    def _check_start(self, above: Sequence[Row]) -> None:
+        """Rows above the header are passed over, unless several look just like the data."""
+        body = self.header.body
+        alike = [number for number, row in enumerate(above, 1) if body.is_typical(row) and len(row) == body.width]
+        if len(alike) >= (_LEAST_TABLE_ROWS if body.key is not None else 4 * _LEAST_TABLE_ROWS):
+            raise _two_tables(len(above) + 1, alike[-1] + 1)
 
     def plain_sheet(self, data: bytes, before: int, is_last: bool) -> Sheet | None:
         """The usual block has one full row on each line, and polars can read it. None for any other block."""
-        mark, width = self._separator or " ", len(self.header.names)
-        count = data.count(b"\n") + (not data.endswith(b"\n"))
-        if mark == " " or not mark.isascii() or data.count(mark.encode()) != count * (width - 1):
+        mark, width = self.separator or " ", len(self.header.names)
+        count = _count(data, b"\n") + (not data.endswith(b"\n"))
+        if mark == " " or not mark.isascii() or _count(data, mark.encode()) != count * (width - 1):
             return None
         if any(rows.start <= before + count and rows.stop > before + 1 for rows in self._skipped):
             return None
         if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+            return None
+        if width > 1 and b"\n" + mark.encode() * (width - 1) in data:  # another table may follow an empty row
             return None
         has_quotes = b'"' in data
         if (b"#" in data and b"\n#" in data) or (has_quotes and (b' "' in data or data.count(b'"') % 2)):
@@ -89,7 +111,8 @@ class RowReader:
         columns = _split_columns(data, mark, width)
         if not columns or len(columns[0]) != count or (width == 1 and columns[0].null_count()):
             return None
-        if is_last and not self.header.body.fits([cells[-1] or "" for cells in columns]):
+        last = None if has_quotes else data[data.rfind(b"\n", 0, -1) + 1 :].decode().rstrip("\r\n").split(mark)
+        if is_last and not self.header.body.fits(last or [cells[-1] or "" for cells in columns]):
             return None
         is_tidy = data.isascii() and not has_quotes and b" " not in data and b"\0" not in data
         numbers = np.arange(before + 1, before + count + 1)
@@ -100,6 +123,7 @@ class RowReader:
     def sheet(self, numbered: Iterable[Numbered], is_last: bool) -> Sheet:
         dropped: Counter[str] = Counter()
         rows = list(self._data_rows(numbered, dropped))
+        self._check_one_table(rows)
         if notes := self._notes(rows) if is_last or self.is_finished else 0:
             dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
             del rows[-notes:]
@@ -113,9 +137,9 @@ class RowReader:
     def _finish(self, sheet: Sheet) -> Sheet:
         self._empty_rows += len(sheet.blank) + sheet.dropped.total()
         limits.check_empty_rows(self._empty_rows)
-        sheet.separator, sheet.found = self._separator, self.found
-        if self.header.described:
-            sheet.dropped["rows that describe the columns"], self.header.described = self.header.described, 0
+        sheet.separator, sheet.found = self.separator, self.found
+        if self._described:
+            sheet.dropped["rows that describe the columns"], self._described = self._described, 0
         return sheet
 
     def _data_rows(self, rows: Iterable[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
@@ -141,8 +165,18 @@ class RowReader:
                 after_blank = False
                 yield self.last_row, row
 
+    def _check_one_table(self, rows: list[Numbered]) -> None:
+        """After an empty row, a title or a header with rows of numbers below it begins another table."""
+        body = self.header.body
+        for index in (i for i in range(1, len(rows)) if not any(rows[i - 1][1]) and any(rows[i][1])):
+            number, row = rows[index]
+            if not body.fits(row) and (body.agreement(row)[1] or sum(map(bool, row)) == 1 < body.width):
+                following = [row for _, row in rows[index + 1 : index + 40] if any(row)][:20]
+                if sum(_holds_data(row, body) for row in following) >= _LEAST_TABLE_ROWS:
+                    raise _two_tables(number, number)
+
     def _notes(self, rows: list[Numbered]) -> int:
-        """How many of the last rows are notes: none of them is data, and the first is empty or only a phrase."""
+        """How many of the last rows are notes: none of them is data, and the first is no broken row of data."""
         body, notes = self.header.body, 0
         if body.width == 1 or set(body.kinds.values()) <= {"word"}:
             return 0
@@ -150,26 +184,35 @@ class RowReader:
             is_data = body.fits(row) and (body.key is None or kind_of(row[body.key]) != "word")
             if is_data and (len(row) >= body.width or body.key is not None):  # else a note such as `1,2020`
                 break
-            # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
-            may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
             first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
             first = " ".join(row) if body.spaced and first else first
-            is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]|^[_=]{3}", first)
+            if (
+                row[:1] != [""] and body.kinds.get(0, "word") != "word" and "number" in body.kinds.values()
+            ):  # then words stand where a time or a number should
+                is_note = not re.match(rf"\W*\d|$|{TOTAL.removeprefix('(?i)')}", first, re.IGNORECASE)
+            else:  # where rows begin with names, one without values is an empty series, unless it is a sentence
+                may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
+                is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]|^[_=]{3}", first)
+                is_note = bool(is_phrase) and body.agreement(row)[0] == 0
             is_trailer = len(row) < body.width and bool(re.fullmatch(_ROW_COUNT, "".join(row[-1:])))
-            if not any(row) or is_trailer or (is_phrase and kind_of(first) == "word" and body.agreement(row)[0] == 0):
+            is_trailer |= notes == count - 1 > 0 and 0 < 2 * len(row) < body.width and not body.agreement(row)[0]
+            if not any(row) or is_trailer or (is_note and kind_of(first) == "word" and not body.fits(row)):
                 notes = count
         return notes
 
     def _even_rows(self, rows: list[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
         names, width = self.header.names, len(self.header.names)
-        # Rows may leave out last columns that have no name, or that are empty in the rows that have them.
-        least = max((i + 1 for i, name in enumerate(names) if name), default=width)
-        usual = self.header.body.width
-        if usual < least and (full := [row for _, row in rows if len(row) == width]):
-            least = least if any(any(row[usual:]) for row in full) else usual
+        # Rows may leave out last columns that have no name. Some programs leave out all empty cells at a row's end,
+        # which shows in full rows beside several short ones. Between spaces, a cell could be missing anywhere.
+        least, body = max((i + 1 for i, name in enumerate(names) if name), default=width), self.header.body
+        short = [row for _, row in rows if 1 < len(row) < least]
+        full = [row for _, row in rows if len(row) >= least]
+        is_habit = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
+        if is_habit and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
+            least = min(map(len, short)) if not body.spaced else min(body.width, least)
         for number, row in rows:
             if isinstance(row, BrokenRow):
-                raise UserError(f"{row[0]} Correct it, or add {number} to the list `skip_rows`.")
+                raise Question(row[0], [Remedy({"skip_rows": [str(number)]}, "to leave it out")])
             if len(row) == width:
                 yield number, row
             elif len(row) >= least and not "".join(row[width:]).strip():
@@ -177,11 +220,10 @@ class RowReader:
             elif self._ends_with_remark(row, width):
                 dropped["remarks after the last column"] += 1
                 yield number, row[:width]
+            elif len(row) == 1 and _has_only_its_time(row, self.header.body):
+                yield number, row + [""] * (width - 1)
             elif row:
-                raise UserError(
-                    f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. "
-                    f"{self._remedy(number, row)}"
-                )
+                raise self._uneven(number, rows)
 
     def _ends_with_remark(self, row: Row, width: int) -> bool:
         """Such as `Provisional`. Beside a column of words it may be the rest of a text that lacks its quotes."""
@@ -194,13 +236,43 @@ class RowReader:
             and not re.search(r"\d", remark)
         )
 
-    def _remedy(self, number: int, row: Row) -> str:
-        if len(row) == self.header.body.width:
-            return "Name every column, set `separator`, or set `header_row` to 0 to number the columns."
-        if not self.header.body.fits(row):
-            return f"The file may be cut short. If the table ends here, add {number}- to the list `skip_rows`."
-        cause = "The file may be cut short." if len(row) < self.header.body.width else "A value may need quotes."
-        return f"{cause} Correct the row, or add {number} to the list `skip_rows`."
+    def _uneven(self, number: int, rows: list[Numbered]) -> Question:
+        body, width, row = self.header.body, len(self.header.names), dict(rows)[number]
+        problem = f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}."
+        if len(row) == body.width:
+            return Question(problem, [Remedy({"header_row": 0}, "to number the columns")])
+        odd = [str(n) for n, other in rows if other and len(other) != width]
+        remedies = [Remedy({"skip_rows": odd}, "to leave out such rows")] * (len(odd) <= 12)
+        if not (remedies and body.fits(row)) and rows[:_LEAST_TABLE_ROWS][-1][0] < number:
+            remedies.insert(0, Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here"))
+        cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
+        return Question(f"{problem} {cause}", remedies)
+
+
+def _has_only_its_time(row: Row, body: Body) -> bool:
+    """A time that is as long as the others was not cut short."""
+    return body.key == 0 and kind_of(row[0]) == "date" and len(row[0].strip()) >= len(body.sample[-1][0].strip())
+
+
+def _holds_data(row: Row, body: Body) -> bool:
+    """Below a table with times, numbers without a time only sum it up."""
+    cells = [cell for cell in row if kind_of(cell) != "empty"]
+    kinds = list(map(kind_of, cells))
+    has_time = body.key is None or "date" in kinds or "clock" in kinds or kinds[:1] == ["number"]
+    return len(kinds) > 1 and "number" in kinds and 2 * kinds.count("word") < len(kinds) and has_time
+
+
+def _two_tables(number: int, end: int) -> Question:
+    """The second begins at row `number`, and the first has ended before row `end`."""
+    first = Remedy({"skip_rows": [f"{end}-"]}, "for the rows above it")
+    return Question(
+        f"row {number} begins another table.", [first, Remedy({"skip_rows": [f"1-{end - 1}"]}, "for the rest")]
+    )
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
 
 
 def _split_columns(data: bytes, separator: str, width: int) -> list[pl.Series] | None:

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
+from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources.classes import natural_order
 from tsllm.sources.table.calendar import Calendar
@@ -18,6 +20,7 @@ from tsllm.sources.table.cells import shape_of
 from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.options import TableOptions, wildcard
 from tsllm.sources.table.parsing import empty_rows, times_in
+from tsllm.sources.table.questions import NO_TIME, Question, Remedy
 from tsllm.sources.table.repeats import clock_slips, merge
 from tsllm.sources.table.sheet import Mask, Rows, Sheet
 from tsllm.sources.table.spec import TableSpec
@@ -26,6 +29,7 @@ from tsllm.sources.table.times import DAY, Times, month_starts, months_of
 from tsllm.sources.table.zones import local_clock, settle_times
 
 _MOST_CATEGORIES_IN_A_KEY = 50
+_ZONES = ("Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York", "Australia/Sydney")  # as examples
 
 
 class SeriesReader:
@@ -40,15 +44,17 @@ class SeriesReader:
 
     def cases(self) -> Iterator[Case]:
         spec, times = self.spec, self._times
-        order = self._in_order()
-        steps = self._steps(order)
-        edges = np.flatnonzero(np.diff(self._series[order], prepend=-1, append=-1))
+        if steps := self._even_steps():
+            order, edges = np.arange(len(times.ticks)), np.array(steps.edges)
+        else:
+            steps = self._steps(order := self._in_order())
+            edges = np.flatnonzero(np.diff(self._series[order], prepend=-1, append=-1))
         maker = CaseMaker(self.sheet, spec, order[edges[:-1]])
         channels = [
             (name, values, self._unit(maker, name), role, None, self._categories.get(name, ()))
             for (name, role), values in zip(spec.channels.items(), steps.values, strict=True)
         ]
-        has_dates, has_time = times.dated and spec.time.has_year, bool(spec.time.columns)
+        has_dates, has_time = spec.has_dates, bool(spec.time.columns)
         starts, stamps = steps.starts(times.utc) if has_dates else [], steps.ticks.view("datetime64[us]")
         zone, freq = local_clock(times, self.options), self.options.frequency
         named = (*self.options.values, *self.options.covariates, *self.options.past_covariates)
@@ -91,6 +97,21 @@ class SeriesReader:
         gaps = 0 if spec.ids else np.searchsorted(sheet.blank, sheet.rows)
         return Times(places + gaps, np.ones(len(places), dtype=bool), dated=False)
 
+    def _even_steps(self) -> Steps | None:
+        """Most tables have one series after another, all with one step and no gap. Then the rows are the steps."""
+        times, series = self._times, self._series
+        within = series[1:] == series[:-1]
+        steps = (times.ticks[1:] - times.ticks[:-1])[within]
+        if not times.dated or times.utc or self.options.freq or len(steps) < 10 * (len(series) - len(steps)):
+            return None
+        if not 0 < steps[0] <= 7 * DAY or (steps != steps[0]).any() or (series[1:] < series[:-1]).any():
+            return None
+        edges, freq = [0, *(np.flatnonzero(~within) + 1).tolist(), len(series)], Frequency.of_step(int(steps[0]))
+        if len(edges) > 2 and steps[0] < DAY:  # the nights between them may be no gaps
+            return None
+        values = np.array([self._values(name) for name in self.spec.channels])
+        return Steps(edges, times.ticks, values, [freq] * (len(edges) - 1), [True] * (len(edges) - 1))
+
     def _in_order(self) -> Rows:
         """The rows by series and time. Most files have each series in order, which saves the slow sort."""
         series, ticks, known = self._series, self._times.ticks, self._times.known
@@ -108,10 +129,9 @@ class SeriesReader:
         ticks = self._times.ticks[rows]
         steps, within_year = np.diff(ticks), ticks - month_starts(months_of(ticks) // 12 * 12)
         if 3 <= np.count_nonzero(steps < 0) <= 12 and (np.diff(within_year) < -DAY).sum() <= 1 and len(ticks) > 300:
-            problem = (
-                "goes back in time, as a typical year does. Set `time` to [] to keep the order, or `freq` to sort."
-            )
-            raise self.sheet.fault(self.spec.time.columns[0], rows[(steps < 0).argmax() + 1], problem)
+            row, problem = rows[(steps < 0).argmax() + 1], "goes back in time, as a typical year does."
+            step = Frequency.of_step(max(int(np.median(steps)), 1)).code(None)
+            raise self.sheet.fault(self.spec.time.columns[0], row, problem, NO_TIME, Remedy({"freq": step}, "to sort"))
 
     def _steps(self, order: Rows) -> Steps:
         if not self.spec.time.columns:
@@ -201,25 +221,31 @@ class SeriesReader:
         ]
         return np.concatenate([merge(row[None], starts, own) for row, own in zip(values, rules, strict=True)])
 
-    def _conflict(self, earlier: int, later: int) -> UserError:
-        sheet, column = self.sheet, self.spec.time.columns[0]
-        remedy = (
-            "Set the option `id` (several series), `time` (other columns say when), `timezone` (clocks going back) "
-            "or `repeats` (mean, sum, first, last)."
-        )
-        for name in filter(is_named_like_id, self.spec.covariates):
+    def _conflict(self, earlier: int, later: int) -> Question:
+        sheet, spec, column = self.sheet, self.spec, self.spec.time.columns[0]
+        problem, remedies = f"repeats the time of {sheet.place(earlier)} with other values.", []
+        for name in filter(is_named_like_id, spec.covariates):
             if (cells := sheet.frame[name])[int(earlier)] != cells[int(later)]:
-                remedy = f"If {name!r} tells series apart, name it under `static` and not under `covariates`."
+                problem += f" If {name!r} tells series apart, name it under `static` and not under `covariates`."
         shapes = np.array([re.sub(r"[^\W\d]", "a", shape_of(text or "")) for text in sheet.texts(column)[:100_000]])
         if len(shapes) == len(sheet.rows) and shapes[earlier] != shapes[later] and not self.options.freq:
-            commonest = Counter(shapes.tolist()).most_common(1)[0][0]
-            if leave_out := sheet.how_to_leave_out(column, shapes != commonest):
-                remedy = f"The table may mix periods of different lengths. To keep the commonest, {leave_out}."
-        return sheet.fault(column, later, f"repeats the time of {sheet.place(earlier)} with other values. {remedy}")
+            # The table may mix periods of different lengths, such as quarters and months.
+            remedies += sheet.leaving_out(column, shapes != Counter(shapes.tolist()).most_common(1)[0][0])
+        time: datetime = self._times.ticks[later].astype("datetime64[us]").item()
+        for zone in map(ZoneInfo, _ZONES if self._times.dated and not self._times.utc else ()):
+            if zone.utcoffset(time) != zone.utcoffset(time.replace(fold=1)):
+                remedies.append(Remedy({"timezone": zone.key}, "(or your own zone) if the clocks went back"))
+        remedies += [Remedy(*remedy) for remedy in spec.for_repeats]
+        return sheet.fault(column, later, problem, *remedies, Remedy({"repeats": "mean"}, "(or sum, first or last)"))
 
 
 def _by_name(names: Sequence[str]) -> list[int]:
-    return sorted(range(len(names)), key=lambda index: natural_order(names[index]))
+    """In `natural_order`, which is too slow to call for each of many names."""
+    if len(names) == 1:
+        return [0]
+    texts = pl.Series("name", names)
+    padded = texts.str.replace_all("[0-9]+", "0" * 24 + "$0").str.replace_all("0*([0-9]{24})", "$1").alias("key")
+    return pl.DataFrame([padded, texts]).select(pl.arg_sort_by("key", "name")).to_series().to_list()
 
 
 def _pair_covariates(case: Case, patterns: list[re.Pattern[str]]) -> list[Case]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.table.cells import SUMMARY, TOTAL, kind_of, mentions, most_are
 from tsllm.sources.table.dates import month_number
-from tsllm.sources.table.options import as_yaml
+from tsllm.sources.table.questions import Question, Remedy
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 ROWS_PER_FILE = 1 << 40  # where files are joined, a row's number counts its file too
+_MOST_LISTED = 8  # rows or cells in a remedy
+_NO_CELLS = pl.DataFrame()
 _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
@@ -34,9 +36,12 @@ class Sheet:
     found: dict[str, Any] = field(default_factory=dict)  # the options that say how the file was cut into cells
     position: tuple[int, int] | None = None  # where reading can start again: a byte or a row group, and a row
     continues: bool = False  # the file has more rows
+    file_size: int = 0  # in bytes
     rows_in_file: int = 0  # where the file states it
     files: Sequence[str] = ()  # the names of joined files
     dropped: Counter[str] = field(default_factory=Counter)
+    _counted: pl.DataFrame | None = None  # the frame to which `_counts` belongs
+    _counts: dict[tuple[str, ...], int] = field(default_factory=dict)
 
     def keep(self, mask: Mask, reason: str | None = None) -> None:
         """The other rows are left out, and counted if there is a reason."""
@@ -49,26 +54,24 @@ class Sheet:
         file, row = divmod(int(self.rows[index]), ROWS_PER_FILE)
         return f"row {row} of {self.files[file]}" if self.files else f"row {row}"
 
-    def fault(self, column: str, index: int | np.integer, problem: str) -> UserError:
+    def fault(self, column: str, index: int | np.integer, problem: str, *remedies: Remedy) -> Question:
         cell = self.frame[column][int(index)]
         shown = "an empty cell" if cell is None else excerpt(cell)
-        return UserError(f"{self.place(index)}, column {column!r}: {shown} {problem}")
+        return Question(f"{self.place(index)}, column {column!r}: {shown} {problem}", remedies)
 
-    def how_to_leave_out(self, column: str, rows: Mask) -> str | None:
-        """The options that leave out these rows, whose time stands in `column`, if they are short enough to say."""
+    def leaving_out(self, column: str, rows: Mask) -> list[Remedy]:
+        """The option that leaves out these rows, whose time stands in `column`, if it is short enough to say."""
         numbers = self.rows[rows]
-        runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:4] + 1)
-        if len(runs) <= 3 and self.found.get("header_row") and not self.files:
-            spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-            return f"add {as_yaml(spans)} to `skip_rows`"
-        cells = self.strings(column).filter(rows).unique(maintain_order=True)
-        if (
-            len(cells) <= 3
-            and not cells.has_nulls()
-            and not self.strings(column).filter(~rows).is_in(cells.to_list()).any()
-        ):
-            return f"add {as_yaml({column: cells.to_list()})} to `missing` to leave such rows out"
-        return None
+        runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:_MOST_LISTED] + 1)
+        cells = self.strings(column).fill_null("")
+        marks = cells.filter(rows).unique(maintain_order=True).to_list()
+        if len(runs) > 3 or "header_row" not in self.found or self.files:
+            if len(marks) <= _MOST_LISTED and not cells.filter(~rows).is_in(marks).any():
+                return [Remedy({"missing": {column: marks}}, "to leave out such rows")]
+            if len(runs) > _MOST_LISTED or "header_row" not in self.found or self.files:
+                return []
+        spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+        return [Remedy({"skip_rows": spans}, "to leave out such rows")]
 
     def texts(self, column: str) -> pl.Series:
         try:
@@ -88,8 +91,15 @@ class Sheet:
 
     def distinct(self, *columns: str) -> int:
         """How many different rows there are in these columns."""
+        if self._counted is not self.frame:
+            self._counted, self._counts = self.frame, {}
+        if columns not in self._counts:
+            self._counts[columns] = self._distinct(columns)
+        return self._counts[columns]
+
+    def _distinct(self, columns: Sequence[str]) -> int:
         if len(columns) < 2:
-            return self.frame[columns[0]].n_unique() if columns else 1
+            return self.frame.get_column(columns[0]).n_unique() if columns else 1
         return pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]).n_unique()
 
     def varies(self, column: str, ids: Sequence[str]) -> bool:
@@ -120,6 +130,12 @@ def _is_time(text: str) -> bool:
     return kind_of(text) == "date" or bool(month_number(text) or re.fullmatch(r"Q?\d+", text))
 
 
+def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
+    """Several times as fast as polars' constructor, which matters for small files."""
+    named = [cells if cells.name == name else cells.alias(name) for name, cells in columns.items()]
+    return named[0].to_frame().hstack(named[1:], in_place=True) if named else pl.DataFrame()
+
+
 def sheet_from_frame(frame: pl.DataFrame, numbers: Sequence[int] | None = None) -> Sheet:
     """A whole table. `numbers` are those of its rows in the file."""
     sheet = make_sheet(frame.get_columns(), frame.columns, range(1, len(frame) + 1) if numbers is None else numbers)
@@ -137,7 +153,7 @@ def make_sheet(
     is_tidy: bool = False,
 ) -> Sheet:
     """Leaves out the rows and the unnamed columns that are empty, and numbers the columns that share a name."""
-    sheet = Sheet(pl.DataFrame(), np.asarray(numbers, dtype=np.int64))
+    sheet = Sheet(_NO_CELLS, np.asarray(numbers, dtype=np.int64))
     namesakes: dict[str, list[int]] = {}
     columns = columns if is_tidy else list(map(_tidy, columns))
     for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
@@ -156,7 +172,7 @@ def make_sheet(
             kept[own := f"{name} ({count})" if differ else name] = columns[index]
             if index < len(units) and units[index]:
                 sheet.units[own] = units[index]
-    sheet.frame = pl.DataFrame(kept)
+    sheet.frame = frame_of(kept)
     if not kept:
         sheet.blank, sheet.rows = sheet.rows, sheet.rows[:0]
     elif all(cells.null_count() for cells in kept.values()):

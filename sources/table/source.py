@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Self
 
@@ -28,7 +29,8 @@ from tsllm.sources.table.infer import NoNumbers
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import without_overlap
 from tsllm.sources.table.pieces import RangeFinder, whole_series
-from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, ticks_of_rows
+from tsllm.sources.table.questions import tested_remedies
+from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, read_start, ticks_of_rows
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.survey import Survey, settle_chunks
@@ -76,6 +78,10 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
     def scan(self, whole: Chunk, kept: Kept | None = None) -> list[Chunk]:
         """`kept` receives the series of a small file, which scanning has to read in any case."""
         file = self.file_of(whole)
+        with tested_remedies(partial(read_start, file), self):
+            return self._scan(whole, file, kept)
+
+    def _scan(self, whole: Chunk, file: UPath, kept: Kept | None) -> list[Chunk]:
         try:
             spec, blocks = infer_file(file, self)
         except NoNumbers:
@@ -92,7 +98,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             finder.add(block)
             dropped.update(block.dropped)
             if has_row_times and len(block.rows):
-                survey.clock = "dates" if spec.time.dated and spec.time.has_year else "counter"
+                survey.clock = "dates" if spec.has_dates else "counter"
                 survey.add_times(ticks_of_rows(block, spec, self))
         if not finder.rows:
             raise UserError("the table has no rows of data.")
@@ -102,7 +108,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         counted = is_small or is_case or may_overlap or not has_row_times
         ranges = finder.ranges()
         facts = whole.facts | {"spec": spec.to_json(), "cells": finder.cells // len(ranges), "counted": counted}
-        size, stops = file.fs.size(file.path) // len(ranges), [*(later.first_row for later in ranges[1:]), 0]
+        size, stops = block.file_size // len(ranges), [*(later.first_row for later in ranges[1:]), 0]
         chunks = [
             replace(whole, start=own.first_row, stop=stop, size=size, facts=facts | {"range": own[1:]})
             for own, stop in zip(ranges, stops, strict=True)
@@ -167,8 +173,9 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         stem = facts.get("name", split_name(chunk.file or "")[0])
         file_name = stem.rpartition("/")[2] if chunk.file else stem_of(self.path)
         prefix = "/".join(filter(None, [chunk.dataset, stem]))
-        for case in cases or (case for piece in self._cases(chunk, spec, dropped) for case in piece):
-            record = without_overlap(case, facts["ends"].get(case.record.id), facts.get("openings", ()))
+        ends, openings, has_events = facts["ends"], facts.get("openings", ()), "events" in facts
+        for case in cases or chain.from_iterable(self._cases(chunk, spec, dropped)):
+            record = without_overlap(case, ends.get(case.record.id), openings) if ends or openings else case.record
             entity = case.entity if person or self.layout != "files" else None
             record.id, record.dataset = f"{prefix}/{record.id}" if record.id else prefix, chunk.dataset
             record.description = self.description
@@ -178,7 +185,8 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             if facts["split"]:
                 record.split, record.cuts = facts["split"], None
             elif len(cutoffs):
-                ticks = np.arange(record.length) if case.ticks is None else case.ticks[: record.length]
+                ticks = np.arange(record.length) if case.ticks is None else case.ticks
+                ticks = ticks if record is case.record else ticks[: record.length]
                 validation, test = ticks.searchsorted(cutoffs).tolist()
                 record.cuts = (validation, test)
             elif not record.cuts:
@@ -198,7 +206,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             if dropped and not facts["counted"]:
                 record.dropped = record.dropped | dict(+dropped)
                 dropped.clear()
-            record.events = events_of(chunk, record)
+            record.events = events_of(chunk, record) if has_events else ()
             yield record
 
     def _cases(

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from tsllm.schemas.record import Role
+from tsllm.sources.table.dates import time_in
 from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, Layout, TableOptions
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
@@ -25,6 +26,13 @@ class TimeSpec:
     parts: list[str] = field(default_factory=list)
     format: str | None = None  # of the text, or of the part `date`; None for the spellings that need no help
     day_first: bool | None = None
+
+    def plus(self, column: str, part: str) -> "TimeSpec":
+        return TimeSpec([*self.columns, column], [*self.parts, part])
+
+    @property
+    def option(self) -> dict[str, Any]:
+        return {"time": dict(zip(self.parts, self.columns, strict=True)) if self.parts else self.columns}
 
     @property
     def dated(self) -> bool:
@@ -63,6 +71,7 @@ class TableSpec:
     units: dict[str, str] = field(default_factory=dict)  # from the options
     ignore: list[str] = field(default_factory=list)  # every other column
     unused: list[str] = field(default_factory=list)  # those of them that are counted as left out
+    for_repeats: list[Any] = field(default_factory=list)  # remedies to offer, should the repeated times disagree
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value} | {"time": dict(vars(self.time))}
@@ -75,8 +84,7 @@ class TableSpec:
 
     def to_options(self, given: TableOptions) -> dict[str, Any]:
         """Options under which the file reads as it does now, with nothing left to infer."""
-        time = dict(zip(self.time.parts, self.time.columns, strict=True)) if self.time.parts else self.time.columns
-        options = self.found | {"decimal": self.decimal, "layout": self.layout, "time": time}
+        options = self.found | {"decimal": self.decimal, "layout": self.layout} | self.time.option
         options |= {"time_format": self.time.format, "day_first": self.time.day_first, "id": self.ids}
         # Naming the values would keep a case's constant columns. They are the columns that are left in any case.
         if len(self.values) <= _MOST_SHOWN_VALUES and not self.has_cases and self.layout in ("columns", "calendar"):
@@ -97,6 +105,13 @@ class TableSpec:
     @property
     def by_rows(self) -> bool:
         return self.layout == "rows"
+
+    @property
+    def has_dates(self) -> bool:
+        """A calendar's columns may say the year or the day."""
+        return self.time.dated and (
+            self.time.has_year or (self.layout == "calendar" and bool(time_in(self.values[0])))
+        )
 
     @property
     def channels(self) -> dict[str, Role]:

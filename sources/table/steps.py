@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MONTHS, Frequency
 from tsllm.sources.table import limits
 from tsllm.sources.table.calendar import LEAST_ROWS, Calendar, are_months, find_calendar
+from tsllm.sources.table.questions import NO_TIME, Question
 from tsllm.sources.table.sheet import Mask, Rows
 from tsllm.sources.table.times import DAY, HOUR, Ticks, Times, month_starts, months_of
 
@@ -126,7 +126,8 @@ def _check_gaps(times: Times, spans: Ticks, too_sparse: Mask, counts: Rows, chan
     row = int((spans * np.repeat(too_sparse | ~too_sparse.any(), counts)).argmax())
     ends = times.ticks[row : row + 2]
     before, after = ends.astype("datetime64[us]").astype("datetime64[s]") if times.dated else ends / 1e6
-    raise UserError(
-        f"the time jumps from {before} to {after}, so that {len(spans):,} rows would span {spans.sum():,} steps. "
-        f"Correct the time, or set {'a coarser `freq` with `repeats`' if times.dated else '`time` to [] for none'}."
+    raise Question(
+        f"the time jumps from {before} to {after}, so that {len(spans):,} rows would span {spans.sum():,} steps."
+        + " Correct it, or choose a coarser `freq` with `repeats`." * times.dated,
+        [NO_TIME],
     )

@@ -42,7 +42,8 @@ class Survey:
 
     def add_times(self, ticks: Ticks) -> None:
         if len(ticks):
-            self._counts.append(np.unique(ticks, return_counts=True))
+            is_rising = (ticks[1:] > ticks[:-1]).all()
+            self._counts.append((ticks, np.ones_like(ticks)) if is_rising else np.unique(ticks, return_counts=True))
             ticks = self._counts[-1][0]
             first, last, step = self.span or (ticks[0], ticks[-1], 0)
             step = (ticks[1:] - ticks[:-1]).max(initial=step)
@@ -99,9 +100,10 @@ def settle_chunks(chunks: list[Chunk], options: TableOptions) -> list[Chunk]:
         survey = files[file := chunk.file or ""]
         facts = {key: fact for key, fact in chunk.facts.items() if key != "survey"}
         facts |= {"spec": survey["spec"], "clock": survey["clock"], "classes": classes, "ends": ends.get(file, {})}
-        facts |= (
-            {"openings": openings[survey["split"] or "train"]} if survey["varying"] is None else {"varying": varying}
-        )
+        if survey["varying"] is None or not rules[file]:  # a label that never changes makes no cases
+            facts["openings"] = openings[survey["split"] or "train"]
+        else:
+            facts["varying"] = varying
         return replace(chunk, facts=facts | (rules[file] or {"cutoffs": cutoffs[survey["clock"]]}))
 
     chunks = [settled(chunk) if chunk.facts else chunk for chunk in chunks]

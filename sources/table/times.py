@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -18,11 +18,11 @@ from tsllm.sources.table.dates import (
     MONTH_NUMBERS,
     SHORT_CLOCKS,
     format_pattern,
-    likely_format,
     read_date,
 )
 from tsllm.sources.table.numbers import NumberReader, without_missing
 from tsllm.sources.table.options import NUMBER_FORMATS
+from tsllm.sources.table.questions import NO_TIME, Question, Remedy
 from tsllm.sources.table.sheet import Mask, Sheet
 from tsllm.sources.table.spec import TimeSpec
 
@@ -41,16 +41,17 @@ _ISO_FORMATS = {"1111-11-11": "%Y-%m-%d"} | {
 _MONTH_DIGITS = {name: str(number) for name, number in MONTH_NUMBERS.items()}
 STAND_IN_YEAR = np.datetime64("2001", "us").astype(np.int64)  # the start of a year, for times that have none
 _SPAN_END = r"( [0-9]{1,2}:[0-9]{2})[-\u2013]([0-9]{1,2}:[0-9]{2})$"
+NUMBER_IN_A_WORD = r"^\D*([0-9]{1,4})(?: ?- ?[0-9]{1,2})?\D*$"  # or the start of a span
 _MOST_OFFSETS = 8  # in one table; a day has more spans
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
 _LATEST_FIRST_YEAR = 2040  # of a table whose years have two digits
-_SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
+EPOCHS = (25569, 40587, 2440587.5)  # 1970-01-01 in a spreadsheet, and as a modified and a plain Julian date
 _WIDTHS = {"Y": 4, "G": 4, "j": 3, "q": 1}  # of a directive in a number; the others have two digits
 RANGES = {"year": (0, 9998), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 RANGES |= {"day_of_year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 61), "period": (1, 1500)}
 
 
-class AmbiguousDates(UserError):
+class AmbiguousDates(Question):
     """Both orders of day and month fit."""
 
 
@@ -69,7 +70,7 @@ def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> T
     times = _from_parts(sheet, numbers, time) if time.parts else _from_columns(sheet, numbers, time.columns, time)
     if not times.known.all():
         if not times.known.any():
-            raise sheet.fault(time.columns[0], 0, "is not a time. Set `time` to another column, or to [] for none.")
+            raise sheet.fault(time.columns[0], 0, "is not a time.", NO_TIME)
         times.ticks = np.where(times.known, times.ticks, times.ticks[times.known.argmax()])
     if times.dated and not _EARLIEST <= times.ticks.min() <= times.ticks.max() <= _LATEST:
         far = (times.ticks < _EARLIEST) | (times.ticks > _LATEST)
@@ -119,10 +120,11 @@ def _from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -
     known = np.isfinite(values)
     values = np.where(known, values, values[known.argmax()] if known.any() else 0)
     largest = np.abs(values).max()
-    if largest > {"unix": 5e18, "counter": 9e12}.get(time_format, 3e6 if time_format == "spreadsheet" else 9998):
+    if largest > {"unix": 5e18, "counter": 9e12}.get(time_format, 9998 if time_format == "decimal_year" else 3e6):
         raise sheet.fault(column, np.abs(values).argmax(), "is too large to be a time.")
-    if time_format == "spreadsheet":
-        return Times(np.round((values - _SPREADSHEET_EPOCH) * 86400).astype(np.int64) * SECOND, known)
+    if time_format in ("spreadsheet", "julian"):
+        epoch = EPOCHS[0] if time_format == "spreadsheet" else EPOCHS[1] if largest < 1e6 else EPOCHS[2]
+        return Times(np.round((values - epoch) * 86400).astype(np.int64) * SECOND, known)
     if time_format == "decimal_year":
         return Times(_from_decimal_years(values), known)
     if time_format == "unix":
@@ -131,7 +133,7 @@ def _from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -
         return Times(ticks, known, offsets=np.zeros(len(ticks), np.int64))
     ticks = np.round(values * 1e6).astype(np.int64)
     if np.ptp(values) < 1 and 1.5 * len(np.unique(ticks)) < len(np.unique(values)):
-        raise sheet.fault(column, 0, "begins steps of less than a millionth. Use a smaller unit, or set `time` to [].")
+        raise sheet.fault(column, 0, "begins steps of less than a millionth.", NO_TIME)
     return Times(ticks, known, dated=False)
 
 
@@ -276,16 +278,14 @@ def _days(
     days, rows = both[order], index[of_rows]
     if np.isnat(days).any():
         if (bad := np.isnat(both).all(axis=0)[rows] & known).any():
-            example = likely_format(_text(sheet, column)[int(bad.argmax())])
-            remedy = f"Set `time_format`, perhaps to '{example}', or set `time` to another column, or to [] for none."
-            raise _bad_time(sheet, column, bad, "is not a date.", remedy)
+            raise _bad_time(sheet, column, bad, "is not a date.")
         problem = "has its day and month in another order than the other rows or `day_first`."
         raise _bad_time(sheet, column, np.isnat(days)[rows] & known, problem)
     differs = both[0] != both[1]
     doubtful = differs & ~spellings.str.contains(".", literal=True).to_numpy()  # points put the day first
     if day_first is None and not failures.any() and doubtful.any():
-        problem = "could be day first or month first. Set the option `day_first` to true or false."
-        raise AmbiguousDates(*sheet.fault(column, (doubtful[rows] & known).argmax(), problem).args)
+        fault = sheet.fault(column, (doubtful[rows] & known).argmax(), "could be day first or month first.")
+        raise AmbiguousDates(fault.problem, [Remedy({"day_first": order}) for order in (True, False)])
     if not spellings.str.contains("[0-9]{4}").any():
         months = days.astype("datetime64[M]")
         years = months.astype(np.int64) // 12 + 1970
@@ -295,7 +295,11 @@ def _days(
 
 def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
     columns = dict(zip(time.parts, time.columns, strict=True))
-    fields = {part: _part_values(sheet, numbers, columns[part], part) for part in columns if part in RANGES}
+    # A year or a date that is written only in the first of its rows, as a merged cell is, holds for all of them.
+    if merged := [c for c in time.columns[:-1] if 2 * sheet.frame[c].null_count() >= len(sheet.rows)]:
+        sheet = replace(sheet, frame=sheet.frame.with_columns(sheet.frame[c].forward_fill() for c in merged))
+        numbers = NumberReader(sheet, ".")
+    fields = {part: part_values(sheet, numbers, columns[part]) for part in columns if part in RANGES}
     times = _from_columns(sheet, numbers, [columns["date"]], time) if "date" in columns else None
     known = np.all([~np.isnan(values) for values in fields.values()] + ([times.known] if times else []), axis=0)
     if times and len(columns) > 1 and not times.dated:
@@ -320,13 +324,14 @@ def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
     return times
 
 
-def _part_values(sheet: Sheet, numbers: NumberReader, column: str, part: str) -> Floats:
-    """Also from `Jan`, `M01`, `Q1` or `W05`."""
+def part_values(sheet: Sheet, numbers: NumberReader, column: str) -> Floats:
+    """Also from the name of a month, or from a number in a word, as in `M01` or `Q1`. Any other word is -1."""
     if numbers.is_numeric(column):
         return numbers.read(column)
-    text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".")
-    text = text.replace(_MONTH_DIGITS) if part == "month" else text
-    values = text.str.replace(f"^{part[0]}[a-z]* ?", "").cast(pl.Float64, strict=False)
+    text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".").replace(_MONTH_DIGITS)
+    values = text.str.extract(NUMBER_IN_A_WORD).cast(pl.Float64, strict=False)
+    if not values.count() and text.n_unique() == 12 == text.head(12).n_unique():  # months in another language
+        return text.replace_strict(text.head(12), range(1, 13), return_dtype=pl.Float64).to_numpy()
     return values.fill_null(-1).set(text.is_null(), None).to_numpy()
 
 
@@ -342,11 +347,9 @@ def _clock_text(sheet: Sheet, numbers: NumberReader, column: str) -> pl.Series:
     return digits.str.replace("^([0-9]{2})([0-9]{2})([0-9]{2})$", "${1}:${2}:${3}")
 
 
-def _bad_time(sheet: Sheet, column: str, bad: Mask, problem: str, remedy: str = "") -> UserError:
-    """Where only some rows fail, the remedy is to leave them out."""
-    if not bad.all() and (leave_out := sheet.how_to_leave_out(column, bad)):
-        remedy = f"Correct it, or {leave_out}."
-    return sheet.fault(column, int(bad.argmax()), f"{problem} {remedy}".strip())
+def _bad_time(sheet: Sheet, column: str, bad: Mask, problem: str) -> Question:
+    remedies = [] if bad.all() else sheet.leaving_out(column, bad)
+    return sheet.fault(column, int(bad.argmax()), problem, *remedies or [NO_TIME])
 
 
 def months_of(ticks: Ticks) -> Ticks:

@@ -18,6 +18,7 @@ from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.sources.table import limits
 from tsllm.sources.table.delimited import decode, line_blocks
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.rows import sheets_from_rows
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
@@ -109,7 +110,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         raise UserError("the file is empty.")
     if len(sheets) > 1:
         names = [sheet.name for sheet in sheets]
-        raise UserError(f"the sheets {listing(names)} all hold data. Choose one with the option `sheet`.")
+        raise Question(f"the sheets {listing(names)} all hold data.", [Remedy({"sheet": name}) for name in names[:6]])
     return sheets[0]
 
 

@@ -1,4 +1,8 @@
+import re
+
 import pytest
+
+from tsllm.schemas.options import parse_yaml
 
 from readers_support import lines, read, refusal, write
 
@@ -13,6 +17,18 @@ def table(tmp_path):
 def refused(tmp_path):
     """The error for these rows as a CSV file."""
     return lambda *rows, **options: refusal("table", write(tmp_path / "t.csv", lines(*rows)), **options)
+
+
+@pytest.fixture
+def offered(refused):
+    """The remedies in the error for these rows, as a user would paste them."""
+
+    def remedies(*rows, **options):
+        choices = refused(*rows, **options).rpartition(" Set ")[2].split(", or `")
+        settings = (re.findall(r"(\w+: [^`]*)`", choice) for choice in choices)
+        return [parse_yaml("\n".join(lines), "remedy") for lines in settings]
+
+    return remedies
 
 
 @pytest.fixture

@@ -70,12 +70,13 @@ def test_the_time_in_another_form_is_no_channel(table):
 
 @pytest.mark.parametrize(
     ("column", "spelling"),
-    [("when", "%a %b %d %H:%M:%S %Y"), ("DT", "%d-%b-%y %I.%M.%S %p"), ("Year", "FY%Y"), ("week", "%Y wk %W")],
+    [("when", "%a %b %d %H:%M:%S %Y"), ("DT", "%d-%b-%Y %I.%M.%S %p"), ("Year", "FY%Y"), ("week", "%G wk %V")],
 )
-def test_times_that_cannot_be_read_are_not_passed_over(column, spelling, table, refused):
-    rows = [f"{column},v", *[(f"{datetime(2010 + i, 1, 9):{spelling}}", i) for i in STEPS]]
-    assert f"row 2, column {column!r}" in refused(*rows) and "is not a date" in refused(*rows)
-    assert values(table(*rows, time=[])[0]) == STEPS
+def test_times_in_an_unusual_spelling_are_not_passed_over(column, spelling, table):
+    rows = [f"{column},v", *[(f"{datetime(2010 + i, 1, 4):{spelling}}", i) for i in range(8, -1, -1)]]
+    (record,) = table(*rows)
+    assert (record.start.year, [value for value in values(record) if value is not None]) == (2010, [*range(9)])
+    assert values(table(*rows, time=[])[0]) == [*range(8, -1, -1)]
 
 
 def test_months_without_a_year_must_follow_each_other(table, refused):
@@ -124,9 +125,10 @@ def test_the_numbered_periods_of_a_day_are_its_steps(table):
 
 
 @pytest.mark.parametrize(("spelling", "parts"), [("{}{:02}", 52), ("{}{}", 4), ("{}.{}", 4), ("{}{:03}", 365)])
-def test_a_year_with_an_unnamed_part_is_not_a_counter_with_a_gap_at_each_new_year(spelling, parts, refused):
+def test_a_year_with_an_unnamed_part_is_not_a_counter_with_a_gap_at_each_new_year(spelling, parts, table, offered):
     rows = [(spelling.format(year, part + 1), part) for year in (2022, 2023) for part in range(parts)]
-    assert "is a year with a part of it" in refused("period,v", *rows)
+    (record,) = table("period,v", *rows, **offered("period,v", *rows)[0])
+    assert (record.start.year, record.length) == (2022, 2 * parts)
 
 
 def test_steps_too_fine_for_a_counter_are_not_called_repeats(refused):
@@ -284,15 +286,15 @@ def test_nines_among_their_like_are_values(cells, table):
     assert values(table("date,v", *zip(map(day, range(3)), cells, strict=True))[0]) == cells
 
 
-def test_the_quarters_of_a_year_are_not_taken_for_series_under_any_name(table, refused):
+def test_the_quarters_of_a_year_are_not_taken_for_series_under_any_name(table):
     rows = [(2020 + i // 4, f"Q{i % 4 + 1}", i) for i in range(16)]
     assert values(table("Year,Qtr,v", *rows)[0]) == list(range(16))
-    assert "`time`" in refused("Fiscal Year,Qtr,v", *rows)
+    assert values(table("Fiscal Year,Qtr,v", *rows)[0]) == list(range(16))
     assert values(table("Fiscal Year,Qtr,v", *rows, time=["Fiscal Year", "Qtr"])[0]) == list(range(16))
 
 
 def test_an_empty_cell_does_not_hide_a_time_with_a_less_usual_name(refused):
-    assert "leaves this row without a time" in refused("Fiscal Year,v", *[(2010 + i, i) for i in STEPS], ",25")
+    assert "leaves this row without a time" in refused("Fiscal Year,v", *[(2010 + i, i) for i in STEPS], ",26")
 
 
 @pytest.mark.parametrize("ids", [[f"{101 + i // 2}{'AB'[i % 2]}" for i in range(12)], [f"{i}X" for i in range(12)]])

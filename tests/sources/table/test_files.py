@@ -222,7 +222,7 @@ def test_an_infinite_value_is_a_counted_gap_and_a_huge_one_is_kept(table):
 @pytest.mark.parametrize(("separator", "cell"), [(",", '"1,234"'), (";", "1.234")])
 def test_a_number_with_two_readings_asks_for_the_decimal_mark(separator, cell, table, refused):
     rows = [f"date{separator}v", f"{day(0)}{separator}{cell}", f"{day(1)}{separator}5"]
-    assert "row 2, column 'v'" in refused(*rows) and "`decimal`" in refused(*rows)
+    assert "row 2, column 'v'" in refused(*rows) and "`decimal: ','`" in refused(*rows)
     assert {values(table(*rows, decimal=mark)[0])[0] for mark in ".,"} == {1234, 1.234}
 
 

@@ -70,28 +70,24 @@ def test_rows_may_leave_out_a_last_column_that_is_empty(table):
 
 
 @pytest.mark.parametrize(
-    ("rows", "remedy", "options"),
+    ("rows", "options"),
     [
-        (["date,load", *ROWS], "`header_row` to 0", {"header_row": 0}),
-        (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], "add 11- to", {"skip_rows": ["11-"]}),
-        (
-            ["date,load,wind", *ROWS, "Weekly", (day(0), 1, 2)],
-            "add 10- to the list `skip_rows`",
-            {"skip_rows": ["10-"]},
-        ),
-        (["date,load,wind", *ROWS, (day(8), 1)], "add 10 to the list `skip_rows`", {"skip_rows": [10]}),
-        (["date,load,wind", "2023,1,2", *ROWS], "add [2] to `skip_rows`", {"skip_rows": [2]}),
-        (["date,load,wind", "2024-Q1,1,2", *ROWS], "add [2] to `skip_rows`", {"skip_rows": [2]}),
+        (["date,load", *ROWS], {"header_row": 0}),
+        (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], {"skip_rows": ["11-"]}),
+        (["date,load,wind", *ROWS, "Weekly", (day(0), 1, 2)], {"skip_rows": ["10-"]}),
+        (["date,load,wind", *ROWS, (day(8), 1)], {"skip_rows": [10]}),
+        (["date,load,wind", "2023,1,2", *ROWS], {"skip_rows": [2]}),
+        (["date,load,wind", "2024-Q1,1,2", *ROWS], {"skip_rows": [2]}),
     ],
 )
-def test_the_remedy_for_rows_that_do_not_belong_works(rows, remedy, options, table, refused):
-    assert remedy in refused(*rows)
+def test_the_remedy_for_rows_that_do_not_belong_works(rows, options, table, offered):
+    assert offered(*rows)[0] == options
     assert values(table(*rows, **options)[0]) == LOAD
 
 
 def test_rows_that_are_spread_through_the_table_are_left_out_by_their_time(table, refused):
     rows = ["Year,Period,v", *[(2020 + i // 13, f"M{i % 13 + 1:02}", i) for i in range(52)]]
-    assert "add {Period: [M13]} to `missing`" in refused(*rows)
+    assert "`missing: {Period: [M13]}`" in refused(*rows)
     assert values(table(*rows, missing={"Period": "M13"})[0]) == [i for i in range(52) if i % 13 < 12]
 
 

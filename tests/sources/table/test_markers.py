@@ -25,7 +25,7 @@ def rows_of(*columns):
         (5 * NOISE, 6999, 2),
         (500 + 90 * NOISE, 32767, 2),
         (abs(NOISE), 99.99, 5),
-        (NOISE, -999, 40),
+        (NOISE, -200, 40),
     ],
 )
 def test_a_number_that_stands_apart_is_asked_about(others, marker, count, table, refused):
@@ -55,25 +55,26 @@ def test_values_that_are_only_repeated_or_far_out_are_kept(column, table):
 def test_one_question_covers_all_markers_of_a_table(table, refused):
     first, second = (np.where(NOISE > 1, marker, abs(NOISE).round(2)) for marker in (-999, -9.99))
     first[0] = first[1] = -888
-    assert "add [-999, -888, -9.99] to the option `missing`" in refused(*rows_of(first, second))
+    assert "`missing: [-999, -888, -9.99]`" in refused(*rows_of(first, second))
 
 
 def test_a_marker_of_one_column_may_be_a_value_of_another(table, refused):
-    rows = rows_of(np.where(NOISE > 0.5, -1, 10 * abs(NOISE)).round(1), np.arange(40) - 20)
-    assert "add {a: [-1]} to" in refused(*rows)
+    rows = rows_of(np.where(NOISE > 0.5, -1, 10 * abs(NOISE)).round(1), NOISE.round(1) * 10)
+    assert "`missing: {a: [-1]}`" in refused(*rows)
     (record,) = table(*rows, missing={"a": -1})
-    assert None in values(record) and values(record, 1) == list(range(-20, 20))
+    assert None in values(record) and values(record, 1) == (NOISE.round(1) * 10).tolist()
 
 
 def test_words_under_missing_do_not_end_the_search_for_markers(table, refused):
     rows = rows_of([1, "off", -999, 2])
-    assert "if not, add {a: []}" in refused(*rows, missing="off")
+    assert "`missing: {'*': [off], a: []}` if not" in refused(*rows, missing="off")
     assert values(table(*rows, missing={"*": "off", "a": []})[0]) == [1, None, -999, 2]
 
 
-def test_a_repeated_minus_9999_is_a_counted_gap(table, dropped, tmp_path):
-    assert values(table(*rows_of([1, -9999, -9999, 2]))[0]) == [1, None, None, 2]
-    assert dropped(tmp_path / "t.csv") == {"values of -9999, which mark gaps": 2}
+@pytest.mark.parametrize("marker", [-9999, -999, -99.9, 9999.9])
+def test_repeated_nines_far_from_all_values_are_counted_gaps(marker, table, dropped, tmp_path):
+    assert values(table(*rows_of([1, marker, marker, 2]))[0]) == [1, None, None, 2]
+    assert dropped(tmp_path / "t.csv") == {f"values of {marker}, which mark gaps": 2}
 
 
 def test_markers_are_found_under_dates_in_the_header(refused):
@@ -112,13 +113,13 @@ def test_a_stray_spelling_of_an_id_is_asked_about(table, refused):
 
 
 def test_a_column_of_one_round_negative_number_is_asked_about(refused):
-    assert "add [-200] to the option" in refused(*rows_of(NOISE.round(2), np.full(40, -200)))
+    assert "`missing: [-200]`" in refused(*rows_of(NOISE.round(2), np.full(40, -200)))
 
 
 def test_markers_of_nines_are_listed_for_the_columns_in_which_they_are_no_values(table, refused):
     directions = np.where(NOISE > 1, 999, np.arange(40) * 9)  # one of them is 99
     rows = rows_of(np.where(NOISE > 1, 99, abs(NOISE).round(2)), directions, np.full(40, 99))
-    assert "add {a: [99], b: [999], c: [99]} to" in refused(*rows)
+    assert "`missing: {a: [99], b: [999], c: [99]}`" in refused(*rows)
     assert values(table(*rows_of(np.full(40, 99)))[0]) == [99] * 40
 
 

@@ -149,7 +149,7 @@ def read_with_answers(path, answers):
         try:
             return read("table", path, **options), options
         except UserError as error:
-            named = [key for key in answers if f"`{key}`" in str(error) and key not in options]
+            named = [key for key in answers if f"`{key}: " in str(error) and key not in options]
             assert named, error
             options[named[0]] = answers[named[0]]
 

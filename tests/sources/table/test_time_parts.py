@@ -1,6 +1,5 @@
 """Times in several columns or in a stated format, and the dates that follow a table's last row."""
 
-import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -39,13 +38,13 @@ def test_decimal_years_are_months(head, into, digits, table):
     assert (record.length, record.time_at(25), len(record.channels)) == (26, "2003-02-01T00:00:00", 1)
 
 
-def test_parts_that_have_no_names_and_no_usual_order_are_asked_about(table, refused):
+def test_parts_that_have_no_names_and_no_usual_order_are_found_or_named(table, refused):
     rows = [(2016, 1, 1, 1, i // 60, i % 60, i % 7 + 0.5, 1) for i in range(120)]
-    assert "may be a year. Name the parts of `time`" in refused(*rows)
+    assert table(*rows)[0].time_at(61) == "2016-01-01T01:01:00"
     parts = {part: f"column {n}" for part, n in {"year": 1, "day_of_year": 2, "hour": 5, "minute": 6}.items()}
     (record,) = table(*rows, time=parts)
     assert (names(record), record.time_at(61)) == (["column 7", "column 8"], "2016-01-01T01:01:00")
-    assert "may be a year" in refused("Vuosi,v", *[(2001 + i, i % 3) for i in range(9)])
+    assert table("Vuosi,v", *[(2001 + i, i % 3) for i in range(9)])[0].start.year == 2001
     assert "Did you mean 'month'?" in refused(*rows, time={"mnth": "column 3"})
 
 
@@ -53,11 +52,12 @@ def test_parts_that_have_no_names_and_no_usual_order_are_asked_about(table, refu
     "spelling",
     ["%y-%m-%d %H:%M:%S", "%a %b %d %H:%M:%S %Y", "%d-%b-%y %I.%M.%S %p", "%Y-%j %H:%M", "%Y/%m/%d_%H.%M.%S"],
 )
-def test_the_format_that_a_message_suggests_reads_the_times(spelling, table, refused):
+def test_a_format_is_found_or_offered(spelling, table, refused, offered):
     times = [datetime(2022, 8, 4, 9) + timedelta(minutes=i) for i in range(8)]
     rows = ["Date Time,v", *[(f"{time:{spelling}}", i) for i, time in enumerate(times)]]
-    suggested = re.search(r"`time_format`, perhaps to '(.*?)'", refused(*rows))[1]
-    (record,) = table(*rows, time_format=suggested)
+    options = {"time_format": spelling} if "%y" in spelling else {}
+    assert not options or options in offered(*rows)
+    (record,) = table(*rows, **options)
     assert (record.start, values(record)) == (times[0], list(range(8)))
     assert "is not a date of the form %Y" in refused(*rows, time_format="%Y")
 
@@ -93,7 +93,7 @@ def test_pandas_periods_are_read_as_their_starts(freq, tmp_path):
 
 def test_a_row_for_each_year_without_a_header_is_asked_about(table, refused):
     rows = [(2001 + year, *(year + month / 16 for month in range(12))) for year in range(5)]
-    assert "Set `layout` to calendar" in refused(*rows)
+    assert "`layout: calendar`" in refused(*rows)
     assert table(*rows, layout="calendar")[0].time_at(59) == "2005-12-01T00:00:00"
 
 
@@ -170,13 +170,13 @@ def test_a_fixed_time_of_day_after_the_date_belongs_to_it(table):
 
 def test_an_empty_time_column_is_refused_with_a_remedy(table, refused):
     rows = ["Date,v", *[("", i * i) for i in range(5)]]
-    assert "or to [] for none" in refused(*rows)
+    assert "`time: []`" in refused(*rows)
     assert table(*rows, time=[])[0].length == 5
 
 
 def test_a_short_year_before_a_named_month_is_asked_about(table, refused):
     rows = ["when,v", "16JAN30,1", "16JAN31,2", "16FEB01,3", "16FEB02,4"]
-    assert "such as '%y%b%d'" in refused(*rows)
+    assert "`time_format: '%y%b%d'`" in refused(*rows)
     assert table(*rows, time_format="%y%b%d")[0].time_at(3).startswith("2016-02-02")
     assert table("when,v", "30-Jan-16,1", "31-Jan-16,2", "01-Feb-16,3")[0].start.year == 2016
 
@@ -200,7 +200,7 @@ def test_the_end_of_each_step_and_the_time_elapsed_are_no_series(table):
 
 def test_bare_hours_beside_a_date_are_asked_about(table, refused):
     rows = [["date", *(f"{hour:02}" for hour in range(24))], *[[f"2024-01-0{i}", *[i] * 24] for i in (1, 2)]]
-    assert "Set `layout` to calendar" in refused(*rows)
+    assert "`layout: calendar`" in refused(*rows)
     assert table(*rows, layout="calendar")[0].length == 48
 
 

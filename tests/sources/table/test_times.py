@@ -69,11 +69,11 @@ def test_years_of_two_digits_stay_in_order(first, last, table):
 
 
 @pytest.mark.parametrize("mark", "/.")
-def test_a_year_of_two_digits_in_front_is_not_taken_for_a_day(mark, table, refused):
+def test_a_year_of_two_digits_in_front_is_not_taken_for_a_day(mark, table):
     def rows(spelling):
         return ["date,v", *numbered(f"{day(i):{spelling}}".replace("/", mark) for i in range(60))]
 
-    assert "seems to begin with its year" in refused(*rows("%y/%m/%d"))
+    assert table(*rows("%y/%m/%d"))[0].time_at(59) == "2024-02-29T00:00:00"
     assert values(table(*rows("%d/%m/%y"))[0]) == list(range(60))
 
 
@@ -90,8 +90,8 @@ def test_dates_with_points_are_day_first_unless_the_option_or_the_dates_say_othe
         (["2024-02-28", "2024-02-29", "2024-02-30"], "row 4, column 'date': '2024-02-30' is not a date"),
         (["2024-02-28", "", "2024-03-01"], "row 3, column 'date': an empty cell leaves this row without a time"),
         ([*range(20230220, 20230230), 20230301], "row 11, column 'date': '20230229' is not a date"),
-        ([231230, 231231, 240101], "does not begin with its full year"),
-        (["30122023", "31122023", "01012024"], "does not begin with its full year"),
+        ([231230, 231231, 240101], "may be a date in several ways"),
+        (["01022024", "02022024", "03022024"], "may be a date in several ways"),
         (["2024-01-01 10:00", "2024-01-01 25:00"], "no valid time of day"),
         (["2024-01-01 10:00Z", "2024-01-01 11:00"], "has no UTC offset"),
         (["2024-01-01", "2024-01-02", "9999-12-31"], "years 1 to 9998"),
@@ -167,7 +167,7 @@ def test_series_of_one_table_may_have_different_frequencies(table):
 @pytest.mark.parametrize(("rule", "value"), [("mean", 3), ("sum", 6), ("first", 2), ("last", 4)])
 def test_a_time_with_two_values_needs_a_rule(rule, value, table, refused):
     rows = ["date,v", (day(0), 1), (day(1), ""), (day(1), 2), (day(1), 4), (day(1), ""), (day(2), 5)]
-    assert "row 5, column 'date'" in refused(*rows) and "`repeats`" in refused(*rows)
+    assert "row 5, column 'date'" in refused(*rows) and "`repeats: mean`" in refused(*rows)
     assert values(table(*rows, repeats=rule)[0]) == [1, value, 5]
 
 
@@ -188,7 +188,7 @@ def test_local_times_with_a_zone_or_offsets_neither_skip_nor_repeat_an_hour(firs
 
 def test_a_repeated_hour_without_a_zone_asks_for_one(refused):
     hours = berlin_hours(datetime(2024, 10, 26, 22), 7)
-    assert "`timezone`" in refused("time,v", *numbered(f"{hour:%Y-%m-%d %H:%M}" for hour in hours))
+    assert "`timezone: Europe/Berlin`" in refused("time,v", *numbered(f"{hour:%Y-%m-%d %H:%M}" for hour in hours))
     assert "the clocks skip it" in refused("time,v", "2024-03-31 01:30,1", "2024-03-31 02:30,2", timezone="CET")
 
 
