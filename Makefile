@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo gpu-check install test test-slow lint wheel-check
+.PHONY: demo docs gpu-check install test test-slow lint wheel-check
 
 demo: .venv/base
 	$(BIN)/tsllm build demo --out out/demo
@@ -21,6 +21,10 @@ test-slow: .venv/all
 # Compares the GPU with the CPU, resumes a killed run and measures training speed. Without a GPU, all at a tiny size.
 gpu-check: .venv/test
 	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+
+# Writes the reference of options and Python calls from the code.
+docs: .venv/test
+	$(BIN)/python docs/generate.py
 
 lint: .venv/test
 	$(BIN)/ruff check .

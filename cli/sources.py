@@ -28,7 +28,10 @@ def sources(
             "cite": entry["citation"],
             "page": entry["url"],
             "data": entry["get"],
-            "options": kind and ", ".join(entry["options"]),
         }
         print(f"{name}: {entry['summary']}")
         print("".join(f"    {key}: {value}\n" for key, value in lines.items() if value), end="")
+    if kind:
+        print("Options:")
+        for name, option in source_class(kind).model_fields.items():
+            print(f"    {name}: {option.description or ''}")
