@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tsllm.model.config import MEDIAN, ModelConfig
 from tsllm.model.cycles import HISTORY, History
-from tsllm.model.layout import Batch, Layout
+from tsllm.model.layout import Batch, Layout, concatenate
 from tsllm.model.network import Network
 from tsllm.model.patches import LARGEST_Z, RECENT_PATCHES, encode_scale
 from tsllm.model.vocabulary import SERIES
@@ -92,7 +92,8 @@ def decode(network: Network, writers: Sequence[Writer], batch_size: int, cache: 
 
 
 def _decode_batch(network: Network, writers: list[Writer], use_cache: bool) -> None:
-    prompts = [network.embed(Batch.of(writer.prompt).to(network.device)) for writer in writers]
+    row = network.embed(Batch.of(concatenate([writer.prompt for writer in writers])).to(network.device))
+    prompts = list(torch.split(row, [len(writer.prompt.tokens) for writer in writers]))
     embeddings = pad_sequence(prompts, batch_first=True, padding_side="left")
     ones = [prompt.new_ones(len(prompt), dtype=torch.long) for prompt in prompts]
     mask = pad_sequence(ones, batch_first=True, padding_side="left")

@@ -80,6 +80,19 @@ def lay_out(
     return Layout(row, learnt, np.array(lengths, dtype=np.int64), to_patches(placed, patch))
 
 
+def concatenate(layouts: Sequence[Layout]) -> Layout:
+    """Several rows as one."""
+    parts, patches_before, series_before = [], 0, 0
+    for *_, patches in layouts:
+        follows = np.where(patches.follows < 0, -1, patches.follows + patches_before)
+        parts.append(patches._replace(follows=follows, series=patches.series + series_before))
+        patches_before += len(patches.series)
+        series_before += int(patches.series.max(initial=-1)) + 1
+    tokens, learnt, lengths, _ = zip(*layouts, strict=True)
+    joined = Patches._make(map(np.concatenate, zip(*parts, strict=True)))
+    return Layout(np.concatenate(tokens), np.concatenate(learnt), np.concatenate(lengths), joined)
+
+
 def _place(example: Example, index: int, role: str, shown: dict[int, int], placed: Sequence[Placed]) -> Placed:
     """`shown` gives the place in `placed` of each earlier series of the example."""
     series = example.series[index]

@@ -166,8 +166,8 @@ class TsLLM(Network):
 
         `records` may also be a DataFrame, a Series, an array or a table's path.
         """
-        model = Prompted("TsLLM", self, batch_size)
-        return forecast(records, model, horizon, mode=mode, **{"progress": False} | options)
+        options.setdefault("progress", False)
+        return forecast(records, Prompted("TsLLM", self, batch_size), horizon, mode=mode, **options)
 
     def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
         """A series for each text. The model predicts its scale too."""

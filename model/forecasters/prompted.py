@@ -26,7 +26,7 @@ class Prompted(Forecaster):
     most_origins = 16  # each costs a prompt
     series_at_once = 256
 
-    def __init__(self, name: str, model: WritesSeries, batch_size: int = 64) -> None:
+    def __init__(self, name: str, model: WritesSeries, batch_size: int = 32) -> None:
         super().__init__(name)
         self.model, self.history, self._batch_size = model, model.history, batch_size
 
