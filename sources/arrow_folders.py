@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pydantic import Field
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.frequency import Frequency
@@ -45,6 +46,13 @@ _UTSD_ITEM = re.compile(r"[A-Z][A-Za-z]*_(.+)_\d+_\d+")
 
 
 class ArrowFolders(FileSource, Selection):
+    """Reads folders that `datasets.save_to_disk` wrote. Each row is a record.
+
+    `target` gives one channel for each variate. `past_feat_dynamic_real` and `feat_dynamic_real` give past and future
+    covariates. `item_id`, `start` and `freq` are optional, and old spellings of frequencies such as `H`, `15T` and
+    `A-DEC` are read. Only the shards that `state.json` lists are read, and a missing one is an error.
+    """
+
     def inputs(self) -> list[Chunk]:
         files = self.files(lambda name: name.endswith((".arrow", "state.json")), "folder of .arrow files")
         if files == [""]:
@@ -244,6 +252,8 @@ class _Rows(Batch):
 
 
 class GiftPretrain(ArrowFolders):
+    """Reads GIFT-Eval's pretraining set, which its publisher offers as free of the benchmark's test series."""
+
     about = About(
         "GIFT-Eval's pretraining set (Arrow folders)",
         "Varies by dataset",
@@ -253,6 +263,8 @@ class GiftPretrain(ArrowFolders):
 
 
 class Lotsa(ArrowFolders):
+    """Reads the LOTSA archive. It holds series that GIFT-Eval tests on."""
+
     about = About(
         "LOTSA (Arrow folders); it holds series that GIFT-Eval tests on",
         "Varies by dataset",
@@ -262,6 +274,12 @@ class Lotsa(ArrowFolders):
 
 
 class Utsd(ArrowFolders):
+    """Reads the Unified Time Series Dataset.
+
+    Its subsets are nested, so only the largest one present is read. Its items name the datasets that they come from,
+    so a record belongs to a dataset such as `UTSD-12G/IEEEPPG`, for lineage and balancing.
+    """
+
     about = About(
         "Unified Time Series Dataset (Arrow folders)",
         "See the dataset's page",
@@ -269,7 +287,9 @@ class Utsd(ArrowFolders):
         "https://huggingface.co/datasets/thuml/UTSD",
     )
 
-    split: Shares = Shares(train=0.9, validation=0.1, test=0)  # the publisher's
+    split: Shares = Field(
+        Shares(train=0.9, validation=0.1, test=0), description="The publisher's 90/10 by time, unless you set it."
+    )
 
     def inputs(self) -> list[Chunk]:
         """The subsets nest, so only the largest is read."""

@@ -27,6 +27,8 @@ _CODECS = {".zst": "zstd", ".gz": "gzip"}
 
 
 class ChatTs(FileSource, Selection):
+    """Reads conversations in the ChatTS convention. A row that `tsllm export` wrote is restored whole."""
+
     about = About(
         "Conversations in the ChatTS convention (JSON Lines), such as `tsllm export` writes",
         "That of the files",

@@ -55,6 +55,8 @@ _DATASETS = {
 
 
 class Classic(Source, Selection):
+    """Reads the six real datasets that statsmodels installs, as one record each."""
+
     about = About(
         "Six well-known real datasets that statsmodels ships",
         "Public domain, according to statsmodels",

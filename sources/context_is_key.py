@@ -39,6 +39,8 @@ class _Row(BaseModel):
 
 
 class ContextIsKey(Exam):
+    """Reads the forecasts of Context is Key, which are all test data."""
+
     about = About(
         "Context is Key: forecasts that need their text, for testing only (JSON Lines)",
         "Apache-2.0",

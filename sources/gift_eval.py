@@ -30,6 +30,8 @@ def official_windows(dataset: str, freq: Frequency, shortest: int) -> dict[str, 
 
 
 class GiftEval(ArrowFolders):
+    """Reads the GIFT-Eval benchmark, whose test split covers the official windows of every term."""
+
     about = About(
         "GIFT-Eval forecasting benchmark (Arrow folders)",
         "Varies by dataset; offered for research",

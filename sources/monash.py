@@ -19,6 +19,12 @@ _NAME_ENDING = re.compile(r"(_dataset)?(_with(out)?_missing_values)?$")
 
 
 class Monash(FileSource, Selection):
+    """Reads the `.tsf` files of the Monash forecasting archive. Each series is a record.
+
+    A file's dataset is its name without `_dataset` and `_with_missing_values`. A `_without_missing_values` file holds
+    imputed values, so it is read only if it is the dataset's only file.
+    """
+
     about = About(
         "Monash forecasting archive (.tsf)",
         "CC BY 4.0",

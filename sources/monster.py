@@ -28,6 +28,12 @@ _MOST_CASES = 50_000  # in a chunk, however small each is
 
 
 class Monster(FileSetSource, Selection):
+    """Reads the MONSTER classification datasets.
+
+    Each dataset has a folder with `<Name>_X.npy`, `<Name>_y.npy` (or `_Y`) and the fold files. Cases are read by byte
+    range, so a file can be larger than memory and can lie in a bucket. Nothing is unpickled.
+    """
+
     about = About(
         "MONSTER: large classification datasets (.npy)",
         "Differs by dataset; see each one's card",
@@ -35,7 +41,7 @@ class Monster(FileSetSource, Selection):
         "https://huggingface.co/monster-monash",
     )
 
-    fold: int = Field(0, ge=0, le=4)
+    fold: int = Field(0, ge=0, le=4, description="The fold, from 0 to 4, whose cases are test data.")
 
     def inputs(self) -> list[Chunk]:
         names = self.files(lambda name: name.endswith(_CASES), f"<Name>{_CASES} file")

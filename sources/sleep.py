@@ -37,6 +37,12 @@ class _Run(NamedTuple):
 
 
 class Sleep(FileSetSource):
+    """Reads the Child Mind Institute's wrist recordings. Each participant is a record.
+
+    The competition's test file has no labels, so participants are split by `split`. Events are placed by step and
+    never by the clock, whose offset changes within some series.
+    """
+
     about = About(
         "Child Mind Institute: wrist accelerometers with sleep onsets and wake-ups",
         "CC BY-NC-SA 4.0, under the rules of the competition",

@@ -1,4 +1,4 @@
-"""Train, validation and test, for data that has no official split."""
+"""The rules that divide data into training, validation and test splits."""
 
 import hashlib
 import math
@@ -12,9 +12,11 @@ from tsllm.schemas.options import Options
 
 
 class Shares(Options):
-    train: float = Field(0.8, ge=0, le=1)
-    validation: float = Field(0.1, ge=0, le=1)
-    test: float = Field(0.1, ge=0, le=1)
+    """The shares of the three splits, which add up to 1."""
+
+    train: float = Field(0.8, ge=0, le=1, description="The training share.")
+    validation: float = Field(0.1, ge=0, le=1, description="The validation share.")
+    test: float = Field(0.1, ge=0, le=1, description="The test share.")
 
     @model_validator(mode="before")
     @classmethod
@@ -35,7 +37,7 @@ class Shares(Options):
         return f"{self.train:g}/{self.validation:g}/{self.test:g}"
 
     def cuts(self, length: int) -> tuple[int, int]:
-        """The steps at which validation and test begin."""
+        """Returns the steps at which validation and test begin in a series of this length."""
         # In binary 0.7 + 0.1 falls short of 0.8, which would move a cut by one step.
         validation = int(length * self.train + 1e-6)
         if 0 < self.validation < self.test:  # as the long-horizon benchmarks round their 7:1:2
@@ -43,7 +45,7 @@ class Shares(Options):
         return validation, int(length * (self.train + self.validation) + 1e-6)
 
     def of_entity(self, entity: str) -> Split:
-        """Depends on the name alone, so an entity keeps its split across parts, seeds and new data."""
+        """Hashes a name into a split, so an entity keeps its split across parts, seeds and new data."""
         position = int.from_bytes(hashlib.sha256(entity.encode()).digest()[:6]) / 2**48
         if position < self.train:
             return "train"
@@ -51,7 +53,7 @@ class Shares(Options):
 
 
 def cuts_before_end(length: int, validation_from: int, test_from: int) -> tuple[int, int]:
-    """An official split, which counts back from the end of each series."""
+    """Returns the cuts of a split that is counted back from the end of each series."""
     return max(length - validation_from, 0), max(length - test_from, 0)
 
 

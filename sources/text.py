@@ -61,6 +61,8 @@ class ParquetText(FileSource, Selection):
 
 
 class FinewebEdu(ParquetText):
+    """Reads FineWeb-Edu's web pages. A page's first 256 characters decide its split."""
+
     about = About(
         "FineWeb-Edu: educational web pages (Parquet)",
         "ODC-By 1.0; Common Crawl's terms of use also apply",
@@ -93,6 +95,8 @@ class FinewebEdu(ParquetText):
 
 
 class Smoltalk(ParquetText):
+    """Reads SmolTalk's conversations. One without an answer is dropped."""
+
     about = About(
         "SmolTalk: model-written conversations (Parquet)",
         "Apache-2.0 for its new subsets; the others keep their own licences",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 from upath import UPath
 
 from tsllm.schemas.errors import UserError
@@ -61,6 +62,13 @@ _PANDEMIC = re.compile(r"covid|sars-cov-2", re.IGNORECASE)
 
 
 class TimeMmd(FileSetSource, Selection, DatedTables):
+    """Reads Time-MMD's series with their texts.
+
+    Headings, list marks, source notes and sentences about the search itself are removed from each text, and a text
+    with nothing else is dropped. Health_US dates some years' weeks seven days early, so its rows are put back on
+    consecutive weeks. Elsewhere the last row of a repeated date counts.
+    """
+
     about = About(
         "Time-MMD: ten series with model-written summaries of reports and searches (CSV)",
         "No licence is stated",
@@ -68,7 +76,7 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
         "https://github.com/AdityaLab/Time-MMD",
     )
 
-    keep_zeros: bool = False  # as published, for scores that compare with papers
+    keep_zeros: bool = Field(False, description="Reads Health_US's unreported weeks as 0, as papers do.")
 
     def inputs(self) -> list[Chunk]:
         def is_wanted(name: str) -> bool:

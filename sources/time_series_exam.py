@@ -31,6 +31,8 @@ class _Row(BaseModel):
 
 
 class TimeSeriesExam(Exam):
+    """Reads TimeSeriesExam's questions, which are all test data."""
+
     about = About(
         "TimeSeriesExam: choice questions on generated series, for testing only (JSON)",
         "MIT",

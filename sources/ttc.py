@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pydantic import Field
+
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.options import Names
 from tsllm.schemas.record import Record
@@ -28,6 +30,8 @@ _DESCRIPTIONS = {
 
 
 class Ttc(FileSource, Selection, DatedTables):
+    """Reads the TimeText Corpus."""
+
     about = About(
         "TimeText Corpus: weather and vital signs, with a text for each day (CSV)",
         "No licence is stated; the medical part derives from MIMIC-III, under PhysioNet's credentialed licence",
@@ -36,7 +40,7 @@ class Ttc(FileSource, Selection, DatedTables):
         domain="Climate",
     )
 
-    ignore: Names = ()
+    ignore: Names = Field((), description="Columns not to use as covariates.")
 
     def provenance(self) -> About:
         about = super().provenance()

@@ -22,6 +22,14 @@ _LICENCE = "No licence is stated; offered for research, with a request for citat
 
 
 class Ucr(FileSource, Selection):
+    """Reads the `<Name>_TRAIN` and `<Name>_TEST` files of the UCR archive. Each case is a record.
+
+    A dataset is read once, however many releases and formats the folder holds. The order of preference is `.tsv`,
+    `.ts`, `.txt`, `.arff`, and the 2015 files without an extension. Altered copies (`_eq`, `_nmv`, `Dimension1`, and
+    those in `Missing_value_and_variable_length_datasets_adjusted`) are read only where the original is absent. Lengths
+    and channels come from the rows, not the header, and the times in a `.ts` file are not kept.
+    """
+
     about = About(
         "UCR archive: univariate classification (.tsv, .txt, .ts, .arff)",
         _LICENCE,
@@ -108,6 +116,8 @@ class Ucr(FileSource, Selection):
 
 
 class Uea(Ucr):
+    """Reads the UEA archive of multivariate cases, by the same rules as `Ucr`."""
+
     about = About(
         "UEA archive: multivariate classification (.ts, .arff)",
         _LICENCE,

@@ -24,6 +24,8 @@ _STATIONS_FOLDER = "global_weather_stations/"
 
 
 class Weather5k(FileSource, DatedTables):
+    """Reads WEATHER-5K. Each station is a record of five hourly channels."""
+
     about = About(
         "WEATHER-5K: hourly readings of 5,672 weather stations (CSV)",
         "MIT for the repository; no licence is stated for the data",

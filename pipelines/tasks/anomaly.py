@@ -1,4 +1,4 @@
-"""A window in; out come the ranges that are anomalous, or the series as it should have been."""
+"""The `anomaly` task: the answer gives a window's anomalous steps, or the series as it should have been."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -36,12 +36,21 @@ class _Window(NamedTuple):
 
 
 class Anomaly(Task):
-    forms: Annotated[Names, among(_FORMS)] = _FORMS
-    length: Annotated[Range, at_least(LEAST_STEPS)] = (LEAST_STEPS, 512)
-    channels: int = Field(64, ge=1)
-    kinds: Annotated[Names, among(KINDS)] = tuple(KINDS)
-    clean: float = Field(0.25, ge=0, le=1)
-    inject: float = Field(0, ge=0, le=1)  # the share of labelled training windows without anomalies that get some
+    """Asks for a window's anomalies, labelled or injected.
+
+    An injected spike, shift or burst is two to four times the window's largest step, and at least half of its range.
+    """
+
+    forms: Annotated[Names, among(_FORMS)] = Field(
+        _FORMS, description="The answer is the anomalous steps, or the repaired series."
+    )
+    length: Annotated[Range, at_least(LEAST_STEPS)] = Field(
+        (LEAST_STEPS, 512), description="The range of steps in a window."
+    )
+    channels: int = Field(64, ge=1, description="The most channels in an unlabelled window.")
+    kinds: Annotated[Names, among(KINDS)] = Field(tuple(KINDS), description="The anomalies to inject.")
+    clean: float = Field(0.25, ge=0, le=1, description="The share of unlabelled windows that get none.")
+    inject: float = Field(0, ge=0, le=1, description="The share of normal, labelled training windows that get some.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {f"anomaly_{form}": (*RECORD_FIELDS, "start", "end") for form in self.forms}

@@ -1,4 +1,4 @@
-"""MAP4TS's task: four prompts and a history in, the continuation out."""
+"""The `aspect_forecasting` task, which writes MAP4TS's four prompts before a forecast."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -53,16 +53,22 @@ class _Origins(Candidates):
 
 
 class AspectForecasting(TeacherTask):
+    """Asks for a forecast after MAP4TS's prompts."""
+
     studies = True
 
-    aspects: Aspects = ASPECTS
-    form: Form = "minimal"
-    context: int | None = Field(None, ge=2, le=65_536)
-    horizon: int | None = Field(None, ge=1, le=65_536)
-    stride: int = Field(1, ge=1)
-    scales: Annotated[Sizes, Field(min_length=1, max_length=8)] | None = None
-    clusters: int = Field(4, ge=1, le=256)
-    use_teacher: bool = True
+    aspects: Aspects = Field(ASPECTS, description="The prompts to write. `[]` gives none.")
+    form: Form = Field("minimal", description="`minimal` or `verbose`.")
+    context: int | None = Field(
+        None, ge=2, le=65_536, description="By default 336, or 96 for steps longer than a day."
+    )
+    horizon: int | None = Field(None, ge=1, le=65_536, description="By default 96, or 48 for such steps.")
+    stride: int = Field(1, ge=1, description="Steps between origins. Raise it for a large source.")
+    scales: Annotated[Sizes, Field(min_length=1, max_length=8)] | None = Field(
+        None, description="The local windows, as `[[steps in a patch, patches], ...]`."
+    )
+    clusters: int = Field(4, ge=1, le=256, description="Typical shapes at each scale.")
+    use_teacher: bool = Field(True, description="Whether the recipe's teachers write the text.")
 
     @model_validator(mode="after")
     def _windows_have_a_shape(self) -> Self:

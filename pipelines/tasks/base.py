@@ -1,4 +1,4 @@
-"""What every task provides."""
+"""The base class of all tasks, and what a build passes to them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example, Message, Series
@@ -26,7 +27,7 @@ class Drop(Exception):
 
 @dataclass(slots=True)
 class Candidates:
-    """Examples that a span could give, one for each position. The build picks among them evenly."""
+    """A group of examples that a span could give, one for each position. The build samples them evenly."""
 
     positions: Positions  # a forecast's origin, a window's start, a question's number
     usual: int  # how many to make when the recipe gives no `examples`
@@ -36,7 +37,7 @@ class Candidates:
 
 @dataclass
 class Kit:
-    """What a task gets from the build."""
+    """What the build gives to `Task.make`: the prompts' wordings, the token limit, and the records for shots."""
 
     wordings: Mapping[str, Sequence[Wording]]
     max_tokens: int
@@ -54,7 +55,11 @@ class Kit:
         outputs: Sequence[Series] = (),
         **meta: Any,
     ) -> Example:
-        """A question in one of the prompt's wordings, and its answer, which no template can see or change."""
+        """Makes an example from a random wording of `prompt`, and an answer that no template can see or change.
+
+        `answer` holds text, and numbers that index the `inputs` followed by the `outputs`. Other keywords go into
+        `meta`.
+        """
         wording = dice.choice(self.wordings[prompt])
         messages = [Message("user", wording.render(fields, len(inputs)))]
         if answer:
@@ -72,33 +77,43 @@ def by_shape(candidates: Method) -> Method:
 
 
 class Task(Options):
+    """Turns records into examples. A subclass's pydantic fields are its options in a recipe.
+
+    A build calls `candidates` for each split of each record, samples among the candidates, and calls `make` for each
+    one that it chose. A new task needs only these two methods and `prompts`. All randomness must come from the `Dice`
+    that `make` receives, so that rows do not depend on workers, order or retries.
+    """
+
     studies: ClassVar[bool] = False  # whether the build calls `study`
 
-    templates: str | None = None
+    templates: str | None = Field(None, description="A Jinja file or folder with your own wordings.")
 
     @classmethod
     def defaults(cls, max_tokens: int) -> dict[str, Any]:
-        """Options that follow from the rest of a recipe, unless the user sets them."""
+        """Returns option values that follow from the rest of the recipe. Those that the user sets win."""
         return {}
 
     def source_defaults(self, reader: type[Source]) -> dict[str, Any]:
-        """Options of the source that suit this task, unless the user sets them."""
+        """Returns values for the source's options that suit this task. Those that the user sets win."""
         return {}
 
     @abstractmethod
     def prompts(self) -> Mapping[str, Collection[str]]:
-        """The name of each prompt that this task writes, with the fields that its template may use."""
+        """Maps the name of each prompt that this task writes to the fields that its template may use."""
 
     def wordings(self, prompt: str) -> Sequence[Wording]:
-        """The wordings to use where the recipe gives no `templates`."""
+        """Returns the prompt's wordings for a recipe that gives no `templates`."""
         return builtin_wordings(prompt)
 
     @abstractmethod
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
-        """Called once to count and once to write, so it is quick and uses no randomness. May raise Drop."""
+        """Lists the examples that one split of a record could give, or raises `Drop`.
+
+        It is called once to count and once to write, so it must be quick and use no randomness.
+        """
 
     def one_example_each(self, source: Source) -> int | None:
-        """An example's usual number of points, if each record of `source` surely has one candidate, at position 0.
+        """Returns an example's usual number of points if every record has exactly one candidate, at position 0.
 
         The build can then count a generated source without generating it.
         """
@@ -106,48 +121,49 @@ class Task(Options):
 
     @abstractmethod
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        """Uses no value past the span's end. May raise Drop."""
+        """Makes the example at one of the group's positions, or raises `Drop`. It may use no value past the span."""
 
     def rehearse(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
-        """An example of the usual size, at no cost, for estimates. A task that calls a teacher overrides this.
+        """Makes an example of the usual size without calling a teacher, for estimates.
 
-        It then also sets `meta["estimate"]` to the `requests`, `teacher_tokens` and `cost` of one example.
+        A task with a teacher overrides this, and sets `meta["estimate"]` to the `requests`, `teacher_tokens` and
+        `cost` of one example.
         """
         return self.make(record, span, group, position, dice, kit)
 
     def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
-        """A copy that has what it needs from the recipe's `teachers`."""
+        """Returns a copy that holds the recipe's teachers, if the task uses any."""
         return self
 
     @property
     def needs_teacher(self) -> bool:
-        """If so, `make` returns drafts, which the build has a teacher complete."""
+        """Whether `make` returns drafts that a teacher must complete."""
         return False
 
     def remote_problem(self) -> str | None:
-        """Why this task cannot run on workers that share neither this machine's environment nor its loopback."""
+        """Says why the task cannot run on remote workers, or returns None if it can."""
         return None
 
     def plugins(self) -> list[str]:
-        """The top-level modules of further plug-ins that the options name. They count as the task's code."""
+        """Lists the top-level modules of plug-ins that the options name. An edit to one causes a rebuild."""
         return []
 
     def sample_key(self, record: Record) -> str:
-        """What the sample and the dice of a record's examples depend on, beside the seed and the part's name."""
+        """Returns the key that, with the seed and the part's name, decides a record's sample and random draws."""
         return record.id
 
     def shot_group(self, record: Record) -> str | None:
-        """For few-shot prompts: the build keeps a few training records of each group in `Kit.shots`."""
+        """Names the record's group for few-shot prompts. `Kit.shots` gets a few training records of each group."""
         return None
 
     def study(self, dataset: str, records: Iterable[Record], kit: Kit, seed: int) -> str:
-        """What the task learns of a dataset, once for all its examples. The records hold only their training split."""
+        """Summarises a dataset's training split once, for use in all its examples. The result is any text."""
         return ""
 
     def inquiries(self, study: str) -> Mapping[str, Example]:
-        """Drafts about the study for a teacher to complete, by name."""
+        """Returns named drafts about the study for a teacher to complete."""
         return {}
 
     def conclude(self, study: str, replies: Mapping[str, str]) -> str:
-        """For `Kit.study` and the manifest. `replies` has those that a teacher gave and the checks accepted."""
+        """Merges the teacher's accepted replies into the study. The result goes to `Kit.study` and the manifest."""
         return study

@@ -1,9 +1,11 @@
-"""A case in, its labels out, with or without labelled cases to compare it with."""
+"""The `classification` task: a case is shown, perhaps with labelled ones, and the answer is its labels."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated
+
+from pydantic import Field
 
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
@@ -23,7 +25,11 @@ _WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d\x00-\u052f]+")  # in scripts such as Ch
 
 
 class Classification(Task):
-    shots: Annotated[Range, at_least(0, _MOST_SHOTS)] | None = None
+    """Asks for a case's labels."""
+
+    shots: Annotated[Range, at_least(0, _MOST_SHOTS)] | None = Field(
+        None, description="The range of labelled cases to compare with."
+    )
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"classification": CLASSIFICATION_FIELDS}

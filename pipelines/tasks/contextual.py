@@ -1,4 +1,4 @@
-"""A history and the text that was known by its end in, the continuation out."""
+"""The `contextual_forecasting` task: a forecast from a history and the texts that were known by its end."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
@@ -34,12 +34,22 @@ _SHORTENED = " [...]"
 
 
 class ContextualForecasting(Task):
-    context: Annotated[Range, at_least(1)] | None = None
-    horizon: Annotated[Range, at_least(1)] | None = None
-    stride: int | None = Field(None, ge=1)
-    channels: Annotated[Range, at_least(1)] = (1, 8)
-    covariates: int = Field(8, ge=0)
-    texts: int = Field(16, ge=1)  # a long text counts as four
+    """Asks for a forecast from a history and its texts."""
+
+    context: Annotated[Range, at_least(1)] | None = Field(
+        None, description="By default `[8, 256]`, or `[32, 256]` for business days."
+    )
+    horizon: Annotated[Range, at_least(1)] | None = Field(
+        None, description="By default `[2, 16]`, or 32 for business days."
+    )
+    stride: int | None = Field(None, ge=1, description="By default 4, or 16 for business days.")
+    channels: Annotated[Range, at_least(1)] = Field(
+        (1, 8), description="The range of channels that are forecast together."
+    )
+    covariates: int = Field(8, ge=0, description="The most covariates to show.")
+    texts: int = Field(
+        16, ge=1, description="The most texts. One with several lines or over 400 characters counts as four."
+    )
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {_PROMPT: (*FORECAST_FIELDS, "origin", "texts")}

@@ -1,4 +1,4 @@
-"""A history in, its continuation out."""
+"""The `forecasting` task, and the choice of windows that other forecasting tasks share."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -61,13 +61,17 @@ class Forecast:
 
 
 class ForecastWindows(Task):
-    """How a task that asks for a forecast chooses its histories and targets."""
+    """The base of forecasting tasks, which chooses their histories, targets and covariates."""
 
-    context: Annotated[Range, at_least(1)] = (16, 1024)
-    horizon: Annotated[Range, at_least(1)] = (4, 128)
-    channels: Annotated[Range, at_least(1)] = (1, 8)
-    covariates: int = Field(8, ge=0)
-    stride: int | None = Field(None, ge=1)
+    context: Annotated[Range, at_least(1)] = Field((16, 1024), description="The range of the history's length.")
+    horizon: Annotated[Range, at_least(1)] = Field((4, 128), description="The range of the target's length.")
+    channels: Annotated[Range, at_least(1)] = Field(
+        (1, 8), description="The range of channels that are forecast together."
+    )
+    covariates: int = Field(8, ge=0, description="The most covariates to show.")
+    stride: int | None = Field(
+        None, ge=1, description="Steps between origins. The default is about one typical horizon."
+    )
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"forecasting": FORECAST_FIELDS}
@@ -100,6 +104,7 @@ class ForecastWindows(Task):
         return np.asarray((observed_in_windows(channel, origins, horizon) == horizon) & (2 * history >= context))
 
     def draw(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice) -> Forecast:
+        """Draws the channels, the horizon and the history's length for a forecast from `origin`."""
         channels = group.channels
         if len(channels) > 1:
             here = range(origin, origin + 1)
@@ -122,9 +127,18 @@ class ForecastWindows(Task):
 
 
 class Forecasting(ForecastWindows):
-    shots: Annotated[Range, at_least(0, 64)] = (0, 0)
-    sign_flips: float = Field(0, ge=0, le=1)  # shares of the training examples
-    block_means: float = Field(0, ge=0, le=1)
+    """Asks for the continuation of a history.
+
+    Sign flips and block means give a small corpus more variety. A flipped channel is named `minus <name>`. Block means
+    have the coarser frequency, and keep their `offset` in the source's steps. An example stays at the source's
+    frequency if its steps are uneven, a covariate has categories, or the split has too few steps.
+    """
+
+    shots: Annotated[Range, at_least(0, 64)] = Field(
+        (0, 0), description="The range of answered forecasts that come first."
+    )
+    sign_flips: float = Field(0, ge=0, le=1, description="The share of training examples that are negated.")
+    block_means: float = Field(0, ge=0, le=1, description="The share made from means of 2 to 4 steps.")
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         augments = span.split == "train"
@@ -201,6 +215,7 @@ def _cut(
 
 
 def series_answer(outputs: Sequence[Series], first: int) -> list[str | int]:
+    """Returns the parts of an answer that holds these series, numbered from `first`. Several get their names."""
     if len(outputs) == 1:
         return [first]
     parts: list[str | int] = []

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from tsllm.pipelines.tasks.base import Candidates, Kit, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
@@ -25,9 +26,13 @@ _PROMPTS = {
 
 
 class Foundations(Task):
-    tasks: Annotated[Names, among(_PROMPTS)] = tuple(_PROMPTS)
-    length: Annotated[Range, at_least(2)] = (8, 512)
-    text_length: Annotated[Range, at_least(2)] = (8, 64)
+    """Converts between a series, its numbers and its statistics."""
+
+    tasks: Annotated[Names, among(_PROMPTS)] = Field(tuple(_PROMPTS), description="The exercises to use.")
+    length: Annotated[Range, at_least(2)] = Field((8, 512), description="The range of steps for statistics.")
+    text_length: Annotated[Range, at_least(2)] = Field(
+        (8, 64), description="The range of steps for `to_text` and `from_text`."
+    )
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {task: _PROMPTS[task] for task in self.tasks}

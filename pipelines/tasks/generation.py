@@ -1,8 +1,10 @@
-"""A description in, a series that fits it out. The description is measured on that series."""
+"""The `generation` task: the prompt describes a window, and the answer is that window."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
+
+from pydantic import Field
 
 from tsllm.analysis import Scope, Signal, Step, cite, format_number, record_citations
 from tsllm.analysis.functions.cycles import clear_cycles
@@ -36,9 +38,13 @@ _QUARTERS = [f"mean(part(x, {number}, 4))" for number in range(1, 5)]
 
 
 class Generation(Task):
-    """The reverse of `description`. A wording gives the computed account, or lists measured facts."""
+    """Asks for a series that fits a description.
 
-    length: Annotated[Range, at_least(4)] = (16, 512)
+    Four of the nine built-in wordings give the computed description and one pair of figures. The others list measured
+    facts.
+    """
+
+    length: Annotated[Range, at_least(4)] = Field((16, 512), description="The range of the series' length.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"generation": (*_CONTEXT, "name", "unit", "title", "start", "account", *_FACTS)}

@@ -1,4 +1,4 @@
-"""A window with values hidden in, the whole window out."""
+"""The `imputation` task: values of a window are hidden, and the answer is the whole window."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -21,10 +21,12 @@ _PATTERNS = ("scattered", "blocks")
 
 
 class Imputation(Task):
-    length: Annotated[Range, at_least(4)] = (16, 512)
-    channels: int = Field(8, ge=1)
-    percent: Annotated[Range, at_least(1, 90)] = (5, 50)
-    patterns: Annotated[Names, among(_PATTERNS)] = _PATTERNS
+    """Hides values and asks for the whole window."""
+
+    length: Annotated[Range, at_least(4)] = Field((16, 512), description="The range of steps in a window.")
+    channels: int = Field(8, ge=1, description="The most channels in an example.")
+    percent: Annotated[Range, at_least(1, 90)] = Field((5, 50), description="The range of how much is hidden.")
+    patterns: Annotated[Names, among(_PATTERNS)] = Field(_PATTERNS, description="Single steps, or up to three runs.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"imputation": (*WINDOW_FIELDS, "missing")}

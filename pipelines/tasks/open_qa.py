@@ -26,10 +26,18 @@ _LEAST_MOVING = 0.25  # the share of steps at which the value changes
 
 
 class OpenQa(TeacherTask):
-    length: Annotated[Range, at_least(8, 16_384)] = (32, 256)
-    channels: Annotated[Range, at_least(1, 12)] = (1, 3)
-    types: Annotated[Weights, among(TOPICS)] = Field(default_factory=lambda: {n: t.weight for n, t in TOPICS.items()})
-    styles: Annotated[Weights, among(STYLES)] = Field(default_factory=lambda: {n: s.weight for n, s in STYLES.items()})
+    """Asks open questions that a teacher answers."""
+
+    length: Annotated[Range, at_least(8, 16_384)] = Field((32, 256), description="The range of steps in a window.")
+    channels: Annotated[Range, at_least(1, 12)] = Field((1, 3), description="The range of channels in an example.")
+    types: Annotated[Weights, among(TOPICS)] = Field(
+        default_factory=lambda: {n: t.weight for n, t in TOPICS.items()},
+        description="The kinds of question, with weights.",
+    )
+    styles: Annotated[Weights, among(STYLES)] = Field(
+        default_factory=lambda: {n: s.weight for n, s in STYLES.items()},
+        description="The styles of answer, with weights.",
+    )
 
     @model_validator(mode="after")
     def _has_something_to_ask(self) -> Self:

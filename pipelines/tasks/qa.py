@@ -11,6 +11,8 @@ from tsllm.templates.fields import QUESTION_FIELDS, question_fields
 
 
 class Questions(Task):
+    """Asks each question that a record brings, and shows the whole record."""
+
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"qa": QUESTION_FIELDS}
 

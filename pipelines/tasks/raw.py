@@ -1,4 +1,4 @@
-"""Metadata and a signal, with no question: the text of pretraining."""
+"""The `raw` task: a series with its metadata and no question, for pretraining."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -16,8 +16,10 @@ _LEAST_VALUES = 2
 
 
 class Raw(Task):
-    length: int = Field(1024, ge=_LEAST_VALUES)
-    channels: int = Field(8, ge=1)
+    """Shows a series and its metadata, without a question."""
+
+    length: int = Field(1024, ge=_LEAST_VALUES, description="Steps in a window.")
+    channels: int = Field(8, ge=1, description="The most channels in an example.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"raw": WINDOW_FIELDS}

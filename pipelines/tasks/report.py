@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from tsllm.analysis import record_citations
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
@@ -54,13 +54,18 @@ STYLES = {
 
 
 class Report(TeacherTask):
-    """Reports on labelled cases, and on the windows of a series that end at a text."""
+    """Writes reports on labelled cases, or on windows that end at a text."""
 
-    use: Literal["target", "context", "demographics"] = "target"
-    styles: Names = ()
-    use_teacher: bool = True
-    context: Annotated[Range, at_least(_LEAST_VALUES)] = (32, 1024)
-    horizon: Annotated[Range, at_least(1)] = (8, 128)
+    use: Literal["target", "context", "demographics"] = Field(
+        "target",
+        description="The report is the `target`, or a forecast's `context`. `demographics` asks for labels instead.",
+    )
+    styles: Names = Field((), description="The teacher's styles. The default is all that suit `use`.")
+    use_teacher: bool = Field(True, description="Whether the recipe's teachers write the text.")
+    context: Annotated[Range, at_least(_LEAST_VALUES)] = Field(
+        (32, 1024), description="The range of steps that a report covers."
+    )
+    horizon: Annotated[Range, at_least(1)] = Field((8, 128), description="The range of steps to forecast.")
 
     @model_validator(mode="after")
     def _styles_suit_the_use(self) -> Self:

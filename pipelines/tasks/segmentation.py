@@ -1,4 +1,4 @@
-"""A window in, the points at which a labelled state begins and ends out."""
+"""The `segmentation` task: the answer gives the points at which a labelled state begins and ends."""
 
 import json
 import math
@@ -23,8 +23,17 @@ _SLEEP_EVENTS = ("onset", "wakeup")
 
 
 class Segmentation(Task):
-    length: Annotated[Range, at_least(_LEAST_POINTS)] = (480, 2880)  # points, after downsampling
-    downsample: int | None = Field(None, ge=1)
+    """Asks where a labelled state begins and ends.
+
+    A labelled stretch that is shorter than `length` is shown whole if it has at least 32 points.
+    """
+
+    length: Annotated[Range, at_least(_LEAST_POINTS)] = Field(
+        (480, 2880), description="The range of points in a window, after downsampling."
+    )
+    downsample: int | None = Field(
+        None, ge=1, description="Steps averaged into a point. By default a minute's for sleep, and otherwise 1."
+    )
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"segmentation": (*RECORD_FIELDS, "state", "begin_key", "end_key")}

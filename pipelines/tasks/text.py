@@ -21,7 +21,13 @@ _edges = lru_cache(maxsize=1)(piece_edges)  # a document's pieces are made one a
 
 
 class Text(Task):
-    characters: int = Field(4096 * _CHARACTERS_PER_TOKEN, ge=1)  # of one piece of a document
+    """Passes documents and conversations on."""
+
+    characters: int = Field(
+        4096 * _CHARACTERS_PER_TOKEN,
+        ge=1,
+        description="The longest piece of a document. The default follows `max_tokens`.",
+    )
 
     @classmethod
     def defaults(cls, max_tokens: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, excerpt, listing
@@ -30,6 +31,8 @@ _MOST_VALUES = 200_000_000
 
 @dataclass
 class Recording:
+    """One half of a benchmark's series. `anomalous` is None for the training half, which has no labels."""
+
     channels: list[Channel]
     anomalous: Flags | None = None
     start: datetime | None = None
@@ -41,18 +44,26 @@ _last_loaded: dict[str, Recording] = {}
 
 
 class Benchmark(FileSetSource):
+    """An anomaly benchmark, in which each series has a normal training half and a labelled test half.
+
+    The end of the training half is validation data, in the ratio that `split` gives to training and validation.
+    """
+
     dataset: ClassVar[str]
     subject: ClassVar[str]
     freq: ClassVar[Frequency | None] = None
 
-    train_on_test: bool = False
+    train_on_test: bool = Field(
+        False, description="Trains on the start of the labelled test half, which spoils the benchmark."
+    )
 
     @abstractmethod
     def halves(self) -> list[Chunk]:
-        """Made by `half`."""
+        """Lists a chunk for each half of each series, made by `half`."""
 
     @abstractmethod
-    def load(self, chunk: Chunk) -> Recording: ...
+    def load(self, chunk: Chunk) -> Recording:
+        """Reads the chunk's values and labels."""
 
     def half(self, half: Half, file: str, labels: str | None = None, name: str | None = None) -> Chunk:
         """`file` and `labels` are relative to the source's folder. `name` tells a dataset's series apart."""
@@ -130,7 +141,10 @@ class Benchmark(FileSetSource):
 
 
 class ArrayBenchmark(Benchmark):
-    """The Time-Series-Library ships these as three arrays, in which all of a dataset's series follow each other."""
+    """A benchmark that the Time-Series-Library also ships as three arrays, with all series joined end to end.
+
+    A series of more than `PIECE_VALUES` values is read as several records.
+    """
 
     def channels(self, values: Floats) -> list[Channel]:
         """`values` has a row for each channel."""

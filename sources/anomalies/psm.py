@@ -16,6 +16,12 @@ _TIME = "timestamp_(min)"
 
 
 class Psm(Benchmark):
+    """Reads eBay's Pooled Server Metrics.
+
+    Labels are matched by minute. An empty cell or a missing minute is a gap. A training row in the test period is
+    dropped and counted.
+    """
+
     about = About(
         "PSM: pooled server metrics with labelled anomalies",
         "CC BY 4.0",

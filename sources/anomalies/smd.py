@@ -19,6 +19,12 @@ _MACHINE = re.compile(r"(?:^|/)(?:train|test)/machine-[0-9]+-[0-9]+\.txt$")
 
 
 class Smd(ArrayBenchmark):
+    """Reads the Server Machine Dataset.
+
+    The folder `test_label` may be named `labels`. `interpretation_label` is not read, because it contradicts
+    `test_label` on five machines.
+    """
+
     about = About(
         "SMD: server metrics with labelled anomalies",
         "MIT",

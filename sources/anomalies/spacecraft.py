@@ -33,6 +33,12 @@ class _Labels(NamedTuple):
 
 
 class _Spacecraft(ArrayBenchmark):
+    """Reads NASA's telemetry. The first column is the target, and the command flags are past covariates.
+
+    A channel that the table of labels lacks, such as T-10, is counted as dropped. A joined array of the published
+    length is cut back into its channels.
+    """
+
     columns: ClassVar[int]
     lengths: ClassVar[str]  # `channel:train:test`, in the order of the joined arrays
 
@@ -108,6 +114,8 @@ def _read_labels(file: UPath) -> dict[str, _Labels]:
 
 
 class Msl(_Spacecraft):
+    """Reads the telemetry of the Curiosity rover, with its labelled anomalies."""
+
     about = About("MSL: Mars rover telemetry with labelled anomalies", _LICENCE, _CITATION, _URL, domain="Spacecraft")
     dataset = "MSL"
     subject = "Scaled telemetry of a Mars rover."
@@ -121,6 +129,8 @@ class Msl(_Spacecraft):
 
 
 class Smap(_Spacecraft):
+    """Reads the telemetry of the SMAP satellite, with its labelled anomalies."""
+
     about = About("SMAP: satellite telemetry with labelled anomalies", _LICENCE, _CITATION, _URL, domain="Spacecraft")
     dataset = "SMAP"
     subject = "Scaled telemetry of a satellite."

@@ -23,6 +23,12 @@ _IS_ATTACK = {"normal": False, "attack": True, "0": False, "1": True}
 
 
 class Swat(Benchmark):
+    """Reads the Secure Water Treatment dataset.
+
+    Dates are day-first, and a missing second is a gap. The first hours of the normal run, which many papers drop, are
+    kept.
+    """
+
     about = About(
         "SWaT: a water treatment plant under attack",
         "Given on request by iTrust; may not be passed on",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, located
@@ -26,6 +26,13 @@ _SPLIT_OF_FOLD: dict[int, Split] = {9: "validation", 10: "test"}
 
 
 class Ptbxl(FileSetSource):
+    """Reads PTB-XL's ECGs.
+
+    A record is one 12-lead ECG of ten seconds, in mV. Versions 1.0.1 and 1.0.3 read alike. A statement counts as a
+    label whatever its likelihood, since 0 means that none was given. The stand-in age 300 reads `over 89`. `facts` has
+    the statements, heart axis, infarction stages, noise, extra beats and pacemaker.
+    """
+
     about = About(
         "PTB-XL: 12-lead ECGs with diagnoses and reports",
         "CC BY 4.0",
@@ -35,8 +42,8 @@ class Ptbxl(FileSetSource):
         domain="ECG",
     )
 
-    rate: Rate | None = None
-    labels: Level = "superclass"
+    rate: Rate | None = Field(None, description="Samples a second. The default is the lowest that was downloaded.")
+    labels: Level = Field("superclass", description="Which statements are the labels.")
 
     def inputs(self) -> list[Chunk]:
         archive = PtbxlArchive(archive_folder(PtbxlArchive, self.location), self.rate)

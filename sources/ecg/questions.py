@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, listing
@@ -41,6 +41,13 @@ _CITATION = "Oh et al. (2023), ECG-QA: A Comprehensive Question Answering Datase
 
 
 class EcgQa(FileSetSource):
+    """Reads ECG-QA's questions with their ECGs.
+
+    A record is one ECG, or an ordered pair, with all the questions of a split on it. Without the option `signals`, the
+    reader looks in and beside ECG-QA's folder, in folders with `ptb`, `mimic` or `physionet` in their name. Of several
+    copies it takes the only one that lists every ECG asked about, or else asks for the option.
+    """
+
     about = About(
         "ECG-QA: questions on one or two 12-lead ECGs",
         "CC BY 4.0",
@@ -51,11 +58,15 @@ class EcgQa(FileSetSource):
     )
     path_options: ClassVar[tuple[str, ...]] = ("path", "signals")
 
-    signals: str | None = None
-    version: Literal["ptbxl", "mimic"] | None = None
-    wording: Literal["paraphrased", "template"] | None = None
-    question_types: Annotated[Names, among(QUESTION_TYPES)] = QUESTION_TYPES
-    rate: Rate = 100
+    signals: str | None = Field(None, description="The folder of PTB-XL or MIMIC-IV-ECG, if it is not beside `path`.")
+    version: Literal["ptbxl", "mimic"] | None = Field(
+        None, description="`ptbxl` or `mimic`. The default follows the files."
+    )
+    wording: Literal["paraphrased", "template"] | None = Field(
+        None, description="`paraphrased`, which is preferred, or `template`."
+    )
+    question_types: Annotated[Names, among(QUESTION_TYPES)] = Field(QUESTION_TYPES, description="The types to read.")
+    rate: Rate = Field(100, description="Samples a second: 100 or 500.")
 
     @field_validator("signals")
     @classmethod

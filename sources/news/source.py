@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from pydantic import field_validator
+from pydantic import Field, field_validator
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, listing
@@ -41,6 +41,12 @@ _ARTICLE_DISCOUNT = 4  # every batch of tickers reads all articles, so batches o
 
 
 class NewsStocks(FileSetSource, DatedTables):
+    """Reads stock prices with their news.
+
+    A record is one ticker's closing prices on its trading days. News files are streamed, whatever their size and
+    order. The dates and closes of one price file must fit in memory.
+    """
+
     about = About(
         "Daily stock prices with Benzinga's headlines, Bloomberg's articles and company descriptions",
         "The terms of each provider apply: of the prices (such as Yahoo), Benzinga and Bloomberg",
@@ -49,8 +55,10 @@ class NewsStocks(FileSetSource, DatedTables):
         domain="Finance",
     )
 
-    cutoffs: tuple[date, date] | None = None  # where validation and test begin
-    business_summaries: bool = False
+    cutoffs: tuple[date, date] | None = Field(
+        None, description="The first days of validation and test, such as `[2018-01-01, 2019-01-01]`."
+    )
+    business_summaries: bool = Field(False, description="Shows companies' summaries, which can reveal later events.")
 
     @field_validator("cutoffs")
     @classmethod

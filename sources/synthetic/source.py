@@ -29,6 +29,8 @@ _SUBJECTS = (*_MIXTURES, *mixture.GENERATORS, *systems.SYSTEMS, components.COMPO
 
 
 class Synthetic(Source):
+    """Generates series with known properties."""
+
     about = About(
         "Generated series with known properties",
         "Generated; no third party's terms apply",
@@ -38,12 +40,18 @@ class Synthetic(Source):
 
     generated: ClassVar[bool] = True
 
-    count: int = Field(1000, ge=1)
-    length: Annotated[Range, at_least(8, 65536)] = (8, 4096)
-    channels: Annotated[Range, at_least(3, 64)] = (3, 30)  # of a system
-    pairs: float = Field(0.15, ge=0, le=1)
-    subjects: dict[str, PositiveFloat] = Field({MIXED: 1.0}, min_length=1)
-    seed: int = Field(0, ge=0)
+    count: int = Field(1000, ge=1, description="How many series. A part's `examples` replaces the default.")
+    length: Annotated[Range, at_least(8, 65536)] = Field(
+        (8, 4096), description="The range of their lengths, from 8 to 65,536."
+    )
+    channels: Annotated[Range, at_least(3, 64)] = Field((3, 30), description="The range of channels in a system.")
+    pairs: float = Field(
+        0.15, ge=0, le=1, description="The share of `mixed` and `components` series with a second channel."
+    )
+    subjects: dict[str, PositiveFloat] = Field(
+        {MIXED: 1.0}, min_length=1, description="What the series show: a name, a list, or names with weights."
+    )
+    seed: int = Field(0, ge=0, description="In a recipe, the default is the recipe's seed.")
 
     @field_validator("subjects", mode="before")
     @classmethod

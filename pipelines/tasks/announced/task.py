@@ -28,11 +28,19 @@ _LARGEST = 1e150  # beyond this, sums of squares overflow
 
 
 class AnnouncedForecasting(ForecastWindows):
-    context: Annotated[Range, at_least(1)] = (32, 512)
-    horizon: Annotated[Range, at_least(1)] = (8, 64)
-    channels: tuple[Literal[1], Literal[1]] = (1, 1)
-    events: Annotated[Names, among(EVENTS)] = tuple(EVENTS)
-    explain: float = Field(0.3, ge=0, le=1)  # the share of training replies that have a sentence before the series
+    """Asks for a forecast of one channel after announcing an event.
+
+    A change is 1 to 4 standard deviations of the history, in its units or in percent, and the series gets the figure
+    as it is printed. A bound cuts off 25% to 50% of the recent history. One that would be over 75% of the target is
+    dropped and counted, which is the only use of the future. Four in five events of a series with even steps are
+    dated. The others count steps, from 1 at the start of the forecast.
+    """
+
+    context: Annotated[Range, at_least(1)] = Field((32, 512), description="The range of the history's length.")
+    horizon: Annotated[Range, at_least(1)] = Field((8, 64), description="The range of the target's length.")
+    channels: tuple[Literal[1], Literal[1]] = Field((1, 1), description="Always 1.")
+    events: Annotated[Names, among(EVENTS)] = Field(tuple(EVENTS), description="The kinds of event.")
+    explain: float = Field(0.3, ge=0, le=1, description="The share of training answers that begin with a sentence.")
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {**super().prompts(), **{f"announced_{event}": ("text", *_GIVEN) for event in self.events}}
