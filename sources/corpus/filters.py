@@ -18,7 +18,7 @@ _MOST_UNTYPED = 6
 # Strings, quoted names, words and numbers, and operators. Comments and other ways to quote are not among them, so
 # this pattern and the SQL parser agree on where each string ends.
 _TOKEN = re.compile(r"""(?<![\w&])'(?:[^'\\]|'')*'|"[\w ]+"|[\w.]+|\s+|(?!--|/\*)[-+*/%<>=!~|(),:\[\]]""")
-_READS_DATA = re.compile(r"\b(?:select|read_\w+)\b", re.IGNORECASE)
+_READS_DATA = re.compile(r"\b(?:select|from|table|read_\w+)\b", re.IGNORECASE)
 _EXAMPLE = "task = 'forecasting' AND series_tokens > 8"
 
 

@@ -105,6 +105,7 @@ def test_a_filter_takes_the_rows_that_meet_it(first, condition, wanted):
     [
         ("id IN (SELECT id FROM read_csv('FILE'))", "SELECT is not allowed"),
         ("id IN (FROM \"READ_CSV\"('FILE'))", "is not allowed"),
+        ("id IN (FROM 'FILE')", "FROM is not allowed"),
         ("id = '' /*'*/ OR id IN (SELECT id FROM read_csv('FILE')) --'", "cannot read it"),
         ("id = E'\\'' OR id IN (SELECT id FROM read_csv('FILE')) OR id = ''", "cannot read it"),
         ("pl.col('task') == 'qa'", "as text it is SQL"),

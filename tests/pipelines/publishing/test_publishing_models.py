@@ -11,7 +11,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.storage import locate
 
-from sharing_support import synthetic
+from sharing_support import contents, synthetic
 from support import run_tsllm
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Use 'content=:DeprecationWarning")]
@@ -36,6 +36,13 @@ def run(tmp_path):
         return folder
 
     return write
+
+
+def test_what_was_published_is_a_source(hub, build):
+    corpus = build(synthetic("next", 12))
+    pipelines.publish(corpus, "lab/rows")
+    again = build({"name": "taken", "source": {"kind": "corpus", "path": "hf://datasets/lab/rows"}}, out="again")
+    assert contents(again) == contents(corpus)
 
 
 def test_what_was_published_trains_and_the_published_model_loads(hub, build, tmp_path):
