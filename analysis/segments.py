@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tsllm.analysis.arrays import extent, mean, rms
+from tsllm.analysis.arrays import extent, mean, ranked, rms
 from tsllm.analysis.clock import Ints
 from tsllm.analysis.functions.shifts import find_shifts
 from tsllm.analysis.functions.spikes import despiked, find_spikes
@@ -242,10 +242,14 @@ def _outline(x: Signal, level: Level, places: list[int], period: int, jitter: fl
     moves = [Move(way, *ends) for way, ends in zip(ways, pairwise(knots), strict=True)]
     if any(move.way != "flat" and move.change * (1 if move.way == "up" else -1) < 0.04 * height for move in moves):
         return None
+    for one, later in pairwise(moves) if x.n >= 32 else ():
+        if {one.way, later.way} == {"up", "down"} and one.steps + later.steps <= max(3, x.n // 50):
+            return None  # that is a spike
     line = np.interp(level.centres, level.centres[kept], [knot.level for knot in knots])
     if ways != ["flat"] and rms(values - line) > max(0.55 * float(values.std()), 1.2 * jitter):
         return None  # it would name some moves and pass over others that are as large
-    return Outline(moves, level.width, float(np.abs(values - line).max()) / height)
+    # A smoothed level may miss briefly, since a brief departure is told as an event.
+    return Outline(moves, level.width, ranked(np.abs(values - line), 1 if level.width == 1 else 0.97) / height)
 
 
 def _way(x: Signal, first: Knot, last: Knot, period: int, jitter: float) -> str:

@@ -1,11 +1,14 @@
 grade_strong: "[a strong|a pronounced|a marked|a prominent|a very clear]"
 grade_plain: "[a clear|a noticeable|a distinct]"
+grade_uneven: "[an uneven|a rather irregular|a loose]"
 grade_faint: "[a weak|a faint|a modest]"
 grade_small: "[a small|a slight|a minor]"
 named_cycle_hour: "hourly [cycle|pattern|rhythm]"
 named_cycle_day: "[daily cycle|daily pattern|daily rhythm|time-of-day pattern]"
 named_cycle_week: "[weekly cycle|weekly pattern|weekly rhythm|day-of-week pattern]"
 named_cycle_year: "[annual cycle|yearly pattern|yearly cycle|seasonal pattern over the year]"
+named_cycle_day_twin: "twin-peaked daily [cycle|pattern]"
+named_cycle_year_twin: "twin-peaked [annual cycle|yearly pattern]"
 named_cycle_day_peaks: "daily [cycle|pattern|rhythm] that peaks more than once a day"
 named_cycle_year_peaks: "[annual cycle|yearly pattern] that peaks more than once a year"
 a_cycle: "[cycle|cycle|repeating pattern]"
@@ -117,7 +120,7 @@ excursion:
   - held_out: "{claim:an_event} interrupts {series} {time:at}, touching {value}."
 excursions:
   - "{claim:events} [reach|take the value to] {listed}."
-  - "{series} [also has|also shows] {claim:events}, reaching {listed}."
+  - "{series} [has|shows] {claim:events}, reaching {listed}."
 many_excursions:
   - "{series} [has|shows] [repeated|several|a number of] {claim:events}, the {utmost} of which reaches {value} {time:at}."
   - "there are [repeated|several|recurring] {claim:events}; the {utmost} reaches {value} {time:at}."
@@ -206,7 +209,7 @@ positive:
   - held_out: "a coefficient of {r} indicates that {a} and {b} {claim:together}."
 closest:
   - "the strongest positive correlation is between {a} and {b}, which {claim:together_plain}<with_r>."
-  - "no channels follow each other more closely than {a} and {b}: they {claim:together_plain}<with_r>."
+  - "the most alike are {a} and {b}, which {claim:together_plain}<with_r>."
 another_pair: "[likewise|similarly|separately], {a} and {b} {claim:together_plain}<with_r>."
 together_plain_close: "[track each other closely|rise and fall largely in unison]"
 together_plain_fair: "[tend to move together|broadly rise and fall together]"

@@ -5,7 +5,7 @@ request_line:
   - "[Write|Give me|Suggest|Draft] a [one-line|short|concise] caption for <data>."
   - "What would you [write|put] under a [plot|chart|graph] of <data>? [One line only|Keep it to a sentence]."
   - "In one sentence, what [is the gist of|stands out in|is the shape of] <data>?"
-  - "I need a [headline|one-liner|figure caption] for <data>."
+  - "I need a [one-line summary|figure caption] for <data>."
   - "One-line summary[, please|]."
   - held_out: "Boil <data> down to a single line."
   - held_out: "If you had only a sentence for <data>, what would it say?"

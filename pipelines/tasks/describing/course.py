@@ -28,11 +28,10 @@ def course(s: Subject, has_excursions: bool) -> Statement:
     if not s.signal.has_shape(8):
         fields: dict[str, Any] = {"low": s.value(f"min({s.x})"), "high": s.value(f"max({s.x})")}
         return Statement("course", COURSE_WEIGHT, [("too_few", fields)], ("caption_range", fields))
-    if has_excursions and not s.period and iqr(s.signal) < 0.2 * s.signal.range:  # they account for the extremes
+    if has_excursions and not s.period:  # they account for the extremes
+        key = "centred" if iqr(s.signal) < 0.2 * s.signal.range else "uneven"
         fields = {"claim": s.claim(f"range({s.x}) > 0"), "median": s.level(f"median({s.x})")}
-        return _with_net_move(
-            s, Statement("course", COURSE_WEIGHT, [("centred", fields)], ("caption_centred", fields))
-        )
+        return _with_net_move(s, Statement("course", COURSE_WEIGHT, [(key, fields)], (f"caption_{key}", fields)))
     return _with_net_move(s, _wandering(s))
 
 

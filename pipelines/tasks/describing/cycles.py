@@ -54,11 +54,13 @@ def _cycle(s: Subject, cycle: Cycle, number: int) -> Statement:
     claim, calendar = f"cycle({x}, {cycle.period:.6g})", cycle.calendar if s.voice.dates else None
     size = rms(cycle.wave) if cycle.steady else 0.7
     grade = "small" if size < 0.3 else "faint" if cycle.strength < 0.3 else "plain"
-    if cycle.strength >= 0.7 and size >= 0.6 and s.signal.n >= 4 * steps:
-        grade = "strong"
+    if number == 1 and grade == "plain":
+        likeness = _likeness(_fast_part(detrended(s.signal), steps), steps)
+        is_strong = min(cycle.strength, likeness) >= 0.7 and size >= 0.6 and s.signal.n >= 4 * steps
+        grade = "strong" if is_strong else "uneven" if likeness < 0.45 else grade
     crests = _crests(s, steps) if number == 1 and cycle.steady and abs(steps - cycle.period) < 0.01 else []
     fields: dict[str, Any] = {
-        "claim": s.claim(claim, f"{calendar}{'_peaks' * (len(crests) > 1)}" if calendar else ""),
+        "claim": s.claim(claim, _named(calendar, crests)),
         "period": s.duration(f"period({x})" if number == 1 else f"period({x}, {number})"),
         "grade": s.voice.write(f"grade_{grade}"),
     }
@@ -79,6 +81,15 @@ def _fast_part(z: Floats, steps: int) -> Floats:
     return z - uniform_filter1d(z, steps, mode="reflect") if len(z) >= 3 * steps else detrend(z)[1]
 
 
+def _likeness(values: Floats, lag: int) -> float:
+    return correlation(values[lag:], values[:-lag])
+
+
+def _named(calendar: str | None, crests: list[int]) -> str:
+    """The variant of the phrase that names a cycle."""
+    return f"{calendar or ''}{'' if len(crests) < 2 else '_twin' if len(crests) == 2 else '_peaks'}"
+
+
 def _apparent_cycle(s: Subject) -> Statement | None:
     """A few repeats, or uneven ones, do not pass the test. A reader still sees that the series resembles itself."""
     signal = s.signal
@@ -93,17 +104,15 @@ def _apparent_cycle(s: Subject) -> Statement | None:
         if steps < 4 or signal.n < max((1.6 if calendar else 2.5) * steps, steps + 10):
             continue
         rest = _fast_part(detrended(signal), steps)
-        again = correlation(rest[steps:], rest[:-steps])
-        between = min(correlation(rest[lag:], rest[:-lag]) for lag in (steps // 2, steps // 3, steps // 4))
+        again = _likeness(rest, steps)
+        between = min(_likeness(rest, lag) for lag in (steps // 2, steps // 3, steps // 4))
         # More repeats need less likeness, and so does a period that the calendar suggests.
         least = float(np.interp(signal.n / steps, (2, 3, 5), (0.6, 0.45, 0.35))) + (0 if calendar else 0.2)
         least = max(least, 3 / math.sqrt(signal.n - steps + 3))
         claim = f"corr(residuals({s.x}), residuals({s.x}), {steps}) > 0"
         if again >= least and between < 0.1 and rms(rest) > 0.4 and s.holds(claim):
             crests = _crests(s, steps)
-            fields: dict[str, Any] = {
-                "claim": s.claim(claim, f"{calendar}{'_peaks' * (len(crests) > 1)}" if calendar else "")
-            }
+            fields: dict[str, Any] = {"claim": s.claim(claim, _named(calendar, crests))}
             fields |= {"few": ""} if signal.n < 5 * steps else {"many": ""}
             fields |= {} if calendar else {"period": s.duration(f"duration({s.x}, {steps})")}
             key = "apparent_calendar_cycle" if calendar else "apparent_cycle"

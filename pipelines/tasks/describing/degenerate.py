@@ -52,5 +52,8 @@ def sparse(s: Subject) -> Statement | None:
     if s.holds(f"sum({x} == {extreme}({x})) == 1"):
         fields["time"] = s.when(f"arg{extreme}({x})")
     key = "sparse" if episodes > 1 else "one_blip" if s.holds(f"sum({away}) == 1") else "one_episode"
+    sentences = [(key, fields)]
+    if episodes > 1 and s.holds(f"last_when({away}) - when({away}) < length({x}) / 2"):
+        sentences.append(("departures", fields))
     caption = (f"caption_{key}", fields)
-    return Statement("course", COURSE_WEIGHT, [(key, fields)], caption, claim if episodes > 1 else None)
+    return Statement("course", COURSE_WEIGHT, sentences, caption, claim if episodes > 1 else None)

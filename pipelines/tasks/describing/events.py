@@ -90,12 +90,15 @@ def _excursions(s: Subject, rest: Floats, least: float, way: str) -> Statement |
     outward = signal.z if way == "up" else -signal.z
     spans = [(start, start + length) for start, length in runs(rest > 0.3 * farthest)]
     spans = [(start, stop) for start, stop in spans if rest[start:stop].max() >= 0.5 * farthest]
+    if len(spans) <= _MOST_LISTED:  # lesser ones count only towards calling them frequent
+        spans = [(start, stop) for start, stop in spans if rest[start:stop].max() >= min(least, 0.8 * farthest)]
     tips = [start + int(outward[start:stop].argmax()) for start, stop in spans]
     top = max(tips, key=lambda tip: outward[tip])
     spikes = {one.index for one in find_spikes(signal) if one.clear}
     is_narrow = max(stop - start for start, stop in spans) <= max(2, signal.n // 70)
     kind = "spike" if spikes >= set(tips) or (is_narrow and not s.period) else "crest" if s.period else "surge"
-    if kind == "crest" and (outward[top] < outward.max() or len(tips) > _MOST_LISTED):
+    is_plain = top in spikes or outward[top] == outward.max() or farthest >= 0.45 * extent(signal.z)
+    if not is_plain or (kind == "crest" and (outward[top] < outward.max() or len(tips) > _MOST_LISTED)):
         return None  # the plot would not show what is unusual about it
     reach = max(signal.n // 6, s.period, 4)
     around = f"span({x}, {max(top - reach, 0)}, {min(top + reach, signal.n - 1)})"

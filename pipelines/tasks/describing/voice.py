@@ -223,7 +223,7 @@ class Subject:
         scale = next((name for name, size in _SCALES.items() if size <= abs(printed) < 1000 * size), None)
         if scale and spread >= _SCALES[scale] / 2 and self.signal.high >= 1e7:
             text = f"{printed / _SCALES[scale]:.6g} {scale}"
-        elif abs(value) >= 1000 and (self.voice.commas or max(self.signal.high, -self.signal.low) >= 1e5):
+        elif abs(printed) >= 1000 and (self.voice.commas or max(self.signal.high, -self.signal.low) >= 1e5):
             text = format_number(value, spread, commas=True)
         return Amount(cite(text, expression) + unit, printed)
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from tsllm.analysis import Signal
-from tsllm.analysis.arrays import detrend, extent, moving_average, rms
+from tsllm.analysis.arrays import detrend, extent, moving_average, peak, rms
 from tsllm.analysis.periodicity import find_cycles
 
 
@@ -33,7 +33,9 @@ def keeps_its_rhythm(x: Signal) -> bool:
 
 
 def has_no_step(x: Signal) -> bool:
-    """Whether the best single step explains little, or clearly less than a straight line does."""
+    """Whether no value lies far out, and the best step explains little or clearly less than a line does."""
+    if peak(x.z) > 5:
+        return False
     before = np.arange(1, x.n)
     by_step = float((x.z.cumsum()[:-1] ** 2 / (before * (x.n - before))).max())
     return by_step < max(0.08 + 5 / x.n, 0.98 - rms(detrend(x.z)[1]) ** 2)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tsllm.analysis import find_figures, split_citations, uncited
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.pipelines.tasks.grounded.asking import Question, is_hedge
+from tsllm.pipelines.tasks.grounded.asking import Question
 from tsllm.pipelines.tasks.grounded.catalogue import FAMILIES
 from tsllm.pipelines.tasks.grounded.family import Family, shared_phrases
 from tsllm.pipelines.tasks.grounded.figures import Figure, Several
@@ -224,7 +224,7 @@ class TurnWriter:
         return answer, self._scene.cite(answer, agrees if claimed is right else f"not ({agrees})")
 
     def _open(self) -> str:
-        """The conclusion, perhaps with a figure, or else reasons that lead to it. Neither is ever said twice."""
+        """The conclusion and then its reasons, unless the reasons themselves give the answer."""
         if self._question.follows == "why":
             return self._reasons()
         verdict = self._finding.answer
@@ -232,13 +232,7 @@ class TurnWriter:
         if not self._explain:
             return lead + self._conclusion(self._known)
         reasons = self._reasons()
-        if self._states_answer(reasons):
-            return reasons
-        conclusion = self._conclusion(self._replied)
-        # A yes, a no, a doubt or a correction comes first.
-        is_honest = len(self._family.verdicts) == 1 or is_hedge(self._family, self._finding)
-        leads = lead or is_honest or self._dice.below(2)
-        return f"{lead}{conclusion} {reasons}" if leads else f"{reasons} {conclusion}"
+        return reasons if self._states_answer(reasons) else f"{lead}{self._conclusion(self._replied)} {reasons}"
 
     def _states_answer(self, text: str) -> bool:
         answer = self._finding.answer

@@ -14,15 +14,15 @@ has_anomaly:
     reserved: "Would a careful operator flag any moment of {x} for investigation?"
   answers:
     "yes":
-      option: [It has an anomaly, Anomalous, Something is out of place]
+      option: ["Yes, it has an anomaly", "Yes", "Yes, something is out of place"]
       say: "[{X} <contains> an anomaly|One event breaks the usual pattern][| {at:at}|: {event} {at:at}|: {event} {at:at}]."
       why: &event
-        - "The <value> {spike:at} is {value}, <about> {size} {side} its neighbours, and {x} comes straight back. Ordinary noise is only about {noise}."
-        - "{X} {moves} to {value} {spike:at} and returns at once. That is <about> {size} {side} its neighbours, while the usual noise is {noise}."
+        - "The <value> {spike:at} is {value}, <about> {size} {side} its neighbours, and {x} comes straight back. The noise has a standard deviation of only about {noise}."
+        - "{X} {moves} to {value} {spike:at} and returns at once. That is <about> {size} {side} its neighbours, while the noise has a standard deviation of {noise}."
         - "From {frozen} to {until} the value [does not move from|is stuck at|stays fixed at] {value}, though it keeps changing elsewhere."
         - "From around {burst} to {until}, neighbouring <values> differ by {inside} on average, against {outside} before that."
     "no":
-      option: [It has no anomaly, Normal, Nothing is out of place]
+      option: ["No, it has no anomaly", "No", "No, nothing is out of place"]
       say: "[{X} shows no sign of an anomaly|Nothing abnormal stands out|I see nothing out of the ordinary in {x}|No part of {x} looks anomalous]."
       why: "The three sharpest blips stick out from their neighbours by {tallest}, so none is far ahead of the rest. No stretch is frozen or much noisier than the rest."
     weak:
@@ -31,19 +31,19 @@ has_anomaly:
 
 is_outlier:
   ask:
-    plain: "Is the <value> {step:at} an outlier?"
-    brief: "Outlier {step:at}?"
-    formal: "[Should the observation {step:at} be treated as an outlier?|By the three-sigma criterion, is the observation {step:at} anomalous?]"
-    casual: "[Does the reading {step:at} look too extreme to be ordinary noise?|Someone circled the point {step:at}. Is it really an outlier?]"
+    plain: "By the three-sigma rule, is the <value> {step:at} an outlier?"
+    brief: "Three-sigma outlier {step:at}?"
+    formal: "[Under the three-sigma criterion, should the observation {step:at} be treated as an outlier?|By the three-sigma criterion, is the observation {step:at} anomalous?]"
+    casual: "[Someone circled the point {step:at}. Is it really an outlier, going by the three-sigma rule?|I throw out anything beyond three standard deviations. Does the reading {step:at} go?]"
     exercise: "<decide> whether the <value> {step:at} lies more than three standard deviations from the mean."
-    reserved: "Would a control chart flag the entry {step:at}?"
+    reserved: "Would a control chart with three-sigma limits flag the entry {step:at}?"
   why: "It reads {value}, while {x} has a mean of {level} and a standard deviation of {std}. That puts it <about> {score} standard deviations {side} the mean."
   answers:
     "yes":
-      option: [It is an outlier, Unusually extreme]
-      say: "The <value> {step:at} [is an outlier|lies outside the normal range of variation][|, at {score} standard deviations {side} the mean]."
+      option: ["Yes, it is an outlier", "Yes"]
+      say: "The <value> {step:at} [is an outlier by the three-sigma rule|lies beyond the three-sigma limits][|, at {score} standard deviations {side} the mean]."
     "no":
-      option: [It is not an outlier, Within the usual range]
+      option: ["No, it is not an outlier", "No"]
       say: "The <value> {step:at} [is ordinary|lies well within the normal range of variation][|, at {value}]."
     weak:
       say: "[It is borderline|The evidence is weak|Not clearly]. The <value> {step:at} is the most extreme one, but it [falls short of the usual three-sigma limit|is not far enough out to rule out chance]."
@@ -113,7 +113,7 @@ spike_position:
     anomaly_kind: "And {when} does it occur?"
     spike_size: "And {when} is it?"
     spike_count.1: "{When} is it?"
-  why: "The <value> {answer:at} is {value}, <about> {size} {side} its neighbours, while ordinary noise is only about {noise}. That is the [spike|outlier]."
+  why: "The <value> {answer:at} is {value}, <about> {size} {side} its neighbours, while the noise has a standard deviation of only about {noise}. That is the [spike|outlier]."
   say: "The [spike|outlier|stray <value>] [is|comes|occurs|appears] {answer:at}[|, where {x} reads {value}]."
 
 spike_size:
@@ -132,7 +132,7 @@ spike_size:
     spike_position: "[How far out is it, with its sign?|And how big is it? Count a dip as negative.]"
     anomaly_kind: "How far is it from its neighbours, with its sign?"
   why: "The <value> {spike:at} is {value}, and its two neighbours average {expected}. It lies {answer:above_below} them, and the difference is {value:term} - {expected:term} = {answer}."
-  say: "[The outlier|The stray <value>][| {spike:at}] lies {answer:above_below} its neighbours, with a [deviation|signed size] of <about> {answer}."
+  say: "[The outlier|The stray <value>][| {spike:at}] lies {answer:above_below} its neighbours, with a deviation of <about> {answer}."
 
 spike_count:
   ask:
@@ -146,7 +146,7 @@ spike_count:
       - "I'm cleaning this up by hand. How many rogue points do I need to delete?"
     exercise: "Count the spikes in {x}, in both directions."
     reserved: "How many lone blips would a despiking filter remove from {x}?"
-  why: "{X} [briefly leaves its level|jumps away for a single reading] {ats:at}, reaching {reached}. Ordinary noise is only about {noise}."
+  why: "{X} [briefly leaves its level|jumps away for a single reading] {ats:at}, reaching {reached}. The noise has a standard deviation of only about {noise}."
   answers:
     "1": {option: [One spike, One], say: "[{X} has exactly one spike|There is a single outlier][|, {ats:at}]."}
     "2": {option: [Two spikes, Two], say: "[{X} has exactly two spikes|There are two outliers][|, {ats:at}]."}

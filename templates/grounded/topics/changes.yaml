@@ -14,7 +14,7 @@ level_shift:
     up:
       option: [A jump to a higher level, An upward shift, It steps up]
       say: "[{X} [jumps|steps up|shifts|leaps] to a higher level[| {at:at}] and stays there|There is a lasting upward [shift|step][| of <about> {size}| {at:at}]]."
-      why: &shift "The <values> [average|have a mean of] {before} before {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and it [exceeds|is larger than] the [scatter|standard deviation] on either side, which is {noise} at most."
+      why: &shift "The <values> [average|have a mean of] {before} before {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and it [exceeds|is larger than] the standard deviation on either side, which is {noise} at most."
     down:
       option: [A drop to a lower level, A downward shift, It steps down]
       say: "[{X} [drops|steps down|shifts|tumbles] to a lower level[| {at:at}] and stays there|There is a lasting downward [shift|step][| of <about> {size}| {at:at}]]."
@@ -70,7 +70,7 @@ level_shift_position:
     level_shift: "[{When} does that happen?|And {when} is that shift?]"
     level_shift_size: "And {when} does it happen?"
     level_shift_count.1: "{When} is it?"
-  why: "The <values> [average|have a mean of] {before} until the shift {answer:at}, and {after} from then on. That difference of {size} [exceeds|is larger than] the [scatter|standard deviation] on either side, which is {noise} at most."
+  why: "The <values> [average|have a mean of] {before} until the shift {answer:at}, and {after} from then on. That difference of {size} [exceeds|is larger than] the standard deviation on either side, which is {noise} at most."
   say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, when the average goes from <about> {before} to {after}]."
 
 level_shift_size:
@@ -89,7 +89,7 @@ level_shift_size:
     level_shift: "[How big is that shift, with its sign?|By how much? Count a drop as negative.]"
     level_shift_position: "And by how much does the level change there, with its sign?"
   why: "The <values> average {before} before {at} and {after} from then on. The level {answer:rises_drops}, and the shift is {after:term} - {before:term} = {answer}."
-  say: "The level [{answer:rises_drops}|steps {answer:up_down}][| {at:at}| from {before} to {after}], a [shift|change] of <about> {answer}."
+  say: "The level [{answer:rises_drops}|steps {answer:up_down}][ from {before} to {after}, a shift of| {at:at}: the shift is|: the change is] <about> {answer}."
 
 spread_change:
   ask:

@@ -8,8 +8,8 @@ odd_one_out:
     exercise: "<identify> the [channel|series|variable] [whose fluctuations do not match those of the others|that does not belong with the rest|that breaks the shared pattern]."
     reserved: "If one channel had to be struck off for not following the crowd, which would go?"
   why:
-    - "[All but one of the channels correlate with each other at {weakest} or more|Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has a mean correlation of only {unrelated} with them|mirrors them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
-    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [only {unrelated}|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
+    - "[All but one of the channels correlate with each other at {weakest} or more|Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has hardly any link with them (mean correlation {unrelated})|mirrors them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
+    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [{unrelated}, which is next to nothing|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
   say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}[|, which goes its own way (mean correlation {unrelated})|, which mirrors the rest (mean correlation {opposite})]."
 
 absent_odd_one:
@@ -27,7 +27,7 @@ moves_with:
     casual: "[When {a} goes up or down, what else goes along with it?|I'm watching {a}. Which of the others tag along?|What else wiggles the same way as {a}?]"
     exercise: "[List|Name|Identify] [every channel that fluctuates in unison with|all the series that are strongly correlated with] {a}."
     reserved: "Which channels keep company with {a} through its ups and downs?"
-  why: "[The movements of {a} are [shared|matched] by|In this data, {a} moves in step with] {answer}, with [a correlation of {one}|correlations of {several} respectively]. [The strongest link to anything else is only {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
+  why: "[The movements of {a} are [shared|matched] by|In this data, {a} moves in step with] {answer}, with [a correlation of {one}|correlations of {several} respectively]. [The strongest link to anything else is weak: {rest}, with {nearest}|Nothing else comes close: next is {nearest}, at {rest}|Beyond that, the largest in size is a weak {rest}, for {nearest}]."
   say: "[The movements of {a} are shared only by {answer}|The ups and downs of {a} are matched by {answer}, and by nothing else|Of the other channels, {a} moves in step with {answer} and no other|In this data, {a} is tracked closely by {answer} alone]."
 
 pair_in_step:

@@ -8,7 +8,7 @@ fault_origin:
     exercise: "<identify> the [channel in which the disturbance originates, going by its timing|series that is disrupted earliest]."
     reserved: "Which channel is patient zero of this incident?"
   why:
-    - "[The earliest break is in {answer}, which {moves} from around {before} to {during} {at:at}|The fault shows first in {answer}: {at:at} it {moves} from its usual {before} to about {during}, while everything else is still normal]. [The trouble then shows {later}|After that, it surfaces {later}|It next appears {later}|{alone}No other channel is disturbed|{alone}The rest carry on as before].[|| Timing alone does not prove the cause, though.]"
+    - "[The earliest break is in {answer}, which {moves} from around {before} to {during} {at:at}|The fault shows first in {answer}: {at:at} it {moves} from its usual {before} to about {during}, while everything else is still normal]. [The trouble then shows {later}|After that, it surfaces {later}|It next appears {later}|{alone}No other channel is disturbed|{alone}The rest carry on as before]."
     - &calm "{none}[I checked every channel for a sudden departure from its starting level, and each stays within its ordinary scatter|Each series fluctuates around one level <throughout>, with nothing beyond its usual noise]."
   say: "[The fault shows first in|The disturbance begins in|The first channel to be hit is|The trouble starts with|The earliest sign is in] {answer}[|, {at:at}]."
   answers:
@@ -88,7 +88,7 @@ fault_reaches:
     plain: "[Does the fault spread to {a}?|Is {a} affected by the disturbance?]"
     brief: "[Is {a} disturbed?|Does the fault reach {a}?]"
     formal: "[Does the incident extend to {a}?|Is {a} among the variables that depart from normal operation?]"
-    casual: "[Something clearly went wrong here. Did {a} get caught up in it?|I only look after {a}. Was it hit too?]"
+    casual: "[Something clearly went wrong here. Did {a} get caught up in it?|There was a fault in here, and I only look after {a}. Was it hit?]"
     exercise: "<decide> whether the disturbance [propagates to|leaves a mark on] {a}."
     reserved: "Should {a} go on the damage report?"
   why: "[The trouble starts in {origin} {start:at}|The first disturbance is in {origin}, {start:at}]."

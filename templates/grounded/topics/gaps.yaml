@@ -12,14 +12,14 @@ has_gaps:
     reserved: "Did the recording of {x} ever lapse?"
   answers:
     "yes":
-      option: [Some values are missing, Incomplete, It has gaps]
+      option: ["Yes, some values are missing", "Yes, it is incomplete", "Yes, it has gaps"]
       say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: the count of missing <values> is {missing}, out of {n}]."
       why: &gaps
         - "[Nothing is recorded|The record is blank|There are no readings] {gaps}."
         - "There are {many} separate gaps. In the longest, data is missing {longest}."
     "no":
-      option: [No value is missing, Complete, It has no gaps]
-      say: "[{X} is complete|Nothing is missing|The record is unbroken|No <value> is absent]."
+      option: ["No value is missing", "No, it is complete", "No, it has no gaps"]
+      say: "[{X} is complete|Nothing is missing|Every position has a value|No <value> is absent]."
       why: "[All {n} <values> are present|There is a value at each of the {n} positions], from {start} to {end}."
 
 gap_count:

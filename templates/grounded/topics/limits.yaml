@@ -78,4 +78,4 @@ absent_channel:
     reserved: "How much of {x} does the {other} account for?"
   answers:
     not_in_data:
-      say: "[The {other} is not in this data|I have only one series here, and no figures for the {other}|No measurements of the {other} were provided], so [I can't compare them|that cannot be worked out|the comparison is impossible][.|. Please send that series too.|. With both series I could check.]"
+      say: "[The {other} is not in this data|I have only one series here, and no figures for the {other}|No measurements of the {other} were provided], so [I can't compare them|that cannot be worked out|the comparison is impossible][.|; please send that series too.]"

@@ -21,11 +21,11 @@ alert_fires:
   why: "The longest unbroken run {side} {limit} [has|lasts for] {longest} {readings}[|, starting {start:at}]."
   answers:
     "yes":
-      option: ["Yes", "The condition is met"]
+      option: ["Yes", "Yes, the condition is met"]
       why: "[Only {wait} are needed|The rule asks for {wait}]."
       say: "[{claim}There is a run of at least {wait} <values> {side} {limit}|{reply}[The condition is met|That condition does occur][|: {x} stays {side} {limit} for {longest} {readings} in a row]]."
     "no":
-      option: ["No", "The condition is never met"]
+      option: ["No", "No, the condition is never met"]
       why: "[It would take {wait}|The rule asks for {wait}]."
       say: "[{claim}There is no run of {wait} <values> {side} {limit}|{reply}[The condition is never met|That condition never occurs][|: the longest run {side} {limit} has only {longest} {readings}]]."
 
@@ -93,7 +93,7 @@ start_to_end_percent:
     exercise: "Average the first {count} <values> and the last {count}. <calculate> the percentage change from the one to the other."
     reserved: "What percentage gain or loss separates the opening {count} entries from the closing {count}, on average?"
   why: "The [mean|average] {answer:rises_falls} from {mean_1} over the first {count} <values> to {mean_2} over the last {count}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
-  say: "The <mean> {answer:rises_falls}[| from {mean_1} to {mean_2}], a [change|relative change] of <about> {answer}."
+  say: "The <mean> {answer:rises_falls}[ from {mean_1} to {mean_2}, a change of|: the relative change is] <about> {answer}."
 
 beats_by_margin:
   ask:
@@ -106,8 +106,8 @@ beats_by_margin:
   why: "[The mean is {mean_1} from {start_1} to {end_1}, and {mean_2} from {start_2} to {end_2}|In the order named, the two stretches average {mean_1} and {mean_2}]. [The difference is|Subtracting gives] {mean_1:term} - {mean_2:term} = {gap}."
   answers:
     "yes":
-      option: ["Yes", "The margin is exceeded"]
+      option: ["Yes", "Yes, the margin is exceeded"]
       say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by more than {margin}|{reply}[The means are {mean_1} and {mean_2}, which differ by|The two means differ by] more than {margin}]."
     "no":
-      option: ["No", "The margin is not reached"]
+      option: ["No", "No, the margin is not reached"]
       say: "[{claim}The <mean> from {start_1} to {end_1} exceeds that from {start_2} to {end_2} by less than {margin}|{reply}[The means are {mean_1} and {mean_2}, which differ by|The two means differ by] less than {margin}]."

@@ -14,13 +14,13 @@ has_cycle:
     reserved: "Could you set a clock by the ups and downs of {x}?"
   answers:
     "yes":
-      option: [A repeating cycle, Periodic, It has a regular rhythm]
+      option: ["Yes, a repeating cycle", "Yes, periodic", "Yes, it has a regular rhythm"]
       say:
         - "{X} [repeats in a regular cycle|follows a recurring pattern|oscillates regularly|has a periodic rhythm][|, <about> {period:every}]."
         - "[A regular cycle is present|The same pattern keeps returning|There is clear seasonality][|, with a period of {period:about}]."
       why: "[Apart from any drift|Once the slow movement is set aside], the <values> [resemble|echo|track] those {period} earlier, with a correlation of {match}[.|, and <window> holds <about> {cycles} such cycles.]"
     "no":
-      option: [No repeating cycle, Not periodic, It has no regular rhythm]
+      option: ["No repeating cycle", "No, not periodic", "No, it has no regular rhythm"]
       say: "[{X} has no regular cycle|Nothing repeats at a fixed interval|No periodic pattern shows|The ups and downs are irregular, with no cycle][| within <window>| in these {n} <values>]."
       why: "[A cycle would make the <values> resemble earlier ones at some fixed distance.|If it were periodic, a shifted copy would line up with it.] [Apart from any drift|With the trend removed], the best such match has a correlation of only {echo}."
     weak:

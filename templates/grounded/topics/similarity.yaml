@@ -12,13 +12,13 @@ same_shape:
     reserved: "Could these be the same quantity, measured in different units?"
   answers:
     "yes":
-      option: [The same shape, They match]
+      option: ["Yes, the same shape", "Yes, they match"]
       say: "[Apart from level and scale, the two series have the same shape|The two are near copies of each other, up to scale and offset|They trace almost identical outlines][|, with a correlation of {r}]."
       why: "Once both are [standardised|put on a common scale], they rise and fall together at nearly every turn, with a correlation of {r}."
     "no":
-      option: [Different shapes, They do not match]
-      say: "[Even apart from level and scale, the two series have different shapes|No rescaling would make one look like the other|Their outlines are dissimilar][|, with a correlation of only {r}]."
-      why: "Once both are [standardised|put on a common scale], their peaks and troughs do not line up, and their correlation is only {r}."
+      option: ["No, different shapes", "No, they do not match"]
+      say: "[Even apart from level and scale, the two series have different shapes|No rescaling would make one look like the other|Their outlines are dissimilar][|, with a correlation of {r}]."
+      why: "Once both are [standardised|put on a common scale], their peaks and troughs do not line up, and their correlation is {r}."
 
 same_trend:
   ask:
@@ -63,22 +63,22 @@ faster_cycle:
 
 noisier:
   ask:
-    plain: "Relative to its own size, which series is noisier?"
-    brief: "[Noisier for its size?|Which is relatively noisier?]"
+    plain: "Relative to its own overall variation, which series is noisier?"
+    brief: "[Noisier, relative to its own variation?|Which has the larger share of noise?]"
     formal:
       - "In which series does noise account for the larger share of the variation?"
       - "After normalisation, which series is more heavily contaminated by random error?"
     casual:
       - "If I drew both at the same height, which would look [noisier|rougher|fuzzier|scruffier]?"
-      - "Size aside, which of these is the grainier, messier one?"
+      - "With each plotted on its own axis, which of these is the grainier, messier one?"
     exercise: "<identify> the series with the lower signal-to-noise ratio."
     reserved: "Which of the two is in more need of smoothing, whatever its units?"
   why: "The point-to-point jitter amounts to <about> {share_1} of the standard deviation in Series 1, and {share_2} in Series 2."
   answers:
-    first: {option: [Series 1, The first series], say: "[For its size|In relative terms|Proportionally], Series 1 is [noisier|rougher|more ragged] than Series 2."}
-    second: {option: [Series 2, The second series], say: "[For its size|In relative terms|Proportionally], Series 2 is [noisier|rougher|more ragged] than Series 1."}
+    first: {option: [Series 1, The first series], say: "[Relative to its own variation|As a share of its overall movement], Series 1 has more noise than Series 2."}
+    second: {option: [Series 2, The second series], say: "[Relative to its own variation|As a share of its overall movement], Series 2 has more noise than Series 1."}
     close:
-      say: "[Neither is clearly noisier|There is little to choose between them]: for their size, both are about equally rough."
+      say: "[Neither is clearly noisier|There is little to choose between them]: relative to their own variation, both are about equally rough."
 
 more_variable:
   ask:

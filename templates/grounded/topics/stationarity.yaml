@@ -13,11 +13,11 @@ is_stationary:
   why: "<in_four>, {x} has means of {means}, and standard deviations of {stds}."
   answers:
     "yes":
-      option: [Stationary, Its statistics stay the same]
+      option: ["Yes, stationary", "Yes, its statistics stay the same"]
       say: "{X} [looks|appears|seems] stationary[|, with a stable level and spread]."
       why: "[Neither changes much, and there is no cycle.|Both hold steady, and nothing seasonal is going on.]"
     "no":
-      option: [Not stationary, Its statistics change over time]
+      option: ["No, not stationary", "No, its statistics change over time"]
       say: "{X} [does not look stationary|is not stationary|appears non-stationary][|, because its {what} changes over time]."
       why: "[The {what} differs too much from part to part to be chance.|Stationarity needs a constant {what}, and this one moves.]"
 

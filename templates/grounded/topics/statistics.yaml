@@ -132,7 +132,7 @@ range_change:
   after:
     range_mean: "And what is the net change from the start of that stretch to its end?"
   why: "The value {answer:rises_falls} from {before} {first:at} to {after} {last:at}, so the change is {after:term} - {before:term} = {answer}."
-  say: "[The value|{X}] {answer:rises_falls}[| from {before} to {after}], a [change|net change] of {answer}."
+  say: "[The value|{X}] {answer:rises_falls}[ from {before} to {after}, a change of|: the net change is] {answer}."
 
 percent_change:
   ask:
@@ -149,7 +149,7 @@ percent_change:
   after:
     range_change: "[What is that in percent?|And as a percentage of where it started?]"
   why: "The value {answer:rises_falls} from {before} to {after}. The change is {after:term} - {before:term} = {change:bare}, and {change:bare} / {before:bare} is <about> {answer}."
-  say: "[The value|{X}] {answer:rises_falls}[| from {before} to {after}], a [relative change|change] of <about> {answer}."
+  say: "[The value|{X}] {answer:rises_falls}[ from {before} to {after}, a change of|: the relative change is] <about> {answer}."
 
 share_above:
   ask:

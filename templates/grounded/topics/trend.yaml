@@ -20,14 +20,14 @@ trend_direction:
         - "{X} [trends upward|is on an upward trend|has a rising trend|heads higher over time|gains ground over <window>]."
         - "<Overall>, {x} <rises>[, from <about> {start} to {end}| by <about> {move}|, ending <about> {percent} above where it began|]."
         - "The [general|overall|prevailing|underlying] [direction|tendency|drift] is upward[|, from <about> {early} early on to {late} towards the end]."
-      why: "[A straight line fitted to it|The best-fitting line|The regression line] <rises> by {move}, [while the scatter around that line is|against fluctuations about the line of] <about> {scatter}."
+      why: "[A straight line fitted to it|The best-fitting line|The regression line] <rises> by {move}, [while the scatter around that line is|whereas a typical <value> misses that line by] <about> {scatter}."
     down:
       option: [Downward, Falling, A downward trend, It decreases, Decline]
       say:
         - "{X} [trends downward|is on a downward trend|has a falling trend|heads lower over time|loses ground over <window>]."
         - "<Overall>, {x} <falls>[, from <about> {start} to {end}| by <about> {move}|, ending <about> {percent} below where it began|]."
         - "The [general|overall|prevailing|underlying] [direction|tendency|drift] is downward[|, from <about> {early} early on to {late} towards the end]."
-      why: "[A straight line fitted to it|The best-fitting line|The regression line] <falls> by {move}, [while the scatter around that line is|against fluctuations about the line of] <about> {scatter}."
+      why: "[A straight line fitted to it|The best-fitting line|The regression line] <falls> by {move}, [while the scatter around that line is|whereas a typical <value> misses that line by] <about> {scatter}."
     none:
       word: flat
       option: [No clear trend, Flat, No trend, It stays level, Neither growth nor decline]
@@ -101,7 +101,7 @@ turn_direction:
       - "This [turns around|does a U-turn|changes its mind] at some point. Does it go up first, or down first?"
       - "Is this a boom followed by a bust, or a slump followed by a comeback?"
     exercise: "[Describe|State] the direction of the trend on each side of its turning point."
-    reserved: "Is the outline of {x} closer to an arch or to a bowl?"
+    reserved: "Would a sketch of {x} show a peak or a valley?"
   after:
     trend_shape.reverses: "[Which way round is that?|Does it go up first, or down first?]"
   answers:

@@ -60,7 +60,7 @@ def assert_fully_cited(marked, scope):
         (
             np.sin(2 * np.pi * T / 12) + 0.3 * DAILY / 10 + NOISE[0] / 9,
             ["cycle(x, "],
-            ["12 hours|more than once a day"],
+            ["12 hours|twin-peaked"],
         ),
         (DAILY * np.where(T // 24 % 5 == 3, 0.2, 1) + NOISE[0] / 3, [">= 1.5 * min(each("], ["size"]),
         (np.where(T == 50, -4.0, 0), ["min(x)"], ["-4 kW", "02:00"]),

@@ -24,6 +24,14 @@ def _statistic(s: Scene) -> tuple[str, str]:
     return name, s.dice.choice(_STATISTICS[name])
 
 
+def _working(s: Scene, statistic: str, values: str) -> dict[str, Any]:
+    """The total behind a mean, or the time of an extreme: as `reached` if it is unique, and otherwise as `tied`."""
+    if statistic == "mean":
+        return {"total": s.level(f"sum({values})")}
+    at, ties = f"arg{statistic}({values})", f"sum({values} == {statistic}({values}))"
+    return {"reached": s.time(at).only_if(f"{ties} == 1"), "tied": s.number(ties).only_if(f"{ties} > 1")}
+
+
 def _run_of_periods(s: Scene) -> tuple[list[Period], str, Signal, dict[str, Any]]:
     """A few periods in a row, an expression for a statistic of each, its values, and what the question states."""
     periods = whole_periods(s, 3)
@@ -49,8 +57,7 @@ def period_statistic(s: Scene) -> Finding | None:
         "count": s.number(f"count({period.values})"),
         "start": s.step(period.first),
         "end": s.step(period.last),
-        "reached": None if statistic == "mean" else s.time(f"arg{statistic}({period.values})"),
-        "total": s.level(f"sum({period.values})") if statistic == "mean" else None,
+        **_working(s, statistic, period.values),
     }
     answer = s.level(f"{statistic}({period.values})")
     given = {"statistic": word, "period": period, "unit": period.unit}
@@ -195,11 +202,7 @@ def hours_statistic(s: Scene) -> Finding | None:
     if first < last and s.n >= 7 * (s.x.clock.steps_in("day") or s.n) and s.dice.below(2):
         chosen, days = s.dice.choice((("days(x, 0, 4)", "on weekdays"), ("days(x, 5, 6)", "at weekends")))
     values = f"hours({chosen}, {first}, {last})"
-    evidence = {
-        "count": s.number(f"count({values})"),
-        "reached": None if statistic == "mean" else s.time(f"arg{statistic}({values})"),
-        "total": s.level(f"sum({values})") if statistic == "mean" else None,
-    }
+    evidence = {"count": s.number(f"count({values})"), **_working(s, statistic, values)}
     given = {"statistic": word, "opens": f"{first:02}:00", "closes": f"{last:02}:59", "days": days}
     return Finding(s.level(f"{statistic}({values})"), evidence, given, tolerance=0.03 * s.x.range)
 
