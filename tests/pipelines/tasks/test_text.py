@@ -54,11 +54,11 @@ def test_a_conversation_is_written_whole_or_counted(tmp_path, build):
 def test_series_travel_with_their_conversation():
     messages = (Message("user", ["Continue ", 0]), Message("assistant", [1]))
     channels = [Channel("a", [1, 2, 3]), Channel("b", [4])]
-    record = Record("r", "d", channels, "train", messages=messages, facts={"scale_from": {"1": 0}})
+    record = Record("r", "d", channels, "train", messages=messages)
     [span], task = record.spans(), Text()
     example = task.make(record, span, task.candidates(record, span)[0], 0, Dice(""), Kit({}, 4096))
     assert example.messages == list(messages)
-    assert [(one.values.tolist(), one.scale_from) for one in example.series] == [([1, 2, 3], None), ([4], 0)]
+    assert [one.values.tolist() for one in example.series] == [[1, 2, 3], [4]]
 
 
 def test_a_template_is_refused():
