@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ import openai
 import psutil
 
 QUESTIONS = ["Is there a trend?", "Is it seasonal?", "Are there any spikes?", "Is there a level shift?"]
+WRITTEN_SERIES = re.compile(r"\[((?:[-+.e0-9]+, )+[-+.e0-9]+)\]")
 TOLERANCE = 1e-3  # of a series' standard deviation: float32 rounds a little differently in each batch
 
 
@@ -53,7 +55,13 @@ async def send(client, name, kind, values, question):
 
 
 def is_same(answer, expected):
-    return answer == expected if isinstance(expected, str) else np.abs(answer - expected).max() < TOLERANCE
+    """Words have to be equal. A series, also one that is written in a reply, may differ by rounding."""
+    if not isinstance(expected, str):
+        return np.abs(answer - expected).max() < TOLERANCE
+    if WRITTEN_SERIES.sub("[]", answer) != WRITTEN_SERIES.sub("[]", expected):
+        return False
+    own, other = (",".join(WRITTEN_SERIES.findall(text)).split(",") for text in (answer, expected))
+    return own == other or (len(own) == len(other) and np.allclose(np.float64(own), np.float64(other), rtol=1e-5))
 
 
 async def run(url, server, clients, seconds):
