@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from importlib import resources
-from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 from upath import UPath
 
 from tsllm.evaluation.benchmarks import benchmark_class
-from tsllm.evaluation.running import evaluate, folder_names
+from tsllm.evaluation.running import evaluate, folder_names, model_names
 from tsllm.evaluation.scores import Result
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.options import Options, parse_yaml
@@ -84,7 +83,7 @@ def evaluate_paper(
     `shots` is for the columns that the paper calls few-shot, and `limit` applies to each run. `out` gets
     `paper.json`, and a folder with the files of each run.
     """
-    names = list(dict.fromkeys(map(str, [models] if isinstance(models, str | Path) else models)))
+    names = model_names(models)
     with file_errors(f"open {root}"):
         folders = sorted((folder for folder in locate(root).iterdir() if folder.is_dir()), key=str)
     text = (resources.files("tsllm.evaluation") / "paper.yaml").read_text(encoding="utf-8")
@@ -164,7 +163,11 @@ def _measure(
             )
             for row in (published.rows if results else ())
         ]
-    if table.results:
+    empty = [row for row in table.rows if all(figure is None for figure in row.measured.values())]
+    if empty:
+        table.rows = [row for row in table.rows if row not in empty]
+        table.notes.append(f"The data has no case for: {', '.join(row.label for row in empty if row.shots == shots)}.")
+    if table.rows:
         whole, counted, noun = published.whole
         size = min(_size(result, counted) for result in table.results)
         table.is_whole = size >= whole and limit is None

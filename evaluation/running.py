@@ -32,6 +32,7 @@ from tsllm.evaluation.queries import Prediction, Query, Question, SeriesQuery
 from tsllm.evaluation.scores import Result, Scores, scores_of
 from tsllm.evaluation.selection import Selection
 from tsllm.model.forecasts import LARGEST, require_moderate
+from tsllm.model.registry import model_class
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.example import Floats
 from tsllm.schemas.storage import PathLike, is_local, locate, scratch_file
@@ -98,10 +99,18 @@ def compare(
     Each model's files go to a folder of its own under `out`. `corpus` applies to the trained models.
     """
     test = benchmark_class(benchmark).of(benchmark, str(locate(data)), options)
-    names = list(dict.fromkeys(map(str, [models] if isinstance(models, str | Path) else models)))
+    names = model_names(models)
     settings = _Settings(limit, blind, corpus, plots, progress, is_comparison=True)
     folders = [None if out is None else locate(out) / folder for folder in folder_names(names)]
     return [_score(test, name, settings, folder) for name, folder in zip(names, folders, strict=True)]
+
+
+def model_names(models: PathLike | Sequence[PathLike]) -> list[str]:
+    """Each name once. A misspelt one is found before any model is scored."""
+    names = list(dict.fromkeys(map(str, models if isinstance(models, list | tuple) else [models])))
+    for name in names:
+        model_class(name)
+    return names
 
 
 def folder_names(models: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -87,12 +88,12 @@ class EventQa(Task):
             question = question[0].lower() + question[1:].removesuffix("?" * dice.below(2))
         meta: dict[str, Any] = {"form": form, "quiet": is_quiet, "drawn_for": f"{record.id} {event.start}"}
         if form == "when":
-            found = [one for one in _within(record, window) if one.description == event.description]
+            found = _occurrences(record, event, window)
             sentences = [_say_when(one, window, clock, composer) for one in found]
             answer = " ".join(text for text, _ in sentences) or composer.write(phrases["absent"], {})
             meta["mentions"] = [time for _, times in sentences for time in times]
         else:
-            found = [one for one in record.events if one.start <= window.asked < one.stop]
+            found = _index_of(record).within(window.asked, window.asked + 1)
             answer = _say_what(found) if form == "what" else _say_where(found, series)
             meta["asked"] = window.asked - window.start
         meta["event_steps"] = [
@@ -114,7 +115,7 @@ class EventQa(Task):
                 asked = dice.between(max(event.start, span.start), min(event.stop, span.stop) - 1)
                 if form == "when":  # the window has to show where it begins or ends
                     asked = dice.choice([event.start, event.start, event.stop - 1])
-            if asked is None or len(free := _free_steps(record, span, asked)) < _LEAST_STEPS:
+            if asked is None or len(free := _index_of(record).free_steps(span, asked)) < _LEAST_STEPS:
                 continue
             steps = min(length, len(free))
             start = dice.between(max(asked - steps + 1, free.start), min(asked, free.stop - steps))
@@ -134,16 +135,32 @@ class EventQa(Task):
         return series
 
 
-def _free_steps(record: Record, span: Span, step: int) -> range:
-    """The steps around `step` that lie in the span, and in no event of another split."""
-    start, stop = span.start, span.stop
-    for event in record.events:
-        if event.split != span.split:
-            if event.start <= step:
-                start = max(start, event.stop)
-            else:
-                stop = min(stop, event.start)
-    return range(start, stop) if start <= step < stop else range(0)
+class _EventIndex:
+    """Finds a record's events by their steps."""
+
+    def __init__(self, record: Record) -> None:
+        self._events = events = record.events
+        self._starts, self._stops = np.array([(event.start, event.stop) for event in events]).T
+        self._splits = np.array([event.split for event in events])
+        # An event without a logged end may have lasted until the next one.
+        following = np.append(self._starts, record.length)[self._starts.searchsorted(self._stops)]
+        self._latest_stops = np.where([event.is_open for event in events], following, self._stops)
+
+    def within(self, start: int, stop: int) -> list[Event]:
+        return [self._events[number] for number in np.flatnonzero((self._starts < stop) & (start < self._stops))]
+
+    def is_quiet(self, step: int) -> bool:
+        return not np.any((self._starts - _MARGIN <= step) & (step < self._latest_stops + _MARGIN))
+
+    def free_steps(self, span: Span, step: int) -> range:
+        """The steps around `step` that lie in the span, and in no event of another split."""
+        foreign, begun = self._splits != span.split, self._starts <= step
+        start = int(self._stops[foreign & begun].max(initial=span.start))
+        stop = int(self._starts[foreign & ~begun].min(initial=span.stop))
+        return range(start, stop) if start <= step < stop else range(0)
+
+
+_index_of = lru_cache(maxsize=1)(_EventIndex)  # a record's examples are made one after the other
 
 
 def _quiet_step(record: Record, span: Span, event: Event, length: int, dice: Dice) -> int | None:
@@ -155,17 +172,7 @@ def _quiet_step(record: Record, span: Span, event: Event, length: int, dice: Dic
     elif kind == 1 and record.freq and record.freq.unit in MICROSECONDS:
         daily = max(MICROSECONDS["D"] // (record.freq.multiple * MICROSECONDS[record.freq.unit]), 1)
         step += (dice.between(event.start, event.stop - 1) - step) % daily
-    starts = [one.start for one in record.events]
-    for one in record.events:
-        # An event without a logged end may have lasted until the next one.
-        stop = min((start for start in starts if start >= one.stop), default=span.stop) if one.is_open else one.stop
-        if one.start - _MARGIN <= step < stop + _MARGIN:
-            return None
-    return step
-
-
-def _within(record: Record, window: _Window) -> list[Event]:
-    return [event for event in record.events if event.start < window.stop and window.start < event.stop]
+    return step if _index_of(record).is_quiet(step) else None
 
 
 def _edges(event: Event, window: _Window) -> tuple[bool, bool]:
@@ -173,8 +180,13 @@ def _edges(event: Event, window: _Window) -> tuple[bool, bool]:
     return event.start > window.start, event.stop < window.stop and not event.is_open
 
 
+def _occurrences(record: Record, event: Event, window: _Window) -> list[Event]:
+    """The events in the window that have this one's description."""
+    return [one for one in _index_of(record).within(window.start, window.stop) if one.description == event.description]
+
+
 def _can_be_dated(record: Record, event: Event, window: _Window, is_quiet: bool) -> bool:
-    alike = [one for one in _within(record, window) if one.description == event.description]
+    alike = _occurrences(record, event, window)
     return not alike if is_quiet else all(any(_edges(one, window)) for one in alike)
 
 

@@ -15,7 +15,7 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.options import Names, Options
 from tsllm.sources.table.cells import MISSING, kind_of
-from tsllm.sources.table.files import read_blocks
+from tsllm.sources.table.files import concatenate, read_blocks
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, find_columns
 from tsllm.sources.table.sheet import Mask, Sheet, sheet_from_frame
@@ -66,11 +66,12 @@ class LogOptions(Options):
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     encoding: str | None = Field(None, description="The encoding of a text file that is not UTF-8.")
     separator: str | None = Field(None, description="The character between the cells.")
-    header_row: int | None = Field(None, ge=1, description="The row that names the columns, counted from 1.")
+    header_row: int | None = Field(None, ge=0, description="The row that names the columns, from 1; 0 for none.")
+    skip_rows: int | list[str] | None = Field(None, description="Rows to leave out, as for a table.")
 
     @property
     def reading(self) -> TableOptions:
-        shared = {"timezone", "day_first", "time_format", "sheet", "encoding", "separator", "header_row"}
+        shared = {"timezone", "day_first", "time_format", "sheet", "encoding", "separator", "header_row", "skip_rows"}
         return TableOptions.parse(self.model_dump(include=shared, exclude_none=True), "event_options")
 
 
@@ -134,12 +135,18 @@ def read_log(file: UPath, options: LogOptions, id_columns: Sequence[str], period
 
 def _small_sheet(file: UPath, options: LogOptions) -> Sheet:
     blocks: list[Sheet] = []
-    for block in read_blocks(file, options.reading):
-        blocks.append(block)
-        if sum(len(one.rows) for one in blocks) > MAX_LOG_ROWS:
-            raise UserError(f"an event log has at most {MAX_LOG_ROWS:,} rows. Keep those that the table covers.")
-    frame = pl.concat([block.frame for block in blocks], how="diagonal_relaxed")
-    return replace(blocks[0], frame=frame, rows=np.concatenate([block.rows for block in blocks]))
+    rows = 0
+    try:
+        for block in read_blocks(file, options.reading):
+            blocks.append(block)
+            if (rows := rows + len(block.rows)) > MAX_LOG_ROWS:
+                break
+    except UserError as error:
+        names_option = "`" in str(error)
+        raise UserError(f"{error}{' Options of the log go under `event_options`.' * names_option}") from error
+    if rows > MAX_LOG_ROWS:
+        raise UserError(f"an event log has at most {MAX_LOG_ROWS:,} rows. Keep those that the table covers.")
+    return concatenate(blocks)
 
 
 def _plain(name: str) -> str:
@@ -216,9 +223,11 @@ def _start_and_end(
         readings = [_read_times(both, options.reading.model_copy(update={"day_first": own})) for own in (True, False)]
         fitting = [one for one in readings if period[0] - DAY <= one.ticks.min() <= one.ticks.max() <= period[1] + DAY]
         if len(fitting) != 1:
-            problem = str(error).partition(" Set ")[0]
-            raise UserError(f"{problem} Set `day_first` in `event_options` to true or false.") from error
+            raise _with_remedy(error, "Set `day_first` in `event_options` to true or false.") from error
         written = fitting[0]
+    except UserError as error:
+        remedy = "Write all times like 2024-03-05 19:13, or set `time_format` in `event_options`."
+        raise _with_remedy(error, remedy) from error
     ticks, offsets = np.zeros((2, len(texts)), np.int64)
     ticks[known] = written.ticks
     offsets[known] = 0 if written.offsets is None else written.offsets
@@ -241,13 +250,19 @@ def _start_and_end(
     return Times(ticks, known)
 
 
+def _with_remedy(error: UserError, remedy: str) -> UserError:
+    """The table reader's own remedies name options that a log does not have."""
+    problem = re.split(r"(?<=\.) (?:Set|Correct|Check) ", str(error))[0]
+    return UserError(f"{problem} {remedy}")
+
+
 def _read_times(sheet: Sheet, options: TableOptions) -> Times:
     numbers, column = NumberReader(sheet, None, None), sheet.frame.columns[0]
     time = infer_format(sheet, numbers, TimeSpec([column]), options)
     if time.format == "counter" and 10_000 <= np.nanmin(days := numbers.read(column)) <= np.nanmax(days) <= 80_000:
         time = replace(time, format="spreadsheet")
     if not (time.dated and time.has_year):
-        raise sheet.fault(column, 0, "is no date with a year. Write it like 2024-03-05 19:13, or set `time_format`.")
+        raise sheet.fault(column, 0, "is no date with a year.")
     times = read_written_times(sheet, numbers, time)
     if not times.known.all():
         raise sheet.fault(column, times.known.argmin(), "is not a time.")

@@ -34,6 +34,7 @@ _EVERYTHING = ("all", "*")
 class EventOptions(Options):
     """The options of a table that has an event log beside it."""
 
+    path: str
     events: str | None = Field(
         None,
         description="A file of logged events, for the task `event_qa`. Its columns are start, end and description, "
@@ -53,12 +54,16 @@ class EventOptions(Options):
         return self
 
     def with_log_digest(self, inputs: list[Chunk]) -> list[Chunk]:
-        """Makes a build notice a change to the log."""
+        """Makes a build notice a change to the log. A log that lies among the tables is not one of them."""
         if self.events is None:
             return inputs
         file = required(locate(self.events), "the event log")
         with naming(file):
-            return [replace(chunk, facts=chunk.facts | {"log": digest([file])}) for chunk in inputs]
+            own = {"log": digest([file])}
+        tables = [chunk for chunk in inputs if locate(self.path) / (chunk.file or "") != file]
+        if not tables:
+            raise UserError(f"{self.path} holds no table beside the event log.")
+        return [replace(chunk, facts=chunk.facts | own) for chunk in tables]
 
     def with_events(
         self, chunks: list[Chunk], read: Callable[[Chunk], Iterator[Record]], timezone: str | None

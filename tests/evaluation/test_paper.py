@@ -43,3 +43,5 @@ def test_the_command_prints_the_tables_and_writes_each_run(root, tmp_path):
 def test_a_folder_without_any_benchmark_is_an_error(tmp_path):
     with pytest.raises(UserError, match="none of the paper's tables"):
         evaluate_paper(tmp_path, "naive")
+    with pytest.raises(UserError, match=r"^'majorty' is neither"):
+        evaluate_paper(tmp_path, ["naive", "majorty"])

@@ -92,6 +92,12 @@ def test_series_and_channels(read):
     assert read(log, hosts=["web-1", "web-2"], event_options={"skip_unknown": True})[0].events == first.events
 
 
+def test_a_log_among_the_tables_is_no_series_and_may_name_their_files(read, tmp_path):
+    read("number,start,description,series\n7,2024-03-01 01:00,a,metrics\n9,2024-03-01 03:00,b,metrics")
+    (record,) = sources.read("table", tmp_path, events=str(tmp_path / "log.csv"))
+    assert [event.start for event in record.events] == [1, 3]
+
+
 def test_an_event_belongs_to_the_earliest_split_that_holds_any_of_it(read):
     log = "start,end,description\n2024-03-04 06:00,2024-03-04 10:00,a\n2024-03-04 22:00,2024-03-04 23:00,b"
     assert [event.split for event in read(log)[0].events] == ["train", "test"]
@@ -109,7 +115,7 @@ def test_an_event_belongs_to_the_earliest_split_that_holds_any_of_it(read):
         ("start,description\n05/06/2024 03:00,x", "", "row 2.*`day_first` in `event_options`"),
         ("start,description\n03:00,x", "", "row 2.*'03:00'"),
         ("start,end,description\n2024-03-02 03:00,2024-03-01 03:00,x", "", "row 2.*ends before it starts"),
-        ("start,end,description\n2024-03-02 03:00,soon,x", "", "row 2.*'soon'"),
+        ("start,end,description\n2024-03-02 03:00,soon,x", "", "row 2.*'soon' is not a date. Write all times"),
         ("start,description\n2024-03-02 03:00,x\n2024-03-02 04:00,", "", "row 3.*is no description"),
         ("start,description\n2024-03-02 03:00,x\n,y", "", "row 3.*needs a start"),
         ("start,cause\n2024-03-02 03:00,x", "", "event_options: {description: NAME}"),

@@ -1,0 +1,17 @@
+import pytest
+
+from how_to import run_page
+from support import part
+
+
+def test_three_models_are_compared_case_by_case(build, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    task = {"kind": "forecasting", "context": 48, "horizon": 8}
+    build(part("forecasts", {"kind": "synthetic", "length": 128, "split": [0.5, 0, 0.5]}, task, examples=12))
+    [(_, printed)], variables = run_page("docs/how-to/compare-models.md")
+    assert printed.split()[:3] == ["nmae", "samples", "nano"] and "coverage" in printed
+    errors = variables["errors"]
+    assert set(errors.columns) == {"case", "nano", "seasonal_naive", "naive"}
+    assert len(errors) > 2 and errors.equals(errors.drop_nulls())
