@@ -1,4 +1,4 @@
-"""Series for forecasting: five generators in equal shares, each seen through the instrument of a named metric."""
+"""Realistic series for forecasting, from five generators. Each gets the level and precision of a named metric."""
 
 import math
 from collections.abc import Iterator
@@ -25,6 +25,11 @@ GENERATORS = tuple(_PROCESSES)
 
 
 def generate(generator: str, rng: np.random.Generator, lengths: Steps, pairs: float) -> Iterator[Generated]:
+    """Yields a series for each length, of which the share `pairs` get a second channel.
+
+    That channel mixes noise with the first, `lag` steps later and with a `weight`. The fact `pair` has both, and names
+    the first channel as `base`.
+    """
     settings = draw_settings(rng, lengths, ("count",) if generator == COUNTS else MEASURED, cyclic=0.8)
     block = Block(rng, lengths, np.ones(len(lengths)))
     course = _PROCESSES[generator](block, Clocks(block, settings))

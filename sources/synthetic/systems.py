@@ -44,7 +44,11 @@ def _blurred(rng: Rng, signals: Floats) -> Floats:
 
 
 def fault(rng: Rng, names: list[str], steps: int) -> System:
-    """A fault starts in one channel and reaches some others later. A fifth of the systems have none."""
+    """A fault starts in one channel and reaches up to seven others later. A fifth of the systems have none.
+
+    The fact `fault` is None, or has the `kind`, the `root` channel, and the `affected` channels in time order. Each of
+    these has `channel`, `at`, `length` and `sigma`, its size in standard deviations of the noise.
+    """
     values = _noise(rng, len(names), steps, 0, 0.3)
     if rng.random() < 0.2:
         return values, {"fault": None}
