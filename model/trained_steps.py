@@ -31,6 +31,7 @@ MOST_ANCHORS = 1 << 18  # of each kind; with MOST_SERIES, that makes at most 9 M
 MOST_TABLE_POINTS = 1 << 30
 MOST_OTHER_POINTS = 1 << 25
 _KEPT_AT_THE_END = 3  # anchors of each series, however many others have to go
+_GENERATED = ("synthetic", "textbook")  # sources
 
 
 @dataclass(eq=False)
@@ -130,7 +131,7 @@ class _Recorder:
 
     def windows(self, corpus: UPath, manifest: Manifest) -> Iterator[Stretch]:
         """Generated series are left out, since no user's table can hold them."""
-        parts = [part for part in manifest.parts if part.source != "synthetic" and part.counts.series_tokens]
+        parts = [part for part in manifest.parts if part.source not in _GENERATED and part.counts.series_tokens]
         tables = [part for part in parts if part.source == "table" or part.trained_until]
         others = [part for part in parts if not any(part is table for table in tables)]
         for group, room in ((tables, MOST_TABLE_POINTS), (others, MOST_OTHER_POINTS)):

@@ -29,6 +29,7 @@ SOURCES = {
     "table": "tsllm.sources.table.source:Table",
     "synthetic": "tsllm.sources.synthetic.source:Synthetic",
     "classic": "tsllm.sources.classic:Classic",
+    "textbook": "tsllm.sources.textbook.source:Textbook",
     "monash": "tsllm.sources.monash:Monash",
     "gift_pretrain": "tsllm.sources.arrow_folders:GiftPretrain",
     "gift_eval": "tsllm.sources.gift_eval:GiftEval",

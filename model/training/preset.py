@@ -13,7 +13,7 @@ from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, locate, read_text
 
-PRESETS = ("tiny", "nano", "small", "paper", "map4ts", "map4ts-cpu")
+PRESETS = ("tiny", "nano", "nano-quiz", "small", "paper", "map4ts", "map4ts-cpu")
 OptimiserName = Literal["adamw", "muon"]
 Weight = Annotated[float, Field(ge=0)]
 

@@ -1,5 +1,4 @@
 # The corpus of the model that ships with tsllm: generated series, and six Monash datasets (CC BY 4.0).
-# `tsllm fetch nano` downloads all but elecdemand_dataset.tsf, which you add to data/monash from the archive.
 # No dataset here is among those that the hold-outs draw on.
 max_tokens: 1024
 shard_examples: 5000

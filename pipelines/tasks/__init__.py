@@ -24,6 +24,8 @@ TASKS = {
     "stored": "tsllm.pipelines.tasks.stored:Stored",
     "text": "tsllm.pipelines.tasks.text:Text",
     "grounded_qa": "tsllm.pipelines.tasks.grounded.task:GroundedQa",
+    "quiz": "tsllm.pipelines.tasks.quiz.task:Quiz",
+    "distracted_forecasting": "tsllm.pipelines.tasks.quiz.task:DistractedForecasting",
     "open_qa": "tsllm.pipelines.tasks.open_qa:OpenQa",
     "report": "tsllm.pipelines.tasks.report:Report",
 }

@@ -1,0 +1,1 @@
+"""Tasks that teach a model to cope with free wording."""

@@ -1,0 +1,1 @@
+"""Simple series, as a textbook draws them, each made to have one known property."""
