@@ -54,6 +54,10 @@ class Truce(Exam):
         terms="open",
     )
 
+    listed: bool = Field(
+        True, description="Whether a question lists its options. If not, a model need not have learnt to copy them."
+    )
+
     def inputs(self) -> list[Chunk]:
         chunks, expected = [], "TRUCE file, such as pilot16bval.json"
         for name in self.files(lambda name: bool(_FILE.search(name)), expected):
@@ -69,7 +73,7 @@ class Truce(Exam):
         questions: dict[str, list[Question]] = defaultdict(list)
         for group in _groups([caption for own in captions.values() for caption in own]):
             for place, caption in enumerate(group):
-                questions[caption.series].append(_question(group, place))
+                questions[caption.series].append(_question(group, place, self.listed))
         for key, row in rows.items():
             dropped = Counter(
                 {
@@ -134,10 +138,11 @@ def _least_similar(waiting: Sequence[_Caption], group: Sequence[_Caption]) -> in
     return min(similarity, key=similarity.__getitem__, default=None)
 
 
-def _question(group: Sequence[_Caption], right: int) -> Question:
+def _question(group: Sequence[_Caption], right: int, listed: bool) -> Question:
     options, letter = [caption.text for caption in group], ascii_uppercase[right]
-    listed = [f"{own}. {option}" for own, option in zip(ascii_uppercase, options, strict=False)]
-    text = "\n".join(["Which caption fits the series?", *listed, "Reply with the right option and its letter."])
+    lines = [f"{own}. {option}" for own, option in zip(ascii_uppercase, options, strict=False)]
+    listing = "\n".join(["Which caption fits the series?", *lines, "Reply with the right option and its letter."])
+    text = listing if listed else "Write a caption."
     return Question(text, f"{options[right]} ({letter})", facts={"options": options, "letter": letter})
 
 
