@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tsllm.evaluation.ablation.plan import Plan
     from tsllm.evaluation.ablation.results import Ablation, Interval
 
-_FILE = "A YAML file, or one of additions, corpora, paper-table-4 and paper-table-5."
+_FILE = "A YAML file, or one of additions, corpora, wording, paper-table-4 and paper-table-5."
 
 
 def ablate(

@@ -36,6 +36,7 @@ class CyclesConfig(Options):
 
     width: int = Field(128, ge=1, le=8192)
     negation: bool = True  # average with the forecast of the negated history
+    counts: bool = False  # round the forecast of a history of whole numbers
 
 
 class WordVectorsConfig(Options):

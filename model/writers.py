@@ -59,8 +59,15 @@ class _Draft:
         self._scale, self._borrowed = scale, borrowed
         self._is_direct = config.cycles is not None and follows >= 0
         self._recent: Singles = recent_values(patches, np.array([follows]), patches_seen(config))[0]
+        self._rounds = self._is_direct and bool(config.cycles and config.cycles.counts) and self._follows_counts()
         self._values: list[Floats] = []
         self._quantiles: list[Floats] = []
+
+    def _follows_counts(self) -> bool:
+        """Whether the history holds only whole numbers, as far as its float32 z-scores can tell."""
+        mean, spread = self._scale
+        history = mean + spread * self._recent[~np.isnan(self._recent)].astype(np.float64)
+        return bool(len(history) and np.abs(history - history.round()).max() <= min(1e-5 * spread, 0.01))
 
     def preceding(self) -> Preceding:
         return Preceding(self._recent, len(self._values) if self._is_direct else 0, self._scale)
@@ -81,7 +88,12 @@ class _Draft:
         return patch
 
     def finish(self) -> Generated:
-        return Generated(np.concatenate(self._values), np.concatenate(self._quantiles) if self._quantiles else None)
+        values = np.concatenate(self._values)
+        if (
+            self._rounds
+        ):  # the quantiles of a count are counts: from 0.1 to 3.9, an interval would hold neither 0 nor 4
+            return Generated(values.round() + 0.0, np.concatenate(self._quantiles).round() + 0.0)  # without -0.0
+        return Generated(values, np.concatenate(self._quantiles) if self._quantiles else None)
 
 
 class FreeWriter(Writer):

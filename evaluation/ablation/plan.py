@@ -89,7 +89,7 @@ def load_plan(
         used = {one.corpus for variant in variants for one in (variant.training, variant.adaptation) if one}
         used |= {score.corpus for score in scores if score.corpus}
         corpora = {name: _corpus(name, own, root, scale) for name, own in settings.corpora.items() if name in used}
-    _require_fair(variants)
+    _require_fair(variants, settings.equal_tokens)
     return Plan(corpora, variants, range(seeds or settings.seeds), scores)
 
 
@@ -134,13 +134,13 @@ def _with_stages(preset: Preset, stages: Mapping[StageName, Stage], scale: float
     return Preset.parse(preset.model_dump(exclude_unset=True) | {"stages": uncapped}, "preset")
 
 
-def _require_fair(variants: list[Variant]) -> None:
+def _require_fair(variants: list[Variant], equal_tokens: bool) -> None:
     baseline = variants[0]
     if not baseline.training.tokens:
         raise UserError("the preset has none of the stages align, pretrain and finetune, so no model is trained.")
     for number, variant in enumerate(variants):
         # Scaling rounds each stage's budget.
-        if abs(variant.training.tokens - baseline.training.tokens) > len(STAGES):
+        if equal_tokens and abs(variant.training.tokens - baseline.training.tokens) > len(STAGES):
             raise UserError(
                 f"variant {variant.name!r} has {variant.training.tokens:,} tokens, and {baseline.name!r} has "
                 f"{baseline.training.tokens:,}. Give the stages after `codec` the same sum of `tokens` in both."

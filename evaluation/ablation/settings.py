@@ -75,6 +75,7 @@ class AblationSettings(Options):
     preset: str | dict[str, Any]
     set: dict[str, Any] = Field(default_factory=dict)
     seeds: int = Field(3, ge=1, le=1000)
+    equal_tokens: bool = Field(True, description="`false` allows other budgets, to compare at equal time.")
     corpora: dict[FolderName, CorpusSettings] = Field(min_length=1)
     variants: list[VariantSettings] = Field(min_length=1)
     adaptation: AdaptationSettings | None = None

@@ -4,7 +4,26 @@ import torch
 from torch import Tensor, nn
 
 from tsllm.model.backbone import decoder_layers
+from tsllm.model.pretrained import has_bf16
 from tsllm.model.training.preset import OptimiserName
+
+
+class Float32Muon(torch.optim.Muon):
+    """PyTorch's Muon computes in bfloat16. Where that is emulated, the update takes longer than the rest of a step."""
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:
+        for group in self.param_groups:
+            a, b, c = group["ns_coefficients"]
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
+                momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - group["momentum"])
+                update, is_tall = weight.grad.lerp(momentum, group["momentum"]), weight.shape[0] > weight.shape[1]
+                update = (update.T if is_tall else update) / update.norm().clamp(min=group["eps"])
+                for _ in range(group["ns_steps"]):  # Newton-Schulz, which brings every singular value near 1
+                    gram = update @ update.T
+                    update = a * update + (b * gram + c * gram @ gram) @ update
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.sub_(update.T if is_tall else update, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
 
 
 class Optimiser:
@@ -35,7 +54,8 @@ class Optimiser:
 
         if for_muon:
             # Scaled to the size of AdamW's updates, so that one learning rate serves both.
-            muon = torch.optim.Muon(for_muon, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
+            muon_class = torch.optim.Muon if has_bf16(for_muon[0].device) else Float32Muon
+            muon = muon_class(for_muon, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
             for weight in for_muon:
                 muon.state[weight] = {"momentum_buffer": torch.zeros_like(weight)}
             self._optimisers.append(muon)

@@ -221,6 +221,12 @@ def test_one_seed_gives_no_interval_and_equal_values_give_a_point():
     assert (flat.difference_interval, flat.is_clear) == ((0, 0), False)
 
 
+def test_budgets_may_differ_if_the_file_says_so(tokenizer):
+    content = settings(tokenizer) | {"equal_tokens": False}
+    content["variants"][1]["set"]["stages.finetune.tokens"] = 2000
+    assert [variant.training.tokens for variant in load_plan(content).variants] == [900, 2000]
+
+
 @pytest.mark.parametrize("name", builtin_ablations())
 def test_a_built_in_file_loads_and_names_only_missing_data(name, tmp_path):
     done = CliRunner().invoke(app, ["ablate", name, "--dry-run", "--data", str(tmp_path)])

@@ -32,6 +32,12 @@ def edit(file, change):
     file.write_text(json.dumps(rows))
 
 
+def test_unlisted_options_are_kept_for_scoring_and_left_out_of_the_question(data):
+    listed, unlisted = (next(read("truce", data, listed=flag)).questions[0] for flag in (True, False))
+    assert (unlisted.facts, unlisted.answer) == (listed.facts, listed.answer)
+    assert not any(option in unlisted.text for option in unlisted.facts["options"])
+
+
 def test_a_series_is_asked_for_its_own_caption_among_those_of_three_others(data):
     letters = defaultdict(list)
     for record in read("truce", data):

@@ -11,6 +11,7 @@ from tsllm.model.layout import Batch, lay_out
 from tsllm.model.patches import forecast_origins
 from tsllm.model.summaries import FEATURES, LONGEST, summarise
 from tsllm.model.training.objectives import objective_of
+from tsllm.model.training.optimiser import Float32Muon
 from tsllm.model.training.preset import LossWeights, load_preset
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
@@ -127,6 +128,35 @@ def test_with_negation_the_head_treats_up_and_down_alike():
     history = History(torch.randn(2, HISTORY).cumsum(1), torch.tensor([0, 2]), torch.tensor([1.0, -2.0]))
     negated = History(-history.values, history.ahead, -history.level)
     torch.testing.assert_close(head(torch.zeros(2, 4), negated), -head(torch.zeros(2, 4), history).flip(2))
+
+
+@pytest.mark.parametrize(
+    ("factor", "offset", "is_rounded"), [(1, 0, True), (1, 1e6, True), (1, 0.5, False), (1e-4, 0, False)]
+)
+def test_with_counts_only_a_history_of_whole_numbers_gets_whole_quantiles(factor, offset, is_rounded):
+    counts = np.random.default_rng(0).poisson(2, 90).astype(float)
+    counts[5] = np.nan
+    example = forecasting(factor * counts + offset, np.zeros(8))
+    plain, counting = (
+        random_model(cycles={"width": 16, "counts": flag}).fill([example])[0][0] for flag in (False, True)
+    )
+    np.testing.assert_array_equal(counting.quantiles, plain.quantiles.round() if is_rounded else plain.quantiles)
+    np.testing.assert_array_equal(counting.values, counting.quantiles[:, MEDIAN])
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
+def test_muon_in_float32_makes_the_updates_of_pytorchs(shape):
+    moves = []
+    for kind in (torch.optim.Muon, Float32Muon):
+        torch.manual_seed(0)
+        weight = torch.nn.Parameter(torch.ones(shape))
+        muon = kind([weight], lr=0.1, weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
+        muon.state[weight] = {"momentum_buffer": torch.zeros(shape)}
+        for _ in range(3):
+            weight.grad = torch.randn(shape)
+            muon.step()
+        moves.append(weight.detach() - 1)
+    assert (moves[0] - moves[1]).norm() < 0.03 * moves[0].norm()
 
 
 def test_a_model_with_every_addition_is_saved_and_loaded(model, tmp_path):

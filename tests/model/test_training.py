@@ -179,7 +179,7 @@ def test_weights_that_overflow_are_not_saved(small_corpus, trained, tmp_path):
 
 def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(build):
     corpus, model = build(part("ahead", {"kind": "synthetic"}, {"kind": "forecasting"}, examples=20)), random_model()
-    presets = [load_preset(name) for name in PRESETS if name != "nano"]  # which is for the corpus of its own recipe
+    presets = [load_preset(name) for name in PRESETS if "nano" not in name]  # those are for their own recipes
     for preset, stage in product((one for one in presets if not one.map4ts), STAGES):
         loader = Loader(
             Corpus.open(corpus), preset, stage, objective_of(stage, model, preset.losses), Ranks(0, 1, model.device)

@@ -36,6 +36,7 @@ WRITERS |= {
     "time_series_exam": write_exam,
     "context_is_key": write_context_tasks,
     "truce": scoring_support.write_truce,
+    "textbook": lambda folder: {"count": 20},
 }
 READ_FILES = [kind for kind in SOURCES if issubclass(source_class(kind), FileSource)]
 
@@ -106,7 +107,7 @@ def test_workers_read_the_same_records_from_small_cached_chunks_in_any_order(sou
 def test_every_source_states_its_licence_and_a_published_one_its_origin(kind):
     about = source_class(kind).about
     assert about.summary and about.licence and about.terms in ("open", "restricted", "unknown")
-    assert kind in ("table", "wfdb", "corpus", "synthetic") or (about.citation and about.url)
+    assert kind in ("table", "wfdb", "corpus", "synthetic", "textbook") or (about.citation and about.url)
 
 
 @pytest.mark.parametrize("kind", SOURCES)

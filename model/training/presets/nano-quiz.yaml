@@ -3,7 +3,7 @@ base: nano
 seed: 2
 stages:
   finetune:
-    tokens: 10M
+    tokens: 9M
     batch_tokens: 3072
     learning_rate: 6.0e-4
     weight_decay: 0.01

@@ -16,7 +16,7 @@ stages:
   codec: {tokens: 300k, epochs: 100, batch_tokens: 256, learning_rate: 2.0e-3}
   # A backbone from scratch has nothing to align with, so nearly all of the budget goes to the responses.
   align: {tokens: 20k, epochs: 1, batch_tokens: 1024, learning_rate: 1.0e-3}
-  pretrain: {tokens: 300k, epochs: 4, batch_tokens: 1024, learning_rate: 2.0e-3, conversations: 0.25}
-  finetune: {tokens: 3M, epochs: 10, batch_tokens: 2048, learning_rate: 2.0e-3}
+  pretrain: {tokens: 300k, epochs: 4, batch_tokens: 1024, learning_rate: 2.0e-3, optimiser: muon, conversations: 0.25}
+  finetune: {tokens: 3M, epochs: 10, batch_tokens: 2048, learning_rate: 2.0e-3, optimiser: muon}
 save_minutes: 1
 validation_tokens: 4096
