@@ -84,7 +84,7 @@ def load_plan(
     chosen = _chosen(settings.variants, [only] if isinstance(only, str) else only)
     # Presets and recipes that are written inside the file take their paths from the working folder.
     with chdir(folder):
-        variants = [_variant(variant, settings, changes or {}, scale) for variant in chosen]
+        variants = [_variant(variant, settings, changes or {}, scale, root) for variant in chosen]
         scores = [_score(score, root, limit) for score in settings.scores]
         used = {one.corpus for variant in variants for one in (variant.training, variant.adaptation) if one}
         used |= {score.corpus for score in scores if score.corpus}
@@ -106,7 +106,7 @@ def _chosen(variants: list[VariantSettings], only: Collection[str]) -> list[Vari
 
 
 def _variant(
-    variant: VariantSettings, settings: AblationSettings, changes: Mapping[str, Any], scale: float
+    variant: VariantSettings, settings: AblationSettings, changes: Mapping[str, Any], scale: float, root: UPath | None
 ) -> Variant:
     with located(f"variant {variant.name!r}"):
         preset = load_preset(settings.preset, settings.set)
@@ -114,8 +114,8 @@ def _variant(
             preset = load_preset(preset.model_dump(exclude_unset=True), layer)
         if preset.seed:
             raise UserError("the preset sets `seed`, which an ablation varies itself. Remove it, and give `seeds`.")
-    if isinstance(preset.backbone, str) and (backbone := locate(preset.backbone)).is_dir():
-        preset = preset.model_copy(update={"backbone": backbone.path})
+    if isinstance(backbone := preset.backbone, str) and (backbone.startswith("data/") or locate(backbone).is_dir()):
+        preset = preset.model_copy(update={"backbone": _anchored(backbone, root).path})
     stages = {name: stage for name in STAGES if (stage := preset.stages.get(name))}
     training = Training(_with_stages(preset, stages, scale), variant.corpus or next(iter(settings.corpora)))
     return Variant(variant.name, training, _adaptation(preset, settings.adaptation, scale))

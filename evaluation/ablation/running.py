@@ -91,6 +91,10 @@ def check_inputs(plan: Plan) -> None:
             missing += [f"corpus {name!r}: {reason}" for reason in dict.fromkeys(reasons) if reason]
         elif not (corpus / MANIFEST_NAME).exists():
             missing.append(f"corpus {name!r}: {corpus} holds no corpus.")
+    for variant in plan.variants:
+        backbone = variant.training.preset.backbone
+        if isinstance(backbone, str) and Path(backbone).is_absolute() and not Path(backbone).exists():
+            missing.append(f"variant {variant.name!r}: the backbone {backbone} does not exist.")
     if missing:
         raise UserError("\n  ".join(["inputs are missing.", *missing]))
 
