@@ -19,11 +19,11 @@ FolderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]{0,59}
 class CorpusSettings(Options):
     """A corpus that exists at `path`, or one to build from a `recipe` with the options of `tsllm build`."""
 
-    path: str | None = None
-    recipe: str | dict[str, Any] | None = None
-    only: Names = ()
-    scale: float = Field(1, gt=0)
-    set: dict[str, Any] = Field(default_factory=dict)
+    path: str | None = Field(None, description="A corpus that is already built.")
+    recipe: str | dict[str, Any] | None = Field(None, description="A built-in name, a file or its content.")
+    only: Names = Field((), description="Build only these parts.")
+    scale: float = Field(1, gt=0, description="Multiplies the size of every part.")
+    set: dict[str, Any] = Field(default_factory=dict, description="Dotted keys of the recipe to change.")
 
     @model_validator(mode="after")
     def _path_or_recipe(self) -> Self:
@@ -37,30 +37,30 @@ class CorpusSettings(Options):
 class VariantSettings(Options):
     """What one row of the table changes: the corpus, keys of the preset, or both."""
 
-    name: FolderName
-    corpus: str | None = None  # the first of `corpora`
-    set: dict[str, Any] = Field(default_factory=dict)
+    name: FolderName = Field(description="Its label in the table.")
+    corpus: str | None = Field(None, description="One of `corpora`, by default the first.")
+    set: dict[str, Any] = Field(default_factory=dict, description="Dotted keys of the preset to change.")
 
 
 class AdaptationSettings(Options):
     """A further `finetune` stage, which is the same for every variant."""
 
-    corpus: str
-    stage: Stage
+    corpus: str = Field(description="One of `corpora`.")
+    stage: Stage = Field(description="The budget and optimiser, as in a preset.")
 
 
 class ScoreSettings(Options):
     """One benchmark, on its `data` or on one of the ablation's corpora."""
 
-    name: FolderName
-    benchmark: str
-    metrics: Names = Field(min_length=1)
-    data: str | None = None
-    corpus: str | None = None
-    options: dict[str, Any] = Field(default_factory=dict)
-    limit: int | None = Field(None, ge=1)
-    blind: bool = False
-    adapted: bool = True  # false scores the model from before the adaptation
+    name: FolderName = Field(description="Its label in the table.")
+    benchmark: str = Field(description="A benchmark of `tsllm eval`, or `codec`.")
+    metrics: Names = Field(min_length=1, description="Which of its metrics to compare.")
+    data: str | None = Field(None, description="The files of the benchmark.")
+    corpus: str | None = Field(None, description="One of `corpora`, in place of `data`.")
+    options: dict[str, Any] = Field(default_factory=dict, description="Options of the benchmark.")
+    limit: int | None = Field(None, ge=1, description="The most cases to score.")
+    blind: bool = Field(False, description="Swap the series between the questions.")
+    adapted: bool = Field(True, description="`false` scores the model from before the adaptation.")
 
     @model_validator(mode="after")
     def _data_or_corpus(self) -> Self:
@@ -72,14 +72,16 @@ class ScoreSettings(Options):
 class AblationSettings(Options):
     """A whole file. The first variant is the baseline that the others are compared with."""
 
-    preset: str | dict[str, Any]
-    set: dict[str, Any] = Field(default_factory=dict)
-    seeds: int = Field(3, ge=1, le=1000)
+    preset: str | dict[str, Any] = Field(description="A built-in name, a file or its content.")
+    set: dict[str, Any] = Field(
+        default_factory=dict, description="Changes to the preset for all variants. `null` removes a stage."
+    )
+    seeds: int = Field(3, ge=1, le=1000, description="How many runs each variant gets.")
     equal_tokens: bool = Field(True, description="`false` allows other budgets, to compare at equal time.")
-    corpora: dict[FolderName, CorpusSettings] = Field(min_length=1)
-    variants: list[VariantSettings] = Field(min_length=1)
-    adaptation: AdaptationSettings | None = None
-    scores: list[ScoreSettings] = Field(min_length=1)
+    corpora: dict[FolderName, CorpusSettings] = Field(min_length=1, description="The corpora, by name.")
+    variants: list[VariantSettings] = Field(min_length=1, description="The first one is the baseline.")
+    adaptation: AdaptationSettings | None = Field(None, description="Fine-tunes every model before it is scored.")
+    scores: list[ScoreSettings] = Field(min_length=1, description="What every model is scored on.")
 
     @field_validator("corpora", mode="before")
     @classmethod
