@@ -12,10 +12,12 @@ MEDIAN_SIZE = 0.6745  # of a standard normal value
 
 
 def mean(values: Floats) -> float:
+    """Returns the mean, faster than NumPy does for a short array."""
     return float(values.sum()) / len(values)
 
 
 def rms(values: Floats) -> float:
+    """Returns the root mean square."""
     return math.sqrt(values.dot(values) / len(values))
 
 
@@ -25,6 +27,7 @@ def peak(values: Floats) -> float:
 
 
 def extent(values: Floats) -> float:
+    """Returns the highest value minus the lowest."""
     return float(values.item(values.argmax()) - values.item(values.argmin()))
 
 
@@ -34,10 +37,12 @@ def ranked(values: Floats, share: float) -> float:
 
 
 def autocorrelation(centred: Floats, lag: int) -> float:
+    """Returns the autocorrelation at a positive lag, for values whose mean is zero."""
     return float(centred[lag:].dot(centred[:-lag]) / (centred.dot(centred) or 1))
 
 
 def correlation(first: Floats, second: Floats) -> float:
+    """Returns Pearson's correlation, or 0 if either series is constant."""
     first, second = first - mean(first), second - mean(second)
     return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) or 1)
 
@@ -55,7 +60,7 @@ def detrend(values: Floats) -> tuple[float, Floats]:
 
 
 def moving_average(values: Floats, width: int) -> Floats:
-    """Of each run of `width` values, so the result is shorter by `width - 1`."""
+    """Returns the mean of each run of `width` values, so the result is shorter by `width - 1`."""
     totals = np.concatenate([[0.0], values.cumsum()])
     return np.asarray((totals[width:] - totals[:-width]) / width)
 

@@ -22,6 +22,8 @@ _BRACES = re.compile(r"\{([^{}|]*)\|([^{}]*)\}")
 
 
 class Citation(NamedTuple):
+    """Some words of an answer, their position, and the expression that backs them."""
+
     literal: str
     expression: str
     start: int  # in the text without marks
@@ -33,6 +35,8 @@ class Citation(NamedTuple):
 
 
 class Check(NamedTuple):
+    """The result of comparing a citation's words with the value of its expression."""
+
     verdict: Verdict  # None for an unclear condition, and for a mark in UNCHECKED
     value: Any  # None too where the expression has none
     reason: str  # the true value, or what is wrong with the expression
@@ -44,6 +48,7 @@ def cite(literal: object, expression: str) -> str:
 
 
 def uncited(text: str) -> str:
+    """Removes the marks that `cite` added, and keeps their words."""
     return _HIDDEN.sub(r"\1", text)
 
 
@@ -119,7 +124,10 @@ def check(literal: str, expression: str, scope: Scope, before: str = "") -> Chec
 
 
 def check_example(example: Example) -> list[tuple[dict[str, Any], Check]]:
-    """Each entry of `meta["citations"]`, checked against the example's own text and series."""
+    """Recomputes each of an example's citations.
+
+    It returns every entry of `meta["citations"]` with the result of checking it against the example's text and series.
+    """
     entries = example.meta.get("citations") or ()
     scope = Scope.of(example) if entries else Scope([])
     return [(entry, _check_entry(entry, example, scope)) for entry in entries]

@@ -46,6 +46,7 @@ class Expression:
 
 @lru_cache(maxsize=1 << 14)
 def parse(text: str) -> Expression:
+    """Parses an expression, or raises `ExpressionError`."""
     if len(text) > MAX_LENGTH:
         raise ExpressionError(f"an expression may have at most {MAX_LENGTH:,} characters")
     try:

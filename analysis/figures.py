@@ -61,6 +61,8 @@ _PERCENT = re.compile(r"\s?(%|per ?cent\b)")
 
 
 class Figure(NamedTuple):
+    """A number, date, time or calendar name that was found in a text."""
+
     kind: str  # number, ordinal, iso, clock, quarter, month or weekday
     value: float  # for a clock, hours. Months and quarters count from 1, and weekdays from 0
     start: int
@@ -73,6 +75,7 @@ class Figure(NamedTuple):
 
 
 def read_figures(text: str) -> Iterator[Figure]:
+    """Yields the figures in a text, in order."""
     for match in _FIGURE.finditer(text):
         kind = next(name for name, found in match.groupdict().items() if found)
         word = match[0].lower()

@@ -41,7 +41,10 @@ _BETWEEN_TIMES = re.compile(r"\s(?:to|and|until|through|or|than|versus)\s|[\u201
 
 
 def agrees(literal: str, value: Any, *, loose: bool = False, before: str = "", reach: int = 0) -> bool:
-    """`before` is the text that leads up to the literal, and `reach` how many steps a position may be off."""
+    """Returns whether the words of a citation state `value`.
+
+    `before` is the text that leads up to them, and `reach` is how many steps a position may be off.
+    """
     if isinstance(value, str):
         rest, found = re.subn(rf"(?<!\w){re.escape(value)}s?(?!\w)", " ", literal, flags=re.IGNORECASE)
         if found and find_figures(rest):

@@ -33,6 +33,7 @@ COMPARISONS: dict[type[ast.AST], Operator] = {
 
 
 def calculate(apply: Operator, left: Any, right: Any) -> Any:
+    """Applies an arithmetic operator to numbers, steps or durations, or to series step by step."""
     if isinstance(left, Signal) or isinstance(right, Signal):
         return _elementwise(apply, left, right)
     result = apply(_number(left), _number(right))
@@ -53,6 +54,7 @@ def _in_time(apply: Operator, left: Any, right: Any, result: float) -> float:
 
 
 def compare(apply: Operator, left: Any, right: Any) -> Verdict | Signal:
+    """Applies a comparison. Names are compared without regard to case, and an unclear operand gives None."""
     if isinstance(left, Signal) or isinstance(right, Signal):
         return _elementwise(apply, left, right)
     if apply in (operator.eq, operator.ne) and isinstance(left, str) and isinstance(right, str):
@@ -65,13 +67,14 @@ def compare(apply: Operator, left: Any, right: Any) -> Verdict | Signal:
 
 
 def negate(value: Any) -> Verdict | Signal:
+    """Applies `not`, which leaves an unclear condition unclear."""
     if isinstance(value, Signal):
         return _elementwise(operator.eq, value, 0)
     return None if _verdict(value) is None else not value
 
 
 def combine(values: Sequence[Any], decisive: bool) -> Verdict | Signal:
-    """`or` if `decisive` is true, and otherwise `and`. An unclear operand matters only where no other decides."""
+    """Applies `or` if `decisive` is true, and otherwise `and`. An unclear operand matters only if no other decides."""
     if all(isinstance(value, Signal) for value in values):
         result: Signal = values[0]
         for value in values[1:]:

@@ -24,6 +24,8 @@ _CALENDAR = ("hour", "day", "week", "year")
 
 
 class Cycle(NamedTuple):
+    """A repeating pattern in a series, with its period and its significance."""
+
     period: float  # in steps
     p: float  # the chance that noise looks as periodic, allowing for the search
     strength: float  # its share of the variance at time scales up to its period
@@ -76,7 +78,7 @@ class Harmonics(NamedTuple):
 
 
 def harmonics(centred: Floats, period: float) -> Harmonics:
-    """From the last whole cycles, in which each harmonic falls exactly on a Fourier frequency."""
+    """Measures a period's harmonics in the last whole cycles, where each falls exactly on a Fourier frequency."""
     n = len(centred)
     repeats = int(n / period + 1e-9)
     length = round(repeats * period)

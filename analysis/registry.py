@@ -30,6 +30,8 @@ _FIRST_GROUPS = ("statistics", "selection", "time", "gaps", "trend", "cycles", "
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a function of the expression language, with the types that it accepts."""
+
     name: str
     kinds: tuple[Any, ...]  # types, and the strings of a Literal
     optional: bool
@@ -60,6 +62,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Function:
+    """A function of the expression language. Its annotations define its parameters."""
+
     name: str
     group: str
     call: Callable[..., Any]

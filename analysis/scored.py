@@ -37,6 +37,7 @@ class Leaks(NamedTuple):
 
 
 def record_of(series: SeriesId) -> RecordName:
+    """Returns the name of the record that a series belongs to."""
     return series.dataset, series.record
 
 

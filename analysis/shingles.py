@@ -28,7 +28,7 @@ Indexes = NDArray[np.intp]
 
 
 class Changes:
-    """Of many series at once, end to end."""
+    """The changes from value to value of many series, stored end to end. Shingles are runs of them."""
 
     def __init__(self, series: Sequence[Floats], lengths: NDArray[np.int64] | None = None) -> None:
         """With `lengths`, the values are already end to end, and these say where each series stops."""
@@ -112,7 +112,7 @@ def _runs(values: NDArray[Any], starts: Indexes, length: int) -> NDArray[Any]:
 
 
 def is_sparse(values: Floats) -> bool:
-    """With so few changes that a stranger can have the same values."""
+    """Returns whether a series has so few changes that an unrelated one could have the same values."""
     return _count_changes(values) < _FEWEST_CHANGES_TO_RESCALE
 
 
@@ -121,7 +121,10 @@ def _count_changes(values: Floats) -> int:
 
 
 def whole_key(values: Floats) -> int | None:
-    """For series too short or sparse for shingles. A flat one has none; one with a few changes may be rescaled."""
+    """Hashes a series that is too short or sparse for shingles.
+
+    A flat series gets None. If it has enough changes, the hash survives shifting and rescaling.
+    """
     if not (changes := _count_changes(values)):
         return None
     known = np.flatnonzero(~np.isnan(values))
@@ -135,6 +138,7 @@ def whole_key(values: Floats) -> int | None:
 
 
 def hash_of(data: bytes) -> int:
+    """Returns a stable, signed 64-bit hash."""
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
 
 

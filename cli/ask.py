@@ -63,6 +63,7 @@ def ask(
 
 
 def read_items(file: str, source: str | None, item: str | None, option: list[str] | None) -> list["Record"]:
+    """Reads the records of a file, or only those of `item`."""
     from tsllm import sources
     from tsllm.model.forecasts import item_of
 

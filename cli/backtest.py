@@ -76,6 +76,7 @@ def backtest(
 
 
 def print_scores(result: "Backtest") -> None:
+    """Prints a backtest's table, without the columns that are empty."""
     columns: dict[str, list[str]] = {
         "model": [score.model for score in result.scores],
         "mode": [score.mode for score in result.scores],

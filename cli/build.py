@@ -15,15 +15,19 @@ def build(
     recipe: Annotated[str, typer.Argument(help="A YAML file, or a built-in recipe from `tsllm recipe`.")],
     out: Annotated[str | None, typer.Option(help="The corpus: a new folder, or one that a build wrote.")] = None,
     beam_options: Annotated[list[str] | None, typer.Argument(help="After `--`: options for Beam.")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="all cores")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List missing inputs; estimate size and cost.")] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="The number of local processes.", show_default="all cores")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List missing inputs, and estimate size and cost.")
+    ] = False,
     only: Only = None,
     skip_missing: SkipMissing = False,
     scale: Scale = 1.0,
     changes: Changes = None,
     data: Data = None,
     replace_answers: Annotated[
-        bool, typer.Option("--replace-answers", help="Buy new answers from teachers in place of paid ones.")
+        bool, typer.Option("--replace-answers", help="Allow new teacher requests that replace paid answers.")
     ] = False,
 ) -> None:
     """Build a corpus, or resume or update one."""

@@ -11,6 +11,8 @@ from tsllm.cli.read import SourceOptions
 
 
 class Detail(StrEnum):
+    """How much a description says."""
+
     line = "line"
     brief = "brief"
     full = "full"

@@ -88,13 +88,14 @@ def split_names(given: Sequence[str] | None) -> list[str]:
 
 
 def tally(counts: Mapping[str, int]) -> str:
+    """Lists names with their counts, the most frequent first."""
     return ", ".join(f"{name} {count:,}" for name, count in Counter(counts).most_common())
 
 
 def read_table(
     file: str, option: list[str] | None, source: str | None = None, **columns: list[str] | None
 ) -> list["Record"]:
-    """Says what it took for what, since columns get their roles by guesses too."""
+    """Reads a table, and reports on stderr which columns it took for targets and covariates."""
     from tsllm import sources
 
     options: dict[str, Any] = parse_options(option)

@@ -59,6 +59,7 @@ def _options(
 
 
 def main() -> None:
+    """Runs the command line. A user's mistake ends it with one line on stderr and exit status 1."""
     gc.set_threshold(200_000)  # or imports and builds spend a tenth of their time looking for cycles
     atexit.register(gc.freeze)  # or Python ends by walking all of Beam or torch, for half a second
     if isinstance(sys.stdout, io.TextIOWrapper):

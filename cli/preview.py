@@ -19,15 +19,15 @@ _LONG_LISTS = re.compile(
 
 def preview(
     recipe: Annotated[str, typer.Argument(help="A YAML file, or a built-in recipe.")],
-    examples: Annotated[int, typer.Option("--examples", "-n", help="How many of each part.")] = 3,
+    examples: Annotated[int, typer.Option("--examples", "-n", help="How many examples of each part.")] = 3,
     part: Annotated[list[str] | None, typer.Option(help="Only this part. Repeatable.")] = None,
-    ask: Annotated[bool, typer.Option("--ask", help="Have the teachers answer these examples, and pay.")] = False,
+    ask: Annotated[bool, typer.Option("--ask", help="Have the teachers answer. This may cost money.")] = False,
     out: Annotated[str | None, typer.Option(help="Keep the replies for the build of this corpus.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object for each example.")] = False,
     changes: Changes = None,
     data: Data = None,
 ) -> None:
-    """Show a few examples of each part, without building or paying."""
+    """Show a few examples of each part without building. Teachers are called only with --ask."""
     from tsllm import pipelines
 
     loaded = load_slice(recipe, None, changes, data)

@@ -5,7 +5,7 @@ import typer
 
 def publish(
     folder: Annotated[str, typer.Argument(help="A corpus, or the folder of a trained model.")],
-    repo: Annotated[str, typer.Argument(help="OWNER/NAME on the Hugging Face Hub. It is made if need be.")],
+    repo: Annotated[str, typer.Argument(help="OWNER/NAME on the Hugging Face Hub. It is created if necessary.")],
     public: Annotated[bool, typer.Option("--public", help="Anyone may see it. The default is private.")] = False,
     confirm: Annotated[
         list[str] | None, typer.Option(metavar="PART", help="You have checked this part's terms. Repeatable.")

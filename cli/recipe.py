@@ -26,7 +26,8 @@ def recipe(name: Annotated[str | None, typer.Argument(help="Without a name, list
     builtin = builtin_recipes()
     if name is None:
         for known, text in builtin.items():
-            print(f"{known}: {text.partition(chr(10))[0].lstrip('# ')}")
+            first_comment = text.splitlines()[0].lstrip("# ")
+            print(f"{known}: {first_comment}")
     elif name in builtin:
         print(builtin[name], end="")
     else:

@@ -8,7 +8,12 @@ from tsllm.cli.stats import Corpus
 def report(
     corpus: Corpus,
     out: Annotated[str | None, typer.Option(help="The HTML file.", show_default="CORPUS/report.html")] = None,
-    examples: Annotated[int, typer.Option(min=0, help="How many to show of each part.")] = 3,
+    examples: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="How many examples to show of each part.", show_default="3, and none of restricted data"
+        ),
+    ] = None,
 ) -> None:
     """Write one HTML page with a corpus's tokens, mixture, drops and a gallery of examples."""
     from tsllm import pipelines

@@ -25,7 +25,8 @@ def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="
         [name, *(part["splits"].get(split, {}).get("examples", 0) for split in SPLITS), *(part[k] for k in _TOKENS)]
         for name, part in parts.items()
     ]
-    rows.append(["total", *(sum(column) for column in list(zip(*rows, strict=True))[1:])])
+    _, *columns = zip(*rows, strict=True)
+    rows.append(["total", *map(sum, columns)])
     print_table(["part", *SPLITS, "tokens", "text", "series", "response"], rows)
     print(f"{total['examples']:,} examples in {total['shards']:,} shards, {total['bytes'] / 1e6:,.1f} MB")
     for name, part in parts.items():

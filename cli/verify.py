@@ -16,7 +16,7 @@ def verify(
         list[str] | None, typer.Option(metavar="MODULE", help="A module of your own functions, for --answers.")
     ] = None,
 ) -> None:
-    """Check every shard against the manifest, and look for test data in the training split."""
+    """Check every shard against the manifest. Flags also search for test data and recompute answers."""
     from tsllm import pipelines
 
     sources = [_source(given) for given in holdout or []]

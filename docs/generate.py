@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 from tsllm.evaluation.ablation.settings import AblationSettings
 from tsllm.evaluation.benchmarks import BENCHMARKS, Benchmark, benchmark_class
 from tsllm.model.training.preset import Preset
-from tsllm.pipelines.recipe import _RecipeText
+from tsllm.pipelines.recipe import RecipeSettings
 from tsllm.pipelines.tasks import TASKS, task_class
 from tsllm.pipelines.teachers.options import Teacher
 from tsllm.sources import SOURCES, source_class
@@ -130,7 +130,7 @@ def options_page() -> str:
         NOTICE,
         "Defaults are in brackets. A range is one number or `[least, most]`, and a count can be written like `50k`."
         " A kind without a heading here has only shared options. For a command's flags, run it with `--help`.",
-        *settings_section("Recipe", _RecipeText),
+        *settings_section("Recipe", RecipeSettings),
         *kinds_section("source", {kind: source_class(kind) for kind in SOURCES}),
         *kinds_section("task", {kind: task_class(kind) for kind in TASKS}),
         *settings_section("Teacher", Teacher),

@@ -35,21 +35,23 @@ _SIZES = ("examples", "tokens", "weight", "fraction")
 class Balance(Options):
     """How a part shares its examples among its datasets. Keys are datasets' names, or patterns with `*`."""
 
-    temperature: float = Field(2, ge=1)  # a share goes with (the examples a dataset could give) ** (1 / temperature)
-    weights: dict[str, PositiveFloat] = Field(default_factory=dict)  # a factor on that share
-    caps: dict[str, Count] = Field(default_factory=dict)  # the most examples of a dataset, also if there is no size
+    temperature: float = Field(2, ge=1, description="1 keeps the datasets' proportions; more evens them out.")
+    weights: dict[str, PositiveFloat] = Field(default_factory=dict, description="A factor on each dataset's share.")
+    caps: dict[str, Count] = Field(default_factory=dict, description="The most examples from each dataset.")
 
 
-class _PartText(Options):
-    name: str
-    source: dict[str, Any]
-    task: dict[str, Any]
-    examples: Count | None = None
-    tokens: Count | None = None
-    weight: float | None = Field(None, gt=0)
-    fraction: float | None = Field(None, gt=0)
-    balance: Balance | None = None
-    keep_duplicates: bool = False
+class PartSettings(Options):
+    """A part as the user wrote it."""
+
+    name: str = Field(description="The part's name and folder.")
+    source: dict[str, Any] = Field(description="A source's `kind` and options.")
+    task: dict[str, Any] = Field(description="A task's `kind` and options.")
+    examples: Count | None = Field(None, description="The size in examples, over all splits.")
+    tokens: Count | None = Field(None, description="The size in tokens.")
+    weight: float | None = Field(None, gt=0, description="The size as a share of the recipe's `tokens`.")
+    fraction: float | None = Field(None, gt=0, description="The size as a multiple of the default.")
+    balance: Balance | None = Field(None, description="How datasets share the part.")
+    keep_duplicates: bool = Field(False, description="Keeps duplicate series.")
 
     @model_validator(mode="before")
     @classmethod
@@ -80,20 +82,22 @@ class _PartText(Options):
         return name
 
 
-class _RecipeText(Options):
-    seed: int = Field(0, ge=0)
-    tokenizer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    max_tokens: int = Field(4096, ge=1, lt=2**31)
-    shard_examples: int = Field(20_000, ge=1)
-    tokens: Count | None = None
-    parts: list[_PartText] = Field(min_length=1)
-    holdout: list[dict[str, Any]] = Field(default_factory=list)
-    teachers: list[dict[str, Any]] = Field(default_factory=list)
+class RecipeSettings(Options):
+    """A recipe as the user wrote it."""
+
+    seed: int = Field(0, ge=0, description="Seeds windows, wordings and generated series, but not splits.")
+    tokenizer: str = Field("HuggingFaceTB/SmolLM2-135M-Instruct", description="A Hub name or path, to count tokens.")
+    max_tokens: int = Field(4096, ge=1, lt=2**31, description="Longer examples are dropped.")
+    shard_examples: int = Field(20_000, ge=1, description="Examples per work unit; fewer if they exceed 600 points.")
+    tokens: Count | None = Field(None, description="A budget for the parts without a size.")
+    parts: list[PartSettings] = Field(min_length=1, description="The parts of the corpus.")
+    holdout: list[dict[str, Any]] = Field(default_factory=list, description="Sources of test data to keep out.")
+    teachers: list[dict[str, Any]] = Field(default_factory=list, description="The LLMs that tasks may call.")
 
 
 @dataclass(frozen=True)
 class Part:
-    """All that a worker needs to know to write a part."""
+    """A part of a recipe, with everything that a worker needs to write it."""
 
     name: str
     source_kind: str
@@ -112,6 +116,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Recipe:
+    """A recipe with its sources and tasks created, its paths resolved and its options checked."""
+
     parts: Sequence[Part]
     holdout: Sequence[Part]
     tokenizer: str  # a name on the Hub, or an absolute location
@@ -147,11 +153,14 @@ def load_recipe(
     changes: Mapping[str, Any] | None = None,
     data: PathLike | None = None,
 ) -> Recipe:
-    """From a file, a built-in name or a dictionary. Paths are relative to the file, or else to the working folder.
+    """Loads a recipe from a file, a built-in name or a dictionary.
 
-    `changes` maps dotted keys, such as `parts.sales.examples`, to new values. `data` stands for the recipe's folder
-    `data/`. `scale` multiplies every part's size. `only` keeps the parts of these names or patterns, and
-    `skip_missing` drops those that lack their data or their teacher. They apply in this order.
+    Paths are relative to the file, or else to the working folder.
+
+    `changes` maps dotted keys, such as `parts.sales.examples`, to new values, and a new size replaces a part's earlier
+    one. `data` stands for the recipe's folder `data/`. `scale` multiplies every part's size, by at most 1,000. A part
+    with a size keeps at least one example, and any other part eight. `only` keeps the parts of these names or
+    patterns, and `skip_missing` drops those that lack their data or their teacher. They apply in this order.
     """
     if isinstance(recipe, Recipe):
         if only or skip_missing or scale != 1 or changes or data is not None:
@@ -161,7 +170,7 @@ def load_recipe(
     for key, value in (changes or {}).items():
         is_size = re.fullmatch(r"parts\b.*\.(examples|tokens|weight|fraction)", key)
         content = override(_with_kinds_spelt_out(content), key, value, _SIZES if is_size else ())
-    text = _RecipeText.parse(content, where)
+    text = RecipeSettings.parse(content, where)
     if data is not None:
         text = _with_data_at(text, locate(data), folder, where)
     if only or skip_missing or scale != 1:
@@ -173,7 +182,7 @@ def load_recipe(
 
 
 def builtin_recipes() -> dict[str, str]:
-    """The text of each built-in recipe, by name."""
+    """Returns the text of each built-in recipe, by name."""
     files = sorted((resources.files("tsllm.pipelines") / "recipes").iterdir(), key=lambda file: file.name)
     return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in files if file.name.endswith(".yaml")}
 
@@ -205,7 +214,7 @@ def _with_kinds_spelt_out(content: Any) -> Any:
     return {**content, "parts": [spelt_out(part) if isinstance(part, Mapping) else part for part in content["parts"]]}
 
 
-def _with_data_at(text: _RecipeText, root: UPath, folder: UPath, where: str) -> _RecipeText:
+def _with_data_at(text: RecipeSettings, root: UPath, folder: UPath, where: str) -> RecipeSettings:
     """Paths below `data/` move to `root`. In a recipe that has none, all relative paths of sources do."""
     sources = [dict(given) for given in (*(part.source for part in text.parts), *text.holdout)]
     relative = []
@@ -222,7 +231,7 @@ def _with_data_at(text: _RecipeText, root: UPath, folder: UPath, where: str) -> 
     return text.model_copy(update={"parts": parts, "holdout": sources[len(parts) :]})
 
 
-def _scaled(text: _RecipeText, scale: float, where: str) -> _RecipeText:
+def _scaled(text: RecipeSettings, scale: float, where: str) -> RecipeSettings:
     """Weights become each part's own `tokens`, so that a part has the same size whichever others are built."""
     if not 0 < scale <= 1000:
         raise UserError(f"--scale should be above 0 and at most 1,000, not {scale}.")
@@ -290,7 +299,7 @@ def _without(recipe: Recipe, reasons: Mapping[str, str]) -> Recipe:
     )
 
 
-def _resolve(text: _RecipeText, folder: UPath, where: str) -> Recipe:
+def _resolve(text: RecipeSettings, folder: UPath, where: str) -> Recipe:
     with located(where):
         text = text.model_copy(update={"teachers": [_anchored_teacher(given, folder) for given in text.teachers]})
         parse_teachers(text.teachers)  # also where no part uses them, so that a pasted key is refused
@@ -321,7 +330,7 @@ def _resolve(text: _RecipeText, folder: UPath, where: str) -> Recipe:
     return Recipe(parts, holdout, tokenizer, text.shard_examples, public)
 
 
-def _token_budgets(recipe: _RecipeText, where: str) -> dict[str, int | None]:
+def _token_budgets(recipe: RecipeSettings, where: str) -> dict[str, int | None]:
     """The recipe's `tokens` go by weight to the parts that have no size of their own."""
     sizeless = [part for part in recipe.parts if not (part.examples or part.tokens or part.fraction)]
     weights = {part.name: part.weight or 1.0 for part in sizeless}
@@ -360,12 +369,12 @@ def _anchored_teacher(given: dict[str, Any], folder: UPath) -> dict[str, Any]:
 
 
 def load_holdout(given: Mapping[str, Any], folder: UPath, number: int = 1, seed: int = 0) -> Part:
-    """It is read like a part, and never written. No part can have its name, which holds a space."""
-    part = _PartText.model_construct(name=f"holdout {number}", source=dict(given), task={"kind": "raw"})
-    return _resolve_part(part, None, _RecipeText.model_construct(seed=seed, parts=[]), folder)
+    """Loads a hold-out as a part that is read but never written. A space in its name keeps it from any clash."""
+    part = PartSettings.model_construct(name=f"holdout {number}", source=dict(given), task={"kind": "raw"})
+    return _resolve_part(part, None, RecipeSettings.model_construct(seed=seed, parts=[]), folder)
 
 
-def _resolve_part(part: _PartText, tokens: int | None, recipe: _RecipeText, folder: UPath) -> Part:
+def _resolve_part(part: PartSettings, tokens: int | None, recipe: RecipeSettings, folder: UPath) -> Part:
     source_kind, source_options = _take_kind("source", part.source, folder)
     task_kind, task_options = _take_kind("task", part.task, folder)
     if misplaced := [key for key in ("examples", "tokens", "weight") if key in source_options | task_options]:

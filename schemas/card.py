@@ -19,6 +19,7 @@ _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
 
 
 def write_card(manifest: Manifest, repository: str = "<this folder or repository>") -> str:
+    """Returns the text of a corpus's README.md, with a `datasets` config for each part."""
     rows: list[list[str | int]] = [[part.name, part.domain, part.task, *_figures([part])] for part in manifest.parts]
     rows.append(["total", "", "", *_figures(manifest.parts)])
     lines = [
@@ -112,7 +113,7 @@ def _model_written(manifest: Manifest) -> list[str]:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> list[str]:
-    """Markdown in which the cells' text stays text."""
+    """Returns the lines of a Markdown table, with any markup in the cells escaped."""
 
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
@@ -127,6 +128,7 @@ def _plain(text: str) -> str:
 
 
 def as_yaml(content: Any) -> str:
+    """Returns the content as YAML, with its keys in their own order."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.width = 120
@@ -135,13 +137,14 @@ def as_yaml(content: Any) -> str:
 
 
 def fenced_yaml(content: Any) -> list[str]:
+    """Returns the lines of a Markdown code block that no backticks in the content can close."""
     text = as_yaml(content)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     return [f"{fence}yaml", text.rstrip("\n"), fence, ""]
 
 
 def seal(lines: Sequence[str]) -> str:
-    """A card's text. Its last line is a checksum, so that a user's edits are never overwritten unnoticed."""
+    """Joins a card's lines and appends their checksum, so that a user's edits are never overwritten unnoticed."""
     body = "\n".join([*lines, ""])
     return f"{body}<!-- written by tsllm: {_checksum(body)} -->\n"
 
@@ -154,6 +157,7 @@ def after_seal(card: str) -> str | None:
 
 
 def is_unedited(card: str) -> bool:
+    """Returns whether the card is exactly as tsllm wrote it."""
     added = after_seal(card)
     return added is not None and not added.strip()
 

@@ -36,6 +36,8 @@ def require_checksums(folder: UPath, checksums: Mapping[str, str], remedy: str) 
 
 
 class TrainedPart(BaseModel):
+    """What a model remembers about one part of a corpus that it was trained on."""
+
     name: str
     source: str
     task: str
@@ -62,6 +64,8 @@ class TrainedPart(BaseModel):
 
 
 class TrainedCorpus(BaseModel):
+    """Identifies the corpus, or the mixture of corpora, that a training stage read."""
+
     sha256: str  # over the shards' own hashes, so a copy elsewhere is the same corpus
     holdout: list[str]  # the kinds of source that the build kept out
     parts: list[TrainedPart]
@@ -91,6 +95,8 @@ class TrainedCorpus(BaseModel):
 
 
 class TrainedStage(BaseModel):
+    """The settings, data, progress and validation losses of one training stage."""
+
     name: StageName
     settings: dict[str, Any]
     corpus: TrainedCorpus

@@ -21,6 +21,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
+    """Joins up to `most` items with commas, and says how many more there are."""
     names = [str(item) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 

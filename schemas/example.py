@@ -15,6 +15,7 @@ POINTS_PER_TOKEN = 32
 
 
 def series_tokens(points: int) -> int:
+    """Returns the number of tokens that a series of this many points counts as."""
     return -(-points // POINTS_PER_TOKEN)
 
 
@@ -45,12 +46,20 @@ class Series:
 
 
 class Message(NamedTuple):
+    """One turn of a conversation. The role is `system`, `user` or `assistant`."""
+
     role: str
     parts: Sequence[str | int]  # text, or an index into the example's series
 
 
 @dataclass(slots=True, eq=False)
 class Example:
+    """A conversation of text and series, which is one row of a shard.
+
+    A message refers to a series by its index in `series`. A task sets `messages`, `series`, `task` and `meta`, which
+    holds JSON values such as the wording's name and the citations. The build fills in the other fields.
+    """
+
     messages: list[Message]
     series: list[Series]
     task: str = ""
@@ -64,12 +73,13 @@ class Example:
 
 
 def response_series(example: Example) -> list[int]:
+    """Returns the indexes of the series in the last message, if it is the assistant's."""
     role, parts = example.messages[-1]
     return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
 
 
 def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
-    """Puts answered examples before `prompt`, as earlier turns of its conversation. Their series come first too."""
+    """Puts answered examples before `prompt`, as earlier turns of its conversation."""
     messages: list[Message] = []
     series: list[Series] = []
     for example in [*shots, prompt]:
@@ -81,7 +91,10 @@ def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
 
 
 def blanked(example: Example) -> Example:
-    """For a model to fill in: with zeros for its response's values, and without `meta`, which may state them."""
+    """Returns a copy for a model to fill in.
+
+    The response's values are zeros, and `meta` is left out because it may state them.
+    """
     wanted = response_series(example)
     series = [replace(s, values=np.zeros(len(s.values))) if i in wanted else s for i, s in enumerate(example.series)]
     return Example(example.messages, series, example.task, dataset=example.dataset)

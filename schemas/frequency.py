@@ -47,6 +47,8 @@ _MONTH_NAMES = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "
 
 @dataclass(frozen=True, slots=True)
 class Frequency:
+    """The time between two steps, such as 15 minutes or one business day."""
+
     multiple: int
     unit: str  # us, ms, s, min, h, D, B, W, SM (half-months), M, Q or Y
 
@@ -74,7 +76,7 @@ class Frequency:
         return Frequency(months // MONTHS[unit], unit)
 
     def code(self, start: datetime | None) -> str:
-        """Today's pandas spelling, anchored on `start`."""
+        """Returns the current pandas spelling, anchored on `start`."""
         code = self.unit if self.multiple == 1 else f"{self.multiple}{self.unit}"
         if self.unit in MONTHS:
             code += "E" if start and _ends_month(start) else "S"
@@ -88,7 +90,7 @@ class Frequency:
 
     @property
     def words(self) -> str:
-        """What follows "every": `hour`, `15 minutes`."""
+        """The words that follow "every", such as `hour` or `15 minutes`."""
         noun = _UNITS[self.unit][0]
         return noun if self.multiple == 1 else f"{self.multiple} {noun}s"
 
@@ -111,7 +113,7 @@ class Frequency:
             return None
 
     def iso_time(self, start: datetime, steps: int) -> str | None:
-        """`advance` as text. Every example names several times, and days and times of day repeat."""
+        """Returns the result of `advance` in ISO 8601. It is cached, because days and times of day repeat."""
         if start.tzinfo is None and (size := MICROSECONDS.get(self.unit)):
             ordinal, rest = divmod(_microseconds_to(start) + steps * self.multiple * size, _DAY)
             return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None

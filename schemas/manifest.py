@@ -21,6 +21,8 @@ OWN_FILES = (MANIFEST_NAME, REPORT_NAME, "README.md")  # beside the parts' folde
 
 
 class Counts(BaseModel):
+    """The number of examples and tokens in a shard, a part or a corpus."""
+
     examples: int = 0
     text_tokens: int = 0
     series_tokens: int = 0
@@ -42,6 +44,8 @@ class Counts(BaseModel):
 
 
 class Shard(BaseModel):
+    """The manifest's entry for one Parquet file, with its counts by task."""
+
     path: str  # relative to the corpus
     split: Split
     bytes: int
@@ -113,6 +117,8 @@ class DatasetShare(BaseModel):
 
 
 class Part(BaseModel):
+    """The manifest's entry for one part: where its data came from, what was dropped, and its shards."""
+
     name: str
     source: str
     task: str
@@ -135,7 +141,7 @@ class Part(BaseModel):
 
     @property
     def teachers(self) -> dict[str, TeacherWork]:
-        """Empty unless a model wrote some of the part."""
+        """What each teacher did for the part. It is empty unless an LLM wrote some of it."""
         works = [self.study_teachers, *(unit.teachers for unit in self.units)]
         return TeacherWork.by_name([pair for own in works for pair in own.items()])
 
@@ -155,6 +161,7 @@ class Part(BaseModel):
 
 
 def installed_version() -> str:
+    """Returns the version of tsllm, or "unknown" in a checkout that is not installed."""
     try:
         return version("tsllm")
     except PackageNotFoundError:
@@ -162,6 +169,8 @@ def installed_version() -> str:
 
 
 class Manifest(BaseModel):
+    """The content of a corpus's manifest.json. `Manifest.read` loads and checks one."""
+
     format: Literal["tsllm"] = "tsllm"
     format_version: int = FORMAT_VERSION
     tsllm_version: str

@@ -12,7 +12,7 @@ _YAML_VALUE = re.compile(r"""[\[{"'].*|null|true|false|[-+]?(0|[1-9]\d*)?(\.\d+)
 
 
 def parse_overrides(pairs: Iterable[str]) -> dict[str, Any]:
-    """From `KEY=VALUE` texts. A number, `true`, `false`, `null` or a value in brackets or quotes is read as YAML."""
+    """Parses `KEY=VALUE` texts. Numbers, `true`, `false`, `null` and values in brackets or quotes are read as YAML."""
     overrides: dict[str, Any] = {}
     for pair in pairs:
         key, _, value = (piece.strip() for piece in pair.partition("="))

@@ -14,6 +14,7 @@ _NO_PLUGINS = {"tsllm", "__main__", "__mp_main__"}
 
 
 def find_kind(kind: str, registry: Mapping[str, str], base: type[T]) -> type[T]:
+    """Returns the subclass of `base` that a built-in kind or a `module:Name` stands for."""
     noun = base.__name__.lower()
     module, colon, name = registry.get(kind, kind).partition(":")
     if not colon:
@@ -28,7 +29,10 @@ def find_kind(kind: str, registry: Mapping[str, str], base: type[T]) -> type[T]:
 
 
 def plugin_modules(classes: Iterable[type]) -> list[str]:
-    """The top-level modules behind `classes`, and those imported from beside them, but for tsllm and the script."""
+    """Lists the top-level modules that define `classes`, and those imported from the same folders.
+
+    tsllm itself and the main script are left out.
+    """
     names = {kind.__module__.partition(".")[0] for kind in classes} - _NO_PLUGINS
     libraries = set(map(Path, [*site.getsitepackages(), site.getusersitepackages()]))
     if folders := {_home_of(name) for name in names} - libraries - {None}:

@@ -21,7 +21,10 @@ SET_SEPARATOR = "; "  # between the members of an answer, some of which contain 
 
 @dataclass(slots=True, eq=False)
 class Channel:
-    """Values in float64. An infinite value is no measurement, so it becomes a gap and is counted."""
+    """One variable of a record, as float64 values with NaN for gaps.
+
+    An infinite value is not a measurement, so it becomes a gap and is counted in `infinite`.
+    """
 
     name: str
     values: Floats
@@ -70,11 +73,14 @@ class Event(NamedTuple):
 
 
 def anomalous_segments(anomalous: NDArray[np.bool_]) -> tuple[Segment, ...]:
+    """Returns a segment for each run of true values in a mask."""
     edges = np.flatnonzero(np.diff(anomalous, prepend=False, append=False)).reshape(-1, 2)
     return tuple(Segment(start, stop, ANOMALY) for start, stop in edges.tolist())
 
 
 class Question(NamedTuple):
+    """A question about a record that comes with the dataset, and its answer."""
+
     text: str
     answer: str
     is_set: bool = False  # questions of this kind can have several answers, in no particular order
@@ -83,7 +89,10 @@ class Question(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Record:
-    """Either the whole record belongs to `split`, or `cuts` gives the steps at which validation and test begin."""
+    """What a source yields: channels that start together, with their labels, texts and split.
+
+    Either the whole record belongs to `split`, or `cuts` gives the steps at which validation and test begin.
+    """
 
     id: str  # unique within the source
     dataset: str
@@ -123,6 +132,7 @@ class Record:
         return max((len(channel.values) for channel in self.channels), default=0)
 
     def spans(self) -> list[Span]:
+        """Returns the range of steps of each split that the record has."""
         if self.split:
             return [Span(self.split, 0, self.length)]
         if self.cuts is None:
@@ -131,6 +141,7 @@ class Record:
         return [Span(split, edges[i], edges[i + 1]) for i, split in enumerate(SPLITS) if edges[i] < edges[i + 1]]
 
     def time_at(self, step: int) -> str | None:
+        """Returns the time of a step in ISO 8601, or None if the record has no dates."""
         start = self.start
         if self.times is not None:
             time: datetime = self.times[step].item().replace(tzinfo=start and start.tzinfo)
@@ -168,7 +179,7 @@ class Record:
         )
 
     def window(self, channel: Channel, start: int = 0, stop: int | None = None) -> Series:
-        """Steps `start` to `stop` of a channel, with the way back to this record."""
+        """Returns steps `start` to `stop` of a channel, as a series that names this record and its offset."""
         freq = self.freq.code(self.start) if self.freq else None
         values = channel.values[start:stop]
         return Series(channel.name, values, self.time_at(start), freq, channel.unit, self.id, start, channel.derived)

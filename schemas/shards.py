@@ -57,6 +57,7 @@ _encode_meta = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=
 
 
 def require_known_version(version: int, where: object) -> None:
+    """Refuses a file that a newer release wrote in a format that this one cannot read."""
     if version > FORMAT_VERSION:
         raise UserError(f"{where} has format version {version}, which is newer than this tsllm. Upgrade tsllm.")
 
@@ -107,7 +108,7 @@ def _smallest_encoding(values: pa.Array) -> str:
 
 
 def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
-    """Built a column at a time, so that no value becomes a Python float."""
+    """Converts examples to a batch, a column at a time so that no value becomes a Python float."""
     conversations, all_series = _each(examples, "messages"), _each(examples, "series")
     messages, series = list(chain.from_iterable(conversations)), list(chain.from_iterable(all_series))
     contents, values = _each(messages, "parts"), _each(series, "values")
@@ -142,7 +143,10 @@ def _struct(columns: Sequence[Any], kind: pa.StructType) -> pa.Array:
 
 
 def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
-    """A column at a time, since Arrow is slow with nested rows. `meta` and `entities` may be left out."""
+    """Converts a batch to examples, a column at a time because Arrow is slow with nested rows.
+
+    The batch may lack the columns `meta` and `entities`.
+    """
     series, messages = batch["series"].flatten(), batch["messages"].flatten()
     content = messages.field("content").flatten()
     texts, indices = _listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
@@ -194,9 +198,10 @@ def _cached_sha256(path: UPath, version: str) -> str:
 
 
 def read_shard(path: UPath, batch_size: int = 256, *, sha256: str | None = None) -> Iterator[Example]:
-    """The examples of a shard, in order, holding one row group in memory at a time.
+    """Yields the examples of a shard in order.
 
-    Given the manifest's `sha256`, it refuses a damaged file before it yields the first example.
+    It holds one row group in memory at a time. Given the manifest's `sha256`, it refuses a damaged file before it
+    yields the first example.
     """
     with path.open("rb") if sha256 is None else open_shard(path, sha256) as file:
         shard = pq.ParquetFile(file)

@@ -49,6 +49,7 @@ def require_utf8_name(path: str) -> str:
 
 
 def is_local(path: UPath) -> bool:
+    """Returns whether the path is on this machine's disk rather than in a bucket."""
     return path.protocol in ("", "file", "local")
 
 
@@ -90,7 +91,7 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[str]:
 
 
 def encoding_of(data: bytes, where: str) -> str:
-    """`data` is a file that a person saved, or its start."""
+    """Detects the encoding of a text file from its content, or from the start of it."""
     import chardet  # slow to import, and most programs read no such file
 
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
@@ -109,11 +110,13 @@ def decode(data: bytes, where: str, encoding: str | None = None) -> str:
 
 
 def read_text(path: UPath) -> str:
+    """Reads a text file that a person saved, in UTF-8, UTF-16 or Windows-1252."""
     with file_errors(f"read {path}"):
         return decode(path.read_bytes(), str(path))
 
 
 def sha256_of(path: UPath) -> str:
+    """Returns a file's SHA-256 in hexadecimal."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -122,17 +125,20 @@ def sha256_of(path: UPath) -> str:
 
 
 def move(source: UPath, target: UPath) -> None:
-    """Atomic for readers of `target`: a rename on a disk, an upload or a copy in a bucket."""
+    """Moves a file so that readers of `target` never see it half-written, on a disk or in a bucket."""
     if is_local(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         os.replace(source.path, target.path)
         return
-    (target.fs.put_file if is_local(source) else target.fs.cp_file)(source.path, target.path)
+    if is_local(source):
+        target.fs.put_file(source.path, target.path)
+    else:
+        target.fs.cp_file(source.path, target.path)
     source.unlink()
 
 
 def remove(files: Sequence[UPath]) -> None:
-    """Files of one file system. A bucket takes them in few requests."""
+    """Deletes files of one file system, in as few requests as it allows."""
     if files and not is_local(files[0]):
         with suppress(FileNotFoundError):
             files[0].fs.rm([file.path for file in files])

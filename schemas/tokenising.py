@@ -24,6 +24,7 @@ _QWEN_WORDS = (
 
 
 def tokens_of(*ids: int) -> Tokens:
+    """Packs token ids into an array."""
     return array("i", ids)
 
 
@@ -43,9 +44,11 @@ class _Remembered(dict[bytes, bytes]):
 
 
 class TextTokens:
-    """A special token's spelling in a text stays text.
+    """Tokenises texts exactly as the tokenizer does, but faster.
 
-    Numbers seldom repeat. So where each digit is a token, texts and words are remembered with zeros for their digits.
+    In the GPT-2, SmolLM and Qwen families no token crosses the space before a word, so the tokens of each word are
+    cached. Where each digit is a token, texts and words are cached with zeros for their digits, because numbers seldom
+    repeat. Other tokenizers see every text whole. The spelling of a special token counts as ordinary text.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:

@@ -64,7 +64,7 @@ class Scale(BaseModel):
 
 
 class Guide(BaseModel):
-    """All that the prompts need beyond a series' own past. It comes from one dataset's training split."""
+    """What MAP4TS's prompts need beyond a series' own past. It is fitted on one dataset's training split."""
 
     dataset: str
     description: str | None
@@ -122,16 +122,18 @@ def moments(values: Floats) -> tuple[float, float]:
 
 
 def standardised(values: Floats) -> Floats:
+    """Returns the values with mean 0 and standard deviation 1. A constant series becomes zeros."""
     level, spread = moments(values)
     return (values - level) / (spread or 1)
 
 
 def last_steps(values: Floats, count: int) -> Floats:
-    """With gaps before a history that is too short."""
+    """Returns the last `count` values, with NaN in front if there are fewer."""
     return values[-count:] if len(values) >= count else np.concatenate([np.full(count - len(values), np.nan), values])
 
 
 def listed(values: Floats, unit: float) -> str:
+    """Formats values as a comma-separated list, rounded to `unit`."""
     return ", ".join(numeral(value, unit or abs(value) / 1e6) for value in values.tolist())
 
 

@@ -39,7 +39,10 @@ def _fields_in(source: str, sandbox: Sandbox) -> set[str]:
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """Holds its text, not the compiled template, which cannot be sent to a worker."""
+    """One of a template's alternative prompts.
+
+    It holds the Jinja source rather than the compiled template, which could not be sent to a worker.
+    """
 
     file: str
     name: str
@@ -117,7 +120,7 @@ def builtin_wordings(name: str) -> Sequence[Wording]:
 
 
 def builtin_wording(prompt: str, name: str | None = None) -> Wording:
-    """The first, unless one is named."""
+    """Returns the built-in wording of that name, or by default the prompt's first one."""
     known = {one.name: one for one in builtin_wordings(prompt)}
     if name is not None and name not in known:
         raise UserError(f"there is no {prompt} wording {name!r}. {suggest(name, known)}")

@@ -27,11 +27,13 @@ class Disturbance(NamedTuple):
 
 
 def joined(signals: Sequence[Signal]) -> str:
+    """Lists the series' names as "a, b and c"."""
     *rest, last = (signal.name for signal in signals)
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def in_order(signals: Sequence[Signal]) -> str:
+    """Lists the series' names as "a, then b, then c"."""
     return ", then ".join(signal.name for signal in signals)
 
 
@@ -162,7 +164,7 @@ def disturbance(x: Signal) -> Signal:
 
 
 def disturbed_in_order(signals: Sequence[Signal]) -> list[Signal]:
-    """By onset. There is no order unless every series is clearly disturbed or clearly not."""
+    """Sorts the disturbed series by onset. Every series must be clearly disturbed or clearly not."""
     if any(disturbed(one) is None for one in signals):
         raise Undefined("it is unclear whether one of the series is disturbed")
     return sorted(filter(disturbed, signals), key=onset)

@@ -18,6 +18,7 @@ def _same(period: float, other: float) -> bool:
 
 
 def clear_cycles(x: Signal) -> list[Cycle]:
+    """Returns the cycles that are beyond doubt."""
     return [one for one in find_cycles(x) if one.clear]
 
 

@@ -13,6 +13,8 @@ from tsllm.schemas.example import Floats
 
 
 class Lag(NamedTuple):
+    """The delay at which two series agree best, and how sure that is."""
+
     steps: int  # by which the second series follows the first
     correlation: float  # of the two series at that lag
     sigma: float

@@ -76,6 +76,7 @@ def where(x: Signal, condition: Signal) -> Signal:
 
 @memoised
 def phases(x: Signal, unit: Phase) -> Floats:
+    """Returns the hour, weekday or month of each step."""
     return x.clock.phases(x.steps, unit)
 
 

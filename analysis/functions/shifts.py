@@ -27,6 +27,8 @@ _WEAK_SIGMA, _CLEAR_SIGMA = 3.7, 5.0
 
 
 class Shift(NamedTuple):
+    """A sudden and lasting change of level."""
+
     index: int  # type: ignore[assignment]  # the first at the new level
     size: float  # in the series' unit
     sigma: float  # the size in its own standard errors, allowing for correlated noise
@@ -34,6 +36,8 @@ class Shift(NamedTuple):
 
 
 class SpreadChange(NamedTuple):
+    """A change in the amount of noise."""
+
     index: int  # type: ignore[assignment]  # where the two spreads differ most surely
     ratio: float  # of the later noise to the earlier
     sigma: float

@@ -21,6 +21,7 @@ def _pooled(x: Signal | float, more: tuple[Signal | float, ...]) -> Signal:
 
 @memoised
 def ordered(x: Signal) -> Floats:
+    """Returns the values that are not missing, from the lowest to the highest."""
     return np.sort(x.observed())
 
 

@@ -16,6 +16,8 @@ from tsllm.schemas.example import Floats
 
 
 class Trend(NamedTuple):
+    """The overall direction of a series, and how sure that is."""
+
     direction: str | None  # "up", "down", "flat", or None if unclear
     rise: float  # of the best line from start to end, in standard deviations of the series
     sigma: float  # the rise in its own standard errors, allowing for correlated noise
@@ -26,6 +28,8 @@ class Trend(NamedTuple):
 
 
 class Turn(NamedTuple):
+    """The point at which a rise turns into a fall, or a fall into a rise."""
+
     index: int  # type: ignore[assignment]
     start: float  # the three levels, in the series' unit
     corner: float
@@ -51,6 +55,7 @@ def _jitter(level: Floats, parts: int) -> float:
 
 @memoised
 def find_trend(x: Signal) -> Trend:
+    """Fits a line to the series without its spikes, and decides whether it rises, falls or is flat."""
     if not x.has_shape(4):
         return Trend("flat" if len(x.seen) > 1 and not x.range else None, 0.0, 0.0)
     level, n = despiked(x), x.n
@@ -112,7 +117,7 @@ def fitted(x: Signal, position: Position) -> float:
 
 
 def best_bend(rest: Floats, margin: int = 1) -> tuple[int, Floats]:
-    """Where a line should bend in order to fit what a straight one leaves, and what the bent one leaves."""
+    """Finds where a line should bend to fit the residuals of a straight one, and returns the new residuals too."""
     n, time = len(rest), centred_time(len(rest))
     corners = np.arange(1.0, n - 1)
     # For a line that bends at each corner: its product with the residual, and its own size beside the plain line.

@@ -55,6 +55,7 @@ class Case:
 
 
 class Benchmark(Options):
+    source_kind: ClassVar[str | None] = None  # the source that reads `data`, unless it has the benchmark's name
     baselines: ClassVar[tuple[str, ...]]
     metrics: ClassVar[Mapping[str, Metric]]
     headline: ClassVar[tuple[str, ...]]  # the metrics of the printed table
@@ -79,11 +80,11 @@ class Benchmark(Options):
 
     @classmethod
     def reader_options(cls, name: str) -> set[str]:
-        return source_class(name).model_fields.keys() - {"path", "split", "train_on_test"}
+        return source_class(cls.source_kind or name).model_fields.keys() - {"path", "split", "train_on_test"}
 
     @cached_property
     def source(self) -> Source:
-        return source_class(self.name).parse(self.reader | {"path": self.data}, self.name)
+        return source_class(self.source_kind or self.name).parse(self.reader | {"path": self.data}, self.name)
 
     @cached_property
     def chunks(self) -> list[Chunk]:
@@ -96,7 +97,7 @@ class Benchmark(Options):
     @property
     def holdout(self) -> dict[str, Any] | None:
         """The test data, as a recipe would name it."""
-        return {"kind": self.name, "path": self.data, **self.reader}
+        return {"kind": self.source_kind or self.name, "path": self.data, **self.reader}
 
     def datasets(self) -> set[str]:
         return {chunk.dataset for chunk in self.source.inputs()}

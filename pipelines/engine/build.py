@@ -37,10 +37,10 @@ def build(
     replace_answers: bool = False,
     **options: Unpack[RecipeOptions],
 ) -> Manifest:
-    """Build the corpus in `out`, or bring it up to date. If this fails, the corpus that was there stays whole.
+    """Builds, resumes or updates the corpus in `out`.
 
-    `replace_answers` allows a build that buys new answers in place of some that are already paid for. The other
-    `options` choose a slice of the recipe, as in `load_recipe`.
+    If this fails, the corpus that was there stays whole. `replace_answers` allows a build that buys new answers in
+    place of some that are already paid for. The other `options` choose a slice of the recipe, as in `load_recipe`.
     """
     if workers is not None and workers < 1:
         raise UserError(f"workers should be at least 1, not {workers}.")
@@ -109,23 +109,28 @@ def _write(jobs: Jobs, plan: Plan, folder: Folder, purchase: Purchase, replace_a
     finished = folder.finished([key for part in plan.parts.values() for key in part.units])
     finished -= {key for key in finished if any(map(was_unanswered, folder.unit(key).teachers.values()))}
     studies = [keys for part in plan.parts.values() for keys in part.kits if not teaching.is_complete(context, keys)]
-    free, quoted, worded, asked = list[str](), list[str](), list[str](), list[str]()
+    free: list[str] = []  # need no teacher
+    quoted: list[str] = []  # need their teacher's prompts written and priced
+    after_study: list[str] = []  # wait for a study that a teacher completes
+    asked: list[str] = []  # need a teacher's replies
     for name, part in plan.parts.items():
-        unworded = {keys.dataset for keys in studies if keys.part == name}
-        missing = [key for key, dataset in part.units.items() if key not in finished or dataset in unworded]
+        awaiting_study = {keys.dataset for keys in studies if keys.part == name}
+        missing = [key for key, dataset in part.units.items() if key not in finished or dataset in awaiting_study]
         if context.parts[name].task.needs_teacher:
             quoted += [key for key in part.units if teaching.quotes_key(key) not in cached]
             asked += missing
+        elif awaiting_study:
+            after_study += missing
         else:
-            (worded if unworded else free).extend(missing)
+            free += missing
     jobs.write("write", plan, {"Write": free, "Quote": quoted})
     teaching.add_quotes(context, plan, purchase)
     purchase.approve(replace=replace_answers)
     for keys in studies:
         teaching.complete_study(context, keys)
-    jobs.write("ask", plan, {"Write": worded, teaching.ASK: asked})
-    folder.collect_receipts([*free, *worded, *asked])
-    return len(free) + len(worded) + len(asked)
+    jobs.write("ask", plan, {"Write": after_study, teaching.ASK: asked})
+    folder.collect_receipts([*free, *after_study, *asked])
+    return len(free) + len(after_study) + len(asked)
 
 
 def _describe(context: Context, part: Part, plan: PartPlan, folder: Folder) -> manifest.Part:

@@ -40,7 +40,7 @@ BUCKET_ROWS = 500_000  # in one call of a join
 
 
 class Sizes(NamedTuple):
-    """Of one signature, or of all."""
+    """The number of rows in the signature of one chunk, or in those of all chunks."""
 
     records: int  # with series
     anchors: int
@@ -53,6 +53,7 @@ class Sizes(NamedTuple):
 
 
 def mark_held_out(context: Context, chunks: list[PlannedChunk]) -> Iterator[Output]:
+    """Stores the shingles, entities and texts of a held-out chunk, for the hold-out index."""
     (chunk,) = chunks
     key = fingerprint("marks", context.leakage_code, chunk.content(context))
     if context.workspace.find(key) is None:
@@ -64,6 +65,7 @@ def mark_held_out(context: Context, chunks: list[PlannedChunk]) -> Iterator[Outp
 
 
 def sign(context: Context, chunks: list[PlannedChunk], marks: Iterable[tuple[int, str]] = ()) -> Iterator[Output]:
+    """Looks a chunk up in the hold-out index, and stores the hashes by which it is compared with other chunks."""
     (chunk,), held = chunks, tuple(key for _, key in sorted(marks))
     own = context.inputs[chunk.input]
     if own.source.generated and not held:
@@ -96,7 +98,10 @@ def _comparison_key(identities: Iterable[tuple[Any, ...]]) -> str:
 
 
 def remember_comparison(context: Context, chunks: Sequence[PlannedChunk]) -> str:
-    """Stores its result, so that a change to a task or a size matches no data again. Returns the key."""
+    """Stores the result of the comparison and returns its key.
+
+    A later change to a task or a size then needs no new comparison.
+    """
     key = _comparison_key(_identity(context, chunk) for chunk in chunks if chunk.signature)
     removals = {chunk.number: chunk.removals for chunk in chunks if chunk.removals}
     return context.workspace.put(key, json.dumps(removals).encode())
@@ -118,6 +123,7 @@ def _index(workspace: Workspace, marks: tuple[str, ...]) -> Index | None:
 
 
 def add_sizes(context: Context, signed: list[tuple[tuple[Any, ...], Sizes]]) -> Iterator[Output]:
+    """Adds up the sizes of all signatures, and finds the stored result if they were compared before."""
     identities, sizes = zip(*signed, strict=True)
     data = context.workspace.find(_comparison_key(identities))
     known = None if data is None else json.loads(data)
@@ -152,7 +158,10 @@ def scatter_keys(context: Context, chunks: list[PlannedChunk], totals: list[Size
 
 
 def join_keys(context: Context, blocks: list[Any], totals: list[Sizes]) -> Iterator[Output]:
-    """For one bucket: who gives way to an entity, a case or a duplicate, and its piece of the anchors' filter."""
+    """For one bucket of keys, finds the records that an entity, a case or a duplicate rules out.
+
+    It also builds the bucket's piece of the Bloom filter.
+    """
     rows = np.concatenate(
         [
             duplicates.entity_removals(gather(blocks, "entities", ENTITY)),
@@ -169,7 +178,10 @@ def join_keys(context: Context, blocks: list[Any], totals: list[Sizes]) -> Itera
 
 
 def match(context: Context, values: list[Any], pieces: list[tuple[int, str]], totals: list[Sizes]) -> Iterator[Output]:
-    """Reads a chunk without what has been removed so far, which thus pushes nothing out, to count and to match it."""
+    """Reads a chunk to count its possible examples and to test its shingles against the Bloom filter.
+
+    Records that are already removed are skipped, so that they cannot cause further removals.
+    """
     _index.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     known = (totals[0].known or {}).get(str(chunk.number)) if totals else None
@@ -200,6 +212,7 @@ def _filter(workspace: Workspace, pieces: Sequence[tuple[int, str]], buckets: in
 
 
 def join_hits(context: Context, blocks: list[Any]) -> Iterator[Output]:
+    """Aligns the series that share a shingle, and sends each leak to the chunk that would train on it."""
     leaks = line_up(gather(blocks, "hits", HIT))
     yield from scatter(context, "leaks", "leaks", leaks, leaks["chunk"])
 
@@ -216,7 +229,7 @@ def _all_records(context: Context, chunk: PlannedChunk) -> Iterator[Record]:
 
 
 def apply_leaks(context: Context, values: list[Any], ends: Iterable[tuple[int, Ends]] = ()) -> Iterator[Output]:
-    """A chunk that loses something to a copy is counted again."""
+    """Removes or shortens the records of a chunk that leak, and counts the chunk again if there are any."""
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     if _dataset(context, chunk) == STORED:

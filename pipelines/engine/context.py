@@ -130,14 +130,17 @@ class PlannedChunk:
             yield from numbered(source.batches_of(self.chunk))
 
     def records(self, context: Context) -> Iterator[Record]:
-        """What the removals leave."""
+        """Yields the chunk's records, without what the leakage checks removed."""
         exclusions = self.exclusions(context)
         for first, batch in self.batches(context):
             yield from filter(None, (exclusions.record(batch, first, row) for row in range(len(batch))))
 
     @contextmanager
     def unchanged(self, context: Context) -> Iterator[Source]:
-        """Around reading the chunk. A changed file is the error to report, whatever the reader made of it."""
+        """Gives the chunk's source, and raises an error afterwards if its file has changed.
+
+        That error replaces any other, since a reader may have failed because of the change.
+        """
         source = context.inputs[self.input].source
         try:
             yield source
@@ -147,6 +150,7 @@ class PlannedChunk:
 
 
 def stamp_of(source: Source, chunk: Chunk) -> str | None:
+    """Returns a cheap marker of the state of a chunk's file, which changes when the file does."""
     file = source.file_of(chunk)
     if file is None:
         return None
@@ -156,5 +160,5 @@ def stamp_of(source: Source, chunk: Chunk) -> str | None:
 
 
 def of_type(values: Sequence[Any], kind: type[T]) -> list[T]:
-    """A step that joins several inputs tells their values apart by type."""
+    """Selects the values of one type, which is how a step tells its joined inputs apart."""
     return [value for value in values if isinstance(value, kind)]

@@ -15,7 +15,7 @@ from tsllm.sources.batches import Batch
 
 
 class ChunkCounter:
-    """Counts for the parts whose counts are not in the cache."""
+    """Counts a chunk's possible examples for each part whose counts are not in the cache."""
 
     def __init__(self, context: Context, chunk: PlannedChunk) -> None:
         self._context, self._chunk = context, chunk
@@ -60,5 +60,5 @@ class ChunkCounter:
 
 
 def load_sampler(context: Context, part: Part, key: str) -> PrioritySampler:
-    """`key` is that of a chunk's `ChunkStats`."""
+    """Loads the sampler of a part's examples in one chunk. `key` comes from the chunk's `ChunkStats`."""
     return sampler_of(salt_of(part.name, part.seed), unpack(context.workspace.get(key))[1])

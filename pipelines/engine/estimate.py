@@ -29,11 +29,15 @@ def estimate(
     progress: bool = True,
     **options: Unpack[RecipeOptions],
 ) -> dict[str, Any]:
-    """`missing` says why a part or a hold-out cannot be read; `parts` and `total` have figures for the others.
+    """Estimates a build's size and cost, as `--dry-run` does.
 
-    The inputs are read on this machine, and planned in a temporary folder. No teacher is called. With `out`, a recipe
-    with teachers is planned in full, and the replies that this corpus has already paid for are counted as `cached`.
-    A `cost` is None where a teacher has no price.
+    In the result, `missing` says why a part or a hold-out cannot be read, and `parts` and `total` have figures for the
+    others. A `cost` is None where a teacher has no price. Disk use is overestimated, because overlapping windows
+    compress better than a sample of them.
+
+    Every input is scanned on this machine, and about 32 chunks of each are counted and scaled up. No teacher is
+    called. With `out`, a recipe with teachers is planned in full, and the replies that this corpus has already paid
+    for are counted as `cached`.
     """
     loaded = load_recipe(recipe, **options)
     missing = {part.name: why for part in loaded.readers if (why := missing_input(part.source_kind, part.source))}

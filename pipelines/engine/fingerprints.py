@@ -1,4 +1,4 @@
-"""Names for work that change whenever its result could, and not when a comment or unrelated code does."""
+"""Cache keys that change whenever a result could, but not when a comment or unrelated code does."""
 
 import ast
 import dataclasses
@@ -22,23 +22,29 @@ _NOT_IN_ROWS = {"licence", "citation", "terms", "domain", "include", "exclude", 
 
 
 def fingerprint(*content: Any) -> str:
+    """Returns a short hash of JSON values and dataclasses."""
     text = json.dumps(content, default=dataclasses.asdict, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def source_fingerprint(part: Part) -> str:
+    """Hashes the code of a part's source, and those of its options that affect rows."""
     options = part.source.model_dump(mode="json", exclude={*_NOT_IN_ROWS, *part.source.path_options})
     return fingerprint(_code_of(type(part.source)), part.source_kind, options)
 
 
 def task_fingerprint(part: Part) -> str:
+    """Hashes the code, built-in templates and options of a part's task, with the seed and the token limit."""
     options = part.task.model_dump(mode="json", exclude=_NOT_IN_ROWS)
     code = _code_of(type(part.task), part.task.plugins())
     return fingerprint(code, part.task_kind, options, part.seed, part.max_tokens)
 
 
 def code_fingerprint(*modules: str, alone: Iterable[str] = ()) -> str:
-    """Of these modules of `tsllm.pipelines` with all of tsllm that they import, and of those named as `alone`."""
+    """Hashes modules of `tsllm.pipelines` with all of tsllm that they import.
+
+    Modules in `alone` are hashed without their imports.
+    """
     lone = [file for module in alone for file in _own_files(f"tsllm.pipelines.{module}")]
     return _hash_code([*_imported_by(f"tsllm.pipelines.{module}" for module in modules), *lone])
 

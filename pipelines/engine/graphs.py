@@ -25,6 +25,7 @@ class _CachedOptions(PipelineOptions):  # type: ignore[misc]
 
 
 def local_pipeline(options: Sequence[str]) -> beam.Pipeline:
+    """Returns an empty pipeline for Beam's in-memory runner."""
     return beam.Pipeline(options=_CachedOptions([*_LOCAL, *options]))
 
 
@@ -36,7 +37,7 @@ def _steps(executor: Executor) -> Steps:
 
 
 def plan_graph(pipeline: beam.Pipeline, executor: Executor, context: Context) -> None:
-    """From the files to a stored plan. Steps that no part needs are left out."""
+    """Adds the steps that lead from the input files to a stored plan, without those that no part needs."""
     step, parts = _steps(executor), context.parts.values()
     files = step("List files", scanning.list_files, [pipeline | beam.Impulse()], "files", grouped=False)
     scans = step("Scan", scanning.scan, files, "scans")
@@ -78,7 +79,7 @@ def _compare_and_count(step: Steps, context: Context, chunks: Any, marks: Sequen
 
 
 def write_graph(pipeline: beam.Pipeline, executor: Executor, titles: Collection[str]) -> None:
-    """From a stored plan to receipts. `titles` names the steps that have units to do."""
+    """Adds the steps that write a stored plan's units. `titles` names the steps that have units to write."""
     step, start = _steps(executor), [pipeline | beam.Impulse()]
     for title, groups in zip(
         titles, step("Skip finished", writing.list_work, start, " ".join(titles), grouped=False), strict=True

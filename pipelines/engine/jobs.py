@@ -34,11 +34,12 @@ Files = list[tuple[int, dict[str, Any], str | None]]  # an input's number, a chu
 
 
 def names_runner(options: Sequence[str]) -> bool:
+    """Returns whether Beam's options choose a runner, in place of the local one."""
     return any(option.partition("=")[0] == "--runner" for option in options)
 
 
 def list_inputs(context: Context) -> Files:
-    """This lists files, and reads none."""
+    """Lists the files of every input, without reading them."""
     files: Files = []
     for number, own in enumerate(context.inputs):
         source = own.source
@@ -48,14 +49,16 @@ def list_inputs(context: Context) -> Files:
             wholes = source.inputs()
         if not wholes and not own.is_held_out:
             raise no_examples(own.parts[0], {})
-        is_far = isinstance(source, FileSource) and not is_local(source.location)
+        in_bucket = isinstance(source, FileSource) and not is_local(source.location)
+        stamp_file = partial(stamp_of, source)
         with ThreadPoolExecutor(32) as threads:
-            stamps = (threads.map if is_far else map)(partial(stamp_of, source), wholes)
+            stamps = threads.map(stamp_file, wholes) if in_bucket else map(stamp_file, wholes)
             files += [(number, asdict(whole), stamp) for whole, stamp in zip(wholes, stamps, strict=True)]
     return files
 
 
 def context_of(recipe: Recipe, corpus: UPath, tokenizer: bytes) -> Context:
+    """Returns what the steps need to know to build a recipe into `corpus`."""
     return Context.of(recipe, Workspace(corpus), hashlib.sha256(tokenizer).hexdigest())
 
 
@@ -94,7 +97,7 @@ class Jobs:
         return Plan.model_validate(json.loads(data))
 
     def write(self, job: str, plan: Plan, units: Mapping[str, Sequence[str]]) -> None:
-        """`units` has the keys of those that each step of the writing graph should do."""
+        """Runs a writing job. `units` has the keys of the units for each step of its graph."""
         if not (units := {title: keys for title, keys in units.items() if keys}):
             return
         written = {key for title, keys in units.items() if title != "Quote" for key in keys}
@@ -104,7 +107,7 @@ class Jobs:
             raise self._unseen(f"{len(lacking):,} of its {len(written):,} results are")
 
     def run(self, job: str, request: Mapping[str, Any], *, store: bool = True) -> None:
-        """Without `store` the request is not written, which suits only Dataflow's dry run."""
+        """Runs one job and waits for it. Dataflow's dry run turns `store` off, so that nothing is written."""
         context = replace(self.context, request=self.context.store(request) if store else "")
         if not names_runner(self._options) and self._local is None:
             self._local = self._stack.enter_context(closing(LocalRunner(self._workers, self._options, self._progress)))

@@ -12,7 +12,16 @@ from pydantic import BaseModel
 from tsllm.pipelines.engine.comparing import remember_comparison
 from tsllm.pipelines.engine.context import Context, PlannedChunk, of_type
 from tsllm.pipelines.engine.kits import KitKeys, by_dataset
-from tsllm.pipelines.engine.quotas import Quotas, Taken, Tally, apportion, quotas_of, request_tallies, take, total_of
+from tsllm.pipelines.engine.quotas import (
+    PriorityCounts,
+    Quotas,
+    Taken,
+    apportion,
+    quotas_of,
+    request_tallies,
+    take,
+    total_of,
+)
 from tsllm.pipelines.engine.removals import listed_removals
 from tsllm.pipelines.engine.scanning import Used
 from tsllm.pipelines.engine.shortfalls import no_examples
@@ -57,7 +66,7 @@ class _PartCounts:
         self.chunks = [chunk for own in self.datasets.values() for chunk in own]
         self.possible = {name: total_of(part, own, "possible") for name, own in self.datasets.items()}
         self.usual = {name: total_of(part, own, "usual") for name, own in self.datasets.items()}
-        self._tallies = {one.chunk: one for one in of_type(values, Tally) if one.part == part.name}
+        self._tallies = {one.chunk: one for one in of_type(values, PriorityCounts) if one.part == part.name}
         trials = [one.figures for one in of_type(values, Trial) if one.part == part.name]
         self.trial = {name: math.fsum(one[name] for one in trials) for name in set().union(*trials)}
         if not sum(self.possible.values()):
@@ -90,6 +99,7 @@ class _PartCounts:
 
 
 def needs_trial(context: Context, part: Part) -> bool:
+    """Returns whether the size of a part's examples has to be measured by making some."""
     return bool(context.is_estimate or part.tokens)
 
 
@@ -98,10 +108,12 @@ def _parts(context: Context, values: Sequence[Any], is_trial: bool) -> list[_Par
 
 
 def assign_trial_quotas(context: Context, values: list[Any]) -> Iterator[Output]:
+    """Shares the trial examples of each part among its datasets."""
     return assign_quotas(context, values, is_trial=True)
 
 
 def assign_quotas(context: Context, values: list[Any], is_trial: bool = False) -> Iterator[Output]:
+    """Shares each part's size among its datasets, and asks the chunks for their priorities near the threshold."""
     for counts in _parts(context, values, is_trial):
         yield from request_tallies(counts.part, counts.datasets, counts.quotas(is_trial))
 
@@ -117,11 +129,13 @@ def _groups(
 
 
 def plan_trials(context: Context, values: list[Any]) -> Iterator[Output]:
+    """Emits the work groups that make trial examples."""
     for number, group in enumerate(_groups(context, values, _parts(context, values, True), True)):
         yield "groups", number, group
 
 
 def store_plan(context: Context, values: list[Any]) -> Iterator[Output]:
+    """Cuts the sampled examples into work units, and stores the plan in the workspace."""
     chunks, kits = of_type(values, PlannedChunk), sorted(of_type(values, KitKeys))
     parts, removed = _parts(context, values, False), listed_removals(context, chunks)
     plans = {counts.part.name: _part_plan(counts, kits, removed[counts.chunks[0].input]) for counts in parts}

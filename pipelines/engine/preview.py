@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 from upath import UPath
 
-from tsllm.pipelines.engine.kits import STUDIED_CHUNKS
+from tsllm.pipelines.engine.kits import studied
 from tsllm.pipelines.engine.shortfalls import no_examples
 from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
@@ -52,9 +52,10 @@ def preview(
     out: PathLike | None = None,
     **options: Unpack[RecipeOptions],
 ) -> list[Preview]:
-    """Examples from the first records of each part. Teachers are called only with `ask`, and only for these.
+    """Returns a few examples of each part, without building.
 
-    With `out`, their replies are kept for the build of that corpus.
+    They come from the first records, and are not checked against a hold-out. Teachers are called only with `ask`. With
+    `out`, their replies are kept for the build of that corpus.
     """
     if not 1 <= examples <= _MOST_EXAMPLES:
         raise UserError(f"A preview shows 1 to {_MOST_EXAMPLES} examples of a part, not {examples}.")
@@ -98,7 +99,7 @@ def _study(part: Part, dataset: str, chunks: Sequence[Chunk]) -> str:
     if not part.task.studies:
         return ""
     own = [chunk for chunk in chunks if chunk.dataset == dataset]
-    records = (record for chunk in own[:: -(-len(own) // STUDIED_CHUNKS)] for record in part.source.records_of(chunk))
+    records = (record for chunk in studied(own) for record in part.source.records_of(chunk))
     study = part.task.study(dataset, training_parts(records), Kit(part.wordings, part.max_tokens), part.seed)
     return part.task.conclude(study, {})
 

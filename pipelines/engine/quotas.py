@@ -22,15 +22,20 @@ Quotas = dict[str, int | None]  # by dataset; None is the usual number of each g
 
 
 def is_sampled(part: Part) -> bool:
+    """Returns whether a part takes another number of examples than its task's default."""
     return bool(part.examples or part.tokens or part.fraction != 1 or part.balance.caps or part.balance.weights)
 
 
 def total_of(part: Part, chunks: Sequence[PlannedChunk], figure: str) -> int:
+    """Adds up one field of a part's `ChunkStats` over the chunks."""
     return sum(getattr(chunk.stats[part.name], figure) for chunk in chunks)
 
 
 def quotas_of(part: Part, possible: Mapping[str, int], usual: Mapping[str, int], wanted: int | None) -> Quotas:
-    """`wanted` is the part's size, if it has one. That is tempered; without one the usual proportions hold."""
+    """Decides how many examples each dataset gives.
+
+    A part with a size, `wanted`, shares it by its temperature. Otherwise the datasets keep their default proportions.
+    """
     factors, caps = _by_name(part, "weights", possible), _by_name(part, "caps", possible)
     limits = {name: min([count, *caps[name]]) for name, count in possible.items()}
     if wanted:
@@ -72,8 +77,8 @@ def apportion(total: int, weights: Mapping[str, float], limits: Mapping[str, int
     return dict(zip(names, counts.tolist(), strict=True))
 
 
-class Tally(NamedTuple):
-    """How many of a chunk's priorities are surely below a dataset's threshold, and those that are near it."""
+class PriorityCounts(NamedTuple):
+    """The number of a chunk's priorities that are surely below a dataset's threshold, and those near it."""
 
     part: str
     chunk: int
@@ -83,7 +88,10 @@ class Tally(NamedTuple):
 
 
 def request_tallies(part: Part, datasets: Datasets, quotas: Quotas) -> Iterator[Output]:
-    """The threshold is within eight standard deviations of the quota's share of the candidates."""
+    """Asks each chunk for its priorities near the dataset's threshold.
+
+    The threshold lies within eight standard deviations of the quota's share of the candidates.
+    """
     for name, quota in quotas.items():
         possible = total_of(part, datasets[name], "possible")
         if quota and quota < possible:
@@ -95,11 +103,11 @@ def request_tallies(part: Part, datasets: Datasets, quotas: Quotas) -> Iterator[
 
 
 def tally(context: Context, requests: list[tuple[str, int, str, tuple[int, int]]]) -> Iterator[Output]:
-    """Reads only the counts of a chunk, and not its data."""
+    """Answers `request_tallies` from a chunk's stored counts, without reading its data."""
     for part, chunk, key, (low, high) in requests:
         priorities = load_sampler(context, context.parts[part], key).below(high).priorities
         near = priorities[priorities >= low]
-        yield "tallies", 0, Tally(part, chunk, len(priorities) - len(near), near, (low, high))
+        yield "tallies", 0, PriorityCounts(part, chunk, len(priorities) - len(near), near, (low, high))
 
 
 class Taken(NamedTuple):
@@ -109,8 +117,13 @@ class Taken(NamedTuple):
     counts: dict[int, int]  # by the chunk's number
 
 
-def take(part: Part, chunks: Sequence[PlannedChunk], quota: int | None, tallies: Mapping[int, Tally]) -> Taken:
-    """`tallies` has the part's answers to `request_tallies`, by chunk."""
+def take(
+    part: Part, chunks: Sequence[PlannedChunk], quota: int | None, tallies: Mapping[int, PriorityCounts]
+) -> Taken:
+    """Finds the priority below which a dataset has exactly `quota` examples.
+
+    `tallies` has the part's answers to `request_tallies`, by chunk.
+    """
     if quota is None:
         return Taken(None, {chunk.number: chunk.stats[part.name].usual for chunk in chunks})
     if not quota:

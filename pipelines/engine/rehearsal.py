@@ -36,5 +36,8 @@ def rehearse_jobs(
 def rehearse_job(
     recipe: RecipeLike, out: PathLike, beam_options: Sequence[str], **options: Unpack[RecipeOptions]
 ) -> Any:
-    """Rehearses every job of a first build, and returns the graph that writes, as Beam's `Pipeline` message."""
+    """Checks a Dataflow build without submitting it.
+
+    It makes every job of a first build, and returns the graph of the writing job as Beam's `Pipeline` message.
+    """
     return rehearse_jobs(recipe, out, beam_options, **options)["write"].proto_pipeline

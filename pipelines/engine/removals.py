@@ -15,7 +15,7 @@ _LISTED = 10_000  # removals of an input, for each reason
 
 
 def listed_removals(context: Context, chunks: Sequence[PlannedChunk]) -> dict[int, list[Removal]]:
-    """By input. Each signature that holds a name is fetched once."""
+    """Returns the first removals of each input, with the names of the records and of what they matched."""
     by_number = {chunk.number: chunk for chunk in chunks}
     rows = _first_rows(context, [by_number[number] for number in sorted(by_number)])
     wanted: dict[int, list[tuple[dict[str, Any], str]]] = defaultdict(list)

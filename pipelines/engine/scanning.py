@@ -1,6 +1,7 @@
 """The first steps of a plan: from the files of each input to its chunks."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -29,11 +30,13 @@ class _Scanned(NamedTuple):
 
 
 def list_files(context: Context, _: list[None]) -> Iterator[Output]:
+    """Emits each input file that the launcher listed."""
     for number, (own, chunk, stamp) in enumerate(context.requested()["files"]):
         yield "files", number, PlannedChunk(own, Chunk(**chunk), stamp, number=number)
 
 
 def scan(context: Context, files: list[PlannedChunk]) -> Iterator[Output]:
+    """Cuts one file into chunks and takes its checksum, unless the cache has both."""
     (file,) = files
     key = fingerprint("scan", file.content(context), file.stamp)
     if (data := context.workspace.find(key)) is None:
@@ -92,7 +95,7 @@ def _spread(chunks: Sequence[PlannedChunk], most: int) -> list[PlannedChunk]:
         datasets[chunk.chunk.dataset].append(chunk)
     kept = []
     for own in datasets.values():
-        taken = own[:: -(-len(chunks) // most)]
+        taken = own[:: math.ceil(len(chunks) / most)]
         weight = sum(one.chunk.size or 1 for one in own) / sum(one.chunk.size or 1 for one in taken)
         kept += [replace(chunk, weight=weight) for chunk in taken]
     return kept

@@ -22,7 +22,10 @@ _REMEDIES = {
 
 
 def no_examples(part: Part, dropped: Mapping[str, int], decisive: Mapping[str, int] | None = None) -> UserError:
-    """The advice is for the `decisive` drops, if there are any: those of the examples that were tried."""
+    """Returns the error for a part without examples, with advice.
+
+    The advice follows the `decisive` drops if there are any, which are those of the examples that were tried.
+    """
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in (+Counter(dropped)).most_common(4))
     causes = (+Counter(decisive or dropped)).most_common()
     advice = next(

@@ -20,12 +20,16 @@ ASK = "Ask"  # the step whose calls mostly wait
 
 
 def teachers_of(recipe: Recipe) -> list[Teacher]:
-    return list(
-        {one.name: one for part in recipe.parts for one in getattr(part.task, "ensemble", {}).values()}.values()
-    )
+    """Lists the teachers that the recipe's parts use."""
+    by_name: dict[str, Teacher] = {}
+    for part in recipe.parts:
+        for teacher in getattr(part.task, "ensemble", {}).values():
+            by_name[teacher.name] = teacher
+    return list(by_name.values())
 
 
 def quotes_key(unit: str) -> str:
+    """Returns the cache key of the estimated costs of a unit's requests."""
     return f"{unit}-quotes"
 
 
@@ -78,6 +82,7 @@ def _inquiries(context: Context, keys: KitKeys) -> tuple[str, dict[str, Example]
 
 
 def study_drafts(context: Context, kits: list[KitKeys]) -> list[Draft]:
+    """Lists the requests that the studies of these datasets have for a teacher."""
     drafts = (draft for keys in kits if keys.is_taught for draft in _inquiries(context, keys)[1].values())
     return [draft for draft in drafts if isinstance(draft, Draft)]
 

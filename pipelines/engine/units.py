@@ -80,7 +80,10 @@ def work_groups(
     taken: Mapping[str, Mapping[str, Taken]],
     kits: Mapping[tuple[str, str], KitKeys],
 ) -> Iterator[WorkGroup]:
-    """`chunks` are those of one input, in order. `taken` is by part and dataset, and so is `kits`."""
+    """Cuts what the parts take from one input into units, and groups those that read the same chunks.
+
+    `chunks` are in order. `taken` and `kits` are keyed by part and dataset.
+    """
     own, runs = context.inputs[chunks[0].input], list(_runs(chunks))
     parts = [part for part in own.parts if part.name in taken]
     cutters = [_Cutter(context, part, runs, taken[part.name], kits) for part in parts]

@@ -23,7 +23,7 @@ from tsllm.sources.batches import Batch
 
 
 def list_work(context: Context, _: list[None]) -> Iterator[Output]:
-    """The launcher names the units that are not finished, under the output that each goes to."""
+    """Emits the work groups of the unfinished units, each to the output that the launcher named for it."""
     request, number = context.requested(), 0
     wanted = {output: set(keys) for output, keys in request["units"].items()}
     for group in map(WorkGroup.from_json, context.workspace.get_json(request["groups"])):
@@ -34,6 +34,7 @@ def list_work(context: Context, _: list[None]) -> Iterator[Output]:
 
 
 def write(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    """Writes the shards and receipts of one work group."""
     (group,), writers = groups, dict[str, UnitWriter]()
     receipts = []
     with ExitStack() as stack:
@@ -48,11 +49,13 @@ def write(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
 
 
 def writer_for(context: Context, unit: WorkUnit) -> UnitWriter:
+    """Returns a writer for a unit's shards, with the recipe's tokenizer and token limit."""
     counter = counter_for(context.workspace, context.tokenizer)
     return UnitWriter(context.workspace, counter, context.parts[unit.part].max_tokens)
 
 
 def counters(part: str, receipt: Unit) -> Iterator[Output]:
+    """Emits Beam counters for a finished unit's examples and drops."""
     yield COUNTER, sum(shard.counts.examples for shard in receipt.shards), f"{part}: examples"
     for reason, count in receipt.dropped.items():
         yield COUNTER, count, f"{part}: dropped: {reason}"
@@ -105,6 +108,7 @@ class Trial(NamedTuple):
 
 
 def try_examples(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
+    """Makes a work group's trial examples, and emits their sizes."""
     (group,), made = groups, dict[str, list[Example]]()
     totals = {unit.part: Counter[str]() for unit in group.units}
     for unit, examples, _ in examples_by_unit(context, group, rehearsal=True):

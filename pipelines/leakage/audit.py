@@ -12,7 +12,10 @@ from tsllm.schemas.storage import PathLike, locate
 
 
 def search(corpus: PathLike, marks: Sequence[bytes], origins: Mapping[str, str]) -> list[str]:
-    """`origins` has the held-out datasets, by their public origin."""
+    """Returns a line for each place where a corpus's training or validation shards contain held-out data.
+
+    `marks` are the results of `mark`, and `origins` maps public origins to the held-out datasets.
+    """
     root, index = locate(corpus), Index(lambda: marks)
     problems: dict[str, str] = {}
 

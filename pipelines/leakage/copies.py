@@ -41,6 +41,8 @@ LEAK = np.dtype([*PLACE, *THEIRS, *_LEAK])
 
 
 class Anchors(NamedTuple):
+    """The shingles, or hashes of whole series, by which a batch's series are indexed."""
+
     starts: Indexes  # in the changes
     plain: Indexes  # the numbers of the series that have no telling shingle
     wholes: Indexes  # those of them that a hash of all their values stands for
@@ -174,7 +176,7 @@ def _is_rich_whole(batch: Batch, number: int) -> bool:
 
 
 def line_up(hits: Rows) -> Rows:
-    """From all the hits of some keys: each match in which one series trains on or after what the other scores."""
+    """Returns each match among the hits in which one series trains on or after what the other scores."""
     hits = repeated(hits)
     hits["is_rare"] = sharers(hits["key"], hits["dataset"]) <= _FEW_SHARERS
     anchors, probes = hits.compress(hits["is_anchor"]), hits.compress(hits["is_probe"])
@@ -219,7 +221,7 @@ def _leaks(own: Rows, theirs: Rows) -> Rows:
 
 
 def confirmed(leaks: Rows) -> Rows:
-    """Of all the leaks into one chunk, those that show a copy.
+    """Keeps those of a chunk's leaks that show a real copy.
 
     A match must be more than chance, and more than one channel that many records share. Weak evidence, such as a
     sparse series or a ramp, counts only if it covers most channels, and is between datasets or in several channels.
@@ -240,7 +242,7 @@ def confirmed(leaks: Rows) -> Rows:
 
 
 def copy_removals(leaks: Rows) -> Rows:
-    """From all the leaks into one chunk: where each record's training ends, or that it goes."""
+    """Turns a chunk's leaks into removals, which end a record's training early or remove the record."""
     leaks = confirmed(leaks)
     rows = np.zeros(len(leaks), REMOVAL)
     for name in ("chunk", "record", "their_chunk", "their_record", "their_channel", "lost"):

@@ -22,15 +22,16 @@ def repeated(rows: Rows) -> Rows:
 
 
 def entity_removals(entities: Rows) -> Rows:
-    """An entity stays only in its latest split."""
+    """Removes records whose entity is also in a later split, in the order training, validation, test."""
     rows = repeated(entities)
     return _outranked(rows, Reason.TEST_ENTITY, Reason.VALIDATION_ENTITY)
 
 
 def case_removals(cases: Rows) -> Rows:
-    """A case stays only in its latest split. Among equal `notes`, the first copy stays, unless they are test cases.
+    """Removes cases that are also in a later split, and duplicate cases.
 
-    Notes of zero mark cases whose duplicates are wanted.
+    Of cases with equal `notes` the first stays, unless they are test cases. Notes of zero mark cases whose duplicates
+    are wanted.
     """
     rows = repeated(cases)
     outranked = _outranked(rows, Reason.TEST_CASE, Reason.VALIDATION_CASE)
@@ -53,7 +54,7 @@ def in_cells(series: Rows) -> Rows:
 
 
 def series_removals(series: Rows) -> Rows:
-    """Of the series with one key and near sketches, the first stays."""
+    """Removes all but the first of the series that have the same key and nearly the same sketch."""
     rows = repeated(series)
     columns = np.column_stack([np.cumsum(first_of_each(rows["key"])), rows["sketch"]])
     points, point_of = np.unique(columns, axis=0, return_inverse=True)

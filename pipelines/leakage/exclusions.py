@@ -55,7 +55,7 @@ REMOVAL = np.dtype([*PLACE, *THEIRS, ("reason", "i1"), ("end", "<i4"), ("lost", 
 
 
 def removals(losers: Rows, winners: Rows, reasons: Reason | NDArray[Any]) -> Rows:
-    """Each of `losers` gives way to the row of `winners` beside it."""
+    """Returns a removal for each row of `losers`, which names the matching row of `winners`."""
     rows = np.zeros(len(losers), REMOVAL)
     for name, _ in PLACE:
         rows[name], rows[f"their_{name}"] = losers[name], winners[name]
@@ -71,7 +71,7 @@ def first_of_each(*columns: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def one_reason_each(rows: Rows) -> Rows:
-    """A chunk's removals in order, whatever order they came in, without those that another makes needless."""
+    """Sorts a chunk's removals, and drops those that another one makes redundant."""
     is_gone = rows["end"] == GONE
     order = ("their_channel", "their_record", "their_chunk", "reason", "end", "channel", "record")
     needless = np.isin(rows["record"], rows["record"][is_gone & (rows["channel"] == WHOLE)])

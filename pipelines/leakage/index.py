@@ -20,7 +20,10 @@ _TOLERANCE = 1  # of a shape's 126
 
 
 def in_pieces(series: Iterable[tuple[T, Floats]]) -> Iterator[tuple[list[T], list[int], list[Floats]]]:
-    """Short series are gathered. A long one comes in overlapping pieces, each with its tag and its first step."""
+    """Groups tagged series into batches of similar size, as tags, first steps and values.
+
+    A long series is cut into overlapping pieces.
+    """
     tags: list[T] = []
     offsets: list[int] = []
     batch: list[Floats] = []
@@ -49,16 +52,17 @@ def changes_in(batch: Batch) -> Iterator[tuple[Changes, Indexes, Indexes]]:
 
 
 def are_alike(shapes: NDArray[np.int8], others: NDArray[np.int8]) -> NDArray[np.bool_]:
+    """Returns whether each pair of shingles agrees in shape to about 1%."""
     return np.asarray((np.abs(shapes.astype(np.int16) - others) <= _TOLERANCE).all(axis=1))
 
 
 def text_key(record: Record) -> int | None:
-    """For a record that is only a conversation."""
+    """Hashes a record that is only a conversation. For any other record it returns None."""
     return hash_of(json.dumps(record.messages).encode()) if record.messages and not record.channels else None
 
 
 def mark(records: Iterable[Record]) -> bytes:
-    """What the index needs of some held-out records."""
+    """Returns the shingles, hashes and entities of some held-out records, serialised for `Index`."""
     names: list[str] = []
     wholes: list[tuple[int, int]] = []
     entities: set[str] = set()
@@ -188,7 +192,7 @@ class Index:
         return found
 
     def find_shingles(self, changes: Changes) -> dict[int, str]:
-        """The same by shingles alone, for each series of `changes` by its number."""
+        """Like `find`, but by shingles alone. The keys are the numbers of the series in `changes`."""
         starts, keys = self._shingles.suspects(changes)
         asked, rows = self._shingles.match(keys, changes.shapes(starts))
         hits = zip(starts[asked].tolist(), rows.tolist(), strict=True)

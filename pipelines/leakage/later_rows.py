@@ -18,7 +18,7 @@ Ends = dict[RecordName, tuple[int, ...]]
 
 
 def training_ends(leaks: Rows, records: Iterable[Record]) -> Ends:
-    """`leaks` are the confirmed ones of a chunk, and `records` all its rows."""
+    """Returns where training ends for each series, given a chunk's confirmed leaks and all its rows."""
     origins = [record.origins if isinstance(record, StoredRecord) else () for record in records]
     found = []
     for number, channel, end, *theirs in leaks[["record", "channel", "end", *dict(THEIRS)]].tolist():
@@ -28,6 +28,7 @@ def training_ends(leaks: Rows, records: Iterable[Record]) -> Ends:
 
 
 def earliest(several: Iterable[Ends]) -> Ends:
+    """Merges several results of `training_ends`, keeping each record's earliest end."""
     ends: Ends = {}
     for own in several:
         for name, end in own.items():

@@ -33,6 +33,7 @@ _EVERYDAY_WORDS = ("electricity", "solar", "traffic", "hospital", "restaurant")
 
 
 def origin_of(dataset: str) -> str | None:
+    """Returns the public dataset that a dataset of this name derives from, if it is a known one."""
     for step in reversed(dataset.lower().split("/")):
         if origin := _BY_NAME.get(re.sub(r"(_dataset)?(_with(out)?_missing(_values)?)?$", "", step)):
             return origin
@@ -45,6 +46,9 @@ def by_origin(datasets: Iterable[str]) -> dict[str, str]:
 
 
 def public_origin(kind: str, dataset: str) -> str | None:
-    """A user's own `hospital.csv` is not the public dataset, but their `ETTh1.csv` is."""
+    """Like `origin_of`, but trusts an everyday word only in a public archive.
+
+    A user's own `hospital.csv` is not the public dataset, but their `ETTh1.csv` is.
+    """
     origin = origin_of(dataset)
     return None if kind not in _ARCHIVES and origin in _EVERYDAY_WORDS else origin

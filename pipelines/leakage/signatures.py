@@ -39,10 +39,10 @@ class Names(NamedTuple):
 
 
 class Signer:
-    """Takes a chunk's batches in order.
+    """Computes the signature of a chunk from its batches, which must be added in order.
 
-    `scope` names the source, within which its local entities are unique. `same_origin` is a held-out dataset that
-    the chunk is known to share its measurements with. A test case stays, since that is where test data belongs.
+    `scope` names the source, within which its local entities are unique. `same_origin` is a held-out dataset that the
+    chunk is known to share its measurements with. A test case stays, since that is where test data belongs.
     """
 
     def __init__(self, scope: str, shingles: int, index: Index | None, same_origin: str | None) -> None:

@@ -11,9 +11,9 @@ from tsllm.schemas.storage import PathLike, locate
 
 
 def audit(corpus: PathLike, holdout: Sequence[Mapping[str, Any]]) -> list[str]:
-    """A line for each series, dataset or entity of the training and validation splits that is held out.
+    """Lists the held-out data in a corpus's training and validation splits.
 
-    `holdout` lists sources as a recipe does.
+    `holdout` lists sources as a recipe does. The result has a line for each series, dataset or entity.
     """
     sources = [load_holdout(given, locate(".")).source for given in holdout]
     chunks = [(source, chunk) for source in sources for chunk in source.chunks()]

@@ -55,7 +55,9 @@ def export(
     compress: bool = True,
     keep_gaps: bool = False,
 ) -> dict[str, Exported]:
-    """Write the corpus to `out/<part>/<split>/` for another trainer, and count what the format cannot hold.
+    """Writes a corpus in another trainer's format.
+
+    The files go to `out/<part>/<split>/`, and the result counts the examples that the format cannot hold.
 
     `chatts` is JSON Lines, with zstd unless `compress` is off; `keep_gaps` keeps examples with missing values.
     `messages` (whole conversations) and `prompts` (a question, its answer and the `meta` for `reward`) are Parquet

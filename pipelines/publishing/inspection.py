@@ -13,7 +13,10 @@ from tsllm.schemas.storage import PathLike, locate
 
 
 def stats(corpus: PathLike) -> dict[str, Any]:
-    """Examples, tokens and drops, for each part and in total."""
+    """Returns the counts of examples, tokens and drops.
+
+    They are given for each of the corpus's `parts`, and in `total`.
+    """
     manifest = Manifest.read(locate(corpus))
 
     def figures(counts: Counts) -> dict[str, int]:
@@ -41,7 +44,10 @@ def stats(corpus: PathLike) -> dict[str, Any]:
 
 
 def verify(corpus: PathLike) -> list[str]:
-    """A line for each file that is missing, truncated, altered or foreign. None means that the corpus is whole."""
+    """Lists the missing, truncated, altered and foreign files of a corpus.
+
+    The list is empty if the corpus is whole.
+    """
     root = locate(corpus)
     shards = Manifest.read(root).shards
 

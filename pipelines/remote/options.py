@@ -30,7 +30,9 @@ _SERVER_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunnerOptions:
+    """The runner and the other Beam options that the user gave."""
+
     runner: str | None  # its class; None for the local build
     values: dict[str, Any]
 
@@ -58,8 +60,8 @@ def _is_loopback(address: str) -> bool:
     return urlsplit(address if "://" in address else f"//{address}").hostname in _LOOPBACK
 
 
-def read_setting(flags: Sequence[str]) -> Setting:
-    """Beam itself only warns of an option that it does not know."""
+def read_setting(flags: Sequence[str]) -> RunnerOptions:
+    """Parses Beam's options and refuses unknown ones, of which Beam itself would only warn."""
     runner = _runner_class(_parse(flags)[0]["runner"])
     values, unknown = _parse(flags)  # a runner's module may add options
     offered = _offered_by(values["job_endpoint"]) if runner == "PortableRunner" else []
@@ -76,7 +78,7 @@ def read_setting(flags: Sequence[str]) -> Setting:
             hint = f"Did you mean {nearest[0]}?" if nearest else "Options of `tsllm build` go before the `--`."
             raise UserError(f"Beam has no option {name}. {hint}")
         takes_value = flag.startswith("--") and name == flag
-    return Setting(runner, values)
+    return RunnerOptions(runner, values)
 
 
 def _parse(flags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
@@ -118,7 +120,8 @@ def _offered_by(endpoint: str | None) -> list[str]:
     return [option.name for option in answer.options]
 
 
-def check_setting(setting: Setting, recipe: Recipe, corpus: UPath, workers: int | None) -> None:
+def check_setting(setting: RunnerOptions, recipe: Recipe, corpus: UPath, workers: int | None) -> None:
+    """Refuses options, paths and teachers that would fail on the runner, before anything is submitted."""
     values = setting.values
     if setting.runner is None:
         if meant := [name for name in (*_DATAFLOW_NEEDS, "job_endpoint", "sdk_container_image") if values[name]]:
@@ -146,7 +149,7 @@ def check_setting(setting: Setting, recipe: Recipe, corpus: UPath, workers: int 
                 raise UserError(f"Part {part.name!r}: {problem}")
 
 
-def _require_reachable(what: str, location: UPath, setting: Setting) -> None:
+def _require_reachable(what: str, location: UPath, setting: RunnerOptions) -> None:
     if is_local(location) and (setting.is_dataflow or location.protocol != "file"):
         mounted = "" if setting.is_dataflow else ", or write file://PATH if every worker has it mounted"
         raise UserError(

@@ -51,7 +51,7 @@ def _files_of(module: str) -> dict[str, Path]:
 
 @cache
 def code_checksum() -> str:
-    """Of all the code and templates that a worker may run."""
+    """Hashes all the code and templates that a worker may run."""
     digest = hashlib.sha256()
     for package in ("schemas", "analysis", "sources", "templates", "pipelines"):
         for file in _files_of(f"tsllm.{package}").values():
@@ -61,7 +61,7 @@ def code_checksum() -> str:
 
 
 def write_wheel(folder: Path, *, pinned: bool) -> Path:
-    """tsllm as it runs here, checkout or not. `pinned` asks for the versions of its dependencies that are here."""
+    """Writes a wheel of tsllm as it runs here. With `pinned`, it requires the dependencies' local versions."""
     try:
         installed = importlib.metadata.distribution("tsllm")
     except importlib.metadata.PackageNotFoundError as error:
@@ -111,7 +111,10 @@ def pack_plugins(classes: Iterable[type], modules: Iterable[str] = ()) -> bytes:
 
 @lru_cache
 def unpack_plugins(packed: bytes) -> None:
-    """A package that is installed with the same code stays in use, since it has its data and compiled files too."""
+    """Makes packed plug-ins importable.
+
+    A package that is installed with the same code stays in use, since it has its data and compiled files too.
+    """
     if not packed:
         return
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:

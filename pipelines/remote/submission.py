@@ -80,6 +80,7 @@ def _load(executor: OnWorkers) -> object:
 
 
 def pack_context(parts: Sequence[Part], context: object) -> bytes:
+    """Pickles a build's context together with the code of its plug-ins."""
     kinds = [type(one) for part in parts for one in (part.source, part.task)]
     plugins = pack_plugins(kinds, [module for part in parts for module in part.task.plugins()])
     return pickle.dumps((plugins, cloudpickle.dumps(context)))

@@ -29,7 +29,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`fault` is the reason under which a rejection is counted, and `problems` are what a repair must correct."""
+    """The result of checking a reply.
+
+    `fault` is the reason under which a rejection is counted, and `problems` are what a repair must correct.
+    """
 
     fault: str | None = None
     problems: tuple[str, ...] = ()

@@ -28,6 +28,7 @@ _SURE, _UNSURE = "\ufdd0", "\ufdd1"  # noncharacters, which stand for a finding'
 
 @cache
 def vocabulary() -> dict[str, Any]:
+    """Loads the words and the explanations of findings that an ECG report may use."""
     words: dict[str, Any] = yaml.safe_load((files("tsllm.templates") / "ecg_words.yaml").read_text(encoding="utf-8"))
     return words
 

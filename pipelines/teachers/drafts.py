@@ -87,6 +87,8 @@ class Draft(Example):
 
 
 class Attempt(NamedTuple):
+    """One reply of a teacher, with the result of its checks."""
+
     reply: Reply
     verdict: Verdict
     is_repair: bool
@@ -190,6 +192,7 @@ async def _verdict(draft: Draft, reply: Reply, checker: Checker) -> Verdict:
 
 
 def repair_prompt(verdict: Verdict) -> str:
+    """Returns the message that asks a teacher to correct a rejected reply."""
     problems = [re.sub(r"\s+", " ", problem) for problem in dict.fromkeys(verdict.problems)][:_MOST_PROBLEMS]
     listed = "".join(f"- {problem}\n" for problem in problems)
     return (

@@ -21,6 +21,7 @@ _REFRACTORY, _QRS = 0.25, 0.1  # seconds
 
 
 def is_ecg(record: Record) -> bool:
+    """Returns whether the record has the leads of a standard ECG."""
     return {"i", "ii", "v1"} <= {channel.name.lower() for channel in record.channels}
 
 
@@ -63,7 +64,7 @@ def rate_in_words(rate: int | None, statements: Sequence[str]) -> list[str]:
 
 
 def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequence[float]:
-    """From each beat to the next, in beats a minute. Empty unless every beat stands out clearly."""
+    """Returns the rate from each beat to the next, per minute. It is empty unless every beat stands out clearly."""
     from scipy.signal import find_peaks
 
     freq = record.freq
@@ -92,4 +93,5 @@ def heart_rates(record: Record, start: int = 0, stop: int | None = None) -> Sequ
 
 
 def mean_rate(rates: Sequence[float]) -> float:
+    """Returns the overall heart rate, which is the harmonic mean of the rates between beats."""
     return len(rates) / sum(1 / rate for rate in rates)

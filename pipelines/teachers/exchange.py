@@ -16,6 +16,7 @@ _PROSE = re.compile(r" ?[^\W\d]+")
 
 
 def digest(content: Any) -> str:
+    """Returns the SHA-256 of JSON content, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

@@ -38,6 +38,7 @@ class Failure(Exception):
 
 
 def http_failure(status: int, message: object, body: str, headers: Mapping[str, str]) -> Failure:
+    """Classifies an HTTP error, and reads how long the server asks us to wait."""
     return Failure(_cause(status, body), f"HTTP {status}: {message or body}", _retry_after(body, headers))
 
 

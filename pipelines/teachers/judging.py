@@ -22,7 +22,10 @@ _RULING = re.compile(r"^\W*(?:verdict\W+)?(PASS|FAIL)\b\W*(.*)", re.IGNORECASE)
 
 
 def review_request(material: Request, answer: str) -> Request:
-    """`material` is the request that the judge would get if it had to write the answer itself."""
+    """Returns the request that asks a judge to review an answer.
+
+    `material` is the request that the judge would get if it had to write the answer itself.
+    """
     answer = uncited(answer)
     prompt = f"<material>\n{material.prompt}\n</material>\n\n<answer>\n{answer}\n</answer>"
     return Request(_SYSTEM, prompt, material.plot, digest(["judge", material.subject, answer]))

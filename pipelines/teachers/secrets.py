@@ -12,7 +12,7 @@ _MANAGED = re.compile(r"projects/[^/]+/secrets/[^/]+(/versions/[^/]+)?")
 
 @lru_cache
 def read_secret(reference: str) -> str:
-    """`reference` is `projects/P/secrets/S[/versions/V]` in Google's Secret Manager, or a file or URL."""
+    """Reads a key from a file, a URL, or `projects/P/secrets/S[/versions/V]` in Google's Secret Manager."""
     if managed := _MANAGED.fullmatch(reference):
         secret = _from_secret_manager(reference if managed[1] else f"{reference}/versions/latest")
     elif "/" in reference or "\\" in reference:

@@ -12,6 +12,8 @@ Message = tuple[str, int, bytes]  # the same, as it travels
 
 
 class Call(NamedTuple):
+    """A step's function with the pickled values of one key and its side inputs."""
+
     function: Callable[..., Iterator[Output]]
     values: list[bytes]
     sides: list[list[bytes]]

@@ -48,8 +48,10 @@ class Folder:
     @classmethod
     @contextmanager
     def claim(cls, corpus: UPath, *, units_run_once: bool) -> Iterator["Folder"]:
-        """On a disk, a second build is turned away. A bucket has no lock that ends when its holder is killed, so
-        there the later build takes over, and the earlier one may no longer commit.
+        """Takes the folder for one build.
+
+        On a disk, a second build is refused. A bucket has no lock that ends when its holder is killed, so there the
+        later build takes over, and the earlier one may no longer commit.
         """
         with ExitStack() as stack:
             workspace = Workspace(corpus)
@@ -88,7 +90,10 @@ class Folder:
             return {key for key, is_finished in zip(known, whole, strict=True) if is_finished}
 
     def commit(self, manifest: Manifest) -> None:
-        """All that needs room on the disk comes before the first file of the old corpus is touched."""
+        """Switches the folder to the new corpus.
+
+        Everything that needs disk space is written before the first file of the old corpus is touched.
+        """
         workspace, corpus = self.workspace, self._corpus
         texts = {CARD_NAME: write_card(manifest), MANIFEST_NAME: manifest.model_dump_json(indent=1) + "\n"}
         with ExitStack() as stack:
@@ -97,7 +102,7 @@ class Folder:
                 with open_durably(draft) as file:
                     file.write(texts[name].encode())
             self._require_ownership()
-            self._bring_in(manifest.shards)
+            self._move_into_place(manifest.shards)
             stale = [corpus / path for path in self._shard_paths() - {shard.path for shard in manifest.shards}]
             remove(stale)
             if self.previous not in (None, manifest):
@@ -120,7 +125,7 @@ class Folder:
         if (self.workspace.root / _OWNER_NAME).read_bytes() != self._owner:
             raise UserError(f"Another build has taken over {self._corpus}. When it has ended, build again if need be.")
 
-    def _bring_in(self, shards: Sequence[Shard]) -> None:
+    def _move_into_place(self, shards: Sequence[Shard]) -> None:
         staged, placed = self.workspace.keys("staged"), set(list_files(self._corpus))
         if lost := [s.path for s in shards if s.path not in placed and self.workspace.staged(s).name not in staged]:
             raise UserError(f"Shards were removed during the build ({listing(lost, 2)}). Run it again.")
@@ -145,6 +150,7 @@ class Folder:
 
 
 def damage(file: UPath, shard: Shard, *, checksum: bool) -> str | None:
+    """Says how a file differs from its entry in the manifest, or returns None if it does not."""
     if not file.is_file():
         return "missing"
     size = file.stat().st_size
@@ -154,5 +160,6 @@ def damage(file: UPath, shard: Shard, *, checksum: bool) -> str | None:
 
 
 def foreign_files(corpus: UPath, shards: Collection[str]) -> list[str]:
+    """Lists the files in a corpus that no build wrote."""
     names = (name for name in list_files(corpus) if name not in shards and name not in OWN_FILES)
     return [name for name in names if name.rpartition("/")[2] not in _HARMLESS]

@@ -32,7 +32,10 @@ class SplitExample(Example):
 
 
 class MakeExamples(beam.PTransform):  # type: ignore[misc]
-    """Turns records into `SplitExample`s: the usual number of each record, as for a recipe's part with no size.
+    """Turns records into `SplitExample`s, which are examples with a `split`.
+
+    It makes as many as a recipe's part without a size, and reports the Beam counters `examples` and `dropped:
+    <reason>` in the namespace `tsllm`.
 
     `task` is a kind, or a kind with its options, as in a recipe. The examples do not depend on the runner or on the
     order of the records. Tasks that need a teacher are refused, since only a recipe's build keeps what they pay for.

@@ -14,7 +14,7 @@ Section = str | Mapping[str, Any]  # a source or a task, as a recipe gives it
 
 
 def load_part(source: Section, task: Section, **recipe: Any) -> tuple[Part, dict[str, Any]]:
-    """The part, and what a manifest may show of it."""
+    """Loads a source and a task as the only part of a recipe. Returns the part and its entry for the manifest."""
 
     def plain(section: Section) -> Section:
         if isinstance(section, str):
@@ -26,7 +26,7 @@ def load_part(source: Section, task: Section, **recipe: Any) -> tuple[Part, dict
 
 
 class ReadRecords(beam.PTransform):  # type: ignore[misc]
-    """Reads the records of a source, each with its split or its cuts.
+    """Reads the records of a source.
 
     `source` is a kind, or a kind with its options, as in a recipe. `seed` decides the series of a generated source.
     The files are listed when the transform is applied, and read by the workers.

@@ -25,7 +25,7 @@ _VIEWED_POINTS = 1 << 19
 
 
 class UnitWriter:
-    """Takes a unit's examples and drops. Its files are removed on leaving, unless `commit` has handed them in."""
+    """Takes a unit's examples and drops. Its files are removed on leaving, unless `commit` has stored them."""
 
     def __init__(self, workspace: Workspace, counter: TokenCounter, max_tokens: int) -> None:
         self._workspace, self._counter, self._max_tokens = workspace, counter, max_tokens
@@ -68,7 +68,7 @@ class UnitWriter:
         ]
         dropped = dict(sorted(self._dropped.items()))
         unit = Unit(fingerprint=key, shards=shards, dropped=dropped, teachers=teachers or {})
-        self._workspace.hand_in(unit, {split: sink.path for split, sink in self._sinks.items()})
+        self._workspace.store_unit(unit, {split: sink.path for split, sink in self._sinks.items()})
         self._sinks.clear()
         return unit
 

@@ -42,7 +42,7 @@ def _download(name: str) -> str:
 
 
 class TokenCounter:
-    """Each text part is tokenised on its own."""
+    """Counts the tokens of examples. Each text part is tokenised on its own."""
 
     def __init__(self, tokenizer: bytes) -> None:
         self._texts = TextTokens(Tokenizer.from_buffer(tokenizer))
@@ -68,6 +68,7 @@ _counters: dict[str, TokenCounter] = {}  # loading a tokenizer takes longer than
 
 
 def counter_for(workspace: Workspace, key: str) -> TokenCounter:
+    """Returns the counter for a tokenizer in the workspace, which a process loads only once."""
     if (counter := _counters.get(key)) is None:
         _counters.clear()
         counter = _counters[key] = TokenCounter(workspace.get(key))

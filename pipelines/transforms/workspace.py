@@ -27,10 +27,13 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Workspace:
-    """The launcher and its workers pass results through this folder. No file in it is a pickle that goes unchecked."""
+    """The folder through which the launcher and its workers pass results.
+
+    No file in it is unpickled without checking its checksum.
+    """
 
     corpus: UPath
-    staging: bool = True  # shards wait for the launcher to bring them in
+    staging: bool = True  # shards wait for the launcher to move them into place
 
     @property
     def root(self) -> UPath:
@@ -70,7 +73,7 @@ class Workspace:
         return self.put(hashlib.sha256(data).hexdigest()[:32], data)
 
     def find(self, key: str, namespace: Namespace = "cache") -> bytes | None:
-        """A damaged result counts as missing, and is made again."""
+        """Returns a stored result, or None if it is missing or damaged and so has to be made again."""
         path = self.path(namespace, key)
         try:
             stored: bytes = path.fs.cat_file(path.path)
@@ -90,7 +93,7 @@ class Workspace:
         return json.loads(self.get(key))
 
     def receipts(self, keys: Sequence[str]) -> Iterator[Unit]:
-        """Those that can be read. The unit of a damaged one is written again."""
+        """Yields the receipts that can be read. The unit of a damaged one will be written again."""
 
         def read(key: str) -> Unit | None:
             path = self.path("units", key)
@@ -103,11 +106,14 @@ class Workspace:
             yield from filter(None, threads.map(read, keys))
 
     def staged(self, shard: Shard) -> UPath:
-        """Named after its content, so that two runs of one unit cannot replace each other's files."""
+        """Returns where a shard waits. The name includes its checksum, so two runs of a unit cannot collide."""
         return self.path("staged", f"{shard.path.replace('/', '--')}.{shard.sha256[:16]}")
 
-    def hand_in(self, unit: Unit, drafts: Mapping[Split, UPath]) -> None:
-        """A receipt names only shards that are there, and no shard enters the corpus without a receipt."""
+    def store_unit(self, unit: Unit, drafts: Mapping[Split, UPath]) -> None:
+        """Stores a unit's shards and then its receipt.
+
+        In this order a receipt names only shards that exist, and no shard enters the corpus without a receipt.
+        """
         for shard in unit.shards:
             move(drafts[shard.split], self.staged(shard))
         self.write("units", unit.fingerprint, unit.model_dump_json().encode())
@@ -116,7 +122,7 @@ class Workspace:
 
 
 def pack(content: Any, arrays: Arrays) -> bytes:
-    """JSON content and arrays, in one file."""
+    """Serialises JSON content and arrays into one file."""
     header = json.dumps([content, list(arrays)]).encode()
     file = io.BytesIO()
     file.write(len(header).to_bytes(8) + header)
@@ -126,6 +132,7 @@ def pack(content: Any, arrays: Arrays) -> bytes:
 
 
 def unpack(data: bytes) -> tuple[Any, Arrays]:
+    """Returns the JSON content and the arrays that `pack` was given."""
     file = io.BytesIO(data)
     content, names = json.loads(file.read(int.from_bytes(file.read(8))))
     return content, {name: np.load(file) for name in names}

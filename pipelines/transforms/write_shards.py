@@ -29,7 +29,7 @@ _STRICTEST_FIRST = ("restricted", "unknown", "open")
 
 
 class WriteShards(beam.PTransform):  # type: ignore[misc]
-    """Writes `SplitExample`s as the part `part` of the corpus in `out`, with its manifest and its card.
+    """Writes `SplitExample`s as one part of a corpus.
 
     An earlier part of that name is replaced, and the corpus's other parts stay. The licence, the terms and the drops
     are those of the `ReadRecords` and `MakeExamples` upstream. `options` are a recipe's `tokenizer`, `max_tokens` and

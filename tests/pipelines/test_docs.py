@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tsllm import pipelines
+from tsllm.evaluation import evaluate
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.schemas.options import parse_yaml
 
@@ -15,7 +16,7 @@ from support import ROOT, blocks, examples, part, text_of
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
+def test_the_plug_ins_work_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delitem(sys.modules, "plugins", raising=False)
     page = "CONTRIBUTING.md"
@@ -30,6 +31,9 @@ def test_the_plug_ins_build_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, mo
         return [text_of(example, "assistant") for example in examples(tmp_path / "corpus")]
 
     assert answers() == ["At step 9."] * 10
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    result = evaluate("plugins:Floods", tmp_path / "gauges", "naive", progress=False)
+    assert result.metrics["mae"] == 1 / 16  # the forecast is 0, and one of its 16 steps is a peak
     (tmp_path / "plugins.py").write_text((tmp_path / "plugins.py").read_text().replace("At step", "Step"))
     del sys.modules["plugins"]
     assert answers() == ["Step 9."] * 10

@@ -10,6 +10,7 @@ _MAP4TS = "MAP4TS", "Map4ts", "A forecaster whose language model reads prompts a
 
 
 def write_model_card(history: History, repository: str, is_map4ts: bool = False) -> str:
+    """Returns the README.md of a trained model, with its stages and the licences of its data."""
     title, name, summary = _MAP4TS if is_map4ts else _TSLLM
     base = [f"base_model: {json.dumps(history.backbone)}"] if history.backbone else []
     lines = [

@@ -34,9 +34,10 @@ def publish(
     skip: Collection[str] = (),
     replace_card: bool = False,
 ) -> Published:
-    """Bring the repository `OWNER/NAME` in line with a corpus or a trained model. Call it again to resume.
+    """Uploads a corpus or a model to the Hugging Face Hub.
 
-    `confirm` names the parts whose terms you have checked yourself, and `skip` the parts to leave out.
+    `repo` is `OWNER/NAME`. Call it again to resume or update. `confirm` names the parts whose terms you have checked
+    yourself, and `skip` the parts to leave out.
     """
     root = locate(folder)
     with file_errors(f"read {root}"):
@@ -62,12 +63,12 @@ def _corpus(root: UPath, repo: str, public: bool, confirm: Collection[str], skip
         flags = _flags("--skip", [part.name for part in restricted])
         raise UserError(f"Restricted data may not be passed on: {named}.\nPublish the rest with {flags}.")
     if public:
-        _require_word([part.name for part in parts if part.terms != "open"], confirm)
+        _require_confirmation([part.name for part in parts if part.terms != "open"], confirm)
     require_small_folders(shard.path for part in parts for shard in part.shards)
     if problems := verify(root):
         raise UserError(f"{root} is not whole, so nothing was sent: {listing(problems, 2)}. See `tsllm verify`.")
 
-    manifest = _for_others(whole, parts)
+    manifest = _public_manifest(whole, parts)
     counts = manifest.counts
     return Release(
         "dataset",
@@ -78,7 +79,7 @@ def _corpus(root: UPath, repo: str, public: bool, confirm: Collection[str], skip
     )
 
 
-def _for_others(manifest: Manifest, parts: Sequence[Part]) -> Manifest:
+def _public_manifest(manifest: Manifest, parts: Sequence[Part]) -> Manifest:
     names = {part.name for part in parts}
     recipe = manifest.recipe | {"parts": [part for part in manifest.recipe["parts"] if part["name"] in names]}
     cleaned = [Part(**redact(part.model_dump(exclude={"units"})), units=part.units) for part in parts]
@@ -100,7 +101,9 @@ def _model(root: UPath, repo: str, public: bool, confirm: Collection[str], skip:
     restricted = sorted({part.name for part in parts if part.terms == "restricted"})
     if public and restricted:
         raise UserError(f"The model was trained on restricted data ({listing(restricted)}), so it may not be public.")
-    _require_word(sorted({part.name for part in parts if part.terms != "open"}) if public else restricted, confirm)
+    _require_confirmation(
+        sorted({part.name for part in parts if part.terms != "open"}) if public else restricted, confirm
+    )
     _require_whole_weights(root / WEIGHTS_NAME)
 
     try:
@@ -147,7 +150,7 @@ def _require_known(options: Mapping[str, Collection[str]], parts: Collection[str
                 raise UserError(f"{option}: no part is named {name!r}. {suggest(name, parts)}")
 
 
-def _require_word(parts: Sequence[str], confirm: Collection[str]) -> None:
+def _require_confirmation(parts: Sequence[str], confirm: Collection[str]) -> None:
     if unsure := [name for name in parts if name not in confirm]:
         raise UserError(
             f"The terms of {listing(unsure, 24)} are not known to allow this upload.\n"

@@ -1,4 +1,4 @@
-"""What is to stand in a repository."""
+"""The files that a repository on the Hub should contain."""
 
 import hashlib
 import re
@@ -22,6 +22,8 @@ _SHARD = re.compile(r"[^/]+/(train|validation|test)/\w+-[0-9a-f]{24}\.parquet")
 
 @dataclass(frozen=True)
 class File:
+    """A file to upload, whose content is on a disk, in a bucket or in memory."""
+
     path: str  # in the repository
     content: UPath | bytes
     size: int
@@ -38,6 +40,8 @@ class File:
 
 @dataclass(frozen=True)
 class Release:
+    """All the files of one corpus or model. It cannot be created if its card or index contains a key."""
+
     kind: Kind
     summary: str
     card: str
@@ -59,7 +63,7 @@ class Release:
 
 
 def require_small_folders(paths: Iterable[str]) -> None:
-    """The Hub would refuse only the commit that passes its limit, hours into the upload."""
+    """Refuses a folder with more files than the Hub allows, which the Hub would do only hours into the upload."""
     for folder, count in Counter(path.rpartition("/")[0] for path in paths).most_common(1):
         if count > FOLDER_FILES:
             raise UserError(

@@ -28,6 +28,8 @@ _BATCH_BYTES = 512 << 20  # files from a bucket pass through memory
 
 @dataclass(frozen=True)
 class Published:
+    """The address of a repository, and what an upload changed in it."""
+
     url: str
     added: int  # files that are new or changed
     removed: int
@@ -35,26 +37,28 @@ class Published:
 
 
 class Repository:
+    """A dataset or model repository on the Hub, which `send` brings up to date with a release."""
+
     def __init__(self, name: str, kind: Kind) -> None:
         if not _is_full_name(name):
             raise UserError(f"{name!r} is no repository's name. Write OWNER/NAME, in letters, digits, '-' and '_'.")
         self._name, self._kind, self._api = name, kind, HfApi(library_name="tsllm")
         self._head: str | None = None
-        self._there: dict[str, RepoFile] = {}
+        self._remote_files: dict[str, RepoFile] = {}
         self._uploaded: dict[str, CommitOperationAdd] = {}  # by path, waiting for their commit
         self._added: set[str] = set()
         self._removed: set[str] = set()
         self._commits = 0
-        self._due = 0  # bytes
+        self._bytes_to_send = 0  # bytes
         self._users_text = ""  # below the card's last line
 
     def send(self, release: Release, *, public: bool, replace_card: bool) -> Published:
         retry(partial(self._open, public), self._name)
-        retry(partial(self._look, release, replace_card), self._name)
+        retry(partial(self._refresh, release, replace_card), self._name)
         changed = [file for file in release.files if not (isinstance(file.content, bytes) or self._has(file))]
-        self._due = sum(file.size for file in changed)
+        self._bytes_to_send = sum(file.size for file in changed)
         # Where a build is already there, it stays usable until every byte of the new one has arrived.
-        if release.index.path in self._there:
+        if release.index.path in self._remote_files:
             self._upload(changed)
         while not retry(partial(self._advance, release, replace_card), self._name):
             pass
@@ -81,25 +85,25 @@ class Repository:
         if not public and not info.private:
             raise UserError(f"{self._name} is public. Add `--public` to publish there, or name another repository.")
 
-    def _look(self, release: Release, replace_card: bool) -> None:
-        """Afresh after anyone else's commit, since an upload can take hours."""
+    def _refresh(self, release: Release, replace_card: bool) -> None:
+        """Lists the repository again if anyone else has committed, since an upload can take hours."""
         head = self._info().sha
         if head != self._head:
             tree = self._api.list_repo_tree(self._name, repo_type=self._kind, revision=head, recursive=True)
-            self._there = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
-            self._users_text = self._claim(release, head, replace_card)
+            self._remote_files = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
+            self._users_text = self._require_nothing_lost(release, head, replace_card)
             self._head = head
 
-    def _claim(self, release: Release, head: str | None, replace_card: bool) -> str:
+    def _require_nothing_lost(self, release: Release, head: str | None, replace_card: bool) -> str:
         """Refuses a repository in which something of the user's would be lost. Returns their part of the card."""
         ours = {file.path for file in (*release.files, release.index)}
-        others = [path for path in self._there if path not in ours and not release.is_stale(path)]
+        others = [path for path in self._remote_files if path not in ours and not release.is_stale(path)]
         if in_the_way := [path for path in others if release.is_in_the_way(path)]:
             raise UserError(
                 f"{self._name} holds data that no build wrote ({listing(in_the_way, 3)}). Remove it there."
             )
-        users_text = after_seal(self._card(head)) if CARD_NAME in self._there else None
-        at_risk = sorted(self._there.keys() & {CARD_NAME, *ours})
+        users_text = after_seal(self._card(head)) if CARD_NAME in self._remote_files else None
+        at_risk = sorted(self._remote_files.keys() & {CARD_NAME, *ours})
         if users_text is None and at_risk and not replace_card:
             raise UserError(
                 f"{self._name} has a card that was edited, or none of tsllm's, and publishing would replace "
@@ -115,7 +119,7 @@ class Repository:
             return Path(file).read_bytes().decode(errors="replace")
 
     def _has(self, file: File) -> bool:
-        there = self._there.get(file.path)
+        there = self._remote_files.get(file.path)
         if there is None or there.size != file.size:
             return False
         if there.lfs is not None:
@@ -128,15 +132,15 @@ class Repository:
 
         A change too large for one commit first withdraws the index and the old files, and then adds the new ones.
         """
-        self._look(release, replace_card)
+        self._refresh(release, replace_card)
         wanted = {file.path for file in release.files}
-        stale = [path for path in self._there if path not in wanted and release.is_stale(path)]
+        stale = [path for path in self._remote_files if path not in wanted and release.is_stale(path)]
         changed = [file for file in release.files if not self._has(file)]
         if len(stale) + len(changed) <= COMMIT_FILES:
             self._commit(release.summary, [*changed, release.index], stale, release.card)
             return True
         outdated = [release.index.path, *stale, *(file.path for file in changed)]
-        if leaving := [path for path in outdated if path in self._there]:
+        if leaving := [path for path in outdated if path in self._remote_files]:
             self._commit("Remove the previous build", [], leaving[:COMMIT_FILES], UNFINISHED_CARD)
         else:
             self._commit("Add shards", changed[:COMMIT_FILES], [], UNFINISHED_CARD)
@@ -163,8 +167,8 @@ class Repository:
         ask = partial(self._api.get_paths_info, self._name, paths, repo_type=self._kind, revision=commit.oid)
         arrived = retry(ask, self._name) if paths else []
         for path in leaving:
-            del self._there[path]
-        self._there |= {entry.path: entry for entry in arrived if isinstance(entry, RepoFile)}
+            del self._remote_files[path]
+        self._remote_files |= {entry.path: entry for entry in arrived if isinstance(entry, RepoFile)}
         self._head = commit.oid
         # The Hub silently leaves out what a .gitignore names.
         if lost := [file.path for file in arriving if not self._has(file)]:
@@ -180,7 +184,7 @@ class Repository:
                 retry(upload, self._name)
             self._uploaded |= {addition.path_in_repo: addition for addition in additions}
             sent = sum(addition.upload_info.size for addition in self._uploaded.values())
-            log.info("Uploaded %s of %s MB.", f"{sent / 1e6:,.1f}", f"{max(self._due, sent) / 1e6:,.1f}")
+            log.info("Uploaded %s of %s MB.", f"{sent / 1e6:,.1f}", f"{max(self._bytes_to_send, sent) / 1e6:,.1f}")
 
 
 def _is_full_name(name: str) -> bool:

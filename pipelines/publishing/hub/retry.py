@@ -24,7 +24,10 @@ _XET_STATUS = re.compile(r"HTTP status (?:client|server) error \((\d{3})")
 
 
 def retry(call: Callable[[], T], repo: str) -> T:
-    """`call` must be safe to repeat. The Hub's client retries uploads, but not commits or look-ups."""
+    """Repeats a call after a transient failure, so it must be safe to repeat.
+
+    The Hub's client retries uploads itself, but not commits or look-ups.
+    """
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(_is_transient),
         stop=tenacity.stop_after_attempt(ATTEMPTS),

@@ -68,7 +68,10 @@ class Balance:
 
 
 def measure_balance(corpus: UPath, part: Part) -> Balance:
-    """Of the part's first split, so that test answers stay unseen. Documents and conversations have no wordings."""
+    """Counts the answers, labels and wordings in a sample of a part.
+
+    Only the first split is read, so that test answers stay unseen. Documents and conversations have no wordings.
+    """
     balance = Balance()
     if part.task != "text":
         for row in _sample(corpus, part):

@@ -55,6 +55,7 @@ def measure_lengths(corpus: UPath, part: Part) -> NDArray[np.int64]:
 
 
 def summarise_lengths(parts: Sequence[Part], tallies: Sequence[NDArray[np.int64]]) -> Lengths:
+    """Combines each part's counts of lengths into one histogram, and gives the parts' quantiles."""
     first = min(int(np.flatnonzero(tally)[0]) for tally in tallies).bit_length() - 1
     last = max(max(len(tally) - 2 for tally in tallies).bit_length(), first + 1)
     bins = np.zeros((last - first) * _BINS_PER_DOUBLING)

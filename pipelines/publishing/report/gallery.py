@@ -19,6 +19,8 @@ _LONG_SERIES = 400
 
 @dataclass(frozen=True)
 class GalleryItem:
+    """An example as the report shows it, with a plot in place of each series."""
+
     example: Example
     split: Split
     turns: list[tuple[str, list[str | Plot]]]
@@ -34,13 +36,16 @@ class GalleryItem:
 
 
 def spread(shards: Sequence[Shard], count: int) -> list[Shard]:
-    """At most `count`, evenly spaced."""
+    """Picks at most `count` evenly spaced shards."""
     count = min(count, len(shards))
     return [shards[(2 * index + 1) * len(shards) // (2 * count)] for index in range(count)]
 
 
 def gallery_items(corpus: UPath, part: Part, count: int) -> list[GalleryItem]:
-    """From the first split that the part has, so that test answers stay unseen. Every task in it gets a place."""
+    """Picks varied examples of a part, with at least one of each task.
+
+    They come from the part's first split, so that test answers stay unseen.
+    """
     split = next(iter(part.splits))
     shards = [shard for shard in part.shards if shard.split == split]
     opened = spread(shards, count)

@@ -18,10 +18,16 @@ from tsllm.schemas.manifest import REPORT_NAME, Manifest, Part
 from tsllm.schemas.redaction import redact
 from tsllm.schemas.storage import PathLike, locate
 
+_DEFAULT_EXAMPLES = 3
 
-def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) -> UPath:
-    """Write the page, by default to `report.html` in the corpus, with about `examples` examples of each part."""
-    if examples < 0:
+
+def report(corpus: PathLike, out: PathLike | None = None, *, examples: int | None = None) -> UPath:
+    """Writes a corpus's HTML report.
+
+    It goes to `report.html` in the corpus unless you give `out`. It shows about `examples` examples of each part. By
+    default that is three, and none of a restricted part, because a report is easily passed on.
+    """
+    if examples is not None and examples < 0:
         raise UserError(f"examples should be at least 0, not {examples}.")
     root = locate(corpus)
     target = locate(out) if out else root / REPORT_NAME
@@ -29,15 +35,18 @@ def report(corpus: PathLike, out: PathLike | None = None, *, examples: int = 3) 
         raise UserError(f"{target}: give the report a name that ends in .html.")
     manifest = Manifest.read(root)
 
-    def look_into(part: Part) -> tuple[Any, Any, Any]:
+    def measure(part: Part) -> tuple[Any, Any, Any]:
+        count = examples
+        if count is None:
+            count = 0 if part.terms == "restricted" else _DEFAULT_EXAMPLES
         try:
             lengths, balance = charts.measure_lengths(root, part), measure_balance(root, part)
-            return lengths, balance, gallery_items(root, part, examples) if examples else []
+            return lengths, balance, gallery_items(root, part, count) if count else []
         except (OSError, ValueError, pa.ArrowException) as error:
             raise UserError(f"Cannot read part {part.name!r}: {error!s:.200}. Run `tsllm verify {root}`.") from error
 
     with ThreadPoolExecutor(8) as threads:
-        tallies, balances, galleries = zip(*threads.map(look_into, manifest.parts), strict=True)
+        tallies, balances, galleries = zip(*threads.map(measure, manifest.parts), strict=True)
     parts = manifest.parts
     totals = {part.name: part.counts for part in parts}
     tasks = {part.name: charts.mixture(item for s in part.shards for item in s.tasks.items()) for part in parts}

@@ -16,6 +16,8 @@ _SHORTEST_HISTORY = 48
 
 @dataclass(frozen=True)
 class Plot:
+    """The SVG paths and labels of one series."""
+
     line: str
     context: str  # the input that this series continues or fills in
     origin: float | None  # the share of the width that lies before a forecast
@@ -25,7 +27,7 @@ class Plot:
 
 
 def plot(series: Series, everything: Sequence[Series]) -> Plot:
-    """A forecast is joined to its history, and an imputation lies under the series whose gaps it fills."""
+    """Draws a series. A forecast is joined to its history, and an imputation lies under the series that it fills."""
     values, context, first = series.values, np.empty(0), 0
     notes = [f"{len(values):,} points" if len(values) != 1 else "1 point"]
     is_forecast = False

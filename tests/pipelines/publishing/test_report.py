@@ -28,7 +28,7 @@ def corpus(tmp_path_factory, tokenizer):
         folder / "news", [[HEADLINE, f"{day} 10:30:00-05:00", "ACME"] for day in weekdays("2012-01-02", 300)]
     )
     parts = [
-        part("news", {"kind": "news_stocks", **news}, "contextual_forecasting", examples=12),
+        part("news", {"kind": "news_stocks", "terms": "restricted", **news}, "contextual_forecasting", examples=12),
         part("ecg", {"kind": "ptbxl", **write_ptbxl(folder / "ptb-xl")}, "classification"),
         synthetic("sums", 40, "foundations"),
         synthetic("asked", 60, "grounded_qa"),
@@ -105,6 +105,17 @@ def test_without_examples_the_page_holds_no_data(corpus, tmp_path):
     assert "<svg" not in page and "<article" not in page
 
 
+def test_restricted_rows_are_shown_only_on_request(corpus, tmp_path):
+    def gallery_of_news(**options):
+        page = pipelines.report(corpus, tmp_path / "report.html", **options).read_text("utf-8")
+        assert "classification · train" in section(page, "part-2")
+        return section(page, "part-1")
+
+    by_default = gallery_of_news()
+    assert "ACME" not in by_default and "may not be passed on" in by_default
+    assert "ACME" in gallery_of_news(examples=1)
+
+
 def test_the_report_replaces_no_other_kind_of_file_and_names_a_damaged_part(corpus, tmp_path):
     with pytest.raises(UserError, match=r"ends in \.html"):
         pipelines.report(corpus, corpus / "manifest.json")
@@ -150,7 +161,7 @@ def test_in_a_browser_the_page_is_silent_fits_and_shows_markup_as_text(corpus, t
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on PATH")
     file = tmp_path / "report.html"
-    assert run_tsllm("report", corpus, "--out", file).stdout.strip() == str(file)
+    assert run_tsllm("report", corpus, "--out", file, "--examples", 3).stdout.strip() == str(file)
     with playwright.sync_playwright() as driver:
         offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = driver.chromium.launch(executable_path=chromium, args=offline)
