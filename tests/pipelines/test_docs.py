@@ -71,3 +71,9 @@ def test_links_lead_to_a_page_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_index_links_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {index.parent / path for path in re.findall(r"\]\(([^)#]+)", prose(index))}
+    assert [page.name for page in index.parent.rglob("*.md") if page != index and page not in linked] == []
