@@ -9,7 +9,7 @@ import numpy as np
 
 from tsllm.model.config import QUANTILES
 from tsllm.model.forecasts import Estimate as Estimate
-from tsllm.schemas.example import Example, Floats, blanked, response_series
+from tsllm.schemas.example import Example, Floats, answer_turn, blanked, response_series
 from tsllm.schemas.record import Record
 
 LEVELS = np.array(QUANTILES)
@@ -38,8 +38,8 @@ class Question:
 
     @classmethod
     def of(cls, example: Example) -> Self:
-        """The first question of a conversation."""
-        asked = [role for role, _ in example.messages].index("assistant")
+        """The first question of a conversation, with any worked examples before it."""
+        asked = answer_turn(example)
         shown = sum(isinstance(part, int) for _, parts in example.messages[:asked] for part in parts)
         labelled = len(example.meta.get("shots") or ()) if example.task == "classification" else 0
         prompt = Example(example.messages[:asked], example.series, example.task)

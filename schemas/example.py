@@ -78,6 +78,15 @@ def response_series(example: Example) -> list[int]:
     return [part for part in parts if isinstance(part, int)] if role == "assistant" else []
 
 
+def answer_turn(example: Example) -> int | None:
+    """The message that `meta` is about: the first answer after those turns that are worked examples."""
+    if response_series(example):
+        return len(example.messages) - 1
+    answers = [turn for turn, (role, _) in enumerate(example.messages) if role == "assistant"]
+    shots = example.meta.get("shots")  # a classification lists its shots, and shows them inside the question
+    return next(iter(answers[shots if isinstance(shots, int) else 0 :]), None)
+
+
 def with_shots(prompt: Example, shots: Sequence[Example]) -> Example:
     """Puts answered examples before `prompt`, as earlier turns of its conversation."""
     messages: list[Message] = []

@@ -29,7 +29,7 @@ from tsllm.model.forecasters.base import season_of
 from tsllm.pipelines.tasks.answer_keys import scoring_meta
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, listing, suggest
-from tsllm.schemas.example import SPLITS, Example, Floats, Message, blanked, response_series
+from tsllm.schemas.example import SPLITS, Example, Floats, Message, answer_turn, blanked, response_series
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Names
@@ -210,7 +210,7 @@ def _stratum(part: Part, example: Example) -> str:
 def _answer(example: Example) -> str:
     if example.task == "grounded_qa":
         return str(example.meta["answer"])
-    return "".join(map(str, next(parts for role, parts in example.messages if role == "assistant")))
+    return "".join(map(str, example.messages[answer_turn(example) or 0].parts))
 
 
 def _unannounced(example: Example) -> Example:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from tsllm.pipelines.tasks.answer_keys import answer_kind, answer_turn, numerals, scoring_meta
+from tsllm.pipelines.tasks.answer_keys import answer_kind, numerals, scoring_meta
 from tsllm.pipelines.teachers.plots import Plot
-from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.example import Example, Message, Series, answer_turn
 from tsllm.sources.chatts_rows import Unfit
 
 Row = dict[str, Any]

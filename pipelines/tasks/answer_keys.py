@@ -5,16 +5,9 @@ from typing import Any
 import numpy as np
 
 from tsllm.pipelines.tasks.showing import as_numbers
-from tsllm.schemas.example import Example, Floats, Series, response_series
+from tsllm.schemas.example import Example, Floats, Series, answer_turn, response_series
 
 _EXACT_TEXT = ("qa", "event_qa")
-
-
-def answer_turn(example: Example) -> int | None:
-    """The message that `meta` is about: the first answer, or the last where earlier turns are worked examples."""
-    if response_series(example):
-        return len(example.messages) - 1
-    return next((turn for turn, (role, _) in enumerate(example.messages) if role == "assistant"), None)
 
 
 def numerals(values: Floats, decimals: int | None = None) -> str:

@@ -3,12 +3,17 @@ import math
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 
+from tsllm import pipelines
 from tsllm.evaluation import reward, trl_reward
+from tsllm.evaluation.queries import Question
 from tsllm.pipelines.tasks.answer_keys import scoring_meta
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
+
+from support import examples, part, walks, write_tsf
 
 
 def series_meta(shown, truth, task="forecasting", **meta):
@@ -95,3 +100,14 @@ def test_a_meta_without_a_checkable_answer_is_refused(meta):
 def test_the_batch_form_takes_texts_and_conversations():
     completions = ["B", [{"role": "assistant", "content": "A"}], [{"content": [{"type": "text", "text": "Down"}]}]]
     assert trl_reward(completions=completions, meta=[json.dumps(CHOICE)] * 3, prompts=[""] * 3) == [1, 0, 1]
+
+
+def test_the_question_after_the_shots_is_the_one_that_is_asked_and_scored(build, tmp_path):
+    task = {"kind": "grounded_qa", "families": "maximum", "forms": "numeric", "shots": 2, "turns": 1, "length": 32}
+    corpus = build(part("asked", write_tsf(tmp_path / "walks.tsf", walks(2, 900)), task, examples=12))
+    found = examples(corpus)
+    assert any(one.meta["shots"] == 2 for one in found)
+    assert all(Question.of(one).prompt.messages == one.messages[:-1] for one in found)
+    pipelines.export(corpus, tmp_path / "prompts", format="prompts")
+    rows = pl.read_parquet(tmp_path / "prompts/asked/*/*.parquet").to_dicts()
+    assert [reward(row["answer"], row["meta"]) for row in rows] == [1] * len(found)
