@@ -62,6 +62,7 @@ SOURCES = {
 
 
 def source_class(kind: str) -> type[Source]:
+    """Returns the class of a built-in source, or of a plug-in that is named as `module:Class`."""
     return find_kind(kind, SOURCES, Source)  # type: ignore[type-abstract]
 
 

@@ -16,6 +16,8 @@ _BLOCK_ROWS = 1 << 20
 
 
 class ArrayFile:
+    """A `.npy` file whose rows are read on demand. Opening it checks its header and its size."""
+
     def __init__(self, file: UPath, words: bool = False) -> None:
         """With `words`, the array may hold text as well as numbers. It never holds pickled objects."""
         self.file = file
@@ -46,6 +48,7 @@ class ArrayFile:
         return self.row_values * self.dtype.itemsize
 
     def rows(self, start: int, stop: int) -> NDArray[Any]:
+        """Reads the rows from `start` to `stop - 1`."""
         if self._by_column:  # as pandas hands arrays over
             runs = [(column * len(self) + start, stop - start) for column in range(self.row_values)]
         else:

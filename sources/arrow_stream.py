@@ -69,6 +69,7 @@ class ArrowStream:
 
 @contextmanager
 def open_stream(path: UPath) -> Iterator[ArrowStream]:
+    """Opens an Arrow stream, and turns any sign of damage into a `UserError`."""
     with path.fs.open(path.path, "rb", block_size=_READ_AHEAD, cache_type="readahead") as file:
         try:
             yield ArrowStream(file, file.size)
@@ -162,7 +163,7 @@ class LazyBatch:
 
 
 def holds_series(kind: pa.DataType) -> bool:
-    """Lists of numbers, or lists of such lists."""
+    """Tells whether the type is a list of numbers, or a list of such lists."""
     if not is_list(kind):
         return False
     item = kind.value_type.value_type if is_list(kind.value_type) else kind.value_type
@@ -170,15 +171,17 @@ def holds_series(kind: pa.DataType) -> bool:
 
 
 def is_list(kind: pa.DataType) -> bool:
+    """Tells whether the type is one of Arrow's three list types."""
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
 def as_floats(numbers: pa.Array) -> Floats:
+    """Copies Arrow numbers to float64, with NaN for null."""
     return np.array(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
 def variates(cell: pa.Scalar) -> list[Floats]:
-    """The rows of a 1-D or a 2-D (variates x time) cell."""
+    """Returns the series in a cell of shape (steps,) or (variates, steps)."""
     if not cell.is_valid:
         return []
     rows = [row.values for row in cell.values if row.is_valid] if is_list(cell.type.value_type) else [cell.values]
@@ -186,7 +189,7 @@ def variates(cell: pa.Scalar) -> list[Floats]:
 
 
 def shapes(column: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each cell's number of variates and of steps, without touching its values."""
+    """Returns each cell's numbers of variates and of steps, without reading its values."""
     outer = pc.list_value_length(column).fill_null(0).to_numpy().astype(np.int64)
     if not is_list(column.type.value_type):
         return np.ones_like(outer), outer

@@ -230,7 +230,7 @@ def datasets_named(pattern: str, names: Collection[str], option: str) -> list[st
     raise UserError(f"{option}: no dataset is named {pattern!r}. {suggest(pattern, names)}")
 
 
-def refuse_twins(named: Iterable[tuple[str, UPath]]) -> None:
+def refuse_duplicates(named: Iterable[tuple[str, UPath]]) -> None:
     """Raises an error if two files hold the same thing. Each file is paired with the name of what it holds."""
     seen: dict[str, UPath] = {}
     for name, file in named:

@@ -98,7 +98,7 @@ class Batch:
 
 
 def numbered(batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
-    """Each batch, after the number of its first record."""
+    """Pairs each batch with the number of its first record."""
     first = 0
     for batch in batches:
         yield first, batch
@@ -106,6 +106,7 @@ def numbered(batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[Batch]:
+    """Groups records into batches of about `BATCH_POINTS` values."""
     gathered: list[Record] = []
     points = 0
     for record in records:

@@ -38,10 +38,11 @@ def read_layout(lines: Iterator[Line], suffix: str) -> dict[str, Any]:
 
 
 def split_case(line: Line, layout: dict[str, Any]) -> Case:
+    """Splits a line into its label and the cells of each channel, as `layout` from `read_layout` says."""
     text = line.text
     match layout["format"]:
         case "delimited":
-            label, *cells = text.split(b",") if b"," in text else text.split(b"\t") if b"\t" in text else text.split()
+            label, *cells = text.split(_separator(text))
             return plain_label(label.decode(errors="replace").strip()), [cells]
         case "arff":
             *cells, label = text.split(b",")
@@ -53,6 +54,13 @@ def split_case(line: Line, layout: dict[str, Any]) -> Case:
             channels = [channel.split(b",") for channel in values.split(b"\\n") if channel]
             return _unquote(label.decode(errors="replace").strip(", ")), channels
     return _split_ts(line, layout)
+
+
+def _separator(text: bytes) -> bytes | None:
+    """None stands for any white space."""
+    if b"," in text:
+        return b","
+    return b"\t" if b"\t" in text else None
 
 
 def _split_ts(line: Line, layout: dict[str, Any]) -> Case:
@@ -68,6 +76,7 @@ def _split_ts(line: Line, layout: dict[str, Any]) -> Case:
 
 
 def check_label(label: str, declared: set[str], line: Line) -> None:
+    """Raises an error if the header declares classes and this label is not among them."""
     if declared and plain_label(label).lower() not in declared:
         raise UserError(
             f"line {line.number}: the label {excerpt(label)} is not in the header. The file may be cut short."
@@ -75,7 +84,7 @@ def check_label(label: str, declared: set[str], line: Line) -> None:
 
 
 def plain_label(label: str) -> str:
-    """`1.0000000e+00` is the class `1`."""
+    """Writes a whole number plainly, so that `1.0000000e+00` is the class `1`."""
     try:
         return str(int(float(label))) if float(label).is_integer() else label
     except ValueError:

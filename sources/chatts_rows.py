@@ -75,6 +75,7 @@ class _Row(BaseModel):
 
 
 def to_line(example: Example, keep_gaps: bool) -> bytes:
+    """Writes an example as one line of JSON, or raises `Unfit` if the convention cannot hold it."""
     roles = "".join(f"{message.role} " for message in example.messages)
     if not _ROLES.fullmatch(roles):
         raise Unfit("examples that are not questions with answers")

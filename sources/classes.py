@@ -19,13 +19,15 @@ def settle_classes(chunks: list[Chunk]) -> list[Chunk]:
 
 
 def label_key(label: str) -> str:
-    """The same for `Walk`, `WALK` and `walk.`. Case tells short labels apart, as with the heartbeats N and n."""
+    """Returns a key that is equal for `Walk`, `WALK` and `walk.`. Short labels keep their case, as heartbeats N and n
+    need.
+    """
     plain = " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
     return plain.casefold() if len(plain) > 2 else label
 
 
 def merge_spellings(counts: Mapping[str, int]) -> list[str]:
-    """The classes of labels that people typed, each in its commonest spelling."""
+    """Returns the distinct classes among typed labels, each in its commonest spelling."""
     commonest: dict[str, str] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         commonest.setdefault(label_key(label), label)

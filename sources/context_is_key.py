@@ -63,7 +63,8 @@ class ContextIsKey(Exam):
 def _record(row: _Row) -> Record:
     """The history and the future as one channel. `facts["origin"]` is the first step to forecast."""
     # The target is the last column, whose name can hint at what the text says.
-    past, future = ([{}, *columns.values()][-1] for columns in (row.past_time, row.future_time))
+    past = next(reversed(row.past_time.values()), {})
+    future = next(reversed(row.future_time.values()), {})
     if not past or not future:
         raise ValueError("past_time or future_time has no value")
     maxima = list(zip(row.constraint_variable_max_index, row.constraint_variable_max_values, strict=True))
@@ -107,4 +108,5 @@ def _frequency(times: NDArray[np.datetime64]) -> Frequency | None:
     steps = np.unique(np.diff(months if monthly else times).astype(np.int64))
     if len(steps) != 1 or steps[0] <= 0:
         return None
-    return (Frequency.of_months if monthly else Frequency.of_step)(int(steps[0]))
+    step = int(steps[0])
+    return Frequency.of_months(step) if monthly else Frequency.of_step(step)

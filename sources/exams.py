@@ -1,4 +1,4 @@
-"""Benchmarks that are all test data, in a small file of JSON objects: one array, or one object to a line."""
+"""The base of benchmarks that come as one small file of JSON objects."""
 
 import json
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ MOST_BYTES = 256 << 20
 
 
 class Exam(FileSource):
+    """A benchmark with an official split, in a JSON array or in JSON Lines that are read whole."""
+
     def scan(self, whole: Chunk) -> list[Chunk]:
         if (size := self.file_of(whole).stat().st_size) > MOST_BYTES:
             raise UserError(f"it is larger than the limit of {MOST_BYTES >> 20} MiB. Is this the benchmark's file?")
@@ -27,7 +29,7 @@ class Exam(FileSource):
         return OfficialSplit()
 
     def rows(self, chunk: Chunk, kind: type[Row]) -> Iterator[tuple[int, Row]]:
-        """Each row with its number, from 1."""
+        """Yields each validated row with its number, counted from 1."""
         text = decode(self.file_of(chunk).read_bytes(), "it").strip()
         try:
             rows = json.loads(text) if text.startswith("[") else [json.loads(x) for x in text.split("\n") if x.strip()]

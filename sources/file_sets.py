@@ -16,6 +16,8 @@ from tsllm.sources.base import Chunk, FileSource
 
 
 class FileSetSource(FileSource):
+    """A source whose records draw on several files, and whose errors therefore name the file themselves."""
+
     @contextmanager
     def reading(self, chunk: Chunk) -> Iterator[None]:
         """The fault may lie in any of the files, so the reader says which with `naming`."""
@@ -24,6 +26,7 @@ class FileSetSource(FileSource):
 
 
 def required(file: UPath, content: str) -> UPath:
+    """Returns the file, or raises an error that says it is missing and holds `content`."""
     if not file.is_file():
         raise UserError(f"{file} is missing. It holds {content}.")
     return file
@@ -37,15 +40,17 @@ def naming(file: UPath | str) -> Iterator[None]:
 
 
 def stamp(files: Iterable[UPath]) -> str:
-    """From sizes and times, which are cheap to check."""
+    """Hashes the files' sizes and modification times, which are cheap to check."""
     return combined(str(file.fs.ukey(file.path)).encode() for file in files)
 
 
 def digest(files: Iterable[UPath]) -> str:
+    """Hashes the files' content, which gives the same result on every machine."""
     return combined(sha256_of(file).encode() for file in files)
 
 
 def combined(pieces: Iterable[bytes]) -> str:
+    """Hashes a sequence of byte strings into 24 hexadecimal digits."""
     total = hashlib.sha256()
     for piece in pieces:
         total.update(piece + b"\0")

@@ -17,7 +17,7 @@ _HOURLY_SHORT_ONLY = ("sz_taxi", "bitbrains")
 
 
 def official_windows(dataset: str, freq: Frequency, shortest: int) -> dict[str, tuple[int, int]]:
-    """For each term that the benchmark tests: the horizon, and how many windows of it end each series."""
+    """Maps each term that the benchmark tests to its horizon and its number of windows at a series' end."""
     name = dataset.lower()
     horizons = _M4_HORIZONS if "m4" in name else _HORIZONS
     if freq.unit not in horizons:

@@ -19,13 +19,15 @@ _COMMENTS = (b"#", b"%")
 
 
 class Line(NamedTuple):
+    """A line of a file, with its place in it."""
+
     number: int  # in the file, from 1
     offset: int  # of its first byte
     text: bytes  # comments may be in any encoding, so nothing is decoded before it is needed
 
 
 def numbered_lines(file: IO[bytes], first: int) -> Iterator[tuple[int, bytes]]:
-    """The lines from the file's position on, with their ends."""
+    """Yields the numbered lines from the file's position on, with their line ends."""
     for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), first):
         if len(line) == MAX_LINE_BYTES:
             raise UserError(f"line {number} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
@@ -33,7 +35,7 @@ def numbered_lines(file: IO[bytes], first: int) -> Iterator[tuple[int, bytes]]:
 
 
 def content_lines(file: IO[bytes], first: int = 1) -> Iterator[Line]:
-    """The lines from the file's position on, without empty ones and comments."""
+    """Yields the lines from the file's position on, without empty ones and comments."""
     offset = file.tell()
     for number, raw in numbered_lines(file, first):
         text = raw.removeprefix(codecs.BOM_UTF8).strip()
@@ -45,7 +47,7 @@ def content_lines(file: IO[bytes], first: int = 1) -> Iterator[Line]:
 
 
 def read_header(lines: Iterator[Line], format_name: str) -> list[tuple[str, str]]:
-    """The `@tag value` lines up to `@data`, with tags in lower case."""
+    """Reads the `@tag value` lines up to `@data`, with the tags in lower case."""
     header: list[tuple[str, str]] = []
     for line in lines:
         if not line.text.startswith(b"@"):
@@ -58,7 +60,7 @@ def read_header(lines: Iterator[Line], format_name: str) -> list[tuple[str, str]
 
 
 def cut_into_chunks(whole: Chunk, rows: Iterator[Line], inspect: Callable[[Line], None]) -> list[Chunk]:
-    """Ranges of rows. Each notes where its first row is, so that reading it starts there."""
+    """Cuts the rows into chunks, and calls `inspect` on each row. A chunk records where its first row starts."""
     firsts: list[tuple[int, Line]] = []
     count = end = 0
     for count, line in enumerate(rows, 1):
@@ -76,6 +78,7 @@ def cut_into_chunks(whole: Chunk, rows: Iterator[Line], inspect: Callable[[Line]
 
 
 def rows_of(path: UPath, chunk: Chunk) -> Iterator[tuple[int, Line]]:
+    """Yields the numbered rows of a chunk that `cut_into_chunks` made."""
     offset, number = chunk.facts["at"]
     with path.open("rb") as file:
         file.seek(offset)
@@ -83,7 +86,7 @@ def rows_of(path: UPath, chunk: Chunk) -> Iterator[tuple[int, Line]]:
 
 
 def parse_numbers(cells: list[bytes], line: Line) -> Floats:
-    """`?` is a missing value."""
+    """Parses the cells of a line, in which `?` is a missing value."""
     try:
         return np.array([b"nan" if cell == b"?" else cell for cell in cells], dtype=np.float64)
     except ValueError:
@@ -99,6 +102,6 @@ def _parse_number(cell: bytes, line: Line) -> float:
 
 
 def without_padding(channels: list[Floats]) -> list[Floats]:
-    """NaN after the last value of every channel is padding. Any other NaN is a gap."""
+    """Removes the NaN after the last value of every channel. Any other NaN is a gap."""
     last = max(int(np.flatnonzero(~np.isnan(values)).max(initial=0)) for values in channels)
     return [values[: last + 1] for values in channels]

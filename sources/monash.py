@@ -10,7 +10,7 @@ from typing import Any
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
-from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
+from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_duplicates
 from tsllm.sources.lines import Line, content_lines, cut_into_chunks, parse_numbers, read_header, rows_of
 from tsllm.sources.splits import OfficialSplit, SplitRule, cuts_before_end
 
@@ -36,7 +36,7 @@ class Monash(FileSource, Selection):
     def inputs(self) -> list[Chunk]:
         files = self.files(lambda name: name.lower().endswith(".tsf"), ".tsf file")
         datasets = {file: _NAME_ENDING.sub("", self.file(file).stem) for file in files}
-        refuse_twins((dataset, self.file(file)) for file, dataset in datasets.items() if _IMPUTED not in file)
+        refuse_duplicates((dataset, self.file(file)) for file, dataset in datasets.items() if _IMPUTED not in file)
         chosen: dict[str, str] = {}
         for file in sorted(files, key=lambda name: _IMPUTED in name):  # measured values before imputed ones
             chosen.setdefault(datasets[file], file)

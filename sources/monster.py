@@ -16,7 +16,7 @@ from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import base
 from tsllm.sources.arrays import ArrayFile
-from tsllm.sources.base import About, Chunk, Selection, refuse_twins
+from tsllm.sources.base import About, Chunk, Selection, refuse_duplicates
 from tsllm.sources.classes import natural_order
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
 from tsllm.sources.splits import OfficialSplit, SplitRule
@@ -48,7 +48,7 @@ class Monster(FileSetSource, Selection):
         if not self.file(names[0]).name.endswith(_CASES):
             raise UserError(f"{self.path} is not a <Name>{_CASES} file.")
         datasets = sorted((self.file(name).name.removesuffix(_CASES), name) for name in names)
-        refuse_twins((dataset, self.file(name)) for dataset, name in datasets)
+        refuse_duplicates((dataset, self.file(name)) for dataset, name in datasets)
         # The fold files are not named after their dataset.
         folders = [self.file(name).parent for name in names]
         if crowded := next((folder for folder in folders if folders.count(folder) > 1), None):

@@ -30,7 +30,7 @@ def _opened(path: UPath, columns: Sequence[str]) -> Iterator[pq.ParquetFile]:
 
 
 def row_ranges(path: UPath, column: str) -> list[tuple[int, int, int]]:
-    """The first row, the row after the last, and about how many bytes lie between. Only the footer is read."""
+    """Cuts a file into ranges of a first row, an end and a rough size in bytes. It reads only the footer."""
     ranges: list[tuple[int, int, int]] = []
     first = 0
     with _opened(path, [column]) as file:
@@ -52,7 +52,7 @@ def row_ranges(path: UPath, column: str) -> list[tuple[int, int, int]]:
 def batches(
     path: UPath, columns: Sequence[str], start: int = 0, stop: int | None = None, batch_rows: int | None = None
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """The rows `start` to `stop`, each batch with the number of its first row."""
+    """Yields the rows from `start` to `stop - 1` in batches, each with the number of its first row."""
     with _opened(path, columns) as file:
         stop = file.metadata.num_rows if stop is None else stop
         end = 0

@@ -16,7 +16,7 @@ from tsllm.sources.table.reader import read_times
 
 
 class PublishedTable:
-    """Errors name the row and the column, but not the file."""
+    """A publisher's table, whose columns are found in any case. Errors name the row and column, but not the file."""
 
     def __init__(self, file: UPath, required: Sequence[str] = ()) -> None:
         self.sheet = read_sheet(file, TableOptions())
@@ -58,19 +58,19 @@ class PublishedTable:
         return values.astype(np.int64)
 
     def times(self, column: str, day_first: bool) -> NDArray[np.int64]:
-        """Microseconds since 1970."""
+        """Reads a column of times as microseconds since 1970."""
         times = read_times(self.sheet, self._numbers, [column], TableOptions(day_first=day_first))
         self.refuse(column, ~times.known | (not times.dated), "is not a date and a time.")
         return times.ticks
 
     def ids(self, column: str) -> NDArray[np.int64]:
+        """Reads a column of whole numbers that must all differ."""
         ids = self.integers(column)
-        self.refuse(
-            column, ~pl.Series(ids).is_first_distinct().to_numpy(), "stands in an earlier row too. Remove one."
-        )
+        self.refuse(column, ~pl.Series(ids).is_first_distinct().to_numpy(), "is also in an earlier row. Remove one.")
         return ids
 
     def refuse(self, column: str, wrong: NDArray[np.bool_], problem: str) -> None:
+        """Raises an error about the first row in which `wrong` is true."""
         if wrong.any():
             raise self.fault(column, int(wrong.argmax()), problem)
 
@@ -79,12 +79,13 @@ class PublishedTable:
 
 
 def find_column(columns: Sequence[str], *names: str) -> str | None:
-    """The first of `names` that is there, in any case."""
+    """Returns the first of `names` that is among the columns, in any case, as the file spells it."""
     by_lower = {column.lower(): column for column in reversed(columns)}
     return next((by_lower[name.lower()] for name in names if name.lower() in by_lower), None)
 
 
 def require_column(columns: Sequence[str], *names: str) -> str:
+    """Is like `find_column`, but raises an error if none of the names is there."""
     if (found := find_column(columns, *names)) is None:
         raise UserError(f"there is no column {names[0]!r}. {suggest(names[0], columns)}")
     return found

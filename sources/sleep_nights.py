@@ -1,4 +1,4 @@
-"""From the annotated onsets and wake-ups of a wrist recording to what is known of each step."""
+"""Turns a wrist recording's annotated onsets and wake-ups into labelled segments."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -16,17 +16,22 @@ _LONGEST_DAY = 24 * _HOUR
 
 
 class Night(NamedTuple):
+    """A night with the steps of its onset and its wake-up."""
+
     number: int
     onset: int
     wakeup: int
 
 
 class Nights(NamedTuple):
+    """A participant's usable nights, and the number of the others."""
+
     annotated: list[Night]
     unusable: int  # without an onset or a wake-up, or with two
 
 
 def read_nights(file: UPath) -> dict[str, Nights]:
+    """Reads train_events.csv into the nights of each series."""
     table = PublishedTable(file, ("series_id", "night", "event", "step"))
     events, steps = [event.lower() for event in table.texts("event")], table.numbers("step")
     table.refuse("event", ~np.isin(events, ("onset", "wakeup")), "is neither onset nor wakeup.")
@@ -49,7 +54,10 @@ def read_nights(file: UPath) -> dict[str, Nights]:
 
 
 def segments_of(nights: list[Night], first: int, length: int) -> tuple[Segment, ...]:
-    """For the steps from `first` on. A night without annotation is not a night awake: the watch may have been off."""
+    """Returns the sleep and the unlabelled segments of `length` steps from `first` on.
+
+    A night without annotation is unlabelled and not awake, because the watch may have been off.
+    """
     end = first + length
     if not nights:
         return (Segment(0, length, UNLABELLED),)

@@ -16,6 +16,8 @@ _FILLER = re.compile(r"^of$|(data)?(set)?$")
 
 
 class NamedSplit(NamedTuple):
+    """A split that a name states, with the rest of that name."""
+
     split: Split
     before: str  # the name up to the split's word
     after: tuple[str, ...]  # the words that follow, without numbers and fillers such as `set`
@@ -26,7 +28,7 @@ class NamedSplit(NamedTuple):
 
 
 def split_in(name: str) -> NamedSplit | None:
-    """As in `sales_val`, `EcgTrain`, `testset` or `train2`. Of several such words the last counts."""
+    """Finds the split in a name such as `sales_val`, `EcgTrain`, `testset` or `train2`. The last such word counts."""
     words = [(found.start(), word) for found in _WORD.finditer(name) if (word := _FILLER.sub("", found[0].lower()))]
     for start, word in reversed(words):
         if word in SPLIT_WORDS:
@@ -36,12 +38,12 @@ def split_in(name: str) -> NamedSplit | None:
 
 
 def split_of_folder(name: str) -> Split | None:
-    """`test` or `Training set`. A folder such as `stress_test` is more likely a class or a dataset."""
+    """Finds the split of a folder such as `test` or `Training set`, but not `stress_test`, which may be a class."""
     found = split_in(name)
     return found.split if found and found.is_last and not found.before else None
 
 
 def has_both_sides(splits: Iterable[Split | None]) -> bool:
-    """Training data beside later data shows that the words mean splits."""
+    """Tells whether training data is named beside another split, which shows that the words mean splits."""
     named = set(splits) - {None}
     return "train" in named and len(named) > 1

@@ -31,7 +31,9 @@ class StoredRecord(Record):
 
 
 def stored_record(name: str, example: Example, split: Split) -> StoredRecord:
-    """A held-out forecast's history may rightly be trained on, so the record says which steps are scored."""
+    """Wraps an example as a record that says which steps are scored, since a test forecast's history may be trained
+    on.
+    """
     windows = windows_of(example, "")
     stretches = [stretch for batch in join(windows) for stretch in batch]
     channels = [Channel(one.series.channel, one.values) for one in stretches]

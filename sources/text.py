@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from tsllm.schemas.errors import UserError, excerpt, listing
 from tsllm.schemas.example import Message
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
+from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_duplicates
 from tsllm.sources.parquet_rows import batches, row_ranges
 from tsllm.sources.split_names import split_in
 from tsllm.sources.splits import OfficialSplit, SplitRule
@@ -31,7 +31,7 @@ class ParquetText(FileSource, Selection):
         chosen = [
             replace(chunk, dataset=f"{self.kind}/{chunk.dataset}") for chunk in chosen if chunk.dataset in subsets
         ]
-        refuse_twins((f"{chunk.dataset}/{self.file_of(chunk).name}", self.file_of(chunk)) for chunk in chosen)
+        refuse_duplicates((f"{chunk.dataset}/{self.file_of(chunk).name}", self.file_of(chunk)) for chunk in chosen)
         return chosen
 
     @abstractmethod

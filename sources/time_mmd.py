@@ -14,7 +14,7 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, Selection, refuse_twins
+from tsllm.sources.base import About, Chunk, Selection, refuse_duplicates
 from tsllm.sources.dated_tables import DatedTables, date_of, day_number
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
 from tsllm.sources.published_tables import require_column
@@ -85,7 +85,7 @@ class TimeMmd(FileSetSource, Selection, DatedTables):
 
         files = self.files(is_wanted, "numerical/<Domain>/<Domain>.csv file")
         stems = {file: stem_of(self.file(file).name) for file in files}
-        refuse_twins([(stem, self.file(file)) for file, stem in stems.items()])
+        refuse_duplicates([(stem, self.file(file)) for file, stem in stems.items()])
         texts = {file: match[1] for file, stem in stems.items() if (match := _TEXT_FILE.fullmatch(stem))}
         if lone := [domain for domain in texts.values() if domain not in stems.values()]:
             raise UserError(f"{self.path} holds text for {lone[0]}, but not numerical/{lone[0]}/{lone[0]}.csv.")

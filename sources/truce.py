@@ -14,7 +14,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Channel, Question, Record
 from tsllm.schemas.storage import decode
-from tsllm.sources.base import About, Chunk, refuse_twins
+from tsllm.sources.base import About, Chunk, refuse_duplicates
 from tsllm.sources.exams import Exam
 from tsllm.sources.split_names import SPLIT_WORDS
 
@@ -64,7 +64,7 @@ class Truce(Exam):
             if not (found := _FILE.search(name or self.location.name)):
                 raise UserError(f"{self.location}: the name gives the split, so keep that of the {expected}.")
             chunks.append(Chunk(_DATASETS[found[1]], name, facts={"split": SPLIT_WORDS[found[2]]}))
-        refuse_twins((f"{chunk.dataset}/{chunk.facts['split']}", self.file_of(chunk)) for chunk in chunks)
+        refuse_duplicates((f"{chunk.dataset}/{chunk.facts['split']}", self.file_of(chunk)) for chunk in chunks)
         return chunks
 
     def read(self, chunk: Chunk) -> Iterator[Record]:

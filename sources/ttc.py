@@ -9,7 +9,7 @@ from pydantic import Field
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.options import Names
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_twins
+from tsllm.sources.base import About, Chunk, FileSource, Selection, refuse_duplicates
 from tsllm.sources.dated_tables import DatedTables
 from tsllm.sources.published_tables import require_column
 from tsllm.sources.table.files import is_table, stem_of
@@ -57,7 +57,7 @@ class Ttc(FileSource, Selection, DatedTables):
 
         files = self.files(is_wanted, "climate_*.csv or patient_<id>.csv file")
         patients = {file: _patient(self.file(file).name) for file in files}
-        refuse_twins([(patient or "climate", self.file(file)) for file, patient in patients.items()])
+        refuse_duplicates([(patient or "climate", self.file(file)) for file, patient in patients.items()])
         parts = [Chunk("medical" if patient else "climate", file) for file, patient in patients.items()]
         return [replace(chunk, dataset=f"ttc/{chunk.dataset}") for chunk in self.select(parts)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, FileSource, refuse_twins
+from tsllm.sources.base import About, Chunk, FileSource, refuse_duplicates
 from tsllm.sources.dated_tables import DatedTables, day_number
 from tsllm.sources.published_tables import require_column
 from tsllm.sources.splits import OfficialSplit, SplitRule
@@ -37,7 +37,7 @@ class Weather5k(FileSource, DatedTables):
     def inputs(self) -> list[Chunk]:
         files = self.files(is_table, "station's .csv file")
         files = [file for file in files if _STATIONS_FOLDER in file] or files
-        refuse_twins([(stem_of(file), self.file(file)) for file in files])
+        refuse_duplicates([(stem_of(file), self.file(file)) for file in files])
         return [Chunk("weather5k", file) for file in files]
 
     def scan(self, whole: Chunk) -> list[Chunk]:

@@ -11,7 +11,7 @@ from upath import UPath
 from tsllm.evaluation.answers import conclusion, numbers
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Estimate, Prediction, Question, SeriesQuery
-from tsllm.pipelines.tasks.showing import as_numbers
+from tsllm.pipelines.tasks.teacher_material import as_numbers
 from tsllm.pipelines.teachers import Reply, Request, TeacherPool, parse_teachers
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Floats, Message

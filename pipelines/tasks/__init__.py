@@ -32,4 +32,5 @@ TASKS = {
 
 
 def task_class(kind: str) -> type[Task]:
+    """Returns the class of a built-in task, or of a plug-in that is named as `module:Class`."""
     return find_kind(kind, TASKS, Task)  # type: ignore[type-abstract]

@@ -1,5 +1,6 @@
 """The `anomaly` task: the answer gives a window's anomalous steps, or the series as it should have been."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
@@ -64,7 +65,8 @@ class Anomaly(Task):
 
     def _tiles(self, span: Span) -> range:
         steps = span.stop - span.start
-        return range(span.start, span.stop, -(-steps // -(-steps // self.length[1])))
+        windows = math.ceil(steps / self.length[1])
+        return range(span.start, span.stop, math.ceil(steps / windows))
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         if record.segment_label == ANOMALY:
@@ -75,7 +77,9 @@ class Anomaly(Task):
         if not forms:
             raise Drop("no normal step in the window")
         form = dice.choice(forms)
-        outputs = [replace(one, scale_from=i) for i, one in enumerate(window.normal or []) if form == "normal"]
+        outputs = []
+        if form == "normal" and window.normal:
+            outputs = [replace(one, scale_from=index) for index, one in enumerate(window.normal)]
         fields = window_fields(record, window.shown)
         del fields["item"]  # ids such as `faulty_07` state the answer
         example = kit.example(
@@ -166,7 +170,8 @@ def _in_words(record: Record, window: _Window, dated: bool, dice: Dice) -> str:
     for number, (first, last) in enumerate(window.ranges):
         place = f"step {first}" if first == last else f"steps {first}-{last}"
         if signal and signal.clock.resolution:
-            place += f" ({'from ' * (first < last)}{format_time(signal.step(first))})"
+            time = format_time(signal.step(first))
+            place += f" (from {time})" if first < last else f" ({time})"
         if injected:
             names = injected[number]["channels"]
             within = f" in {_listed(names)}" if len(window.shown) > 1 and len(names) <= _MOST_NAMED else ""
@@ -177,4 +182,5 @@ def _in_words(record: Record, window: _Window, dated: bool, dice: Dice) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last

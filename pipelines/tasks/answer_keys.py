@@ -1,17 +1,18 @@
 """What a scorer needs to know of an example, and the form in which a text model writes a series."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from tsllm.pipelines.tasks.showing import as_numbers
+from tsllm.pipelines.tasks.teacher_material import as_numbers
 from tsllm.schemas.example import Example, Floats, Series, answer_turn, response_series
 
 _EXACT_TEXT = ("qa", "event_qa")
 
 
 def numerals(values: Floats, decimals: int | None = None) -> str:
-    """A series as a list in square brackets. Without `decimals`, it gets enough to show how the values vary."""
+    """Writes a series as a list in square brackets. By default it has enough decimals to show how it varies."""
     return f"[{as_numbers(values, 0 if np.isnan(values).all() else decimals)}]"
 
 
@@ -34,7 +35,7 @@ def scoring_meta(example: Example, decimals: int | None = None) -> dict[str, Any
 
 
 def answer_kind(meta: dict[str, Any]) -> str | None:
-    """How code checks a reply to the example with this `meta`, or None if it cannot."""
+    """Names the way in which code checks a reply to this example, or returns None if it cannot."""
     if "targets" in meta:
         return "series"
     if meta.get("form") == "open":
@@ -42,7 +43,9 @@ def answer_kind(meta: dict[str, Any]) -> str | None:
     if "ranges" in meta:
         return "ranges" if meta.get("form") != "normal" else None
     if meta.get("options"):
-        return "labels" if "labels" in meta else "option" if "answer" in meta or "letter" in meta else None
+        if "labels" in meta:
+            return "labels"
+        return "option" if "answer" in meta or "letter" in meta else None
     if "answer" in meta:
         return "number" if "tolerance" in meta else "text"
     if isinstance(meta.get("events"), dict) and "factor" in meta:
@@ -60,7 +63,7 @@ def _target(example: Example, series: Series, decimals: int | None) -> dict[str,
     shown = None if series.scale_from is None else example.series[series.scale_from].values
     misses = np.abs(truth - _plain_guess(truth, shown, "horizon" in example.meta))[known]
     return {
-        "values": [value if value == value else None for value in truth.tolist()],
+        "values": [None if math.isnan(value) else value for value in truth.tolist()],
         "rounding": float(np.abs(written - truth)[known].max(initial=0)),
         "baseline": float(misses.sum()),
     }

@@ -40,7 +40,7 @@ _WORDS = {"overview": 130, "typical": 60, "shared": 40}  # three scales of these
 
 
 class Study(BaseModel):
-    """A guide worded from measured facts, and what a teacher is shown to word it better."""
+    """What was measured on a dataset: the computed guide, and the material from which a teacher can reword it."""
 
     guide: Guide
     titles: list[str]
@@ -78,7 +78,7 @@ class AspectForecasting(TeacherTask):
 
     @property
     def needs_teacher(self) -> bool:
-        """It is asked about the study, and never about an example."""
+        """False, because a teacher writes only about the dataset and never about a single example."""
         return False
 
     def with_teachers(self, teachers: Sequence[Mapping[str, Any]], source: About) -> Self:
@@ -86,13 +86,13 @@ class AspectForecasting(TeacherTask):
         return self._with_ensemble(teachers, source) if wanted else self
 
     def remote_problem(self) -> None:
-        """The driver asks the teacher."""
+        """Returns None, because the launching process asks the teacher."""
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {TASK: FORECAST_FIELDS} | {f"aspect_{a}": ASPECT_FIELDS[a] for a in ASPECTS if a in self.aspects}
 
     def lengths(self, freq: Frequency | None) -> tuple[int, int]:
-        """The context and the horizon. By default the paper's: short-term where a step is longer than a day."""
+        """Returns the context and the horizon, by default the paper's for this frequency."""
         day = MICROSECONDS["D"]
         slow = freq is not None and freq.unit != "B" and freq.multiple * MICROSECONDS.get(freq.unit, 2 * day) > day
         return self.context or (96 if slow else 336), self.horizon or (48 if slow else 96)

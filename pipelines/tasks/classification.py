@@ -35,7 +35,7 @@ class Classification(Task):
         return {"classification": CLASSIFICATION_FIELDS}
 
     def shot_group(self, record: Record) -> str | None:
-        """One of the case's labels, since their combinations can run into thousands."""
+        """Groups a case with several labels by one of them, since their combinations can run into thousands."""
         if not self._shot_range(record)[1]:
             return None
         return Dice(record.id).choice(record.labels) if record.multi_label else SET_SEPARATOR.join(record.labels)
@@ -79,16 +79,16 @@ class Classification(Task):
         )
 
     def _shots(self, record: Record, dice: Dice, kit: Kit) -> list[Record]:
-        """Dealt class by class in a random order, so that they say nothing about the case's own label."""
+        """Draws shots from the classes in turn, in random order, so that they say nothing about the case's label."""
         least, most = self._shot_range(record)
         # A range from 0 gives both kinds of prompt in good measure.
         count = 0 if least == 0 and dice.below(3) == 0 else dice.between(max(least, min(most, 1)), most)
         groups = list(kit.shots.values())
-        decks: list[list[Record]] = []
-        while groups and len(decks) < count:
-            if deck := _unrelated(groups.pop(dice.below(len(groups))), record):
-                decks.append(dice.sample(deck, count))
-        shots = _dealt(decks, count)[:count]
+        pools: list[list[Record]] = []
+        while groups and len(pools) < count:
+            if pool := _unrelated(groups.pop(dice.below(len(groups))), record):
+                pools.append(dice.sample(pool, count))
+        shots = _round_robin(pools, count)[:count]
         if len(shots) < least:
             raise Drop("too few training cases for the shots")
         room = _room(record, kit)
@@ -101,35 +101,35 @@ class Classification(Task):
         least, most = self.shots or (0, _MOST_SHOTS)
         others = [label for label in record.classes if label not in record.labels]
         room = _room(record, kit)
-        decks: dict[str, list[Record]] = {}
+        pools: dict[str, list[Record]] = {}
         for label in [*record.labels, *dice.sample(others, len(others))]:
-            deck = dice.sample(_unrelated(kit.shots.get(label, ()), record), most)
-            if not deck and label in record.labels:
+            pool = dice.sample(_unrelated(kit.shots.get(label, ()), record), most)
+            if not pool and label in record.labels:
                 raise Drop("no other training case shows what its label means")
-            if len(decks) == most or (deck and _tokens(deck[0]) > room):
+            if len(pools) == most or (pool and _tokens(pool[0]) > room):
                 break
-            if deck:
-                decks[label] = deck
-                room -= _tokens(deck[0])
-        if len(decks) < 2 or not decks.keys() >= set(record.labels):
+            if pool:
+                pools[label] = pool
+                room -= _tokens(pool[0])
+        if len(pools) < 2 or not pools.keys() >= set(record.labels):
             raise Drop("a shot for each of two classes does not fit into max_tokens, or the classes have none")
 
-        # Shots are dealt evenly, with no regard to which class is the case's own.
-        dealing = dice.sample(list(decks.values()), len(decks))
-        count = max(dice.between(*(self.shots or _USUAL_SHOTS)), len(decks))
-        turns = max(min(map(len, dealing)), -(-least // len(decks)))
-        shots = _dealt(dealing, turns)[:count]
+        # Shots are drawn evenly, with no regard to which class is the case's own.
+        shuffled = dice.sample(list(pools.values()), len(pools))
+        count = max(dice.between(*(self.shots or _USUAL_SHOTS)), len(pools))
+        turns = max(min(map(len, shuffled)), -(-least // len(pools)))
+        shots = _round_robin(shuffled, turns)[:count]
         if len(shots) < least:
             raise Drop("too few training cases for the shots")
         room = _room(record, kit)
-        while len(shots) > max(least, len(decks)) and sum(map(_tokens, shots)) > room:
+        while len(shots) > max(least, len(pools)) and sum(map(_tokens, shots)) > room:
             shots.pop()
-        return tuple(label for label in record.classes if label in decks), dice.sample(shots, len(shots))
+        return tuple(label for label in record.classes if label in pools), dice.sample(shots, len(shots))
 
 
 @lru_cache(maxsize=256)
 def are_opaque(classes: tuple[str, ...]) -> bool:
-    """Whether two classes differ only by numbers or short codes, as `1` and `2` or `type A` and `type B` do."""
+    """Tells whether two classes differ only by numbers or short codes, such as `type A` and `type B`."""
     return len({frozenset(_WORD.findall(label.casefold())) for label in classes}) < len(classes)
 
 
@@ -138,8 +138,8 @@ def _unrelated(shots: Sequence[Record], record: Record) -> list[Record]:
     return [shot for shot in shots if own.isdisjoint(shot.entities)]
 
 
-def _dealt(decks: Sequence[Sequence[Record]], turns: int) -> list[Record]:
-    return [deck[turn] for turn in range(turns) for deck in decks if turn < len(deck)]
+def _round_robin(pools: Sequence[Sequence[Record]], turns: int) -> list[Record]:
+    return [pool[turn] for turn in range(turns) for pool in pools if turn < len(pool)]
 
 
 def _answer(record: Record, options: Sequence[str]) -> str:

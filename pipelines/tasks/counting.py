@@ -1,4 +1,4 @@
-"""What the records of a chunk could give to a task."""
+"""Counts the examples that the records of a chunk could give to a task."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,9 +19,10 @@ Tables = dict[str, NDArray[Any]]
 
 
 class CandidateCounter:
-    """Takes a chunk's batches in order. Bare series of one length are counted once, if the task allows.
+    """Counts a chunk's candidates, batch by batch in order.
 
-    `points_each` is the result of `Task.one_example_each`. With it, no record is looked at.
+    Plain series of equal length are counted once if the task allows it. `points_each` is the result of
+    `Task.one_example_each`. If it is given, no record is read.
     """
 
     def __init__(self, task: Task, seed: int, max_tokens: int, points_each: int | None = None) -> None:
@@ -108,4 +109,5 @@ class CandidateCounter:
 
 
 def sampler_of(salt: str, tables: Tables) -> PrioritySampler:
+    """Builds the sampler of a chunk from `CandidateCounter.tables`."""
     return PrioritySampler(salt, tables["keys"], tables["offers"], tables["run_counts"], tables["runs"])

@@ -10,7 +10,11 @@ _WIDEST = 12.0  # the logarithm of the widest range of lengths that is usual
 
 
 class Dice:
-    """Draws from a hash of `key`. That is cheaper than seeding a generator, and no library's version changes it."""
+    """A random number generator that draws from a hash of `key`.
+
+    That is cheaper than seeding a library's generator, and no upgrade can change its results. `name` is a short hash
+    of the key, which serves as an example's id.
+    """
 
     __slots__ = ("_digest", "_pool", "name")
 
@@ -20,6 +24,7 @@ class Dice:
         self._pool = int.from_bytes(self._digest[12:])
 
     def below(self, stop: int) -> int:
+        """Draws a whole number from 0 to `stop - 1`."""
         if self._pool < stop << 48:
             self._digest = blake2b(self._digest).digest()
             self._pool = int.from_bytes(self._digest)
@@ -27,10 +32,11 @@ class Dice:
         return value
 
     def between(self, least: int, most: int) -> int:
+        """Draws a whole number from `least` to `most`, both included."""
         return least + self.below(most - least + 1)
 
     def log_between(self, least: int, most: int) -> int:
-        """Each doubling is as likely as the next, which suits lengths.
+        """Draws a whole number so that each doubling is equally likely, which suits lengths.
 
         A small change of `most` seldom changes the result, so an example stays as it is when its series grows.
         """
@@ -45,15 +51,16 @@ class Dice:
         return min(int(least * exp(proposal)), most)
 
     def choice(self, items: Sequence[T]) -> T:
+        """Draws one of the items."""
         return items[self.below(len(items))]
 
     def sample(self, items: Sequence[T], count: int) -> list[T]:
-        """In random order."""
+        """Draws up to `count` different items, in random order."""
         rest = list(items)
         return [rest.pop(self.below(len(rest))) for _ in range(min(count, len(rest)))]
 
     def subset(self, items: Sequence[T], count: int) -> Sequence[T]:
-        """In their own order."""
+        """Draws up to `count` different items, and keeps their order."""
         if count >= len(items):
             return items
         return [items[index] for index in sorted(self.sample(range(len(items)), count))]

@@ -81,7 +81,7 @@ class EventQa(Task):
         window = self._draw(record, span, event, form, is_quiet, dice)
         series = self._show(record, group, event, window, dice)
 
-        phrases, clock = phrasebook("event_qa"), _Spelling(record, window, dice)
+        phrases, clock = phrasebook("event_qa"), _TimeFormatter(record, window, dice)
         composer = Composer(phrases, dice.below)
         question = composer.write(phrases[form], {"at": clock.at(window.asked), "event": event.description})
         if form != "when" and not dice.below(5):  # as people type in a hurry
@@ -201,7 +201,7 @@ def _say_where(events: Sequence[Event], series: Sequence[Series]) -> str:
     return SET_SEPARATOR.join(names) or NO_CHANNEL
 
 
-def _say_when(event: Event, window: _Window, clock: "_Spelling", composer: Composer) -> tuple[str, list[str]]:
+def _say_when(event: Event, window: _Window, clock: "_TimeFormatter", composer: Composer) -> tuple[str, list[str]]:
     """A sentence, and the times that it names."""
     begins, ends = _edges(event, window)
     first, last = max(event.start, window.start), min(event.stop, window.stop) - 1
@@ -220,7 +220,7 @@ def _say_when(event: Event, window: _Window, clock: "_Spelling", composer: Compo
     return composer.write(phrasebook("event_qa")[kind], fields), list(map(clock.time, steps))
 
 
-class _Spelling:
+class _TimeFormatter:
     """Writes the times of a window's steps in one style, and as finely as is needed to tell them apart."""
 
     def __init__(self, record: Record, window: _Window, dice: Dice) -> None:
@@ -236,14 +236,19 @@ class _Spelling:
 
     def time(self, step: int) -> str:
         time = local_time(self._record, step)
-        month, year = MONTH_NAMES[time.month - 1], f" {time.year}" * self._has_year
+        month = MONTH_NAMES[time.month - 1]
         if self._is_monthly:
             return f"{month} {time.year}"
-        dates = (f"{time.day} {month}{year}", f"{month} {time.day}{year and ','}{year}", time.date().isoformat())
+        day_first, month_first = f"{time.day} {month}", f"{month} {time.day}"
+        if self._has_year:
+            day_first, month_first = f"{day_first} {time.year}", f"{month_first}, {time.year}"
+        dates = (day_first, month_first, time.date().isoformat())
         if not self._clock:
             return dates[self._style]
         clock = time.strftime(self._clock)
         return f"{clock} on {dates[self._style]}" if self._is_dated else clock
 
     def at(self, step: int) -> str:
-        return f"{'in' if self._is_monthly else 'at' if self._clock else 'on'} {self.time(step)}"
+        if self._is_monthly:
+            return f"in {self.time(step)}"
+        return f"at {self.time(step)}" if self._clock else f"on {self.time(step)}"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tsllm.pipelines.tasks.augmenting import block_means, flipped
+from tsllm.pipelines.tasks.augmentation import block_means, flipped
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.draws import chance

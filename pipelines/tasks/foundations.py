@@ -43,7 +43,8 @@ class Foundations(Task):
     @by_shape
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         """Starts from which the shortest window of every task is free of gaps."""
-        least, most = map(max, zip(*map(self._lengths, self.tasks), strict=True))
+        least = max(self._lengths(task)[0] for task in self.tasks)
+        most = max(self._lengths(task)[1] for task in self.tasks)
         return gap_free_starts(record, span, (least, most), 1)
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:

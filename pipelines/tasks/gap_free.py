@@ -20,7 +20,7 @@ from tsllm.schemas.record import Channel, Record, Span
 
 
 def gap_free_starts(record: Record, span: Span, length: tuple[int, int], most_channels: int) -> list[Candidates]:
-    """Where the shortest window fits into the span, and is whole in at least one channel of a group."""
+    """Lists the starts at which the shortest window fits the span and has no gap in some channel of a group."""
     least, typical = length[0], math.isqrt(length[0] * length[1])
     starts = range(span.start, span.stop - least + 1)
     if not starts:
@@ -38,7 +38,7 @@ def gap_free_starts(record: Record, span: Span, length: tuple[int, int], most_ch
 def draw_window(
     channels: Sequence[Channel], span: Span, start: int, length: tuple[int, int], dice: Dice
 ) -> tuple[list[Channel], int]:
-    """The window's end, with the channels that have no gap up to there."""
+    """Draws a window's length, and returns the channels without a gap in it and the window's end."""
     reaches = [steps_before_gap(channel, start, min(length[1], span.stop - start)) for channel in channels]
     steps = dice.log_between(length[0], max(reaches))
     return [channel for channel, reach in zip(channels, reaches, strict=True) if reach >= steps], start + steps

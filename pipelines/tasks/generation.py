@@ -70,7 +70,8 @@ class Generation(Task):
         fields |= {"start": readable_time(series.start) if dated else None, "account": account}
         example = kit.example("generation", fields, dice, inputs=[], answer=[0], outputs=[series], **scope.meta())
         if account.printed:  # such a wording adds only the scale, and leaves the shapes to the account
-            stated = {*_SHAPES, "constant", *_SCALES["mean" not in facts]}
+            scale = ("mean", "std") if "mean" in facts else ("min", "max")
+            stated = {*_SHAPES, "constant", *scale}
             facts = {name: fact for name, fact in facts.items() if name in stated}
         example.meta["facts"] = _stored(facts)
         return record_citations(example)
@@ -129,7 +130,9 @@ def _stored(fact: Any) -> Any:
         return {name: _stored(value) for name, value in fact.items()}
     if isinstance(fact, list):
         return [_stored(value) for value in fact]
-    return float(f"{fact:.12g}") if isinstance(fact, float) else int(fact) if isinstance(fact, Step) else fact
+    if isinstance(fact, float):
+        return float(f"{fact:.12g}")
+    return int(fact) if isinstance(fact, Step) else fact
 
 
 def _written(facts: dict[str, Any], signal: Signal) -> Fields:

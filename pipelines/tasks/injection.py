@@ -16,6 +16,8 @@ _BLOCKS = 8
 
 
 class Injected(NamedTuple):
+    """An anomaly that was injected at steps `start` to `stop - 1` of the channels with these indices."""
+
     kind: str
     start: int
     stop: int
@@ -82,7 +84,10 @@ KINDS = {
 
 
 def inject(window: Sequence[Series], kinds: Sequence[str], dice: Dice) -> tuple[list[Floats], list[Injected]]:
-    """Up to three anomalies, which do not touch. None at all if no kind suits the window."""
+    """Returns altered copies of the window's values, and up to three anomalies that do not touch each other.
+
+    The list is empty if no kind suits the window.
+    """
     normal = [one.values for one in window]
     altered, found, length = [values.copy() for values in normal], [], len(normal[0])
     moving = [index for index, values in enumerate(normal) if np.ptp(values)] or range(len(normal))
@@ -111,7 +116,9 @@ def _alters_both_ends(values: Floats, normal: Floats) -> bool:
 
 
 def has_own_outlier(values: Floats) -> bool:
-    """A peak, a jump or a standstill far beyond the rest. One that keeps coming back, like a heartbeat, is none."""
+    """Tells whether the values have an isolated peak, jump or standstill. A recurring one, like a heartbeat, is
+    normal.
+    """
     rests = np.sort(_rests(values))
     if len(rests) > 1 and rests[-1] >= KINDS["stuck"].least and rests[-1] > 3 * rests[-2]:
         return True

@@ -1,4 +1,4 @@
-"""From the candidates that a sample chose to their examples."""
+"""Makes the examples of the candidates that a sample chose."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ Choice = tuple[int, int, int, int, int]  # a row of a `Sample`, without its prio
 
 
 def salt_of(part: str, seed: int) -> str:
-    """Makes a part's sample and dice its own."""
+    """Returns the text that makes a part's sample and random draws differ from those of other parts."""
     return f"{seed} {part}"
 
 
@@ -34,6 +34,7 @@ class ExampleMaker:
     rehearsal: bool = False  # makes examples of the usual size, and calls no teacher
 
     def examples(self, record: Record, choices: Iterable[Choice]) -> Made:
+        """Yields an example, or the reason for dropping it, for each chosen candidate of the record."""
         make, key = self.task.rehearse if self.rehearsal else self.task.make, self.task.sample_key(record)
         spans, salt = {span.split: span for span in record.spans()}, salt_of(self.part, self.seed)
         for number, in_span in groupby(choices, itemgetter(1)):
@@ -57,7 +58,7 @@ class ExampleMaker:
 def examples_in(
     batches: Iterable[tuple[int, Batch]], exclusions: Exclusions, sample: Sample, maker: ExampleMaker
 ) -> Made:
-    """The examples of a sample. Each batch comes with the number of its first record."""
+    """Yields the examples of a sample. Each batch is paired with the number of its first record."""
     for first, batch in batches:
         own = sample.take(slice(*sample.records.searchsorted([first, first + len(batch)])))
         rows = zip(*(column.tolist() for column in own[:5]), strict=True)
@@ -68,7 +69,7 @@ def examples_in(
 
 
 def training_parts(records: Iterable[Record]) -> Iterator[Record]:
-    """What a study may see: copies that hold no value, text or labelled segment of another split."""
+    """Yields copies of the records that hold no value, text or label of validation or test data."""
     for record in records:
         if record.split == "train":
             yield record

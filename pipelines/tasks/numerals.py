@@ -11,7 +11,9 @@ _VALUE_DIGITS = 3
 
 
 def statistics(values: Floats) -> dict[str, float]:
-    """Skips gaps. The standard deviation is the population's, and quartiles interpolate linearly."""
+    """Returns rounded summary statistics that skip gaps, with the population's standard deviation and linear
+    quartiles.
+    """
     ordered = np.sort(values[~np.isnan(values)])
     low, high = float(ordered[0]), float(ordered[-1])
     if low == high:  # rounding in a sum must not give a constant series a spread
@@ -38,7 +40,7 @@ def _magnitude(value: float) -> int:
 
 
 def to_numerals(values: Floats) -> tuple[list[str], str]:
-    """Values without gaps, at one precision, and that precision in words."""
+    """Formats values without gaps at one precision. Returns the texts, and that precision in words."""
     largest = float(np.abs(values).max())
     spread = float(values.max() / 2 - values.min() / 2) or largest or 1.0
     if largest >= 1e15 or 0 < largest < 1e-4:

@@ -12,7 +12,7 @@ from tsllm.analysis import Scope
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.open_questions import RELATION, STYLES, TOPICS
-from tsllm.pipelines.tasks.showing import LARGEST, basic_facts
+from tsllm.pipelines.tasks.teacher_material import LARGEST, basic_facts
 from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
 from tsllm.pipelines.teachers import Evidence
@@ -62,9 +62,9 @@ class OpenQa(TeacherTask):
             raise Drop("only one channel")
         groups = []
         for channels in in_groups(targets(record), self.channels[1]):
-            lively = np.sum([_are_lively(channel, starts, shortest) for channel in channels], axis=0)
+            varying = np.sum([_windows_vary(channel, starts, shortest) for channel in channels], axis=0)
             least = max(min(self.channels[0], len(channels)), self._least_channels)
-            if len(positions := np.flatnonzero(lively >= least) + span.start):
+            if len(positions := np.flatnonzero(varying >= least) + span.start):
                 count = -(-len(positions) // self.length[1])
                 groups.append(Candidates(positions, count, usual * len(channels), channels))
         if not groups:
@@ -73,11 +73,11 @@ class OpenQa(TeacherTask):
 
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         shortest = self.length[0]
-        ready = [channel for channel in group.channels if _is_lively(channel, position, shortest)]
+        ready = [channel for channel in group.channels if _window_varies(channel, position, shortest)]
         least = max(min(self.channels[0], len(ready)), self._least_channels)
         channels = dice.subset(ready, dice.between(least, len(ready)))
         length = dice.log_between(shortest, min(self.length[1], span.stop - position))
-        while length > shortest and not all(_is_lively(channel, position, length) for channel in channels):
+        while length > shortest and not all(_window_varies(channel, position, length) for channel in channels):
             length = max(length // 2, shortest)
         series = [record.window(channel, position, position + length) for channel in channels]
 
@@ -99,20 +99,20 @@ class OpenQa(TeacherTask):
         return self.draft(assignment, write, dice, kit)
 
 
-def _is_lively(channel: Channel, start: int, length: int) -> bool:
-    return bool(_suffices([np.count_nonzero(flags) for flags in _marks(channel, start, length)], length))
+def _window_varies(channel: Channel, start: int, length: int) -> bool:
+    return bool(_is_usable([np.count_nonzero(flags) for flags in _step_flags(channel, start, length)], length))
 
 
-def _are_lively(channel: Channel, starts: range, length: int) -> NDArray[np.bool_]:
+def _windows_vary(channel: Channel, starts: range, length: int) -> NDArray[np.bool_]:
     def in_each_window(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
         totals = np.concatenate([[0], np.cumsum(flags)])
         return np.asarray(totals[-len(starts) :] - totals[: len(starts)])
 
-    marks = _marks(channel, starts.start, len(starts) + length - 1)
-    return np.asarray(_suffices([in_each_window(flags) for flags in marks], length))
+    flags_by_kind = _step_flags(channel, starts.start, len(starts) + length - 1)
+    return np.asarray(_is_usable([in_each_window(flags) for flags in flags_by_kind], length))
 
 
-def _marks(channel: Channel, start: int, length: int) -> list[NDArray[np.bool_]]:
+def _step_flags(channel: Channel, start: int, length: int) -> list[NDArray[np.bool_]]:
     """The steps that have a value, those whose value is too large to measure, and those at which it changes."""
     values = np.full(length, np.nan)
     own = channel.values[start : start + length]
@@ -121,7 +121,7 @@ def _marks(channel: Channel, start: int, length: int) -> list[NDArray[np.bool_]]
     return [present, np.abs(values) > LARGEST, present[1:] & present[:-1] & (values[1:] != values[:-1])]
 
 
-def _suffices(counts: list[Any], length: int) -> Any:
+def _is_usable(counts: list[Any], length: int) -> Any:
     """Few gaps, and neither stuck nor mostly zeros."""
     present, huge, moves = counts
     return (present >= (1 - _MOST_MISSING) * length) & (huge == 0) & (moves >= _LEAST_MOVING * length)

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 
 class Topic(NamedTuple):
+    """A type of open question, with its default weight and its wordings."""
+
     weight: float
     wordings: tuple[str, ...]
     marks: tuple[str, ...] = ()  # the kinds of figure that it invites and no series can back
 
 
 class Style(NamedTuple):
+    """A style of answer, with its default weight and the sentences that ask for it."""
+
     weight: float
     words: int  # the most that an answer should have
     wordings: tuple[str, ...]

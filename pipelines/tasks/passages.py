@@ -7,12 +7,12 @@ _BREAKS = [re.compile(f"(?s).*{mark}") for mark in (r"\n\n", r"\n", r"(?:[.!?]\s
 
 
 def first_piece(text: str, most: int) -> str:
-    """The start of `text`, of at most `most` characters. It ends at the best break in its second half."""
+    """Returns the start of `text`, cut to at most `most` characters at the best break in its second half."""
     return text[: _piece_end(text, 0, most)]
 
 
 def piece_edges(text: str, most: int) -> list[int]:
-    """Where each piece begins, and the last one ends. The pieces are of about one size, so the last is no scrap."""
+    """Returns the offsets that cut `text` into pieces of similar size, each of at most `most` characters."""
     edges = [0]
     while rest := len(text) - edges[-1]:
         even = rest / -(-rest // most)

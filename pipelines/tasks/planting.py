@@ -34,7 +34,10 @@ class Support(NamedTuple):
 
 
 def support_of(values: Floats, unit: str | None = None) -> Support:
-    """A series keeps its sign if it never changes it, whole numbers stay whole, and a percentage stays within 100."""
+    """Infers the values that a series can take.
+
+    It keeps its sign if it never changes it, whole numbers stay whole, and a percentage stays within 100.
+    """
     seen = values[~np.isnan(values)]
     if not len(seen):
         return Support()
@@ -62,6 +65,7 @@ def plant_shift(
 
 
 def plant_spike(values: Floats, at: int, size: float, support: Support | None = None) -> Floats | None:
+    """Moves the value at step `at` by `size`."""
     return plant_shift(values, at, size, at + 1, support)
 
 

@@ -13,7 +13,7 @@ from tsllm.pipelines.tasks.classification import Classification
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.forecasting import Forecasting
 from tsllm.pipelines.tasks.report_cases import Case, known_in_advance
-from tsllm.pipelines.tasks.showing import is_measurable
+from tsllm.pipelines.tasks.teacher_material import is_measurable
 from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask, case_fields
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, targets, whole_case
 from tsllm.pipelines.teachers.ecg import is_ecg
@@ -33,6 +33,8 @@ _COMPUTED = "computed"
 
 
 class Style(NamedTuple):
+    """A style of report: its greatest number of words, and the instruction that asks for it."""
+
     words: int
     instruction: str
 

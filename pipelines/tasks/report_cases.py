@@ -46,7 +46,7 @@ class Case:
         self.scope = Scope.for_record(record, [*series, *hidden], fields=fields, findings=statements)
 
     def fields(self) -> Fields:
-        """For the teacher's template."""
+        """Returns the fields of the teacher's template."""
         statements, uncertain = self.findings
         notes = [] if self.is_ecg else self.notes  # an ECG report could not use their words
         return {"ecg": self.is_ecg, "findings": statements, "uncertain": uncertain, "notes": notes}
@@ -65,9 +65,9 @@ class Case:
         return Evidence(self.scope, marks, other_labels=[name for name in others if any(map(str.isalpha, name))])
 
     def computed_report(self, dice: Dice) -> str:
-        """The record's own words, and then what was measured, with the marks of `cite`."""
+        """Writes the record's own labels and notes, followed by measurements with their citation marks."""
         statements, uncertain = self.findings
-        cited = [cite(one, f"finding({one!r})") + " (uncertain)" * (one in uncertain) for one in statements]
+        cited = [cite(one, f"finding({one!r})") + (" (uncertain)" if one in uncertain else "") for one in statements]
         lines = [f"{'Findings' if self.is_ecg else 'Label'}: {'; '.join(cited)}."] if cited else []
         lines += self.notes
         if not self.is_ecg:
@@ -84,7 +84,10 @@ def _notes(record: Record, start: int, stop: int) -> list[str]:
 
 
 def known_in_advance(record: Record) -> Record:
-    """The record without what may describe a forecast's horizon. An ECG's findings last, but not an early beat."""
+    """Returns the record without anything that could describe a forecast's horizon.
+
+    An ECG keeps its lasting findings, but loses momentary ones such as a premature beat.
+    """
     if not ecg.is_ecg(record):
         return replace(record, report=None, labels=record.labels if record.split else ())
     coded = record.facts.get("statements", ())

@@ -33,7 +33,7 @@ Run = tuple[int, ...]
 
 
 class Sample(NamedTuple):
-    """Chosen candidates, in order of record, split, group and position."""
+    """The chosen candidates as columns, ordered by record, split, group and position."""
 
     records: NDArray[np.intp]  # numbers in the chunk
     splits: NDArray[np.int8]
@@ -47,11 +47,12 @@ class Sample(NamedTuple):
 
 
 def groups_of(task: Task, record: Record, span: Span) -> list[Candidates]:
+    """Returns the task's groups of candidates for one span, without the empty ones."""
     return [group for group in task.candidates(record, span) if len(group.positions)]
 
 
 class Offer(NamedTuple):
-    """What a record could give to a task."""
+    """The candidates that one record could give to a task, with their counts."""
 
     runs: list[Run]
     possible: int
@@ -100,6 +101,7 @@ def _runs(positions: Positions) -> Iterator[tuple[int, int, int]]:
 
 
 def key_hashes(keys: Iterable[str]) -> NDArray[np.uint64]:
+    """Returns a stable 64-bit hash of each key."""
     return np.frombuffer(b"".join([blake2b(key.encode(), digest_size=8).digest() for key in keys]), "<u8")
 
 

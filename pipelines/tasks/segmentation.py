@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tsllm.pipelines.tasks.augmenting import coarser, downsampled, means_of_blocks
+from tsllm.pipelines.tasks.augmentation import coarser, downsampled, means_of_blocks
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
@@ -40,8 +40,10 @@ class Segmentation(Task):
 
     def _factor(self, record: Record) -> int:
         """Sleep is annotated to the minute, so a point a minute loses no precision."""
-        if self.downsample or record.segment_label != SLEEP or not record.freq:
-            return self.downsample or 1
+        if self.downsample:
+            return self.downsample
+        if record.segment_label != SLEEP or not record.freq:
+            return 1
         step = record.freq.multiple * MICROSECONDS.get(record.freq.unit, MICROSECONDS["D"])
         return max(MICROSECONDS["min"] // step, 1)
 

@@ -29,6 +29,8 @@ _LEAST_APART = 0.25  # of a window. Any nearer, and its neighbours would be itse
 
 
 class Cluster(NamedTuple):
+    """A group of similar windows, found by k-means."""
+
     centre: Floats
     members: list[Floats]  # the window nearest the centre, and then its neighbours
 
@@ -49,7 +51,7 @@ class WindowSample:
         self._highest = 1.0
 
     def offer(self, series: str, channel: Channel) -> None:
-        """A window with a gap is left out."""
+        """Considers each window of the channel that has no gap. `series` is the channel's unique name."""
         if not (possible := range(len(channel.values) - self._length + 1)):
             return
         starts = np.flatnonzero(observed_in_windows(channel, possible, self._length) == self._length)
@@ -66,11 +68,11 @@ class WindowSample:
         return self._drawn
 
     def windows(self) -> Floats:
-        """Standardised, a row each."""
+        """Returns the sampled windows, standardised, with shape (windows, steps)."""
         return np.array([standardised(drawn.values) for drawn in self._lowest()])
 
     def clusters(self, count: int) -> list[Cluster]:
-        """By k-means on Euclidean distance. There are fewer where the windows have fewer shapes."""
+        """Clusters the windows by k-means. There are fewer than `count` if they have fewer shapes."""
         if not len(windows := self.windows()):
             return []
         runs = (_k_means(windows, count, Dice(f"{self._seed} k-means {start}")) for start in range(_STARTS))
@@ -114,6 +116,7 @@ def _k_means(windows: Floats, count: int, dice: Dice) -> Floats:
 
 
 def typical_in_words(window: Floats, patches: int) -> str:
+    """Describes a cluster's typical window, with the mean of each of its patches."""
     if not window.any():
         return "It is constant."
     said = [uncited(describe(Scope([Series("series", window)]), Dice("typical window"), "brief"))]
@@ -123,13 +126,14 @@ def typical_in_words(window: Floats, patches: int) -> str:
 
 
 def shared_in_words(neighbours: Sequence[Floats]) -> str:
+    """Describes what the neighbours of a typical window have in common."""
     if not neighbours:
         return "No other stretch is like it."
     return f"Of the {len(neighbours)} most like it, {traits(neighbours)}."
 
 
 def traits(windows: Sequence[Floats]) -> str:
-    """How many of the windows have each trait that any has."""
+    """Says in words how many of the windows rise, trend, repeat or jump."""
     signals = [Signal(window) for window in windows]
     said = [f"{sum(window[-1] > window[0] for window in windows)} ended higher than at the start"]
     for way, word in (("up", "upward"), ("down", "downward")):

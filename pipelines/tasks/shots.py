@@ -17,6 +17,7 @@ Pools = dict[str, list[dict[str, Any]]]
 
 
 def takes_shots(task: Task) -> bool:
+    """Tells whether the task builds few-shot prompts from training records."""
     return type(task).shot_group is not Task.shot_group
 
 
@@ -47,6 +48,7 @@ def _pack(rank: str, record: Record) -> dict[str, Any]:
 
 
 def merge_pools(pools: Iterable[Pools]) -> Pools:
+    """Combines the pools of several chunks, keeping the lowest-ranked records of each group."""
     merged: Pools = defaultdict(list)
     for pool in pools:
         for group, shots in pool.items():
@@ -55,6 +57,8 @@ def merge_pools(pools: Iterable[Pools]) -> Pools:
 
 
 def unpack_pools(pools: Pools, dataset: str) -> dict[str, list[Record]]:
+    """Turns stored pools back into records, by group."""
+
     def unpack(shot: dict[str, Any]) -> Record:
         channels = [Channel(name, np.array(values), unit) for name, values, unit in shot["channels"]]
         entities, labels = tuple(shot["entities"]), tuple(shot["labels"])

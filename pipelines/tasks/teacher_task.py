@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, computed_field
 
-from tsllm.pipelines.tasks import showing
+from tsllm.pipelines.tasks import teacher_material
 from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Task
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.teachers import Draft, Evidence, Request, Teacher, digest, parse_teachers
@@ -23,7 +23,7 @@ from tsllm.sources import About
 from tsllm.templates.fields import Fields, window_fields
 from tsllm.templates.wordings import builtin_wording
 
-STAND_IN = "[the teacher's words]"
+PLACEHOLDER = "[the teacher's words]"
 
 _ANCHOR_CHANGES = 8
 _TOKENS_PER_WORD = 1.5
@@ -49,19 +49,22 @@ Weights = Annotated[dict[str, float], BeforeValidator(_as_weights), AfterValidat
 
 
 def case_fields(record: Record, series: Sequence[Series]) -> Fields:
-    """What both the student and the teacher are told of a record."""
+    """Returns the template fields that both the student and the teacher get for a record."""
     fields = window_fields(record, series) | {"attributes": record.attributes}
     del fields["item"]  # ids such as `faulty_07` state an answer
     return fields
 
 
 def weighted_choice(weights: Mapping[str, float], dice: Dice, purpose: str) -> str:
-    """Each name draws its own lot, so a change of weights moves no more examples, and replies, than it must."""
+    """Draws a name by its weight.
 
-    def lot(name: str) -> float:
+    Each name gets its own random number, so a change of weights alters as few examples, and paid replies, as possible.
+    """
+
+    def waiting_time(name: str) -> float:
         return -math.log((Dice(f"{dice.name} {purpose} {name}").below(1 << 52) + 0.5) / (1 << 52)) / weights[name]
 
-    return min(weights, key=lot)
+    return min(weights, key=waiting_time)
 
 
 @dataclass
@@ -92,7 +95,7 @@ class TeacherTask(Task):
     )
     least_claims: int = Field(0, ge=0, description="The fewest true citations in an accepted answer.")
     precision: int | None = Field(None, ge=0, le=12, description="Decimals of the values that the teacher sees.")
-    normalise: showing.Scaling = Field(
+    normalise: teacher_material.Scaling = Field(
         "none", description="Scales the values that the teacher sees. Its answer keeps the raw units."
     )
     guidance: str | None = Field(None, description="An extra instruction for the teacher.")
@@ -159,18 +162,23 @@ class TeacherTask(Task):
         return example
 
     def sample_key(self, record: Record) -> str:
-        """Holds no file name and no late values, so that a renamed or longer file keeps its paid examples."""
+        """Leaves out file names and late values, so that a renamed or extended file keeps its paid examples."""
         anchors = [(channel.name, _first_changes(channel.values)) for channel in record.channels[:2]]
         return digest([record.time_at(0), anchors])
 
     def choose_teacher(self, dice: Dice) -> Teacher:
+        """Draws the teacher that writes an example. The judge is chosen only if it is named or alone."""
         ensemble = self._ensemble
         writers = [name for name in ensemble if name != self.judge] or ensemble
         return ensemble[weighted_choice(self.teachers or dict.fromkeys(writers, 1.0), dice, "teacher")]
 
     def draft(self, assignment: Assignment, write: Callable[[str], Example], dice: Dice, kit: Kit) -> Draft:
-        """`write` makes the example around an answer. A fault on the student's side shows before anything is paid."""
-        teacher, example = self.choose_teacher(dice), write(STAND_IN)
+        """Prepares an example for a teacher to complete. `write` builds the example around an answer.
+
+        It is first called with a placeholder, so that a faulty template or a lack of room shows before anything is
+        paid.
+        """
+        teacher, example = self.choose_teacher(dice), write(PLACEHOLDER)
         words = _word_limit(teacher, assignment.words) * _SHARE_OF_LIMIT
         text = sum(len(part) for _, parts in example.messages for part in parts if isinstance(part, str)) // 4
         series = sum(series_tokens(len(one.values)) for one in example.series)
@@ -193,7 +201,7 @@ class TeacherTask(Task):
 
     def _request(self, assignment: Assignment, teacher: Teacher, prompt: str | None) -> Request:
         series, evidence = assignment.series, assignment.evidence
-        plot = showing.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
+        plot = teacher_material.as_plot(series, self.normalise) if teacher.show == "plot" and series else None
         fields = assignment.fields | {
             "rules": _rules(is_ecg=evidence.findings is not None),
             "marks": _marks(evidence.marks),
@@ -216,15 +224,17 @@ class TeacherTask(Task):
             {
                 "name": name,
                 "title": one.title,
-                "rows": showing.as_rows(scope.signal(name), self.normalise, self.precision) if numbers else (),
-                "measurements": showing.measurements(scope, name),
+                "rows": teacher_material.as_rows(scope.signal(name), self.normalise, self.precision)
+                if numbers
+                else (),
+                "measurements": teacher_material.measurements(scope, name),
             }
             for name, one in zip(names, series, strict=True)
         ]
         fields = {
             "channels": channels,
-            "correlations": showing.correlations(scope, names),
-            "scaling": showing.SCALINGS[self.normalise],
+            "correlations": teacher_material.correlations(scope, names),
+            "scaling": teacher_material.SCALINGS[self.normalise],
             "fields": [f'field("{name}") = {value}' for name, value in scope.fields.items()],
             "findings": [
                 {"statement": one.statement, "name": one.names[0], "meaning": one.meaning, "uncertain": one.uncertain}

@@ -1,4 +1,4 @@
-"""Which stretches of a record have enough values to use."""
+"""Finds the stretches of a record that have enough values to use."""
 
 from collections.abc import Sequence
 
@@ -14,23 +14,27 @@ TOO_MANY_GAPS = "too many missing values"
 
 
 def targets(record: Record) -> list[Channel]:
+    """Returns the record's channels that are not covariates."""
     return [channel for channel in record.channels if channel.role == "target"]
 
 
 def in_groups(channels: Sequence[Channel], size: int) -> list[Sequence[Channel]]:
+    """Cuts the channels into consecutive groups of at most `size`."""
     return [channels[first : first + size] for first in range(0, len(channels), size)]
 
 
 def is_complete(channel: Channel, stop: int) -> bool:
+    """Tells whether the channel has no gaps and reaches step `stop`."""
     return channel.complete and len(channel.values) >= stop
 
 
 def observed(values: Floats) -> int:
+    """Counts the values that are not missing."""
     return len(values) - int(np.count_nonzero(np.isnan(values)))
 
 
 def observed_in_windows(channel: Channel, starts: range, length: int) -> NDArray[np.int64]:
-    """How many values each window holds, for consecutive `starts`."""
+    """Counts the values in the window of `length` steps at each of the consecutive `starts`."""
     present = np.zeros(len(starts) + length, dtype=np.int64)
     values = channel.values[starts.start : starts.stop + length - 1]
     present[1 : len(values) + 1] = ~np.isnan(values)
@@ -39,6 +43,7 @@ def observed_in_windows(channel: Channel, starts: range, length: int) -> NDArray
 
 
 def steps_before_gap(channel: Channel, start: int, most: int) -> int:
+    """Counts the steps from `start` to the next gap or the channel's end, up to `most`."""
     if channel.complete and start + most <= len(channel.values):
         return most
     values = channel.values[start : start + most]
@@ -47,6 +52,7 @@ def steps_before_gap(channel: Channel, start: int, most: int) -> int:
 
 
 def usable(groups: Sequence[Candidates]) -> list[Candidates]:
+    """Returns the groups that have candidates, and raises `Drop` if there are none."""
     found = [group for group in groups if len(group.positions)]
     if not found:
         raise Drop(TOO_MANY_GAPS)
@@ -54,7 +60,7 @@ def usable(groups: Sequence[Candidates]) -> list[Candidates]:
 
 
 def whole_case(record: Record) -> int:
-    """The number of values, for a task that shows all of a record."""
+    """Counts the values of a record that a task shows whole, or raises `Drop` if it cannot be shown whole."""
     if record.split is None:
         raise Drop("split by time, so it cannot be shown whole")
     if not any(observed(channel.values) for channel in record.channels):

@@ -66,7 +66,7 @@ class Benchmark(FileSetSource):
         """Reads the chunk's values and labels."""
 
     def half(self, half: Half, file: str, labels: str | None = None, name: str | None = None) -> Chunk:
-        """`file` and `labels` are relative to the source's folder. `name` tells a dataset's series apart."""
+        """Returns the chunk of one half. Paths are relative to the source, and `name` tells its series apart."""
         return Chunk(self.dataset, file, facts={"half": half, "labels": labels, "name": name})
 
     def inputs(self) -> list[Chunk]:
@@ -85,8 +85,9 @@ class Benchmark(FileSetSource):
             _last_loaded[key] = self.load(chunk)
         recording, facts = _last_loaded[key], chunk.facts
         length, first = len(recording.channels[0].values), facts.get("first_step", 0)
+        name_parts = [self.dataset, facts["name"], facts["half"], f"from step {first}" if first else None]
         record = Record(
-            "/".join(filter(None, [self.dataset, facts["name"], facts["half"], first and f"from step {first}"])),
+            "/".join(part for part in name_parts if part),
             self.dataset,
             list(recording.channels),
             start=recording.start,
@@ -134,6 +135,7 @@ class Benchmark(FileSetSource):
         return [self.labels_of(chunk)] if chunk.facts["labels"] else []
 
     def only_folder(self, folders: Sequence[PurePosixPath]) -> PurePosixPath:
+        """Returns the one folder that holds the data, and raises an error if there are several copies."""
         if len(set(folders)) > 1:
             copies = listing(self.file(str(folder)) for folder in sorted(set(folders)))
             raise UserError(f"{self.path} holds several copies of {self.dataset}. Give the path of one: {copies}.")
@@ -200,11 +202,13 @@ class ArrayBenchmark(Benchmark):
 
 
 def require_labels(file: UPath, labels: int, steps: int) -> None:
+    """Raises an error unless the file has one label for each step."""
     if labels != steps:
         raise UserError(f"{file} has {labels:,} labels for {steps:,} steps. It or the test file is cut short.")
 
 
 def as_flags(file: UPath, labels: NDArray[Any], first: int = 0) -> Flags:
+    """Converts labels of 0 and 1 to booleans. `first` is the index of the first, for the error message."""
     if (wrong := ~np.isin(labels, (0, 1))).any():
         index = int(wrong.argmax())
         raise UserError(f"{file}: label {first + index + 1}, {excerpt(labels[index])}, is neither 0 nor 1.")
@@ -212,7 +216,7 @@ def as_flags(file: UPath, labels: NDArray[Any], first: int = 0) -> Flags:
 
 
 def on_grid(steps: NDArray[np.int64], columns: dict[str, Floats], anomalous: Flags | None) -> Recording:
-    """Each row at its step, so that a missing row is a gap."""
+    """Places each row at its step, so that a missing row becomes a gap."""
     steps = steps - steps.min()
     length = int(steps.max()) + 1
     if length * len(columns) > _MOST_VALUES:

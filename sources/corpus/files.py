@@ -45,10 +45,11 @@ class Shards:
     split: Split | None = None  # of rows whose file and columns name none
 
     def file(self, name: str | None) -> UPath:
+        """Returns the location of a file that `listed` gave."""
         return locate(self.path) / name if name else locate(self.path)
 
     def origin(self) -> tuple[UPath, Manifest, list[Part]] | None:
-        """The corpus that lists these files, and its parts that are taken, cut down to their shards below `path`."""
+        """Finds the corpus that lists these files. Returns its folder, its manifest and the parts to take, or None."""
         location = locate(self.path)
         with file_errors(f"open {location}"):
             root = next((one for one in _folders_up(location) if (one / MANIFEST_NAME).is_file()), None)
@@ -68,6 +69,7 @@ class Shards:
         return (root, manifest, [part for part in parts if part.name in (self.parts or names)]) if parts else None
 
     def listed(self) -> list[ShardFile]:
+        """Lists the files to read, from the manifest if there is one."""
         location = locate(self.path)
         if origin := self.origin():
             root, manifest, parts = origin
@@ -92,12 +94,13 @@ class Shards:
     def batches(
         self, file: ShardFile, start: int = 0, stop: int | None = None
     ) -> Iterator[tuple[int, pa.RecordBatch, list[Split]]]:
-        """Rows in the shards' own Arrow types, with the number of the first and the split of each."""
+        """Yields batches in the shards' Arrow types, each with its first row's number and every row's split."""
         path = self.file(file.name)
         for first, rows in parquet_rows.batches(path, _columns(path), start, stop):
             yield first, _conformed(rows), self._splits(rows, file)
 
     def require_intact(self, file: ShardFile) -> None:
+        """Raises an error if the file differs from the checksum in its manifest."""
         if file.sha256:
             try:
                 open_shard(self.file(file.name), file.sha256).close()
@@ -105,7 +108,7 @@ class Shards:
                 raise UserError(f"{error} If you filtered it yourself, move it to a folder of its own.") from error
 
     def _splits(self, rows: pa.RecordBatch, file: ShardFile) -> list[Split]:
-        """A row that took a default could be test data in training, so there is none."""
+        """There is no default split, because a default could put test data into training."""
         named: list[Split | None] = [file.split] * len(rows)
         if "split" in rows.column_names:
             named = [SPLIT_WORDS.get(str(word).lower()) for word in rows["split"].to_pylist()]
@@ -121,7 +124,7 @@ class Shards:
 
 
 def examples_of(rows: pa.RecordBatch) -> list[Example]:
-    """Another tool may have edited the rows, so each must still be an example."""
+    """Converts rows to examples and validates them, since another tool may have edited the rows."""
     try:
         examples = list(from_arrow(rows))
     except (ValueError, TypeError) as error:

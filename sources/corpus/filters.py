@@ -23,7 +23,7 @@ _EXAMPLE = "task = 'forecasting' AND series_tokens > 8"
 
 
 def parse_filter(given: str | pl.Expr) -> pl.Expr:
-    """Text may come from anyone's recipe, so it is only a condition on the row's columns, and never a query."""
+    """Parses a filter. Text may come from anyone's recipe, so only a condition on one row's columns is allowed."""
     if isinstance(given, pl.Expr):
         return given
     if len(given) > MAX_CHARACTERS:
@@ -44,7 +44,7 @@ def parse_filter(given: str | pl.Expr) -> pl.Expr:
 
 
 class RowFilter:
-    """A name that is no column stands for that key of `meta`, and is null in rows that lack it."""
+    """Applies a filter to rows. A name that is not a column means that key of `meta`, or null if it is absent."""
 
     def __init__(self, given: str | pl.Expr) -> None:
         self._condition = parse_filter(given)
@@ -52,6 +52,7 @@ class RowFilter:
         self.known: set[str] = set()  # the columns and the keys of `meta` that have been seen
 
     def keeps(self, rows: pa.RecordBatch, part: str | None, splits: Sequence[str]) -> NDArray[np.bool_]:
+        """Returns a flag for each row that says whether it passes."""
         added = {"split": pl.Series(splits)} | ({"part": pl.lit(part)} if part else {})
         frame = pl.DataFrame(rows).with_columns(**added)
         self.known.update(frame.columns)

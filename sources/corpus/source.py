@@ -36,10 +36,10 @@ _SHINGLES = 4  # of a window: where it overlaps a longer series, it does so at o
 
 
 class Corpus(FileSource):
-    """The rows of a built corpus, with their splits, tasks, `meta` and terms. A part with it needs no `task`.
+    """Reads the finished rows of a built corpus, or Parquet files filtered from one.
 
-    `path` is a folder, a bucket or `hf://datasets/OWNER/NAME`. It may also hold Parquet files that DuckDB, polars
-    or another tool wrote from a corpus's rows.
+    Rows keep their splits, tasks, `meta` and terms, so the part needs no `task`. `path` is a folder, a bucket or
+    `hf://datasets/OWNER/NAME`. Ids get the part's name in front, and tokens are counted again.
     """
 
     about = About("The rows of a built corpus, or Parquet files that were filtered from one", "That of the corpus")
@@ -91,7 +91,7 @@ class Corpus(FileSource):
         return Manifest.read(locate(self.filtered_from)).parts if self.filtered_from else []
 
     def provenance(self) -> About:
-        """Those of the corpus's parts, and the strictest of their terms. A recipe cannot lift a restriction."""
+        """Combines the licences of the corpus's parts, with the strictest of their terms."""
         if not (parts := self._origin_parts()):
             return super().provenance()
         terms = next(terms for terms in _STRICTEST_FIRST if any(part.terms == terms for part in parts))
@@ -148,7 +148,7 @@ class Corpus(FileSource):
         return rivals
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        """A chunk with what was learnt of the file, and one for each range, dataset and split that has rows left."""
+        """Returns one chunk with the file's findings, and one for each range, dataset and split that has rows left."""
         file, shards = ShardFile(*whole.facts["file"]), self._shards
         shards.require_intact(file)
         condition = None if self.filter is None else RowFilter(self.filter)

@@ -1,4 +1,4 @@
-"""The collections of ECGs: whose each recording is, and where its signal lies."""
+"""The ECG collections: which patient each recording belongs to, and where its signal is stored."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
@@ -25,7 +25,7 @@ _PTBXL_TEXTS = (
 
 
 class Study(NamedTuple):
-    """One ECG."""
+    """One ECG, as its collection's table lists it."""
 
     id: int
     patient: int
@@ -36,6 +36,8 @@ class Study(NamedTuple):
 
 
 class Archive(ABC):
+    """A downloaded collection of ECGs, with a table that lists the recordings and a folder of signals."""
+
     name: ClassVar[str]  # begins the names of entities
     title: ClassVar[str]
     table_name: ClassVar[str]
@@ -66,7 +68,7 @@ class Archive(ABC):
         return self.frame_in(self.folder)
 
     def studies(self, ids: Collection[int]) -> dict[int, Study]:
-        """Those of `ids` that the table lists."""
+        """Returns the ECGs among `ids` that the table lists."""
         rows = self.frame.filter(pl.col("id").is_in(list(ids))).iter_rows(named=True)
         return {r["id"]: Study(r["id"], r["patient"], r["time"], r[self.signals], _demographics(r), r) for r in rows}
 
@@ -75,13 +77,13 @@ class Archive(ABC):
         return tuple(dict.fromkeys([*patients, *(f"{self.name}:ecg:{study.id}" for study in studies)]))
 
     def headers(self, ids: Collection[int]) -> dict[int, bytes]:
-        """Of the ECGs that are there. A header holds its signal's checksums, so it stands for the content."""
+        """Reads the headers of the ECGs that are present. Their checksums stand for the signals' content."""
         studies = self.studies(ids)
         found = read_files(self.folder, [f"{study.record}.hea" for study in studies.values()])
         return {id_: header for id_, header in zip(studies, found, strict=True) if header is not None}
 
     def stamp(self) -> str:
-        """Changes when the table or a header does, or a signal arrives."""
+        """Returns a hash that changes when the table or a header changes, or a signal is added."""
 
         def keys() -> Iterator[bytes]:
             yield stamp([self.table]).encode()
@@ -100,6 +102,8 @@ def _frame(kind: type[Archive], file: UPath, _stamp: str) -> pl.DataFrame:
 
 
 class PtbxlArchive(Archive):
+    """PTB-XL, with signals at 100 Hz, 500 Hz or both."""
+
     name = "ptbxl"
     title = "PTB-XL"
     table_name = "ptbxl_database.csv"
@@ -134,6 +138,8 @@ class PtbxlArchive(Archive):
 
 
 class MimicArchive(Archive):
+    """MIMIC-IV-ECG, with signals at 500 Hz."""
+
     name = "mimic"
     title = "MIMIC-IV-ECG"
     table_name = "record_list.csv"
@@ -172,7 +178,7 @@ def _demographics(row: dict[str, Any]) -> dict[str, str]:
 
 
 def folders_with(table_name: str, top: UPath, depth: int = 4) -> list[UPath]:
-    """The nearest folders at or below `top` that hold the table. This never lists the many signal files."""
+    """Finds the nearest folders at or below `top` that hold the table, without listing the many signal files."""
     level = [top]
     for _ in range(depth):
         if found := [folder for folder in level if (folder / table_name).is_file()]:
@@ -183,6 +189,7 @@ def folders_with(table_name: str, top: UPath, depth: int = 4) -> list[UPath]:
 
 
 def subfolders(folder: UPath) -> list[UPath]:
+    """Lists the visible subfolders in order. A folder that cannot be listed has none."""
     try:
         children = sorted(folder.iterdir(), key=str)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
@@ -191,7 +198,7 @@ def subfolders(folder: UPath) -> list[UPath]:
 
 
 def archive_folder(kind: type[Archive], location: UPath) -> UPath:
-    """`location` is the table, its folder, or a folder that a download was unpacked into."""
+    """Finds the collection's folder, given its table, that folder, or one that it was unpacked into."""
     if not location.exists():
         raise UserError(f"{location} does not exist.")
     found = [location.parent] if location.name == kind.table_name else folders_with(kind.table_name, location)

@@ -42,7 +42,7 @@ _ENTRIES = TypeAdapter(list[_Entry])
 
 
 class Sample(NamedTuple):
-    """Small, since a worker holds all of a split."""
+    """One question with its answer. It is kept small because a worker holds a whole split."""
 
     sample_id: int
     template_id: int
@@ -78,8 +78,8 @@ def grouped_by_ecg(files: tuple[UPath, ...], types: Sequence[str], _stamp: str) 
         with naming(file):
             for entry in _entries(file):
                 if entry["sample_id"] in seen:
-                    twin = seen[entry["sample_id"]].name
-                    raise UserError(f"sample_id {entry['sample_id']} stands in {twin} already. Remove the copy.")
+                    other = seen[entry["sample_id"]].name
+                    raise UserError(f"sample_id {entry['sample_id']} is already in {other}. Remove the copy.")
                 seen[entry["sample_id"]] = file
                 if entry["question_type"] not in QUESTION_TYPES:
                     raise UserError(f"{excerpt(entry['question_type'])} is not one of ECG-QA's question types.")

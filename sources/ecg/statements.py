@@ -40,6 +40,8 @@ _NOISES = ("baseline_drift", "static_noise", "burst_noise", "electrodes_problems
 
 
 class Statement(NamedTuple):
+    """A coded finding of PTB-XL, with its description and the classes that it belongs to."""
+
     description: str
     groups: tuple[str, ...]
     superclass: str
@@ -47,7 +49,7 @@ class Statement(NamedTuple):
 
 
 class Statements:
-    """The table scp_statements.csv."""
+    """The table scp_statements.csv, which gives the meaning of each code."""
 
     def __init__(self, file: UPath) -> None:
         table = PublishedTable(file, ("description", *_GROUPS, "diagnostic_class", "diagnostic_subclass"))
@@ -60,7 +62,7 @@ class Statements:
         )
 
     def classes(self, level: Level) -> tuple[str, ...]:
-        """In the order of the table."""
+        """Lists the labels of one level, in the table's order."""
         return tuple(dict.fromkeys(filter(None, (self.label(code, level) for code in self._by_code))))
 
     def label(self, code: str, level: Level) -> str | None:
@@ -75,7 +77,7 @@ class Statements:
         return statement.description if level == "all" or level in statement.groups else None
 
     def parse(self, cell: str) -> dict[str, float]:
-        """Each code with its likelihood. A code with 0 is present too: nobody said how likely it is."""
+        """Parses a cell into codes and likelihoods. A likelihood of 0 only means that none was given."""
         try:
             codes = {str(code): float(likelihood) for code, likelihood in ast.literal_eval(cell).items()}
         except (ValueError, SyntaxError, AttributeError, TypeError, RecursionError, MemoryError):
@@ -85,7 +87,7 @@ class Statements:
         return codes
 
     def facts(self, codes: dict[str, float], row: dict[str, Any]) -> dict[str, Any]:
-        """Nearly all of these give the labels away."""
+        """Returns a record's `facts`. Nearly all of them reveal its labels, so prompts must not show them."""
         stated = {code: self._by_code[code] for code in codes}
         stages = [row["infarction_stadium1"], row["infarction_stadium2"]]
         found = {

@@ -28,6 +28,8 @@ _AGAIN = "Download it again."
 
 
 class Waveform(NamedTuple):
+    """The twelve leads of one ECG, and their frequency."""
+
     leads: list[Channel]  # in the order of LEADS, whatever the file's
     freq: Frequency
 
@@ -44,7 +46,7 @@ def block_means(values: Floats, size: int) -> Floats:
 
 
 def read_files(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
-    """Small files, with None for each that is missing. A bucket serves them side by side."""
+    """Reads small files at once, which is much faster in a bucket. A missing file gives None."""
     root, whole = folder.path, [None] * len(names)
     found = folder.fs.cat_ranges([f"{root}/{name}" for name in names], whole, whole, on_error="return")
     for name, content in zip(names, found, strict=True):
@@ -55,7 +57,7 @@ def read_files(folder: UPath, names: Sequence[str]) -> list[bytes | None]:
 
 
 def read_waveforms(folder: UPath, records: Sequence[str], rate: int) -> list[Waveform]:
-    """`records` are paths without an extension. A faster signal is brought down to `rate` samples a second."""
+    """Reads ECGs, given their paths without an extension, and averages faster signals down to `rate`."""
     files = read_files(folder, [f"{record}.{extension}" for record in records for extension in ("hea", "dat")])
     waveforms = []
     for record, header, data in zip(records, files[::2], files[1::2], strict=True):

@@ -14,10 +14,10 @@ from rich.filesize import decimal
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
 from tsllm.sources import FileSource, Source, source_class
-from tsllm.sources.fetching.addresses import SUPPLIES
+from tsllm.sources.fetching.addresses import PROVIDERS
 from tsllm.sources.fetching.archives import inside, unpack, was_unpacked, write_receipt
 from tsllm.sources.fetching.hub import download_from_hub
-from tsllm.sources.fetching.supplies import DownloadError, Elsewhere, Remote, Supply, distinct
+from tsllm.sources.fetching.providers import DownloadError, ManualDownload, Provider, Remote, distinct
 from tsllm.sources.fetching.transfer import Downloader, place
 
 __all__ = ["Need", "Subset", "fetch", "how_to_get", "needs", "subsets"]
@@ -28,6 +28,8 @@ _STATE = ".fetch"  # hidden, so that no source reads half a file
 
 
 class Subset(NamedTuple):
+    """A part of a dataset that can be fetched alone."""
+
     name: str
     files: int
     size: int | None  # in bytes
@@ -44,7 +46,7 @@ class Need(NamedTuple):
 
 
 def needs(sources: Iterable[tuple[str, Source]]) -> list[Need]:
-    """What to download for these sources, each given with its kind. Data that the user put in place is left alone."""
+    """Lists what to download for pairs of a kind and a source. Data that the user put in place is left alone."""
     included: dict[tuple[str, str], list[Sequence[str]]] = {}
     for kind, source in sources:
         if isinstance(source, FileSource):
@@ -53,32 +55,34 @@ def needs(sources: Iterable[tuple[str, Source]]) -> list[Need]:
             included.setdefault(("ptbxl", str(locate(signals))), []).append(())
     found = []
     for (kind, path), includes in included.items():
-        location, supply = locate(path), _supply_of(kind)
+        location, provider = locate(path), _provider_of(kind)
         with file_errors(f"open {location}"):
             is_filled = location.is_file() or (location.is_dir() and any(location.iterdir()))
             if is_filled and not (is_local(location) and (location / _STATE).is_dir()):
                 continue
         obstacle = None
-        if isinstance(supply, Elsewhere):
-            obstacle = supply.note
+        if isinstance(provider, ManualDownload):
+            obstacle = provider.note
         elif not is_local(location) or location.suffix[1:].isalpha():
             obstacle = f"Only a local folder can be filled. Run `tsllm fetch {kind}`, and copy the data there."
         datasets = sorted({name for own in includes for name in own}) if all(includes) else []
-        found.append(Need(kind, path, tuple(supply.holding(datasets)), obstacle))
+        found.append(Need(kind, path, tuple(provider.holding(datasets)), obstacle))
     return found
 
 
 def how_to_get(kind: str) -> str:
-    """A sentence or two on where a source's data comes from."""
-    supply = _supply_of(kind)
-    return supply.note if isinstance(supply, Elsewhere) else f"Run `tsllm fetch {kind}`. {supply.note}".strip()
+    """Says in a sentence or two how to get a source's data."""
+    provider = _provider_of(kind)
+    return (
+        provider.note if isinstance(provider, ManualDownload) else f"Run `tsllm fetch {kind}`. {provider.note}".strip()
+    )
 
 
 def subsets(kind: str, only: Sequence[str] = (), *, mirror: str | None = None) -> list[Subset]:
-    """What `fetch` can download of a dataset. A size is known only where the publisher lists it."""
-    supply = _downloadable(kind)
-    found = supply.subsets(only or ["*"], mirror)
-    usual = {name for name in found if any(fnmatchcase(name, pattern) for pattern in supply.default)}
+    """Lists what `fetch` can download of a dataset. A size is known only where the publisher lists it."""
+    provider = _downloadable(kind)
+    found = provider.subsets(only or ["*"], mirror)
+    usual = {name for name in found if any(fnmatchcase(name, pattern) for pattern in provider.default)}
     sizes = {name: sum(remote.size or 0 for remote in own) or None for name, own in found.items()}
     return [Subset(name, len(own), sizes[name], name in usual) for name, own in found.items()]
 
@@ -99,8 +103,8 @@ def fetch(
     location = locate(out or f"data/{kind}")
     if not is_local(location):
         raise UserError(f"{location} is not a local folder. Fetch into one, and copy it to the bucket.")
-    folder, supply = Path(location.path), _downloadable(kind)
-    remotes = distinct(supply.subsets([only] if isinstance(only, str) else only, mirror).values())
+    folder, provider = Path(location.path), _downloadable(kind)
+    remotes = distinct(provider.subsets([only] if isinstance(only, str) else only, mirror).values())
     with file_errors(f"write to {folder}"):
         (folder / _STATE).mkdir(parents=True, exist_ok=True)
         try:
@@ -108,25 +112,25 @@ def fetch(
                 missing = [remote for remote in remotes if not _is_there(remote, folder)]
                 _require_room(missing, folder)
                 download_from_hub(missing, folder, folder / _STATE, progress)
-                _download([remote for remote in missing if not remote.hub], supply, mirror, folder, progress)
+                _download([remote for remote in missing if not remote.hub], provider, mirror, folder, progress)
         except Timeout:
             raise UserError(f"another fetch is writing to {folder}. Wait for it to end.") from None
     log.info("Downloads: %d fetched, %d already there.", len(missing), len(remotes) - len(missing))
-    if supply.note:
-        log.info("%s", supply.note)
+    if provider.note:
+        log.info("%s", provider.note)
     return folder
 
 
-def _supply_of(kind: str) -> Supply:
+def _provider_of(kind: str) -> Provider:
     url = source_class(kind).about.url
-    return SUPPLIES.get(kind) or Elsewhere(note=f"Get it from {url}." if url else "It names no address.")
+    return PROVIDERS.get(kind) or ManualDownload(note=f"Get it from {url}." if url else "It names no address.")
 
 
-def _downloadable(kind: str) -> Supply:
-    supply = _supply_of(kind)
-    if isinstance(supply, Elsewhere):
-        raise UserError(f"fetch cannot download {kind}. {supply.note}")
-    return supply
+def _downloadable(kind: str) -> Provider:
+    provider = _provider_of(kind)
+    if isinstance(provider, ManualDownload):
+        raise UserError(f"fetch cannot download {kind}. {provider.note}")
+    return provider
 
 
 def _is_there(remote: Remote, folder: Path) -> bool:
@@ -148,7 +152,7 @@ def _require_room(remotes: Sequence[Remote], folder: Path) -> None:
         )
 
 
-def _download(remotes: Sequence[Remote], supply: Supply, mirror: str | None, folder: Path, progress: bool) -> None:
+def _download(remotes: Sequence[Remote], provider: Provider, mirror: str | None, folder: Path, progress: bool) -> None:
     state = folder / _STATE
 
     def keep(file: Path, remote: Remote) -> None:
@@ -163,7 +167,7 @@ def _download(remotes: Sequence[Remote], supply: Supply, mirror: str | None, fol
             downloader.get_all(remotes, keep)
         except DownloadError as error:
             left = [remote for remote in remotes if not _is_there(remote, folder)]
-            backup = supply.fallback([remote.name for remote in left], mirror)
+            backup = provider.fallback([remote.name for remote in left], mirror)
             # A dataset that a working host does not know is more likely misspelt than worth a whole archive.
             if backup is None or (error.status == 404 and any(remote.into for remote in left)):
                 raise

@@ -1,7 +1,7 @@
 """Where each dataset is published. Files on GitHub are taken at a fixed commit."""
 
 from tsllm.sources.fetching.hub import HubDataset, HubOrganisation
-from tsllm.sources.fetching.supplies import Elsewhere, Listed, NamedArchives, Remote, Supply
+from tsllm.sources.fetching.providers import KnownFiles, ManualDownload, NamedArchives, Provider, Remote
 
 # Zenodo's record for each dataset. Where there is a choice, the one with missing values holds only what was measured.
 _MONASH_COMPLETE = {
@@ -138,14 +138,14 @@ _NEWS = {
     "sp500": [Remote(f"{_KAGGLE}/andrewmvd/sp-500-stocks", "sp500", archive=r"(sp500_(?:companies|stocks)\.csv)")],
 }
 
-SUPPLIES: dict[str, Supply] = {
-    "table": Elsewhere(note="It reads your own files."),
-    "wfdb": Elsewhere(note="It reads your own files."),
-    "corpus": Elsewhere(note="It reads a corpus that `tsllm build` wrote."),
-    "synthetic": Elsewhere(note="Its series are generated."),
-    "textbook": Elsewhere(note="Its series are generated."),
-    "classic": Elsewhere(note="Its data is installed with statsmodels."),
-    "monash": Listed(_monash()),
+PROVIDERS: dict[str, Provider] = {
+    "table": ManualDownload(note="It reads your own files."),
+    "wfdb": ManualDownload(note="It reads your own files."),
+    "corpus": ManualDownload(note="It reads a corpus that `tsllm build` wrote."),
+    "synthetic": ManualDownload(note="Its series are generated."),
+    "textbook": ManualDownload(note="Its series are generated."),
+    "classic": ManualDownload(note="Its data is installed with statsmodels."),
+    "monash": KnownFiles(_monash()),
     "gift_pretrain": HubDataset("Salesforce/GiftEvalPretrain", _ARROW),
     "gift_eval": HubDataset("Salesforce/GiftEval", _ARROW, note=_TEST_DATA),
     "lotsa": HubDataset("Salesforce/lotsa_data", _ARROW),
@@ -153,12 +153,12 @@ SUPPLIES: dict[str, Supply] = {
     "ucr": NamedArchives(f"{_TSC}/Archives/Univariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES, _UCR_ON_ZENODO),
     "uea": NamedArchives(f"{_TSC}/Archives/Multivariate2018_ts.zip", f"{_TSC}/{{}}.zip", _TS_FILES, _UEA_ON_ZENODO),
     "monster": HubOrganisation("monster-monash", r"([^/]+_[XYy]\.npy|test_indices_fold_\d\.txt|README\.md)"),
-    "weather5k": Elsewhere(
+    "weather5k": ManualDownload(
         note="Download the zip file that https://github.com/taohan10200/WEATHER-5K links to in a browser, "
         "and unpack it into data/weather5k."
     ),
-    "ptbxl": Listed({records: _ptbxl(records) for records in ("records100", "records500")}),
-    "ecg_qa": Listed(
+    "ptbxl": KnownFiles({records: _ptbxl(records) for records in ("records100", "records500")}),
+    "ecg_qa": KnownFiles(
         {version: _ecg_qa(version) for version in ("ptbxl", "mimic-iv-ecg")},
         default=("ptbxl",),
         note="These are the questions. `tsllm fetch ptbxl` gets the signals; those of the MIMIC version are at "
@@ -166,29 +166,29 @@ SUPPLIES: dict[str, Supply] = {
     ),
     "msl": HubDataset("thuml/Time-Series-Library", r"(MSL/MSL_\w+\.npy)", note=_JOINED),
     "smap": HubDataset("thuml/Time-Series-Library", r"(SMAP/SMAP_\w+\.npy)", note=_JOINED),
-    "psm": Listed({"data": _PSM}),
-    "smd": Listed({machine: _smd(machine) for machine in _SMD_MACHINES}),
-    "swat": Elsewhere(
+    "psm": KnownFiles({"data": _PSM}),
+    "smd": KnownFiles({machine: _smd(machine) for machine in _SMD_MACHINES}),
+    "swat": ManualDownload(
         note="Request 'SWaT.A1 & A2_Dec 2015' at https://itrust.sutd.edu.sg/itrust-labs_datasets/, "
         "and put the workbooks of its folder Physical into data/swat."
     ),
-    "sleep": Elsewhere(
+    "sleep": ManualDownload(
         note="Accept the rules at https://www.kaggle.com/competitions/child-mind-institute-detect-sleep-states/data, "
         "and put train_series.parquet and train_events.csv into data/sleep."
     ),
-    "news_stocks": Listed(
+    "news_stocks": KnownFiles(
         _NEWS,
         note="Bloomberg's articles were withdrawn over copyright. A copy that you may use goes into bloomberg/.",
     ),
-    "time_mmd": Listed({domain: _time_mmd(domain) for domain in _TIME_MMD.split()}),
-    "ttc": Listed(
+    "time_mmd": KnownFiles({domain: _time_mmd(domain) for domain in _TIME_MMD.split()}),
+    "ttc": KnownFiles(
         {"climate": _TTC},
         note="The medical part derives from MIMIC-III. If PhysioNet has credentialed you, add data/medical.",
     ),
     "fineweb_edu": HubDataset("HuggingFaceFW/fineweb-edu", r"(?:sample|data)/(.+\.parquet)", default=("10BT",)),
     "smoltalk": HubDataset("HuggingFaceTB/smoltalk", r"data/(.+\.parquet)", default=("all",)),
-    "time_series_exam": Listed({"round_3": _EXAM}, note=_TEST_DATA),
-    "context_is_key": Listed({"all_tasks": _CONTEXT_IS_KEY}, note=_TEST_DATA),
-    "truce": Listed(_TRUCE),
+    "time_series_exam": KnownFiles({"round_3": _EXAM}, note=_TEST_DATA),
+    "context_is_key": KnownFiles({"all_tasks": _CONTEXT_IS_KEY}, note=_TEST_DATA),
+    "truce": KnownFiles(_TRUCE),
     "chatts": HubDataset("ChatTSRepo/ChatTS-Training-Dataset", r"(.+\.jsonl)"),
 }

@@ -13,13 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 from rich.filesize import decimal
 
 from tsllm.schemas.errors import UserError, excerpt
-from tsllm.sources.fetching.supplies import DownloadError, Remote
+from tsllm.sources.fetching.providers import DownloadError, Remote
 
 _NAMES = TypeAdapter(list[str])
 
 
 def inside(folder: Path, name: str) -> Path:
-    """Where a file lands whose name a server or an archive gave."""
+    """Returns the path for a name that a server or an archive gave, and refuses one that leaves `folder`."""
     target = folder / name
     if _climbs(name) or not target.resolve().is_relative_to(folder.resolve()):
         raise UserError(f"the download names the file {excerpt(name)}, which would lie outside {folder}.")
@@ -32,7 +32,7 @@ def _climbs(name: str) -> bool:
 
 
 def was_unpacked(remote: Remote, folder: Path, state: Path) -> bool:
-    """Without a readable receipt the archive is fetched again, and only the files that are missing are unpacked."""
+    """Tells whether all files on the archive's receipt exist. Without a readable receipt it is fetched again."""
     try:
         names = _NAMES.validate_json(_receipt(remote, state).read_bytes())
     except (FileNotFoundError, ValidationError):
@@ -41,7 +41,7 @@ def was_unpacked(remote: Remote, folder: Path, state: Path) -> bool:
 
 
 def unpack(file: Path, remote: Remote, folder: Path) -> list[str]:
-    """Returns the files' names. All are checked before anything is written, and each appears whole or not at all."""
+    """Unpacks the wanted files and returns their names. All are checked first, and none is left half written."""
     scratch = file.with_suffix(".unpacking")
     try:
         with zipfile.ZipFile(file) as archive:
@@ -64,6 +64,7 @@ def unpack(file: Path, remote: Remote, folder: Path) -> list[str]:
 
 
 def write_receipt(remote: Remote, names: list[str], state: Path) -> None:
+    """Records the files that an archive gave, so that a later run need not fetch it again."""
     _receipt(remote, state).write_text(json.dumps(names))
 
 

@@ -15,13 +15,13 @@ from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-def
 
 from tsllm.schemas.errors import UserError
 from tsllm.sources.fetching.archives import inside
-from tsllm.sources.fetching.supplies import HubFile, Remote, Subsets, Supply, mirrored
+from tsllm.sources.fetching.providers import HubFile, Provider, Remote, Subsets, mirrored
 from tsllm.sources.fetching.transfer import place, require_intact
 
 
 @dataclass(frozen=True)
-class HubDataset(Supply):
-    """One repository, whose top folders are its subsets."""
+class HubDataset(Provider):
+    """A repository on the Hub whose top folders are its subsets."""
 
     repository: str
     wanted: str  # a pattern for the files, whose first group is where each lands
@@ -39,8 +39,8 @@ class HubDataset(Supply):
 
 
 @dataclass(frozen=True)
-class HubOrganisation(Supply):
-    """A repository for each dataset."""
+class HubOrganisation(Provider):
+    """An organisation on the Hub that has a repository for each subset."""
 
     owner: str
     wanted: str
@@ -56,7 +56,7 @@ class HubOrganisation(Supply):
 
 
 def download_from_hub(remotes: Sequence[Remote], folder: Path, state: Path, progress: bool) -> None:
-    """The client fills a hidden folder, so that it replaces no file of the user's. Each is checked and then moved."""
+    """Downloads into a hidden folder, so that no existing file is replaced, then checks and moves each file."""
     snapshots: dict[tuple[str, str], dict[str, Remote]] = defaultdict(dict)
     for remote in remotes:
         if remote.hub:

@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError
 from urllib3.util import Retry
 
 from tsllm.schemas.storage import locate, sha256_of
-from tsllm.sources.fetching.supplies import DownloadError, Remote
+from tsllm.sources.fetching.providers import DownloadError, Remote
 
 RETRY = Retry(5, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504), raise_on_status=False)
 PARALLEL_FILES = 4  # research hosts limit each client
@@ -148,6 +148,7 @@ def require_intact(file: Path, remote: Remote) -> None:
 
 
 def place(file: Path, target: Path) -> None:
+    """Moves a file to its target, and creates the folders above it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     file.replace(target)
 

@@ -28,6 +28,7 @@ _FILES_PER_BATCH = 1024
 def table_batches(
     file: UPath, block: Block | None, mentions: pl.DataFrame, options: TableOptions, dropped: Counter[str]
 ) -> Batches:
+    """Reads a table of articles in batches, with a row for each company that an article names."""
     if ".parquet" not in file.name.lower():
         yield from ((Block(0, 0, 0), _matched(s, mentions, options, dropped)) for s in read_blocks(file, options))
         return
@@ -40,6 +41,7 @@ def table_batches(
 def folder_batches(
     files: Sequence[UPath], mentions: pl.DataFrame, options: TableOptions, dropped: Counter[str]
 ) -> Batches:
+    """Reads text files of one article each in batches, with a row for each company that an article names."""
     for first in range(0, len(files), _FILES_PER_BATCH):
         rows = []
         for file in files[first : first + _FILES_PER_BATCH]:

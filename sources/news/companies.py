@@ -24,6 +24,8 @@ _PUNCTUATION = r"[^\w&]+"
 
 @dataclass(frozen=True)
 class Companies:
+    """The names, sectors and summaries of companies, by ticker."""
+
     table: pl.DataFrame  # a row for each ticker
 
     @staticmethod
@@ -60,5 +62,5 @@ class Companies:
 
 
 def words_of(text: pl.Expr) -> pl.Expr:
-    """Words with one space between them and one at each end, so that a name matches whole words only."""
+    """Reduces a text to words with a space around each, so that a name matches only whole words."""
     return pl.format(" {} ", text.str.replace_all(_PUNCTUATION, " ").str.strip_chars())

@@ -38,18 +38,19 @@ class Coverage(NamedTuple):
 
 
 def ticker_of(symbol: pl.Expr) -> pl.Expr:
-    """BRK.B and BRK-B are one share."""
+    """Normalises ticker symbols, so that `BRK.B` and `BRK-B` are one share."""
     return symbol.cast(pl.String).str.to_uppercase().str.replace_all(".", "-", literal=True)
 
 
 def one_line(text: pl.Expr) -> pl.Expr:
+    """Replaces each run of white space by one space."""
     return text.cast(pl.String).str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def dated_rows(
     sheet: Sheet, date: str, needed: list[str], options: TableOptions, dropped: Counter[str]
 ) -> pl.DataFrame:
-    """The rows that have a date and the `needed` cells, with their `market_times`."""
+    """Returns the rows that have a date and the `needed` cells, with their `market_times`."""
     complete = sheet.frame.select(pl.all_horizontal(pl.col(needed).is_not_null())).to_series()
     complete &= without_missing(sheet.frame[date].cast(pl.String)).is_not_null()
     dropped["news with an empty cell"] += int((~complete).sum())
@@ -61,6 +62,7 @@ def dated_rows(
 
 
 def coverage_of(batches: Batches) -> dict[str, Coverage]:
+    """Summarises, for each ticker, how much news a file holds, from which days, and where in the file."""
     found: dict[str, Coverage] = {}
     for block, news in batches:
         sizes = pl.col("text").str.len_bytes().cast(pl.Int64).sum()
@@ -73,7 +75,7 @@ def coverage_of(batches: Batches) -> dict[str, Coverage]:
 
 
 def blocks_of(coverages: Iterable[Coverage]) -> list[Any]:
-    """The stretches that hold these tickers' news. A file that is grouped by ticker is read only in part."""
+    """Merges the stretches of a file that hold these tickers' news, so that only those need to be read."""
     merged: list[list[int]] = []
     for start, stop, row in sorted((one.start, one.stop, one.row) for one in coverages):
         if merged and start <= merged[-1][1]:

@@ -26,7 +26,7 @@ _BLOCKS_PER_CHUNK = 8
 
 
 def headline_batches(file: UPath, block: Block | None, options: TableOptions, dropped: Counter[str]) -> Batches:
-    """The whole file, or one stretch of it."""
+    """Reads the headlines of a whole file, or of one block of it, in batches."""
     if not _can_be_cut(file, options):
         yield from ((Block(0, 0, 0), _headlines(sheet, options, dropped)) for sheet in read_blocks(file, options))
         return

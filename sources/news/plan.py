@@ -13,7 +13,7 @@ Period = tuple[int, int]  # the first and the last day
 
 
 def cutoff_days(prices: Mapping[str, Period], news: Mapping[str, Sequence[Coverage]], shares: Shares) -> list[int]:
-    """The days on which validation and test begin. They share out the days on which a ticker has prices and news."""
+    """Returns the days on which validation and test begin, by dividing the days that have prices and news."""
     periods = [
         (max(first, min(one.first_day for one in news[ticker])), min(last, max(one.last_day for one in news[ticker])))
         for ticker, (first, last) in prices.items()
@@ -27,7 +27,7 @@ def cutoff_days(prices: Mapping[str, Period], news: Mapping[str, Sequence[Covera
 
 
 def in_batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
-    """A batch's news is gathered in one pass over the files, and held in memory."""
+    """Groups tickers so that each group's news fits in memory, where one pass over the files gathers it."""
     batch: list[str] = []
     filled = 0
     for ticker, size in sorted(sizes.items()):

@@ -16,7 +16,7 @@ from upath import UPath
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, refuse_twins
+from tsllm.sources.base import About, Chunk, refuse_duplicates
 from tsllm.sources.dated_tables import DatedTables, date_of, day_number
 from tsllm.sources.file_sets import FileSetSource, digest, naming, stamp
 from tsllm.sources.news.articles import folder_batches, table_batches
@@ -86,7 +86,7 @@ class NewsStocks(FileSetSource, DatedTables):
             roles[_role(name) if name else "prices"].append(name)
         if not roles["prices"]:
             raise UserError(f"{self.path} holds no prices. Add a file for each ticker, such as prices/AAPL.csv.")
-        refuse_twins([("the table of companies", self.file(name)) for name in roles["companies"]])
+        refuse_duplicates([("the table of companies", self.file(name)) for name in roles["companies"]])
         roles["article folder"] = list({PurePosixPath(name).parent: name for name in roles["article folder"]}.values())
         inputs = []
         for role in ("prices", "companies", *_NEWS):
@@ -125,7 +125,7 @@ class NewsStocks(FileSetSource, DatedTables):
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         """Each chunk holds the digest of every file that its tickers draw on, so that a change rebuilds its shards."""
         priced = [(ticker, c) for c in chunks if c.facts["role"] == "prices" for ticker in c.facts["tickers"]]
-        refuse_twins([(ticker, self.file_of(chunk)) for ticker, chunk in priced])
+        refuse_duplicates([(ticker, self.file_of(chunk)) for ticker, chunk in priced])
         prices = dict(priced)
         feeds = [chunk for chunk in chunks if chunk.facts["role"] in _NEWS]
         periods: dict[str, Period] = {ticker: chunk.facts["tickers"][ticker] for ticker, chunk in priced}

@@ -25,6 +25,7 @@ _ON_ONE_SCALE = ("two_spreads",)  # subjects that compare the sizes of two serie
 
 
 def generate(subject: str, rng: np.random.Generator, lengths: Steps, pairs: float) -> Iterator[Generated]:
+    """Yields a series of this subject for each length, with the facts of its components in its own units."""
     settings = draw_settings(rng, lengths, MEASURED)
     block = Block(rng, lengths, np.ones(len(lengths)))
     if subject == COMPONENTS:

@@ -37,7 +37,8 @@ def generate(generator: str, rng: np.random.Generator, lengths: Steps, pairs: fl
     for row, (setting, length) in enumerate(zip(settings, lengths.tolist(), strict=True)):
         facts: Facts = {"generator": generator}
         own = course[row, LEAD_IN : LEAD_IN + length]
-        channels = [(_counted if generator == COUNTS else _measured)(own, setting.metrics[0], rng)]
+        observe = _counted if generator == COUNTS else _measured
+        channels = [observe(own, setting.metrics[0], rng)]
         if paired[row]:
             lag = int(rng.integers(min(length // 8, LEAD_IN) + 1)) * int(rng.integers(2))
             correlation = round(float(rng.uniform(-0.7, 1)), 2)

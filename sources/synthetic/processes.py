@@ -28,10 +28,12 @@ def log_uniform(block: Block, low: float, high: float) -> Floats:
 
 
 def sometimes(block: Block, chance: float) -> NDArray[np.bool_]:
+    """Draws a flag for each series, with shape (series, 1)."""
     return block.rng.random((block.size, 1)) < chance
 
 
 def white(block: Block) -> Floats:
+    """Draws Gaussian white noise."""
     return block.rng.standard_normal((block.size, len(block.steps)))
 
 

@@ -27,6 +27,8 @@ _LONGEST_YEARS = 70
 
 
 class Setting(NamedTuple):
+    """What a generated series is said to measure, how often, and from when."""
+
     domain: Domain
     metrics: tuple[Metric, Metric]  # of the first channel, and of a second one
     freq: Frequency
@@ -41,6 +43,8 @@ class Scale(NamedTuple):
 
 
 class Generated(NamedTuple):
+    """One generated record, before it gets an id and a split."""
+
     setting: Setting
     channels: list[Channel]
     facts: Facts
@@ -57,7 +61,12 @@ def days_of(freq: Frequency) -> float:
 def period_of(freq: Frequency, domain: Domain) -> int:
     """The steps in the shortest calendar cycle. Yearly data has none, and gets one of a few years."""
     step = days_of(freq)
-    cycle = 1 if step < 1 else 7 if step == 1 and domain.weekly else YEAR if step < YEAR else 7 * YEAR
+    if step < 1:
+        cycle = 1.0
+    elif step == 1 and domain.weekly:
+        cycle = 7.0
+    else:
+        cycle = YEAR if step < YEAR else 7 * YEAR
     return round(cycle / step)
 
 
@@ -112,6 +121,7 @@ def level_of(metric: Metric, draw: float) -> float:
 
 
 def bounds_of(metric: Metric) -> tuple[float, float]:
+    """Returns the least and the greatest value that the metric can take."""
     if metric.kind == "gauge" and metric.low <= 0:
         return -math.inf, math.inf
     return 0.0, 100.0 if metric.kind == "share" else math.inf

@@ -182,18 +182,21 @@ def _unit_noise(rng: np.random.Generator, kind: str, weights: Floats, width: int
 
 
 def random_walk(block: Block, rows: Rows, stds: Floats) -> None:
+    """Adds a random walk that is 0 at step 0."""
     walk = block.rng.standard_normal((rows.sum(), len(block.steps))).cumsum(axis=1)
     block.values[rows] += (walk - walk[:, LEAD_IN, None]) * stds[rows, None]
     block.note("random_walk", rows, step_std=stds)
 
 
 def level_shift(block: Block, rows: Rows, at: Steps, sizes: Floats) -> None:
+    """Moves the level from step `at` on."""
     for row in rows.nonzero()[0].tolist():
         block.values[row, LEAD_IN + at[row] :] += sizes[row]
     block.note("level_shifts", rows, several=True, at=at, size=sizes)
 
 
 def spike(block: Block, rows: Rows, at: Steps, sizes: Floats) -> None:
+    """Moves the single value at step `at`."""
     block.values[rows, LEAD_IN + at[rows]] += sizes[rows]
     block.note("spikes", rows, several=True, at=at, size=sizes)
 
@@ -220,6 +223,7 @@ def freeze(block: Block, rows: Rows, at: Steps, lengths: Steps) -> None:
 
 
 def gap(block: Block, rows: Rows, at: Steps, lengths: Steps) -> None:
+    """Makes `length` values missing, from step `at` on."""
     for row in rows.nonzero()[0].tolist():
         block.values[row, _stretch(at[row], lengths[row])] = np.nan
     block.note("gaps", rows, several=True, at=at, length=lengths)
@@ -271,6 +275,7 @@ def blend(block: Block, other: Block, correlations: Sequence[float]) -> None:
 
 
 def shown(block: Block, row: int) -> Floats:
+    """Returns a row's values without the lead-in and the padding."""
     return block.values[row, _stretch(0, block.lengths[row])]
 
 

@@ -84,12 +84,14 @@ def _step(block: Block, low: float, high: float) -> Steps:
 
 
 def trend(block: Block, share: float = 2 / 3) -> None:
+    """Gives a share of the series a clear trend."""
     signals.trend(block, block.chance(share), block.choose(_SLOPES), block.amount(3.5, 10) * block.signs())
     _ripple(block, 0.5, 0.2, 0.9)
     _white(block, block.amount(0.25, 1.5))
 
 
 def curve(block: Block) -> None:
+    """Gives each series a linear, accelerating, saturating or turning trend."""
     kinds = block.choose({"linear": 2, "quadratic": 1, "exponential": 1, "saturating": 2, "turning": 2})
     signals.trend(block, block.all, kinds, block.amount(7, 14) * block.signs(), block.position(0.3, 0.7))
     _ripple(block, 0.3, 0.1, 0.4)
@@ -97,12 +99,14 @@ def curve(block: Block) -> None:
 
 
 def line(block: Block) -> None:
+    """Gives each series a steep straight trend."""
     _tilt(block, 1, 7, 14)
     _ripple(block, 0.3, 0.1, 0.5)
     _white(block, block.amount(0.08, 0.5))
 
 
 def turn(block: Block) -> None:
+    """Gives each series a trend that reverses once."""
     at = _step(block, 0.22, 0.78)
     change = block.amount(6, 12, block.scales * at / np.maximum(at, block.lengths - at)) * block.signs()
     signals.trend(block, block.all, block.choose({"turning": 1}), change, at)
@@ -111,6 +115,7 @@ def turn(block: Block) -> None:
 
 
 def cycle(block: Block) -> None:
+    """Gives each series a clear sine, square or sawtooth wave."""
     periods = _drawn(block, np.full(block.size, 8), block.lengths // 5, log=True)
     signals.season(block, block.all, block.choose({"sine": 1, "square": 1, "sawtooth": 1}), periods, block.scales)
     _tilt(block, 0.3, 0.5, 3)
@@ -118,6 +123,7 @@ def cycle(block: Block) -> None:
 
 
 def cycle_or_not(block: Block) -> None:
+    """Gives about half of the series a wave."""
     rows = block.chance(0.465)  # a question denies a cycle less readily than it affirms one
     signals.season(block, rows, block.choose(_WAVES), block.whole(6, block.lengths // 6), block.scales)
     _tilt(block, 0.4, 0.5, 4)
@@ -128,6 +134,7 @@ def cycle_or_not(block: Block) -> None:
 
 
 def swell(block: Block) -> None:
+    """Gives each series a wave whose amplitude grows, shrinks or stays."""
     growth = block.between(3, 6) ** block.choose({-1: 1, 0: 1, 1: 1})
     amplitudes = signals.significant(block.scales / np.minimum(growth, 1))
     periods = block.whole(8, block.lengths // 8)
@@ -136,16 +143,19 @@ def swell(block: Block) -> None:
 
 
 def noise(block: Block) -> None:
+    """Makes Gaussian, uniform or heavy-tailed noise."""
     signals.noise(block, block.all, block.choose({"gaussian": 1, "uniform": 1, "heavy_tailed": 1}), block.scales)
     _tilt(block, 0.25, 1, 5)
 
 
 def memory(block: Block) -> None:
+    """Makes white noise, or noise with a positive or negative autocorrelation."""
     weights = block.between(0.6, 0.95) * block.signs()
     signals.noise(block, block.all, block.choose({"gaussian": 2, "uniform": 1, "ar": 6}), block.scales, weights)
 
 
 def process(block: Block) -> None:
+    """Makes white noise, a stationary AR(1) process or a random walk."""
     walks = block.chance(1 / 3)
     kinds = block.choose({"gaussian": 2, "uniform": 1, "ar": 3})
     signals.noise(block, ~walks, kinds, block.scales, block.between(0.55, 0.68))
@@ -153,6 +163,7 @@ def process(block: Block) -> None:
 
 
 def drift(block: Block, changes: dict[str, float]) -> None:
+    """Makes noise that is stationary or has a trend, a level shift or a change of spread, weighted by `changes`."""
     kinds = block.choose(changes)
     _white(block, block.scales, (kinds == "spread", block.position(0.28, 0.72), _factors(block)))
     signals.trend(block, kinds == "trend", block.choose(_SLOPES), block.amount(4, 12) * block.signs())
@@ -164,6 +175,7 @@ def _factors(block: Block) -> Floats:
 
 
 def spread(block: Block, always: bool) -> None:
+    """Makes noise whose spread changes once, in every series or in two thirds of them."""
     rows, at = (block.all, _step(block, 0.25, 0.75)) if always else (block.chance(2 / 3), block.position(0.25, 0.75))
     _white(block, block.scales, (rows, at, _factors(block)))
 
@@ -179,6 +191,7 @@ def hills(block: Block) -> None:
 
 
 def shifts(block: Block, counts: dict[int, float]) -> None:
+    """Gives each series a number of level shifts that is drawn with the weights of `counts`."""
     wanted = block.choose(counts)
     for number in range(max(counts)):
         if len(counts) == 1:
@@ -215,6 +228,7 @@ def anomaly(block: Block, share: float) -> None:
 
 
 def spike(block: Block) -> None:
+    """Gives each series one spike."""
     signals.spike(block, block.all, _step(block, 0.05, 0.95), block.amount(0.9, 2.5, _calm(block)) * block.signs())
 
 
@@ -225,6 +239,7 @@ def _places(block: Block) -> list[Steps]:
 
 
 def spikes(block: Block) -> None:
+    """Gives each series one to four spikes."""
     size, wanted = _calm(block), block.rng.integers(1, 5, block.size)
     for number, at in enumerate(_places(block)):
         signals.spike(block, wanted > number, at, block.amount(1.3, 2.5, size) * block.signs())
@@ -254,17 +269,20 @@ def _beside(block: Block, low: float = 0.3, high: float = 3) -> Block:
 
 
 def correlated(block: Block) -> None:
+    """Makes pairs whose correlation is strongly positive, strongly negative or near zero."""
     strong = block.rng.uniform(0.65, 0.98, block.size) * block.signs()
     wanted = np.where(block.chance(2 / 3), strong, block.rng.uniform(-0.09, 0.09, block.size))
     signals.blend(_varied(block), _varied(_beside(block)), wanted.round(2).tolist())
 
 
 def copies(block: Block) -> None:
+    """Makes pairs that are near copies, or hardly correlated."""
     near, far = block.rng.uniform(0.98, 1, block.size), block.rng.uniform(-0.25, 0.25, block.size)
     signals.blend(_varied(block), _varied(_beside(block)), np.where(block.chance(0.5), near, far).round(3).tolist())
 
 
 def lagged(block: Block, always: bool) -> None:
+    """Makes pairs in which the second series follows the first, always or usually with a lag."""
     _red(block, 0.88, 0.96)
     longest = np.minimum(block.lengths // 8, LEAD_IN)
     lags = _drawn(block, np.maximum(longest // 4, 1), longest)
@@ -283,6 +301,7 @@ def driven(block: Block) -> None:
 
 
 def two_trends(block: Block) -> None:
+    """Makes pairs with a trend each."""
     other = _beside(block)
     for one in (block, other):
         trend(one, share=1)

@@ -161,6 +161,7 @@ def _named(rng: Rng, domain: Domain, count: int) -> list[Metric]:
 
 
 def generate(subject: str, rng: Rng, lengths: Steps, channels: tuple[int, int]) -> Iterator[Generated]:
+    """Yields a system of this subject for each length. `channels` is the range of its number of channels."""
     for setting, steps in zip(draw_settings(rng, lengths, MEASURED), lengths.tolist(), strict=True):
         metrics = _named(rng, setting.domain, int(_log_uniform(rng, channels[0], channels[1] + 1)))
         roles = rng.permutation(len(metrics))

@@ -221,7 +221,7 @@ def test_a_change_in_any_question_file_reaches_the_corpus(tmp_path, build):
     [
         (lambda text: text[:200], "010000.json: it is cut short"),
         (lambda text: text.replace('"answer"', '"reply"'), "010000.json: question 1, key 'answer'"),
-        (lambda text: text.replace(": 10000", ": 0"), "sample_id 0 stands in 000000.json already"),
+        (lambda text: text.replace(": 10000", ": 0"), "sample_id 0 is already in 000000.json"),
     ],
 )
 def test_damaged_questions_are_refused_by_name(tmp_path, content, message):

@@ -18,7 +18,7 @@ from tsllm import sources
 from tsllm.schemas.errors import UserError
 from tsllm.sources import fetching
 from tsllm.sources.fetching import transfer
-from tsllm.sources.fetching.addresses import SUPPLIES
+from tsllm.sources.fetching.addresses import PROVIDERS
 from tsllm.sources.fetching.archives import inside
 
 import texts_support
@@ -63,7 +63,7 @@ class Host:
         self.on_request = lambda path: None
 
     def address(self, kind, subset, index=0):
-        return SUPPLIES[kind].subsets([subset], None)[subset][index].url.partition("://")[2]
+        return PROVIDERS[kind].subsets([subset], None)[subset][index].url.partition("://")[2]
 
     def offer_on_hub(self, repository, files):
         listed = [
@@ -121,7 +121,7 @@ def printed(kind, folder, **options):
 
 
 def test_every_kind_says_where_its_data_comes_from():
-    assert SUPPLIES.keys() == sources.SOURCES.keys()
+    assert PROVIDERS.keys() == sources.SOURCES.keys()
     assert fetching.how_to_get("monash") == "Run `tsllm fetch monash`."
 
 
@@ -169,7 +169,7 @@ def test_the_usual_subset_of_a_hub_dataset_lands_where_its_source_reads_it(host,
     ],
 )
 def test_a_sample_fetched_from_the_hub_reads_as_it_does_in_place(host, tmp_path, samples, kind, sample, only):
-    host.offer_on_hub(SUPPLIES[kind].repository, files_in(samples / sample))
+    host.offer_on_hub(PROVIDERS[kind].repository, files_in(samples / sample))
     in_place = printed(kind, samples / sample, **({"include": only} if only else {}))
     assert printed(kind, host.fetch(kind, tmp_path / "out", *only)) == in_place != []
 
@@ -186,7 +186,7 @@ def test_a_sample_fetched_from_the_hub_reads_as_it_does_in_place(host, tmp_path,
 )
 def test_a_sample_fetched_from_github_reads_as_it_does_in_place(host, tmp_path, samples, kind, sample, only):
     files = files_in(samples / sample)
-    for remote in (remote for own in SUPPLIES[kind].subsets(only, None).values() for remote in own):
+    for remote in (remote for own in PROVIDERS[kind].subsets(only, None).values() for remote in own):
         [name] = [name for name in files if remote.name.endswith(f"/{name}") or name == remote.name]
         host.files[remote.url.partition("://")[2]] = files[name]
     assert printed(kind, host.fetch(kind, tmp_path / "out", *only)) == printed(kind, samples / sample) != []
@@ -204,7 +204,7 @@ def test_fetched_questions_find_the_signals_fetched_beside_them(host, tmp_path, 
 @slow
 def test_a_whole_archive_lands_with_a_folder_for_each_dataset(host, tmp_path, samples):
     archive = samples / "uea" / "Multivariate_ts"
-    host.files[SUPPLIES["uea"].whole.partition("://")[2]] = zipped(files_in(archive, "Multivariate_ts/"))
+    host.files[PROVIDERS["uea"].whole.partition("://")[2]] = zipped(files_in(archive, "Multivariate_ts/"))
     assert printed("uea", host.fetch("uea", tmp_path / "out")) == printed("uea", archive)
 
 
@@ -371,7 +371,7 @@ def test_a_damaged_receipt_costs_only_the_download(host, tmp_path, receipt):
 @pytest.mark.parametrize(("only", "datasets"), [((), ["A", "B", "C"]), (("A", "B"), ["A", "B"])])
 def test_zenodo_stands_in_when_the_archives_own_site_is_down(host, tmp_path, only, datasets):
     members = [f"UCR/{name[0]}/{name}_{split}.ts" for name in ("A", "A_eq", "B", "C") for split in ("TEST", "TRAIN")]
-    host.files[unquote(SUPPLIES["ucr"].backup).partition("://")[2]] = zipped(dict.fromkeys(members, "x"))
+    host.files[unquote(PROVIDERS["ucr"].backup).partition("://")[2]] = zipped(dict.fromkeys(members, "x"))
     host.files |= {host.address("ucr", name): b"a page about maintenance" for name in only}
     wanted = [f"{name}/{name}_{split}.ts" for name in datasets for split in ("TEST", "TRAIN")]
     assert list(files_in(host.fetch("ucr", tmp_path, *only))) == wanted

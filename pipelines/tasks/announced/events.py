@@ -1,7 +1,7 @@
-"""What an announcement can tell of, and what it does to the series.
+"""The events that can be announced, and what each does to the series.
 
-An event's kind, time and size follow from the history alone, so its text gives nothing else of the future away. A
-function returns None where the history does not suit its event.
+An event's kind, time and size follow from the history alone, so its text reveals nothing else about the future. Each
+event's function returns None if the history does not suit it.
 """
 
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class Change(NamedTuple):
 
     @property
     def amount(self) -> str:
-        return f"{self.size:.12g}{'%' * self.relative}"
+        return f"{self.size:.12g}%" if self.relative else f"{self.size:.12g}"
 
     def of(self, values: Floats) -> Floats:
         """By how much each value moves. A rise in percent raises a value below zero too."""
@@ -48,7 +48,7 @@ class Change(NamedTuple):
 
 @dataclass
 class Event:
-    """`steps` count from the first step of the forecast, so those of the history are negative."""
+    """An event and the future that it causes. `steps` count from the forecast's start, so past ones are negative."""
 
     phrase: str  # its entry in the file of phrases
     future: Floats
@@ -74,14 +74,14 @@ class Scene:
     """One channel's history and its true future. `clock` starts at the history's first step."""
 
     def __init__(self, history: Floats, future: Floats, unit: str | None, clock: Clock, has_holidays: bool) -> None:
-        self.history, self.future, self.unit, self.clock, self.has_holidays = (
-            history,
-            future,
-            unit,
-            clock,
-            has_holidays,
-        )
-        self.horizon, self.support, self.figures = len(future), support_of(history, unit), statistics(history)
+        self.history = history
+        self.future = future
+        self.unit = unit
+        self.clock = clock
+        self.has_holidays = has_holidays
+        self.horizon = len(future)
+        self.support = support_of(history, unit)
+        self.figures = statistics(history)
 
     def draw_change(self, dice: Dice, rises: bool | None = None) -> Change:
         """A fall that could take the series below zero is stated in percent, or else becomes a rise."""

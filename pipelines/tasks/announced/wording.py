@@ -81,12 +81,15 @@ class Announcer:
         if change.relative:
             return fields | {"amount": change.amount, "share": f"{100 + change.signed:.12g}%"}
         if self._scene.unit in ("%", "percent"):
-            return fields | {"amount": f"{change.amount} percentage point{'s' * (change.size != 1)}"}
+            points = "point" if change.size == 1 else "points"
+            return fields | {"amount": f"{change.amount} percentage {points}"}
         return fields | {"amount": self._in_units(change.amount)}
 
     def _in_units(self, number: str) -> str:
         unit = self._scene.unit
-        return f"{number}{' ' * (unit != '%')}{unit}" if unit else number
+        if not unit:
+            return number
+        return f"{number}%" if unit == "%" else f"{number} {unit}"
 
     def _worked_figures(self) -> dict[str, str]:
         """The recent mean, and what the change makes of it. The sum holds for the figures as they are printed."""

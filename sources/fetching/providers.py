@@ -19,6 +19,8 @@ class DownloadError(UserError):
 
 
 class HubFile(NamedTuple):
+    """The address of a file in a dataset repository on the Hub."""
+
     repository: str
     revision: str
     path: str
@@ -41,7 +43,9 @@ Subsets = dict[str, list[Remote]]
 
 
 @dataclass(frozen=True)
-class Supply(ABC):
+class Provider(ABC):
+    """Says where a dataset is published, and which files make up each of its subsets."""
+
     note: str = field(default="", kw_only=True)  # what the user still has to get or know
     default: tuple[str, ...] = field(default=("*",), kw_only=True)
 
@@ -68,15 +72,15 @@ class Supply(ABC):
         return [name for name in known if name in found]
 
 
-class Elsewhere(Supply):
-    """Nothing to download. The note says why, and what to do."""
+class ManualDownload(Provider):
+    """A dataset that cannot be downloaded. The note says why, and what to do."""
 
     def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets:
         return {}
 
 
 @dataclass(frozen=True)
-class Listed(Supply):
+class KnownFiles(Provider):
     """Files at known addresses, by subset."""
 
     files: Subsets
@@ -93,7 +97,7 @@ class Listed(Supply):
 
 
 @dataclass(frozen=True)
-class NamedArchives(Supply):
+class NamedArchives(Provider):
     """One zip file of all datasets, and one for each. A second host has only the first kind."""
 
     whole: str
@@ -121,7 +125,7 @@ class NamedArchives(Supply):
 
 
 def distinct(subsets: Iterable[list[Remote]]) -> list[Remote]:
-    """Subsets that lie in one archive need it only once."""
+    """Lists the files of these subsets. An archive that several share is listed once."""
     by_url: dict[str, Remote] = {}
     for remote in (remote for own in subsets for remote in own):
         if (twin := by_url.get(remote.url)) and twin.archive:
@@ -131,4 +135,5 @@ def distinct(subsets: Iterable[list[Remote]]) -> list[Remote]:
 
 
 def mirrored(url: str, mirror: str | None) -> str:
+    """Rewrites `https://HOST/PATH` as `MIRROR/HOST/PATH`, if there is a mirror."""
     return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url

@@ -1,4 +1,4 @@
-"""Series as a teacher gets them: as numbers or a plot, and with what was measured on them."""
+"""Presents series to a teacher, as numbers or a plot, together with measurements of them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -24,6 +24,7 @@ _LEVELS = ("mean", "median", "min", "max", "first", "last")
 
 
 def scaled(values: Floats, scaling: Scaling) -> Floats:
+    """Standardises the values or scales them to the range 0 to 1, as `scaling` says."""
     if scaling == "none" or np.isnan(values).all():
         return values
     if scaling == "standard":
@@ -32,6 +33,7 @@ def scaled(values: Floats, scaling: Scaling) -> Floats:
 
 
 def as_numbers(values: Floats, decimals: int | None) -> str:
+    """Writes the values with commas between them, and `NaN` for a gap."""
     return ", ".join(_numerals(values, decimals))
 
 
@@ -46,7 +48,7 @@ def _numerals(values: Floats, decimals: int | None) -> list[str]:
 
 
 def as_rows(signal: Signal, scaling: Scaling, decimals: int | None) -> list[str]:
-    """The values in short rows that each name their first step and its date, since a model miscounts a long list."""
+    """Writes the values in short rows that begin with their step and date, because models miscount long lists."""
     numerals, width = _numerals(scaled(signal.values, scaling), decimals), _row_width(signal)
     return [
         f"{_position(signal.step(start))}: {' '.join(numerals[start : start + width])}"
@@ -74,15 +76,17 @@ def _time(time: datetime, seconds: float | None) -> str:
 
 
 def as_plot(series: Sequence[Series], scaling: Scaling) -> Plot:
+    """Returns a plot of the series, each under its title."""
     return Plot([one.title for one in series], [scaled(one.values, scaling) for one in series])
 
 
 def is_measurable(signal: Signal) -> bool:
+    """Tells whether the signal has at least two values, and none so large that a measurement could overflow."""
     return len(signal.seen) >= 2 and max(-signal.low, signal.high) <= LARGEST
 
 
 def measurements(scope: Scope, x: str) -> list[str]:
-    """What a model cannot work out by reading, written as the expressions that it can cite. `x` names the series."""
+    """Lists measurements of the series named `x`, written as expressions that a teacher can cite."""
     signal = scope.signal(x)
     if not is_measurable(signal):
         return []
@@ -91,7 +95,9 @@ def measurements(scope: Scope, x: str) -> list[str]:
     if signal.n >= 16:
         levels += [f"mean(part({x}, {part}, 4))" for part in (1, 2, 3, 4)]
         sizes += [f"std(part({x}, {part}, 2))" for part in (1, 2)]
-    counts = [f"length({x})", f"argmin({x})", f"argmax({x})"] + [f"missing({x})"] * bool(signal.missing)
+    counts = [f"length({x})", f"argmin({x})", f"argmax({x})"]
+    if signal.missing:
+        counts.append(f"missing({x})")
     lines = [*_equations(scope, counts), *_equations(scope, levels, signal.range), *_equations(scope, sizes)]
     return [*lines, *_shapes(scope, x)]
 
@@ -113,14 +119,14 @@ def _shapes(scope: Scope, x: str) -> Iterator[str]:
 
 
 def correlations(scope: Scope, names: Sequence[str]) -> list[str]:
-    """The strongest few. A constant series has none."""
+    """Lists the strongest correlations between the named series. A constant series has none."""
     pairs = (f"corr({a}, {b})" for a, b in combinations(names, 2))
     found = {pair: value for pair in pairs if (value := _value(scope, pair)) is not None}
     return [f"{pair} = {found[pair]:.3f}" for pair in sorted(found, key=lambda pair: -abs(found[pair]))[:_MOST_PAIRS]]
 
 
 def basic_facts(scope: Scope, x: str) -> dict[str, Any]:
-    """For an example's `meta`. Twelve digits, since the last bits of a sum differ between processors."""
+    """Returns basic statistics for `meta`, rounded to twelve digits so that all processors agree."""
     steps = {"length": "length", "missing": "missing", "min_at": "argmin", "max_at": "argmax"}
     facts: dict[str, Any] = {key: int(scope.evaluate(f"{name}({x})")) for key, name in steps.items()}
     return facts | {name: float(f"{scope.evaluate(f'{name}({x})'):.12g}") for name in (*_LEVELS, "std")}

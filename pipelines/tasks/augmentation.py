@@ -1,4 +1,4 @@
-"""Other views of a record: at a lower frequency, or upside down."""
+"""Augmentations of a record: averaging to a lower frequency, and negation."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -11,25 +11,26 @@ from tsllm.schemas.record import Channel, Record
 
 
 def coarser(freq: Frequency, factor: int) -> Frequency:
+    """Returns the frequency whose step is `factor` times as long."""
     if freq.unit in MICROSECONDS:
         return Frequency.of_step(freq.multiple * MICROSECONDS[freq.unit] * factor)
     return Frequency(freq.multiple * factor, freq.unit)
 
 
 def means_of_blocks(values: Floats, factor: int) -> Floats:
-    """The means of each `factor` steps. A block without a value stays a gap, and a last, short block is left out."""
+    """Averages blocks of `factor` steps. An empty block stays a gap, and a short last block is left out."""
     blocks = values[: len(values) // factor * factor].reshape(-1, factor)
     with np.errstate(invalid="ignore", over="ignore"):
         return np.asarray(np.nansum(blocks, axis=1) / (~np.isnan(blocks)).sum(axis=1))
 
 
 def downsampled(factor: int) -> str:
-    """What `derived` says of such means."""
+    """Returns the `derived` note for a series of block means."""
     return f"downsampled by means of {factor} steps"
 
 
 def block_means(record: Record, start: int, stop: int, factor: int) -> Record:
-    """The steps `start` to `stop` of a record with evenly spaced steps, with one step for each `factor` of them."""
+    """Returns steps `start` to `stop` of an evenly spaced record, averaged in blocks of `factor` steps."""
     how, time = downsampled(factor), record.time_at(start)
     channels = [
         _changed(one, one.name, means_of_blocks(one.values[start:stop], factor), how) for one in record.channels
@@ -39,7 +40,7 @@ def block_means(record: Record, start: int, stop: int, factor: int) -> Record:
 
 
 def flipped(channel: Channel, stop: int) -> Channel:
-    """The name changes with the sign, so that no prompt speaks of negative sales."""
+    """Negates a channel up to `stop`, and renames it so that no prompt speaks of negative sales."""
     return _changed(channel, f"minus {channel.name}", 0.0 - channel.values[:stop], "sign flipped")
 
 
