@@ -22,6 +22,7 @@ from tsllm.sources import SOURCES, source_class
 
 FOLDER = Path(__file__).parent / "reference"
 MISSING = "NOT DESCRIBED"
+FEWEST_TO_SHARE = 3  # an option of fewer kinds is repeated under each
 NOTICE = "<!-- Written by `make docs`. Edit the code instead. -->"
 
 # The names of each module to show. None stands for its `__all__`.
@@ -56,7 +57,8 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 def _default(field: FieldInfo) -> str:
     """The default in brackets, or nothing where it is empty or has options of its own."""
     if field.is_required():
-        return " (required)"
+        # A validator may fill it in, in which case the description gives the default.
+        return "" if "default" in (field.description or "") else " (required)"
     value = field.get_default(call_default_factory=True)
     if isinstance(value, BaseModel) or value in (None, "", (), [], {}):
         return ""
@@ -85,9 +87,8 @@ def option_lines(name: str, field: FieldInfo, shown: set[type], depth: int = 0) 
     return lines
 
 
-def settings_section(title: str, settings: type[BaseModel]) -> list[str]:
-    """The options of one file format, such as a recipe."""
-    shown: set[type] = set()
+def settings_section(title: str, settings: type[BaseModel], shown: set[type]) -> list[str]:
+    """The options of one file format, such as a recipe. Nested classes are added to `shown`."""
     lines = [line for name, field in settings.model_fields.items() for line in option_lines(name, field, shown)]
     return [f"## {title}", "\n".join(lines)]
 
@@ -105,40 +106,51 @@ def kinds_section(
     noun: str, classes: Mapping[str, type[BaseModel]], hidden: frozenset[str] = frozenset()
 ) -> list[str]:
     """The options that several kinds share, once, and then each kind with the options that are its own."""
-    kinds_by_option: dict[str, list[str]] = defaultdict(list)
+    kinds_by_option: dict[tuple[str, str], list[str]] = defaultdict(list)  # by the option's name and its text
     for kind, options in classes.items():
         for name, field in options.model_fields.items():
             if name not in hidden:
-                kinds_by_option["\n".join(option_lines(name, field, set()))].append(kind)
-    options_by_kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for option, kinds in kinds_by_option.items():
-        options_by_kinds[tuple(kinds)].append(option)
+                kinds_by_option[name, "\n".join(option_lines(name, field, set()))].append(kind)
+
+    shared: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    own: dict[str, list[str]] = defaultdict(list)
+    also: dict[str, list[str]] = defaultdict(list)
+    for (name, text), kinds in kinds_by_option.items():
+        is_shared = len(kinds) >= FEWEST_TO_SHARE
+        if is_shared:
+            shared[tuple(kinds)].append(text)
+        for kind in kinds:
+            if not is_shared:
+                own[kind].append(text)
+            elif len(kinds) < len(classes) / 2:
+                also[kind].append(f"`{name}`")
 
     blocks = [f"## {noun.capitalize()}s"]
-    for group in sorted(options_by_kinds, key=len, reverse=True):
-        if len(group) > 1:
-            blocks += [_users(noun, group, list(classes)), "\n".join(options_by_kinds[group])]
+    for group in sorted(shared, key=len, reverse=True):
+        blocks += [_users(noun, group, list(classes)), "\n".join(shared[group])]
     for kind in classes:
-        if own := options_by_kinds.get((kind,)):
-            blocks += [f"### {noun.capitalize()} `{kind}`", "\n".join(own)]
+        if own[kind]:
+            reminder = [f"- Also {', '.join(also[kind])}, described above."] if also[kind] else []
+            blocks += [f"### {noun.capitalize()} `{kind}`", "\n".join(own[kind] + reminder)]
     return blocks
 
 
 def options_page() -> str:
+    shown: set[type] = set()
     blocks = [
         "# Options",
         NOTICE,
         "Defaults are in brackets. A range is one number or `[least, most]`, and a count can be written like `50k`."
-        " A kind without a heading here has only shared options. For a command's flags, run it with `--help`.",
-        *settings_section("Recipe", RecipeSettings),
+        " Shared options are listed once, at the top of their section. For a command's flags, run it with `--help`.",
+        *settings_section("Recipe", RecipeSettings, shown),
         *kinds_section("source", {kind: source_class(kind) for kind in SOURCES}),
         *kinds_section("task", {kind: task_class(kind) for kind in TASKS}),
-        *settings_section("Teacher", Teacher),
-        *settings_section("Preset", Preset),
+        *settings_section("Teacher", Teacher, shown),
+        *settings_section("Preset", Preset, shown),
         *kinds_section(
             "benchmark", {name: benchmark_class(name) for name in BENCHMARKS}, frozenset(Benchmark.model_fields)
         ),
-        *settings_section("Ablation", AblationSettings),
+        *settings_section("Ablation", AblationSettings, shown),
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -29,8 +29,8 @@ _KEY_LIKE = re.compile(r"(api[-_]?)?(key|token)|authorization|password|secret", 
 class Price(Options):
     """The price of a million tokens."""
 
-    input: float = Field(ge=0, description="The price of a million tokens of prompt.")
-    output: float = Field(ge=0, description="The price of a million tokens of reply or thought.")
+    input: float = Field(ge=0, description="For prompts.")
+    output: float = Field(ge=0, description="For replies and thoughts.")
 
     def of(self, prompt_tokens: int, completion_tokens: int) -> float:
         return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
@@ -68,32 +68,30 @@ class Vertex(Options):
 class Teacher(Options):
     """An LLM and how to reach it. Fields with `exclude` change no row, so they stay out of fingerprints."""
 
-    name: str = Field(description="The name by which tasks choose this teacher.")
+    name: str = Field(description="The name that tasks use.")
     kind: Literal["openai", "gemini"] = Field(description="The protocol. `openai` suits any compatible server.")
     model: str = Field(min_length=1, description="The model's name at the server.")
     show: Literal["numbers", "plot"] = Field(
         "numbers", description="Whether the teacher reads the values or sees a plot."
     )
     temperature: float | None = Field(
-        0.7, ge=0, le=2, description="Left out if it is null, which is Gemini's default, or if the server refuses it."
+        0.7, ge=0, le=2, description="The sampling temperature. Gemini gets none by default."
     )
-    top_k: int | None = Field(
-        40, ge=1, description="Left out if it is null, which is Gemini's default, or if the server refuses it."
-    )
+    top_k: int | None = Field(40, ge=1, description="Limits sampling. Gemini gets none by default.")
     max_tokens: int = Field(
-        8192, ge=1, description="The longest reply, with its thoughts. The default on this machine is 2,048."
+        8192, ge=1, description="The longest reply, including thoughts. A local server gets 2,048."
     )
     extra: dict[str, JsonValue] = Field(
         default_factory=dict, description="Further request fields, such as `reasoning_effort` or `thinking_config`."
     )
-    price: Price | None = Field(None, description="Without it, costs are shown as unknown.")
+    price: Price | None = Field(None, description="The price per million tokens.")
 
     base_url: str = Field(exclude=True, description="The server's address. The default is the vendor's.")
     server_id: str | None = Field(
         None,
         min_length=1,
         exclude=True,
-        description="Names the server in the cache, in place of `base_url`. Set it if the port varies.",
+        description="Replaces `base_url` in cache keys. Change it for new weights.",
     )
     vertex: Vertex | None = Field(None, exclude=True, description="Runs Gemini on Vertex AI.")
     service_tier: Literal["flex", "priority"] | None = Field(
@@ -111,20 +109,18 @@ class Teacher(Options):
     cap: Cap = Field(
         Cap(requests=10_000, tokens=10_000_000, cost=10),
         exclude=True,
-        description="The build stops here. A cap of your own replaces all three default limits.",
+        description="Stops the build. Your own cap replaces all three default limits.",
     )
     concurrency: int = Field(8, ge=1, le=1000, exclude=True, description="The most requests in flight.")
     requests_per_minute: float | None = Field(None, gt=0, exclude=True, description="A limit over all workers.")
     tokens_per_minute: float | None = Field(None, gt=0, exclude=True, description="A limit over all workers.")
     max_workers: int | None = Field(
-        None, ge=1, exclude=True, description="The number of remote workers, among which the limits are divided."
+        None, ge=1, exclude=True, description="How many remote workers share these limits."
     )
     timeout: float = Field(
         300, gt=0, exclude=True, description="Seconds to wait for a reply. The default with `flex` is 1,200."
     )
-    retries: int = Field(
-        6, ge=0, le=100, exclude=True, description="How often a request is repeated after a passing failure."
-    )
+    retries: int = Field(6, ge=0, le=100, exclude=True, description="Retries after a transient failure.")
 
     @model_validator(mode="before")
     @classmethod
