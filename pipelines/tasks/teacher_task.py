@@ -100,7 +100,7 @@ class TeacherTask(Task):
     )
     guidance: str | None = Field(None, description="An extra instruction for the teacher.")
     send_credentialed: bool = Field(
-        False, exclude=True, description="Lets a credentialed source's records go to a teacher on another machine."
+        False, exclude=True, description="Lets a restricted source's records go to a teacher on another machine."
     )
 
     _ensemble: dict[str, Teacher] = PrivateAttr(default_factory=dict)
@@ -129,9 +129,9 @@ class TeacherTask(Task):
         task = self.model_copy()
         task._ensemble = {name: known[name] for name in [*(self.teachers or known), *judges]}
         outside = [name for name, teacher in task._ensemble.items() if not teacher.is_local]
-        if source.credentialed and outside and not self.send_credentialed:
+        if (source.credentialed or source.terms == "restricted") and outside and not self.send_credentialed:
             raise UserError(
-                f"its source is credentialed, and teacher {outside[0]!r} is not on this machine. Use a local teacher, "
+                f"its source is restricted, and teacher {outside[0]!r} is not on this machine. Use a local teacher, "
                 "or, if the data's terms allow that endpoint, give the task `send_credentialed: true`."
             )
         return task

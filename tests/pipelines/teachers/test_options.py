@@ -79,8 +79,9 @@ def test_a_part_that_cannot_be_taught_is_refused(task, teachers, message):
         (None, False),
     ],
 )
-def test_credentialed_records_leave_the_machine_only_if_the_part_says_so(url, is_local):
-    source, teachers = About("", "", credentialed=True), [TEACHER | {"base_url": url}]
+@pytest.mark.parametrize("terms", [{"credentialed": True}, {"terms": "restricted"}])
+def test_restricted_records_leave_the_machine_only_if_the_part_says_so(url, is_local, terms):
+    source, teachers = About("", "", **terms), [TEACHER | {"base_url": url}]
     assert OpenQa(send_credentialed=True).with_teachers(teachers, source).ensemble["a"].is_local == is_local
     if is_local:
         OpenQa().with_teachers(teachers, source)
