@@ -35,7 +35,16 @@ class Prior(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """One kind of question. `Topic.family` makes it from a rule, and takes the fields from `verdicts` on."""
+    """One kind of question. `Topic.family` makes it from a rule, and takes the fields from `verdicts` on.
+
+    Positional arguments are the `verdicts`, which are drawn equally often. Without them, the answer is a figure of
+    the kind `answer`. A window has from `least` to `most` steps and at least `series` channels, which keep their names
+    if `most_series` is set. `gaps` allows missing or constant values, and `dates` requires dates or steps.
+
+    On generated data, the family gets series of its `subject`. On real data, each of `backgrounds` prepares a window
+    and `plant(scene, wanted)` edits it towards a verdict; the family is asked only if every verdict can be reached.
+    Wrong options are spaced around `prior`, or with `rivals` the rule supplies them.
+    """
 
     name: str
     topic: "Topic"

@@ -53,7 +53,9 @@ class GroundedQa(Task):
         ("choice", "true_false", "numeric", "open"), description="The forms of question. There is also `short`."
     )
     explain: float = Field(0.5, ge=0, le=1, description="The share of questions that ask for an explanation.")
-    turns: Annotated[Range, at_least(1, 8)] = Field((1, 3), description="Questions in a conversation.")
+    turns: Annotated[Range, at_least(1, 8)] = Field(
+        (1, 3), description="Questions in a conversation. Later ones need `numeric` or `open`."
+    )
     length: Annotated[Range, at_least(8, 65536)] | None = Field(
         None, description="Steps shown. By default 8 to 4,096 of a real series, and 128 to 2,048 of a generated one."
     )

@@ -265,3 +265,8 @@ def test_edited_channels_keep_their_names_but_not_their_dates():
 
     assert found and all("north" in text_of(example, "user") for example in found)
     assert not any(re.search(r"20\d\d|\d:00", text_of(example, "user")) for example in found)
+
+
+def test_a_count_of_no_shifts_is_backed_by_its_citation():
+    found = generated(24, families="level_shift_count", forms="short")
+    assert "0" in {example.meta["answer"] for example in found} and all_mistakes(found) == []

@@ -66,7 +66,8 @@ def _has_one_shift(s: Scene) -> bool:
 
 def unbroken(s: Scene, verdict: str) -> Finding | None:
     """That verdict, if the series plainly has no level shift."""
-    return s.verdict({verdict: "unbroken(x)"}, means=s.quarters("mean")) if has_no_step(s.x) else None
+    condition = "shift_count(x) == 0 and unbroken(x)"
+    return s.verdict({verdict: condition}, means=s.quarters("mean")) if has_no_step(s.x) else None
 
 
 def _shift_figures(s: Scene) -> dict[str, Any]:
