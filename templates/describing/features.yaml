@@ -84,8 +84,8 @@ shift_events:
 caption_shifts: "{claim:abrupt_changes}"
 abrupt_changes: "[abrupt changes of level|sudden jumps between levels]"
 opening:
-  - "the very first reading, {value}, is {claim:far_off} those that come later."
-  - "the period opens with a value of {value}, {claim:far_off} the level that follows."
+  - "the very first reading, {value}, is {claim:far_off} the level that follows."
+  - "the period opens with a value of {value}, {claim:far_off} the level just after it."
 closing:
   - "the very last reading, {value}, is {claim:far_off} the level before it."
   - "right at the end, the value {claim:ends_off} to {value}."
