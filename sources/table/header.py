@@ -242,7 +242,9 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         row = above[index]
         is_complete = sum(map(bool, row[1:])) + 1 >= len(body.kinds)
         first = index if is_remark(index) else -index
-        return not is_remark(index), index > section, is_complete, index in naming, _is_wordy(row, body), first
+        is_varied = 2 * len(set(row)) > sum(map(bool, row))  # unlike a source or a unit that all columns share
+        place = index > section
+        return not is_remark(index), is_varied, place, is_complete, index in naming, _is_wordy(row, body), first
 
     best = max(fitting, key=rank)
     if not above[best][0] and best + 1 in fitting and _repeats(above[best]) and above[best + 1][0]:

@@ -25,14 +25,16 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 class ReadingOptions(Options):
     """The options that settle how an ambiguous file is read."""
 
-    day_first: bool | None = None
-    repeats: Literal["mean", "sum", "first", "last"] | None = None
+    day_first: bool | None = Field(default=None, description="Whether 01/02/2024 is 1 February.")
+    repeats: Literal["mean", "sum", "first", "last"] | None = Field(
+        default=None, description="How to merge rows that have the same time."
+    )
 
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    missing: dict[str, Names] | Names | None = None
-    decimal: Literal[".", ","] | None = None
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    encoding: str | None = Field(default=None, description="The text's encoding, such as cp1251.")
+    separator: str | None = Field(default=None, description="One character, `tab` or `space`.")
+    missing: dict[str, Names] | Names | None = Field(default=None, description="Further marks of a gap.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
 
     @field_validator("separator")
     @classmethod
@@ -46,34 +48,40 @@ class ReadingOptions(Options):
 class TableOptions(ReadingOptions):
     """Everything that the reader can be told. What is left unset is inferred from the file."""
 
-    header_row: tuple[NonNegativeInt, ...] | None = None
-    skip_rows: tuple[str, ...] = ()
-    join: bool | None = None
+    header_row: tuple[NonNegativeInt, ...] | None = Field(
+        default=None, description="The rows of names, from 1; 0 for none."
+    )
+    skip_rows: tuple[str, ...] = Field(
+        default=(), description="A number of top rows, or a list such as [2, 5-7, 900-]."
+    )
+    join: bool | None = Field(default=None, description="Whether a folder's files continue one table.")
 
-    name: str | None = None
-    units: str | dict[str, str] = Field(default_factory=dict)
-    layout: Layout | None = None
-    split_by: Literal["time", "entity"] | None = None
+    name: str | None = Field(default=None, description="The dataset's name in prompts.")
+    units: str | dict[str, str] = Field(default_factory=dict, description="One unit, or a unit for each column.")
+    layout: Layout | None = Field(default=None, description="What the rows and columns stand for.")
+    split_by: Literal["time", "entity"] | None = Field(
+        default=None, description="Whether to split by time or by whole cases."
+    )
 
-    time: dict[str, str] | Names | None = None
-    time_format: str | None = None
-    id: Names | None = None
-    entity: str | None = None
-    values: Names = ()
-    ignore: Names = ()
-    covariates: Names = ()
-    past_covariates: Names = ()
-    static: Names = ()
-    categorical: Names = ()
-    label: str | None = None
-    anomalies: str | None = None
-    text: str | None = None
-    question: str | None = None
-    answer: str | None = None
-    split_column: str | None = None
+    time: dict[str, str] | Names | None = Field(default=None, description="The time's columns or parts; [] for none.")
+    time_format: str | None = Field(default=None, description="A strftime format, or the kind of number.")
+    id: Names | None = Field(default=None, description="The columns that tell series apart.")
+    entity: str | None = Field(default=None, description="The column that says whom a case is about.")
+    values: Names = Field(default=(), description="The columns to learn and forecast.")
+    ignore: Names = Field(default=(), description="Columns to leave out.")
+    covariates: Names = Field(default=(), description="Columns that are known ahead.")
+    past_covariates: Names = Field(default=(), description="Columns that are known only up to the forecast origin.")
+    static: Names = Field(default=(), description="Columns that describe a whole series.")
+    categorical: Names = Field(default=(), description="Covariates whose cells are names.")
+    label: str | None = Field(default=None, description="The column with each case's class.")
+    anomalies: str | None = Field(default=None, description="The column that flags anomalous steps.")
+    text: str | None = Field(default=None, description="The column with a text for each time.")
+    question: str | None = Field(default=None, description="The column with a question on each case.")
+    answer: str | None = Field(default=None, description="The column with that question's answer.")
+    split_column: str | None = Field(default=None, description="The column of train, validation and test.")
 
-    freq: str | None = None
-    timezone: str | None = None
+    freq: str | None = Field(default=None, description="The step, such as 15min, h, D, B, W, SM, M, Q or Y.")
+    timezone: str | None = Field(default=None, description="The clock's zone, such as Europe/Berlin.")
 
     @field_validator("header_row", mode="before")
     @classmethod

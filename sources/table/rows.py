@@ -182,7 +182,8 @@ class RowReader:
             return 0
         for count, (_, row) in enumerate(reversed(rows), 1):
             is_data = body.fits(row) and (body.key is None or kind_of(row[body.key]) != "word")
-            if is_data and (len(row) >= body.width or body.key is not None):  # else a note such as `1,2020`
+            # A short row may be a note such as `1,2020`, or a lone number above the notes.
+            if is_data and (len(row) >= body.width or (body.key is not None and (len(row) > 1 or not notes))):
                 break
             first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
             first = " ".join(row) if body.spaced and first else first

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -228,13 +228,17 @@ class SeriesReader:
             if (cells := sheet.frame[name])[int(earlier)] != cells[int(later)]:
                 problem += f" If {name!r} tells series apart, name it under `static` and not under `covariates`."
         shapes = np.array([re.sub(r"[^\W\d]", "a", shape_of(text or "")) for text in sheet.texts(column)[:100_000]])
-        if len(shapes) == len(sheet.rows) and shapes[earlier] != shapes[later] and not self.options.freq:
-            # The table may mix periods of different lengths, such as quarters and months.
-            remedies += sheet.leaving_out(column, shapes != Counter(shapes.tolist()).most_common(1)[0][0])
-        time: datetime = self._times.ticks[later].astype("datetime64[us]").item()
-        for zone in map(ZoneInfo, _ZONES if self._times.dated and not self._times.utc else ()):
-            if zone.utcoffset(time) != zone.utcoffset(time.replace(fold=1)):
-                remedies.append(Remedy({"timezone": zone.key}, "(or your own zone) if the clocks went back"))
+        ticks = self._times.ticks
+        if len(shapes) == len(ticks) and shapes[earlier] != shapes[later] and not self.options.freq:
+            odd = shapes != Counter(shapes.tolist()).most_common(1)[0][0]
+            if np.isin(ticks[odd], ticks[~odd]).mean() > 0.5:  # periods of another length, as quarters among months
+                remedies += sheet.leaving_out(column, odd)
+        if self._times.dated and not self._times.utc:
+            # The periods of a day on which the clocks go back run on into the next.
+            time: datetime = ticks[later].astype("datetime64[us]").item()
+            before = time - timedelta(days="period" in spec.time.parts)
+            zones = [z for z in map(ZoneInfo, _ZONES) if z.utcoffset(before) != z.utcoffset(time.replace(fold=1))]
+            remedies += [Remedy({"timezone": z.key}, "(or your own zone) if the clocks went back") for z in zones[:1]]
         remedies += [Remedy(*remedy) for remedy in spec.for_repeats]
         return sheet.fault(column, later, problem, *remedies, Remedy({"repeats": "mean"}, "(or sum, first or last)"))
 

@@ -194,3 +194,18 @@ def test_a_long_cell_is_read_and_the_limit_of_the_csv_module_stays(table):
 def test_several_rows_may_leave_out_their_empty_last_cells(table):
     (record,) = table("date,a,b", *[(day(i), NOISE[i], 7)[: 2 + i % 2] for i in range(8)])
     assert (values(record), values(record, 1)) == (NOISE[:8], [None, 7] * 4)
+
+
+def test_a_row_that_says_the_same_of_all_columns_is_no_header(table):
+    head = ["Title,cash,bills,bonds", "", "Source,Bank,Bank,Bank", "Series ID,A1,A2,A3"]
+    assert names(table(*head, *[(day(i), *NOISE[i : i + 3]) for i in range(9)])[0]) == ["cash", "bills", "bonds"]
+
+
+def test_a_day_with_two_more_periods_asks_for_the_zone(offered):
+    keys = [(f"2023-10-{d}", p + 1) for d, count in ((28, 48), (29, 50), (30, 48)) for p in range(count)]
+    assert "timezone" in offered("date,period,v", *measured(keys))[0]
+
+
+def test_one_repeated_date_is_no_reason_to_leave_out_all_of_its_spelling(offered):
+    times = [*map(day, range(9)), *(f"{day(i)} 00:00:00" for i in range(8, 30))]
+    assert offered("date,v", *measured(times)) == [{"repeats": "mean"}]
