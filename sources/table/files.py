@@ -25,11 +25,11 @@ from tsllm.sources.table.rows import with_last
 from tsllm.sources.table.sheet import Sheet
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT = (".csv", ".tsv")
 _PARQUET = (".parquet", ".pq")
 _JSON = (".jsonl", ".ndjson")
-SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_JSON)
+SUFFIXES = (*_TEXT, *WORKBOOKS, *_PARQUET, *_JSON)
 _SIGNATURES = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive",
     b"PAR1": "a Parquet file (.parquet)",
@@ -144,7 +144,7 @@ def _start_of(file: IO[bytes]) -> bytes:
 def _blocks(
     file: IO[bytes], suffix: str, options: TableOptions, position: tuple[int, int] | None, stack: ExitStack
 ) -> Iterator[Sheet]:
-    is_binary = suffix in (*_PARQUET, *_WORKBOOKS)
+    is_binary = suffix in (*_PARQUET, *WORKBOOKS)
     start = file.read(64) if file.seekable() and (is_binary or position) else _start_of(file)
     if not start:
         raise UserError("the file is empty.")

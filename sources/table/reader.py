@@ -8,8 +8,9 @@ from itertools import chain
 from upath import UPath
 
 from tsllm.schemas.errors import UserError
+from tsllm.sources.table import limits
 from tsllm.sources.table.cases import Case
-from tsllm.sources.table.files import concatenate, read_blocks
+from tsllm.sources.table.files import WORKBOOKS, concatenate, read_blocks, split_name
 from tsllm.sources.table.infer import infer
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
@@ -44,7 +45,9 @@ def infer_file(file: UPath, options: TableOptions) -> tuple[TableSpec, Iterator[
 
 
 def read_start(file: UPath, options: TableOptions) -> None:
-    """Reads the first block, to see whether these options work."""
+    """Reads the first block, to see whether these options work. A large workbook would be loaded whole each time."""
+    if split_name(file.name)[1] in WORKBOOKS and file.stat().st_size > limits.BLOCK_BYTES:
+        return
     spec, blocks = infer_file(file, options)
     next(cases_in(next(blocks), spec, options, Counter()), None)
 

@@ -185,19 +185,9 @@ class RowReader:
             # A short row may be a note such as `1,2020`, or a lone number above the notes.
             if is_data and (len(row) >= body.width or (body.key is not None and (len(row) > 1 or not notes))):
                 break
-            first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
-            first = " ".join(row) if body.spaced and first else first
-            if (
-                row[:1] != [""] and body.kinds.get(0, "word") != "word" and "number" in body.kinds.values()
-            ):  # then words stand where a time or a number should
-                is_note = not re.match(rf"\W*\d|$|{TOTAL.removeprefix('(?i)')}", first, re.IGNORECASE)
-            else:  # where rows begin with names, one without values is an empty series, unless it is a sentence
-                may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
-                is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]|^[_=]{3}", first)
-                is_note = bool(is_phrase) and body.agreement(row)[0] == 0
-            is_trailer = len(row) < body.width and bool(re.fullmatch(_ROW_COUNT, "".join(row[-1:])))
-            is_trailer |= notes == count - 1 > 0 and 0 < 2 * len(row) < body.width and not body.agreement(row)[0]
-            if not any(row) or is_trailer or (is_note and kind_of(first) == "word" and not body.fits(row)):
+            is_count = len(row) < body.width and re.fullmatch(_ROW_COUNT, "".join(row[-1:]))
+            leads_notes = notes == count - 1 > 0 and 2 * len(row) < body.width and not body.agreement(row)[0]
+            if not any(row) or is_count or leads_notes or _is_remark(row, body):
                 notes = count
         return notes
 
@@ -210,7 +200,7 @@ class RowReader:
         full = [row for _, row in rows if len(row) >= least]
         is_habit = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
         if is_habit and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
-            least = min(map(len, short)) if not body.spaced else min(body.width, least)
+            least = min(body.width, least) if body.spaced else min(map(len, short))
         for number, row in rows:
             if isinstance(row, BrokenRow):
                 raise Question(row[0], [Remedy({"skip_rows": [str(number)]}, "to leave it out")])
@@ -230,12 +220,8 @@ class RowReader:
         """Such as `Provisional`. Beside a column of words it may be the rest of a text that lacks its quotes."""
         body, remark = self.header.body, "".join(row[width:])
         is_whole = len(row) > width and body.kinds.get(width - 1) == "number" and not body.agreement(row)[1]
-        return (
-            is_whole
-            and "word" not in body.kinds.values()
-            and kind_of(remark) == "word"
-            and not re.search(r"\d", remark)
-        )
+        is_word = kind_of(remark) == "word" and not re.search(r"\d", remark)
+        return is_whole and is_word and "word" not in body.kinds.values()
 
     def _uneven(self, number: int, rows: list[Numbered]) -> Question:
         body, width, row = self.header.body, len(self.header.names), dict(rows)[number]
@@ -248,6 +234,20 @@ class RowReader:
             remedies.insert(0, Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here"))
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
         return Question(f"{problem} {cause}", remedies)
+
+
+def _is_remark(row: Row, body: Body) -> bool:
+    """Whether a row below the data begins with words that are no part of it."""
+    first = "" if isinstance(row, BrokenRow) else next(filter(None, row), "")
+    first = " ".join(row) if body.spaced and first else first
+    if kind_of(first) != "word" or body.fits(row):
+        return False
+    if row[0] and body.kinds.get(0, "word") != "word" and "number" in body.kinds.values():
+        return not re.match(r"\W*\d", first) and not re.match(TOTAL, first)  # where a time or a number should be
+    # Where rows begin with names, one without values is an empty series, unless it reads like a sentence.
+    may_be_name = len(row) == body.width and body.key is None and body.kinds.get(0) == "word"
+    is_phrase = re.search(r": |\w \w+ .*\.$" if may_be_name else r"[^\W\d][ :]|^[_=]{3}", first)
+    return bool(is_phrase) and not body.agreement(row)[0]
 
 
 def _has_only_its_time(row: Row, body: Body) -> bool:

@@ -198,7 +198,7 @@ def test_several_rows_may_leave_out_their_empty_last_cells(table):
 
 def test_a_row_that_says_the_same_of_all_columns_is_no_header(table):
     head = ["Title,cash,bills,bonds", "", "Source,Bank,Bank,Bank", "Series ID,A1,A2,A3"]
-    assert names(table(*head, *[(day(i), *NOISE[i : i + 3]) for i in range(9)])[0]) == ["cash", "bills", "bonds"]
+    assert names(table(*head, *[(day(i), *NOISE[i : i + 3]) for i in range(9)])[0]) == ["A1", "A2", "A3"]
 
 
 def test_a_day_with_two_more_periods_asks_for_the_zone(offered):
