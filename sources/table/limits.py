@@ -5,6 +5,7 @@ from tsllm.schemas.errors import UserError
 BLOCK_BYTES = 4 << 20  # of a text file
 BLOCK_CELLS = 1 << 19  # of any other file
 PIECE_CELLS = 1 << 21  # about how many are turned into records at a time
+KEPT_CELLS = 1 << 24  # that `records` holds between scanning and reading, to parse them only once
 
 MAX_FILE_BYTES = 4 << 30  # unpacked
 MAX_WORKBOOK_BYTES = 2 << 30  # unpacked; a sheet is loaded whole

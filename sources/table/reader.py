@@ -1,7 +1,7 @@
 """The two steps of reading a table: `infer_file` gives its spec, and `parsed_blocks` and `cases_in` follow it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -61,10 +61,17 @@ def parsed_blocks(
     stop: int = 0,
 ) -> Iterator[Sheet]:
     """The rows from `start` up to `stop`, or to the end. `position` is that of the block in which `start` lies."""
-    for block in read_blocks(file, spec.reading_options(options), position, stop):
-        block.keep((block.rows >= start) & ((block.rows < stop) | (not stop)))
-        if len(block.rows):
-            yield _parse_later(block, spec, options)
+    blocks = read_blocks(file, spec.reading_options(options), position, stop)
+    return (_parse_later(block, spec, options) for block in rows_between(blocks, start, stop))
+
+
+def rows_between(blocks: Iterable[Sheet], start: int, stop: int) -> Iterator[Sheet]:
+    """Copies of the blocks, with the rows from `start` up to `stop`, or to the end if that is 0."""
+    for block in blocks:
+        if len(block.rows) and block.rows.max() >= start and not 0 < stop <= block.rows.min():
+            block = replace(block)
+            block.keep((block.rows >= start) & ((block.rows < stop) | (not stop)))
+            yield block
 
 
 def _parse_later(block: Sheet, spec: TableSpec, options: TableOptions) -> Sheet:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
@@ -30,13 +30,20 @@ from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import without_overlap
 from tsllm.sources.table.pieces import RangeFinder, whole_series
 from tsllm.sources.table.questions import tested_remedies
-from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, read_start, ticks_of_rows
+from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, read_start, rows_between, ticks_of_rows
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.survey import Survey, settle_chunks
 from tsllm.sources.table.times import Ticks
 
-Kept = dict[str | None, list[Case]]
+
+@dataclass
+class Kept:
+    """What scanning a file leaves for reading it, where one process does both."""
+
+    room: int  # for so many cells
+    cases: list[Case] | None = None  # of a small file
+    blocks: list[Sheet] = field(default_factory=list)  # of a larger one that fits, parsed
 
 
 class Table(FileSource, TableOptions, Selection, EventOptions):
@@ -76,7 +83,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         return self.model_copy(update=update | {"split_by": "entity"})
 
     def scan(self, whole: Chunk, kept: Kept | None = None) -> list[Chunk]:
-        """`kept` receives the series of a small file, which scanning has to read in any case."""
+        """`kept` receives what scanning has to parse in any case, so that reading need not do it again."""
         file = self.file_of(whole)
         with tested_remedies(partial(read_start, file), self):
             return self._scan(whole, file, kept)
@@ -97,6 +104,8 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         for block in blocks:
             finder.add(block)
             dropped.update(block.dropped)
+            if kept:
+                kept.blocks = [*kept.blocks, block] if finder.cells <= kept.room else []
             if has_row_times and len(block.rows):
                 survey.clock = "dates" if spec.has_dates else "counter"
                 survey.add_times(ticks_of_rows(block, spec, self))
@@ -114,14 +123,14 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             for own, stop in zip(ranges, stops, strict=True)
         ]
         for chunk in chunks if counted else ():
-            for cases in map(list, self._cases(chunk, spec, dropped, block if is_small else None)):
+            for cases in map(list, self._cases(chunk, spec, dropped, [block] if is_small else None)):
                 for case in cases:
                     survey.add_case(case, self._labels(chunk, case), is_case=is_case, may_overlap=may_overlap)
                 if not has_row_times:
                     survey.clock = "steps" if cases[0].ticks is None else "dates"
                     survey.add_times(np.concatenate([_known_ticks(case, spec) for case in cases]))
-                if is_small and kept is not None:
-                    kept[whole.file] = cases
+                if is_small and kept and kept.blocks:
+                    kept.cases, kept.blocks = cases, []
         first = replace(chunks[0], facts=chunks[0].facts | {"survey": survey.to_json()}, dropped=dict(+dropped))
         return [first, *chunks[1:]]
 
@@ -131,18 +140,19 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         return self.with_events(settle_chunks(chunks, self), self.records_of, self.timezone)
 
     def records(self) -> Iterator[Record]:
-        """Reads the first small files only once, as many as fit in the memory of one large file's piece."""
-        kept: Kept = {}
-        chunks, cells = [], 0
+        """Parses the first files only once, as many as fit in `KEPT_CELLS`."""
+        kept: dict[str | None, Kept] = {}
+        chunks, room = [], limits.KEPT_CELLS
         for whole in self.inputs():
             with self.reading(whole):
-                chunks += self.scan(whole, kept if cells < limits.PIECE_CELLS else None)
-            cells += chunks[-1].facts.get("cells", 0)
+                chunks += (own := self.scan(whole, kept.setdefault(whole.file, Kept(room))))
+            room -= sum(chunk.facts.get("cells", 0) for chunk in own)
         specs = {chunk.file: chunk.facts.get("spec") for chunk in chunks}
         for chunk in self.settle(chunks):
             is_same = chunk.facts.get("spec") == specs[chunk.file] and "files" not in chunk.facts
+            own_kept = kept[chunk.file] if chunk.stop else kept.pop(chunk.file)
             with self.reading(chunk):
-                yield from self.read(chunk, kept.pop(chunk.file, None) if is_same else None)
+                yield from self.read(chunk, own_kept if is_same else None)
 
     def split_rule(self, chunk: Chunk) -> SplitRule:
         if cutoffs := chunk.facts.get("cutoffs"):
@@ -164,7 +174,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         """Each sheet of a workbook is a table of its own."""
         return super().origin(chunk) + (f", sheet {self.sheet}" if self.sheet else "")
 
-    def read(self, chunk: Chunk, cases: list[Case] | None = None) -> Iterator[Record]:
+    def read(self, chunk: Chunk, kept: Kept | None = None) -> Iterator[Record]:
         if not (facts := chunk.facts) or "read_with" in facts:
             return
         spec, dropped = TableSpec.from_json(facts["spec"]), Counter[str]()
@@ -174,7 +184,8 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         file_name = stem.rpartition("/")[2] if chunk.file else stem_of(self.path)
         prefix = "/".join(filter(None, [chunk.dataset, stem]))
         ends, openings, has_events = facts["ends"], facts.get("openings", ()), "events" in facts
-        for case in cases or chain.from_iterable(self._cases(chunk, spec, dropped)):
+        cases, blocks = (kept.cases, kept.blocks) if kept else (None, None)
+        for case in cases or chain.from_iterable(self._cases(chunk, spec, dropped, blocks)):
             record = without_overlap(case, ends.get(case.record.id), openings) if ends or openings else case.record
             entity = case.entity if person or self.layout != "files" else None
             record.id, record.dataset = f"{prefix}/{record.id}" if record.id else prefix, chunk.dataset
@@ -210,11 +221,12 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             yield record
 
     def _cases(
-        self, chunk: Chunk, spec: TableSpec, dropped: Counter[str], whole: Sheet | None = None
+        self, chunk: Chunk, spec: TableSpec, dropped: Counter[str], blocks: list[Sheet] | None = None
     ) -> Iterator[Iterator[Case]]:
-        """For each piece of the chunk. `whole` is the parsed file, if it is at hand."""
+        """For each piece of the chunk. `blocks` is the parsed file, if it is at hand."""
         before, seen = chunk.facts["range"][1], set[str]()
-        for sheet in [whole] if whole else whole_series(self._blocks(chunk, spec), spec, chunk.facts["cells"]):
+        own = rows_between(blocks, chunk.start, chunk.stop) if blocks else self._blocks(chunk, spec)
+        for sheet in blocks if blocks and len(blocks) == 1 else whole_series(own, spec, chunk.facts["cells"]):
             yield cases_in(sheet, spec, self, dropped, before, seen)
             before += len(sheet.rows)
 

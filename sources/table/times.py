@@ -88,7 +88,7 @@ def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time:
             with suppress(ValueError):
                 if shape_of("".join(texts := cells.to_list())) == shape * len(texts):
                     return Times(np.array(texts, "datetime64[us]").view(np.int64), np.ones(len(texts), dtype=bool))
-        stamps = cells.str.to_datetime(iso, time_unit="us", strict=False)
+        stamps = cells.str.strptime(pl.Date if iso == "%Y-%m-%d" else pl.Datetime("us"), iso, strict=False)
         cells = stamps if stamps.count() == cells.count() else cells
     if len(columns) == 1 and cells.dtype in (pl.Date, pl.Datetime):
         return _from_stamps(cells)

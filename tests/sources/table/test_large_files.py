@@ -40,11 +40,13 @@ def save(path):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.parquet"])
-def test_a_table_in_pieces_gives_the_same_records(name, small_blocks, tmp_path):
+def test_a_table_in_pieces_gives_the_same_records(name, small_blocks, monkeypatch, tmp_path):
     whole = as_json(read("table", save(tmp_path / "whole" / name), covariates="sky"))
     small_blocks()
     source = Table(path=str(save(tmp_path / "pieces" / name)), covariates=["sky"])
-    assert len(whole) == 6 and sorted(as_json(source.records()), key=lambda record: record["id"]) == whole
+    assert len(whole) == 6 and sorted(kept := as_json(source.records()), key=lambda record: record["id"]) == whole
+    monkeypatch.setattr(limits, "KEPT_CELLS", 300)
+    assert as_json(source.records()) == kept
 
 
 def test_a_row_for_each_case_keeps_its_split_and_gets_a_unique_id(small_blocks, tmp_path):

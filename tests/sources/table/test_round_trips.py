@@ -196,3 +196,4 @@ def test_the_chunks_of_a_large_table_give_the_same_records_in_any_order(order, s
     assert (len(chunks) > 3) == (order == "store")
     records = as_json(record for chunk in reversed(chunks) for record in source.records_of(chunk))
     assert sorted(records, key=lambda record: record["id"]) == whole
+    assert sorted(as_json(source.records()), key=lambda record: record["id"]) == whole
