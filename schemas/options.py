@@ -22,6 +22,11 @@ _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
 
 
 class Options(BaseModel):
+    """The base class of all settings that users type.
+
+    An instance is frozen, and an unknown key is an error that suggests the nearest known one.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -63,7 +68,7 @@ Names = Annotated[
 
 
 def among(choices: Collection[str]) -> AfterValidator:
-    """For `Annotated[Names, among(...)]`: one or more of `choices`."""
+    """Returns a validator for `Annotated[Names, among(...)]`, which accepts one or more of `choices`."""
 
     def check(names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names or [""]:
@@ -97,7 +102,7 @@ def _pair(given: Any) -> Any:
 
 
 def at_least(least: int, most: int = 1 << 24) -> AfterValidator:
-    """For `Annotated[Range, at_least(1)]`."""
+    """Returns a validator for `Annotated[Range, at_least(1)]`, which bounds both ends of the range."""
 
     def check(bounds: tuple[int, int]) -> tuple[int, int]:
         if bounds[0] < least or bounds[1] > most:
@@ -112,7 +117,7 @@ Range = Annotated[tuple[int, int], BeforeValidator(_pair), AfterValidator(_ascen
 
 
 def parse_yaml(text: str, where: str) -> Any:
-    """YAML 1.2, in which `no` stays a word and a repeated key is an error."""
+    """Parses YAML 1.2, in which `no` stays a word and a repeated key is an error."""
     from ruamel.yaml import YAML  # slow to import, and a program that only reads data has no use for it
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
