@@ -83,6 +83,8 @@ class Body:
 
 @dataclass
 class Header:
+    """The names and units of a table's columns, and the row at which its data begins."""
+
     names: list[str]
     first_data_row: int  # an index into the rows
     body: Body

@@ -43,6 +43,7 @@ class NoNumbers(UserError):
 
 
 def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSpec:
+    """Returns the spec that fits the sheet and the options, or raises a question."""
     return _Inference(sheet, numbers, options).run()
 
 

@@ -39,6 +39,8 @@ _LEAST_TIMES = 4
 
 
 class TimeFinder:
+    """Finds the columns that hold a sheet's time, from the options or from their names and values."""
+
     def __init__(self, sheet: Sheet, numbers: NumberReader) -> None:
         self.sheet, self.numbers, self.parts = sheet, numbers, PartFinder(sheet, numbers)
 

@@ -16,6 +16,8 @@ _MONTH = rf"(?<![a-zA-Z]){MONTH_NAME}(?![a-zA-Z])"
 
 
 class Stretch(NamedTuple):
+    """The span of time that one file of a folder covers."""
+
     file: str
     kind: str  # the same for files with the same columns and split
     first: int

@@ -24,6 +24,8 @@ _ROW = " row"
 
 
 class Range(NamedTuple):
+    """The start of a run of rows that holds whole series."""
+
     first_row: int
     position: tuple[int, int] | None  # of the block that holds the first row
     rows_before: int

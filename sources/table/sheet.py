@@ -26,6 +26,8 @@ _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 @dataclass
 class Sheet:
+    """A block of a table's rows, with what is known about how the file was written."""
+
     frame: pl.DataFrame  # text is trimmed, and an empty cell is null
     rows: Rows  # each row's number, as a spreadsheet shows it
     blank: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # the numbers of rows of empty cells

@@ -29,6 +29,8 @@ _EXACT_TIMES = 1 << 20  # more are summarised in several rounds
 
 @dataclass
 class Survey:
+    """What scanning finds in one file and the other files need to know."""
+
     shares: Shares
     digest: str  # of the file, if it may be joined with others
     clock: str = "steps"  # or dates, or counter

@@ -57,6 +57,8 @@ class AmbiguousDates(Question):
 
 @dataclass
 class Times:
+    """The time of each row of a sheet."""
+
     ticks: Ticks  # microseconds since 1970, or millionths of a counter
     known: Mask
     dated: bool = True
