@@ -22,7 +22,7 @@ TaskName = Annotated[
         "classification. By default, one that the model was trained on."
     ),
 ]
-Template = Annotated[str | None, typer.Option(metavar="FILE", help="The task's template, if the recipe had its own.")]
+Template = Annotated[str | None, typer.Option(metavar="FILE", help="A template in place of the one trained with.")]
 Last = Annotated[int | None, typer.Option(min=1, help="Show only this many steps: the latest, or around a time.")]
 MaxTokens = Annotated[int, typer.Option(min=1, help="The longest reply.")]
 Temperature = Annotated[float, typer.Option(min=0, help="0 takes the likeliest word.")]

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tsllm.analysis import Scope
 from tsllm.analysis.formatting import format_time
 from tsllm.model.event_prompts import event_prompt, names_time
 from tsllm.model.forecasts import item_of
-from tsllm.model.prompts import choice_question, classification_prompt, question_prompt, shown_series
+from tsllm.model.inputs import at_trained_rate
+from tsllm.model.prompts import choice_question, classification_prompt, question_prompt, shown_series, trained_wording
 from tsllm.schemas.checkpoint import History, TrainedPart
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.record import Record
 from tsllm.templates.events import local_time
 from tsllm.templates.fields import REPORT_INSTRUCTIONS, Fields, readable_time, window_fields
@@ -85,35 +87,47 @@ def items_of(records: Sequence[Record]) -> list[str]:
 
 
 def prompt_of(question: Question, history: History) -> Example:
-    """The conversation up to the question. `meta["shown"]` describes a window that the question chose."""
-    task, part = _task_of(question, history)
+    """The conversation up to the question. `meta["shown"]` says what is shown, where that is not the data as given."""
+    task, parts = _task_of(question, history)
+    record = at_trained_rate(question.record, {rate for part in parts for rate in part.ecg_rates})
+    prompt = _conversation(replace(question, record=record), task, history.prompting_of(task))
+    if record is not question.record:
+        prompt.meta.setdefault("shown", f"the ECG {record.channels[0].derived}, as in training")
+    return prompt
+
+
+def _conversation(question: Question, task: str, prompting: Prompting) -> Example:
     record, last = question.record, question.last
+    wording = question.wording or trained_wording(prompting, "anomaly_ranges" if task == "anomaly" else task)
+    if task in ("anomaly", "classification") and (question.text or question.earlier):
+        raise UserError(f"the prompt of the task `{task}` takes no question. Leave it out.")
     if task == "classification":
         if not question.choices:
             raise UserError("the task `classification` needs the classes as choices.")
         channels = [replace(channel, values=channel.values[-(last or 0) :]) for channel in record.channels]
         case = replace(record, channels=channels, classes=tuple(question.choices))
-        return classification_prompt(case, wording=question.wording)
-    texts = [*(turn.question for turn in question.earlier), choice_question(question.text, question.choices)]
+        return classification_prompt(case, wording=wording)
     if task in QUESTION_TASKS and not question.text:
         raise UserError(f"the task `{task}` needs a question.")
+    latest = choice_question(question.text, question.choices, trained_wording(prompting, "choice"))
+    texts = [*(turn.question for turn in question.earlier), latest]
     if task == "event_qa":
-        return _about_events(question, texts[-1], part)
+        return _about_events(question, latest, last or prompting.steps, wording)
     if task == "qa":
         # Of the wordings that training draws from, the first has no dates.
-        prompt = question_prompt(record, texts[0], (), question.wording or ("analyst" if record.start else None), last)
+        prompt = question_prompt(record, texts[0], (), wording or ("analyst" if record.start else None), last)
     else:
         series = shown_series(record, last)
-        template, fields = _frame(task, texts[0], record, series, part)
-        wording = question.wording or builtin_wording(template)
-        prompt = Example([Message("user", wording.render(fields, len(series)))], series, task)
+        template, fields = _frame(task, texts[0] or prompting.instruction or "", record, series)
+        parts = (wording or builtin_wording(template)).render(fields, len(series))
+        prompt = Example([Message("user", parts)], series, task)
     for turn, following in zip(question.earlier, texts[1:], strict=True):
         prompt.messages += [Message("assistant", [turn.answer]), Message("user", [following])]
     return prompt
 
 
-def _task_of(question: Question, history: History) -> tuple[str, TrainedPart | None]:
-    """The task that suits the question, among those of the latest stage that has one, and its part."""
+def _task_of(question: Question, history: History) -> tuple[str, list[TrainedPart]]:
+    """The task that suits the question, among those of the latest stage that has one, and its parts."""
     texts = [*(turn.question for turn in question.earlier), question.text]
     if question.task:
         wanted: Sequence[str] = [question.task]
@@ -123,30 +137,22 @@ def _task_of(question: Question, history: History) -> tuple[str, TrainedPart | N
         wanted = ["event_qa", *QUESTION_TASKS, "report", "description"]
     else:
         wanted = [*QUESTION_TASKS, "report", "description"]
-    for stage in reversed(history.stages):
-        parts = [part for part in stage.corpus.parts if part.options.get("use", "target") == "target"]
-        for task in wanted:
-            if part := next((part for part in parts if task in (part.task, *part.tasks)), None):
-                return task, part
+    if found := history.trained_parts(wanted):
+        return found
     if not (question.task or texts[0]):
         raise UserError(f"give a question. This model was trained on no task that needs none: {', '.join(wanted)}.")
-    return question.task or "qa", None
+    return question.task or "qa", []
 
 
-def _frame(
-    task: str, text: str, record: Record, series: Sequence[Series], part: TrainedPart | None
-) -> tuple[str, Fields]:
+def _frame(task: str, text: str, record: Record, series: Sequence[Series]) -> tuple[str, Fields]:
     """A task's template, whose first wording states the times, and the fields as the task fills them."""
     fields = window_fields(record, series) | {"attributes": record.attributes, "question": text}
     if task == "report":
-        styles = _listed(part.options.get("styles", "structured")) if part and part.teachers else ["computed"]
-        return "report", fields | {"instruction": text or REPORT_INSTRUCTIONS[styles[0]]}
+        return "report", fields | {"instruction": text or REPORT_INSTRUCTIONS["structured"]}
     if task == "description":
         request = text or f"Describe {'these' if len(series) > 1 else 'this'} series briefly."
         return "description", fields | {"request": request, "form": "brief"}
     if task == "anomaly":
-        if text:
-            raise UserError("the prompt of the task `anomaly` takes no question. Leave it out.")
         return "anomaly_ranges", fields
     if task == "open_qa":
         return "open_qa", fields
@@ -158,20 +164,12 @@ def _frame(
     return "grounded/grounded_qa", fields
 
 
-def _about_events(question: Question, text: str, part: TrainedPart | None) -> Example:
+def _about_events(question: Question, text: str, steps: int | None, wording: Wording | None) -> Example:
     """Training has one question to a window, so earlier ones only say which time a follow-up is about."""
-    record, steps = question.record, question.last
-    if steps is None and part and "length" in part.options:
-        lengths = list(map(int, _listed(part.options["length"])))
-        steps = round((lengths[0] * lengths[-1]) ** 0.5)
-    earlier = [turn.question for turn in question.earlier]
-    prompt = event_prompt(record, text, last=steps, earlier=earlier, wording=question.wording)
+    record, earlier = question.record, [turn.question for turn in question.earlier]
+    prompt = event_prompt(record, text, last=steps, earlier=earlier, wording=wording)
     if record.start:
         first = prompt.series[0].offset
         ends = (local_time(record, step).isoformat() for step in (first, first + len(prompt.series[0].values) - 1))
         prompt.meta["shown"] = " to ".join(str(readable_time(end)) for end in ends)
     return prompt
-
-
-def _listed(option: Any) -> list[Any]:
-    return option if isinstance(option, list) else [option]

@@ -10,6 +10,7 @@ import numpy as np
 from tsllm.model.problems import LONGEST_HORIZON, require_future, require_values
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.record import Channel, Record
 from tsllm.templates.fields import Fields, classification_fields, forecast_fields, question_fields
 from tsllm.templates.wordings import Wording, builtin_wording
@@ -40,13 +41,13 @@ def shown_series(record: Record, last: int | None = None) -> list[Series]:
     return series
 
 
-def choice_question(question: str, options: Sequence[str]) -> str:
+def choice_question(question: str, options: Sequence[str], wording: Wording | None = None) -> str:
     """The question with its lettered options, if it has any."""
     if not options:
         return question
     listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
     fields = {"question": question, "options": listed, "explain": False}
-    return str(builtin_wording("grounded/choice").render(fields, 0)[0])
+    return str((wording or builtin_wording("grounded/choice")).render(fields, 0)[0])
 
 
 def option_labels(options: Sequence[str]) -> list[str]:
@@ -91,6 +92,12 @@ def forecast_prompt(
     fields = forecast_fields(record, [history], horizon, past, future)
     prompt = _prompt("forecasting", wording, fields, [history, *past, *future])
     return expecting(prompt, Series(target.name, np.zeros(horizon), offset=origin, scale_from=0))
+
+
+def trained_wording(prompting: Prompting, prompt: str) -> Wording | None:
+    """The wording that a model keeps from its recipe, if it has one. Like any user's, it runs in the sandbox."""
+    source = prompting.templates.get(prompt)
+    return None if source is None else Wording(f"{prompt}.jinja of the model's recipe", "trained", source)
 
 
 def expecting(prompt: Example, series: Series) -> Example:

@@ -1,14 +1,14 @@
 """The files of a trained model, and `training.json`, which says what it was trained on. None holds a path."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.manifest import Manifest, MixedManifest, Part
+from tsllm.schemas.manifest import Manifest, MixedManifest, Part, Prompting
 from tsllm.schemas.options import Terms
 from tsllm.schemas.storage import sha256_of
 
@@ -47,20 +47,15 @@ class TrainedPart(BaseModel):
     trained_until: dict[str, float] = {}
     # The rest lets `ask` build the prompts that the model knows.
     tasks: list[str] = []  # of the part's examples
-    teachers: list[str] = []
-    options: dict[str, Any] = {}  # those of the task that shape its prompts, where the recipe sets them
+    prompting: dict[str, Prompting] = {}  # by task
+    ecg_rates: list[int] = []
 
     @classmethod
-    def of(cls, part: Part, recipe: Mapping[str, Any]) -> Self:
-        task = next((given.get("task") for given in recipe.get("parts") or () if given["name"] == part.name), None)
-        return cls(
-            **{name: getattr(part, name) for name in cls.model_fields.keys() - {"tasks", "teachers", "options"}},
-            tasks=sorted({name for shard in part.shards for name in shard.tasks}),
-            teachers=list(part.teachers),
-            options={
-                key: task[key] for key in ("length", "styles", "use") if isinstance(task, dict) and task.get(key)
-            },
-        )
+    def of(cls, part: Part) -> Self:
+        return cls(**{name: getattr(part, name) for name in cls.model_fields})
+
+    def prompting_of(self, task: str) -> Prompting:
+        return self.prompting.get(task, Prompting())
 
 
 class TrainedCorpus(BaseModel):
@@ -90,7 +85,7 @@ class TrainedCorpus(BaseModel):
         return cls(
             sha256=hashlib.sha256(hashes.encode()).hexdigest(),
             holdout=[source["kind"] for source in manifest.recipe.get("holdout") or ()],
-            parts=[TrainedPart.of(part, manifest.recipe) for part in manifest.parts],
+            parts=[TrainedPart.of(part) for part in manifest.parts],
         )
 
 
@@ -114,6 +109,22 @@ class History(BaseModel):
     backbone: str | None = None  # its name on the Hub; None if it came from a folder or from scratch
     stages: list[TrainedStage] = []  # oldest first, those of the model that was fine-tuned included
     trained_steps: bytes = Field(b"", exclude=True, repr=False)  # the content of TRAINED_STEPS_NAME
+
+    def trained_parts(self, tasks: Sequence[str]) -> tuple[str, list[TrainedPart]] | None:
+        """The first of `tasks` that the latest stage with any of them had, and its parts.
+
+        Those with built-in wordings come first, since such prompts suit any data.
+        """
+        for stage in reversed(self.stages):
+            for task in tasks:
+                if parts := [part for part in stage.corpus.parts if task in (part.tasks or [part.task])]:
+                    return task, sorted(parts, key=lambda part: bool(part.prompting_of(task).templates))
+        return None
+
+    def prompting_of(self, task: str) -> Prompting:
+        """How the model is best asked for this task."""
+        found = self.trained_parts([task])
+        return found[1][0].prompting_of(task) if found else Prompting()
 
     @classmethod
     def read(cls, model: UPath) -> Self:

@@ -23,6 +23,7 @@ MICROSECONDS = {
 }
 MONTHS = {"Y": 12, "Q": 3, "M": 1}
 _DAY = MICROSECONDS["D"]
+_SLOWEST_ECG = 50  # samples a second
 
 # Each unit's noun and other spellings. Case matters only for `m` and `ms`.
 _UNITS = {
@@ -163,3 +164,12 @@ def _iso_time_of_day(microseconds: int) -> str:
 
 def _ends_month(time: datetime) -> bool:
     return time.day == calendar.monthrange(time.year, time.month)[1]
+
+
+def ecg_rate(unit: str | None, freq: str | None) -> int | None:
+    """The samples a second of a series that is in mV and fast enough to be an ECG's lead, or else None."""
+    if unit != "mV" or freq is None or not freq.endswith(("ms", "us")):
+        return None
+    step = Frequency.parse(freq)
+    rate = round(1e6 / (step.multiple * MICROSECONDS[step.unit]))
+    return rate if rate >= _SLOWEST_ECG else None

@@ -107,6 +107,15 @@ class Unit(BaseModel):
     shards: list[Shard]
     dropped: dict[str, int]
     teachers: dict[str, TeacherWork] = {}
+    ecg_rates: list[int] = []  # samples a second of the ECGs in its training examples
+
+
+class Prompting(BaseModel):
+    """How a part wrote its prompts, so that a model that was trained on them can be asked in the same way."""
+
+    templates: dict[str, str] = {}  # by prompt: a wording that training has, where that is not the first built-in one
+    instruction: str | None = None  # what stands in place of a question
+    steps: int | None = None  # the usual length of a window that the question chooses
 
 
 class DatasetShare(BaseModel):
@@ -137,6 +146,7 @@ class Part(BaseModel):
     notices: list[str] = []  # choices that a reader of the corpus must know of
     studies: dict[str, str] = {}  # by dataset: what the task learnt of its training split
     study_teachers: dict[str, TeacherWork] = {}
+    prompting: dict[str, Prompting] = {}  # by the task of its examples; empty where the defaults hold
     units: list[Unit]
 
     @property
@@ -152,6 +162,15 @@ class Part(BaseModel):
     @property
     def counts(self) -> Counts:
         return Counts.sum(shard.counts for shard in self.shards)
+
+    @property
+    def tasks(self) -> list[str]:
+        """Those of its examples, which need not be the recipe's."""
+        return sorted({name for shard in self.shards for name in shard.tasks})
+
+    @property
+    def ecg_rates(self) -> list[int]:
+        return sorted({rate for unit in self.units for rate in unit.ecg_rates})
 
     @property
     def splits(self) -> dict[Split, Counts]:

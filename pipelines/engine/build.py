@@ -148,6 +148,8 @@ def _describe(context: Context, part: Part, plan: PartPlan, folder: Folder) -> m
         if keys.study
     }
     works = [(name, TeacherWork(**work)) for one in studies.values() for name, work in one["teachers"].items()]
+    prompting = part.task.prompting(part.wordings)
+    tasks = sorted({task for unit in units for shard in unit.shards for task in shard.tasks})
     return manifest.Part(
         name=part.name,
         source=part.source_kind,
@@ -168,5 +170,6 @@ def _describe(context: Context, part: Part, plan: PartPlan, folder: Folder) -> m
         dropped=dict(sorted(dropped.items())),
         studies={dataset: one["conclusion"] for dataset, one in studies.items()},
         study_teachers=TeacherWork.by_name(works),
+        prompting={} if prompting == manifest.Prompting() else dict.fromkeys(tasks, prompting),
         units=units,
     ).model_copy(update=part.source.inherited())

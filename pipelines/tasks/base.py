@@ -11,6 +11,7 @@ from pydantic import Field
 
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Channel, Record, Span
 from tsllm.sources import About, Source
@@ -104,6 +105,11 @@ class Task(Options):
     def wordings(self, prompt: str) -> Sequence[Wording]:
         """Returns the prompt's wordings for a recipe that gives no `templates`."""
         return builtin_wordings(prompt)
+
+    def prompting(self, wordings: Mapping[str, Sequence[Wording]]) -> Prompting:
+        """Returns what a trained model has to remember, to be prompted as it was in training."""
+        firsts = {prompt: own[0] for prompt, own in wordings.items() if own}
+        return Prompting(templates={prompt: first.source for prompt, first in firsts.items() if not first.builtin})
 
     @abstractmethod
     def candidates(self, record: Record, span: Span) -> list[Candidates]:

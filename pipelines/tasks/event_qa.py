@@ -15,11 +15,13 @@ from tsllm.pipelines.tasks.draws import chance
 from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, observed, targets
 from tsllm.schemas.example import Example, Series
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.options import Names, Range, among, at_least
 from tsllm.schemas.record import SET_SEPARATOR, Event, Record, Span
 from tsllm.templates.events import EVENT_FIELDS, EVENT_WINDOW, event_fields, local_time
 from tsllm.templates.phrasebook import phrasebook
 from tsllm.templates.phrases import Composer
+from tsllm.templates.wordings import Wording
 
 NOTHING = "Nothing happened."
 NO_CHANNEL = "None"
@@ -56,6 +58,10 @@ class EventQa(Task):
 
     def prompts(self) -> Mapping[str, Collection[str]]:
         return {"event_qa": EVENT_FIELDS}
+
+    def prompting(self, wordings: Mapping[str, Sequence[Wording]]) -> Prompting:
+        steps = round((self.length[0] * self.length[1]) ** 0.5)  # lengths are drawn on a log scale
+        return super().prompting(wordings).model_copy(update={"steps": steps})
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         channels = targets(record)

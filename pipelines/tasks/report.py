@@ -19,10 +19,12 @@ from tsllm.pipelines.tasks.windows import TOO_MANY_GAPS, targets, whole_case
 from tsllm.pipelines.teachers.ecg import is_ecg
 from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import Example
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.sources import About
 from tsllm.templates.fields import FORECAST_FIELDS, RECORD_FIELDS, REPORT_INSTRUCTIONS
+from tsllm.templates.wordings import Wording
 
 _MOST_CHANNELS = 64  # a label or a note may be about any channel, so all are shown or none
 _MOST_NUMBERS = 1024  # of more, a teacher gets only the measurements
@@ -101,6 +103,10 @@ class Report(TeacherTask):
         if self.use == "context":
             return {"report_context": (*FORECAST_FIELDS, "attributes", "report")}
         return {"report": (*RECORD_FIELDS, "start", "end", "attributes", "instruction")}
+
+    def prompting(self, wordings: Mapping[str, Sequence[Wording]]) -> Prompting:
+        instruction = REPORT_INSTRUCTIONS[self._styles[0]] if self.use == "target" else None
+        return super().prompting(wordings).model_copy(update={"instruction": instruction})
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
         if self.use == "demographics":

@@ -13,6 +13,7 @@ from tsllm.pipelines.tasks.base import Drop
 from tsllm.pipelines.transforms.tokens import TokenCounter
 from tsllm.pipelines.transforms.workspace import Workspace
 from tsllm.schemas.example import Example, Split
+from tsllm.schemas.frequency import ecg_rate
 from tsllm.schemas.manifest import Counts, Shard, TeacherWork, Unit
 from tsllm.schemas.shards import ShardWriter
 from tsllm.schemas.storage import open_durably, sha256_of
@@ -67,7 +68,8 @@ class UnitWriter:
             if sink.counts  # an empty Parquet file would break `load_dataset` for the whole split
         ]
         dropped = dict(sorted(self._dropped.items()))
-        unit = Unit(fingerprint=key, shards=shards, dropped=dropped, teachers=teachers or {})
+        rates = sorted(self._sinks["train"].ecg_rates) if "train" in self._sinks else []
+        unit = Unit(fingerprint=key, shards=shards, dropped=dropped, teachers=teachers or {}, ecg_rates=rates)
         self._workspace.store_unit(unit, {split: sink.path for split, sink in self._sinks.items()})
         self._sinks.clear()
         return unit
@@ -81,6 +83,7 @@ class _Sink:
     ) -> None:
         self.path = path
         self.counts: dict[str, Counts] = {}
+        self.ecg_rates: set[int] = set()
         self._writer = ShardWriter(opened.enter_context(open_durably(path)))
         opened.callback(self._writer.close)
         self._counter, self._max_tokens, self._dropped = counter, max_tokens, dropped
@@ -115,6 +118,8 @@ class _Sink:
             self._dropped[OVER_MAX_TOKENS] += len(batch) - len(kept)
         if kept:
             self._writer.write(kept)
+        kinds = {(series.unit, series.freq) for example in kept for series in example.series if series.unit}
+        self.ecg_rates.update(rate for kind in kinds if (rate := ecg_rate(*kind)))
         by_task: dict[str, list[Example]] = defaultdict(list)
         for example in kept:
             by_task[example.task].append(example)

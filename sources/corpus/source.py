@@ -114,6 +114,7 @@ class Corpus(FileSource):
         ends = sorted((end, dataset) for part in parts for dataset, end in part.trained_until.items())
         studies = {dataset: study for part in parts for dataset, study in part.studies.items()}
         fields: dict[str, Any] = {"trained_until": {dataset: end for end, dataset in ends}, "studies": studies}
+        fields["prompting"] = {task: own for part in reversed(parts) for task, own in part.prompting.items()}
         tasks = {part.task for part in parts}
         return fields | {"task": tasks.pop()} if len(tasks) == 1 else fields
 

@@ -5,6 +5,8 @@ A build of ECG-QA opens a record about a million times, which is too often for t
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
-from tsllm.schemas.record import Channel
+from tsllm.schemas.record import Channel, Record
 from tsllm.sources.file_sets import naming
 
 LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
@@ -43,6 +45,21 @@ def block_means(values: Floats, size: int) -> Floats:
     """The means of each row's whole blocks of `size` samples."""
     stop = values.shape[1] - values.shape[1] % size
     return sum((values[:, first:stop:size] for first in range(size)), np.zeros(1)) / size
+
+
+def at_rate(record: Record, own_rate: float, rate: int) -> Record:
+    """A recording brought down to `rate` samples a second: by whole blocks where that is possible, like PTB-XL."""
+    from scipy.signal import resample_poly
+
+    ratio, channels = Fraction(rate / own_rate).limit_denominator(10_000), []
+    for channel in record.channels:
+        if ratio.numerator == 1:
+            values = block_means(channel.values[None], ratio.denominator)[0]
+        else:
+            values = resample_poly(channel.values, ratio.numerator, ratio.denominator, padtype="edge")
+        channels.append(replace(channel, values=values, derived=f"downsampled from {own_rate:g} to {rate} Hz"))
+    description = record.description and re.sub(r"\bat [\d.]+ Hz", f"at {rate} Hz", record.description)
+    return replace(record, channels=channels, freq=Frequency.of_step(round(1e6 / rate)), description=description)
 
 
 def read_files(folder: UPath, names: Sequence[str]) -> list[bytes | None]:

@@ -5,22 +5,19 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 from upath import UPath
 
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import read_text
 from tsllm.sources.base import About, Chunk
 from tsllm.sources.classes import settle_classes
-from tsllm.sources.ecg.waveforms import LEADS, block_means, lead_name
+from tsllm.sources.ecg.waveforms import LEADS, at_rate, lead_name
 from tsllm.sources.file_sets import FileSetSource, digest, naming, required, stamp
 from tsllm.sources.split_names import split_of_folder
 from tsllm.sources.splits import SplitRule
@@ -99,7 +96,7 @@ class Wfdb(FileSetSource):
             )
             stated = next(filter(None, map(split_of_folder, folders)), None)
             leads = sum(channel.unit == "mV" for channel in channels)
-            yield Record(
+            record = Record(
                 f"{chunk.dataset}/{path.with_suffix('')}" if name else chunk.dataset,
                 chunk.dataset,
                 channels,
@@ -114,6 +111,7 @@ class Wfdb(FileSetSource):
                 attributes={key: comments[key] for key in _ATTRIBUTES if key in comments},
                 report=comments.get("report"),
             )
+            yield at_rate(record, rate, self.rate) if self.rate and self.rate < rate else record
 
 
 def _comments(header: str) -> dict[str, str]:
@@ -139,21 +137,19 @@ def _labels(comments: dict[str, str]) -> tuple[str, ...]:
 def _signals(header: UPath, text: str, rate: int | None) -> tuple[list[Channel], float]:
     """The standard leads come first and in their usual order, and all voltages are in mV."""
     recording = _decode(header, text)
-    values, own_rate, derived = recording.p_signal.T, float(recording.fs), None
+    values, own_rate = recording.p_signal.T, float(recording.fs)
     if not 0 < own_rate <= 1e6:
         raise UserError(f"it states {own_rate:g} samples a second.")
     if rate and rate > own_rate:
         raise UserError(f"it has {own_rate:g} samples a second, which is less than the `rate`, {rate}.")
-    if rate and rate < own_rate:
-        values, derived = _downsampled(values, own_rate, rate), f"downsampled from {own_rate:g} to {rate} Hz"
     channels, seen = [], Counter[str]()
     for number, (name, unit, row) in enumerate(zip(recording.sig_name, recording.units, values, strict=True), 1):
         seen[name := lead_name(name or f"signal {number}")] += 1
         if factor := _MILLIVOLTS.get(unit.lower()):
             row, unit = row * factor, "mV"
-        channels.append(Channel(name if seen[name] == 1 else f"{name} ({seen[name]})", row, unit, derived=derived))
+        channels.append(Channel(name if seen[name] == 1 else f"{name} ({seen[name]})", row, unit))
     channels.sort(key=lambda channel: LEADS.index(channel.name) if channel.name in LEADS else len(LEADS))
-    return channels, rate or own_rate
+    return channels, own_rate
 
 
 def _decode(header: UPath, text: str) -> Any:
@@ -177,13 +173,3 @@ def _decode(header: UPath, text: str) -> Any:
             return wfdb.rdrecord(f"{folder}/record")
         except (ValueError, TypeError, LookupError) as error:
             raise UserError(f"it is no WFDB header, or its signal file is cut short ({error!s:.100}).") from error
-
-
-def _downsampled(values: Floats, own_rate: float, rate: int) -> Floats:
-    """By whole blocks where that is possible, as the `ptbxl` source does it."""
-    from scipy.signal import resample_poly
-
-    ratio = Fraction(rate / own_rate).limit_denominator(10_000)
-    if ratio.numerator == 1:
-        return block_means(values, ratio.denominator)
-    return np.asarray(resample_poly(values, ratio.numerator, ratio.denominator, axis=1, padtype="edge"))

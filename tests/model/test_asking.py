@@ -1,6 +1,7 @@
 """`ask` shows a model the prompts that its corpus had."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ from tsllm.model import TsLLM
 from tsllm.model.asking import Question, Turn, prompt_of
 from tsllm.schemas.checkpoint import History, TrainedCorpus, TrainedPart, TrainedStage
 from tsllm.schemas.errors import UserError
+from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.record import Channel, Record
 from tsllm.schemas.storage import locate
+from tsllm.templates.wordings import builtin_wording
 
 from model_support import random_model, wave
 from support import examples, part, text_of
@@ -33,6 +37,11 @@ def trained_on(*stages, **fields):
             for parts in corpora
         ]
     )
+
+
+def history_of(corpus):
+    trained = TrainedCorpus.of(Manifest.read(locate(corpus)))
+    return History(stages=[TrainedStage(name="finetune", settings={}, corpus=trained)])
 
 
 @pytest.mark.parametrize(
@@ -62,6 +71,7 @@ def test_the_prompt_is_that_of_a_trained_task_with_its_times_and_units(stages, t
         ({"task": "qa"}, "needs a question"),
         ({"task": "reports"}, "Did you mean 'report'"),
         ({"task": "classification"}, "needs the classes"),
+        ({"task": "classification", "text": "Which?", "choices": ["a"]}, "takes no question"),
         ({"text": "Up?", "choices": "yes"}, "list of answers"),
     ],
 )
@@ -75,18 +85,55 @@ def test_a_report_is_asked_for_as_in_the_corpus(build, tmp_path):
     pd.DataFrame(rows).to_csv(tmp_path / "cases.csv", index=False)
     source = {"kind": "table", "path": str(tmp_path / "cases.csv"), "id": "case", "label": "label"}
     corpus = build(part("reports", source, "report"))
-    trained = TrainedCorpus.of(Manifest.read(locate(corpus)))
-    history = History(stages=[TrainedStage(name="finetune", settings={}, corpus=trained)])
-    prompt = prompt_of(Question(next(sources.read(**source))), history)
+    prompt = prompt_of(Question(next(sources.read(**source))), history_of(corpus))
     assert text_of(prompt, "user") in {text_of(example, "user") for example in examples(corpus)}
-    taught = trained_on("report", teachers=["large"], options={"styles": ["narrative"]})
-    assert text_of(prompt_of(Question(RECORD), taught), "user").endswith("in flowing prose.")
+
+
+def test_a_model_keeps_its_recipes_prompts_also_through_a_merge(build, tmp_path, caplog):
+    FRAME[:1500].to_csv(tmp_path / "data.csv")
+    (tmp_path / "log.csv").write_text("start,end,description\n2024-03-01 03:00,2024-03-01 03:20,Backup\n")
+    (tmp_path / "own.jinja").write_text("Ours: {{ channels[0].signal }} {{ length }}")
+    source, own = {"kind": "table", "path": tmp_path / "data.csv"}, str(tmp_path / "own.jinja")
+    questions = {"kind": "grounded_qa", "families": "maximum", "forms": "numeric", "use_wordings": "formal"}
+    events = {"kind": "event_qa", "length": [20, 80], "templates": own}
+    corpus = build(
+        part("next", source, {"kind": "forecasting", "templates": own}, examples=4),
+        part("asked", source, questions, examples=4),
+        part("events", source | {"events": str(tmp_path / "log.csv")}, events, examples=4),
+    )
+    history = history_of(build({"name": "all", "source": {"kind": "corpus", "path": str(corpus)}}, out="merged"))
+    history = History.model_validate_json(history.model_dump_json())
+    assert text_of(prompt_of(Question(RECORD, "What happened at 19:13?"), history), "user") == "Ours: <0> 40"
+    formal = replace(Question(RECORD, "Highest?"), wording=builtin_wording("grounded/grounded_qa", "formal"))
+    assert prompt_of(Question(RECORD, "Highest?"), history).messages == prompt_of(formal, history).messages
+
+    model, prompts = random_model(), []
+    model.history, fill = history, model.fill
+    model.fill = lambda given, **options: prompts.extend(given) or fill(given, **options)
+    model.forecast(FRAME[:64], 4)
+    assert text_of(prompts[0], "user") == "Ours: <0> 64"
+    model.forecast(FRAME[:64].assign(load=wave(64, seed=1)), 4, values="cpu (%)", past_covariates="load")
+    assert "load: <1>" in text_of(prompts[1], "user") and "does not fit the data" in caplog.text
+
+
+def test_an_ecg_is_brought_down_to_the_trained_rate_and_a_slower_one_is_refused():
+    def shown(step, rates):
+        channels, freq = [Channel("II", np.arange(1000), "mV")], Frequency.parse(step)
+        record = Record("ecg", "ecg", channels, freq=freq, description="An ECG at 500 Hz.")
+        return prompt_of(Question(record), trained_on("report", ecg_rates=rates))
+
+    prompt = shown("2ms", [100, 1000])
+    assert prompt.series[0].values[:2].tolist() == [2, 7] and "at 100 Hz" in text_of(prompt, "user")
+    assert "from 500 to 100 Hz" in prompt.meta["shown"]
+    assert [len(shown(step, [100, 500]).series[0].values) for step in ("2ms", "4ms", "min")] == [1000, 400, 1000]
+    with pytest.raises(UserError, match="100 samples a second, and this model was trained on ECGs of 500"):
+        shown("10ms", [500])
 
 
 def test_a_follow_up_on_events_keeps_the_time_or_the_day_before_it():
     def asked(text):
         question = Question(RECORD, text, earlier=[Turn("What happened at 19:13 on 1 March?", "A restart.")])
-        prompt = prompt_of(question, trained_on("event_qa", options={"length": [20, 80]}))
+        prompt = prompt_of(question, trained_on("event_qa", prompting={"event_qa": {"steps": 40}}))
         return prompt.meta["asked"], prompt.meta["shown"]
 
     assert asked("In which metric?") == ("2024-03-01T19:13:00", "2024-03-01 18:53 to 2024-03-01 19:32")

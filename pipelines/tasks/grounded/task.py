@@ -23,6 +23,7 @@ from tsllm.pipelines.tasks.grounded.turns import FORM_FIELDS, Turn, TurnWriter, 
 from tsllm.pipelines.tasks.windows import TOO_SHORT, is_complete, observed_in_windows, targets, usable
 from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.example import Example, Message
+from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.options import Names, Range, at_least
 from tsllm.schemas.record import Record, Span
 from tsllm.sources import Source
@@ -126,6 +127,16 @@ class GroundedQa(Task):
     def wordings(self, prompt: str) -> Sequence[Wording]:
         """A family has no Jinja template but a user's, since its own questions are composed from phrases."""
         return builtin_wordings(f"grounded/{prompt}") if prompt == _FRAME or prompt in FORM_FIELDS else ()
+
+    def prompting(self, wordings: Mapping[str, Sequence[Wording]]) -> Prompting:
+        """Of the two prompts that `ask` writes, the first wording that training has."""
+        templates = {}
+        for prompt in wordings.keys() & {_FRAME, "choice"}:
+            wanted = [one for one in wordings[prompt] if one.name in self.use_wordings] or wordings[prompt]
+            first = next((one for one in wanted if one.name not in self.held_out_wordings), None)
+            if first and first != self.wordings(prompt)[0]:
+                templates[prompt] = first.source
+        return Prompting(templates=dict(sorted(templates.items())))
 
     def _made_for_us(self, record: Record) -> bool:
         """A generated series that suits one of the families gives one example."""
