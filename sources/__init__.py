@@ -7,7 +7,7 @@ from typing import Any
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.plugins import find_kind
 from tsllm.schemas.record import Record
-from tsllm.schemas.storage import PathLike
+from tsllm.schemas.storage import PathLike, locate
 from tsllm.sources.base import About, Chunk, FileSource, Source
 from tsllm.sources.splits import OfficialSplit, SplitRule
 
@@ -98,5 +98,12 @@ def load(data: Any, kind: str | None = None, **options: Any) -> list[Record]:
         if options:
             raise UserError(f"`{next(iter(options))}` says how to read a table, but these records are already read.")
         return list(data)
-    is_wfdb = isinstance(data, PathLike) and str(data).lower().endswith((".hea", ".dat"))
-    return list(read(kind or ("wfdb" if is_wfdb else "table"), data, **options))
+    return list(read(kind or ("wfdb" if _is_wfdb(data) else "table"), data, **options))
+
+
+def _is_wfdb(data: Any) -> bool:
+    """Tables of text are often named .dat too, so a signal file counts only beside its header."""
+    if not isinstance(data, PathLike):
+        return False
+    path = locate(data)
+    return path.suffix.lower() == ".hea" or (path.suffix in (".dat", ".mat") and path.with_suffix(".hea").exists())

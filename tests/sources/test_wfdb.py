@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import wfdb
 
+from tsllm import sources
+
 from labelled_support import digital_ecg, write_ptbxl, write_wfdb
 from readers_support import read, refusal
 
@@ -73,3 +75,10 @@ def test_a_damaged_recording_is_named(tmp_path):
     ]:
         (tmp_path / "a.hea").write_text(text)
         assert message in refusal("wfdb", path=tmp_path)
+
+
+def test_a_dat_file_is_a_recording_only_beside_its_header(tmp_path):
+    write_wfdb(tmp_path / "ecg", digital_ecg(1, 1000), 100)
+    (tmp_path / "sensor.dat").write_text("day,level\n2024-01-01,3\n2024-01-02,5\n2024-01-03,4\n")
+    assert len(sources.load(tmp_path / "ecg.dat")[0].channels) == 12
+    assert sources.load(tmp_path / "sensor.dat")[0].channels[0].values.tolist() == [3, 5, 4]
