@@ -28,6 +28,7 @@ _CLOCK = re.compile(
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<utc>utc\b|gmt\b|z\b)?",
     re.IGNORECASE,
 )
+_DAY_WORD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}|yesterday)\b", re.IGNORECASE)  # today is the latest steps
 _DOUBTFUL_DATE = re.compile(r"(?<![\d/-])\d\d?(/\d\d?|\.\d\d?\.)")
 _HOW = "Write it like 19:13, 19:13 on 4 March, or 2024-03-04 19:13."
 
@@ -52,8 +53,9 @@ def event_prompt(
     `earlier` questions unless it names its own.
     """
     asked = None
-    for text in filter(names_time, [*earlier, question]):
-        asked = _asked_step(record, text, None if asked is None else local_time(record, asked).date())
+    for text in [*earlier, question]:
+        if names_time(text) or _DAY_WORD.search(text):
+            asked = _asked_step(record, text, None if asked is None else local_time(record, asked).date())
     steps = min(last or _STEPS, record.length)
     start = record.length - steps if asked is None else min(max(asked - steps // 2, 0), record.length - steps)
     series = [record.window(channel, start, start + steps) for channel in record.channels if channel.role == "target"]

@@ -32,6 +32,12 @@ def test_the_window_holds_the_latest_time_that_fits_the_question(when, expected)
     assert RECORD.time_at(int(prompt.series[0].values[step])) == prompt.meta["asked"]
 
 
+@pytest.mark.parametrize(("when", "expected"), [("yesterday", "2024-03-29"), ("on Monday", "2024-03-25")])
+def test_a_day_alone_is_found_in_daily_data(when, expected):
+    record = Record("m", "m", [Channel("cpu", np.arange(30))], start=datetime(2024, 3, 1), freq=Frequency(1, "D"))
+    assert event_prompt(record, f"What happened {when}?").meta["asked"] == f"{expected}T00:00:00"
+
+
 def test_without_a_time_the_latest_steps_are_shown():
     assert event_prompt(RECORD, "What may be wrong?", last=50).series[0].values[0] == 4990
 
@@ -43,6 +49,7 @@ def test_without_a_time_the_latest_steps_are_shown():
         ("at 29:13", "no time of day"),
         ("at 19:13 on 03/02/2024", "day first or month first"),
         ("on 2 March", "name a time of day too"),
+        ("yesterday", "name a time of day too"),
     ],
 )
 def test_a_time_that_cannot_be_found_is_refused(when, message):
