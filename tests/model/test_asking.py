@@ -113,7 +113,7 @@ def test_a_model_keeps_its_recipes_prompts_also_through_a_merge(build, tmp_path,
     model.forecast(FRAME[:64], 4)
     assert text_of(prompts[0], "user") == "Ours: <0> 64"
     model.forecast(FRAME[:64].assign(load=wave(64, seed=1)), 4, values="cpu (%)", past_covariates="load")
-    assert "load: <1>" in text_of(prompts[1], "user") and "does not fit the data" in caplog.text
+    assert "Covariate load" in text_of(prompts[1], "user") and "does not fit the data" in caplog.text
 
 
 def test_an_ecg_is_brought_down_to_the_trained_rate_and_a_slower_one_is_refused():
