@@ -67,12 +67,12 @@ def source_class(kind: str) -> type[Source]:
 
 
 def catalogue() -> dict[str, About]:
-    """Every built-in source, with its licence, citation and download location."""
+    """Returns each built-in source's licence, citation and address."""
     return {kind: source_class(kind).about for kind in SOURCES}
 
 
 def read(kind: str, path: Any = None, **options: Any) -> Iterator[Record]:
-    """The records of a source. `options` are those that a recipe gives it.
+    """Yields the records of a source, given a recipe's options for it.
 
     For a `table`, a DataFrame, a Series or a NumPy array can stand in place of the path.
     """
@@ -86,7 +86,7 @@ def read(kind: str, path: Any = None, **options: Any) -> Iterator[Record]:
 
 
 def load(data: Any, kind: str | None = None, **options: Any) -> list[Record]:
-    """The records of whatever a user has: a file, a folder, a DataFrame, a Series, an array, or records.
+    """Returns the records of a file, folder, DataFrame, Series or array.
 
     `kind` is the source. By default it is `wfdb` for a file of that format, and otherwise `table`.
     """

@@ -27,7 +27,7 @@ _PLAIN_TIME = len("2020-01-31T14:00:00")
 
 
 def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
-    """For series that stand in the example from index `first` on. A template never sees values."""
+    """Returns the fields of series that have the indexes from `first` on. A template never sees their values."""
     return [
         {"name": one.name, "unit": one.unit, "title": one.title, "signal": series_mark(index)}
         for index, one in enumerate(series, first)
@@ -35,7 +35,10 @@ def channel_fields(series: Sequence[Series], first: int = 0) -> list[Fields]:
 
 
 def record_fields(record: Record, series: Sequence[Series]) -> Fields:
-    """Nothing here tells one record of a dataset from another, so it cannot give a label away."""
+    """Returns the fields that every prompt may use.
+
+    None of them tells one record of a dataset from another, so they cannot reveal a label.
+    """
     return {
         "dataset": record.dataset,
         "description": record.description,
@@ -47,6 +50,7 @@ def record_fields(record: Record, series: Sequence[Series]) -> Fields:
 
 
 def window_fields(record: Record, series: Sequence[Series]) -> Fields:
+    """Returns `record_fields` with the item's name and the window's first and last times."""
     fields = record_fields(record, series)
     first = series[0]
     end = first.start and record.time_at(first.offset + len(first.values) - 1)
@@ -85,6 +89,7 @@ def classification_fields(
 
 
 def question_fields(record: Record, series: Sequence[Series], question: str, set_answer: bool = False) -> Fields:
+    """Returns the fields of a prompt that asks `question` about the series."""
     fields = window_fields(record, series)
     del fields["item"]  # ids such as `faulty_07` state the answer
     fields["attributes"] = record.attributes
@@ -103,7 +108,7 @@ def _ahead(horizon: int, freq: Frequency | None) -> str:
 
 
 def duration(steps: int, freq: Frequency | None) -> str:
-    """Exactly: `36 hours`, `2 days`, `3 hours and 15 minutes`, or `12 steps` where there is no frequency."""
+    """Spells out a duration exactly, as in `36 hours` or, without a frequency, `12 steps`."""
     if freq is None:
         return f"{steps} steps" if steps > 1 else "1 step"
     whole = Frequency(steps * freq.multiple, freq.unit)
@@ -116,7 +121,7 @@ def duration(steps: int, freq: Frequency | None) -> str:
 
 
 def numeral(value: float, unit: float) -> str:
-    """Rounded to the power of ten at or below `unit`, and without zeros at the end of its decimals."""
+    """Formats a value rounded to the power of ten at or below `unit`, without trailing zeros."""
     if not value or not unit:
         return "0"
     place = math.floor(math.log10(unit) + 1e-9)
@@ -127,7 +132,7 @@ def numeral(value: float, unit: float) -> str:
 
 
 def readable_time(time: str | None) -> str | None:
-    """`2020-01-31` or `2020-01-31 14:00`: zeros at the end cost tokens and say nothing."""
+    """Shortens an ISO time to `2020-01-31` or `2020-01-31 14:00`, since trailing zeros only cost tokens."""
     if time and len(time) > _PLAIN_TIME and time[-6] in "+-":
         return f"{readable_time(time[:-6])} UTC{time[-6:].replace('+00:00', '')}"
     return time and time.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")
