@@ -12,6 +12,7 @@ from tsllm.model.pretrained import TsLLM
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.probe import require_sound_backbone
+from tsllm.model.training.ranks import seed_generators
 from tsllm.model.training.stream import Stream, find_pools
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.model.words import pretrained_words
@@ -24,7 +25,8 @@ _VOCABULARY_SIZE = 4096
 
 
 def initial_model(preset: Preset, corpus: Corpus, start_from: PathLike | None) -> TsLLM | Map4ts:
-    torch.manual_seed(preset.seed)
+    """Makes the seeded model that a run starts with, or loads the one in `start_from`."""
+    seed_generators(preset.seed)
     if preset.map4ts:
         return _initial_map4ts(preset, preset.map4ts, corpus, start_from)
     if start_from:
@@ -38,7 +40,7 @@ def initial_model(preset: Preset, corpus: Corpus, start_from: PathLike | None) -
     if config := preset.model.word_vectors:
         assert not isinstance(preset.backbone, str)
         vocabulary, vectors = pretrained_words(config, preset.backbone.get("vocab_size", _VOCABULARY_SIZE))
-        torch.manual_seed(preset.seed)  # loading the source has drawn random numbers
+        seed_generators(preset.seed)  # loading the source has drawn random numbers
         model = TsLLM(preset.model, _new_backbone(preset.backbone, vocabulary), vocabulary, History())
         model.backbone.get_input_embeddings().fill(vectors, vocabulary, _sample_texts(corpus, preset.seed))
     else:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
@@ -72,21 +72,42 @@ class Ranks:
 
 
 def unsharded(tensor: Tensor) -> Tensor:
+    """Gathers a tensor that FSDP has sharded. Every rank has to call this."""
     return tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
+
+
+def seed_generators(seed: int) -> None:
+    """Seeds the generators that `join_ranks` restores. `torch.manual_seed` would also seed every other device's."""
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_available():
+        torch.cuda.manual_seed(seed)
+
+
+@contextmanager
+def _training_settings(device: torch.device) -> Iterator[None]:
+    """Selects the device and the attention kernels, and on leaving restores them and the random generators."""
+    gpus = [device.index] if device.type == "cuda" else []
+    had_cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()
+    with torch.cuda.device(device) if gpus else nullcontext(), torch.random.fork_rng(devices=gpus):
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and ours all differ
+        try:
+            yield
+        finally:
+            torch.backends.cuda.enable_cudnn_sdp(had_cudnn_attention)
 
 
 @contextmanager
 def join_ranks() -> Iterator[Ranks]:
+    """Joins the other training processes, if there are any. PyTorch's global settings are restored on leaving."""
     device = torch.device("cpu")
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        torch.cuda.set_device(device)
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and ours all differ
-    ours = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized()
-    if ours:
-        on_gpu = device.type == "cuda"
-        dist.init_process_group("nccl" if on_gpu else "gloo", timeout=_TIMEOUT, device_id=device if on_gpu else None)
-    yield Ranks(dist.get_rank(), dist.get_world_size(), device) if dist.is_initialized() else Ranks(0, 1, device)
-    # Not after an error: NCCL's shutdown can wait for the other ranks, which are waiting for this one.
-    if ours:
-        dist.destroy_process_group()
+    owns_group = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized()
+    with _training_settings(device):
+        if owns_group:
+            backend, device_id = ("nccl", device) if device.type == "cuda" else ("gloo", None)
+            dist.init_process_group(backend, timeout=_TIMEOUT, device_id=device_id)
+        yield Ranks(dist.get_rank(), dist.get_world_size(), device) if dist.is_initialized() else Ranks(0, 1, device)
+        # Not after an error: NCCL's shutdown can wait for the other ranks, which are waiting for this one.
+        if owns_group:
+            dist.destroy_process_group()

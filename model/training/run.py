@@ -42,7 +42,10 @@ def train(
     changes: Mapping[str, Any] | None = None,
     progress: bool = True,
 ) -> History:
-    """Train the preset's stages that `out` has not finished, and return what the model there was trained on.
+    """Trains, resumes or fine-tunes a model in `out`, as `tsllm train` does.
+
+    It runs the preset's stages that `out` has not finished, and returns what the model there was trained on. PyTorch's
+    random generators, current GPU and choice of attention kernels are as before when it returns.
 
     `corpus` may be a list of corpora, or a dictionary that gives each a weight: an example of weight 2 comes twice
     as often as one of weight 1. Corpora of which one trains on what another scores are refused.
@@ -55,7 +58,7 @@ def train(
             raise UserError(f"{key} cannot be set with --from: the architecture is that of {start_from}.")
     fixed, weights = fixed_settings(settings, start_from), weighted(corpus)
     corpus_names = listing(map(str, weights))
-    with join_ranks() as ranks, torch.random.fork_rng(devices=[]):
+    with join_ranks() as ranks:
         folder = RunFolder(out, ranks)
         begun = folder.trained_stages()
         fine_tunes = bool(start_from or (begun and folder.read().state.settings[ORIGIN_KEY]))

@@ -16,6 +16,7 @@ from tsllm.model.training.loader import Loader, Step
 from tsllm.model.training.monitor import Monitor
 from tsllm.model.training.objectives import LanguageObjective, objective_of
 from tsllm.model.training.preset import Preset
+from tsllm.model.training.ranks import seed_generators
 from tsllm.model.training.setup import set_up
 from tsllm.model.training.trainer import learning_rate
 from tsllm.schemas.checkpoint import STAGES, Losses, StageName, TrainedCorpus, TrainedStage
@@ -102,7 +103,7 @@ class StageRun:
         done, budget = self._done, self._loader.budget
         # Seeded by the step, so that a checkpoint needs no generator's state.
         seed = [self._preset.seed, STAGES.index(done.name), done.steps, self._ranks.rank]
-        torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
+        seed_generators(int(np.random.SeedSequence(seed).generate_state(1)[0]))
         rate = learning_rate(self._stage, done.tokens / budget, (done.tokens + step.tokens) / budget)
         losses = self._trainer.update(step.batches, rate, done.tokens / budget)
         skipped = {
