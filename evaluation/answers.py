@@ -40,7 +40,7 @@ def conclusion(reply: str) -> str:
 
 
 def spelt(question: Question) -> list[str]:
-    """Each option as a corpus answers with it."""
+    """Returns each option as a corpus would write it in an answer."""
     return option_labels(question.options) if question.lettered else list(question.options)
 
 
@@ -50,7 +50,7 @@ def chosen(reply: str | None, question: Question) -> str | None:
 
 
 def option(reply: str | None, options: Sequence[str], lettered: bool) -> str | None:
-    """As `chosen`, for options that the prompt may have listed as A, B and so on."""
+    """Reads an option as `chosen` does, for options that the prompt may have listed as A, B and so on."""
     if reply is None:
         return None
     spellings = dict(zip(option_labels(options), options, strict=True)) if lettered else {}
@@ -83,12 +83,13 @@ def members(reply: str | None) -> frozenset[str] | None:
 
 
 def numbers(text: str) -> list[float]:
-    """None at all if one is too large for a float, since the rest would then be out of step."""
+    """Reads the numbers in a text. If one is too large for a float it gives none, to keep the rest in step."""
     found = [float(number) for number in _NUMBER.findall(text.replace("\N{MINUS SIGN}", "-"))]
     return found if all(map(math.isfinite, found)) else []
 
 
 def number(reply: str | None) -> float | None:
+    """Reads the number that a reply gives as its answer, or None."""
     found = set(numbers(re.sub(r"(?<=\d),(?=\d{3}\b)", "", conclusion(reply or ""))))
     return found.pop() if len(found) == 1 else None
 
@@ -114,7 +115,7 @@ def ranges(reply: str | None) -> list[tuple[int, int]] | None:
 
 
 def merged(pairs: Iterable[Sequence[int]]) -> list[tuple[int, int]]:
-    """Ranges that touch or overlap become one."""
+    """Joins the ranges that touch or overlap."""
     result: list[tuple[int, int]] = []
     for first, last in sorted((pair[0], pair[1]) for pair in pairs):
         if result and first <= result[-1][1] + 1:

@@ -17,7 +17,10 @@ _HEADINGS = (
 
 
 def export_backbone(model: PathLike, out: PathLike) -> None:
-    """With any LoRA layers merged in, and the chat template that it was trained with."""
+    """Writes a model's language model alone, for `transformers`.
+
+    Any LoRA layers are merged in, and the tokenizer gets the chat template that the model was trained with.
+    """
     from tsllm.model import TsLLM  # first, since it names the extra that the other imports need
 
     # isort: split

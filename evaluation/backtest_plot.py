@@ -22,6 +22,7 @@ Styles = dict[Score, dict[str, Any]]
 
 
 def plot_backtest(result: Backtest, path: PathLike) -> None:
+    """Plots a backtest's errors and some of its forecasts."""
     from matplotlib.figure import Figure
 
     require_picture(path)

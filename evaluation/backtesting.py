@@ -43,7 +43,7 @@ class _Rolling(Settings):
 
 @dataclass(eq=False)
 class Score:
-    """One model in one mode."""
+    """The errors and forecasts of one model in one mode."""
 
     model: str
     mode: str
@@ -65,7 +65,7 @@ class Score:
 
 @dataclass(eq=False)
 class Backtest:
-    """A `Score` for each model and mode, and the forecasts behind them."""
+    """What `backtest` returns, with `scores` for each model and mode."""
 
     scores: list[Score]
     series: int
@@ -87,6 +87,7 @@ class Backtest:
         return notes
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the scores as a dictionary."""
         keys = ("model", "mode", "metrics", "counts", "change", "change_interval", "chosen")
         scores = [{key: getattr(score, key) for key in keys} for score in self.scores]
         windows = len(self.scores[0].forecasts)
@@ -99,18 +100,19 @@ class Backtest:
         }
 
     def to_polars(self) -> "pl.DataFrame":
-        """Every forecast beside what happened, in the columns of a forecast and five more.
+        """Returns every forecast beside the observed value.
 
-        Those are `observed`, `origin` (the time of step 1), `model`, `mode`, and `chosen` (the mode that was used).
+        The columns are those of a forecast, and `observed`, `origin` (the time of step 1), `model`, `mode`, and
+        `chosen` (the mode that was used).
         """
         return self._table().to_polars()
 
     def to_pandas(self) -> "pd.DataFrame":
-        """`to_polars` as a pandas DataFrame."""
+        """Returns the same table for pandas."""
         return self.to_polars().to_pandas()
 
     def write_csv(self, file: IO[str]) -> None:
-        """Writes what `tsllm backtest --out` does."""
+        """Writes that table as CSV."""
         self._table().write_csv(file)
 
     def _table(self) -> ForecastTable:
@@ -134,7 +136,9 @@ def backtest(
     progress: bool = True,
     **options: Any,
 ) -> Backtest:
-    """Forecast each series' last `windows` stretches of `horizon` steps, whose origins are `step` apart.
+    """Compares forecasters on the end of each series.
+
+    It forecasts the last `windows` stretches of `horizon` steps, whose origins are `step` apart.
 
     By default they lie back to back, and the modes are `none` and, if there are covariates, `auto`.
     `data` and `options` are as in `tsllm.model.forecast`.

@@ -31,7 +31,7 @@ _OUTSIDE = 0.05  # the share that the interval of MSIS leaves out
 
 
 def gluonts_season(freq: Frequency | None) -> int:
-    """As in GIFT-Eval: daily and weekly data have no season."""
+    """Returns the season that GIFT-Eval uses, in which daily and weekly data have none."""
     return 1 if freq and freq.unit in ("D", "W") else season_of(freq)
 
 
@@ -57,7 +57,7 @@ def stand_in(truth: Floats, history: Floats, season: int) -> Estimate:
 
 
 def error_sums(truth: Floats, estimate: Estimate, divisor: float) -> dict[str, float]:
-    """Steps with no true value are left out, and so is each term that would divide by zero."""
+    """Sums a forecast's errors, without steps that have no true value and terms that would divide by zero."""
     sums = batch_error_sums(truth[None], estimate.values[None], estimate.paths[None], np.array([divisor]))
     absent = [name for count, names in _OPTIONAL.items() if np.isnan(sums[count][0]) for name in (count, *names)]
     return {name: float(value[0]) for name, value in sums.items() if name not in absent}
@@ -99,6 +99,6 @@ def _interval_scores(truths: Floats, paths: Floats) -> Floats:
 
 
 def crps(paths: Floats, truth: Floats) -> Floats:
-    """For each step, of the distribution in which each path (a column) is equally likely."""
+    """Returns each step's CRPS, for the distribution in which each path (a column) is equally likely."""
     apart = np.abs(paths[:, :, None] - paths[:, None, :]).mean(axis=(1, 2))
     return np.asarray(np.abs(paths - truth[:, None]).mean(axis=1) - apart / 2)

@@ -105,10 +105,9 @@ def of_error(sample: Sample, ratio: Statistic) -> Interval | None:
 
 
 def of_geometric_mean(sample: Sample, ratio: Statistic) -> Interval | None:
-    """Of the strata's ratios. The logarithm of a small stratum's mean is too low, and the interval allows for that.
+    """The interval of the geometric mean of the strata's ratios.
 
-    Strata differ in scale, so those of one case cannot be compared with each other. They borrow the variance of the
-    rest, if the rest are the majority.
+    The logarithm of a small stratum's mean is too low, and the interval allows for that.
     """
     if (cells := _cells(sample)) is None:
         return None
@@ -130,7 +129,7 @@ def of_geometric_mean(sample: Sample, ratio: Statistic) -> Interval | None:
 
 
 def of_median(right: Floats, asked: Floats) -> Interval | None:
-    """Of the strata's shares, from draws of each share from its Jeffreys posterior."""
+    """The interval of the median of the strata's shares, from draws of each share's Jeffreys posterior."""
     if asked.min() < _FEWEST_FOR_A_MEDIAN:
         return None
     draws = np.random.default_rng(0).beta(right + 0.5, asked - right + 0.5, (_DRAWS, len(asked)))

@@ -19,7 +19,10 @@ _SCHEMA = SCHEMA.append(pa.field("key", pa.string()))
 
 
 class Journal:
-    """A file for each batch. A case lies under a hash of its prompts and truth, so changed data is scored afresh."""
+    """Stores finished cases, in a file for each batch, so that an interrupted run can resume.
+
+    A case is stored under a hash of its prompts and truth, so changed data is scored afresh.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -47,6 +50,7 @@ class Journal:
 
 
 def key_of(case_id: str, posed: Posed) -> str:
+    """Returns the hash under which the journal stores a case."""
     digest = hashlib.blake2b(case_id.encode(), digest_size=16)
 
     def add(value: object) -> None:

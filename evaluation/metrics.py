@@ -28,6 +28,8 @@ class Row(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """A metric's value, with the number of cases behind it and its 95% interval."""
+
     value: float
     samples: int  # the cases that it rests on
     interval: Interval | None  # 95%
@@ -58,7 +60,7 @@ class Metric:
 
 
 def measure(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_intervals: bool = True) -> dict[str, Figure]:
-    """A metric that applies to none of the cases is left out."""
+    """Computes each metric on the rows. One that applies to none of them is left out."""
     figures = {}
     for name, metric in metrics.items():
         own = [row for row in rows if (CLASSES if metric.average == "classes" else metric.below) in row.marks]

@@ -13,7 +13,10 @@ _MOST_MATCHES = 20
 
 
 def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | None) -> Overlap:
-    """A checkpoint records its corpora but not their place, so only `corpus` allows a search by content."""
+    """Finds out whether the model was trained on the benchmark's data.
+
+    A checkpoint records its corpora but not their location, so only `corpus` allows a search by content.
+    """
     if predictor.history is None:
         if corpus is not None:
             raise UserError(f"--corpus names what a checkpoint was trained on, and {predictor.name} is none.")

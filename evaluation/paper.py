@@ -78,7 +78,9 @@ def evaluate_paper(
     out: PathLike | None = None,
     progress: bool = True,
 ) -> PaperReport:
-    """Measure each of the paper's tables whose data is in `root`, in a folder that is named after its source.
+    """Measures the paper's tables whose data is in `root`.
+
+    Each dataset lies in a folder that is named after its source.
 
     `shots` is for the columns that the paper calls few-shot, and `limit` applies to each run. `out` gets
     `paper.json`, and a folder with the files of each run.

@@ -20,7 +20,7 @@ _MOST_CHANNELS = 3
 
 
 def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
-    """False if no case has a series to draw."""
+    """Plots some cases with their predictions, and returns False if none has a series to draw."""
     from matplotlib.figure import Figure
 
     cases = [case for case in cases if case[1].queries[0].prompt.series]

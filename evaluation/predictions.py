@@ -35,7 +35,10 @@ SCHEMA = pa.schema(
 
 
 def row_of(case: Case, posed: Posed, predictions: Sequence[Prediction], marks: Marks) -> PredictionRow:
-    """Without `model`. A column that does not apply, or that the model left unanswered, is absent."""
+    """Returns a case's row of `predictions.parquet`, without `model`.
+
+    A column that does not apply, or that the model left unanswered, is absent.
+    """
     query, first = posed.queries[0], predictions[0]
     asked = [parts for role, parts in query.prompt.messages if role == "user"][-1:]
     row: PredictionRow = {

@@ -25,7 +25,7 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """Asks for words."""
+    """Asks for an answer in text."""
 
     prompt: Example
     options: Sequence[str] = ()  # the answer is one of these, if there are any
@@ -87,18 +87,22 @@ class Restoration(SeriesQuery):
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    """Asks how likely the words of a document or of the responses are."""
+    """Asks how likely the text of a document or of the responses is."""
 
     prompt: Example
 
 
 class Surprise(NamedTuple):
+    """The answer to a `Passage`: the summed negative log-likelihood of its tokens."""
+
     nats: float
     tokens: int
     backbone_nats: float | None = None  # of the language model that the training started from
 
 
 class Choice(NamedTuple):
+    """The answer to a `Question` that is `weighed`: the reply, and how likely each option is."""
+
     reply: str
     log_probabilities: list[float]  # of each option, given that the reply is one of them
 

@@ -31,7 +31,9 @@ class Score(NamedTuple):
 
 
 def reward(reply: str | None, meta: str | Mapping[str, Any]) -> float:
-    """How right a reply is, from 0 to 1. The reference answer gets 1, and a reply without an answer gets 0.
+    """Scores a reply from 0 to 1.
+
+    The reference answer gets 1, and a reply without an answer gets 0.
 
     `meta` is that of a row of `tsllm export`, as JSON text or as a dictionary. A shard's own `meta` serves too,
     except where the answer is a series or a source's own text, which only an export adds to it.
@@ -40,7 +42,7 @@ def reward(reply: str | None, meta: str | Mapping[str, Any]) -> float:
 
 
 def trl_reward(completions: Sequence[Any], meta: Sequence[str | Mapping[str, Any]], **_: Any) -> list[float]:
-    """`reward` for a batch, in the form that TRL's trainers take as `reward_funcs`."""
+    """Applies `reward` to a batch, as TRL's `reward_funcs` expects."""
     return [reward(_text_of(reply), own) for reply, own in zip(completions, meta, strict=True)]
 
 
@@ -50,7 +52,7 @@ def _text_of(completion: Any) -> str:
 
 
 def score(reply: str | None, meta: str | Mapping[str, Any]) -> Score:
-    """The reward, with what `eval` needs for figures over many replies."""
+    """Returns the reward, with the answers that `eval` needs for figures over many replies."""
     try:
         facts = dict(json.loads(meta) if isinstance(meta, str) else meta)
     except (TypeError, ValueError) as error:

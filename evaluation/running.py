@@ -72,7 +72,9 @@ def evaluate(
     progress: bool = True,
     **options: Any,
 ) -> Result:
-    """Score `model` on a benchmark's `data`. `options` are the benchmark's and its source's.
+    """Scores a model on a benchmark, as `tsllm eval` does.
+
+    `options` are those of the benchmark and of its source.
 
     `corpus` is the one that the model was trained on, to be searched for the test data. `out` gets the result and
     each case's prediction; without it they are written only if `plots` is set, to the user's cache.
@@ -94,7 +96,9 @@ def compare(
     progress: bool = True,
     **options: Any,
 ) -> list[Result]:
-    """Score several models on the same cases, one after the other. The arguments are those of `evaluate`.
+    """Scores several models on the same cases.
+
+    The arguments are those of `evaluate`.
 
     Each model's files go to a folder of its own under `out`. `corpus` applies to the trained models.
     """
@@ -106,7 +110,7 @@ def compare(
 
 
 def model_names(models: PathLike | Sequence[PathLike]) -> list[str]:
-    """Each name once. A misspelt one is found before any model is scored."""
+    """Returns each name once, and refuses a misspelt one before any model is scored."""
     names = list(dict.fromkeys(map(str, models if isinstance(models, list | tuple) else [models])))
     for name in names:
         model_class(name)
@@ -114,7 +118,7 @@ def model_names(models: PathLike | Sequence[PathLike]) -> list[str]:
 
 
 def folder_names(models: Sequence[str]) -> list[str]:
-    """The last step of each name, numbered where two are alike."""
+    """Returns a folder name for each model: the end of its path, numbered where two are alike."""
     names = [re.sub(r"[^\w.-]+", "-", Path(model).name).strip(".-") or "model" for model in models]
     folded = [name.casefold() for name in names]
     return [name if folded.count(name.casefold()) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]

@@ -13,6 +13,8 @@ Intervals = dict[str, tuple[float, float]]
 
 
 class Scores(BaseModel):
+    """Each metric with its count of cases and its interval, for all cases and for each group."""
+
     samples: int  # the cases that count towards any metric
     metrics: Metrics
     counts: dict[str, int]  # the cases behind each metric
@@ -23,12 +25,16 @@ class Scores(BaseModel):
 
 
 class Overlap(BaseModel):
+    """Whether the model was trained on the test data, and what the verdict rests on."""
+
     found: bool | None  # None where it is not known
     basis: str
     matches: list[str] = []
 
 
 class Result(Scores):
+    """What `evaluate` returns, and writes as `result.json`."""
+
     benchmark: str
     model: str
     options: dict[str, Any]
@@ -40,6 +46,7 @@ class Result(Scores):
 
 
 def scores_of(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_intervals: bool) -> Scores:
+    """Measures the metrics on all rows, and on the rows of each group and class."""
     members = defaultdict(list)
     for row in rows:
         for group in dict.fromkeys(row.groups):

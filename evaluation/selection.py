@@ -17,7 +17,7 @@ _PLOTTED = 6
 
 
 class Selection:
-    """Cases go by their number in the benchmark's order, and are picked by a hash of their id."""
+    """The cases that a run scores, by their number in the benchmark. They are picked by a hash of their id."""
 
     def __init__(self, cases: Iterable[Case], limit: int | None, blind: bool, suits: Callable[[Case], bool]) -> None:
         ranked: dict[str, list[tuple[str, int]]] = defaultdict(list)

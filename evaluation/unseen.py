@@ -31,9 +31,9 @@ class _Target:
 
 
 def require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
-    """A checkpoint is not fitted anew at each origin, so it may know a window, or what follows it, by heart.
+    """Refuses backtest windows that reach into a checkpoint's training data.
 
-    Its record of trained steps decides by content. Where that cannot tell, the table's name and dates decide.
+    A checkpoint is not fitted anew at each origin, so it may have memorised a window or what follows it.
     """
     if forecaster.history is None:
         return

@@ -35,11 +35,12 @@ class CrossAttention(nn.Module):
         self.query = nn.Parameter(torch.randn(latent, keys.shape[1]) / reach)
 
     def forward(self, latent: Tensor) -> Tensor:
+        """Maps latents (n, latent) to embeddings (n, width)."""
         return (latent @ (self.query @ self.keys.T)).softmax(dim=-1) @ self.values
 
 
 class RawPatch(nn.Module):
-    """What the codec loses: a patch's values, its level and spread, and its place in the series."""
+    """Embeds what the codec loses: a patch's values, its level and spread, and its place in the series."""
 
     def __init__(self, patch: int, width: int) -> None:
         super().__init__()
@@ -49,6 +50,7 @@ class RawPatch(nn.Module):
         self.gains = nn.Parameter(0.7 * torch.randn(_PLACE_WAVES, width))
 
     def forward(self, values: Tensor, place: Tensor) -> Tensor:
+        """Maps z-scores (n, patch size) and places (n, 2), as in `Patches`, to embeddings (n, width)."""
         at, first = place.unbind(dim=1)
         # Gains that vary along a history let a plain average of its patches tell early from late.
         turns = torch.pi * (at + 0.5) / first.clamp(max=-1)
@@ -59,7 +61,10 @@ class RawPatch(nn.Module):
 
 
 def _summarise(values: Tensor) -> Tensor:
-    """(n, 5): the mean, the reach above and below it, and the logs of the spread and of the usual step."""
+    """Maps patches (n, patch size) to (n, 5).
+
+    The columns are the mean, the reach below and above it, and the logs of the spread and of the usual step.
+    """
     mean = values.nanmean(dim=1, keepdim=True)
     offsets = values - mean
     reach = offsets.nan_to_num().aminmax(dim=1)
@@ -69,9 +74,9 @@ def _summarise(values: Tensor) -> Tensor:
 
 
 class SeriesInput(nn.Module):
-    """A patch's embedding: its shape plus its scale."""
+    """Embeds a patch as the sum of its shape and its scale."""
 
-    gain: Tensor
+    gain: Tensor  # a scalar
 
     def __init__(self, config: ModelConfig, sample: Tensor) -> None:
         """`sample` holds token embeddings of the backbone, (2 x prototypes, width)."""
@@ -88,6 +93,11 @@ class SeriesInput(nn.Module):
         self.summary = SeriesSummary(width) if config.summary else None
 
     def forward(self, latent: Tensor, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
+        """Returns the embeddings (n, width) of n patches.
+
+        The inputs are `latent` (n, latent), `values` (n, patch size), `scale` (n, 3), `borrowed` (n,) and `place` (n,
+        2).
+        """
         # Waves of many lengths let the model tell 70 from 71 as well as from 70,000.
         angles = (scale[:, :, None] * 2.0 ** torch.arange(-3, _OCTAVES - 3, device=scale.device)).flatten(1)
         features = [(scale / 8).asinh(), angles.sin(), angles.cos(), borrowed[:, None]]
@@ -100,7 +110,10 @@ class SeriesInput(nn.Module):
 
 
 class QuantileHead(nn.Module):
-    """It sees the latest values directly: learning to fetch them by attention, across text, takes far more data."""
+    """Predicts nine quantiles of the next patch from the hidden state and the latest values.
+
+    It sees those values directly, because learning to fetch them by attention, across text, takes far more data.
+    """
 
     def __init__(self, width: int, patch: int) -> None:
         super().__init__()
@@ -111,7 +124,10 @@ class QuantileHead(nn.Module):
         self.linear = nn.Parameter(torch.zeros(recent, patch))
 
     def forward(self, hidden: Tensor, recent: Tensor) -> Tensor:
-        """(n, patch size, 9), as asinh of z-scores, so that far targets stay in reach."""
+        """Maps `hidden` (n, width) and `recent` (n, 4 x patch size) to quantiles (n, patch size, 9).
+
+        They are asinh of z-scores, so that far targets stay in reach.
+        """
         values = recent.nan_to_num().asinh()
         mixed = self.from_hidden(hidden.float()) + self.from_recent(torch.cat([values, recent.isnan()], dim=1))
         gate, value = mixed.chunk(2, dim=1)
@@ -121,13 +137,15 @@ class QuantileHead(nn.Module):
 
 
 class NextPatch(NamedTuple):
-    latent: Tensor
+    """What the model predicts about the next patch of each of n rows."""
+
+    latent: Tensor  # (n, latent)
     scale: Tensor  # (n, 2), as the first two numbers of `encode_scale`
-    borrowed: Tensor  # the logit that the scale is an input's
+    borrowed: Tensor  # (n,) the logit that the scale is an input's
 
 
 class SeriesOutput(nn.Module):
-    """From a hidden state: whether a patch comes next, and which."""
+    """Predicts from a hidden state whether a patch comes next, and which."""
 
     def __init__(self, config: ModelConfig, width: int) -> None:
         super().__init__()
@@ -142,11 +160,15 @@ class SeriesOutput(nn.Module):
         self.cycles = CycleHead(width, patch, cycles.width, cycles.negation) if cycles else None
 
     def series_odds(self, hidden: Tensor) -> Tensor:
-        """The log odds of `<|ts|>` against all text tokens together, so a patch needs no vocabulary logits."""
+        """Maps `hidden` (n, width) to the log odds (n,) of `<|ts|>` against all text tokens together.
+
+        A patch therefore needs no vocabulary logits.
+        """
         odds: Tensor = self.gate(self.norm(hidden.float()))
         return odds.squeeze(-1)
 
     def forward(self, hidden: Tensor) -> NextPatch:
+        """Predicts the next patch from `hidden` (n, width)."""
         hidden = self.norm(hidden.float())
         scale = self.scale(hidden)
         return NextPatch(self.shape(hidden), 4 * scale[:, :2], scale[:, 2])

@@ -72,7 +72,7 @@ class Answer:
 
 
 def joined(items: Sequence[str], answers: Sequence[Answer]) -> str:
-    """The answers as one text, in which each names its item."""
+    """Joins the answers into one text, in which each names its item."""
     lines = list(dict.fromkeys(answer.heading for answer in answers if answer.heading))
     for item, answer in zip(items, answers, strict=True):
         for name, text in answer.parts:
@@ -82,7 +82,7 @@ def joined(items: Sequence[str], answers: Sequence[Answer]) -> str:
 
 
 def items_of(records: Sequence[Record]) -> list[str]:
-    """For `joined`. A lone record needs no name."""
+    """Returns the records' names for `joined`. A lone record needs no name."""
     return list(map(item_of, records)) if len(records) > 1 else [""] * len(records)
 
 

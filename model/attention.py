@@ -13,7 +13,7 @@ PACKED = "tsllm_packed"
 
 
 class Blocks(NamedTuple):
-    """For the plain path, which gathers the examples into padded blocks of like length. Any device runs it."""
+    """Indices for plain attention, which runs on any device and pads the examples into blocks of like length."""
 
     gather: Tensor  # (padded tokens,) the token of the row at each place of the blocks
     scatter: Tensor  # (tokens,) the place of each token in the blocks
@@ -21,7 +21,7 @@ class Blocks(NamedTuple):
 
 
 class Segments(NamedTuple):
-    """For the variable-length flash kernel, which reads the row as it is. It needs CUDA and bfloat16."""
+    """Indices for the variable-length flash kernel, which reads the row as it is. It needs CUDA and bfloat16."""
 
     offsets: Tensor  # (examples + 1,) int32: where each example starts, and where the last one ends
     longest: int

@@ -22,7 +22,7 @@ _UNSTATED_CONTEXT = 8192
 
 
 def load_backbone(name: str) -> tuple[Backbone, Vocabulary]:
-    """From a folder or the Hub."""
+    """Loads a pretrained language model and its tokenizer from a folder or the Hub."""
     where = locate(name).path if locate(name).is_dir() else name
     try:
         tokenizer = AutoTokenizer.from_pretrained(where, trust_remote_code=False)
@@ -38,7 +38,7 @@ def load_backbone(name: str) -> tuple[Backbone, Vocabulary]:
 
 
 def new_backbone(settings: Mapping[str, Any], dtype: torch.dtype = torch.float32) -> Backbone:
-    """With random weights. `settings` are those of a `config.json`; none of them can name code to run."""
+    """Makes a language model with random weights from `config.json` settings, which cannot name code to run."""
     kind = str(settings.get("model_type"))
     if kind not in CONFIG_MAPPING:
         raise UserError(f"backbone: unknown model_type {kind!r}. {suggest(kind, CONFIG_MAPPING.keys())}")
@@ -52,6 +52,7 @@ def new_backbone(settings: Mapping[str, Any], dtype: torch.dtype = torch.float32
 
 
 def settings_of(backbone: Backbone) -> dict[str, Any]:
+    """Returns the settings from which `new_backbone` makes the same architecture."""
     return {key: value for key, value in backbone.config.to_dict().items() if _is_setting(key)}
 
 
@@ -60,6 +61,7 @@ def _is_setting(key: str) -> bool:
 
 
 def add_lora(backbone: Backbone, lora: LoraConfig) -> None:
+    """Adds LoRA layers to the backbone in place, and freezes its own weights."""
     import peft
     from transformers.pytorch_utils import Conv1D
 
@@ -77,12 +79,13 @@ def add_lora(backbone: Backbone, lora: LoraConfig) -> None:
 
 
 def decoder_layers(backbone: Backbone) -> list[nn.Module]:
-    """Also once FSDP has given them classes of its own."""
+    """Returns the backbone's decoder layers, also after FSDP has given them classes of its own."""
     names = set(backbone._no_split_modules or ())
     return [module for module in backbone.modules() if names & {cls.__name__ for cls in type(module).__mro__}]
 
 
 def context_of(backbone: Backbone) -> int:
+    """Returns the most tokens that the backbone can read at once."""
     return int(getattr(backbone.config, "max_position_embeddings", None) or _UNSTATED_CONTEXT)
 
 
@@ -95,17 +98,21 @@ def has_plain_attention(backbone: Backbone) -> bool:
 
 
 def enable_packing(backbone: Backbone) -> None:
-    """Any other backbone gets a padded row for each example."""
+    """Switches a backbone with plain attention to packed rows. Any other gets a padded row for each example."""
     if has_plain_attention(backbone):
         backbone.set_attn_implementation(PACKED)
 
 
 def is_packed(backbone: Backbone) -> bool:
+    """Tells whether `enable_packing` has switched this backbone to packed rows."""
     return bool(backbone.config._attn_implementation == PACKED)
 
 
 def hidden_states(backbone: Backbone, embeddings: Tensor, batch: Batch, varlen: bool = False) -> Tensor:
-    """(tokens, width) in and out. With `varlen`, attention and the residual stream are in bfloat16."""
+    """Maps embeddings (tokens, width) to the last hidden states (tokens, width).
+
+    With `varlen`, attention and the residual stream are in bfloat16.
+    """
     if is_packed(backbone):
         packing: Blocks | Segments = Blocks(batch.block_gather, batch.block_scatter, batch.block_shapes)
         row = embeddings[None]

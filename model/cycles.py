@@ -43,10 +43,10 @@ class _Features(NamedTuple):
     unit: Tensor  # (n, 1) as a z-score
     miss: Tensor  # (n, 1) the recent error of repeating the best cycle
     drafts: Tensor  # (n, patch size, _DRAFTS) simple forecasts, which the head mixes
-    signed_of_step: Tensor
-    unsigned_of_step: Tensor
-    signed_of_history: Tensor
-    unsigned_of_history: Tensor
+    signed_of_step: Tensor  # (n, patch size, _SIGNED_OF_STEP)
+    unsigned_of_step: Tensor  # (n, patch size, _UNSIGNED_OF_STEP)
+    signed_of_history: Tensor  # (n, _SIGNED_OF_HISTORY)
+    unsigned_of_history: Tensor  # (n, _UNSIGNED_OF_HISTORY)
 
 
 class CycleHead(nn.Module):
@@ -56,8 +56,8 @@ class CycleHead(nn.Module):
     it is, since a text such as "sales will rise" cannot be negated with it, and steers each half through own weights.
     """
 
-    lags: Tensor
-    spans: Tensor
+    lags: Tensor  # (candidates, _LONGEST_PERIOD + 1) which lags each candidate period may take
+    spans: Tensor  # (spans,) the lengths of the recent means
 
     def __init__(self, hidden: int, patch: int, width: int, negation: bool) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class CycleHead(nn.Module):
         self.register_buffer("spans", torch.tensor(_SPANS), persistent=False)
 
     def forward(self, hidden: Tensor, history: History) -> Tensor:
-        """(n, patch size, 9) z-scores, in order."""
+        """Maps `hidden` (n, width) and the histories to sorted quantiles (n, patch size, 9), as z-scores."""
         features = self._features(history)
         return features.centre[..., None] + features.unit[..., None] * self._quantiles(hidden, features)
 
@@ -94,6 +94,7 @@ class CycleHead(nn.Module):
         return _FARTHEST * (errors / _FARTHEST).asinh()
 
     def _quantiles(self, hidden: Tensor, features: _Features) -> Tensor:
+        """Maps `hidden` (n, width) and the features to quantiles (n, patch size, 9), in the features' units."""
         steering = self.from_hidden(hidden.float()).unflatten(1, (self.signs, -1)).transpose(0, 1)
         of_patch, of_step = steering.split([self.middle.in_features, self.patch * _STEERED], dim=2)
         of_step = of_step.unflatten(2, (self.patch, _STEERED))
@@ -175,17 +176,19 @@ class _Past:
         self.counts = functional.pad((~values.isnan()).flip(1).cumsum(dim=1), (1, 0))
 
     def at(self, back: Tensor) -> Tensor:
+        """Returns the values that lie `back` (n, ...) steps back, in that shape, with NaN outside the history."""
         found = _gather(self.values, HISTORY - back.clamp(1, HISTORY))
         return found.masked_fill((back > HISTORY) | (back < 1), torch.nan)
 
     def mean(self, back: Tensor, skipped: Tensor) -> Tensor:
-        """Of the last `back` values without the last `skipped`, or NaN if there are none."""
+        """Returns the mean (n, ...) of the last `back` values without the last `skipped`, or NaN if there are none."""
         back, skipped = back.clamp(max=HISTORY), skipped.clamp(max=HISTORY)
         sums, counts = (_gather(total, back) - _gather(total, skipped) for total in (self.sums, self.counts))
         return (sums / counts).masked_fill(counts == 0, torch.nan)
 
 
 def _gather(rows: Tensor, columns: Tensor) -> Tensor:
+    """Picks from `rows` (n, steps) by `columns` (n, ...), in the shape of `columns`."""
     return rows.gather(1, columns.flatten(1)).view(columns.shape)
 
 
@@ -194,7 +197,10 @@ def _log(spreads: Tensor) -> Tensor:
 
 
 def _autocorrelation(values: Tensor) -> Tensor:
-    """(n, lags) of what is left without the slow movement, which would favour the shortest lag."""
+    """Maps histories (n, HISTORY) to autocorrelations (n, lags).
+
+    The slow movement is removed first, since it would favour the shortest lag.
+    """
     if not len(values):  # the FFT refuses an empty batch
         return values[:, : _LONGEST_PERIOD + 1]
     seen = ~values.isnan()

@@ -28,7 +28,9 @@ _STAGES = ("align", "pretrain", "finetune")
 
 
 class CorpusDataset(IterableDataset[Example]):
-    """The shuffled examples of one split of a corpus, or of several, in memory that does not grow with them.
+    """Streams a split's shuffled examples, as a PyTorch dataset.
+
+    Its memory does not grow with the corpus.
 
     `corpus` and `mixture` are as in training: weights by corpus, and by part or task. An epoch has as many examples
     as the split, and with equal weights each comes once. DataLoader workers and ranks get disjoint shares of it.
@@ -83,7 +85,9 @@ class CorpusDataset(IterableDataset[Example]):
 
 
 class Collator:
-    """Packs examples into the `Batch` that a TsLLM takes: one row without padding, in which none sees another.
+    """Packs examples into the batch that a TsLLM takes.
+
+    The batch is one row without padding, in which no example attends to another.
 
     `stage` says what bears a loss: `finetune` the responses, `align` also the prompts' series, and `pretrain` every
     token. Turn `training` off for validation. An example beyond the model's context is left out, with a warning.
@@ -115,9 +119,10 @@ class Collator:
 
 
 def batch_loss(model: nn.Module, batch: Batch, weights: Mapping[str, float] | None = None) -> Tensor:
-    """Runs a TsLLM, or a wrapper such as DistributedDataParallel, on a `Collator`'s batch, and returns one loss.
+    """Returns the training loss of a `Collator`'s batch.
 
-    It is the trainer's: the weighted sum of each term's mean. `weights` overrides those of a preset's `losses`.
+    `model` is a TsLLM, or a wrapper such as DistributedDataParallel. The loss is the weighted sum of each term's mean,
+    as in `train`. `weights` overrides those of a preset's `losses`.
     """
     factors, counts = LossWeights.parse(weights or {}, "weights").model_dump(), batch.counts()
     sums: dict[str, Tensor] = model(batch.to(next(model.parameters()).device))

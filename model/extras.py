@@ -15,6 +15,7 @@ _EXTRAS = {
 
 
 def require_extra(extra: str) -> None:
+    """Raises a UserError that says what to install if an optional dependency is missing."""
     subject, modules = _EXTRAS[extra]
     if not all(map(find_spec, modules)):
         raise UserError(f"{subject} the `{extra}` extra. Install it with: pip install 'tsllm[{extra}]'")

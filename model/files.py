@@ -87,6 +87,7 @@ def find_model(name: PathLike) -> Path:
 
 
 def read_config(folder: Path, name: str) -> SavedConfig:
+    """Reads a model's `config.json`."""
     path = folder / CONFIG_NAME
     try:
         with file_errors(f"read {path}"):
@@ -109,6 +110,7 @@ def open_model(name: PathLike) -> tuple[Path, SavedConfig]:
 
 
 def read_vocabulary(folder: Path, config: SavedConfig) -> Vocabulary:
+    """Reads a model's tokenizer."""
     path = folder / TOKENIZER_NAME
     try:
         tokenizer = Tokenizer.from_file(str(path))
@@ -118,7 +120,7 @@ def read_vocabulary(folder: Path, config: SavedConfig) -> Vocabulary:
 
 
 def empty_backbone(config: SavedConfig, dtype: torch.dtype) -> Backbone:
-    """For `read_weights` to fill."""
+    """Makes the backbone without initialising its weights, for `read_weights` to fill."""
     with no_init_weights():
         backbone = new_backbone(config.backbone, dtype)
     backbone.tie_weights()
@@ -194,7 +196,7 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch name, whose file takes the place of `path` once it is whole and on the disk."""
+    """Yields a temporary path, whose file replaces `path` once it is whole and on the disk."""
     scratch = path.with_name(f".{path.name}.tmp")
     with file_errors(f"write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,7 @@ _EXACT_DIGITS, _EXACT_POWER = 15, 22  # that a float64 holds, and of ten
 
 @dataclass
 class ForecastTable:
-    """Each field has an entry for each forecast."""
+    """Forecasts as columns, to be written with a row for each step. Each field has an entry for each forecast."""
 
     names: Mapping[str, list[str]]  # the first columns
     origins: Sequence[tuple[Record, int]]

@@ -43,7 +43,9 @@ def forecast(
     progress: bool = True,
     **options: Any,
 ) -> Forecasts:
-    """Forecast `horizon` steps of every series in `data`. A series without any value is skipped with a warning.
+    """Forecasts `horizon` steps of every series in `data`.
+
+    A series without any value is skipped with a warning.
 
     `data` is a DataFrame or Series of pandas or polars, a NumPy array, a table's path, or records. `model` is a name
     or folder as for `tsllm forecast`, a `Forecaster`, or a loaded `TsLLM`. `mode` says how covariates are used.
@@ -60,7 +62,7 @@ def forecast(
 
 
 def cases_of(records: Sequence[Record], origins: Sequence[int] | None = None) -> list[Case]:
-    """Each target that has any value, up to its record's origin."""
+    """Returns each target that has any value, cut off at its record's origin."""
     if origins is not None and len(origins) != len(records):
         raise UserError(f"give an origin for each of the {len(records):,} records, not {len(origins):,}.")
     cases: list[Case] = []

@@ -26,7 +26,9 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 
 class Estimate(NamedTuple):
-    values: Floats  # the median
+    """What a forecaster predicts for one series: the median of each step, and quantiles if it has them."""
+
+    values: Floats  # (steps,) the median
     quantiles: Floats | None = None  # (steps, 9), at QUANTILES
 
     @property
@@ -37,24 +39,26 @@ class Estimate(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Forecast:
-    """The forecast of one series: the median of each step in `values`, and its quantiles if the model has them."""
+    """One series' medians in `values`, with `quantiles`, `times` and `mode`."""
 
     record: Record
     history: Channel  # the target, up to the first step that is forecast
-    values: Floats
+    values: Floats  # (horizon,)
     quantiles: Floats | None  # (horizon, 9), at QUANTILES
     mode: str = "none"  # how covariates were used
     ridge: float | None = None  # the strength of the regression, if there was one
 
     @property
     def times(self) -> list[str | None]:
-        """None where the record has no times, or no regular step to go on by."""
+        """The time of each step, or None if the record has no times or no regular step."""
         origin = len(self.history.values)
         return [time_at(self.record, step) for step in range(origin, origin + len(self.values))]
 
 
 class Forecasts(list[Forecast]):
-    """A list with a `Forecast` for each series, which converts to a table with a row for each series and step.
+    """A list with a `Forecast` for each series.
+
+    As a table, it has a row for each series and step.
 
     The columns are `item`, `series`, `step`, `time`, `forecast`, `q0.1` to `q0.9` if the model has quantiles, and
     `mode` if there are covariates. `time` holds timestamps, or the table's own counter, or nulls if it has neither.
@@ -65,11 +69,11 @@ class Forecasts(list[Forecast]):
         self.has_covariates = has_covariates
 
     def to_polars(self) -> "pl.DataFrame":
-        """The forecasts as a polars DataFrame."""
+        """Returns a polars DataFrame."""
         return table_of(self, columns=self._modes()).to_polars()
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The forecasts as a pandas DataFrame."""
+        """Returns a pandas DataFrame."""
         return self.to_polars().to_pandas()
 
     def write_csv(self, file: IO[str]) -> None:
@@ -86,6 +90,7 @@ def item_of(record: Record) -> str:
 
 
 def require_moderate(values: Floats | float, name: str) -> None:
+    """Refuses values so large that their squared errors would overflow."""
     if np.count_nonzero(np.abs(values) > LARGEST):
         raise UserError(
             f"{name} has a value of size {np.nanmax(np.abs(values)):.3g}, and the limit is {LARGEST:g}. "
@@ -103,7 +108,10 @@ def table_of(
     truths: Sequence[Floats] | None = None,
     columns: Mapping[str, list[str]] | None = None,
 ) -> ForecastTable:
-    """`truths` add the columns `observed` and `origin`. `columns` come last, and have a text for each forecast."""
+    """Arranges forecasts as a table.
+
+    `truths` add the columns `observed` and `origin`. `columns` come last, and have a text for each forecast.
+    """
     names = {"item": [item_of(one.record) for one in forecasts], "series": [one.history.name for one in forecasts]}
     origins = [(one.record, len(one.history.values)) for one in forecasts]
     values, quantiles = [one.values for one in forecasts], [one.quantiles for one in forecasts]
@@ -111,25 +119,26 @@ def table_of(
 
 
 def as_text(values: Floats) -> Callable[[float], str]:
-    """Writes such numbers with enough digits for their variation, however high their level."""
+    """Returns a formatter with enough digits to show how these values vary, however high their level."""
     digits = significant_digits(values.min(), values.max())
     return lambda value: f"{value:.{digits}g}"
 
 
 def require_picture(path: PathLike) -> None:
+    """Refuses a path that a plot cannot be saved to."""
     if locate(path).suffix.lower() not in _PICTURES:
         raise UserError(f"{path}: a plot's name ends in {', '.join(_PICTURES)}.")
     require_place(path)
 
 
 def require_place(path: PathLike) -> None:
-    """Checked before the work, which can take long."""
+    """Refuses a path whose folder is missing. Call it before the work, which can take long."""
     if is_local(folder := locate(path).parent) and not folder.is_dir():
         raise UserError(f"{path}: there is no folder {folder}.")
 
 
 def plot(forecasts: Sequence[Forecast], path: PathLike) -> None:
-    """The first MOST_PANELS forecasts, each with its recent history."""
+    """Plots the first 12 forecasts, each with its recent history, to a PNG, SVG or PDF file."""
     from matplotlib.figure import Figure
 
     require_picture(path)
@@ -167,5 +176,6 @@ def frame(axes: "Axes", forecast: Forecast, steps: range) -> np.ndarray:
 
 
 def save_picture(figure: "Figure", path: PathLike) -> None:
+    """Saves a figure in the format that the path's suffix names."""
     with file_errors(f"write {path}"), locate(path).open("wb") as file:
         figure.savefig(file, format=locate(path).suffix[1:].lower())

@@ -12,7 +12,7 @@ from tsllm.schemas.record import Record
 
 
 def records_of(data: Any, source: str | None = None, **options: Any) -> list[Record]:
-    """As `tsllm.sources.load`."""
+    """Reads `data` into records, as `tsllm.sources.load` does."""
     from tsllm import sources
 
     return sources.load(data, source, **options)

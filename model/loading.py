@@ -19,10 +19,12 @@ log = logging.getLogger("tsllm")
 
 
 def is_map4ts(model: PathLike) -> bool:
+    """Tells whether a saved model is a MAP4TS model."""
     return isinstance(read_config(find_model(model), str(model)).model, Map4tsConfig)
 
 
 def load_model(model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> TsLLM | Map4ts:
+    """Loads a saved model of either architecture."""
     return (Map4ts if is_map4ts(model) else TsLLM).from_pretrained(model, device=device, dtype=dtype)
 
 

@@ -12,14 +12,17 @@ AlignmentName = Literal["attention", "conv_joint", "conv_prompts_attention", "co
 
 
 class Map4tsConfig(Options):
-    """What a preset gives under `map4ts`."""
+    """The settings that a preset gives under `map4ts`."""
 
-    # These three are the corpus's, unless given.
-    aspects: Aspects | None = None
-    context: int | None = Field(None, ge=2, le=65_536)
-    horizon: int | None = Field(None, ge=1, le=65_536)
+    aspects: Aspects | None = Field(None, description="The prompts to read; by default the corpus's.")
+    context: int | None = Field(None, ge=2, le=65_536, description="Input steps; by default the corpus's longest.")
+    horizon: int | None = Field(None, ge=1, le=65_536, description="Output steps; by default the corpus's longest.")
 
-    encoder: Literal["shared", "frozen", "separate"] = "shared"
-    alignment: AlignmentName = "attention"
-    heads: int = Field(4, ge=1)
-    lora: LoraConfig = LoraConfig(rank=8, alpha=32, dropout=0.1)
+    encoder: Literal["shared", "frozen", "separate"] = Field(
+        "shared", description="Which language model reads the prompts."
+    )
+    alignment: AlignmentName = Field("attention", description="How prompts join the window.")
+    heads: int = Field(4, ge=1, description="Heads of the cross-attention.")
+    lora: LoraConfig = Field(
+        LoraConfig(rank=8, alpha=32, dropout=0.1), description="As above, with rank 8 and dropout 0.1."
+    )

@@ -72,7 +72,7 @@ class Network(nn.Module):
         self._recompute_above = above
 
     def embed(self, batch: Batch) -> Tensor:
-        """(tokens, width)."""
+        """Returns the embeddings (tokens, width) of the batch's text tokens and patches."""
         text: Tensor = self.backbone.get_input_embeddings()(batch.tokens)
         patches = self.embed_patches(batch.values, batch.scale, batch.borrowed, batch.place)
         if (summary := self.series_input.summary) is not None:
@@ -82,7 +82,7 @@ class Network(nn.Module):
         return text.index_copy(0, batch.series_at, patches.to(text.dtype))
 
     def embed_patches(self, values: Tensor, scale: Tensor, borrowed: Tensor, place: Tensor) -> Tensor:
-        """(patches, width), from the fields of a `Batch` that have these names."""
+        """Returns embeddings (patches, width), from the fields of a `Batch` that have these names."""
         embeddings: Tensor = self.series_input(self.codec.encode(values), values, scale, borrowed, place)
         return embeddings
 
@@ -100,7 +100,10 @@ class Network(nn.Module):
         return torch.cat([text, series[..., None]], dim=-1)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        """Each loss as a sum over what `batch.counts` counts. Every layer takes part, even with no row to work on."""
+        """Returns each loss as a scalar sum over what `batch.counts` counts.
+
+        Every layer takes part, even with no row to work on.
+        """
         recomputes = self._recompute_above is not None and len(batch.tokens) > self._recompute_above
         if self._recompute_above is not None:
             for layer in self._layers:
@@ -134,7 +137,9 @@ class Network(nn.Module):
         return functional.cross_entropy(logits, tokens, reduction="sum")
 
     def _text_loss(self, hidden: Tensor, tokens: Tensor, recomputes: bool) -> Tensor:
-        """Past a gigabyte of logits, they are computed a slice at a time, and again in the backward pass.
+        """Returns `token_loss` of `hidden` (n, width) and `tokens` (n,) in bounded memory.
+
+        Past a gigabyte of logits, they are computed a slice at a time, and again in the backward pass.
 
         The compiled loss keeps them only in bfloat16, and the size of a pass allows for that.
         """
@@ -148,6 +153,9 @@ class Network(nn.Module):
 
 
 def _pinball(errors: Tensor, targets: Tensor) -> Tensor:
-    """(n, patch size), and 0 where a target is missing. Doubled, so that it is on the scale of an absolute error."""
+    """Maps `errors` (n, patch size, 9) to losses (n, patch size), with 0 where `targets` is missing.
+
+    The loss is doubled, so that it is on the scale of an absolute error.
+    """
     levels = torch.linspace(QUANTILES[0], QUANTILES[-1], len(QUANTILES), device=errors.device)
     return 2 * torch.maximum(levels * errors, (levels - 1) * errors).mean(dim=-1) * ~targets.isnan()

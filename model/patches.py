@@ -30,16 +30,21 @@ class Placed:
 
 
 class Patches(NamedTuple):
+    """The patches of several series, in order. Every field has a row for each patch."""
+
     values: NDArray[np.float32]  # (patches, patch size) z-scores, NaN for gaps and padding
     scale: Floats  # (patches, 2) mean and spread
-    borrowed: NDArray[np.bool_]  # the scale is another series'
+    borrowed: NDArray[np.bool_]  # (patches,) the scale is another series'
     place: NDArray[np.int64]  # (patches, 2): ..., -2, -1 before the origin, 0, 1, ... from it; the series' first
-    series: NDArray[np.int64]
-    follows: NDArray[np.int64]  # the patch before it in time, or -1; a forecast follows its history
+    series: NDArray[np.int64]  # (patches,) the series that it belongs to
+    follows: NDArray[np.int64]  # (patches,) the patch before it in time, or -1; a forecast follows its history
 
 
 def to_patches(series: Sequence[Placed], size: int) -> Patches:
-    """All series of a batch at once, since a NumPy call for each would cost more than the rest of the loader."""
+    """Z-scores series and cuts them into patches of `size` steps.
+
+    It takes all series of a batch at once, since a NumPy call for each would cost more than the rest of the loader.
+    """
     lengths = np.array([len(one.values) for one in series], dtype=np.int64)
     history = np.array([one.origin for one in series], dtype=np.int64)
     lenders = np.array([i if one.lender is None else one.lender for i, one in enumerate(series)], dtype=np.int64)

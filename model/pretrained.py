@@ -37,7 +37,9 @@ class TsLLM(Network):
     """A language model that reads and writes text and time series.
 
     `ask` and `forecast` take a user's data. The other methods take many prompts and return a result for each, in
-    order, none of which depends on the others.
+    order, none of which depends on the others. A prompt is an `Example`, so any row of a shard is one. Prompts run
+    with a KV cache in batches of `batch_size`, or fewer past 16,384 tokens. One that exceeds the backbone's context is
+    refused.
     """
 
     def __init__(self, config: ModelConfig, backbone: Backbone, vocabulary: Vocabulary, history: History) -> None:
@@ -47,7 +49,10 @@ class TsLLM(Network):
 
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
-        """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
+        """Loads `nano`, a run's folder or a model on the Hub.
+
+        By default the model runs on a GPU if there is one, with the backbone in bfloat16 there.
+        """
         folder, saved = open_model(model)
         if not isinstance(saved.model, ModelConfig):
             raise UserError(f"{model} is a MAP4TS model, which only forecasts. This needs a TsLLM model.")
@@ -60,7 +65,10 @@ class TsLLM(Network):
         return loaded.to(place).eval()
 
     def save_pretrained(self, folder: PathLike) -> None:
-        """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
+        """Writes the model to a folder.
+
+        A tsllm model that is already there is replaced. A folder that holds any other model is refused.
+        """
         save_model(folder, self)
         questions = Path(locate(folder).path, REPERTOIRE_NAME)
         if self.repertoire:
@@ -78,7 +86,11 @@ class TsLLM(Network):
         batch_size: int = 16,
         cache: bool = True,
     ) -> list[Reply]:
-        """Replies of text and series. An answer that a prompt already ends with is ignored."""
+        """Returns a `Reply` for each prompt.
+
+        If a prompt already ends with an answer, that answer is ignored. Tokens are sampled on the model's device, so a
+        seed gives other replies on a GPU than on a CPU.
+        """
         writers = [
             self._free_writer(prompt, max_tokens, temperature, [seed, number]) for number, prompt in enumerate(prompts)
         ]
@@ -88,7 +100,7 @@ class TsLLM(Network):
     def choose(
         self, prompts: Sequence[Example], labels: Sequence[Sequence[str]], *, batch_size: int = 16, cache: bool = True
     ) -> list[str]:
-        """For each prompt, one of its labels."""
+        """Picks one of each prompt's labels, by constrained greedy decoding."""
         writers = [self._label_writer(prompt, offered) for prompt, offered in zip(prompts, labels, strict=True)]
         decode(self, writers, batch_size, cache)
         return [writer.label() for writer in writers]
@@ -109,7 +121,9 @@ class TsLLM(Network):
         source: str | None = None,
         **options: Any,
     ) -> str:
-        """The answer to a question about `data`, as `tsllm ask` prints it. With several items, each gets a line.
+        """Answers a question about `data`, as `tsllm ask` does.
+
+        Data with several items gets a line for each.
 
         `data` is a DataFrame, a Series, an array, records, or the path of a file, which `source` reads with `options`.
         The prompt is that of a `task` on which the model was trained, in its built-in or your own `wording`. A report
@@ -128,9 +142,10 @@ class TsLLM(Network):
         return joined(items_of(records), answers)
 
     def answer(self, questions: Sequence[Question], *, batch_size: int = 16) -> list[Answer]:
-        """Many questions in batches, each with its own record and settings. `ask`, `chat` and `serve` all end here.
+        """Answers many `tsllm.model.asking.Question` objects in batches.
 
-        A model that has a `questions.yaml` declines what is not in it.
+        Each has its own record and settings. `ask`, `chat` and `serve` all call this. A model that has a
+        `questions.yaml` declines the questions that are not in it.
         """
         known = self.repertoire.answers(self, questions) if self.repertoire else [None] * len(questions)
         started = {one: self._start(one) for one, answer in zip(questions, known, strict=True) if answer is None}
@@ -138,7 +153,10 @@ class TsLLM(Network):
         return [answer or _answer_of(one, *started[one]) for one, answer in zip(questions, known, strict=True)]
 
     def fill(self, examples: Sequence[Example], *, batch_size: int = 16, cache: bool = True) -> list[list[Generated]]:
-        """The series in each example's last response. Their lengths and `scale_from` are used, never their values.
+        """Predicts the series of each example's last response.
+
+        Only their lengths and `scale_from` are read, never their values, so a shard's forecasts and imputations can be
+        passed as they are.
 
         The cycle head forecasts from the history alone. With the plain head, each patch is fed back. A median looks
         calmer than data, and a model that read it would narrow its intervals, so the quantiles keep their distance
@@ -162,7 +180,7 @@ class TsLLM(Network):
     def forecast(
         self, records: Any, horizon: int, *, mode: str = "prompt", batch_size: int = 16, **options: Any
     ) -> Forecasts:
-        """`tsllm.model.forecast` with this model, which by default reads the covariates in its prompt.
+        """Calls `forecast` with this model, and covariates in the prompt.
 
         `records` may also be a DataFrame, a Series, an array or a table's path.
         """
@@ -170,7 +188,7 @@ class TsLLM(Network):
         return forecast(records, Prompted("TsLLM", self, batch_size), horizon, mode=mode, **options)
 
     def generate_series(self, texts: Sequence[str], length: int, *, batch_size: int = 16) -> list[Generated]:
-        """A series for each text. The model predicts its scale too."""
+        """Writes a series for each text, at a predicted scale."""
         prompts = [expecting(text_prompt(text), Series("value", np.zeros(length))) for text in texts]
         return [series for (series,) in self.fill(prompts, batch_size=batch_size)]
 
@@ -224,12 +242,13 @@ class TsLLM(Network):
 
 
 def placement(device: str | None, dtype: torch.dtype | None) -> tuple[torch.device, torch.dtype]:
+    """Returns the device and the backbone's dtype, with defaults for those that are not given."""
     place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     return place, dtype or (torch.bfloat16 if place.type == "cuda" and has_bf16(place) else torch.float32)
 
 
 def has_bf16(device: torch.device) -> bool:
-    """In hardware; emulated, it is slower than float32."""
+    """Tells whether the device has bfloat16 in hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))

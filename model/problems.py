@@ -62,6 +62,7 @@ def stacked(arrays: Sequence[Floats], keys: Sequence[Hashable]) -> Iterator[tupl
 
 
 def targets_of(record: Record) -> list[Channel]:
+    """Returns the record's channels that are to be forecast."""
     return [channel for channel in record.channels if channel.role == "target"]
 
 

@@ -17,6 +17,7 @@ from tsllm.templates.wordings import Wording, builtin_wording
 
 
 def text_prompt(text: str) -> Example:
+    """Builds a prompt of text alone."""
     return Example([Message("user", [text])], [])
 
 
@@ -27,13 +28,17 @@ def question_prompt(
     wording: str | Wording | None = None,
     last: int | None = None,
 ) -> Example:
-    """`wording` is the name of a built-in one (the first by default), or your own. `last` shows only so many steps."""
+    """Builds a question or a multiple choice about a record.
+
+    `wording` is the name of a built-in wording (the first by default), or a `Wording` from your own template. `last`
+    shows only that many of the latest steps.
+    """
     series = shown_series(record, last)
     return _prompt("qa", wording, question_fields(record, series, choice_question(question, options)), series)
 
 
 def shown_series(record: Record, last: int | None = None) -> list[Series]:
-    """Every channel, or its `last` steps."""
+    """Returns every channel of the record, whole or cut to its `last` steps."""
     start = max(record.length - last, 0) if last else 0
     series = [record.window(channel, start) for channel in record.channels]
     if all(np.isnan(one.values).all() for one in series):
@@ -42,7 +47,7 @@ def shown_series(record: Record, last: int | None = None) -> list[Series]:
 
 
 def choice_question(question: str, options: Sequence[str], wording: Wording | None = None) -> str:
-    """The question with its lettered options, if it has any."""
+    """Returns the question followed by its lettered options, if it has any."""
     if not options:
         return question
     listed = [{"letter": letter, "text": text} for letter, text in _lettered(options)]
@@ -51,7 +56,7 @@ def choice_question(question: str, options: Sequence[str], wording: Wording | No
 
 
 def option_labels(options: Sequence[str]) -> list[str]:
-    """For `choose`: the options of a `question_prompt`, each as a corpus answers with it."""
+    """Turns a `question_prompt`'s options into labels for `choose`."""
     return [f"{text} ({letter})" for letter, text in _lettered(options)]
 
 
@@ -62,7 +67,10 @@ def _lettered(options: Sequence[str]) -> Iterator[tuple[str, str]]:
 def classification_prompt(
     record: Record, shots: Sequence[Record] = (), wording: str | Wording | None = None
 ) -> Example:
-    """Offers `record.classes`, and shows each shot with its labels."""
+    """Builds a prompt that offers `record.classes`, after labelled records as `shots`.
+
+    `wording` is as in `question_prompt`.
+    """
     series = [record.window(channel) for channel in record.channels]
     shown = [([shot.window(channel) for channel in shot.channels], "; ".join(shot.labels)) for shot in shots]
     inputs = series + [one for channels, _ in shown for one in channels]
@@ -72,9 +80,10 @@ def classification_prompt(
 def forecast_prompt(
     record: Record, target: Channel, horizon: int, context: int = 1024, wording: str | Wording | None = None
 ) -> Example:
-    """The last `context` steps of `target` and of the record's covariates, with a response for `fill`.
+    """Builds a prompt for `fill` from one channel and its covariates.
 
-    The forecast starts where `target` ends. A future covariate has to reach `horizon` steps further.
+    The prompt shows the last `context` steps, and the forecast starts where `target` ends. A future covariate has to
+    reach `horizon` steps further. `wording` is as in `question_prompt`.
     """
     if not 1 <= horizon <= LONGEST_HORIZON or context < 1:
         raise UserError(f"the horizon is from 1 to {LONGEST_HORIZON:,} steps, and the context at least 1.")
@@ -101,7 +110,7 @@ def trained_wording(prompting: Prompting, prompt: str) -> Wording | None:
 
 
 def expecting(prompt: Example, series: Series) -> Example:
-    """The prompt with a response of one series, for `fill`, which takes only its length and `scale_from`."""
+    """Adds a response of one series to the prompt. `fill` reads only its length and `scale_from`."""
     response = Message("assistant", [len(prompt.series)])
     return replace(prompt, messages=[*prompt.messages, response], series=[*prompt.series, series])
 

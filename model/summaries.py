@@ -23,6 +23,7 @@ class SeriesSummary(nn.Module):
         self.inner, self.outer = nn.Linear(FEATURES, 2 * width), nn.Linear(2 * width, width)
 
     def forward(self, values: Tensor, scale: Tensor, partner: Tensor) -> Tensor:
+        """Returns embeddings (n, width), from the arguments of `summarise`."""
         embeddings: Tensor = self.outer(functional.silu(self.inner(summarise(values, scale, partner))))
         return embeddings
 
@@ -93,7 +94,10 @@ def _log(spreads: Tensor) -> Tensor:
 
 
 def _outline(z: Tensor, changes: Tensor, seen: Tensor, step: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
-    """Six figures for each of _PIECES equal pieces, and the series less its pieces' means."""
+    """Returns six figures for each equal piece (n, 6 x _PIECES), and the series less its pieces' means.
+
+    `length` is (n, 1). The other arguments and the second result are (n, LONGEST).
+    """
     piece = step.clamp(min=0) * _PIECES // length
     edges = LONGEST - length + (torch.arange(_PIECES + 1, device=z.device) * length + _PIECES - 1) // _PIECES
 
@@ -114,7 +118,10 @@ def _outline(z: Tensor, changes: Tensor, seen: Tensor, step: Tensor, length: Ten
 
 
 def _moments(values: Tensor, count: Tensor) -> list[Tensor]:
-    """The spread, the skew, the kurtosis, the spread over the mean size, and the two extremes."""
+    """Returns the spread, the skew, the kurtosis, the spread over the mean size, and the two extremes.
+
+    `values` is (n, LONGEST). `count` and each result are (n, 1).
+    """
     spread = (values.square().sum(dim=1, keepdim=True) / count).sqrt()
     scaled = values / (spread + 1e-3)
     squares = scaled.square()
@@ -135,7 +142,10 @@ def _spikes(changes: Tensor, count: Tensor) -> Tensor:
 
 
 def _spectrum(power: Tensor, length: Tensor) -> tuple[Tensor, list[Tensor]]:
-    """The power in bands, and the strongest cycle: its period, its count, and the shares of it and its harmonics."""
+    """Returns the power in bands (n, _BANDS), and the strongest cycle's period, count and shares of the power.
+
+    `power` is (n, frequencies) and `length` is (n, 1). The shares are those of the cycle and of its harmonics.
+    """
     below = functional.pad(power.cumsum(dim=1), (1, 0))
     edges = torch.logspace(0.3, 3.311, _BANDS + 1, device=power.device).round().long()
     peak = power[:, 1:].argmax(dim=1, keepdim=True) + 1
@@ -152,7 +162,10 @@ def _log_share(shares: Tensor) -> Tensor:
 
 
 def _cross_correlation(own: Tensor, other: Tensor) -> list[Tensor]:
-    """From two spectra: the correlation at each lag, and the largest before, at and after lag 0."""
+    """Returns the correlation at each lag (n, 2 x _LAGS + 1), and the largest (n, 1) before, at and after lag 0.
+
+    The arguments are spectra, each (n, frequencies).
+    """
     every = torch.fft.irfft(own * other.conj())
     near = torch.cat([every[:, -_LAGS:], every[:, : _LAGS + 1]], dim=1)
     sides = (every[:, -8 * _LAGS :], every[:, :1], every[:, 1 : 8 * _LAGS + 1])

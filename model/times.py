@@ -21,7 +21,7 @@ _DAY = timedelta(days=1)
 
 
 def date_at(record: Record, step: int) -> datetime | None:
-    """On the local clock, where the record has one. Also past the record's end, if it has a regular step."""
+    """Returns a step's date on the record's local clock, also past its end if it has a regular step."""
     first, start = 0, record.start
     if record.times is not None:
         first = min(step, len(record.times) - 1)
@@ -138,5 +138,5 @@ def time_text(time: Time) -> str | None:
 
 
 def time_at(record: Record, step: int) -> str | None:
-    """ISO 8601, or the number by which the table counts its steps."""
+    """Returns a step's time in ISO 8601, or the number by which the table counts its steps."""
     return time_text(date_or_count_at(record, step))

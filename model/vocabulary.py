@@ -15,9 +15,9 @@ _REMEMBERED_TOKENS = 1 << 21
 
 
 class Vocabulary:
-    """Each text part is tokenised on its own, and a special token's spelling in it stays text.
+    """A tokenizer with the tokens that frame turns.
 
-    Turns are framed in ChatML where the backbone ends its replies that way, and by `User:` lines otherwise.
+    Each text part is tokenised on its own, and a special token's spelling in it stays text.
     """
 
     def __init__(self, tokenizer: Tokenizer, start: Sequence[int], end: int) -> None:

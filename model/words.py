@@ -38,7 +38,7 @@ class WordEmbedding(nn.Module):
         self.rows = nn.Parameter(torch.randn(own_rows, width) * _INITIAL_SPREAD / 2)
 
     def fill(self, vectors: Tensor, vocabulary: Vocabulary, texts: Iterable[str]) -> None:
-        """`texts` are a sample of the corpus."""
+        """Sets the `vectors` (vocabulary, vector width), and finds the commonest tokens in a sample of `texts`."""
         texts = list(texts)
         tokens = vocabulary.encode(texts)
         counts = np.bincount(np.concatenate([tokens[text] for text in texts]), minlength=len(vectors))
@@ -50,6 +50,7 @@ class WordEmbedding(nn.Module):
         return vectors.to(self.rows.dtype).div(_STEPS_IN_A_DEVIATION * vectors.shape[-1] ** 0.5)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Maps tokens (...) to embeddings (..., width)."""
         numbers = torch.arange(len(self.common), device=tokens.device)
         row = numbers.new_full((len(self.vectors),), -1).index_copy(0, self.common, numbers)[tokens]
         has_row = row >= 0
@@ -73,6 +74,7 @@ class WordLogits(nn.Module):
         return self.embedding.rows
 
     def forward(self, hidden: Tensor) -> Tensor:
+        """Maps hidden states (..., width) to logits (..., vocabulary)."""
         words = self.embedding
         logits = (hidden @ words.projection.T) @ words.scaled(words.vectors).T
         return logits.index_add(-1, words.common, hidden @ words.rows.T)
@@ -87,6 +89,8 @@ def add_word_vectors(backbone: Backbone, config: WordVectorsConfig) -> None:
 
 
 class Words(NamedTuple):
+    """A pretrained model's first tokens, with a reduced vector for each."""
+
     vocabulary: Vocabulary
     vectors: Tensor  # as in WordEmbedding
 

@@ -19,4 +19,5 @@ BENCHMARKS = {
 
 
 def benchmark_class(name: str) -> type[Benchmark]:
+    """Imports the class of a built-in benchmark, or of `package.module:Name`."""
     return find_kind(name, BENCHMARKS, Benchmark)  # type: ignore[type-abstract]

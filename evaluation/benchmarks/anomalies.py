@@ -30,6 +30,8 @@ _PROMPT = "anomaly_normal"
 
 
 class Window(NamedTuple):
+    """A stretch of one series that the model is asked to reconstruct."""
+
     values: Floats  # (channels, steps)
     anomalous: Flags | None  # None in the training half
     spreads: Floats  # of each channel, in the training half
@@ -38,6 +40,8 @@ class Window(NamedTuple):
 
 
 class Anomalies(Benchmark):
+    """Detects anomalies by how far each step lies from the model's reconstruction."""
+
     baselines = ("naive",)
     metrics: ClassVar = {
         kind + name: replace(metric, above=kind + metric.above, below=kind + metric.below)
@@ -46,10 +50,10 @@ class Anomalies(Benchmark):
     } | UNPARSABLE
     headline = ("f1", "adjusted_f1", "precision", "recall")
 
-    length: int = Field(512, ge=2)
-    quantile: float = Field(0.99, gt=0, le=1)
-    calibration: int = Field(8192, ge=2)  # steps
-    template: str | None = None
+    length: int = Field(512, ge=2, description="Steps in a window.")
+    quantile: float = Field(0.99, gt=0, le=1, description="The quantile of normal scores that sets the threshold.")
+    calibration: int = Field(8192, ge=2, description="How many final training steps give those scores.")
+    template: str | None = Field(None, description="The name of the prompt's wording.")
 
     def cases(self) -> Iterator[Case]:
         halves = defaultdict(list)
@@ -137,6 +141,6 @@ def _steps(kind: str, flagged: Flags, labels: Flags) -> Marks:
 
 
 def point_adjusted(flagged: Flags, labels: Flags) -> Flags:
-    """One flagged step counts for the whole of its anomaly."""
+    """Flags the whole of each anomaly in which any step is flagged."""
     anomaly = np.cumsum(np.diff(labels, prepend=False) & labels)
     return np.asarray(flagged | (labels & np.isin(anomaly, anomaly[flagged & labels])))

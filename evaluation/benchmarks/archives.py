@@ -21,6 +21,8 @@ from tsllm.schemas.record import Record
 
 
 class Archive(Benchmark):
+    """Classifies the test cases of the UCR or UEA archive."""
+
     baselines = ("nearest_neighbour", "majority")
     # Each dataset counts the same, however many cases it has.
     metrics: ClassVar = {
@@ -30,8 +32,8 @@ class Archive(Benchmark):
     headline = ("accuracy", "median_accuracy")
     asks_questions = True
 
-    shots: int = Field(0, ge=0, le=64)
-    template: str | None = None
+    shots: int = Field(0, ge=0, le=64, description="Answered examples shown before each case.")
+    template: str | None = Field(None, description="The name of the prompt's wording.")
 
     def cases(self) -> Iterator[Case]:
         """The source gives a dataset's training cases before its test cases."""

@@ -39,12 +39,16 @@ _ANY_LENGTH = 1 << 30
 
 
 class Posed(NamedTuple):
+    """The queries of one case, and the truth that their answers are marked against."""
+
     queries: Sequence[Query]
     truth: Any  # all that `mark` needs; a model never sees it
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One item of a benchmark, whose prompts are built only when it is scored."""
+
     id: str
     pose: Callable[[], Posed]  # not called for a case that a limit leaves out
     groups: Sequence[str] = ()  # the keys of a result's `by` that it counts towards
@@ -55,6 +59,8 @@ class Case:
 
 
 class Benchmark(Options):
+    """The base of all benchmarks. A subclass lists its cases, marks each prediction and names its metrics."""
+
     source_kind: ClassVar[str | None] = None  # the source that reads `data`, unless it has the benchmark's name
     baselines: ClassVar[tuple[str, ...]]
     metrics: ClassVar[Mapping[str, Metric]]
@@ -132,12 +138,12 @@ class Benchmark(Options):
 
 
 def kit_with(prompt: str, wording: str | None, shots: Mapping[str, Sequence[Record]] | None = None) -> Kit:
-    """For a task to word every case in one way: by default, the first of its template."""
+    """Returns a task kit that words every case in one way: by default, the first wording of the template."""
     return Kit({prompt: [builtin_wording(prompt, wording)]}, _ANY_LENGTH, shots or {})
 
 
 def judged(answer: object, right: bool) -> Marks:
-    """`answer` is None if none could be read from the reply."""
+    """Returns the marks of a right or wrong answer. `answer` is None if none could be read from the reply."""
     return {"questions": 1, "right": int(answer is not None and right), "asked": 1, "unparsable": int(answer is None)}
 
 

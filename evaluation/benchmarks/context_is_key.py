@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from tsllm.evaluation.benchmarks.base import COVERAGE, UNPARSABLE, Benchmark, Case, Marks, Posed, covered, kit_with
 from tsllm.evaluation.forecast_errors import crps, error_sums, seasonal_error, stand_in
@@ -24,6 +25,8 @@ _CONTEXTS = {"c_i": "intemporal", "c_h": "historical", "c_cov": "covariates", "c
 
 
 class ContextIsKey(Benchmark):
+    """Forecasts each case of Context is Key twice, with its text and without."""
+
     baselines = ("naive", "seasonal_naive")
     metrics: ClassVar = {
         name + variant: Metric(name + variant, below)
@@ -32,7 +35,7 @@ class ContextIsKey(Benchmark):
     } | {"coverage": COVERAGE, **UNPARSABLE}
     headline = ("rcrps", "rcrps_without_text", "smape", "smape_without_text", "mase", "mase_without_text", "coverage")
 
-    template: str = "metadata"  # the texts give dates, and this wording does too
+    template: str = Field("metadata", description="The wording; this one gives dates.")
 
     def cases(self) -> Iterator[Case]:
         for record in self.source.records():

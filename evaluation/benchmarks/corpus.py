@@ -8,6 +8,7 @@ from itertools import islice
 from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from tsllm.analysis.scored import ScoredData, Search, Sourced
 from tsllm.analysis.stretches import source_of
@@ -44,6 +45,8 @@ _LONG_ANSWERS = ("ranges", "events", "statistics")  # they get room for a longer
 
 
 class Corpus(Benchmark):
+    """Scores a model on the validation or test examples of a built corpus."""
+
     baselines = ("majority", "seasonal_naive", "naive")
     metrics: ClassVar = {
         **REPLY_METRICS,
@@ -64,8 +67,8 @@ class Corpus(Benchmark):
     asks_questions = True
     is_mixed = True
 
-    split: Literal["validation", "test"] = "test"
-    parts: Names = ()
+    split: Literal["validation", "test"] = Field("test", description="The split to score.")
+    parts: Names = Field((), description="The parts to score; by default all.")
 
     @classmethod
     def reader_options(cls, name: str) -> set[str]:

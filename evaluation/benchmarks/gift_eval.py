@@ -86,6 +86,8 @@ class _Nrmse(Metric):
 
 
 class GiftEval(Benchmark):
+    """Forecasts the official windows of GIFT-Eval, one variate at a time."""
+
     baselines = ("seasonal_naive", "naive")
     # Geometric means over the configurations, as on the leaderboard.
     metrics: ClassVar = {
@@ -101,11 +103,11 @@ class GiftEval(Benchmark):
     }
     headline = ("mase", "crps", "relative_mase", "relative_crps", "relative_mape", "coverage")
 
-    split: Literal["validation", "test"] = "test"
-    validation_windows: int = Field(1, ge=1)
-    shots: int = Field(0, ge=0, le=64)
-    context: int = Field(1024, ge=1)
-    template: str | None = None
+    split: Literal["validation", "test"] = Field("test", description="The split to score.")
+    validation_windows: int = Field(1, ge=1, description="Validation windows before the test windows.")
+    shots: int = Field(0, ge=0, le=64, description="Answered examples shown before each case.")
+    context: int = Field(1024, ge=1, description="Past steps that the model sees.")
+    template: str | None = Field(None, description="The name of the prompt's wording.")
 
     @cached_property
     def _kit(self) -> Kit:

@@ -34,6 +34,8 @@ _TARGET = "OT"  # the column that the public files name as theirs
 
 
 class LongHorizon(Benchmark):
+    """Forecasts every window of a 7:1:2 split, as the MAP4TS paper does."""
+
     baselines = ("ridge", "naive")
     metrics: ClassVar = {
         "mse": Metric("squared", "points", average="mean"),
@@ -43,12 +45,12 @@ class LongHorizon(Benchmark):
     headline = ("mse", "mae", "coverage")
     trains_on_earlier_steps = True
 
-    split: Literal["validation", "test"] = "test"
-    context: int | None = Field(None, ge=2, le=4096)
-    horizon: int | None = Field(None, ge=1, le=4096)
-    aspects: Aspects = ()  # for a model that reads the prompt; MAP4TS writes its own
-    form: Form = "minimal"
-    template: str | None = None
+    split: Literal["validation", "test"] = Field("test", description="The split to score.")
+    context: int | None = Field(None, ge=2, le=4096, description="Input steps, as in `aspect_forecasting`.")
+    horizon: int | None = Field(None, ge=1, le=4096, description="Output steps, as in `aspect_forecasting`.")
+    aspects: Aspects = Field((), description="Prompts for a TsLLM or LLM.")
+    form: Form = Field("minimal", description="Their length.")
+    template: str | None = Field(None, description="The name of the prompt's wording.")
 
     @classmethod
     def reader_options(cls, name: str) -> set[str]:

@@ -29,7 +29,7 @@ class _OwnQuestions(Benchmark):
     headline: ClassVar[tuple[str, ...]] = ("accuracy",)
     asks_questions = True
 
-    template: str | None = None
+    template: str | None = Field(None, description="The name of the prompt's wording.")
 
     def example(self, record: Record, number: int) -> Example:
         task, (span,) = Questions(), record.spans()
@@ -44,6 +44,8 @@ class _OwnQuestions(Benchmark):
 
 
 class TimeSeriesExam(_OwnQuestions):
+    """Asks the multiple-choice questions of TimeSeriesExam."""
+
     def cases(self) -> Iterator[Case]:
         for record in self.source.records():
             facts = _facts(record, 0)
@@ -67,7 +69,7 @@ class Truce(_OwnQuestions):
     } | UNPARSABLE
     headline = ("accuracy", "likelihood")
 
-    split: Literal["validation", "test"] = "test"
+    split: Literal["validation", "test"] = Field("test", description="The split to score.")
 
     @cached_property
     def _records(self) -> list[Record]:
@@ -106,8 +108,10 @@ class _Template(NamedTuple):
 
 
 class EcgQa(_OwnQuestions):
-    split: Literal["validation", "test"] = "test"
-    shots: int = Field(0, ge=0, le=64)
+    """Asks the questions of ECG-QA, and compares answers as sets."""
+
+    split: Literal["validation", "test"] = Field("test", description="The split to score.")
+    shots: int = Field(0, ge=0, le=64, description="Answered examples shown before each case.")
 
     @cached_property
     def _templates(self) -> dict[int, _Template]:

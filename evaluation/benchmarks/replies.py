@@ -25,7 +25,10 @@ REPLY_METRICS = {
 
 
 def reply_marks(score: Score, meta: Mapping[str, Any], steps: int) -> Marks:
-    """`steps` is the length of the prompt's series. A reply that cannot be read never scores above one that can."""
+    """Marks one reply. A reply that cannot be read never scores above one that can.
+
+    `steps` is the length of the prompt's series.
+    """
     kind, reward, given, truth = score
     if kind in ("ranges", "events", "statistics"):
         marks = {"reward": reward, "rewarded": 1, "asked": 1, "unparsable": int(given is None)}

@@ -12,7 +12,7 @@ __all__ = ["Predictor", "load_predictor"]
 
 
 def load_predictor(model: str, replies: UPath) -> Predictor:
-    """`replies` is where an LLM's replies are kept."""
+    """Loads a model by name for scoring. `replies` is the folder that caches an LLM's replies."""
     if is_llm(model):
         from tsllm.evaluation.predictors.llm import Llm
 

@@ -22,7 +22,7 @@ from tsllm.schemas.example import Floats, response_series
 
 
 class Naive(Forecasting):
-    """Each value will be, or should have been, the one before it."""
+    """Predicts and reconstructs each value as the one before it."""
 
     takes = (Continuation, Restoration)
 

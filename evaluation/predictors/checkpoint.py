@@ -28,6 +28,8 @@ _WEIGHED_AT_ONCE = 8  # questions, each with all its options
 
 
 class Checkpoint(Predictor):
+    """Answers a benchmark's queries with a trained TsLLM."""
+
     takes = (Question, SeriesQuery, Passage)
 
     def __init__(self, name: str) -> None:

@@ -16,6 +16,8 @@ from tsllm.schemas.record import Channel, Record
 
 
 class Forecasting(Predictor):
+    """Answers a benchmark's forecasting queries with a `Forecaster`."""
+
     takes: ClassVar[tuple[type, ...]] = (Continuation,)
 
     def __init__(self, forecaster: Forecaster) -> None:

@@ -24,6 +24,8 @@ _FOR_WORDS = 'End your reply with "Answer:" and then only the answer. Put semico
 
 
 class Llm(Predictor):
+    """Answers a benchmark's queries with a text-only LLM, which is shown each series as a list of numbers."""
+
     takes = (Question, SeriesQuery)
 
     def __init__(self, name: str, replies: UPath) -> None:

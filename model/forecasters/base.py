@@ -25,12 +25,18 @@ def season_of(freq: Frequency | None) -> int:
 
 
 class Backcast(NamedTuple):
+    """A forecast, with the forecasts of its history that were made from earlier origins."""
+
     estimate: Estimate
     fitted: Floats  # beside `Problem.values`: what was forecast for each from an earlier origin, or NaN
 
 
 class Forecaster(Model):
-    """Continues series. Subclasses write `predict`, whose results may each depend only on their own problem."""
+    """The base of all forecasters. A subclass writes `predict`, and then works with both regression modes.
+
+    Each result of `predict` may depend only on its own problem. A subclass may also set `identity`, `is_pretrained`
+    and `reads_covariates`, and override `backcast`.
+    """
 
     reads_covariates: ClassVar[bool] = False  # those of `Problem.record`, without a regression
     has_own_context: ClassVar[bool] = False  # so `long_horizon` gives it the whole history
@@ -39,10 +45,10 @@ class Forecaster(Model):
 
     @abstractmethod
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
-        """One for each problem, in order."""
+        """Returns an estimate for each problem, in order."""
 
     def steps_read(self, problem: Problem) -> Floats:
-        """At least one of them has to be a value."""
+        """Returns the part of the history that the model reads, which must hold at least one value."""
         return problem.values
 
     def backcast(self, problems: Sequence[Problem]) -> list[Backcast]:

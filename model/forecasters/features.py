@@ -25,12 +25,14 @@ MOST_COEFFICIENTS = 2048
 
 
 class Features(NamedTuple):
+    """The covariates of some series, as the inputs of a regression."""
+
     dynamic: list[Floats]  # for each series (history + horizon, d); NaN where the history's mean is to stand in
     static: Floats  # (series, s), centred
 
 
 def features_of(pool: Sequence[Problem], calendar: Sequence[str]) -> Features:
-    """For series that share one regression."""
+    """Builds the features of series that share one regression."""
     observed = [np.concatenate([~np.isnan(one.values), np.zeros(one.horizon, bool)]) for one in pool]
     edges, known = np.cumsum(list(map(len, observed)))[:-1], np.concatenate(observed)
     columns = [np.zeros((len(known), 0))]
@@ -53,6 +55,7 @@ def features_of(pool: Sequence[Problem], calendar: Sequence[str]) -> Features:
 
 
 def known_ahead(problem: Problem) -> list[Channel]:
+    """Returns the problem's covariates whose future is known."""
     return [channel for channel in problem.record.channels if channel.role == "future_covariate"]
 
 

@@ -23,6 +23,8 @@ _LARGE_GAIN = 0.05  # in the series' standard deviations
 
 
 class Settings(Options):
+    """The options of `forecast` and `backtest` that are not those of the table."""
+
     horizon: int = Field(ge=1, le=LONGEST_HORIZON)
     context: int = Field(1024, ge=1)
     season: int | None = Field(None, ge=1)
@@ -49,6 +51,8 @@ class Settings(Options):
 
 
 class Outcome(NamedTuple):
+    """One series' forecast, with the mode and the ridge penalty that made it."""
+
     values: Floats
     quantiles: Floats | None
     mode: str  # never `auto`

@@ -23,10 +23,7 @@ class _Series(NamedTuple):
 
 
 class Regression:
-    """One for all its series. Each static covariate scales every effect, and the intercept.
-
-    An effect averages zero over a series' history: the level is left to the forecaster.
-    """
+    """A ridge regression on covariates, shared by its series. Static covariates scale effects and intercept."""
 
     def __init__(
         self, features: Features, targets: Sequence[Floats], sizes: Sequence[float], *, around_level: bool

@@ -24,7 +24,7 @@ _SHORTEST_HISTORY = 16  # a backcast from fewer values is a guess
 
 
 class TimesFm(Forecaster):
-    """`timesfm`, or `timesfm:WEIGHTS` for another folder or repository of the same architecture."""
+    """Google's TimesFM 2.5. The name is `timesfm`, or `timesfm:WEIGHTS` for another folder or repository."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

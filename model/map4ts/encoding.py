@@ -23,7 +23,12 @@ class _Tree(NamedTuple):
 
 
 def embed_prompts(backbone: Backbone, vocabulary: Vocabulary, prompts: Sequence[str]) -> Tensor:
-    """(prompts, width). One that is too long for the backbone is read in pieces, whose embeddings are averaged."""
+    """Returns the end-of-sequence state (prompts, width) of each prompt.
+
+    A prompt that is too long for the backbone is read in pieces, whose states are averaged. Each distinct prompt is
+    read once, and prompts that begin alike are laid out as a tree, with a mask that shows each token only its own
+    prompt. A backbone with sliding windows, or without such masks, reads one prompt in each row instead.
+    """
     known, room = vocabulary.encode(prompts), context_of(backbone) - len(vocabulary.start) - 1
     pieces = [
         [(*vocabulary.start, *tokens[at : at + room], vocabulary.end) for at in range(0, len(tokens) or 1, room)]
@@ -41,7 +46,10 @@ def shares_tokens(backbone: Backbone) -> bool:
 
 
 def masked_states(backbone: Backbone, embeddings: Tensor, positions: Tensor, sees: Tensor) -> Tensor:
-    """(tokens, width) in and out. Token i attends to token j where `sees[i, j]`."""
+    """Maps embeddings (tokens, width) at `positions` (tokens,) to hidden states (tokens, width).
+
+    Token i attends to token j where `sees[i, j]`.
+    """
     output = backbone.base_model(
         inputs_embeds=embeddings[None], position_ids=positions[None], attention_mask=sees[None, None], use_cache=False
     )

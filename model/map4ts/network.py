@@ -20,8 +20,10 @@ _CALIBRATION_WINDOWS = 128
 
 
 class Map4tsNetwork(nn.Module):
-    centre: Tensor
-    reach: Tensor
+    """Embeds a window as one token, adds its prompts, and forecasts from the language model's state."""
+
+    centre: Tensor  # (width,) the mean of the head's input
+    reach: Tensor  # (width,) its standard deviation
 
     def __init__(self, config: Map4tsConfig, backbone: Backbone, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -74,7 +76,7 @@ class Map4tsNetwork(nn.Module):
         self.centre, self.reach = hidden.mean(dim=0), hidden.std(dim=0).clamp(min=1e-3 * float(hidden.std()))
 
     def predict(self, windows: Windows) -> Tensor:
-        """(windows, horizon), in each window's own spreads from its level."""
+        """Returns forecasts (windows, horizon), as z-scores of each window's own history."""
         tokens = self.embedding(windows.values)
         if self.alignment is not None:
             tokens = tokens + self.alignment(self.embed(windows.prompts)[windows.prompt_of], tokens)
@@ -88,6 +90,7 @@ class Map4tsNetwork(nn.Module):
         return {"mse": (errors.square() * ~windows.targets.isnan()).sum()}
 
     def embed(self, prompts: Sequence[str]) -> Tensor:
+        """Returns the embeddings (prompts, width) of the prompts."""
         if self.config.encoder != "frozen":
             with self._autocast():
                 return embed_prompts(self.encoder or self.backbone, self.vocabulary, prompts)
@@ -96,7 +99,7 @@ class Map4tsNetwork(nn.Module):
 
     @torch.no_grad()
     def remember(self, prompts: Iterable[str]) -> None:
-        """Has a frozen encoder read these. The more it gets at once, the more of their beginnings they share."""
+        """Has a frozen encoder read and cache these prompts. Those read together share their common beginnings."""
         wanted = set(prompts)
         if len(self._remembered) > REMEMBERED_PROMPTS:
             self._remembered = {text: self._remembered[text].clone() for text in wanted & self._remembered.keys()}
@@ -107,7 +110,10 @@ class Map4tsNetwork(nn.Module):
             self._remembered.update(zip(new, embeddings.cpu(), strict=True))
 
     def _read(self, tokens: Tensor) -> Tensor:
-        """Each token follows a start token, since a language model gives its first position an outsized state."""
+        """Maps tokens (windows, width) to the language model's states (windows, width).
+
+        Each token follows a start token, since a language model gives its first position an outsized state.
+        """
         first = torch.tensor((self.vocabulary.start or [self.vocabulary.end])[:1], device=self.device)
         start = self.backbone.get_input_embeddings()(first)
         tokens = tokens.to(start.dtype)

@@ -25,7 +25,10 @@ from tsllm.templates.fields import record_fields
 
 
 class Map4ts(Map4tsNetwork):
-    """Forecasts each series from its own past. It writes its prompts itself, from the guides of its corpus."""
+    """The MAP4TS model. To use one, pass its folder to `forecast`.
+
+    It forecasts each series from its own past, and writes its own prompts from the guides of its corpus.
+    """
 
     def __init__(
         self, config: Map4tsConfig, backbone: Backbone, vocabulary: Vocabulary, guides: list[Guide], history: History
@@ -35,7 +38,10 @@ class Map4ts(Map4tsNetwork):
 
     @classmethod
     def from_pretrained(cls, model: PathLike, *, device: str | None = None, dtype: torch.dtype | None = None) -> Self:
-        """From a folder or the Hub. By default on a GPU if there is one, with the backbone in bfloat16 there."""
+        """Loads a folder or a model on the Hub.
+
+        By default the model runs on a GPU if there is one, with the backbone in bfloat16 there.
+        """
         folder, saved = open_model(model)
         if not isinstance(saved.model, Map4tsConfig):
             raise UserError(f"{model} is a TsLLM model, not a MAP4TS one.")
@@ -47,21 +53,31 @@ class Map4ts(Map4tsNetwork):
         return loaded.to(place).eval()
 
     def save_pretrained(self, folder: PathLike) -> None:
-        """Writes `MODEL_FILES`. The folder may hold a tsllm model, which is replaced, but no other model."""
+        """Writes the model to a folder.
+
+        A tsllm model that is already there is replaced. A folder that holds any other model is refused.
+        """
         save_model(folder, self)
 
     def prompts(self, problem: Problem) -> list[str]:
+        """Returns a series' prompts."""
         record, guide = problem.record, self._guide(problem)
         about = record_fields(record, [record.window(problem.history, 0, 0)])
         return list(guide.prompts(about, problem.values, guide.context, self.aspects).values())
 
     def steps_read(self, problem: Problem) -> Floats:
-        """No more than the dataset's examples had, since the network has not learnt what to do with more."""
+        """Returns the values that the model reads.
+
+        They are no more than the dataset's examples had, since the network has not learnt what to do with more.
+        """
         return problem.values[-min(self._guide(problem).context, self.window) :]
 
     @torch.no_grad()
     def forecast(self, problems: Sequence[Problem], *, batch_size: int = 256) -> list[Floats]:
-        """The expected values. Beyond the horizon that it was trained for, it goes on from its own forecasts."""
+        """Returns each series' expected values.
+
+        Beyond the horizon that it was trained for, the model continues from its own forecasts.
+        """
         for problem in problems:
             if np.isnan(recent := self.steps_read(problem)).all():
                 name = f"{problem.record.id}: {problem.history.name!r}"
@@ -82,7 +98,7 @@ class Map4ts(Map4tsNetwork):
         return [row[: self._guide(problem).horizon] for problem, row in zip(problems, rows, strict=True)]
 
     def _guide(self, problem: Problem) -> Guide:
-        """A dataset that it was not trained on borrows that of one with the same step, or else the first."""
+        """An unknown dataset borrows the guide of one with the same step, or else the first guide."""
         record = problem.record
         every = record.freq.words if record.freq else None
         return max(self.guides, key=lambda guide: (guide.dataset == record.dataset, guide.every == every))
@@ -93,7 +109,7 @@ def _after(problem: Problem, values: Floats) -> Problem:
 
 
 def guides_of(manifest: Manifest) -> list[Guide]:
-    """Of the datasets that have a training split."""
+    """Returns the guides of the corpus's datasets that have a training split."""
     studies = (study for part in manifest.parts if part.task == TASK for study in part.studies.values())
     if not (guides := [guide for guide in map(Guide.model_validate_json, studies) if guide.context]):
         raise UserError(f"MAP4TS trains on the task {TASK}, and the corpus has no such part. Add one to its recipe.")
@@ -101,7 +117,7 @@ def guides_of(manifest: Manifest) -> list[Guide]:
 
 
 def settled(config: Map4tsConfig, guides: Sequence[Guide]) -> Map4tsConfig:
-    """With what the preset leaves to the corpus."""
+    """Fills in the aspects, context and horizon that the preset leaves to the corpus."""
     offered = [aspect for aspect in ASPECTS if all(aspect in guide.wordings for guide in guides)]
     wanted = offered if config.aspects is None else config.aspects
     if lacking := [aspect for aspect in wanted if aspect not in offered]:

@@ -16,13 +16,15 @@ _FARTHEST = 1e6  # of a target from its history, in spreads; its square still fi
 
 @dataclass(frozen=True, slots=True)
 class Windows:
+    """A batch of windows, each z-scored on its own, with the prompts that they need."""
+
     values: Tensor  # (windows, context), with 0, the mean, in gaps and before a short history
-    levels: Floats
-    spreads: Floats
+    levels: Floats  # (windows,)
+    spreads: Floats  # (windows,)
     prompts: Sequence[str]
     prompt_of: Tensor  # (windows, aspects), into `prompts`
     # For the loss, both in spreads of the training split:
-    gains: Tensor | None = None  # each window's own spread
+    gains: Tensor | None = None  # (windows,) each window's own spread
     targets: Tensor | None = None  # (windows, horizon), from each window's level; NaN where there is none
 
     @classmethod

@@ -18,7 +18,7 @@ class Overloaded(Exception):
 
 
 class Batcher(Generic[Job, Result]):
-    """A lone job starts at once. Those that arrive while the model is busy make up its next batch."""
+    """Runs jobs in batches. A lone job starts at once, and those that arrive meanwhile make up the next batch."""
 
     def __init__(self, run: Callable[[Sequence[Job]], Sequence[Result]], thread: Executor) -> None:
         """`run` gives a result for each job, and is called on `thread`."""

@@ -38,16 +38,22 @@ class SeriesContent(Options):
 
 
 class SeriesPart(BaseModel):
+    """A part of a message that holds a series."""
+
     type: Literal["series"]
     series: SeriesContent
 
 
 class TextPart(BaseModel):
+    """A part of a message that holds text."""
+
     type: Literal["text"]
     text: str = Field(max_length=MOST_CHARACTERS)
 
 
 class ChatMessage(BaseModel):
+    """One message of a conversation, in OpenAI's format."""
+
     role: Literal["system", "developer", "user", "assistant"]
     content: list[Annotated[TextPart | SeriesPart, Field(discriminator="type")]]
 
@@ -66,11 +72,16 @@ class ChatMessage(BaseModel):
 
 
 class StreamOptions(BaseModel):
+    """OpenAI's `stream_options`."""
+
     include_usage: bool = False
 
 
 class ChatRequest(BaseModel):
-    """`choices`, `task` and `last` are as in `TsLLM.ask`. Other keys of OpenAI's, such as `top_p`, are ignored."""
+    """The body of a chat request. Keys of OpenAI's that are not listed, such as `top_p`, are ignored.
+
+    `choices`, `task` and `last` are as in `TsLLM.ask`.
+    """
 
     model: _Name | None = None
     messages: list[ChatMessage] = Field(min_length=1, max_length=256)

@@ -22,7 +22,7 @@ _READING = {"values", "covariates", "static", "categorical", "id", "time"}
 
 
 class ForecastRequest(Options):
-    """The keys are those of `tsllm.model.forecast`. None of a table's options that name a file is among them."""
+    """The body of a forecast request, with the keys of `tsllm.model.forecast` but none that names a file."""
 
     model: str | None = None
     data: dict[str, list[_Cell]] | list[dict[str, _Cell]] = Field(description="The table, as columns or as rows.")
@@ -60,6 +60,8 @@ class ForecastRequest(Options):
 
 
 class ForecastJob(NamedTuple):
+    """A forecast request whose data has been read, and which waits for the model."""
+
     records: list[Record]
     settings: dict[str, Any]
 
