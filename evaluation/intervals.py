@@ -108,6 +108,9 @@ def of_geometric_mean(sample: Sample, ratio: Statistic) -> Interval | None:
     """The interval of the geometric mean of the strata's ratios.
 
     The logarithm of a small stratum's mean is too low, and the interval allows for that.
+
+    Strata differ in scale, so those with only one case cannot be compared with each other. They borrow the variance of
+    the rest, if the rest are the majority.
     """
     if (cells := _cells(sample)) is None:
         return None

@@ -33,7 +33,11 @@ class Overlap(BaseModel):
 
 
 class Result(Scores):
-    """What `evaluate` returns, and writes as `result.json`."""
+    """What `evaluate` returns, and writes as `result.json`.
+
+    `benchmark`, `model`, `options`, `training_tokens` and `files` say what was run and written. `samples` counts the
+    scored cases, and `dropped` the others by reason. `baselines` has their scores on the same cases.
+    """
 
     benchmark: str
     model: str

@@ -34,6 +34,8 @@ def require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
     """Refuses backtest windows that reach into a checkpoint's training data.
 
     A checkpoint is not fitted anew at each origin, so it may have memorised a window or what follows it.
+
+    Its record of trained steps decides by content. Where that cannot tell, the table's name and dates decide.
     """
     if forecaster.history is None:
         return

@@ -50,7 +50,11 @@ class _Features(NamedTuple):
 
 
 class CycleHead(nn.Module):
-    """Mixes simple forecasts of a history, and adds a spread. The backbone's state is an input, so text steers it.
+    """Mixes simple forecasts of a history, and adds quantiles. The backbone's state is an input, so text steers it.
+
+    The head finds four candidate periods in the last 1,024 steps by autocorrelation. For each step ahead, it sees the
+    same phase of the last eight cycles of each, and simple forecasts made from those, from recent means and from
+    slopes. The backbone's state enters both for the patch and for each step.
 
     With `negation`, the result is averaged with that for the negated history. The backbone reads only the series as
     it is, since a text such as "sales will rise" cannot be negated with it, and steers each half through own weights.

@@ -12,7 +12,13 @@ AlignmentName = Literal["attention", "conv_joint", "conv_prompts_attention", "co
 
 
 class Map4tsConfig(Options):
-    """The settings that a preset gives under `map4ts`."""
+    """The settings that a preset gives under `map4ts`.
+
+    The prompt encoders are those of the paper's Table 13: `shared` is the backbone itself, `frozen` is the backbone as
+    it was before training, and `separate` is that with LoRA layers of its own. All three hold the pretrained weights
+    once, and a frozen one caches 65,536 prompts. The `conv_` alignments are the convolutions with max pooling of Table
+    5.
+    """
 
     aspects: Aspects | None = Field(None, description="The prompts to read; by default the corpus's.")
     context: int | None = Field(None, ge=2, le=65_536, description="Input steps; by default the corpus's longest.")

@@ -16,7 +16,12 @@ FEATURES = _OWN + 2 * _FIGURES + _SHARED
 
 
 class SeriesSummary(nn.Module):
-    """Embeds what `summarise` measures."""
+    """Embeds what `summarise` measures in the last 2,048 steps of a series.
+
+    That is an outline in 16 pieces, autocorrelations, the spectrum, moments, spikes and gaps, and the lagged
+    correlation and the ratio of standard deviations with the series before it. Since the summary is added to the last
+    patch, no earlier token sees it. A series in a response has none.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()

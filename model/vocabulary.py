@@ -18,6 +18,8 @@ class Vocabulary:
     """A tokenizer with the tokens that frame turns.
 
     Each text part is tokenised on its own, and a special token's spelling in it stays text.
+
+    Turns are framed in ChatML where the backbone ends its replies that way, and by `User:` lines otherwise.
     """
 
     def __init__(self, tokenizer: Tokenizer, start: Sequence[int], end: int) -> None:

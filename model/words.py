@@ -96,7 +96,10 @@ class Words(NamedTuple):
 
 
 def pretrained_words(config: WordVectorsConfig, size: int) -> Words:
-    """The first `size` tokens of `config.source`, which are its commonest, and their principal components."""
+    """Returns the first `size` tokens of `config.source`, which are its commonest, and their word vectors.
+
+    The vectors are the first principal components of the tokens' embeddings, as 8-bit numbers.
+    """
     backbone, whole = load_backbone(config.source)
     table = backbone.get_input_embeddings().weight.detach()[: min(size, whole.tokenizer.get_vocab_size())].double()
     if config.width > min(table.shape):

@@ -40,7 +40,12 @@ class Window(NamedTuple):
 
 
 class Anomalies(Benchmark):
-    """Detects anomalies by how far each step lies from the model's reconstruction."""
+    """Detects anomalies by how far each step lies from the model's reconstruction.
+
+    The model writes what each window should have been, and `naive` expects the previous value. A step's score is its
+    mean squared distance from that, in standard deviations of the training half. The threshold is the `quantile` of
+    the scores on the last `calibration` steps of that half.
+    """
 
     baselines = ("naive",)
     metrics: ClassVar = {

@@ -21,7 +21,7 @@ from tsllm.schemas.record import Record
 
 
 class Archive(Benchmark):
-    """Classifies the test cases of the UCR or UEA archive."""
+    """Classifies the test cases of the UCR or UEA archive. Shots are training cases of each class in turn."""
 
     baselines = ("nearest_neighbour", "majority")
     # Each dataset counts the same, however many cases it has.

@@ -25,7 +25,11 @@ _CONTEXTS = {"c_i": "intemporal", "c_h": "historical", "c_cov": "covariates", "c
 
 
 class ContextIsKey(Benchmark):
-    """Forecasts each case of Context is Key twice, with its text and without."""
+    """Forecasts each case of Context is Key twice, with its text and without.
+
+    For RCRPS, a model's nine quantiles serve as sample paths, and a missing forecast gets the cap of 5. sMAPE and MASE
+    are plain means over the cases, as fractions, and sMAPE runs from 0 to 2.
+    """
 
     baselines = ("naive", "seasonal_naive")
     metrics: ClassVar = {

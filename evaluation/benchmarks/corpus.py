@@ -45,7 +45,13 @@ _LONG_ANSWERS = ("ranges", "events", "statistics")  # they get room for a longer
 
 
 class Corpus(Benchmark):
-    """Scores a model on the validation or test examples of a built corpus."""
+    """Scores a model on the validation or test examples of a built corpus.
+
+    Each model is scored on the examples that it can do. The first reply of a conversation is read by the scorer behind
+    `reward`. The result's `by` has each part and its breakdowns, such as `questions/family/has_cycle` and
+    `PART/class/NAME`. A number counts towards `accuracy` within its tolerance, and its `relative_error` is capped at
+    1.
+    """
 
     baselines = ("majority", "seasonal_naive", "naive")
     metrics: ClassVar = {

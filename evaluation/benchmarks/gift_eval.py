@@ -86,7 +86,13 @@ class _Nrmse(Metric):
 
 
 class GiftEval(Benchmark):
-    """Forecasts the official windows of GIFT-Eval, one variate at a time."""
+    """Forecasts the official windows of GIFT-Eval, one variate at a time.
+
+    Shots are the latest windows of the same series. The result's `by` has each configuration, `univariate`,
+    `multivariate`, `short`, `medium` and `long`. Errors are geometric means over configurations, in which none counts
+    as better than a MASE of 0.01. Daily and weekly data have a season of 1. `mape` is a fraction, and leaves out true
+    values of 0.
+    """
 
     baselines = ("seasonal_naive", "naive")
     # Geometric means over the configurations, as on the leaderboard.

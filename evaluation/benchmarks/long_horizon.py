@@ -34,7 +34,15 @@ _TARGET = "OT"  # the column that the public files name as theirs
 
 
 class LongHorizon(Benchmark):
-    """Forecasts every window of a 7:1:2 split, as the MAP4TS paper does."""
+    """Forecasts every window of a 7:1:2 split, as the MAP4TS paper does.
+
+    `mse` and `mae` are means over the datasets. MAP4TS keeps its own context, and its local prompt reads back as far
+    as its longest scale. The baseline `ridge` maps a window to its continuation, both less the window's last value. It
+    has no intercept and a penalty of 10, and is fitted on each series' training split, also where the model is
+    zero-shot.
+
+    Windows overlap, so intervals compare blocks of one horizon. With fewer than ten blocks there is no interval.
+    """
 
     baselines = ("ridge", "naive")
     metrics: ClassVar = {

@@ -44,7 +44,11 @@ class _OwnQuestions(Benchmark):
 
 
 class TimeSeriesExam(_OwnQuestions):
-    """Asks the multiple-choice questions of TimeSeriesExam."""
+    """Asks the multiple-choice questions of TimeSeriesExam.
+
+    The publisher's definitions of concepts are not in the data, and are never shown. Unlike the publisher's default
+    scorer, this one gives nothing for a reply that repeats all options.
+    """
 
     def cases(self) -> Iterator[Case]:
         for record in self.source.records():
@@ -60,7 +64,12 @@ class TimeSeriesExam(_OwnQuestions):
 
 
 class Truce(_OwnQuestions):
-    """Asks which of four captions a person wrote for a series."""
+    """Asks which of four captions a person wrote for a series of 12 steps.
+
+    Four series share the same options, so the text alone gives exactly 25%. Captions are noisy, so 100% is out of
+    reach. `likelihood` is the mean probability of the right option, and `log_loss` the mean of its negative logarithm
+    (1.386 for guessing). Both are of the whole reply, so a model that cannot copy an option has a high `log_loss`.
+    """
 
     metrics: ClassVar = {
         "accuracy": ACCURACY,
@@ -108,7 +117,10 @@ class _Template(NamedTuple):
 
 
 class EcgQa(_OwnQuestions):
-    """Asks the questions of ECG-QA, and compares answers as sets."""
+    """Asks the questions of ECG-QA, and compares answers as sets.
+
+    Shots are training questions of the same template about other patients.
+    """
 
     split: Literal["validation", "test"] = Field("test", description="The split to score.")
     shots: int = Field(0, ge=0, le=64, description="Answered examples shown before each case.")

@@ -23,7 +23,13 @@ class _Series(NamedTuple):
 
 
 class Regression:
-    """A ridge regression on covariates, shared by its series. Static covariates scale effects and intercept."""
+    """A ridge regression on covariates, shared by its series. Static covariates scale effects and intercept.
+
+    An effect averages zero over a series' history, so the level is left to the forecaster.
+
+    Numeric covariates are scaled by two standard deviations. Unless it is given, the penalty is cross-validated from
+    0.01 to 10,000.
+    """
 
     def __init__(
         self, features: Features, targets: Sequence[Floats], sizes: Sequence[float], *, around_level: bool

@@ -80,7 +80,12 @@ class _Statistical(Forecaster):
 
 
 class AutoEts(_Statistical):
-    """Exponential smoothing, with its error, trend and season chosen by AICc."""
+    """Exponential smoothing, with its error, trend and season chosen by AICc.
+
+    Like `AutoArima`, it needs more than two seasons of history to use one, or three if the season exceeds 24 steps, in
+    which case STL removes it first. Gaps repeat the last value. If no model is found, seasonal naive stands in, with a
+    notice.
+    """
 
     @staticmethod
     def make_model(season: int, steps: int) -> Any:

@@ -27,7 +27,9 @@ from tsllm.templates.fields import record_fields
 class Map4ts(Map4tsNetwork):
     """The MAP4TS model. To use one, pass its folder to `forecast`.
 
-    It forecasts each series from its own past, and writes its own prompts from the guides of its corpus.
+    It forecasts each series from its own past, and writes its own prompts from the guides of its corpus. On a dataset
+    of another name it borrows the clusters and lengths of one with the same step, or else of the first, and fits
+    nothing. Gaps and the steps before a short history count as the window's mean.
     """
 
     def __init__(

@@ -21,24 +21,26 @@ Weight = Annotated[float, Field(ge=0)]
 class Stage(Options):
     """The budget, optimiser and data mixture of one stage."""
 
-    tokens: Count  # as the corpus counts them; for the codec, patches; for MAP4TS, windows
-    epochs: float | None = Field(None, gt=0)  # caps `tokens` at so many times what the corpus offers the stage
-    batch_tokens: Count
-    learning_rate: float = Field(gt=0)
-    optimiser: OptimiserName = "adamw"
-    warmup: float = Field(0.03, ge=0, lt=1)
-    weight_decay: float = Field(0.01, ge=0)
-    mixture: dict[str, Weight] = Field(default_factory=dict)  # by part, by task, or "*" for the rest
-    conversations: Weight = 1.0  # a further factor for tasks with responses
-    max_tokens: Count | None = None
-    responses_only: bool = False  # has `pretrain` learn as `finetune` does, for a curriculum of two mixtures
+    tokens: Count = Field(description="The budget: patches for `codec`, windows for MAP4TS.")
+    epochs: float | None = Field(None, gt=0, description="Caps the budget, in passes over the data.")
+    batch_tokens: Count = Field(description="Tokens in a step, over all GPUs.")
+    learning_rate: float = Field(gt=0, description="The peak rate.")
+    optimiser: OptimiserName = Field("adamw", description="`muon` applies to the decoder's matrices.")
+    warmup: float = Field(0.03, ge=0, lt=1, description="The share of the budget for warm-up.")
+    weight_decay: float = Field(0.01, ge=0, description="Applies to matrices only.")
+    mixture: dict[str, Weight] = Field(default_factory=dict, description="Weights by part, task or `*`.")
+    conversations: Weight = Field(1.0, description="A further weight on tasks with responses.")
+    max_tokens: Count | None = Field(None, description="Skips longer examples.")
+    responses_only: bool = Field(False, description="Gives `pretrain` the loss of `finetune`.")
 
 
 class Stages(Options):
-    codec: Stage | None = None
-    align: Stage | None = None
-    pretrain: Stage | None = None
-    finetune: Stage | None = None
+    """The four stages of training, in the order in which they run. Each may be left out."""
+
+    codec: Stage | None = Field(None, description="The first stage.")
+    align: Stage | None = Field(None, description="The second, with the same keys.")
+    pretrain: Stage | None = Field(None, description="The third.")
+    finetune: Stage | None = Field(None, description="The last.")
 
     @model_validator(mode="after")
     def _responses_only_in_pretrain(self) -> Self:
@@ -55,32 +57,42 @@ class Stages(Options):
 class LossWeights(Options):
     """The factors of the loss terms, each of which is a mean over the whole step."""
 
-    text: Weight = 1.0
-    shape: Weight = 1.0
-    scale: Weight = 0.1
-    quantiles: Weight = 4.0
+    text: Weight = Field(1.0, description="The next token's cross-entropy.")
+    shape: Weight = Field(1.0, description="The next patch's squared error.")
+    scale: Weight = Field(0.1, description="The error of its scale.")
+    quantiles: Weight = Field(4.0, description="The pinball loss.")
 
 
 class Preset(Options):
     """All settings of a training run. `load_preset` makes one from a name, a file or a mapping."""
 
-    seed: int = Field(0, ge=0)
-    backbone: str | dict[str, Any]  # a name or a folder, or the `config.json` settings of one to train from scratch
-    model: ModelConfig = ModelConfig()
-    losses: LossWeights = LossWeights()
-    map4ts: Map4tsConfig | None = None  # makes it a MAP4TS model, in place of `model` and `losses`
-    stages: Stages
-    validation_tokens: Count = 16384
+    seed: int = Field(0, ge=0, description="Seeds the weights and the data's order.")
+    backbone: str | dict[str, Any] = Field(
+        description="A Hub name, a folder, or a new model's `config.json` settings."
+    )
+    model: ModelConfig = Field(ModelConfig(), description="The layers that TsLLM adds.")
+    losses: LossWeights = Field(LossWeights(), description="The weight of each loss.")
+    map4ts: Map4tsConfig | None = Field(None, description="Trains MAP4TS instead of TsLLM.")
+    stages: Stages = Field(description="The stages to run.")
+    validation_tokens: Count = Field(16384, description="Tokens to validate on, from each part.")
 
     # These may change when a run is resumed.
-    micro_tokens: Count | Literal["auto"] = "auto"
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
-    parallel: Literal["ddp", "fsdp"] = "ddp"
-    activation_checkpointing: bool | Literal["auto"] = "auto"
-    fast_kernels: bool = True
-    loader_workers: int = Field(1, ge=1, le=64)  # processes that prepare the steps for each GPU
-    save_minutes: float = Field(10, ge=0)
-    validations: int = Field(4, ge=1)
+    micro_tokens: Count | Literal["auto"] = Field(
+        "auto", description="Tokens in a forward pass: what fits the GPU, or 4,096."
+    )
+    precision: Literal["auto", "bf16", "fp32"] = Field(
+        "auto", description="`auto` is `bf16` where the hardware has it, or else `fp32`."
+    )
+    parallel: Literal["ddp", "fsdp"] = Field(
+        "ddp", description="`ddp` copies the model to each GPU, and `fsdp` shards it."
+    )
+    activation_checkpointing: bool | Literal["auto"] = Field(
+        "auto", description="Recomputes activations, by default when memory is short."
+    )
+    fast_kernels: bool = Field(True, description="Uses compiled kernels on a GPU.")
+    loader_workers: int = Field(1, ge=1, le=64, description="Data processes for each GPU.")
+    save_minutes: float = Field(10, ge=0, description="Minutes between checkpoints.")
+    validations: int = Field(4, ge=1, description="Validations in each stage.")
 
     def stage(self, name: StageName) -> Stage:
         """A stage that the preset is known to have."""
@@ -119,7 +131,10 @@ class Preset(Options):
 
 
 def load_preset(preset: PathLike | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Preset:
-    """From a built-in name, a YAML file or a mapping. `changes` has dotted keys, as in `stages.align.tokens`."""
+    """Reads a preset from a built-in name, a YAML file or a mapping.
+
+    `changes` has dotted keys, as in `stages.align.tokens`.
+    """
     where = "preset" if isinstance(preset, Mapping) else f"preset {preset}"
     content = dict(preset) if isinstance(preset, Mapping) else _read(preset, where)
     if (base := content.pop("base", None)) is not None:
