@@ -1,4 +1,14 @@
-"""Trains MAP4TS with real GPT-2, with all four prompts and with none, and scores it. See docs/reference/map4ts.md."""
+"""Trains MAP4TS with real GPT-2, with all four prompts and with none, and scores it.
+
+These commands give the results in docs/reference/map4ts.md. DIR holds `ett/ETT-small/` and `time_mmd/`.
+
+    python benchmarks/map4ts.py out --samples DIR --split test
+    python benchmarks/map4ts.py out --samples DIR --split test --datasets Health Agriculture --name seed1 --set seed=1
+    python benchmarks/map4ts.py out --samples DIR --split test --datasets Health Agriculture --name seed2 --set seed=2
+    python benchmarks/map4ts.py out --samples DIR --split test --datasets ETTh1 --prompts constant
+    python benchmarks/map4ts.py out --samples DIR --split test --datasets ETTh1 --transfer ETTh2
+    TSLLM_SAMPLES=DIR pytest tests/evaluation/test_long_horizon.py  # the figures of ridge
+"""
 
 import argparse
 import json
@@ -49,7 +59,7 @@ def build(name, given):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="gets the corpora and the runs; give it again to resume")
     parser.add_argument("--samples", type=Path, default=os.environ.get("TSLLM_SAMPLES"))
     parser.add_argument("--datasets", nargs="+", choices=SOURCES, default=["ETTh1", "Health", "Agriculture"])
