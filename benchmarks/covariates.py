@@ -2,8 +2,9 @@
 
 python benchmarks/covariates.py hierarchical_sales_data.csv yx.csv [--only pasta] [--model timesfm] [--plots DIR]
 
-Juice is Dominick's weekly log sales of 11 brands in two stores, with prices, deals and advertisements. Pasta is every
-fourth item of UCI dataset 611, with promotions and weekdays. The rule of `auto` was set on earlier origins than these.
+Juice is Dominick's weekly log sales (`orangeJuice` in R's bayesm) of 11 brands in two stores, with prices, deals and
+advertisements. Pasta is every fourth item of UCI dataset 611, with promotions and weekdays. The rule of `auto` was set
+on earlier origins than these.
 """
 
 import argparse
