@@ -25,7 +25,7 @@ class Stage(Options):
     epochs: float | None = Field(None, gt=0, description="Caps the budget, in passes over the data.")
     batch_tokens: Count = Field(description="Tokens in a step, over all GPUs.")
     learning_rate: float = Field(gt=0, description="The peak rate.")
-    optimiser: OptimiserName = Field("adamw", description="`muon` applies to the decoder's matrices.")
+    optimiser: OptimiserName = Field("adamw", description="`muon` applies to the backbone's layers.")
     warmup: float = Field(0.03, ge=0, lt=1, description="The share of the budget for warm-up.")
     weight_decay: float = Field(0.01, ge=0, description="Applies to matrices only.")
     mixture: dict[str, Weight] = Field(default_factory=dict, description="Weights by part, task or `*`.")
