@@ -67,7 +67,8 @@ class CorpusDataset(IterableDataset[Example]):
         if split == "train":
             require_no_leak(members)
         self._folder, self._seed = str(data.folder), seed
-        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # so that persistent workers see it change
+        # Shared, so that persistent workers see it change.
+        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the order of the next pass. Call it with the same number on every rank."""

@@ -12,7 +12,7 @@ class Float32Muon(torch.optim.Muon):
     """PyTorch's Muon computes in bfloat16. Where that is emulated, the update takes longer than the rest of a step."""
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             a, b, c = group["ns_coefficients"]
             for weight in (weight for weight in group["params"] if weight.grad is not None):

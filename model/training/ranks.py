@@ -87,7 +87,7 @@ def seed_generators(seed: int) -> None:
 def _training_settings(device: torch.device) -> Iterator[None]:
     """Selects the device and the attention kernels, and on leaving restores them and the random generators."""
     gpus = [device.index] if device.type == "cuda" else []
-    had_cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()
+    had_cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()  # type: ignore[no-untyped-call]
     with torch.cuda.device(device) if gpus else nullcontext(), torch.random.fork_rng(devices=gpus):
         torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and ours all differ
         try:

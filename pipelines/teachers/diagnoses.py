@@ -12,9 +12,8 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
-import yaml
-
 from tsllm.analysis import Citation, Scope
+from tsllm.schemas.options import parse_yaml
 
 _FINDING = re.compile(r"""finding\(\s*(["'])(.*)\1\s*\)""")
 # A sign, such as an arrow, counts as a word too.
@@ -29,7 +28,8 @@ _SURE, _UNSURE = "\ufdd0", "\ufdd1"  # noncharacters, which stand for a finding'
 @cache
 def vocabulary() -> dict[str, Any]:
     """Loads the words and the explanations of findings that an ECG report may use."""
-    words: dict[str, Any] = yaml.safe_load((files("tsllm.templates") / "ecg_words.yaml").read_text(encoding="utf-8"))
+    file = files("tsllm.templates") / "ecg_words.yaml"
+    words: dict[str, Any] = parse_yaml(file.read_text("utf-8"), file.name)
     return words
 
 

@@ -132,7 +132,7 @@ def _is_orderly(values: Floats) -> bool:
     """A quick look at the first rows, which most measurements fail."""
     first = values[:64]
     rises, falls = np.count_nonzero(first[1:] > first[:-1]), np.count_nonzero(first[1:] < first[:-1])
-    return len(values) > 1 and min(rises, falls) <= 0.35 * max(rises, falls) and values.min() < values.max()
+    return bool(len(values) > 1 and min(rises, falls) <= 0.35 * max(rises, falls) and values.min() < values.max())
 
 
 def _is_counter(column: str, values: Floats) -> bool:

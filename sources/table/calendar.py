@@ -40,7 +40,7 @@ class Calendar:
         if self.open_times is not None:
             return np.diff(np.searchsorted(self.open_times, ticks))
         if self.months:
-            return np.maximum(np.diff(months_of(ticks)) // self.months, 1)
+            return np.asarray(np.maximum(np.diff(months_of(ticks)) // self.months, 1))
         return np.maximum((np.diff(ticks) + self.step // 2) // self.step, 1) if self.step else np.ones_like(ticks[1:])
 
     def advance(self, ticks: Ticks, steps: Ticks) -> Ticks:
@@ -112,7 +112,7 @@ def _month_step(steps: Ticks, months: Ticks) -> int:
 
 def _nearly_all(fits: Mask) -> bool:
     """A few stray rows, such as today's value after those of whole days, do not take a series' frequency."""
-    return 50 * np.count_nonzero(~fits) <= len(fits) + 20
+    return 50 * int(np.count_nonzero(~fits)) <= len(fits) + 20
 
 
 def are_months(steps: Ticks, months: Ticks) -> Mask:

@@ -166,10 +166,10 @@ def _read_top(data: bytes, encoding: str, options: TableOptions) -> tuple[RowRea
     raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
     raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
     limits.check_line(max(map(len, raw)))
-    lines, separator = list(io.StringIO(decode(b"".join(raw), encoding), "")), options.separator
+    lines, given = list(io.StringIO(decode(b"".join(raw), encoding), "")), options.separator
     if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's own hint
-        separator, lines[0] = separator or declared[1], "\n"
-    separator, head, body = _split_head(lines, separator, skipped)
+        given, lines[0] = given or declared[1], "\n"
+    separator, head, body = _split_head(lines, given, skipped)
     reader, remaining = RowReader(head, options, body, separator), iter(lines)
     number = sum(1 for _ in islice(_first_rows(remaining, separator), reader.header.first_data_row))
     above = [line.rstrip() for line in raw[: reader.header.first_data_row] if line.strip(b',;|\t\r\n "')]

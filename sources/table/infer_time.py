@@ -126,7 +126,7 @@ class TimeFinder:
         is_regular = is_even(ticks, 0.3 if written == "decimal_year" else 0.11)
         match written:
             case "unix":  # a population is as large, and may grow as evenly
-                step = round(float(np.median(np.diff(np.sort(ticks)))), -3)
+                step = round(float(np.median(np.diff(np.sort(ticks)).astype(np.float64))), -3)
                 is_round = is_regular and step > 0 and not (DAY % step and step % DAY)
                 is_likely = len(ticks) >= LEAST_ROWS and (is_round or (is_first and years.min() > 1995))
                 return runs_one_way(ticks) and bool(

@@ -141,7 +141,8 @@ def components(s: Sketch, value: str) -> Floats:
 @having("trend", "cycle", "noise")
 def dominant(s: Sketch, value: str) -> Floats:
     parts = {"trend": 3.5 * s.sign() * s.trend(), "cycle": 1.4 * s.wave(s.cycles(4)), "noise": s.white()}
-    return np.sum([part * (1 if name == value else s.between(0.04, 0.35)) for name, part in parts.items()], axis=0)
+    weighted = [part * (1 if name == value else s.between(0.04, 0.35)) for name, part in parts.items()]
+    return np.asarray(np.sum(weighted, axis=0))
 
 
 @having("trend", "cycle", "noise", "walk", "step", "spikes")
@@ -201,9 +202,9 @@ def arma(s: Sketch, value: str) -> Floats:
 def distribution(s: Sketch, value: str) -> Floats:
     if value == "heavy":
         return s.white() * np.where(s.rng.random(s.n) < 0.06, 5, 1)
-    return {"gaussian": s.rng.standard_normal, "uniform": s.rng.random, "skewed": s.rng.standard_exponential}[value](
-        s.n
-    )
+    if value == "uniform":
+        return s.rng.random(s.n)
+    return s.rng.standard_normal(s.n) if value == "gaussian" else s.rng.standard_exponential(s.n)
 
 
 @having("additive", "multiplicative", least=128)
@@ -247,7 +248,7 @@ def stationarity(s: Sketch, value: str) -> Floats:
 
 @having("some", "none")
 def mean_change(s: Sketch, value: str) -> Floats:
-    around = s.ripple(0.4) + s.noise(0.3) * s.pick(1.0, 1.0, 0.3 + s.time)
+    around = s.ripple(0.4) + s.noise(0.3) * s.pick(np.ones(s.n), np.ones(s.n), 0.3 + s.time)
     return around + s.sign() * s.pick(s.trend(), s.after()) * (value == "some")
 
 
@@ -286,7 +287,7 @@ def anomaly_place(s: Sketch, value: str) -> Floats:
 @having(*_SIGNS)
 def outlier(s: Sketch, value: str) -> Floats:
     places = s.rng.uniform(0.03, 0.97, s.pick(1, 1, 2, 4))
-    return s.calm() + _SIGNS[value] * s.between(3, 10) * np.max([s.spike(at) for at in places], axis=0)
+    return np.asarray(s.calm() + _SIGNS[value] * s.between(3, 10) * np.max([s.spike(at) for at in places], axis=0))
 
 
 @having("none", "1", "2", "3", "4")

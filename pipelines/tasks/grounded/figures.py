@@ -136,7 +136,7 @@ class Number(Figure):
         if style == "abs":
             return self.scene.cite(bare.removeprefix("-"), f"abs({self.expression})") + self.unit
         if "_" in style:
-            return style.split("_")[self.value < 0]
+            return style.split("_")[bool(self.value < 0)]
         return cited if style == "bare" else cited + self.unit
 
     def __add__(self, other: "Number") -> "Number":
