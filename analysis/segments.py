@@ -102,10 +102,15 @@ def _shows_through(x: Signal, outline: Outline, fine: Level, period: int) -> boo
     line, is_coarse = outline.drawn(x.n), outline.width > fine.width
     if is_coarse and rms(fine.values - line[fine.indexes]) > 0.6 * float(fine.values.std()):
         return False
+    missed = fine.values - line[fine.indexes]
+    for move in outline.moves if is_coarse else ():
+        own = missed[(fine.indexes >= move.first.index) & (fine.indexes <= move.last.index)]
+        if len(own) and extent(own) > max(abs(move.change), 0.33 * _height(x)):
+            return False  # the move would stand for swings that are larger than itself
     if period or [move.way for move in outline.moves] == ["flat"]:
         return True
     values = despiked(x)
-    return float((values - line).var()) <= (0.8 if len(outline.moves) == 1 else 0.62) * float(values.var())
+    return float((values - line).var()) <= (0.7 if len(outline.moves) == 1 else 0.52) * float(values.var())
 
 
 @memoised
@@ -138,8 +143,8 @@ def _needles(x: Signal) -> list[int]:
 
 @memoised
 def _height(x: Signal) -> float:
-    """That of the plot, of which spikes may take up half."""
-    return max(extent(np.delete(x.z, _needles(x))), 0.5 * extent(x.z))
+    """That of the plot. Spikes stretch it, so it counts without them, down to three quarters of the whole."""
+    return max(extent(np.delete(x.z, _needles(x))), 0.75 * extent(x.z))
 
 
 def _raw_level(x: Signal) -> Level:

@@ -51,7 +51,7 @@ caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}"]
 caption_of_3: ["{first}, with {second} and {third}", "{first}, along with {second} and {third}"]
 caption_with_extreme: ["{caption}, and {extreme} {place}", "{caption}; {extreme} comes {place}"]
-caption_extreme: "a series with {extreme} {place}"
+caption_extreme: "{extreme} comes {place}"
 extreme_high: "[the highest value|the maximum|the highest point]"
 extreme_low: "[the lowest value|the minimum|the lowest point]"
 early: "[in the first third|in the opening third]"

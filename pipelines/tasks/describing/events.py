@@ -53,7 +53,7 @@ def _unexplained(s: Subject) -> tuple[Floats, float]:
         scatter = np.concatenate([crests - np.median(crests), troughs - np.median(troughs)])
         rest = rest - rest.clip(np.median(troughs), np.median(crests))
         for one in find_spikes(signal):
-            if one.clear and abs(one.size) >= 0.4 * signal.range:
+            if one.clear and abs(one.size) >= 0.4 * signal.range and _sticks_out(signal.z, one.index, one.size):
                 rest[one.index] = one.size / signal.std
     else:
         scatter = rest
@@ -65,6 +65,11 @@ def _unexplained(s: Subject) -> tuple[Floats, float]:
     return rest, max(0.27 * height, unusual)
 
 
+def _sticks_out(z: Floats, index: int, size: float) -> bool:
+    """A value that is odd only for its place in the cycle does not look like a spike."""
+    return bool(((z[index] - z[[index - 1, index + 1]]) * np.sign(size)).min() >= 0.15 * extent(z))
+
+
 def _ends(s: Subject, rest: Floats, least: float) -> list[Statement]:
     """A first or last value far from the level that was told for that end. It is taken out of `rest`."""
     found = []
@@ -73,11 +78,11 @@ def _ends(s: Subject, rest: Floats, least: float) -> list[Statement]:
             continue
         way, reach = "up" if rest[index] > 0 else "down", s.signal.n // 3
         claim = f"{function}({s.x}) {SIGNS[way]} median({'tail' if index else 'head'}({s.x}, {reach}))"
-        if s.holds(claim):
+        start, length = runs(rest / rest[index] > 0.3)[-1 if index else 0]
+        if length <= max(s.signal.n // 10, 2) and s.holds(claim):  # a longer stretch is no lone value
             fields = {"claim": s.claim(claim, way), "value": s.value(f"{function}({s.x})")}
             marks = [Mark("point", f"{function} value", (index,), (s.signal.values.item(index),))]
             found.append(Statement("events", 8.5, [(key, fields)], (f"caption_{key}", fields), None, marks))
-            start, length = runs(rest / rest[index] > 0.3)[-1 if index else 0]
             rest[start : start + length] = 0
     return found
 
@@ -94,7 +99,7 @@ def _excursions(s: Subject, rest: Floats, least: float, way: str) -> Statement |
         spans = [(start, stop) for start, stop in spans if rest[start:stop].max() >= min(least, 0.8 * farthest)]
     tips = [start + int(outward[start:stop].argmax()) for start, stop in spans]
     top = max(tips, key=lambda tip: outward[tip])
-    spikes = {one.index for one in find_spikes(signal) if one.clear}
+    spikes = {one.index for one in find_spikes(signal) if one.clear and _sticks_out(signal.z, one.index, one.size)}
     is_narrow = max(stop - start for start, stop in spans) <= max(2, signal.n // 70)
     kind = "spike" if spikes >= set(tips) or (is_narrow and not s.period) else "crest" if s.period else "surge"
     is_plain = top in spikes or outward[top] == outward.max() or farthest >= 0.45 * extent(signal.z)

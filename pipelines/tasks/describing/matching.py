@@ -13,6 +13,8 @@ _THIRDS = ("early", "middle", "late")
 
 
 class Captioned(NamedTuple):
+    """A window, its caption, and the condition that the caption states."""
+
     series: Series
     scope: Scope
     caption: str

@@ -26,6 +26,8 @@ _PLANTINGS = 3  # for each answer on each background
 
 @dataclass(slots=True)
 class Question:
+    """A family's finding about a scene, and the form in which to ask for it."""
+
     family: Family
     form: Form
     scene: Scene

@@ -32,12 +32,16 @@ _USABLE_NAME = re.compile(
 
 
 class Turn(NamedTuple):
+    """A question and its answer as written, with the turn's `meta`."""
+
     question: str
     answer: str
     meta: dict[str, Any]
 
 
 class Option(NamedTuple):
+    """One option of a choice question, as its template gets it."""
+
     letter: str
     text: str
 

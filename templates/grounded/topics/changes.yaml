@@ -82,7 +82,7 @@ level_shift_size:
       - "What is the signed magnitude of the displacement in the baseline?"
     casual:
       - "When the level suddenly moves, by how much is it, plus or minus?"
-      - "There's a cliff in here somewhere. What's its height, negative if it goes down?"
+      - "This settles at a new level partway through. How big is the change, negative if it goes down?"
     exercise: "<estimate> the new level minus the old level."
     reserved: "What signed offset separates the later regime of {x} from the earlier one?"
   after:

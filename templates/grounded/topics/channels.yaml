@@ -9,7 +9,7 @@ odd_one_out:
     reserved: "If one channel had to be struck off for not following the crowd, which would go?"
   why:
     - "[All but one of the channels correlate with each other at {weakest} or more|Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has hardly any link with them (mean correlation {unrelated})|mirrors them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
-    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [{unrelated}, which is next to nothing|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
+    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [{unrelated}, so it goes its own way|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
   say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}[|, which goes its own way (mean correlation {unrelated})|, which mirrors the rest (mean correlation {opposite})]."
 
 absent_odd_one:
@@ -43,7 +43,7 @@ pair_in_step:
     "yes":
       option: ["Yes", "They move together", "Closely linked"]
       why: "[When one is above its usual level, the other generally is too|The highs and lows of one line up with those of the other]."
-      say: "[There is a close link between {a} and {b}|The swings of {a} are echoed at the same time by {b}|In this data, {a} and {b} move together]."
+      say: "[There is a close link between {a} and {b}|There is a strong correlation between {a} and {b}|In this data, {a} and {b} move together]."
     "no":
       option: ["No", "They go separate ways", "Barely linked"]
       why: "[Knowing one says little about the other at that moment|Their highs and lows do not line up]."

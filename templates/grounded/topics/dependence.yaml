@@ -15,11 +15,11 @@ correlation_sign:
     up:
       word: positive
       option: [Positively correlated, They move together]
-      say: "[The two series are positively correlated|When one is high, the other tends to be high too|They move in tandem][|, with a correlation of {r}]."
+      say: "[The two series are positively correlated|The relationship is positive: when one is high, the other tends to be high too|They move in tandem, so the sign is positive][| (r = {r})]."
     down:
       word: negative
       option: [Negatively correlated, They move against each other]
-      say: "[The two series are negatively correlated|When one is high, the other tends to be low|They are inversely related][|, with a correlation of {r}]."
+      say: "[The two series are negatively correlated|The relationship is negative: when one is high, the other tends to be low|They are inversely related, so the sign is negative][| (r = {r})]."
     none:
       option: [Essentially uncorrelated, They have no linear relation]
       say: "[The two series are essentially uncorrelated|There is practically no linear relationship between them|Knowing one says little about the other at the same moment][|: the correlation is {r}]."

@@ -59,7 +59,7 @@ unknown_cause:
       - "People keep pestering me about the {extreme} {at:at}. What triggered it?"
     exercise: "<identify> the real-world event that produced the {extreme} {at:at}."
     reserved: "Tell me the story behind the {extreme} {at:at}."
-  why: "{X} reads {value} there, against a mean of {level}, but it carries no record of outside events."
+  why: "All that {x} shows is a reading of {value} there, against a mean of {level}."
   answers:
     not_in_data:
       say:

@@ -70,7 +70,7 @@ mean_excess:
     casual: "[It goes {side} {limit} some of the time. When it does, by how much on average?|Counting only the times it's {side} {limit}, what's the average margin?]"
     exercise: "[Keep|Select] the <values> {side} {limit}, average them, and give the distance of that average from the threshold."
     reserved: "How severe, on average, is a trespass {side} {limit}?"
-  why: "[Of the {n} <values>, {count} are {side} {limit}|Filtering leaves {count} <values> {side} {limit}], [and they average {level}|with a mean of {level}]. [The distance from the threshold is|That leaves a margin of] {larger:term} - {smaller:term} = {answer}."
+  why: "[Of the {n} <values>, {count} are {side} {limit}|There are {count} <values> {side} {limit}], [and they average {level}|with a mean of {level}]. [The distance from the threshold is|That leaves a margin of] {larger:term} - {smaller:term} = {answer}."
   say: "[On those occasions {x} is {answer} {side} the threshold on average|The <values> {side} {limit} are <about> {answer} {side} it on average|The mean distance beyond the threshold is {answer}]."
 
 peak_over_mean:
@@ -98,9 +98,9 @@ start_to_end_percent:
 beats_by_margin:
   ask:
     plain: "Is the <mean> from {start_1} to {end_1} more than {margin} above the <mean> from {start_2} to {end_2}?"
-    brief: "Does the mean for {start_1} to {end_1} beat that for {start_2} to {end_2} by more than {margin}?"
+    brief: "Does the mean for {start_1} to {end_1} exceed that for {start_2} to {end_2} by more than {margin}?"
     formal: "Does the mean for {start_1} to {end_1} surpass the mean for {start_2} to {end_2} by more than {margin}?"
-    casual: "I reckon the stretch from {start_1} to {end_1} beats the one from {start_2} to {end_2} by over {margin} on average. [Am I right|Does that hold up]?"
+    casual: "I reckon the stretch from {start_1} to {end_1} averages over {margin} higher than the one from {start_2} to {end_2}. [Am I right|Does that hold up]?"
     exercise: "<calculate> the mean from {start_1} to {end_1}, subtract the mean from {start_2} to {end_2}, and state whether the result exceeds {margin}."
     reserved: "The hurdle is a lead of {margin} for the average of {start_1} to {end_1} over that of {start_2} to {end_2}. Is it cleared?"
   why: "[The mean is {mean_1} from {start_1} to {end_1}, and {mean_2} from {start_2} to {end_2}|In the order named, the two stretches average {mean_1} and {mean_2}]. [The difference is|Subtracting gives] {mean_1:term} - {mean_2:term} = {gap}."

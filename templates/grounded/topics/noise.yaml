@@ -28,7 +28,7 @@ noise_distribution:
       - "If I made a histogram of the noise, what shape would it have?"
     exercise: "<identify> the distribution of the noise."
     reserved: "What would a histogram of the residuals of {x} look like?"
-  why: "The farthest <value> lies {farthest} standard deviations from the trend line, and the kurtosis is {kurtosis}, against 1.8 for uniform noise and 3 for Gaussian noise."
+  why: "The farthest <value> lies {farthest} standard deviations from the trend line, and the kurtosis is {kurtosis}. For comparison, uniform noise has a kurtosis of 1.8, and Gaussian noise 3."
   answers:
     gaussian:
       option: [Gaussian, Normal, Bell-shaped]
@@ -61,7 +61,7 @@ noise_process:
     white:
       option: [White noise, Independent draws]
       say: "{X} [behaves like|resembles|is indistinguishable from] white noise."
-      why: "[More distant ones are unrelated too, so the past is no guide to what comes next.|There is no memory at longer lags either.]"
+      why: "[More distant ones are hardly related either, so the past is little guide to what comes next.|There is little sign of memory at longer lags either.]"
     red:
       word: mean-reverting
       option: [Correlated noise that returns to its mean, A mean-reverting autoregression]

@@ -80,7 +80,7 @@ amplitude:
     reserved: "Halve the height of a typical wave in {x}. What do you get?"
   after:
     period: "And how far does it swing to either side of its middle?"
-    has_cycle.yes: "How big is it? I mean half the distance from trough to crest."
+    has_cycle.yes: "How big is that cycle? I mean half the distance from trough to crest."
   why: "[Averaged over its cycles of {period}, {x}|A typical cycle, which lasts {period},] [spans|covers] {swing} from trough to crest, and the amplitude is half of that: <about> {answer}."
   say: "[The cycle has an amplitude of <about> {answer}|The amplitude is <about> {answer}|The wave swings <about> {answer} to either side of its centre]."
 

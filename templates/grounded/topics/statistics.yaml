@@ -163,7 +163,7 @@ share_above:
       - "Say {threshold} is my cutoff. What percentage of the points overshoot it?"
     exercise: "<calculate> the percentage of <values> that are greater than {threshold}."
     reserved: "An alarm sounds above {threshold}. For what percentage of the points is it sounding?"
-  why: "Of the {count} <values>, the number above {threshold} is {above}, and {above} / {count} is <about> {answer}."
+  why: "{X} is above {threshold} at {above} of its {count} <values>, and {above} / {count} is <about> {answer}."
   say: "[<About> {answer} of the <values> [are above|exceed|top] {threshold}|{X} is above {threshold} <about> {answer} of the time]."
 
 higher_half:

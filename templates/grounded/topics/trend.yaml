@@ -59,7 +59,7 @@ trend_shape:
   answers:
     straight:
       option: [A straight line, Linear, A constant pace]
-      say: "[The trend [follows a straight line|is essentially linear|keeps a constant pace|has a uniform slope]|{X} moves at a steady rate, without bending much]."
+      say: "[The trend [follows a straight line|is essentially linear|keeps a constant pace|has a uniform slope]|The underlying trend of {x} is straight, without bending much]."
     faster:
       word: steepens
       option: [A curve that steepens, Accelerating, A quickening pace]
