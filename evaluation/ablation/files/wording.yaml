@@ -6,7 +6,7 @@ set:
   model.cycles: null
   stages: null # those of `nano` name the parts of its own corpus
   stages.codec: {tokens: 10k, batch_tokens: 256, learning_rate: 3.0e-3}
-  stages.finetune: {tokens: 480k, batch_tokens: 768, learning_rate: 4.0e-3, optimiser: muon}
+  stages.finetune: {tokens: 330k, batch_tokens: 768, learning_rate: 4.0e-3, optimiser: muon}
   loader_workers: 1
   validations: 1
   validation_tokens: 256
@@ -41,11 +41,11 @@ variants:
     set:
       backbone: {<<: *small, vocab_size: 8192, tie_word_embeddings: false}
       model.word_vectors: {width: 48, own_rows: 512}
-      stages.finetune.tokens: 440k
+      stages.finetune.tokens: 300k
   - name: first-layers
     set:
       backbone: data/smollm2-layers
-      stages.finetune: {tokens: 45k, learning_rate: 1.0e-3}
+      stages.finetune: {tokens: 30k, learning_rate: 1.0e-3}
 
 scores:
   - {name: trained-wordings, benchmark: corpus, corpus: unseen, metrics: accuracy, options: {parts: trained}}

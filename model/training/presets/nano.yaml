@@ -11,7 +11,7 @@ backbone:
 model:
   codec: {depth: 1, width: 64}
   adapter: mlp
-  cycles: {width: 192, negation: true}
+  cycles: {width: 192, negation: true, counts: true}
   summary: true
 losses: {text: 1, quantiles: 1, shape: 0, scale: 0.02}
 stages:
