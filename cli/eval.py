@@ -88,7 +88,7 @@ def _print(results: Sequence["Result"]) -> None:
         for reason, count in result.dropped.items():
             print(f"Not scored: {count:,} {reason}")
         if result.training_tokens is not None:
-            print(f"Training tokens: {result.training_tokens:,}")
+            print(f"Training tokens, over all stages: {result.training_tokens:,}")
         verdict = {True: "yes", False: "no", None: "not known"}[result.overlap.found]
         print(f"Overlap with the test data: {verdict}. {result.overlap.basis}", *result.overlap.matches, sep="\n  ")
         print("Written:", *result.files, sep="\n  ")

@@ -47,7 +47,7 @@ class Score:
 
     model: str
     mode: str
-    forecasts: list[Forecast]  # series by series, oldest window first
+    forecasts: list[Forecast] = field(repr=False)  # series by series, oldest window first
     metrics: dict[str, float]  # mae, rmse, mase, crps and coverage, where they apply
     change: float | None = None  # of the MAE, as a share of the same model's without covariates
     change_interval: tuple[float, float] | None = None  # 95%
@@ -70,7 +70,7 @@ class Backtest:
     scores: list[Score]
     series: int
     skipped: int  # windows without a history or without a true value
-    without_mase: list[Forecast]  # windows whose history never changes across a season, so that MASE has no divisor
+    without_mase: list[Forecast] = field(repr=False)  # windows whose history gives MASE no divisor
 
     @property
     def notes(self) -> list[str]:

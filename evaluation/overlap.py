@@ -35,7 +35,10 @@ def overlap_of(predictor: Predictor, benchmark: Benchmark, corpus: PathLike | No
     ]
     if not verdicts:
         return Overlap(found=False, basis="The model was trained on no corpus.")
-    return max(verdicts, key=lambda verdict: (False, None, True).index(verdict.found))
+    worst = max(verdicts, key=lambda verdict: (False, None, True).index(verdict.found))
+    if worst.found is None and (clean := [verdict for verdict in verdicts if verdict.found is False]):
+        return Overlap(found=None, basis=f"{clean[-1].basis} The model has also seen another corpus. {worst.basis}")
+    return worst
 
 
 def _by_content(corpus: PathLike, benchmark: Benchmark) -> Overlap:

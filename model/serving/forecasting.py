@@ -1,10 +1,10 @@
 """Forecasts of tables that arrive as JSON."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, ValidationError, field_validator
 
 from tsllm.model.forecasters import Forecaster
 from tsllm.model.forecasters.modes import has_covariates
@@ -40,6 +40,14 @@ class ForecastRequest(Options):
     context: int | None = None
     season: int | None = None
     allow_negative: bool | None = None
+
+    @field_validator("data", mode="wrap")
+    @classmethod
+    def _is_a_table(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError('should be columns, as in {"units": [3, 4]}, or rows, as in [{"units": 3}].') from None
 
     def job(self) -> "ForecastJob":
         """Reads the table."""

@@ -103,6 +103,7 @@ def test_a_table_as_rows_or_columns_gets_the_forecast_of_its_file(url, tmp_path)
     [
         ({"data": {"x": VALUES}, "horizon": 5000}, "horizon"),
         ({"data": dict.fromkeys(ascii_lowercase, VALUES), "horizon": 4000}, "104,000 rows"),
+        ({"data": VALUES, "horizon": 1}, "data: should be columns"),
         ({"data": {"x": VALUES}, "horizon": 1, "events": "log.csv"}, "unknown key 'events'"),
         ({"data": "sales.csv", "horizon": 1}, "valid dictionary"),
         ({"data": [{"x": 1}, {"y": 1}], "horizon": 1}, "row 2 has other keys"),
