@@ -105,7 +105,7 @@ def test_a_table_as_rows_or_columns_gets_the_forecast_of_its_file(url, tmp_path)
         ({"data": dict.fromkeys(ascii_lowercase, VALUES), "horizon": 4000}, "104,000 rows"),
         ({"data": VALUES, "horizon": 1}, "data: should be columns"),
         ({"data": {"x": VALUES}, "horizon": 1, "events": "log.csv"}, "unknown key 'events'"),
-        ({"data": "sales.csv", "horizon": 1}, "valid dictionary"),
+        ({"data": "sales.csv", "horizon": 1}, "should be columns"),
         ({"data": [{"x": 1}, {"y": 1}], "horizon": 1}, "row 2 has other keys"),
         ({"data": [], "horizon": 1}, "no rows"),
         ({"data": {"x": VALUES}, "horizon": 1, "mode": "best"}, "'best' is unknown"),
