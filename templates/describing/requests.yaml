@@ -45,7 +45,7 @@ request_series:
   - held_out: "To which of the recordings does this remark apply?"
 
 # How captions are put together.
-line: ["{caption}.", "{caption}.", "{series} shows {caption}.", "the data shows {caption}."]
+line: ["{series} shows {caption}.", "the data shows {caption}."]
 named_line: ["{series} shows {caption}."]
 caption_of_1: "{first}"
 caption_of_2: ["{first}, with {second}", "{first}, [along|together] with {second}"]

@@ -14,7 +14,7 @@ overall: "[overall|on the whole|taken as a whole|by and large|broadly speaking]"
 throughout: "[throughout|from start to finish|from beginning to end|all the way through]"
 sudden: "[sudden|abrupt|sharp]"
 scatter: "[scatter|noise|random variation]"
-in_four: "[Split into four equal parts|Cut into four equal stretches|Divided evenly into four blocks|Taken in four consecutive pieces of equal length]"
+in_four: "[Split into four parts|Cut into four consecutive stretches|Divided into four blocks|Taken in four consecutive pieces]"
 contains: "[contains|has|shows|includes]"
 
 # The verbs of an exercise
@@ -77,7 +77,7 @@ claim_lead:
   - "[A draft report|The caption|An automated summary|A footnote|The commentary|An email|The bulletin] [says|reads|states]:"
 
 # Later turns
-also: "[|||Thanks. |Thank you. |Got it. |Okay. |Great. |Understood. |Makes sense. |That helps. |Interesting. |Right. |Noted. |Fair enough. |Good to know. |Perfect. |Cheers. ][|Same data. |One more thing. |Another question on the same data. |Staying with this data. |While we're at it, another one. |I have a follow-up. |Moving on. |Something else about it. ]"
+also: "[|||Thanks. |Thank you. |Got it. |Okay. |Great. |Understood. |Makes sense. |That helps. |Interesting. |Right. |Noted. |Fair enough. |Good to know. |Perfect. |Cheers. ][|Same data. |One more thing. |Another question on the same data. |Staying with this data. |While we're at it, another one. |I have a follow-up. |Moving on. |Something else about this data. ]"
 also_brief: ""
 also_exercise: "[|Next part. |Use the same data. ]"
 also_formal: "[|Thank you. ][|A further question concerns the same data. ]"

@@ -22,13 +22,19 @@ from tsllm.templates.phrases import in_words
 _MOST_IN_BRIEF = 3  # moves
 
 
-def course(s: Subject, has_excursions: bool) -> Statement:
+def course(s: Subject, events: Sequence[Statement]) -> Statement:
+    told = {mark.label for one in events for mark in one.marks}
     if outline := find_outline(s.signal, s.period):
-        return _flat(s, outline) if [move.way for move in outline.moves] == ["flat"] else _retold(s, outline)
+        if [move.way for move in outline.moves] == ["flat"]:
+            return _flat(s, outline)
+        statement = _retold(s, outline)
+        if "last value" not in told:
+            statement.sentences += _last_reading(s, outline)
+        return statement
     if not s.signal.has_shape(8):
         fields: dict[str, Any] = {"low": s.value(f"min({s.x})"), "high": s.value(f"max({s.x})")}
         return Statement("course", COURSE_WEIGHT, [("too_few", fields)], ("caption_range", fields))
-    if has_excursions and not s.period:  # they account for the extremes
+    if "spike" in told and not s.period:  # they account for the extremes
         key = "centred" if iqr(s.signal) < 0.2 * s.signal.range else "uneven"
         fields = {"claim": s.claim(f"range({s.x}) > 0"), "median": s.level(f"median({s.x})")}
         return _with_net_move(s, Statement("course", COURSE_WEIGHT, [(key, fields)], (f"caption_{key}", fields)))
@@ -189,6 +195,15 @@ def _retold(s: Subject, outline: Outline) -> Statement:
     size = extent(outline.drawn(s.signal.n)) / extent(s.signal.z)
     weight = COURSE_WEIGHT if size >= 0.25 or not s.period else 6.5
     return Statement("course", weight, sentences, caption, claim, marks, short, shape)
+
+
+def _last_reading(s: Subject, outline: Outline) -> list[Phrase]:
+    """The last value, where a closing move would seem to end on a smoothed level that is visibly different."""
+    move = outline.moves[-1]
+    if s.period or len(outline.moves) == 1 or move.way == "flat" or np.isnan(s.signal.values[-1]):
+        return []
+    differs = s.holds(f"abs(last({s.x}) - {_level(s, move.last)}) >= 0.08 * range({s.x})")
+    return [("last_reading", {"value": s.value(f"last({s.x})")})] if differs else []
 
 
 def _shape(s: Subject, outline: Outline) -> tuple[str | None, Phrase | None]:

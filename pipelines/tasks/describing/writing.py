@@ -54,8 +54,7 @@ def statements(subject: Subject) -> list[Statement]:
     happenings: list[Statement] = []
     with suppress(Undefined):
         happenings = events(subject)
-    has_excursions = any(mark.label == "spike" for one in happenings for mark in one.marks)
-    said = [course(subject, has_excursions), *repeats, *happenings]
+    said = [course(subject, happenings), *repeats, *happenings]
     return [*said, *values.extremes(subject, said), *values.bulk(subject), *values.gaps(subject)]
 
 

@@ -1,5 +1,6 @@
 """The figures in a question or an answer. Each is an expression, which is evaluated when a phrase first needs it."""
 
+import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -104,7 +105,7 @@ class Number(Figure):
     """Written to three digits of `spread`, which is called with the value.
 
     `{n:term}` brackets a negative number and `{n:abs}` drops its sign. `{n:rises_falls}` is the first of those two
-    words for a positive number, and the second for a negative one.
+    words for a positive number, and the second for a negative one. `{n:about}` starts with "about" if it is rounded.
 
     Adding or subtracting two numbers works on their printed digits, so that a worked sum adds up as it is written.
     """
@@ -135,6 +136,8 @@ class Number(Figure):
             return f"({cited})" if bare.startswith("-") else cited
         if style == "abs":
             return self.scene.cite(bare.removeprefix("-"), f"abs({self.expression})") + self.unit
+        if style == "about":
+            return "about " * (not math.isclose(float(bare), self.value)) + cited + self.unit
         if "_" in style:
             return style.split("_")[bool(self.value < 0)]
         return cited if style == "bare" else cited + self.unit

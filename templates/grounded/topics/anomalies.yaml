@@ -146,7 +146,7 @@ spike_count:
       - "I'm cleaning this up by hand. How many rogue points do I need to delete?"
     exercise: "Count the spikes in {x}, in both directions."
     reserved: "How many lone blips would a despiking filter remove from {x}?"
-  why: "{X} [briefly leaves its level|jumps away for a single reading] {ats:at}, reaching {reached}. The noise has a standard deviation of only about {noise}."
+  why: "The value [briefly leaves its level|jumps away for a single reading] {ats:at}, reaching {reached} where its neighbours average {around}. The noise has a standard deviation of only about {noise}."
   answers:
     "1": {option: [One spike, One], say: "[{X} has exactly one spike|There is a single outlier][|, {ats:at}]."}
     "2": {option: [Two spikes, Two], say: "[{X} has exactly two spikes|There are two outliers][|, {ats:at}]."}

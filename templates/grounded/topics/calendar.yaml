@@ -6,7 +6,7 @@ period_statistic:
     casual: "[I only care about {period}. What was the {statistic} then?|Could you pull out the {statistic} for {period}?|What did we get as the {statistic} {period:at}?]"
     exercise: "[Select|Extract|Isolate] the <values> that belong to {period}, and [find|report] their {statistic}."
     reserved: "Which figure belongs in the ledger as the {statistic} for {period}?"
-  why: "[There are {count} <values> {period:at}, from {start} to {end}|That period holds {count} <values>, starting {start:at}]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or <about> {answer}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}|Their {statistic} is {answer}, which {tied} of them share]."
+  why: "[There are {count} <values> {period:at}, from {start} to {end}|That period holds {count} <values>, starting {start:at}]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or {answer:about}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}|Their {statistic} is {answer}, which {tied} of them share]."
   say: "[The {statistic} {period:at} was|For {period}, the {statistic} comes to|The {statistic} for {period} is] <about> {answer}."
 
 ranked_period:
@@ -77,7 +77,7 @@ period_percent_change:
   after:
     period_change: "[And what is that in percent|What does that come to as a percentage of the earlier mean|How much is that in relative terms, as a percentage]?"
     higher_period: "What is the percentage change from the earlier of the two to the later?"
-  why: "The [mean|average] {answer:rose_fell} from {mean_1} {first:at} to {mean_2} {second:at}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
+  why: "The [mean|average] {answer:rose_fell} from {mean_1} {first:at} to {mean_2} {second:at}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is {answer:about}."
   say: "The <mean> {answer:rose_fell}[ from {mean_1} to {mean_2}, a change of|: the relative change is] <about> {answer}."
 
 extreme_weekday:
@@ -134,7 +134,7 @@ hours_statistic:
     casual: "[My shift runs from {opens} to {closes}. What's the {statistic} during those hours, {days}?|Ignoring everything outside {opens} to {closes}, what's the {statistic} {days}?]"
     exercise: "[Filter the data to|Keep only] the hours from {opens} to {closes} {days}, and [find|report] the {statistic}."
     reserved: "Within the slot from {opens} to {closes} {days}, what {statistic} is on record?"
-  why: "[There are {count} <values> from {opens} to {closes} {days}|Those hours hold {count} of the {n} <values>]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or <about> {answer}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}|Their {statistic} is {answer}, which {tied} of them share]."
+  why: "[There are {count} <values> from {opens} to {closes} {days}|Those hours hold {count} of the {n} <values>]. [They add up to {total:bare}, so the {statistic} is {total:bare} / {count}, or {answer:about}|Their {statistic} is {answer}, {reached:at}|Among them, the {statistic} of {answer} is reached {reached:at}|Their {statistic} is {answer}, which {tied} of them share]."
   say: "[Between {opens} and {closes} {days}, the {statistic} is|The {statistic} for those hours is|In that slot the {statistic} comes to] <about> {answer}."
 
 too_coarse:

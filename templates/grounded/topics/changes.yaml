@@ -14,7 +14,7 @@ level_shift:
     up:
       option: [A jump to a higher level, An upward shift, It steps up]
       say: "[{X} [jumps|steps up|shifts|leaps] to a higher level[| {at:at}] and stays there|There is a lasting upward [shift|step][| of <about> {size}| {at:at}]]."
-      why: &shift "The <values> [average|have a mean of] {before} before {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and it [exceeds|is larger than] the standard deviation on either side, which is {noise} at most."
+      why: &shift "The <values> [average|have a mean of] {before} before {at}, and {after} from then on. [The difference of {size} persists|That gap of {size} does not close again], and the standard deviation on either side is at most {noise}."
     down:
       option: [A drop to a lower level, A downward shift, It steps down]
       say: "[{X} [drops|steps down|shifts|tumbles] to a lower level[| {at:at}] and stays there|There is a lasting downward [shift|step][| of <about> {size}| {at:at}]]."
@@ -70,7 +70,7 @@ level_shift_position:
     level_shift: "[{When} does that happen?|And {when} is that shift?]"
     level_shift_size: "And {when} does it happen?"
     level_shift_count.1: "{When} is it?"
-  why: "The <values> [average|have a mean of] {before} until the shift {answer:at}, and {after} from then on. That difference of {size} [exceeds|is larger than] the standard deviation on either side, which is {noise} at most."
+  why: "The <values> [average|have a mean of] {before} until the shift {answer:at}, and {after} from then on. That is a difference of {size}, against a standard deviation of at most {noise} on either side."
   say: "[The new level [begins|starts|takes hold|sets in]|The [shift|break|step change] [comes|happens|occurs]] [{answer:at}|around {answer}][|, when the average goes from <about> {before} to {after}]."
 
 level_shift_size:

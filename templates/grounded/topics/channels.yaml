@@ -8,9 +8,9 @@ odd_one_out:
     exercise: "<identify> the [channel|series|variable] [whose fluctuations do not match those of the others|that does not belong with the rest|that breaks the shared pattern]."
     reserved: "If one channel had to be struck off for not following the crowd, which would go?"
   why:
-    - "[All but one of the channels correlate with each other at {weakest} or more|Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has hardly any link with them (mean correlation {unrelated})|mirrors them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
-    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [{unrelated}, so it goes its own way|{opposite}, so it tends to fall when they rise], [whereas|while] {others} [correlate with each other at {weakest} or more|all agree with one another at {weakest} or better]."
-  say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}[|, which goes its own way (mean correlation {unrelated})|, which mirrors the rest (mean correlation {opposite})]."
+    - "[{two}Two of the channels correlate with each other at {weakest}|{more}All but one of the channels correlate with each other at {weakest} or more|{more}Most of the channels rise and fall together, and even their loosest pair correlates at {weakest}]. The odd one out is {answer}, which [has hardly any link with them (mean correlation {unrelated})|runs opposite to them, with an average correlation of {opposite}|moves against them, with a mean correlation of {opposite}]."
+    - "[The exception is|The channel that doesn't fit is] {answer}. Its average correlation with the rest is [{unrelated}, so it goes its own way|{opposite}, so it tends to fall when they rise], [whereas|while] [{two}the other two correlate at {weakest}|{more}the others correlate with each other at {weakest} or more|{more}the others all agree with one another at {weakest} or better]."
+  say: "[The odd one out is|The channel that doesn't fit is|The exception is|The one out of step with the rest is|The series that breaks the pattern is|All of them move together except] {answer}[|, which goes its own way (mean correlation {unrelated})|, which runs opposite to the rest (mean correlation {opposite})]."
 
 absent_odd_one:
   like: [odd_one_out]
@@ -57,7 +57,7 @@ closest_pair:
     casual: "[Which two of these look most like twins, scale aside?|If two of these were nearly redundant, which would they be?]"
     exercise: "<identify> the [two channels whose fluctuations are most alike|most strongly correlated pair]."
     reserved: "Out of all the possible couples, which is the best matched?"
-  why: "[Of all the pairs, {answer} have the highest correlation, {r}|The closest pair is {answer}, with a correlation of {r}]. [The runners-up, {next_pair}, reach {next}|Next come {next_pair}, at {next}|No other pair exceeds {next}]."
+  why: "[Of all the pairs, {answer} have the highest correlation, {r}|The closest pair is {answer}, with a correlation of {r}]. [The runners-up, {next_pair}, reach {next}|Next come {next_pair}, at {next}|The next closest pair reaches {next}]."
   say: "[The closest pair is|The tightest link is between|The two most alike are|The strongest correlation is between] {answer}[|, at {r}]."
 
 in_step_when:
@@ -126,5 +126,5 @@ mean_while_high:
     casual: "[Whenever {a} is over {limit}, what does {b} average?|Only count the moments with {a} above {limit}. What's {b} on average then?]"
     exercise: "[Keep|Select] only the <values> for which {a} exceeds {limit}. <calculate> the mean of {b} over them."
     reserved: "Where does {b} sit, on average, for as long as {a} tops {limit}?"
-  why: "[The condition holds at {count} of the {n} points|There are {count} points with {a} above {limit}|Filtering on {a} leaves {count} of the {n} <values>]. [There, {b} adds up to {total:bare}, so its mean is {total:bare} / {count}, or <about> {answer}|Over those, {b} averages {answer}][|, against {otherwise} the rest of the time|, compared with {otherwise} elsewhere]."
+  why: "[The condition holds at {count} of the {n} points|There are {count} points with {a} above {limit}|Filtering on {a} leaves {count} of the {n} <values>]. [There, {b} adds up to {total:bare}, so its mean is {total:bare} / {count}, or {answer:about}|Over those, {b} averages {answer}][|, against {otherwise} the rest of the time|, compared with {otherwise} elsewhere]."
   say: "[While {a} is above {limit}, {b} averages|The conditional mean of {b} is|At those times the <mean> of {b} is] <about> {answer}."

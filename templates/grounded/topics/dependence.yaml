@@ -87,7 +87,7 @@ lag:
   after:
     leader: "[By how long{in_steps}?|And how long is that delay{in_steps}?]"
   why: "Series {follower} [repeats|echoes|retraces] the moves of Series {ahead} with a delay of {answer}. Their correlation is highest at that shift, reaching {aligned}, against {r} with no shift."
-  say: "[One series follows the other by|The delay between them is|The lag is|They are offset by] {answer}."
+  say: "[{claim}One series follows the other by|Series {follower} follows Series {ahead} by|The delay between them is|The lag is|They are offset by] {answer}."
 
 granger_cause:
   ask:

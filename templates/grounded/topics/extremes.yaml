@@ -153,5 +153,5 @@ largest_jump:
       - "What's the nastiest lurch between two neighbouring points, ignoring direction?"
     exercise: "<find> the size of the largest change between two neighbouring <values>."
     reserved: "By how much does {x} move in its most violent single step, in either direction?"
-  why: "The [steepest|sharpest|biggest] move ends {at:at}, where {x} goes from {before} to {after}, a jump of {answer} in absolute terms.[| A typical move is <about> {usual}.]"
+  why: "[The [steepest|sharpest|biggest] move ends {at:at}, where|Several moves tie for the biggest. In the one that ends {tied_at:at},] {x} goes from {before} to {after}, a {way} of {answer}.[| A typical move is <about> {usual}.]"
   say: "[The largest change between neighbouring <values> is|The biggest single move is|The sharpest jump measures] {answer}[|, {at:at}]."

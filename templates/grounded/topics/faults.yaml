@@ -65,7 +65,8 @@ fault_reach:
     fault_origin: "How many channels are [affected in all|hit altogether|disturbed in the end]?"
     fault_onset: "How many channels are [disturbed by the end|affected in total]?"
   why:
-    - "[A sudden departure from the usual level shows in|Checking the channels one by one, I find a clear break in|There is an abrupt change, well beyond the noise, in] {names}. [{spared}Nothing else leaves its normal range|{spared}No other channel is touched|{all}That is every one of them|{all}None is spared]."
+    - "[A sudden departure from the usual level shows in|Checking the channels one by one, I find a clear break in|There is an abrupt change, well beyond the noise, in] {names}. [Nothing else leaves its normal range|No other channel is touched]."
+    - "The first to break away is {origin}, which {moves} from around {before} to {during} {at:at}. [Each of the others follows|The rest all follow later]."
     - "{none}[Every channel stays within its ordinary scatter <throughout>|Each series fluctuates around one level, with no sudden departure]."
   say: "[The number of disturbed channels is {answer}|The count of affected channels is {answer}, out of {channels}|The disturbance shows in {answer} of the {channels} channels][|: {names}]."
 

@@ -16,7 +16,7 @@ has_gaps:
       say: "[Some of the <values> are missing|{X} is incomplete|Part of the data is absent][|, beginning {first_gap:at}|: the count of missing <values> is {missing}, out of {n}]."
       why: &gaps
         - "[Nothing is recorded|The record is blank|There are no readings] {gaps}."
-        - "There are {many} separate gaps. In the longest, data is missing {longest}."
+        - "There are {many} separate gaps. [In the longest, data is missing {longest}|In one of the longest, data is missing {tied}]."
     "no":
       option: ["No value is missing", "No, it is complete", "No, it has no gaps"]
       say: "[{X} is complete|Nothing is missing|Every position has a value|No <value> is absent]."
@@ -76,7 +76,9 @@ longest_gap:
   after:
     gap_count: "How long is the longest of them{in_steps}?"
     has_gaps.yes: "How long is the longest gap{in_steps}?"
-  why: *gaps
+  why:
+    - "[Nothing is recorded|The record is blank|There are no readings] {gaps}. So the longest time without data is {answer}."
+    - "There are {many} separate gaps, and the longest time without data is {answer}[|, starting {longest_start:at}]."
   say: "The longest [gap|interruption] [lasts|covers|spans] {answer}[|, starting {longest_start:at}]."
 
 first_gap_position:

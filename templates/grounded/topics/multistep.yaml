@@ -8,7 +8,7 @@ longest_spell:
     exercise: "Mark every <value> {side} {limit}. <find> the length of the longest consecutive run{in_steps}."
     reserved: "How long did the most stubborn spell {side} {limit} drag on{in_steps}?"
   why: "[{X} is {side} {limit} in {spells} separate spells. The longest|There are {spells} distinct runs {side} {limit}. The longest|{once}There is just one spell {side} {limit}. It] [begins|starts] {start:at}, and [is over by {end}|is broken {end:at}], so it lasts {answer}."
-  say: "[The longest spell {side} {limit} lasts|At most, {x} stays {side} {limit} for|The longest run {side} {limit} lasts] {answer}[|, starting {start:at}]."
+  say: "[The longest spell {side} {limit} lasts|The longest unbroken stretch {side} {limit} covers|The longest run {side} {limit} lasts] {answer}[|, starting {start:at}]."
 
 alert_fires:
   ask:
@@ -22,12 +22,12 @@ alert_fires:
   answers:
     "yes":
       option: ["Yes", "Yes, the condition is met"]
-      why: "[Only {wait} are needed|The rule asks for {wait}]."
-      say: "[{claim}There is a run of at least {wait} <values> {side} {limit}|{reply}[The condition is met|That condition does occur][|: {x} stays {side} {limit} for {longest} {readings} in a row]]."
+      why: "[That is enough for {wait} in a row|That reaches the {wait} in question]."
+      say: "[There is a run of at least {wait} <values> {side} {limit}|{X} stays {side} {limit} for {longest} {readings} in a row]."
     "no":
       option: ["No", "No, the condition is never met"]
-      why: "[It would take {wait}|The rule asks for {wait}]."
-      say: "[{claim}There is no run of {wait} <values> {side} {limit}|{reply}[The condition is never met|That condition never occurs][|: the longest run {side} {limit} has only {longest} {readings}]]."
+      why: "[That falls short of {wait} in a row|That is fewer than {wait}]."
+      say: "[There is no run of {wait} <values> {side} {limit}|The longest run {side} {limit} has only {longest} {readings}]."
 
 between_extremes:
   ask:
@@ -43,7 +43,7 @@ between_extremes:
 fall_after_peak:
   ask:
     plain: "After its highest point, how far does {x} fall at most?"
-    brief: "Maximum minus the lowest value after it?"
+    brief: "Largest fall from the maximum to a later value?"
     formal: "What is the depth of the decline from the overall maximum to the lowest subsequent observation?"
     casual: "[Once it's topped out, how much does it give back at the worst point?|From the very top, how big is the drop to the lowest point that comes after?]"
     exercise: "<locate> the maximum, then the lowest <value> that follows it, and give the difference."
@@ -81,7 +81,7 @@ peak_over_mean:
     casual: "[If I budget for the average, how many percent extra do I need to cover the peak?|How many percent above the average is the very top?]"
     exercise: "<find> the mean and the maximum, and express their difference as a percentage of the mean."
     reserved: "What percentage markup on the average does the peak represent?"
-  why: "[The mean is {level}, and the maximum is {peak}, {at:at}|{X} averages {level} and peaks at {peak} {at:at}]. [The excess is|The peak is higher by] {peak:term} - {level:term} = {excess:bare}, and {excess:bare} / {level:bare} is <about> {answer}."
+  why: "[The mean is {level}, and the maximum is {peak}, {at:at}|{X} averages {level} and peaks at {peak} {at:at}]. [The excess is|The peak is higher by] {peak:term} - {level:term} = {excess:bare}, and {excess:bare} / {level:bare} is {answer:about}."
   say: "[The peak is <about> {answer} above the <mean>|The maximum exceeds the <mean> by <about> {answer}|At its highest, {x} runs <about> {answer} over its <mean>]."
 
 start_to_end_percent:
@@ -92,7 +92,7 @@ start_to_end_percent:
     casual: "Single points are too jumpy, so average the first {count} and the last {count}. What's the percent change? [Minus means down|Go negative if it dropped]."
     exercise: "Average the first {count} <values> and the last {count}. <calculate> the percentage change from the one to the other."
     reserved: "What percentage gain or loss separates the opening {count} entries from the closing {count}, on average?"
-  why: "The [mean|average] {answer:rises_falls} from {mean_1} over the first {count} <values> to {mean_2} over the last {count}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is <about> {answer}."
+  why: "The [mean|average] {answer:rises_falls} from {mean_1} over the first {count} <values> to {mean_2} over the last {count}. [The difference is|That is a change of] {mean_2:term} - {mean_1:term} = {change:bare}, and {change:bare} / {mean_1:bare} is {answer:about}."
   say: "The <mean> {answer:rises_falls}[ from {mean_1} to {mean_2}, a change of|: the relative change is] <about> {answer}."
 
 beats_by_margin:

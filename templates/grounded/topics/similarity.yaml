@@ -36,10 +36,10 @@ same_trend:
   answers:
     same:
       option: [The same direction, They agree]
-      say: "[The two series trend in the same direction|Their trends point the same way][|: both go {way_1}]."
+      say: "[The two series trend in the same direction|Their trends point the same way][{claim}|: both go {way_1}]."
     opposite:
       option: [Opposite directions, They disagree]
-      say: "[The two series trend in opposite directions|Their trends point opposite ways][|: Series 1 goes {way_1} while Series 2 goes {way_2}]."
+      say: "[The two series trend in opposite directions|Their trends point opposite ways][{claim}|: Series 1 goes {way_1} while Series 2 goes {way_2}]."
 
 faster_cycle:
   ask:
@@ -59,6 +59,7 @@ faster_cycle:
     second: {option: [Series 2, The second series], say: "Series 2 [repeats more quickly than|has a shorter period than|oscillates faster than] Series 1."}
     neither:
       option: [They have the same period, Neither]
+      why: "So neither is clearly faster."
       say: "[The two series repeat at the same pace|Both have the same period][|, {period_1:about}]."
 
 noisier:

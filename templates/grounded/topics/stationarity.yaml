@@ -15,7 +15,7 @@ is_stationary:
     "yes":
       option: ["Yes, stationary", "Yes, its statistics stay the same"]
       say: "{X} [looks|appears|seems] stationary[|, with a stable level and spread]."
-      why: "[Neither changes much, and there is no cycle.|Both hold steady, and nothing seasonal is going on.]"
+      why: "[Neither changes much, and there is no cycle.|Neither shows a lasting change, and no pattern repeats.]"
     "no":
       option: ["No, not stationary", "No, its statistics change over time"]
       say: "{X} [does not look stationary|is not stationary|appears non-stationary][|, because its {what} changes over time]."

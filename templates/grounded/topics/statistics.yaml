@@ -14,8 +14,8 @@ mean:
     median: "[And the mean?|How about the average?]"
     maximum: "And what is it on average?"
   why: &sum
-    - "The <values> are {listed}. They add up to {added:bare}, so the mean is {added:bare} / {count}, or <about> {answer}."
-    - "The {count} <values> [add up to|sum to|total] {total:bare}, so the <mean> is {total:bare} / {count}, or <about> {answer}."
+    - "The <values> are {listed}. They add up to {added:bare}, so the mean is {added:bare} / {count}, or {answer:about}."
+    - "The {count} <values> [add up to|sum to|total] {total:bare}, so the <mean> is {total:bare} / {count}, or {answer:about}."
   say: "[The <mean> is|{X} averages|On average the <values> come to|The <mean> works out at] [|<about> ]{answer}."
 
 median:
@@ -27,7 +27,7 @@ median:
       - "Provide the median as a robust indicator of location."
     casual:
       - "If I [sorted|ranked|lined up] all of the <values>, what would be in the middle?"
-      - "Averages can be skewed by freak values, so what's the median instead?"
+      - "I want a figure that freak values can't skew. What's the median of the whole thing?"
     exercise: "<find> the median of the <values>."
     reserved: "Which level has as many points of {x} above it as below it?"
   after:
@@ -60,7 +60,7 @@ value_at:
       - "Retrieve the observation that was registered {step:at}."
     casual:
       - "[What's the reading|Where does this stand|What does it say] {step:at}?"
-      - "My printout is smudged. What's the figure {step:at}?"
+      - "I only need one figure. What's the value {step:at}?"
     exercise: "[Read off|Look up|Report] the <value> {step:at}."
     reserved: "Quote the entry of {x} for {step}."
   say: "[The <value> {step:at} is {answer}|{X} [stands at|reads|registers] {answer} {step:at}]."
@@ -148,7 +148,7 @@ percent_change:
     reserved: "What percentage return does {x} post from {first} to {last}?"
   after:
     range_change: "[What is that in percent?|And as a percentage of where it started?]"
-  why: "The value {answer:rises_falls} from {before} to {after}. The change is {after:term} - {before:term} = {change:bare}, and {change:bare} / {before:bare} is <about> {answer}."
+  why: "The value {answer:rises_falls} from {before} to {after}. The change is {after:term} - {before:term} = {change:bare}, and {change:bare} / {before:bare} is {answer:about}."
   say: "[The value|{X}] {answer:rises_falls}[ from {before} to {after}, a change of|: the relative change is] <about> {answer}."
 
 share_above:
@@ -163,7 +163,7 @@ share_above:
       - "Say {threshold} is my cutoff. What percentage of the points overshoot it?"
     exercise: "<calculate> the percentage of <values> that are greater than {threshold}."
     reserved: "An alarm sounds above {threshold}. For what percentage of the points is it sounding?"
-  why: "{X} is above {threshold} at {above} of its {count} <values>, and {above} / {count} is <about> {answer}."
+  why: "{X} is above {threshold} at {above} of its {count} <values>, and {above} / {count} is {answer:about}."
   say: "[<About> {answer} of the <values> [are above|exceed|top] {threshold}|{X} is above {threshold} <about> {answer} of the time]."
 
 higher_half:

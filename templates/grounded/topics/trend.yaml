@@ -32,7 +32,7 @@ trend_direction:
       word: flat
       option: [No clear trend, Flat, No trend, It stays level, Neither growth nor decline]
       say:
-        - "{X} [has no clear trend|shows no lasting rise or fall|moves sideways|is essentially trendless][|, staying centred on <about> {level}]."
+        - "{X} [has no clear trend|shows no lasting rise or fall|moves sideways|is essentially trendless][|, staying near {level}]."
         - "<Overall>, {x} [stays level|is flat|neither rises nor falls][| at <about> {level}]."
         - "There is no [discernible|appreciable|meaningful|noticeable] trend[| either way| in either direction]."
       why: "[Such differences are|That variation is] [small|minor|slight|modest] [beside|next to|compared with] [the standard deviation of|fluctuations with a standard deviation of] {std}."
@@ -129,5 +129,5 @@ turning_point:
   after:
     turn_direction: "[And {when} does it turn?|{When} does that reversal happen?]"
     trend_shape.reverses: "{When} does [it turn|that happen]?"
-  why: "The level {before:rises_falls} from <about> {start} to {corner}, turns near {answer}, and then {after:rises_falls} to {end}."
+  why: "Averaged over nearby <values>, the level {before:rises_falls} from <about> {start} to {corner}, turns near {answer}, and then {after:rises_falls} to {end}."
   say: "[The trend [turns|reverses|changes direction]|The turning point comes|The reversal happens] [near|close to] {answer}."

@@ -50,6 +50,7 @@ def assert_fully_cited(marked, scope):
         (DAILY - 12 * (T // 24 % 7 >= 5) + NOISE[0], ["cycle(x, 24)", "cycle(x, 168)"], ["eekend"]),
         (DAILY * (1 + T / 300) + NOISE[0], ["24, range), 7)) > "], ["swings"]),
         (np.append(50 + 8 * (T[1:] >= 300) + NOISE[0, 1:], 40), ["last(x)"], ["40 kW"]),
+        (np.append(np.abs(T[1:] - 300) / 10 + 3 * NOISE[0, 1:], 44), ["last(x)"], ["reading itself is 44 kW"]),
         ((100 + DAILY)[:42], ["residuals(x), 24)"], ["110"]),
         (50 + 8 * (T >= 300) + NOISE[0], ['shift(x, 300, "up")'], ["12:00", "(49.9|50) kW", "58 kW"]),
         (NOISE[0] + 30 * (T == 100), ['spike(x, "up")', 'trend(x, "flat")'], ["04:00"]),

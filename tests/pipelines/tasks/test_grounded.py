@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tsllm.analysis import check_example
+from tsllm.analysis import check_example, uncited
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.grounded import Scene
@@ -291,6 +291,30 @@ def test_a_question_with_no_clear_answer_is_not_asked(family, values):
     finding = FAMILIES[family].find(scene_of(values))
 
     assert finding is None or finding.answer not in FAMILIES[family].verdicts
+
+
+def test_noise_that_grows_has_no_one_level():
+    assert FAMILIES["noise_level"].find(scene_of(NOISE))
+    assert FAMILIES["noise_level"].find(scene_of(NOISE * (1 + STEPS / 60))) is None
+
+
+@pytest.mark.parametrize(
+    ("family", "field", "single", "tied"),
+    [
+        ("largest_jump", "at", STEPS // 200, STEPS // 100),
+        ("longest_gap", "longest_start", np.where(STEPS == 50, np.nan, 1), np.where(STEPS % 99 == 50, np.nan, 1)),
+    ],
+)
+def test_a_tie_is_not_given_one_place(family, field, single, tied):
+    assert FAMILIES[family].find(scene_of(1.0 * single)).evidence.get(field)
+    assert not FAMILIES[family].find(scene_of(1.0 * tied)).evidence.get(field)
+
+
+def test_only_a_rounded_result_is_hedged():
+    scene = scene_of(NOISE)
+    written = [uncited(f"{scene.percent(one):about}") for one in ("100 * 2 / 1", "100 * 2 / 3")]
+
+    assert written == ["200%", "about 67%"]
 
 
 def test_numbers_keep_what_can_be_seen_and_worked_sums_add_up_as_printed():

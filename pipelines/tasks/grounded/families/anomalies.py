@@ -172,7 +172,9 @@ def spike_count(s: Scene) -> Finding | None:
     if not s.holds("plain_spikes(x) <= 4"):
         return None
     ranks = sorted(range(1, len(spikes) + 1), key=lambda rank: spikes[rank - 1].index)
+    neighbours = "(at(x, spike_at(x, {0}) - 1) + at(x, spike_at(x, {0}) + 1)) / 2"
     evidence = {
+        "around": Several([s.level(neighbours.format(rank)) for rank in ranks]),
         "ats": Several([s.time(f"spike_at(x, {rank})") for rank in ranks]),
         "reached": Several([s.level(f"at(x, spike_at(x, {rank}))") for rank in ranks]),
         "noise": s.size("noise(x)"),

@@ -89,7 +89,7 @@ def odd_one_out(s: Scene) -> Finding | None:
         "weakest": _corr(s, *divmod(int(np.nanargmin(rest)), len(rest))),
         "unrelated": s.number(own, 2) if abs(s.value(own)) <= _APART else None,
         "opposite": s.number(own, 2) if s.value(own) < -_APART else None,
-        "others": "the other two" if len(rest) == 3 else "the others",
+        "two" if len(rest) == 3 else "more": "",
     }
     return Finding(Names(s, "outsider()"), evidence, rivals=names.other_names(s, odd))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsllm.pipelines.tasks.grounded import Finding, Scene, Topic, planting
+from tsllm.pipelines.tasks.grounded.figures import Moment
 
 TOPIC = Topic("extremes")
 QUARTERS = ("first", "second", "third", "fourth")
@@ -23,9 +24,13 @@ def _rivals(s: Scene, extreme: str, share: float) -> tuple[int, int]:
     return int(close[0]), int(close[-1])
 
 
+def _only_time(s: Scene, extreme: str) -> Moment:
+    """The time of an extreme, which is absent if several steps share it."""
+    return s.time(f"arg{extreme}(x)").only_if(f"sum(x == {extreme}(x)) == 1")
+
+
 def _extreme(s: Scene, extreme: str) -> Finding:
-    at = s.time(f"arg{extreme}(x)").only_if(f"sum(x == {extreme}(x)) == 1")
-    return Finding(s.level(f"{extreme}(x)"), {"at": at}, tolerance=0.02 * s.x.range)
+    return Finding(s.level(f"{extreme}(x)"), {"at": _only_time(s, extreme)}, tolerance=0.02 * s.x.range)
 
 
 def _position(s: Scene, extreme: str) -> Finding | None:
@@ -60,7 +65,7 @@ def minimum(s: Scene) -> Finding:
 @TOPIC.family(gaps=True)
 def value_range(s: Scene) -> Finding:
     high, low = s.level("max(x)"), s.level("min(x)")
-    evidence = {"high": high, "low": low, "high_at": s.time("argmax(x)"), "low_at": s.time("argmin(x)")}
+    evidence = {"high": high, "low": low, "high_at": _only_time(s, "max"), "low_at": _only_time(s, "min")}
     return Finding(high - low, evidence, tolerance=0.04 * s.x.range, obvious=not s.x.range)
 
 
@@ -103,5 +108,13 @@ def largest_jump(s: Scene) -> Finding:
     at = "argmax(abs(diff(x)))"
     before, after = s.level(f"at(x, {at} - 1)"), s.level(f"at(x, {at})")
     answer = after - before if after.value > before.value else before - after
-    evidence = {"at": s.time(at), "before": before, "after": after, "usual": s.size("mean(abs(diff(x)))")}
+    moves = np.abs(np.diff(s.x.values))
+    is_tied = np.count_nonzero(moves >= moves.max() * (1 - 1e-6)) > 1
+    evidence = {
+        "tied_at" if is_tied else "at": s.time(at),
+        "before": before,
+        "after": after,
+        "way": "rise" if after.value > before.value else "fall",
+        "usual": s.size("mean(abs(diff(x)))"),
+    }
     return Finding(answer, evidence, tolerance=max(0.1 * answer.value, s.x.range / 100))

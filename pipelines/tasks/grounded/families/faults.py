@@ -121,12 +121,13 @@ def fault_path(s: Scene) -> Finding | None:
 def fault_reach(s: Scene) -> Finding | None:
     reached = _reached(s)
     listed = Deferred(lambda: in_words([format(name_of(s, one)) for one in sorted(reached)]) if reached else None)
-    evidence = {
-        "names": listed,
+    is_partial = 0 < len(reached) < len(s.series)
+    evidence: dict[str, Any] = {
+        "names": listed if is_partial else None,
         "none": None if reached else "",
-        "spared": "" if 0 < len(reached) < len(s.series) else None,
-        "all": "" if len(reached) == len(s.series) else None,
     }
+    if len(reached) == len(s.series):
+        evidence |= _change(s, reached[0]) | {"origin": name_of(s, reached[0])}
     return Finding(s.number("disturbed_count()"), evidence, _stated(s))
 
 

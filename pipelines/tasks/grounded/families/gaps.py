@@ -33,19 +33,20 @@ def _gap_figures(s: Scene) -> dict[str, Any]:
     gaps = find_gaps(s.x)
 
     def where(start: int, length: int) -> str:
-        if length == 1:
+        if gaps[0][1] == 1:  # every gap is a single value
             return f"{s.step(start):at}"
-        return f"for {s.duration(f'duration(x, {length})')} from {s.step(start)}"
+        place = f"{s.step(start):at}" if length == 1 else f"from {s.step(start)}"
+        return f"for {s.duration(f'duration(x, {length})')} {place}"
 
     def sizes() -> list[Figure]:
         return [s.number(f"missing(span(x, {start}, {start + length - 1}))") for start, length in sorted(gaps)]
 
-    few = len(gaps) <= _MOST_LISTED
+    few, is_tied = len(gaps) <= _MOST_LISTED, len(gaps) > 1 and gaps[0][1] == gaps[1][1]
     return {
         "gaps": Deferred(lambda: in_words([where(*gap) for gap in sorted(gaps)]) if few else None),
         "many": None if few else s.number("gap_count(x)"),
-        "longest": Deferred(lambda: where(*gaps[0])),
-        "longest_start": s.time("gap_start(x)"),
+        "tied" if is_tied else "longest": Deferred(lambda: where(*gaps[0])),
+        "longest_start": None if is_tied else s.time("gap_start(x)"),
         "starts": Deferred(lambda: Several([s.step(start) for start, _ in sorted(gaps)])),
         "sizes": Deferred(lambda: Several(sizes())),
         "terms": Deferred(lambda: " + ".join(map(format, sizes()))),

@@ -44,6 +44,11 @@ def _slack(s: Scene) -> int:
     return s.n // 64
 
 
+def _has_one_longest(spells: list[tuple[int, int]]) -> bool:
+    lengths = [length for _, length in spells]
+    return lengths.count(max(lengths, default=0)) == 1
+
+
 @TOPIC.family(answer="duration", given=("side", "limit"), least=24)
 def longest_spell(s: Scene) -> Finding | None:
     sign, factor, side = s.dice.choice(_SIDES)
@@ -53,6 +58,8 @@ def longest_spell(s: Scene) -> Finding | None:
     spells = runs(beyond > 0)
     start, length = max(spells, key=lambda spell: spell[1], default=(0, 0))
     if strict < max(3, s.n // 40) or loose - strict > _slack(s) or start == 0 or start + length == s.n:
+        return None
+    if not _has_one_longest(spells):
         return None
     met = f"x {sign} {limit}"
     evidence = {
@@ -85,7 +92,8 @@ def alert_fires(s: Scene) -> Finding | None:
     conditions = {"yes": f"run({met}) >= {wait}", "no": f"run({met}) < {wait}"}
     longest = s.number(f"run({met})")
     noun = "reading" if longest.value == 1 else "readings"
-    return s.verdict(conditions, given, longest=longest, readings=noun, start=s.time(f"run_start({met})"))
+    start = s.time(f"run_start({met})") if _has_one_longest(runs(factor * (s.x.values - float(limit)) > 0)) else None
+    return s.verdict(conditions, given, longest=longest, readings=noun, start=start)
 
 
 @TOPIC.family(answer="duration", least=16)

@@ -36,6 +36,9 @@ def _with_memory(s: Scene, wanted: str) -> Scene | None:
 def noise_level(s: Scene) -> Finding | None:
     if not s.holds("white(x)"):
         return None
+    spreads = [s.value(f"std(part(residuals(x), {part}, 3))") for part in (1, 2, 3)]
+    if max(spreads) > 1.8 * min(spreads):  # no one figure describes noise that grows or fades
+        return None
     answer = s.size("std(residuals(x))")
     return Finding(answer, {"variance": Number(s, "var(residuals(x))", abs)}, tolerance=0.15 * answer.value)
 
