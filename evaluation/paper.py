@@ -166,9 +166,10 @@ def _measure(
             for row in (published.rows if results else ())
         ]
     empty = [row for row in table.rows if all(figure is None for figure in row.measured.values())]
-    if empty:
-        table.rows = [row for row in table.rows if row not in empty]
-        table.notes.append(f"The data has no case for: {', '.join(row.label for row in empty if row.shots == shots)}.")
+    table.rows = [row for row in table.rows if row not in empty]
+    measured = {row.label for row in table.rows}
+    if absent := dict.fromkeys(row.label for row in empty if row.label not in measured):
+        table.notes.append(f"The data has no case for: {', '.join(absent)}.")
     if table.rows:
         whole, counted, noun = published.whole
         size = min(_size(result, counted) for result in table.results)

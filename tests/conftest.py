@@ -1,9 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
 from support import write_tokenizer
+
+gc.set_threshold(200_000)  # as the command does; every collection walks all of torch and Beam
 
 
 @pytest.fixture(scope="session")
