@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsllm.analysis.arrays import extent, mean, part_means, peak, rms
+from tsllm.analysis.arrays import detrend, extent, mean, part_means, peak, rms
 from tsllm.analysis.errors import Undefined
 from tsllm.analysis.functions.relations import leads
 from tsllm.analysis.registry import function
@@ -135,7 +135,9 @@ def find_disturbance(x: Signal) -> Disturbance:
     sudden = start >= normal and (mean(inside[:4]) - mean(z[start - 4 : start])) / change >= 0.6
     steady = sudden and extent(part_means(z[:start], 2)) <= 0.3 * abs(change)
     alone = peak(rest) <= (far * noise if len(inside) > 4 else 0.65 * abs(change))
-    clear = steady and alone and size >= 2.8 and evidence >= (9 if len(inside) > 4 else 6)
+    residual = np.concatenate([rest, inside - mean(inside)])
+    is_trend = rms(detrend(z)[1]) <= rms(residual)  # a straight line explains the series at least as well
+    clear = steady and alone and not is_trend and size >= 2.8 and evidence >= (9 if len(inside) > 4 else 6)
     return Disturbance(start, stop, True if clear else None)
 
 

@@ -249,7 +249,7 @@ def stationarity(s: Sketch, value: str) -> Floats:
 @having("some", "none")
 def mean_change(s: Sketch, value: str) -> Floats:
     around = s.ripple(0.4) + s.noise(0.3) * s.pick(np.ones(s.n), np.ones(s.n), 0.3 + s.time)
-    return around + s.sign() * s.pick(s.trend(), s.after()) * (value == "some")
+    return np.asarray(around + s.sign() * s.pick(s.trend(), s.after()) * (value == "some"))
 
 
 def _disturbed(s: Sketch, kind: str, centre: float) -> Floats:

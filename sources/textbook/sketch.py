@@ -105,7 +105,7 @@ class Sketch:
         return np.exp(-0.5 * np.minimum(((self.time - centre) / width) ** 2, 100))
 
     def spike(self, centre: float) -> Floats:
-        return (np.arange(self.n) == round(centre * (self.n - 1))).astype(np.float64)
+        return np.asarray(np.arange(self.n) == round(centre * (self.n - 1)), np.float64)
 
     def calm(self) -> Floats:
         """A background of about the size 1, against which an anomaly stands out."""

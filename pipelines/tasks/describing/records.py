@@ -1,7 +1,7 @@
 """`describe`: the computed description of a user's own data."""
 
 import logging
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from tsllm import sources
 from tsllm.analysis import Scope, uncited, with_braces
@@ -47,7 +47,7 @@ def descriptions_of(
     for record in records[:limit]:
         name = record.item or record.id if len(records) > 1 else ""
         description = Description(_scope(record, last), Voice(Dice("describe"), plain=True))
-        text = description.write(cast(Detail, detail), most_in_full=MOST_CHANNELS)
+        text = description.write(detail, most_in_full=MOST_CHANNELS)
         texts.append((f"## {name}\n\n" if name else "") + (with_braces(text) if citations else uncited(text)))
         described.append((name, description))
     if len(records) > limit:

@@ -175,3 +175,8 @@ def test_a_follow_up_keeps_the_periods_of_the_question_before():
         assert sorted(first["given"][key] for key in ("first", "second")) == [
             later["given"][key] for key in ("first", "second")
         ]
+
+
+def test_a_noisy_trend_is_never_a_clear_disturbance():
+    trends = (np.arange(177) / 35 + np.random.default_rng(seed).normal(size=177) for seed in range(300))
+    assert not any(Scope([Series("x", values)]).evaluate("disturbed(x)") for values in trends)

@@ -15,6 +15,7 @@ from tsllm.schemas.example import Floats
 from tsllm.templates.phrases import in_words
 
 TOPIC = Topic("faults")
+_EDIT = "slow movement and bursts removed; planted fault"
 
 
 def _onset_prior(n: int) -> Prior:
@@ -41,7 +42,7 @@ def _with_fault(s: Scene, wanted: str) -> Scene | None:
     for index in reached:
         shapes[index][at : at + lasts] += dice.choice((1, 1, -1)) * planting.log_uniform(dice, 4, 12)
         at += dice.between(max(longest // 3, 3), longest)
-    edited = planting.reshaped(s, shapes, "slow movement and bursts removed; planted fault")
+    edited = planting.reshaped(s, shapes, _EDIT)
     # The background may hide a planted change, or have one of its own.
     is_plain = edited and all(disturbed(one) is (index in reached) for index, one in enumerate(edited.signals))
     return edited if is_plain else None
@@ -53,9 +54,9 @@ _FAULT = names.SYSTEM | {"subject": "system_fault", "plant": _with_fault, "natur
 def _reached(s: Scene) -> list[int]:
     """The disturbed channels, by their onsets, which must lie far enough apart to have one order."""
     names.require_distinct_names(s)
+    if "fault" not in s.facts and _EDIT not in (s.planted or ""):
+        raise Undefined("other series trend and swing in ways that could be taken for a fault")
     found = disturbed_in_order(s.signals)
-    if not found and "fault" not in s.facts:  # other series swing in ways that could be taken for a fault
-        raise Undefined("the series are not known to be free of faults")
     if s.facts.get("fault") and len(found) != len(s.facts["fault"]["affected"]):
         raise Undefined("the generator's fault is too faint to be found in some channel")
     if any(onset(later) - onset(one) < 3 for one, later in pairwise(found)):
