@@ -3,35 +3,22 @@
 python benchmarks/table_speed.py [FILES] [SERIES]
 """
 
-import os
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from measure import processor_seconds
 
 DAYS, STEPS, RUNS = 365, 30, 3
-# An installed package has its bytecode, so the first run may write ours.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 OURS = "import sys, tsllm.sources as s; assert sum(1 for _ in s.read('table', sys.argv[1])) == int(sys.argv[2])"
 PANDAS = "import sys, pathlib, pandas; [pandas.read_csv(f{}) for f in pathlib.Path(sys.argv[1]).iterdir()]"
 POLARS = "import sys, polars; polars.read_csv(sys.argv[1], try_parse_dates=True).partition_by('store')"
 
 
-def processor_seconds(code, *arguments):
-    def total():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    times = []
-    for _ in range(RUNS):
-        before = total()
-        subprocess.run([sys.executable, "-c", code, *map(str, arguments)], check=True, env=ENVIRONMENT)
-        times.append(total() - before)
-    return min(times)
+def least_seconds(code, *arguments):
+    return min(processor_seconds([sys.executable, "-c", code, *arguments]) for _ in range(RUNS))
 
 
 def main(files=500, series=100_000):
@@ -43,9 +30,9 @@ def main(files=500, series=100_000):
         for number in range(files):
             columns = {"sales": random.normal(100, 9, DAYS).round(2), "visits": random.poisson(40, DAYS)}
             pl.DataFrame({"date": days} | columns).write_csv(folder / f"shop_{number}.csv")
-        ours = processor_seconds(OURS, folder, files) if files else 0
+        ours = least_seconds(OURS, folder, files) if files else 0
         for label, more in [("read_csv", ""), ("with parse_dates", ", parse_dates=['date']")] if files else ():
-            peer = processor_seconds(PANDAS.format(more), folder)
+            peer = least_seconds(PANDAS.format(more), folder)
             print(f"{files} files: {ours:.2f} s; pandas, {label}: {peer:.2f} s; {peer / ours:.2f} of its rate")
 
         stores = pl.Series([f"store_{number}" for number in range(series)]).gather(np.arange(series).repeat(STEPS))
@@ -53,7 +40,7 @@ def main(files=500, series=100_000):
         table = pl.DataFrame({"store": stores, "date": np.tile(days[:STEPS], series), "sales": sales})
         for order in ("store", "date") if series else ():
             table.sort(order, maintain_order=True).write_csv(path)
-            ours, peer = processor_seconds(OURS, path, series), processor_seconds(POLARS, path)
+            ours, peer = least_seconds(OURS, path, series), least_seconds(POLARS, path)
             print(f"{series:,} series by {order}: {ours:.2f} s; polars: {peer:.2f} s; {ours / peer:.1f} times as long")
 
 

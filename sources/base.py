@@ -165,6 +165,19 @@ class Source(Options):
             yield from self.records_of(chunk)
 
 
+class GeneratedSource(Source):
+    """A source that generates `count` independent series from `seed`, which the recipe supplies by default."""
+
+    generated: ClassVar[bool] = True
+
+    @classmethod
+    def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:
+        return {"seed": seed} | ({"count": examples} if examples else {})
+
+    def split_rule(self, chunk: Chunk) -> SplitRule:
+        return SplitRule("series", self.split)
+
+
 class FileSource(Source):
     """A source that reads the file or the folder at `path`."""
 

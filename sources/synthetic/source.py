@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
@@ -13,9 +13,9 @@ from tsllm.schemas.errors import suggest
 from tsllm.schemas.example import SPLITS
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Record
-from tsllm.sources.base import About, Chunk, Source
+from tsllm.sources.base import About, Chunk, GeneratedSource
 from tsllm.sources.batches import BATCH_POINTS, Batch, Integers
-from tsllm.sources.splits import Shares, SplitRule
+from tsllm.sources.splits import Shares
 from tsllm.sources.synthetic import components, mixture, systems
 from tsllm.sources.synthetic.settings import Generated
 from tsllm.sources.synthetic.signals import Steps
@@ -28,7 +28,7 @@ _MIXTURES = {MIXED: mixture.GENERATORS, "system": tuple(systems.SYSTEMS)}  # equ
 _SUBJECTS = (*_MIXTURES, *mixture.GENERATORS, *systems.SYSTEMS, components.COMPONENTS, *PLAIN)
 
 
-class Synthetic(Source):
+class Synthetic(GeneratedSource):
     """Generates series with known properties."""
 
     about = About(
@@ -37,8 +37,6 @@ class Synthetic(Source):
         terms="open",
         domain="Synthetic",
     )
-
-    generated: ClassVar[bool] = True
 
     count: int = Field(1000, ge=1, description="How many series. A part's `examples` replaces the default.")
     length: Annotated[Range, at_least(8, 65536)] = Field(
@@ -64,10 +62,6 @@ class Synthetic(Source):
             if name not in _SUBJECTS:
                 raise ValueError(f"unknown subject {name!r}. {suggest(name, _SUBJECTS)}")
         return {name: given[name] if isinstance(given, dict) else 1 for name in sorted(given)}
-
-    @classmethod
-    def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:
-        return {"seed": seed} | ({"count": examples} if examples else {})
 
     @property
     def _shares(self) -> dict[tuple[str, str], float]:
@@ -102,9 +96,6 @@ class Synthetic(Source):
         size = self._chunk_size
         starts = range(0, self.count, size)
         return [Chunk("synthetic", start=i, stop=min(i + size, self.count), size=8 * _CHUNK_POINTS) for i in starts]
-
-    def split_rule(self, chunk: Chunk) -> SplitRule:
-        return SplitRule("series", self.split)
 
     def origin(self, chunk: Chunk) -> str:
         return f"the synthetic series of seed {self.seed}"

@@ -1,14 +1,12 @@
 """The source `textbook`."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from tsllm.schemas.record import Channel, Record
-from tsllm.sources.base import About, Chunk, Source
-from tsllm.sources.splits import SplitRule
+from tsllm.sources.base import About, Chunk, GeneratedSource
 from tsllm.sources.textbook import pairs, single
 from tsllm.sources.textbook.sketch import Sketch
 
@@ -18,7 +16,7 @@ _PAIRED_SHARE = 0.35
 _NAMES = ("Series", "Series", "Series", "value", "y", "signal", "reading", "sales", "temperature", "load")
 
 
-class Textbook(Source):
+class Textbook(GeneratedSource):
     """Sums and products of a trend, waves, noise and events, without dates or units.
 
     `Record.facts` names a series' `property` and lists its `values`: one, or one for each of two series.
@@ -31,22 +29,13 @@ class Textbook(Source):
         domain="Synthetic",
     )
 
-    generated: ClassVar[bool] = True
-
     count: int = Field(1000, ge=1, description="How many series. Series number k is the same whatever the count.")
     longest: int = Field(1024, ge=200, le=65536, description="The most steps. The fewest depend on the property.")
     seed: int = Field(0, ge=0, description="Another seed gives other series.")
 
-    @classmethod
-    def defaults(cls, seed: int, examples: int | None) -> dict[str, Any]:
-        return {"seed": seed} | ({"count": examples} if examples else {})
-
     def inputs(self) -> list[Chunk]:
         starts, size = range(0, self.count, _CHUNK), 8 * _CHUNK * self.longest
         return [Chunk("textbook", start=i, stop=min(i + _CHUNK, self.count), size=size) for i in starts]
-
-    def split_rule(self, chunk: Chunk) -> SplitRule:
-        return SplitRule("series", self.split)
 
     def origin(self, chunk: Chunk) -> str:
         return f"the textbook series of seed {self.seed}"
