@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Size = TypeVar("Size", int, NDArray[np.int64])
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 POINTS_PER_TOKEN = 32
 
 
-def series_tokens(points: int) -> int:
+def series_tokens(points: Size) -> Size:
     """Returns the number of tokens that a series of this many points counts as."""
     return -(-points // POINTS_PER_TOKEN)
 

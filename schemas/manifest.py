@@ -4,14 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.metadata import PackageNotFoundError, version
-from operator import attrgetter
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from upath import UPath
 
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.example import SPLITS, Example, Split
+from tsllm.schemas.example import SPLITS, Split
 from tsllm.schemas.options import Terms
 from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
@@ -31,11 +30,6 @@ class Counts(BaseModel):
     @property
     def total_tokens(self) -> int:
         return self.text_tokens + self.series_tokens
-
-    @classmethod
-    def of(cls, examples: Sequence[Example]) -> Self:
-        tokens = {name: sum(map(attrgetter(name), examples)) for name in cls.model_fields if name != "examples"}
-        return cls(examples=len(examples), **tokens)
 
     @classmethod
     def sum(cls, counts: Iterable["Counts"]) -> Self:

@@ -1,10 +1,9 @@
 """The Parquet schema of a shard, and Examples to and from it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, islice, repeat
-from operator import attrgetter
 from typing import IO, Any
 
 import numpy as np
@@ -69,15 +68,15 @@ class ShardWriter:
         self._file = file
         self._writer: pq.ParquetWriter | None = None
 
-    def write(self, examples: Sequence[Example]) -> None:
-        batch = to_arrow(examples)
+    def write(self, batch: pa.RecordBatch) -> None:
         if self._writer is None:
-            encoding = _smallest_encoding(batch["series"].values.field("values").values)
+            encoding = _smallest_encoding(batch["series"].flatten().field("values").flatten())
             self._writer = pq.ParquetWriter(
                 self._file,
                 SCHEMA,
                 compression="zstd",
                 write_page_index=True,
+                write_batch_size=1 << 14,  # values encoded in one call
                 write_statistics=["dataset", "task", "text_tokens", "series_tokens", "response_tokens"],
                 **_encoding_options(encoding, _VALUES),
             )
@@ -107,34 +106,76 @@ def _smallest_encoding(values: pa.Array) -> str:
     return min(("plain", "dictionary", "split"), key=size)
 
 
-def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
-    """Converts examples to a batch, a column at a time so that no value becomes a Python float."""
-    conversations, all_series = _each(examples, "messages"), _each(examples, "series")
-    messages, series = list(chain.from_iterable(conversations)), list(chain.from_iterable(all_series))
-    contents, values = _each(messages, "parts"), _each(series, "values")
-    parts = list(chain.from_iterable(contents))
+class Rows:
+    """Examples as flat lists of tuples, which are cheap to fill and to turn into Arrow's columns.
 
-    texts = [part if isinstance(part, str) else None for part in parts]
-    types = ["series" if text is None else "text" for text in texts]
-    indices = [None if isinstance(part, str) else part for part in parts]
-    content_lists = _nest(_struct([types, texts, indices], _PART), contents)
-    value_lists = _nest(pa.array(np.concatenate([np.empty(0), *values])), values)
-    series_fields = [value_lists if name == "values" else _each(series, name) for name in _SERIES.names]
-    built = {
-        "messages": _nest(_struct([_each(messages, "role"), content_lists], _MESSAGE), conversations),
-        "series": _nest(_struct(series_fields, _SERIES), all_series),
-        "meta": list(map(_encode_meta, _each(examples, "meta"))),
-    }
-    columns = [built[name] if name in built else _each(examples, name) for name in SCHEMA.names]
-    return pa.record_batch(columns, schema=SCHEMA)
+    A tuple of `examples` follows `SCHEMA`, with the numbers of its messages and series in their place. A tuple of
+    `series` has the fields of a `Series`, with the number of its values in their place. The arrays in `values` hold
+    those of all series, end to end.
+    """
+
+    def __init__(self, examples: Iterable[Example] = ()) -> None:
+        self.examples: list[tuple[Any, ...]] = []
+        self.messages: list[tuple[str, Sequence[str | int]]] = []
+        self.series: list[tuple[Any, ...]] = []
+        self.values: list[Floats] = []
+        self.points = 0
+        for example in examples:
+            self.append(example)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def append(self, example: Example) -> None:
+        sizes = len(example.messages), len(example.series)
+        tokens = example.text_tokens, example.series_tokens, example.response_tokens
+        meta = _encode_meta(example.meta)
+        self.examples.append((example.id, example.dataset, example.task, example.entities, *sizes, *tokens, meta))
+        self.messages += example.messages
+        for one in example.series:
+            origin = one.record, one.offset, one.derived, one.scale_from
+            self.series.append((one.name, len(one.values), one.start, one.freq, one.unit, *origin))
+            self.values.append(one.values.copy())  # a view would keep its whole record in memory
+            self.points += len(one.values)
+
+    def extend(self, other: "Rows") -> None:
+        self.examples += other.examples
+        self.messages += other.messages
+        self.series += other.series
+        self.values += other.values
+        self.points += other.points
+
+    def to_arrow(self) -> pa.RecordBatch:
+        """Converts a column at a time, so that no value becomes a Python float."""
+        roles, contents = _transposed(self.messages, ["role", "content"]).values()
+        parts = list(chain.from_iterable(contents))
+        texts = [part if isinstance(part, str) else None for part in parts]
+        types = ["series" if text is None else "text" for text in texts]
+        indices = [None if isinstance(part, str) else part for part in parts]
+        content = _nest(_struct([types, texts, indices], _PART), map(len, contents))
+
+        series = _transposed(self.series, _SERIES.names)
+        series["values"] = _nest(pa.array(np.concatenate([np.empty(0), *self.values])), series["values"])
+
+        columns = _transposed(self.examples, SCHEMA.names)
+        entities = pa.array(list(chain.from_iterable(columns["entities"])), pa.string())
+        columns["entities"] = _nest(entities, map(len, columns["entities"]))
+        columns["messages"] = _nest(_struct([roles, content], _MESSAGE), columns["messages"])
+        columns["series"] = _nest(_struct(list(series.values()), _SERIES), columns["series"])
+        return pa.record_batch(columns, schema=SCHEMA)
 
 
-def _each(items: Sequence[object], attribute: str) -> list[Any]:
-    return list(map(attrgetter(attribute), items))
+def to_arrow(examples: Iterable[Example]) -> pa.RecordBatch:
+    """Converts examples to a batch with a shard's schema."""
+    return Rows(examples).to_arrow()
 
 
-def _nest(items: pa.Array, groups: Sequence[Sized]) -> pa.Array:
-    return pa.ListArray.from_arrays(pa.array([0, *accumulate(map(len, groups))], pa.int32()), items)
+def _transposed(rows: Sequence[tuple[Any, ...]], names: Sequence[str]) -> dict[str, Any]:
+    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
+
+
+def _nest(items: pa.Array, sizes: Iterable[int]) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.array([0, *accumulate(sizes)], pa.int32()), items)
 
 
 def _struct(columns: Sequence[Any], kind: pa.StructType) -> pa.Array:
@@ -148,35 +189,45 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
     The batch may lack the columns `meta` and `entities`.
     """
     series, messages = batch["series"].flatten(), batch["messages"].flatten()
-    content = messages.field("content").flatten()
-    texts, indices = _listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
-    parts = [index if text is None else text for text, index in zip(texts, indices, strict=True)]
-    turns = map(Message, _listed(messages.field("role")), _unnest(parts, messages.field("content")))
-    fields = [(_views if name == "values" else _listed)(series.field(name)) for name in _SERIES.names]
+    turns = map(Message, listed(messages.field("role")), _unnest(parts_of(messages), messages.field("content")))
+    fields = [(list_views if name == "values" else listed)(series.field(name)) for name in _SERIES.names]
     built: dict[str, Any] = {
         "messages": _unnest(turns, batch["messages"]),
         "series": _unnest(map(Series, *fields), batch["series"]),
-        "meta": map(json.loads, _listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
+        "meta": map(json.loads, listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
         "entities": batch["entities"].to_pylist() if "entities" in batch.column_names else repeat(()),
     }
-    return map(Example, *(built[name] if name in built else _listed(batch[name]) for name in Example.__slots__))
+    return map(Example, *(built[name] if name in built else listed(batch[name]) for name in Example.__slots__))
 
 
-def _views(lists: pa.Array) -> Iterator[Floats]:
+def parts_of(messages: pa.StructArray) -> list[str | int]:
+    """Returns the parts of all the messages in one list, each as its text or the index of its series."""
+    content = messages.field("content").flatten()
+    texts, indices = listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
+    return [index if text is None else text for text, index in zip(texts, indices, strict=True)]
+
+
+def list_lengths(lists: pa.Array) -> list[int]:
+    """Returns the length of each list."""
+    return list(np.diff(lists.offsets.to_numpy()).tolist())
+
+
+def list_views(lists: pa.Array) -> Iterator[Floats]:
+    """Yields each list of numbers as a NumPy array that shares Arrow's memory."""
     values, starts = lists.values.to_numpy(zero_copy_only=False), lists.offsets.to_numpy()[: len(lists)]
     stops = starts + lists.value_lengths().to_numpy()
     return map(values.__getitem__, map(slice, starts.tolist(), stops.tolist()))
 
 
-def _listed(column: pa.Array) -> list[Any]:
-    """NumPy would make NaN of a missing integer."""
+def listed(column: pa.Array) -> list[Any]:
+    """Returns a flat column as a list. NumPy is quicker at it, but would make NaN of a missing integer."""
     has_gaps = column.null_count and pa.types.is_integer(column.type)
     return list(column.to_pylist() if has_gaps else column.to_numpy(zero_copy_only=False).tolist())
 
 
 def _unnest(items: Iterable[Any], lists: pa.Array) -> Iterator[list[Any]]:
     """Lazy, so that a reader that holds many batches holds few Python objects."""
-    return map(list, map(islice, repeat(iter(items)), np.diff(lists.offsets.to_numpy()).tolist()))
+    return map(list, map(islice, repeat(iter(items)), list_lengths(lists)))
 
 
 def open_shard(path: UPath, sha256: str) -> IO[bytes]:

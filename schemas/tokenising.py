@@ -8,6 +8,8 @@ from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 Tokens: TypeAlias = "array[int]"
@@ -63,8 +65,13 @@ class TextTokens:
         self._first_words = _Remembered(self._encode)
         self._later_words = _Remembered(lambda word: self._encode(b" " + word))
 
-    def count(self, text: str) -> int:
-        return len(self._texts[text.encode().translate(self._zeros)]) // _TOKEN_BYTES
+    def counts(self, texts: pa.StringArray) -> NDArray[np.int64]:
+        """Counts the tokens of each text of an Arrow array without nulls."""
+        _, offsets, data = texts.buffers()
+        spelt = [None, offsets, pa.py_buffer(bytes(data).translate(self._zeros))]
+        distinct = pa.Array.from_buffers(pa.binary(), len(texts), spelt, offset=texts.offset).dictionary_encode()
+        sizes = [len(self._texts[text]) // _TOKEN_BYTES for text in distinct.dictionary.to_pylist()]
+        return np.asarray(np.array(sizes, np.int64)[distinct.indices.to_numpy()])
 
     def ids(self, texts: Sequence[str]) -> list[Tokens]:
         if not self._by_words:

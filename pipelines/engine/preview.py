@@ -16,7 +16,7 @@ from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
-from tsllm.pipelines.tasks.making import ExampleMaker, examples_in, salt_of, training_parts
+from tsllm.pipelines.tasks.making import ExampleMaker, chosen_in, salt_of, training_parts
 from tsllm.pipelines.tasks.sampling import ALL
 from tsllm.pipelines.tasks.shots import merge_pools, unpack_pools
 from tsllm.pipelines.teachers import Draft, shared_pool
@@ -88,7 +88,7 @@ def _first_examples(part: Part, count: int) -> list[tuple[Split, Example | Drop]
         sample = sampler.below(min((2 * _SPARE * count + 64) * ALL // totals["possible"], ALL))
         made: list[tuple[Split, Example | Drop]] = []
         for row in np.argsort(sample.priorities)[: _SPARE * count].tolist():
-            made += examples_in(batches, nothing, sample.take(slice(row, row + 1)), maker)
+            made += maker.examples(chosen_in(batches, nothing, sample.take(slice(row, row + 1))))
             if sum(not isinstance(one, Drop) for _, one in made) == count:
                 break
         return made

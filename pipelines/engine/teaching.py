@@ -8,7 +8,7 @@ from tsllm.pipelines.engine.context import Context
 from tsllm.pipelines.engine.kits import KitKeys
 from tsllm.pipelines.engine.planning import Plan
 from tsllm.pipelines.engine.units import WorkGroup
-from tsllm.pipelines.engine.writing import counters, examples_by_unit, writer_for
+from tsllm.pipelines.engine.writing import chosen_by_unit, counters, writer_for
 from tsllm.pipelines.recipe import Recipe
 from tsllm.pipelines.tasks import Drop
 from tsllm.pipelines.teachers import Draft, Purchase, Teacher, shared_pool, was_unanswered
@@ -38,7 +38,7 @@ def _prompts_key(unit: str) -> str:
 
 
 def _made(context: Context, group: WorkGroup) -> Iterator[tuple[Split, Example | Drop]]:
-    return chain.from_iterable(examples for _, examples, _ in examples_by_unit(context, group))
+    return chain.from_iterable(maker.examples(chosen) for _, maker, chosen, _ in chosen_by_unit(context, group))
 
 
 def quote(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:

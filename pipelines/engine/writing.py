@@ -11,14 +11,12 @@ from tsllm.pipelines.engine.counting import load_sampler
 from tsllm.pipelines.engine.kits import load_kit
 from tsllm.pipelines.engine.units import Piece, WorkGroup, WorkUnit
 from tsllm.pipelines.tasks import Drop
-from tsllm.pipelines.tasks.making import ExampleMaker, Made, examples_in
+from tsllm.pipelines.tasks.making import Chosen, ExampleMaker, chosen_in
 from tsllm.pipelines.tasks.sampling import Sample
 from tsllm.pipelines.transforms.calls import COUNTER, Output
-from tsllm.pipelines.transforms.sink import UnitWriter
+from tsllm.pipelines.transforms.sink import ShardSink, UnitWriter
 from tsllm.pipelines.transforms.tokens import counter_for
-from tsllm.schemas.example import Example
-from tsllm.schemas.manifest import Unit
-from tsllm.schemas.shards import ShardWriter
+from tsllm.schemas.manifest import Counts, Unit
 from tsllm.sources.batches import Batch
 
 
@@ -38,10 +36,10 @@ def write(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
     (group,), writers = groups, dict[str, UnitWriter]()
     receipts = []
     with ExitStack() as stack:
-        for unit, examples, is_last in examples_by_unit(context, group):
+        for unit, maker, chosen, is_last in chosen_by_unit(context, group):
             if unit.key not in writers:
                 writers[unit.key] = stack.enter_context(writer_for(context, unit))
-            writers[unit.key].add(examples)
+            writers[unit.key].add(maker.rows(chosen))
             if is_last:
                 receipts.append((unit.part, writers[unit.key].commit(unit.part, unit.kit.dataset, unit.key)))
     for part, receipt in receipts:
@@ -61,10 +59,10 @@ def counters(part: str, receipt: Unit) -> Iterator[Output]:
         yield COUNTER, count, f"{part}: dropped: {reason}"
 
 
-def examples_by_unit(
+def chosen_by_unit(
     context: Context, group: WorkGroup, rehearsal: bool = False
-) -> Iterator[tuple[WorkUnit, Made, bool]]:
-    """Reads each chunk once, and yields each unit's examples from it, and whether they are the unit's last."""
+) -> Iterator[tuple[WorkUnit, ExampleMaker, Iterator[Chosen], bool]]:
+    """Reads each chunk once, and yields each unit's candidates in it, and whether they are the unit's last."""
     makers: dict[str, ExampleMaker] = {}
     for unit in group.units:
         if (part := context.parts[unit.part]).name not in makers:
@@ -84,7 +82,7 @@ def examples_by_unit(
         )
         shared: Iterable[tuple[int, Batch]] = list(batches) if len(wanted) > 1 else batches
         for (unit, piece), sample in zip(pieces[chunk.number], wanted, strict=True):
-            yield unit, examples_in(shared, exclusions, sample, makers[unit.part]), piece is unit.pieces[-1]
+            yield unit, makers[unit.part], chosen_in(shared, exclusions, sample), piece is unit.pieces[-1]
 
 
 def _sample(context: Context, unit: WorkUnit, counts: str) -> Sample:
@@ -109,22 +107,20 @@ class Trial(NamedTuple):
 
 def try_examples(context: Context, groups: list[WorkGroup]) -> Iterator[Output]:
     """Makes a work group's trial examples, and emits their sizes."""
-    (group,), made = groups, dict[str, list[Example]]()
-    totals = {unit.part: Counter[str]() for unit in group.units}
-    for unit, examples, _ in examples_by_unit(context, group, rehearsal=True):
-        for _, example in examples:
+    (group,), counter = groups, counter_for(context.workspace, context.tokenizer)
+    files = {unit.part: io.BytesIO() for unit in group.units}
+    sinks = {part: ShardSink(file, counter, context.parts[part].max_tokens) for part, file in files.items()}
+    totals = {part: Counter[str]() for part in files}
+    for unit, maker, chosen, _ in chosen_by_unit(context, group, rehearsal=True):
+        for _, example in maker.examples(chosen):
             totals[unit.part]["tried"] += 1
             if not isinstance(example, Drop):
                 totals[unit.part].update(example.meta.pop("estimate", {}))
-                for series in example.series:
-                    series.values = series.values.copy()  # a view would keep its whole record in memory
-                made.setdefault(unit.part, []).append(example)
+                sinks[unit.part].add(example)
     for part, figures in totals.items():
-        counter_for(context.workspace, context.tokenizer).count(own := made.get(part, []))
-        kept = [one for one in own if one.text_tokens + one.series_tokens <= context.parts[part].max_tokens]
-        with closing(ShardWriter(file := io.BytesIO())) as writer:
-            if kept:
-                writer.write(kept)
-            figures["bytes"] = file.tell()  # without the footer, which would weigh too much on a few rows
-        figures.update(examples=len(kept), tokens=sum(one.text_tokens + one.series_tokens for one in kept))
+        with closing(sinks[part]) as sink:
+            sink.flush()
+            figures["bytes"] = files[part].tell()  # without the footer, which would weigh too much on a few rows
+        counts = Counts.sum(sink.counts.values())
+        figures.update(examples=counts.examples, tokens=counts.total_tokens)
         yield "trials", 0, Trial(part, figures)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.manifest import Prompting
 from tsllm.schemas.options import Options
 from tsllm.schemas.record import Channel, Record, Span
+from tsllm.schemas.shards import Rows
 from tsllm.sources import About, Source
 from tsllm.templates.fields import Fields
 from tsllm.templates.wordings import Wording, builtin_wordings
@@ -34,6 +35,17 @@ class Candidates:
     usual: int  # how many to make when the recipe gives no `examples`
     points: int  # about how many values one holds, which sizes the shards
     channels: Sequence[Channel] = ()
+
+
+class Block(NamedTuple):
+    """Some chosen candidates of one group, with the position, the dice and the example's id of each."""
+
+    record: Record
+    span: Span
+    group: Candidates
+    positions: list[int]
+    dice: list[Dice]
+    ids: list[str]
 
 
 @dataclass
@@ -128,6 +140,13 @@ class Task(Options):
     @abstractmethod
     def make(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         """Makes the example at one of the group's positions, or raises `Drop`. It may use no value past the span."""
+
+    def make_rows(self, block: Block, kit: Kit) -> Rows | None:
+        """Returns the same examples as `make` would, if there is a quicker way to make many at once.
+
+        It returns None, without using the dice, to have `make` called for each.
+        """
+        return None
 
     def rehearse(self, record: Record, span: Span, group: Candidates, position: int, dice: Dice, kit: Kit) -> Example:
         """Makes an example of the usual size without calling a teacher, for estimates.

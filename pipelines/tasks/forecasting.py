@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from tsllm.pipelines.tasks.augmentation import block_means, flipped
-from tsllm.pipelines.tasks.base import Candidates, Drop, Kit, Positions, Task, by_shape
+from tsllm.pipelines.tasks.base import Block, Candidates, Drop, Kit, Positions, Task, by_shape
 from tsllm.pipelines.tasks.dice import Dice
 from tsllm.pipelines.tasks.draws import chance
+from tsllm.pipelines.tasks.forecast_rows import forecast_rows
 from tsllm.pipelines.tasks.windows import (
     TOO_SHORT,
     in_groups,
@@ -26,6 +27,7 @@ from tsllm.pipelines.tasks.windows import (
 from tsllm.schemas.example import Example, Series, series_tokens, with_shots
 from tsllm.schemas.options import Range, at_least
 from tsllm.schemas.record import Channel, Record, Span
+from tsllm.schemas.shards import Rows
 from tsllm.templates.fields import FORECAST_FIELDS, Fields, forecast_fields
 
 _LARGEST_BLOCK = 4  # steps in a block mean
@@ -110,18 +112,20 @@ class ForecastWindows(Task):
             here = range(origin, origin + 1)
             ready = [c for c in channels if is_complete(c, span.stop) or self._forecastable(c, here)[0]]
             channels = dice.subset(ready, dice.between(min(self.channels[0], len(ready)), len(ready)))
+        start, horizon = self._draw_window(channels, origin, span, dice)
+        return _cut(record, channels, self._covariates(record, start, origin, dice), start, origin, horizon)
+
+    def _draw_window(self, channels: Sequence[Channel], origin: int, span: Span, dice: Dice) -> tuple[int, int]:
+        """Returns the history's first step and the horizon."""
         (least_context, most_context), (least_horizon, most_horizon) = self.context, self.horizon
         room = min(most_horizon, span.stop - origin)
         for channel in channels:
             room = steps_before_gap(channel, origin, room)
         horizon = dice.log_between(least_horizon, room)
         longest = min(most_context, origin)
-        start = origin - dice.log_between(min(max(least_context, horizon), longest), longest)
-        return _cut(record, channels, self._covariates(record, start, origin, dice), start, origin, horizon)
+        return origin - dice.log_between(min(max(least_context, horizon), longest), longest), horizon
 
     def _covariates(self, record: Record, start: int, origin: int, dice: Dice) -> Sequence[Channel]:
-        if len(record.channels) == 1:  # the commonest case, on the build's hottest path
-            return ()
         offered = [c for c in record.channels if c.role != "target" and observed(c.values[start:origin])]
         return dice.subset(offered, self.covariates)
 
@@ -149,6 +153,19 @@ class Forecasting(ForecastWindows):
         if coarse and (example := self._coarse_example(record, span, group, position, dice, kit)):
             return example
         return self._example(record, span, group, position, dice, kit)
+
+    def make_rows(self, block: Block, kit: Kit) -> Rows | None:
+        """Most pretraining data is lone series, whose plain forecasts differ only in their window and wording."""
+        wordings, span = kit.wordings["forecasting"], block.span
+        is_varied = self.shots[1] or (span.split == "train" and (self.sign_flips or self.block_means))
+        is_builtin = type(self) is Forecasting and wordings[0].builtin  # a plug-in may override any step
+        if len(block.record.channels) > 1 or is_varied or not is_builtin:
+            return None
+        forecasts = [
+            (origin, *self._draw_window(block.group.channels, origin, span, dice), dice.choice(wordings).name)
+            for origin, dice in zip(block.positions, block.dice, strict=True)
+        ]
+        return forecast_rows(block.record, block.ids, forecasts)
 
     def _example(self, record: Record, span: Span, group: Candidates, origin: int, dice: Dice, kit: Kit) -> Example:
         forecast = self.draw(record, span, group, origin, dice)

@@ -11,7 +11,7 @@ from tsllm.pipelines.leakage.exclusions import Exclusions
 from tsllm.pipelines.recipe import Part
 from tsllm.pipelines.tasks import Dice, Drop, Kit, task_class
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
-from tsllm.pipelines.tasks.making import ExampleMaker, examples_in, salt_of, training_parts
+from tsllm.pipelines.tasks.making import ExampleMaker, chosen_in, salt_of, training_parts
 from tsllm.pipelines.tasks.shots import Pools, ShotPool, merge_pools, takes_shots, unpack_pools
 from tsllm.pipelines.tasks.teacher_task import TeacherTask
 from tsllm.pipelines.transforms.calls import NAMESPACE
@@ -104,7 +104,8 @@ def _make(
         shots = unpack_pools((pools or {}).get(dataset, {}), dataset)
         kit = Kit(part.wordings, part.max_tokens, shots, (studies or {}).get(dataset, ""))
         sample = sampler_of(salt_of(name, part.seed), counter.tables()).usual()
-        for split, made in examples_in(batches, Exclusions(), sample, ExampleMaker(name, part.seed, part.task, kit)):
+        maker = ExampleMaker(name, part.seed, part.task, kit)
+        for split, made in maker.examples(chosen_in(batches, Exclusions(), sample)):
             if isinstance(made, Drop):
                 yield _dropped((f"{made} ({split})", 1))
             else:

@@ -1,12 +1,13 @@
 """Token counts, with the recipe's tokenizer."""
 
-from collections.abc import Sequence
-
+import numpy as np
+import pyarrow as pa
 from tokenizers import Tokenizer
 
 from tsllm.pipelines.transforms.workspace import Workspace
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.example import Example, series_tokens
+from tsllm.schemas.example import series_tokens
+from tsllm.schemas.shards import SCHEMA
 from tsllm.schemas.storage import locate
 from tsllm.schemas.tokenising import TextTokens
 
@@ -47,21 +48,27 @@ class TokenCounter:
     def __init__(self, tokenizer: bytes) -> None:
         self._texts = TextTokens(Tokenizer.from_buffer(tokenizer))
 
-    def count(self, examples: Sequence[Example]) -> None:
-        """Fill in the examples' three counts."""
-        tokens_in = self._texts.count
-        for example in examples:
-            text = signal = response = 0
-            for role, parts in example.messages:
-                before = text + signal
-                for part in parts:
-                    if isinstance(part, str):
-                        text += tokens_in(part)
-                    else:
-                        signal += series_tokens(len(example.series[part].values))
-                if role == "assistant":
-                    response += text + signal - before
-            example.text_tokens, example.series_tokens, example.response_tokens = text, signal, response
+    def counted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Returns a batch of a shard's rows with its three columns of counts filled in."""
+        conversations, series = batch["messages"], batch["series"]
+        messages = conversations.flatten()
+        parts = messages.field("content").flatten()
+        message_of = messages.field("content").value_parent_indices().to_numpy()
+        row_of = conversations.value_parent_indices().to_numpy()[message_of]
+        is_response = (messages.field("role").to_numpy(zero_copy_only=False) == "assistant")[message_of]
+        is_series = parts.field("text").is_null().to_numpy(zero_copy_only=False)
+
+        tokens = np.empty(len(parts), np.int64)
+        tokens[~is_series] = self._texts.counts(parts.field("text").drop_null())
+        widths = series.value_lengths().to_numpy()
+        shown = (np.cumsum(widths) - widths)[row_of[is_series]] + parts.field("series").drop_null().to_numpy()
+        tokens[is_series] = series_tokens(series.flatten().field("values").value_lengths().to_numpy()[shown])
+
+        kinds = {"text_tokens": ~is_series, "series_tokens": is_series, "response_tokens": is_response}
+        for name, is_counted in kinds.items():
+            totals = np.bincount(row_of, tokens * is_counted, len(batch)).astype(np.int32)
+            batch = batch.set_column(SCHEMA.get_field_index(name), name, pa.array(totals))
+        return batch
 
 
 _counters: dict[str, TokenCounter] = {}  # loading a tokenizer takes longer than a small unit

@@ -13,7 +13,7 @@ from tsllm.schemas.checkpoint import History, TrainedCorpus, TrainedStage
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.manifest import Manifest
-from tsllm.schemas.shards import ShardWriter, read_shard
+from tsllm.schemas.shards import ShardWriter, read_shard, to_arrow
 from tsllm.schemas.storage import locate, sha256_of
 
 from forecasting_support import Level
@@ -100,7 +100,7 @@ def test_the_verdict_rests_on_a_search_and_not_on_the_name_of_the_split(corpus, 
     examples[0].series = forecast("export", WALK * 1000, 940, 972, 976).series
     with path.open("wb") as file:
         writer = ShardWriter(file)
-        writer.write(examples)
+        writer.write(to_arrow(examples))
         writer.close()
     text = (corpus / "manifest.json").read_text()
     (corpus / "manifest.json").write_text(text.replace(shard.sha256, sha256_of(path)))

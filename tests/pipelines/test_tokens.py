@@ -7,6 +7,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 from tsllm.pipelines.transforms.tokens import TokenCounter, fetch_tokenizer
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
+from tsllm.schemas.shards import from_arrow, to_arrow
 from tsllm.schemas.tokenising import _QWEN_WORDS, TextTokens
 
 PIECES = [
@@ -49,10 +50,10 @@ def texts(count, seed):
 
 def assert_exact(tokenizer):
     rows = [Example([Message("user", [text])], []) for text in texts(3000, 1)]
-    TokenCounter(tokenizer.to_str().encode()).count(rows)
+    counted = TokenCounter(tokenizer.to_str().encode()).counted(to_arrow(rows))
     tokenizer.encode_special_tokens = True
     expected = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts(3000, 1)]
-    assert [row.text_tokens for row in rows] == list(map(len, expected))
+    assert counted["text_tokens"].to_pylist() == list(map(len, expected))
     assert list(map(list, TextTokens(tokenizer).ids(texts(3000, 1)))) == expected
 
 
@@ -80,7 +81,8 @@ def test_tokens_and_counts_equal_those_of_the_default_tokenizer():
 def test_a_series_takes_a_token_for_every_32_points_and_the_response_is_the_assistants_share(tokenizer):
     series = [Series("a", np.zeros(65)), Series("a", np.zeros(32))]
     example = Example([Message("user", ["Forecast", 0]), Message("assistant", ["<|im_end|>", 1])], series)
-    TokenCounter(fetch_tokenizer(tokenizer)).count([example])
+    batch = to_arrow([Example([Message("user", ["Not counted", 0])], series[:1]), example])[1:]
+    (example,) = from_arrow(TokenCounter(fetch_tokenizer(tokenizer)).counted(batch))
     assert example.series_tokens == 4
     assert 2 < example.response_tokens < example.text_tokens + 1  # the special token's spelling is several tokens
 

@@ -14,7 +14,7 @@ from tsllm.schemas.storage import locate, sha256_of
 def write(path, examples):
     with path.open("wb") as file:
         writer = ShardWriter(file)
-        writer.write(examples)
+        writer.write(to_arrow(examples))
         writer.close()
     return locate(path)
 

@@ -11,7 +11,7 @@ import pytest
 from tsllm import pipelines, sources
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
-from tsllm.schemas.shards import ShardWriter
+from tsllm.schemas.shards import ShardWriter, to_arrow
 from tsllm.sources.corpus.source import FILTERED
 from tsllm.sources.stored import LEAK
 
@@ -220,7 +220,7 @@ def test_a_patient_whom_one_corpus_tests_is_not_trained_on_from_another(build, t
             for patient in patients:
                 ecg = Series("I", VALUES[patient * ord(name) :][:9], record=f"{name}{patient}")
                 said = [Message("user", [0]), Message("assistant", ["Normal."])]
-                writer.write([Example(said, [ecg], "qa", str(patient), name, [f"ptbxl:patient:{patient}"])])
+                writer.write(to_arrow([Example(said, [ecg], "qa", str(patient), name, [f"ptbxl:patient:{patient}"])]))
             writer.close()
     merged = build(taken("a", tmp_path / "a"), taken("b", tmp_path / "b"))
     assert [row.id for row in examples(merged)] == ["a-1", "b-2"]
