@@ -1,14 +1,12 @@
 """Gemini, through the Developer API or Vertex AI."""
 
-import base64
-import json
 from typing import Any
 
 import aiohttp
 import google.auth
 from google import genai
 from google.auth.exceptions import GoogleAuthError
-from google.genai import _transformers, errors, types
+from google.genai import errors, types
 
 from tsllm.pipelines.teachers.exchange import Ending, Reply, Request, output_tokens
 from tsllm.pipelines.teachers.failures import Failure, http_failure, transport_failure
@@ -21,30 +19,15 @@ _ENDINGS: dict[str | None, Ending] = {
     "CONTINUATION": "truncated",
     None: "truncated",
 }
-_SETTINGS = {"temperature": "temperature", "top_k": "topK", "seed": "seed"}
-# The SDK's configuration holds these too, but a request has them beside its `generationConfig`.
-_TOP_LEVEL = (
-    "safetySettings",
-    "tools",
-    "toolConfig",
-    "labels",
-    "cachedContent",
-    "serviceTier",
-    "modelArmorConfig",
-    "store",
-)
+_SAMPLING = {"temperature", "top_k", "seed"}
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 
 class GeminiEndpoint:
-    """Sends requests with the `google-genai` SDK, which finds the address and signs them.
-
-    `generate_content` spends more time on converting each request than a build spends on all else, so the options
-    are converted once, and the body goes straight to the SDK's transport. A test compares the two.
-    """
+    """Sends requests with the `google-genai` SDK, which finds the address and signs them."""
 
     def __init__(self, teacher: Teacher, key: str | None) -> None:
-        self._body = _fixed_body(teacher)
+        self._config = _fixed_config(teacher)
         account = _account(teacher, key)
         # Neither a proxy nor a redirect may take what is meant for this machine elsewhere.
         self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), trust_env=not teacher.is_local)
@@ -58,27 +41,23 @@ class GeminiEndpoint:
             async_client_args={"allow_redirects": False},
         )
         self._client = genai.Client(**account, http_options=options)
-        self._transport = self._client._api_client
         self._model = teacher.model
 
     async def send(self, request: Request, settings: dict[str, float]) -> Reply:
-        parts: list[Any] = [{"text": request.prompt}]
+        parts = [types.Part(text=request.prompt)]
         if request.plot:
-            parts.append(
-                {"inlineData": {"mimeType": "image/png", "data": base64.b64encode(request.plot.png).decode()}}
-            )
-        contents = [{"role": "user", "parts": parts}]
+            parts.append(types.Part.from_bytes(data=request.plot.png, mime_type="image/png"))
+        contents = [types.Content(role="user", parts=parts)]
         for role, text in zip(("model", "user"), request.follow_up or (), strict=False):
-            contents.append({"role": role, "parts": [{"text": text}]})
-        sampling = {_SETTINGS[name]: value for name, value in settings.items() if name in _SETTINGS}
-        body = self._body | {
-            "contents": contents,
-            "systemInstruction": {"role": "user", "parts": [{"text": request.system}]},
-            "generationConfig": sampling | self._body["generationConfig"],
-        }
+            contents.append(types.Content(role=role, parts=[types.Part(text=text)]))
+        # What the teacher's own options set takes precedence.
+        unset = _SAMPLING - self._config.model_fields_set
+        sampling = {name: settings[name] for name in unset if name in settings}
+        config = self._config.model_copy(update=sampling | {"system_instruction": request.system})
         try:
-            path = f"{_transformers.t_model(self._transport, self._model)}:generateContent"
-            return _read(json.loads((await self._transport.async_request("post", path, body)).body or ""))
+            return _read(
+                await self._client.aio.models.generate_content(model=self._model, contents=contents, config=config)
+            )
         except errors.APIError as error:
             headers = getattr(error.response, "headers", {})
             raise http_failure(error.code, error.message, str(error.details), headers) from None
@@ -93,16 +72,16 @@ class GeminiEndpoint:
         self._client.close()
 
 
-def _fixed_body(teacher: Teacher) -> dict[str, Any]:
-    """What all of a teacher's requests share."""
-    options = {**teacher.extra, "max_output_tokens": teacher.max_tokens}
+def _fixed_config(teacher: Teacher) -> types.GenerateContentConfig:
+    """Returns the options that all of a teacher's requests share."""
+    options: dict[str, Any] = {**teacher.extra, "max_output_tokens": teacher.max_tokens}
+    options["automatic_function_calling"] = {"disable": True}
     if teacher.service_tier and not teacher.vertex:
         options["service_tier"] = teacher.service_tier
     try:
-        config = types.GenerateContentConfig(**options).model_dump(mode="json", by_alias=True, exclude_none=True)
+        return types.GenerateContentConfig(**options)
     except ValueError as error:
         raise UserError(f"Teacher {teacher.name!r}: `extra` takes the fields of GenerateContentConfig.") from error
-    return {name: config.pop(name) for name in _TOP_LEVEL if name in config} | {"generationConfig": config}
 
 
 def _account(teacher: Teacher, key: str | None) -> dict[str, Any]:
@@ -115,15 +94,18 @@ def _account(teacher: Teacher, key: str | None) -> dict[str, Any]:
     return {"vertexai": True, "credentials": credentials, **teacher.vertex.model_dump()}
 
 
-def _read(response: Any) -> Reply:
+def _read(response: types.GenerateContentResponse) -> Reply:
     read = written = None
-    if usage := response.get("usageMetadata"):
-        read = usage.get("promptTokenCount")
-        counted = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
-        written = output_tokens(read, counted, usage.get("totalTokenCount"))
-    if response.get("promptFeedback", {}).get("blockReason"):
+    if usage := response.usage_metadata:
+        read = usage.prompt_token_count
+        counted = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+        written = output_tokens(read, counted, usage.total_token_count)
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
         return Reply("", "blocked", read, 0)
-    first = response["candidates"][0]
-    parts = first.get("content", {}).get("parts", [])
-    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-    return Reply(text, _ENDINGS.get(first.get("finishReason"), "blocked"), read, written)
+    if not response.candidates:
+        raise ValueError("the response has no candidate")
+    first = response.candidates[0]
+    parts = first.content.parts if first.content else None
+    text = "".join(part.text or "" for part in parts or () if not part.thought)
+    reason = first.finish_reason.value if first.finish_reason else None
+    return Reply(text, _ENDINGS.get(reason, "blocked"), read, written)

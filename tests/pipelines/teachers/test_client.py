@@ -307,8 +307,7 @@ def test_a_gemini_request_is_what_the_sdks_own_call_sends(serve, connect):
     config = extra | options | {"system_instruction": REQUEST.system, "service_tier": "flex"}
     with genai.Client(api_key="dummy", http_options={"base_url": server.teacher("gemini")["base_url"]}) as client:
         client.models.generate_content(model="m", contents=REQUEST.prompt, config=config)
-    theirs = json.dumps(server.calls[1].body).replace("thinking_level", "thinkingLevel")  # the API takes both
-    assert (ours.path, ours.body) == (server.calls[1].path, json.loads(theirs))
+    assert (ours.path, ours.body) == (server.calls[1].path, server.calls[1].body)
 
 
 class DummyAccount(google.auth.credentials.Credentials):
