@@ -30,11 +30,19 @@ from tsllm.pipelines.leakage.copies import (
 )
 from tsllm.pipelines.leakage.exclusions import LOST_STEPS, REMOVAL, Exclusions, Reason, Rows, one_reason_each
 from tsllm.pipelines.leakage.index import Index, mark
-from tsllm.pipelines.leakage.later_rows import Ends, earliest, later_rows, training_ends
+from tsllm.pipelines.leakage.later_rows import (
+    Ends,
+    earliest,
+    held_out_rows,
+    held_out_series,
+    later_rows,
+    training_ends,
+)
 from tsllm.pipelines.leakage.signatures import CASE, ENTITY, SERIES, Names, Signer
 from tsllm.pipelines.transforms.calls import Output
 from tsllm.pipelines.transforms.workspace import Workspace, pack, unpack
 from tsllm.schemas.record import Record
+from tsllm.sources import FileSource
 
 BUCKET_ROWS = 500_000  # in one call of a join
 
@@ -50,6 +58,14 @@ class Sizes(NamedTuple):
     @property
     def buckets(self) -> int:
         return max(self.anchors, self.keys) // BUCKET_ROWS + 1
+
+
+class StoredEnds(NamedTuple):
+    """What one chunk of stored rows revealed about the series that they were cut from."""
+
+    corpus: str  # its location; series of one name in two corpora may be unrelated
+    copied: Ends
+    held_out: Ends
 
 
 def mark_held_out(context: Context, chunks: list[PlannedChunk]) -> Iterator[Output]:
@@ -220,21 +236,33 @@ def join_hits(context: Context, blocks: list[Any]) -> Iterator[Output]:
 def end_stored_series(context: Context, values: list[Any]) -> Iterator[Output]:
     """Finds where training ends for the series of a chunk of stored rows. Other chunks may hold rows of them too."""
     (chunk,) = of_type(values, PlannedChunk)
-    if _dataset(context, chunk) == STORED and len(leaks := confirmed(gather(values, "leaks", LEAK))):
-        yield "ends", 0, (chunk.input, training_ends(leaks, _all_records(context, chunk)))
+    if _dataset(context, chunk) != STORED or chunk.signature is None:
+        return
+    leaks = confirmed(gather(values, "leaks", LEAK))
+    matched = unpack(context.workspace.get(chunk.signature))[1]["matched"]
+    copied = training_ends(leaks, _all_records(context, chunk)) if len(leaks) else {}
+    held_out = held_out_series(matched, chunk.number, _all_records(context, chunk)) if len(matched) else {}
+    if copied or held_out:
+        yield "ends", 0, StoredEnds(_corpus(context, chunk), copied, held_out)
+
+
+def _corpus(context: Context, chunk: PlannedChunk) -> str:
+    source = context.inputs[chunk.input].source
+    assert isinstance(source, FileSource)
+    return source.path
 
 
 def _all_records(context: Context, chunk: PlannedChunk) -> Iterator[Record]:
     return (record for _, batch in chunk.batches(context) for record in batch)
 
 
-def apply_leaks(context: Context, values: list[Any], ends: Iterable[tuple[int, Ends]] = ()) -> Iterator[Output]:
+def apply_leaks(context: Context, values: list[Any], ends: Iterable[StoredEnds] = ()) -> Iterator[Output]:
     """Removes or shortens the records of a chunk that leak, and counts the chunk again if there are any."""
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     if _dataset(context, chunk) == STORED:
-        own = earliest(found for number, found in ends if number == chunk.input)
-        rows = later_rows(own, chunk.number, _all_records(context, chunk) if own else ())
+        own = [found for found in ends if found.corpus == _corpus(context, chunk)]
+        rows = _stored_removals(context, chunk, own)
     else:
         rows = copy_removals(gather(values, "leaks", LEAK))
     if len(rows):
@@ -244,6 +272,15 @@ def apply_leaks(context: Context, values: list[Any], ends: Iterable[tuple[int, E
             counter.add(batch, first, exclusions)
         chunk = counter.finish()
     yield "counted", 0, chunk
+
+
+def _stored_removals(context: Context, chunk: PlannedChunk, ends: Sequence[StoredEnds]) -> Rows:
+    removals = [np.empty(0, REMOVAL)]
+    if copied := earliest(found.copied for found in ends):
+        removals.append(later_rows(copied, chunk.number, _all_records(context, chunk)))
+    if held_out := earliest(found.held_out for found in ends):
+        removals.append(held_out_rows(held_out, chunk.number, _all_records(context, chunk)))
+    return np.concatenate(removals)
 
 
 def _without(context: Context, chunk: PlannedChunk, removals: Rows) -> PlannedChunk:

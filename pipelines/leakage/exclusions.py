@@ -29,6 +29,7 @@ class Reason(IntEnum):
     DUPLICATE = 6
     COPIED_CASE = 7
     SHORTENED = 8
+    HELD_OUT_SERIES = 9
 
     def __str__(self) -> str:
         return _WORDS[self]
@@ -44,6 +45,7 @@ _WORDS = {
     Reason.DUPLICATE: "duplicate",
     Reason.COPIED_CASE: "shares values with validation or test data",
     Reason.SHORTENED: "training ends where a copy's validation or test data begins",
+    Reason.HELD_OUT_SERIES: "same series as a row that overlaps held-out data",
 }
 LOST_STEPS = "training steps lost to such copies"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.analysis.shingles import hash_of, scrambled, whole_key
+from tsllm.analysis.shingles import hash_of, is_sparse, scrambled, whole_key
 from tsllm.pipelines.leakage.copies import anchors_of
 from tsllm.pipelines.leakage.exclusions import GONE, PLACE, REMOVAL, WHOLE, Reason, Rows
 from tsllm.pipelines.leakage.index import Index, changes_in, text_key
@@ -51,6 +51,7 @@ class Signer:
         self._entities: list[tuple[Any, ...]] = []
         self._cases: list[tuple[Any, ...]] = []
         self._held: list[tuple[Any, ...]] = []
+        self._matched: list[tuple[int, int, int]] = []
         self._series = [np.empty(0, SERIES)]
         self._anchors = [np.empty(0, np.uint64)]
 
@@ -62,7 +63,7 @@ class Signer:
         is_whole, company = np.zeros(len(batch), np.bool_), np.zeros(len(batch), np.uint64)
         if not batch.is_bare:
             is_whole[:] = [_stands_whole(record) for record in batch]
-        held = self._compare(batch, is_whole)
+        held = self._compare(batch, is_whole, first)
         reason = Reason.SAME_ORIGIN if self._same_origin else Reason.HELD_OUT
         for (row, channel), name in held.items():
             self._held.append((0, first + row, channel, -1, len(self.names.held_out), WHOLE, reason, GONE, 0))
@@ -82,9 +83,10 @@ class Signer:
             "series": np.concatenate(self._series),
             "anchors": np.concatenate(self._anchors),
             "held": np.array(self._held, REMOVAL),
+            "matched": np.array(self._matched, PLACE),  # the channels of stored rows that overlap held-out data
         }
 
-    def _compare(self, batch: Batch, is_whole: NDArray[np.bool_]) -> dict[tuple[int, int], str]:
+    def _compare(self, batch: Batch, is_whole: NDArray[np.bool_], first: int) -> dict[tuple[int, int], str]:
         """Notes the batch's anchors, and returns the held-out name for each row and channel that must go."""
         index, untested = self._index, batch.splits != _TEST
         held: dict[tuple[int, int], str] = {}
@@ -105,9 +107,11 @@ class Signer:
                     if name := index.find_whole(whole_key(batch.series(number))):
                         found.setdefault(number, name)
                 for number, name in sorted(found.items()):
-                    row = int(batch.rows[number])
+                    row, channel = int(batch.rows[number]), int(batch.channels[number])
                     if untested[row] and (row, WHOLE) not in held:
-                        held.setdefault((row, WHOLE if is_whole[row] else int(batch.channels[number])), name)
+                        held.setdefault((row, WHOLE if is_whole[row] else channel), name)
+                    if is_whole[row] and _identifies_series(batch[row], channel):
+                        self._matched.append((0, first + row, channel))
         return held
 
     def _note(self, record: Record, number: int, split: int, is_held: bool) -> int:
@@ -132,6 +136,17 @@ class Signer:
 def _stands_whole(record: Record) -> bool:
     """Its labels are about all its channels together, so none can be taken out."""
     return bool(record.split or record.segments or record.messages)
+
+
+def _identifies_series(record: Record, channel: int) -> bool:
+    """Returns whether the record is a stored row, and a match of this channel implicates the series that it is from.
+
+    Among a long series' many windows, some sparse one equals a held-out series by chance.
+    """
+    if not isinstance(record, StoredRecord):
+        return False
+    _, offset = record.origins[channel]
+    return not (offset and is_sparse(record.channels[channel].values))
 
 
 def _joined(channels: list[Channel]) -> bytes:

@@ -203,13 +203,17 @@ def test_a_corpus_and_raw_data_each_give_way_to_what_the_other_scores(first, bui
     assert contents(merged, "a") == contents(first, "long")
 
 
-def test_a_holdout_removes_the_rows_that_hold_it(first, build, tmp_path):
-    held = table(tmp_path, "benchmark", VALUES[200:400])
+@pytest.mark.parametrize("steps", [slice(200, 400), slice(900, 1000)], ids=["trained on", "only tested"])
+def test_a_holdout_removes_every_row_of_a_series_that_it_matches(first, build, tmp_path, steps):
+    held = table(tmp_path, "benchmark", VALUES[steps])
     held["path"] = str(held["path"])
-    assert pipelines.audit(first, [held])
-    clean = build(taken("a", first, parts="long"), holdout=[held])
-    assert pipelines.audit(clean, [held]) == [] and examples(clean, split="train")
-    assert manifest_of(clean)["parts"][0]["dropped"]["overlaps held-out data"] > 10
+    clean = build(taken("a", first, parts=["long", "asked"]), taken("b", first, parts="short"), holdout=[held])
+    assert pipelines.audit(clean, [held]) == []
+    assert {row.dataset for split in ("train", "validation") for row in examples(clean, split=split)} == {"synthetic"}
+    assert len(examples(clean, split="test")) == len(examples(first, split="test"))
+    removed = manifest_of(clean)["parts"][1]["removed"]  # these rows are too short to match by themselves
+    assert {one["reason"] for one in removed} == {"same series as a row that overlaps held-out data"}
+    assert all(one["matched"].endswith("in part a") for one in removed)
 
 
 def test_a_patient_whom_one_corpus_tests_is_not_trained_on_from_another(build, tmp_path):
