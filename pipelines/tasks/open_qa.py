@@ -16,6 +16,7 @@ from tsllm.pipelines.tasks.teacher_material import LARGEST, basic_facts
 from tsllm.pipelines.tasks.teacher_task import Assignment, TeacherTask, Weights, case_fields, weighted_choice
 from tsllm.pipelines.tasks.windows import TOO_SHORT, in_groups, targets
 from tsllm.pipelines.teachers import Evidence
+from tsllm.pipelines.teachers.ecg import is_ecg
 from tsllm.schemas.example import Example
 from tsllm.schemas.options import Range, among, at_least
 from tsllm.schemas.record import Channel, Record, Span
@@ -53,7 +54,9 @@ class OpenQa(TeacherTask):
         return {"open_qa": (*RECORD_FIELDS, "start", "end", "attributes", "question")}
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:
-        """The starts at which the shortest window is worth a question."""
+        """Lists the starts at which the shortest window is worth a question."""
+        if is_ecg(record):  # free prose could state a diagnosis in words that no check finds
+            raise Drop("an ECG, whose diagnoses cannot be checked in an open answer")
         shortest, usual = self.length[0], math.isqrt(self.length[0] * self.length[1])
         starts = range(span.start, span.stop - shortest + 1)
         if not starts:

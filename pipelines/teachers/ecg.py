@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsllm.schemas.frequency import MICROSECONDS
+from tsllm.schemas.frequency import MICROSECONDS, ecg_rate
 from tsllm.schemas.record import Record
 
 _STAGES = {"Stadium I": "acute", "Stadium III": "old"}  # PTB-XL's ages of an infarct
@@ -15,14 +15,18 @@ _MOMENTARY = re.compile(
     r"premature|ectop|extrasystol|[bt]r?igemin|paroxysm|ventricular tachycardia|\b(?:pvc|pac|s?vt)s?\b", re.IGNORECASE
 )
 _NAMES_A_RATE = re.compile(r"(?:brady|tachy)cardi", re.IGNORECASE)
+_LEAD = re.compile(r"\b(?:(?:ML)?I{1,3}|aV[RLF]|V[1-6])$|\bE[CK]G", re.IGNORECASE)
 _LEAST_BEATS = 4
 _CONTRAST = 2  # between a beat and the quiet around it
 _REFRACTORY, _QRS = 0.25, 0.1  # seconds
 
 
 def is_ecg(record: Record) -> bool:
-    """Returns whether the record has the leads of a standard ECG."""
-    return {"i", "ii", "v1"} <= {channel.name.lower() for channel in record.channels}
+    """Returns whether the record has the leads of a standard ECG, or other leads with an ECG's unit and rate."""
+    if {"i", "ii", "v1"} <= {channel.name.lower() for channel in record.channels}:
+        return True
+    freq = record.freq.code(record.start) if record.freq else None
+    return any(ecg_rate(channel.unit, freq) and _LEAD.search(channel.name) for channel in record.channels)
 
 
 class Findings(NamedTuple):

@@ -18,6 +18,7 @@ from tsllm.pipelines.tasks.teacher_task import weighted_choice
 from tsllm.pipelines.teachers.checks import check_reply
 from tsllm.pipelines.teachers.diagnoses import Finding
 from tsllm.pipelines.teachers.ecg import findings_of, heart_rates, mean_rate
+from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.record import Channel, Record
 from tsllm.sources import About
 
@@ -54,6 +55,17 @@ def test_the_teacher_sees_values_and_facts_and_the_student_neither():
         assert f"argmax(x) = step {values.argmax()} " in draft.request.prompt
         assert draft.request.prompt.partition("Question: ")[2] in student
         assert "<0>" in student and shown[0] not in student and "mean(x)" not in student
+
+
+@pytest.mark.parametrize("name", ["MLII", "first ECG V1", "ECG1"])
+def test_any_ecg_gets_checked_reports_and_no_open_questions(name):
+    lead = replace(heartbeats(72)[1], name=name)
+    record = Record("a", "a", [lead], split="train", freq=Frequency.parse("10ms"), labels=("atrial flutter",))
+    with pytest.raises(Drop, match="diagnoses cannot be checked"):
+        drafts(OpenQa(), record)
+    (draft,) = drafts(Report(), record)
+    assert check_reply("There is an old infarct.", draft.evidence).fault == "wrong diagnosis"
+    assert drafts(OpenQa(), replace(record, freq=Frequency.parse("h")))  # a voltage, but no heart's
 
 
 def test_values_are_shown_at_the_precision_and_scale_that_the_recipe_asks():
