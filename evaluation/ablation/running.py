@@ -16,6 +16,7 @@ from tsllm.evaluation.ablation.plan import Plan, Training, Variant, digest_of, l
 from tsllm.evaluation.ablation.plot import plot_ablation
 from tsllm.evaluation.ablation.results import Ablation, Run, compare
 from tsllm.evaluation.ablation.scoring import CODEC, Scorer, checked_options
+from tsllm.pipelines.engine.fingerprints import package_fingerprint
 from tsllm.pipelines.recipe import Recipe
 from tsllm.pipelines.recipes.availability import missing_input
 from tsllm.schemas.checkpoint import HISTORY_NAME, History, TrainedCorpus
@@ -46,7 +47,7 @@ def ablate(
     gpus: int = 1,
     progress: bool = True,
 ) -> Ablation:
-    """Run the ablation of a file, a built-in name or a mapping in the folder `out`, or go on with it there.
+    """Runs or resumes an ablation in the folder `out`, given a file, a built-in name or a mapping.
 
     `seeds` replaces the file's number of seeds, and `only` names the variants to keep. `scale` multiplies the token
     budgets and the sizes of the corpora that are built, and `limit` is the most cases of each score. `changes`
@@ -60,6 +61,7 @@ def ablate(
     plan = load_plan(ablation, seeds=seeds, only=only, scale=scale, limit=limit, changes=changes, data=data)
     check_inputs(plan)
     folder = Path(location.path)
+    _require_same_code(folder / "runs")
     corpora = {name: _built(name, corpus, folder, workers, progress) for name, corpus in plan.corpora.items()}
     runner = _Runner(plan, corpora, folder, gpus, progress)
     runs: list[Run] = []
@@ -97,6 +99,19 @@ def check_inputs(plan: Plan) -> None:
             missing.append(f"variant {variant.name!r}: the backbone {backbone} does not exist.")
     if missing:
         raise UserError("\n  ".join(["inputs are missing.", *missing]))
+
+
+def _require_same_code(runs: Path) -> None:
+    """Refuses to compare runs that other code trained. Training them again unasked could cost days."""
+    stamp, code = runs / "code.sha256", package_fingerprint("model")
+    with file_errors(f"write {stamp}"):
+        if any(runs.glob("*/seed-*")) and stamp.exists() and stamp.read_text("utf-8") != code:
+            raise UserError(
+                f"the code of tsllm.model has changed since the runs in {runs} were trained. Use another --out, or "
+                f"delete {stamp} if the change does not affect training."
+            )
+        runs.mkdir(parents=True, exist_ok=True)
+        stamp.write_text(code, "utf-8")
 
 
 def _built(name: str, corpus: Recipe | UPath, folder: Path, workers: int | None, progress: bool) -> UPath:

@@ -14,6 +14,7 @@ from tsllm.evaluation.ablation.settings import ScoreSettings
 from tsllm.evaluation.benchmarks import BENCHMARKS, benchmark_class
 from tsllm.evaluation.running import evaluate
 from tsllm.evaluation.scores import Overlap
+from tsllm.pipelines.engine.fingerprints import package_fingerprint
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, file_errors, listing, located, suggest
 from tsllm.schemas.manifest import MANIFEST_NAME, Manifest
@@ -45,10 +46,10 @@ class Scorer:
                 if next(benchmark.cases(), None) is None:
                     raise UserError(f"{self._data} holds no case.")
         decisive = settings.model_dump(include={"benchmark", "limit", "blind"})
-        self._key = digest_of(decisive, self._options, _identity(self._data))
+        self._key = digest_of(decisive, self._options, _identity(self._data), package_fingerprint("evaluation"))
 
     def score(self, model: Path, progress: bool) -> Stored:
-        """The model is scored only if it has no result for these settings and this data."""
+        """The model is scored only if it has no result for these settings, this data and this code."""
         settings = self.settings
         folder = model / "scores" / f"{settings.benchmark.replace(':', '-')}-{self._key}"
         with located(f"score {settings.name!r}"):

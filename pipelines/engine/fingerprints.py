@@ -49,6 +49,11 @@ def code_fingerprint(*modules: str, alone: Iterable[str] = ()) -> str:
     return _hash_code([*_imported_by(f"tsllm.pipelines.{module}" for module in modules), *lone])
 
 
+def package_fingerprint(name: str) -> str:
+    """Hashes all modules of one of tsllm's packages, such as `model`, without those that they import."""
+    return _hash_code(_below(_package(name), (".py",)))
+
+
 def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:
     """The code itself, not a version number, so that an edited checkout or plug-in cannot leave stale shards."""
     outside = sorted({*plugin_modules([kind]), *plugins, *(["__main__"] if kind.__module__ == "__main__" else [])})

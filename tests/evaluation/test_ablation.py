@@ -124,6 +124,13 @@ def test_a_second_call_trains_and_scores_nothing_and_prints_the_table(finished, 
     assert row[:2] == ["few", f"{few.mean:.4f}"] and f"{few.difference:+.4f}" in row and not trainings
 
 
+def test_runs_of_other_code_are_neither_reused_nor_trained_again(copied, trainings):
+    (copied.parent / "out/runs/code.sha256").write_text("that of an earlier checkout")
+    with pytest.raises(UserError, match=r"code of tsllm\.model has changed"):
+        run(copied)
+    assert not trainings
+
+
 def test_an_interrupted_run_goes_on_to_the_same_scores(finished, copied, trainings, monkeypatch):
     shutil.rmtree(next((copied.parent / "out/runs/few").glob("seed-1-*")))
     step = StageRun._train_step
