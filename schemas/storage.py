@@ -38,6 +38,11 @@ def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
     return location
 
 
+def user_cache(name: str) -> UPath:
+    """Returns a folder in the user's cache, which is below `~/.cache/tsllm` unless `XDG_CACHE_HOME` is set."""
+    return locate(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "tsllm" / name
+
+
 def require_utf8_name(path: str) -> str:
     """File names become datasets' names and ids, and Arrow and the tokenizer take only valid Unicode."""
     try:

@@ -12,7 +12,7 @@ from tsllm.evaluation.answers import conclusion, numbers
 from tsllm.evaluation.predictors.base import Predictor
 from tsllm.evaluation.queries import Estimate, Prediction, Question, SeriesQuery
 from tsllm.pipelines.tasks.teacher_material import as_numbers
-from tsllm.pipelines.teachers import Reply, Request, TeacherPool, parse_teachers
+from tsllm.pipelines.teachers import Reply, Request, UserCachePool, parse_teachers
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Floats, Message
 from tsllm.schemas.options import parse_yaml
@@ -36,13 +36,14 @@ class Llm(Predictor):
         (teacher,) = parse_teachers([given]).values()
         if teacher.show != "numbers":
             raise UserError(f"{name}: a benchmark shows its series as numbers. Remove `show`.")
-        self.identity = json.dumps(teacher.model_dump(mode="json"), sort_keys=True)
+        if teacher.identifies_weights:
+            self.identity = json.dumps(teacher.model_dump(mode="json"), sort_keys=True)
         self.is_third_party = not (teacher.is_local or allowed)
-        self._teacher, self._pool = teacher, TeacherPool(replies)
+        self._teacher, self._pool = teacher, UserCachePool(replies)
 
     @classmethod
     def load_as_forecaster(cls, name: str) -> NoReturn:
-        """A backtest or the mode `auto` would buy many replies for each series."""
+        """Refuses, because a backtest or the mode `auto` would buy many replies for each series."""
         raise UserError(f"{name} is an LLM, which only `tsllm eval` can use.")
 
     def predict(self, queries: Sequence[Question | SeriesQuery]) -> list[Prediction]:

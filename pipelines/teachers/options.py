@@ -211,6 +211,11 @@ class Teacher(Options):
         return self.server_id or re.sub(r"//localhost(?=[:/]|$)", "//127.0.0.1", self.base_url)
 
     @property
+    def identifies_weights(self) -> bool:
+        """Whether the options say which weights answer. Only a vendor's names do; other servers accept any name."""
+        return self.server_id is not None or self.place in _VENDOR_URLS.values()
+
+    @property
     def needs_key(self) -> bool:
         return self.api_key_env is not None or (self.base_url == _VENDOR_URLS[self.kind] and not self.vertex)
 

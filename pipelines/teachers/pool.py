@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import time
+import uuid
 from collections import Counter, deque
 from collections.abc import Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -217,9 +218,12 @@ class TeacherPool:
 
     def _client(self, teacher: Teacher) -> Client:
         if teacher.name not in self._clients:
-            folder = locate(teacher.cache) if teacher.cache else self._replies
+            folder = locate(teacher.cache) if teacher.cache else self._default_cache(teacher)
             self._clients[teacher.name] = Client(teacher, folder, self._workers, self._halt)
         return self._clients[teacher.name]
+
+    def _default_cache(self, teacher: Teacher) -> UPath:
+        return self._replies
 
     async def _finish(self) -> None:
         if self._running:
@@ -233,6 +237,21 @@ class TeacherPool:
         for client in self._clients.values():
             if summary := client.summary():
                 log.info("%s", summary)
+
+
+class UserCachePool(TeacherPool):
+    """A pool whose replies belong to no corpus, and are kept in the user's cache.
+
+    A server may have loaded other weights under the same name since the last run. So its replies are reused only if
+    the teacher identifies its weights. Otherwise they go to a new folder, which a later run can name as its `cache`.
+    """
+
+    def _default_cache(self, teacher: Teacher) -> UPath:
+        if teacher.identifies_weights:
+            return self._replies
+        folder = self._replies.with_name("runs") / uuid.uuid4().hex[:12]
+        log.info("To reuse this run's replies from %r, give it `cache: %s`.", teacher.model, folder)
+        return folder
 
 
 _pools: dict[str, TeacherPool] = {}

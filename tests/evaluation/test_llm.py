@@ -1,4 +1,5 @@
 import json
+import logging
 import re
 from contextlib import closing
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from tsllm.evaluation import evaluate
+from tsllm.pipelines.teachers import Teacher
 from tsllm.schemas.errors import UserError
 
 from scoring_support import write_exam, write_gift
@@ -24,21 +26,29 @@ def test_an_llm_reads_numbers_and_no_reply_is_paid_for_twice(tmp_path):
 
     exam, model = write_exam(tmp_path / "qa_dataset.json", 8), tmp_path / "llm.yaml"
     with closing(FakeTeacher(script)) as server:
-        model.write_text(json.dumps(server.teacher()))
+        model.write_text(json.dumps(server.teacher(server_id="weights-1")))
         for _ in range(2):
             assert evaluate("time_series_exam", exam, model).metrics == {"accuracy": 0.75, "unparsable": 0.25}
     assert [call.body["temperature"] for call in server.calls] == [0] * 8
 
 
-def test_two_local_servers_with_one_model_name_get_their_own_scores(tmp_path):
-    exam, scores = write_exam(tmp_path / "qa_dataset.json", 8), []
-    first, second = (FakeTeacher(lambda call, number, said=f"Answer: {letter}": Said(said)) for letter in "AB")
-    with closing(first), closing(second):
-        for server in (first, second, first):
-            (tmp_path / "llm.yaml").write_text(json.dumps(server.teacher()))
-            scores.append(evaluate("time_series_exam", exam, tmp_path / "llm.yaml").metrics["accuracy"])
-    assert scores == [0.25, 0.75, 0.25]
-    assert len(first.calls) == len(second.calls) == 8
+def test_other_weights_under_an_old_name_get_their_own_score(tmp_path, caplog):
+    exam, model = write_exam(tmp_path / "qa_dataset.json", 8), tmp_path / "llm.yaml"
+    caplog.set_level(logging.INFO, "tsllm")
+    with closing(FakeTeacher(lambda call, number: Said("Answer: A" if number < 8 else "Answer: B"))) as server:
+        model.write_text(json.dumps(server.teacher()))
+        assert [evaluate("time_series_exam", exam, model).metrics["accuracy"] for _ in range(2)] == [0.25, 0.75]
+        first_replies = re.search("`cache: (.*)`", caplog.text)[1]
+        model.write_text(json.dumps(server.teacher(cache=first_replies)))
+        assert evaluate("time_series_exam", exam, model).metrics["accuracy"] == 0.25
+    assert len(server.calls) == 16
+
+
+def test_only_a_vendors_model_name_identifies_weights(monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    assert Teacher(name="t", kind="openai", model="m").identifies_weights
+    assert Teacher(name="t", kind="gemini", model="m", vertex={"project": "p"}).identifies_weights
+    assert not Teacher(name="t", kind="openai", model="m", base_url="https://gpu.example/v1").identifies_weights
 
 
 def test_a_forecast_with_too_few_numbers_is_unparsable(tmp_path, monkeypatch):
