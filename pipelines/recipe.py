@@ -3,13 +3,13 @@
 import logging
 import math
 import re
-import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from importlib import resources
 from pathlib import PurePosixPath
-from typing import Any, Self, TypedDict
+from typing import Any, Self, TypedDict, Unpack
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 from upath import UPath
@@ -22,6 +22,7 @@ from tsllm.schemas.errors import UserError, listing, located, suggest
 from tsllm.schemas.manifest import OWN_FILES
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.overrides import override
+from tsllm.schemas.plugins import importing_from, require_own_module
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, read_text
 from tsllm.sources import Source, source_class
 from tsllm.templates.wordings import Wording, parse_wordings
@@ -124,6 +125,7 @@ class Recipe:
     shard_examples: int
     public: dict[str, Any]  # as written, but with no folder of the user's machine
     skipped: Mapping[str, str] = field(default_factory=dict)  # the parts that a slice leaves out, and why
+    plugin_folder: str | None = None  # the recipe's own folder, if a plug-in may lie there
 
     @property
     def readers(self) -> list[Part]:
@@ -171,14 +173,26 @@ def load_recipe(
         is_size = re.fullmatch(r"parts\b.*\.(examples|tokens|weight|fraction)", key)
         content = override(_with_kinds_spelt_out(content), key, value, _SIZES if is_size else ())
     text = RecipeSettings.parse(content, where)
-    if data is not None:
-        text = _with_data_at(text, locate(data), folder, where)
-    if only or skip_missing or scale != 1:
-        text = _scaled(text, scale, where)
-    loaded = _resolve(text, folder, where)
-    if only:
-        loaded = _only(loaded, [only] if isinstance(only, str) else only)
-    return _without_missing(loaded) if skip_missing else loaded
+    sections = [section for part in text.parts for section in (part.source, part.task)]
+    with located(where):
+        plugin_folder = _plugin_folder([*sections, *text.holdout], folder)
+    with importing_from(plugin_folder):
+        if data is not None:
+            text = _with_data_at(text, locate(data), folder, where)
+        if only or skip_missing or scale != 1:
+            text = _scaled(text, scale, where)
+        loaded = replace(_resolve(text, folder, where), plugin_folder=plugin_folder)
+        if only:
+            loaded = _only(loaded, [only] if isinstance(only, str) else only)
+        return _without_missing(loaded) if skip_missing else loaded
+
+
+@contextmanager
+def open_recipe(recipe: RecipeLike, **options: Unpack[RecipeOptions]) -> Iterator[Recipe]:
+    """Loads a recipe, and lets this process and its workers import the plug-ins beside it until the block ends."""
+    loaded = load_recipe(recipe, **options)
+    with importing_from(loaded.plugin_folder):
+        yield loaded
 
 
 def builtin_recipes() -> dict[str, str]:
@@ -220,7 +234,7 @@ def _with_data_at(text: RecipeSettings, root: UPath, folder: UPath, where: str) 
     relative = []
     for source in sources:
         with located(where):
-            keys = source_class(_take_kind("source", source, folder)[0]).path_options
+            keys = source_class(_take_kind("source", source)[0]).path_options
         for key in keys:
             if source.get(key) is not None and not re.match(r"/|~|\w+:[/\\]", str(source[key])):
                 relative.append((source, key, PurePosixPath(str(source[key])).parts))
@@ -350,12 +364,20 @@ def _shorten_paths(options: dict[str, Any], keys: Sequence[str], folder: UPath) 
             options[key] = locate(options[key], folder).name
 
 
-def _take_kind(section: str, given: Mapping[str, Any], folder: UPath) -> tuple[str, dict[str, Any]]:
+def _plugin_folder(sections: Iterable[Mapping[str, Any]], folder: UPath) -> str | None:
+    """Returns the recipe's folder if a source or task is a plug-in, since its module may lie there."""
+    kinds = [str(section["kind"]) for section in sections if ":" in str(section.get("kind"))]
+    if not kinds or not is_local(folder):
+        return None
+    for kind in kinds:
+        require_own_module(kind, folder.path)
+    return folder.path
+
+
+def _take_kind(section: str, given: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     options = dict(given)
     if not isinstance(kind := options.pop("kind", None), str):
         raise UserError(f"{section} needs a `kind`, and has only: {listing(options) or 'nothing'}.")
-    if ":" in kind and is_local(folder) and folder.path not in sys.path:
-        sys.path.append(folder.path)  # a plug-in may lie beside the recipe
     return kind, options
 
 
@@ -371,12 +393,13 @@ def _anchored_teacher(given: dict[str, Any], folder: UPath) -> dict[str, Any]:
 def load_holdout(given: Mapping[str, Any], folder: UPath, number: int = 1, seed: int = 0) -> Part:
     """Loads a hold-out as a part that is read but never written. A space in its name keeps it from any clash."""
     part = PartSettings.model_construct(name=f"holdout {number}", source=dict(given), task={"kind": "raw"})
-    return _resolve_part(part, None, RecipeSettings.model_construct(seed=seed, parts=[]), folder)
+    with importing_from(_plugin_folder([given], folder)):
+        return _resolve_part(part, None, RecipeSettings.model_construct(seed=seed, parts=[]), folder)
 
 
 def _resolve_part(part: PartSettings, tokens: int | None, recipe: RecipeSettings, folder: UPath) -> Part:
-    source_kind, source_options = _take_kind("source", part.source, folder)
-    task_kind, task_options = _take_kind("task", part.task, folder)
+    source_kind, source_options = _take_kind("source", part.source)
+    task_kind, task_options = _take_kind("task", part.task)
     if misplaced := [key for key in ("examples", "tokens", "weight") if key in source_options | task_options]:
         raise UserError(f"`{misplaced[0]}` is a key of the part. Put it beside `name`, `source` and `task`.")
     reader, maker = source_class(source_kind), task_class(task_kind)

@@ -3,7 +3,9 @@
 import importlib
 import site
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +28,28 @@ def find_kind(kind: str, registry: Mapping[str, str], base: type[T]) -> type[T]:
     if not (isinstance(found, type) and issubclass(found, base)):
         raise UserError(f"{kind!r} is not a subclass of {base.__module__}.{base.__name__}.")
     return found
+
+
+@contextmanager
+def importing_from(folder: str | None) -> Iterator[None]:
+    """Puts a folder at the end of `sys.path` until the block ends. Processes that start meanwhile inherit it."""
+    if folder is None or folder in sys.path:
+        yield
+        return
+    sys.path.append(folder)
+    try:
+        yield
+    finally:
+        if folder in sys.path:
+            sys.path.remove(folder)
+
+
+def require_own_module(kind: str, folder: str) -> None:
+    """Refuses a plug-in in `folder` if this process has imported a module of that name for another recipe."""
+    name = kind.partition(":")[0].partition(".")[0]
+    home, own = _home_of(name), PathFinder.find_spec(name, [folder])
+    if home and own and own.has_location and home not in [Path(entry).absolute() for entry in (folder, *sys.path)]:
+        raise UserError(f"a module {name!r} was already imported from {home}. Rename one of them, or restart Python.")
 
 
 def plugin_modules(classes: Iterable[type]) -> list[str]:

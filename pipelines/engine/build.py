@@ -13,8 +13,8 @@ from tsllm.pipelines.engine import teaching
 from tsllm.pipelines.engine.context import Context
 from tsllm.pipelines.engine.jobs import Jobs, context_of, list_inputs, names_runner
 from tsllm.pipelines.engine.planning import PartPlan, Plan
-from tsllm.pipelines.engine.shortfalls import no_examples, shortfall
-from tsllm.pipelines.recipe import Part, Recipe, RecipeLike, RecipeOptions, load_recipe
+from tsllm.pipelines.engine.shortfalls import is_short, no_examples, shortfall
+from tsllm.pipelines.recipe import Part, Recipe, RecipeLike, RecipeOptions, open_recipe
 from tsllm.pipelines.remote.logs import beam_logs
 from tsllm.pipelines.teachers import Purchase, was_unanswered
 from tsllm.pipelines.transforms.folder import Folder
@@ -44,7 +44,25 @@ def build(
     """
     if workers is not None and workers < 1:
         raise UserError(f"workers should be at least 1, not {workers}.")
-    loaded, corpus = load_recipe(recipe, **options), locate(out)
+    with open_recipe(recipe, **options) as loaded:
+        result = _build(loaded, locate(out), workers, beam_options, progress, replace_answers)
+    for part in result.parts:
+        if is_short(part):
+            made = f"{part.counts.examples:,} of the {part.requested:,} examples"
+            log.warning("Part %r has only %s that were asked for: %s.", part.name, made, shortfall(part))
+        if "train" not in part.splits:
+            log.warning("Part %r has no training example: all its data is in other splits.", part.name)
+    return result
+
+
+def _build(
+    loaded: Recipe,
+    corpus: UPath,
+    workers: int | None,
+    beam_options: Sequence[str],
+    progress: bool,
+    replace_answers: bool,
+) -> Manifest:
     _check_beam_options(beam_options, loaded, corpus, workers)
     tokenizer = fetch_tokenizer(loaded.tokenizer)
     context = context_of(loaded, corpus, tokenizer)
@@ -69,12 +87,6 @@ def build(
         folder.workspace.keep_only("plans", [jobs.plan_key])
 
     log.info("Units of work: %d written, %d already there.", missing, len(units) - missing)
-    for part in result.parts:
-        if part.requested and part.counts.examples < part.requested:
-            made = f"{part.counts.examples:,} of the {part.requested:,} examples"
-            log.warning("Part %r has only %s that were asked for: %s.", part.name, made, shortfall(part))
-        if "train" not in part.splits:
-            log.warning("Part %r has no training example: all its data is in other splits.", part.name)
     return result
 
 

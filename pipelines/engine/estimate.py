@@ -11,7 +11,7 @@ from tsllm.pipelines.engine.context import Context
 from tsllm.pipelines.engine.jobs import Jobs, context_of, list_inputs
 from tsllm.pipelines.engine.planning import PartPlan
 from tsllm.pipelines.engine.quotas import quotas_of
-from tsllm.pipelines.recipe import Part, Recipe, RecipeLike, RecipeOptions, load_recipe
+from tsllm.pipelines.recipe import Part, Recipe, RecipeLike, RecipeOptions, open_recipe
 from tsllm.pipelines.recipes.availability import missing_input
 from tsllm.pipelines.teachers import Purchase
 from tsllm.pipelines.transforms.tokens import fetch_tokenizer
@@ -39,13 +39,14 @@ def estimate(
     called. With `out`, a recipe with teachers is planned in full, and the replies that this corpus has already paid
     for are counted as `cached`.
     """
-    loaded = load_recipe(recipe, **options)
-    missing = {part.name: why for part in loaded.readers if (why := missing_input(part.source_kind, part.source))}
-    parts, holdout = ([part for part in own if part.name not in missing] for own in (loaded.parts, loaded.holdout))
-    present = replace(loaded, parts=parts, holdout=holdout)
-    teachers = teaching.teachers_of(present)
-    purchase = Purchase(teachers, locate(out)) if out and teachers else None
-    figures = _figures(present, purchase, workers, progress) if parts else {}
+    with open_recipe(recipe, **options) as loaded:
+        missing = {part.name: why for part in loaded.readers if (why := missing_input(part.source_kind, part.source))}
+        parts = [part for part in loaded.parts if part.name not in missing]
+        holdout = [held for held in loaded.holdout if held.name not in missing]
+        present = replace(loaded, parts=parts, holdout=holdout)
+        teachers = teaching.teachers_of(present)
+        purchase = Purchase(teachers, locate(out)) if out and teachers else None
+        figures = _figures(present, purchase, workers, progress) if parts else {}
     total: dict[str, Any] = dict.fromkeys(_FIGURES, 0)
     for name in {name for own in figures.values() for name in own} - {"datasets"}:
         values = [own.get(name, 0) for own in figures.values()]

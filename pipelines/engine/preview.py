@@ -1,28 +1,25 @@
 """A few examples of each part, without a build."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
-from upath import UPath
 
 from tsllm.pipelines.engine.kits import studied
 from tsllm.pipelines.engine.shortfalls import no_examples
 from tsllm.pipelines.leakage.exclusions import Exclusions
-from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, load_recipe
+from tsllm.pipelines.recipe import Part, RecipeLike, RecipeOptions, open_recipe
 from tsllm.pipelines.tasks import Drop, Kit
 from tsllm.pipelines.tasks.counting import CandidateCounter, sampler_of
 from tsllm.pipelines.tasks.making import ExampleMaker, chosen_in, salt_of, training_parts
 from tsllm.pipelines.tasks.sampling import ALL
 from tsllm.pipelines.tasks.shots import merge_pools, unpack_pools
-from tsllm.pipelines.teachers import Draft, shared_pool
+from tsllm.pipelines.teachers import Draft, TeacherPool, UserCachePool, replies_of
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import Example, Split
-from tsllm.schemas.storage import PathLike, locate
+from tsllm.schemas.storage import PathLike, locate, user_cache
 from tsllm.sources import Chunk
 from tsllm.sources.batches import numbered
 
@@ -54,20 +51,19 @@ def preview(
 ) -> list[Preview]:
     """Returns a few examples of each part, without building.
 
-    They come from the first records, and are not checked against a hold-out. Teachers are called only with `ask`. With
-    `out`, their replies are kept for the build of that corpus.
+    They come from the first records, and are not checked against a hold-out. Teachers are called only with `ask`.
+    Their replies are kept for the build of the corpus `out`, or else in the user's cache for the next preview.
     """
     if not 1 <= examples <= _MOST_EXAMPLES:
         raise UserError(f"A preview shows 1 to {_MOST_EXAMPLES} examples of a part, not {examples}.")
-    by_name = {part.name: part for part in load_recipe(recipe, **options).parts}
-    if unknown := [name for name in parts if name not in by_name]:
-        raise UserError(f"The recipe has no part {unknown[0]!r}. {suggest(unknown[0], by_name)}")
-    # Every part is read before any is paid for.
-    previews = [one for name in dict.fromkeys(parts or by_name) for one in _unpaid(by_name[name], examples)]
-    if ask:
-        with ExitStack() as stack:
-            corpus = locate(out or stack.enter_context(tempfile.TemporaryDirectory()))
-            _answer(previews, corpus)
+    with open_recipe(recipe, **options) as loaded:
+        by_name = {part.name: part for part in loaded.parts}
+        if unknown := [name for name in parts if name not in by_name]:
+            raise UserError(f"The recipe has no part {unknown[0]!r}. {suggest(unknown[0], by_name)}")
+        # Every part is read before any is paid for.
+        previews = [one for name in dict.fromkeys(parts or by_name) for one in _unpaid(by_name[name], examples)]
+        if ask:
+            _answer(previews, out)
     return previews
 
 
@@ -120,8 +116,9 @@ def _unpaid(part: Part, count: int) -> Iterator[Preview]:
             yield Preview(part.name, split, example)
 
 
-def _answer(previews: Sequence[Preview], corpus: UPath) -> None:
+def _answer(previews: Sequence[Preview], out: PathLike | None) -> None:
     drafts = [(one, one.example) for one in previews if isinstance(one.example, Draft)]
-    with shared_pool(corpus) as pool:
+    pool = TeacherPool(replies_of(locate(out))) if out else UserCachePool(user_cache("preview") / "replies")
+    with pool:
         for one, outcome in pool.complete(drafts):
             one.example, one.rejected = outcome.example, outcome.rejections()

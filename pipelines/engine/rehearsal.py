@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from tsllm.pipelines.engine.jobs import Jobs, context_of
 from tsllm.pipelines.engine.teaching import ASK, teachers_of
-from tsllm.pipelines.recipe import RecipeLike, RecipeOptions, load_recipe
+from tsllm.pipelines.recipe import RecipeLike, RecipeOptions, open_recipe
 from tsllm.pipelines.remote.logs import beam_logs
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import PathLike, locate
@@ -22,14 +22,16 @@ def rehearse_jobs(
         setting = read_setting(flags)
         if not setting.is_dataflow:
             raise UserError("Beam's --dry_run needs --runner=DataflowRunner; other runners would run the job.")
-        loaded, corpus = load_recipe(recipe, **options), locate(out)
-        check_setting(setting, loaded, corpus, None)
-    steps = {"plan": [], "write": ["Write"]}
-    if teachers_of(loaded):
-        steps |= {"write": ["Write", "Quote"], "ask": ["Write", ASK]}
-    jobs = Jobs(loaded, context_of(loaded, corpus, b""), None, flags, progress=False)
-    for job, titles in steps.items():
-        jobs.run(job, {"units": titles}, store=False)
+    corpus = locate(out)
+    with open_recipe(recipe, **options) as loaded:
+        with beam_logs():
+            check_setting(setting, loaded, corpus, None)
+        steps = {"plan": [], "write": ["Write"]}
+        if teachers_of(loaded):
+            steps |= {"write": ["Write", "Quote"], "ask": ["Write", ASK]}
+        jobs = Jobs(loaded, context_of(loaded, corpus, b""), None, flags, progress=False)
+        for job, titles in steps.items():
+            jobs.run(job, {"units": titles}, store=False)
     return {job: result.job for job, result in jobs.results.items()}
 
 

@@ -7,11 +7,13 @@ from tsllm.pipelines.recipe import Part
 from tsllm.schemas import manifest
 from tsllm.schemas.errors import UserError
 
+_USUAL_DROPS = 0.05  # of a part's examples; the build's summary counts them without a warning
 _REMEDIES = {
     "teacher ": "Read the replies with `tsllm preview --ask`, and use a stronger teacher or raise its `max_tokens`",
     "max_tokens": "Raise `max_tokens`, or ask for shorter examples",
     "held-out": "Its data is held out, so remove the part",
     "validation or test data": "Its data is validation or test data elsewhere in the recipe, so remove the part",
+    "an ECG": "Use the task `report`, which checks diagnoses, or `grounded_qa`",
     "no clear": "Its series give no clear answer to these questions, so ask for other topics or longer windows",
     "too short": "Windows are longer than the series' splits, so lower {lengths}",
     "no label (": "In a table, name the column with the source's option `label`",
@@ -37,8 +39,13 @@ def no_examples(part: Part, dropped: Mapping[str, int], decisive: Mapping[str, i
     return UserError(f"Part {part.name!r} yields no {part.task_kind} example ({reasons or 'no records'}). {advice}.")
 
 
+def is_short(part: manifest.Part) -> bool:
+    """Returns whether a part lacks more of its requested examples than a task's usual drops explain."""
+    return part.counts.examples < (1 - _USUAL_DROPS) * (part.requested or 0)
+
+
 def shortfall(part: manifest.Part) -> str:
-    """Why a part has fewer examples than the recipe asked for."""
+    """Says why a part has fewer examples than the recipe asked for."""
     dropped = sum((Counter(unit.dropped) for unit in part.units), Counter[str]())
     if 2 * dropped.total() < (part.requested or 0) - part.counts.examples:
         return "its source gives no more within any caps, and examples are never repeated"

@@ -122,6 +122,8 @@ def unpack_plugins(packed: bytes) -> None:
         here = {name: file for module in set(modules.values()) for name, file in _files_of(module).items()}
         same = {name for name in modules.keys() & here if here[name].read_bytes() == archive.read(name)}
         other = {module for name, module in modules.items() if name not in same}
+        if not other:
+            return
         folder = tempfile.mkdtemp(prefix="tsllm-plugins-")
         archive.extractall(folder, [name for name, module in modules.items() if module in other])
     sys.path.insert(0, folder)

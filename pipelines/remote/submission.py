@@ -6,6 +6,7 @@ import os
 import pickle
 import re
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ from tsllm.schemas.storage import locate
 log = logging.getLogger("tsllm")
 
 _FROM_WORKER = re.compile(f"{WORKER_SAYS} «(.*?)»")
+_THIS_PROCESS = uuid.uuid4().hex
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class OnWorkers:
     context: str  # its location
     sha256: str
     code: str
+    launcher: str = _THIS_PROCESS
     gathers: bool = False
 
     def run(self, title: str, calls: Sequence[Call]) -> Iterator[Message]:
@@ -61,8 +64,9 @@ class OnWorkers:
 
 @lru_cache(maxsize=1)
 def _load(executor: OnWorkers) -> object:
-    for name, value in ONE_THREAD.items():
-        os.environ.setdefault(name, value)
+    if executor.launcher != _THIS_PROCESS:  # some runners work inside the user's own process
+        for name, value in ONE_THREAD.items():
+            os.environ.setdefault(name, value)
     if (code := code_checksum()) != executor.code:
         raise UserError(
             f"The workers have other tsllm code ({code}) than this machine ({executor.code}). "

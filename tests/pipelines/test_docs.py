@@ -17,7 +17,6 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").r
 
 
 def test_the_plug_ins_work_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delitem(sys.modules, "plugins", raising=False)
     page = "CONTRIBUTING.md"
     (tmp_path / "plugins.py").write_text("\n".join(blocks(page, "python")))
@@ -32,6 +31,7 @@ def test_the_plug_ins_work_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, mon
 
     assert answers() == ["At step 9."] * 10
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.syspath_prepend(tmp_path)
     result = evaluate("plugins:Floods", tmp_path / "gauges", "naive", progress=False)
     assert result.metrics["mae"] == 1 / 16  # the forecast is 0, and one of its 16 steps is a peak
     (tmp_path / "plugins.py").write_text((tmp_path / "plugins.py").read_text().replace("At step", "Step"))

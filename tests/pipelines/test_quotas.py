@@ -144,6 +144,11 @@ def test_a_part_that_cannot_fill_its_quota_says_so_and_repeats_nothing(tmp_path,
     assert "only 47 of the 1,000 examples that were asked for: its source gives no more" in caplog.text
 
 
+def test_a_shortfall_of_a_few_percent_is_no_warning(tmp_path, build, caplog):
+    assert len(examples(build(part("a", write_tsf(tmp_path / "a.tsf", walks(1, 100)), SHORT, examples=48)))) == 47
+    assert "has only" not in caplog.text
+
+
 def test_a_part_that_drops_examples_says_why_it_has_too_few(tmp_path, build, caplog):
     task = {"kind": "forecasting", "context": [8, 9000], "horizon": 8}
     build(part("a", write_tsf(tmp_path / "a.tsf", walks(2, 9000)), task, examples=100), max_tokens=120)

@@ -105,7 +105,6 @@ def rehearsed(tmp_path_factory):
 
 def test_a_recipe_with_every_task_kind_makes_a_job_that_ships_the_wheel_and_no_key(rehearsed, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     folder, results, done = rehearsed
     assert "valid Dataflow job" in done.stdout and not done.stderr
     assert "tsllm-" in results["every"] and "-py3-none-any.whl" in results["every"]

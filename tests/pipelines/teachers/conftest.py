@@ -9,12 +9,13 @@ KEY = "sk-dummy-0123456789"
 
 
 @pytest.fixture(autouse=True)
-def _dummy_environment(monkeypatch):
+def _dummy_environment(monkeypatch, tmp_path):
     """No test finds a real key or address, and none waits long between retries."""
     for name in ("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     for name in ("OPENAI_API_KEY", "GEMINI_API_KEY"):
         monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(client, "_FIRST_WAIT", 0.004)
 
 

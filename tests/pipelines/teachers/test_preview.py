@@ -15,10 +15,10 @@ from teacher_support import Said, write_series
 def recipe(tmp_path, tokenizer):
     source = {"kind": "table", "path": write_series(tmp_path / "load.csv")}
 
-    def write(server):
+    def write(server, **options):
         parts = [part("ahead", source, "forecasting"), part("qa", source, "open_qa", examples=10)]
         (tmp_path / "r.yaml").write_text(
-            json.dumps({"tokenizer": tokenizer, "parts": parts, "teachers": [server.teacher()]})
+            json.dumps({"tokenizer": tokenizer, "parts": parts, "teachers": [server.teacher(**options)]})
         )
         return str(tmp_path / "r.yaml")
 
@@ -46,6 +46,14 @@ def test_asking_pays_for_the_examples_shown_and_the_build_reuses_them(serve, rec
     assert len(server.calls) == 10
     built = {example.id: text_of(example, "assistant") for example in examples(out, "qa")}
     assert all(built[one.example.id] == text_of(one.example, "assistant") for one in shown)
+
+
+@pytest.mark.parametrize(("options", "calls"), [({"server_id": "weights-1"}, 2), ({}, 4)])
+def test_a_second_preview_reuses_replies_unless_the_weights_may_have_changed(serve, recipe, tmp_path, options, calls):
+    server = serve()
+    for _ in range(2):
+        pipelines.preview(recipe(server, **options), examples=2, parts=["qa"], ask=True)
+    assert len(server.calls) == len(list((tmp_path / "cache").rglob("*.json"))) == calls
 
 
 def test_rejected_replies_are_shown_with_their_problems(serve, recipe):
