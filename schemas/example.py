@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tsllm.schemas.corpus_format import SPLITS as SPLITS
+from tsllm.schemas.corpus_format import Split as Split
+
 Floats = NDArray[np.float64]
 Size = TypeVar("Size", int, NDArray[np.int64])
-Split = Literal["train", "validation", "test"]
-SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 POINTS_PER_TOKEN = 32
 

@@ -9,10 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from upath import UPath
 
+from tsllm.schemas.corpus_format import FORMAT_VERSION, SPLITS, Split, require_known_version
 from tsllm.schemas.errors import UserError, file_errors
-from tsllm.schemas.example import SPLITS, Split
 from tsllm.schemas.options import Terms
-from tsllm.schemas.shards import FORMAT_VERSION, require_known_version
 
 MANIFEST_NAME = "manifest.json"
 REPORT_NAME = "report.html"

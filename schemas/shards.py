@@ -1,7 +1,7 @@
 """The Parquet schema of a shard, and Examples to and from it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, islice, repeat
 from typing import IO, Any
@@ -9,13 +9,15 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from pydantic_core import from_json
 from upath import UPath
 
+from tsllm.schemas.corpus_format import FORMAT_VERSION, require_known_version
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Floats, Message, Series
-from tsllm.schemas.storage import sha256_of
-
-FORMAT_VERSION = 1
+from tsllm.schemas.manifest import Part
+from tsllm.schemas.storage import locate, sha256_of
 
 _PART = pa.struct([("type", pa.string()), ("text", pa.string()), ("series", pa.int32())])
 _MESSAGE = pa.struct([("role", pa.string()), ("content", pa.list_(_PART))])
@@ -53,12 +55,6 @@ _VALUES = "series.list.element.values.list.element"
 _REPETITIVE = ["dataset", "task", "messages.list.element.role", "messages.list.element.content.list.element.type"]
 _SAMPLE_POINTS = 1 << 16
 _encode_meta = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-
-
-def require_known_version(version: int, where: object) -> None:
-    """Refuses a file that a newer release wrote in a format that this one cannot read."""
-    if version > FORMAT_VERSION:
-        raise UserError(f"{where} has format version {version}, which is newer than this tsllm. Upgrade tsllm.")
 
 
 class ShardWriter:
@@ -194,7 +190,7 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
     built: dict[str, Any] = {
         "messages": _unnest(turns, batch["messages"]),
         "series": _unnest(map(Series, *fields), batch["series"]),
-        "meta": map(json.loads, listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
+        "meta": map(from_json, listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
         "entities": batch["entities"].to_pylist() if "entities" in batch.column_names else repeat(()),
     }
     return map(Example, *(built[name] if name in built else listed(batch[name]) for name in Example.__slots__))
@@ -203,26 +199,31 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
 def parts_of(messages: pa.StructArray) -> list[str | int]:
     """Returns the parts of all the messages in one list, each as its text or the index of its series."""
     content = messages.field("content").flatten()
-    texts, indices = listed(content.field("text")), content.field("series").fill_null(0).to_numpy().tolist()
-    return [index if text is None else text for text, index in zip(texts, indices, strict=True)]
+    texts, indices = listed(content.field("text")), listed(content.field("series"))
+    return [(index or 0) if text is None else text for text, index in zip(texts, indices, strict=True)]
 
 
 def list_lengths(lists: pa.Array) -> list[int]:
     """Returns the length of each list."""
-    return list(np.diff(lists.offsets.to_numpy()).tolist())
+    return list(np.diff(as_numpy(lists.offsets)).tolist())
 
 
 def list_views(lists: pa.Array) -> Iterator[Floats]:
     """Yields each list of numbers as a NumPy array that shares Arrow's memory."""
-    values, starts = lists.values.to_numpy(zero_copy_only=False), lists.offsets.to_numpy()[: len(lists)]
-    stops = starts + lists.value_lengths().to_numpy()
+    values, starts = as_numpy(lists.values), as_numpy(lists.offsets)[: len(lists)]
+    stops = starts + as_numpy(lists.value_lengths())
     return map(values.__getitem__, map(slice, starts.tolist(), stops.tolist()))
 
 
 def listed(column: pa.Array) -> list[Any]:
-    """Returns a flat column as a list. NumPy is quicker at it, but would make NaN of a missing integer."""
-    has_gaps = column.null_count and pa.types.is_integer(column.type)
-    return list(column.to_pylist() if has_gaps else column.to_numpy(zero_copy_only=False).tolist())
+    """Returns a flat column as a list."""
+    values: list[Any] = column.to_pylist()
+    return values
+
+
+def as_numpy(numbers: pa.Array) -> NDArray[Any]:
+    """Views an array of numbers. Arrow's own `to_numpy` imports pandas, which takes a quarter of a second."""
+    return np.asarray(numbers.to_numpy(zero_copy_only=False) if numbers.null_count else np.from_dlpack(numbers))
 
 
 def _unnest(items: Iterable[Any], lists: pa.Array) -> Iterator[list[Any]]:
@@ -254,6 +255,21 @@ def read_shard(path: UPath, batch_size: int = 256, *, sha256: str | None = None)
     It holds one row group in memory at a time. Given the manifest's `sha256`, it refuses a damaged file before it
     yields the first example.
     """
+    for batch in read_batches(path, batch_size, sha256=sha256):
+        yield from from_arrow(batch)
+
+
+def read_part(corpus: UPath, part: Part, splits: Collection[str]) -> Iterator[Example]:
+    """Yields the examples in these splits of a part, in order, and refuses a damaged shard."""
+    for shard in part.shards:
+        if shard.split in splits:
+            yield from read_shard(locate(shard.path, corpus), sha256=shard.sha256)
+
+
+def read_batches(
+    path: UPath, batch_size: int = 256, *, sha256: str | None = None, columns: Sequence[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Yields the rows of a shard as `read_shard` does, but as Arrow batches of all columns or of some."""
     with path.open("rb") if sha256 is None else open_shard(path, sha256) as file:
         shard = pq.ParquetFile(file)
         version = (shard.schema_arrow.metadata or {}).get(b"tsllm.format_version")
@@ -261,5 +277,4 @@ def read_shard(path: UPath, batch_size: int = 256, *, sha256: str | None = None)
             raise UserError(f"{path} is not a tsllm shard.")
         require_known_version(int(version), path)
         for group in range(shard.num_row_groups):
-            for batch in shard.iter_batches(batch_size, row_groups=[group], use_threads=False):
-                yield from from_arrow(batch)
+            yield from shard.iter_batches(batch_size, row_groups=[group], columns=columns, use_threads=False)

@@ -14,12 +14,11 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from tsllm.pipelines.publishing.chat_rows import MAX_POINTS, ChatFormat, Row
-from tsllm.pipelines.transforms.folder import damage
 from tsllm.schemas.card import CARD_NAME, sources_section
 from tsllm.schemas.errors import UserError, file_errors, listing, suggest
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Manifest, Part
-from tsllm.schemas.shards import read_shard
+from tsllm.schemas.shards import read_part
 from tsllm.schemas.storage import PathLike, is_local, list_files, locate, sha256_of
 from tsllm.sources.chatts_rows import COLUMNS, INDEX_NAME, Unfit, to_line
 
@@ -84,7 +83,7 @@ def export(
         for part in chosen:
             for split in part.splits:
                 writer = _SplitWriter(target / part.name / split, results[part.name], undo)
-                examples = _examples(root, part, split)
+                examples = read_part(root, part, [split])
                 written = writer.parquet(examples, chat) if chat else writer.lines(examples, compress, keep_gaps)
                 if written:
                     files[part.name, split] = written
@@ -122,14 +121,6 @@ def _chat_format(
     if max_points is not None and max_points < 1:
         raise UserError(f"--max-points should be at least 1, not {max_points}.")
     return ChatFormat(name == "prompts", series == "plot", decimals, max_points or MAX_POINTS)
-
-
-def _examples(root: UPath, part: Part, split: Split) -> Iterator[Example]:
-    for shard in (shard for shard in part.shards if shard.split == split):
-        file = root / shard.path
-        if problem := damage(file, shard, checksum=False):
-            raise UserError(f"{file}: {problem}. Run `tsllm build` again.")
-        yield from read_shard(file, sha256=shard.sha256)
 
 
 @dataclass

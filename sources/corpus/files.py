@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from tsllm.analysis.stretches import source_of
+from tsllm.schemas.corpus_format import require_known_version
 from tsllm.schemas.errors import UserError, excerpt, file_errors, suggest
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, Part
-from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard, require_known_version
+from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard
 from tsllm.schemas.storage import list_files, locate
 from tsllm.sources import parquet_rows
 from tsllm.sources.split_names import SPLIT_WORDS, split_in, split_of_folder
