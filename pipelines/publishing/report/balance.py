@@ -1,6 +1,5 @@
 """How evenly a part spreads over question families, answers, labels and wordings, from a sample of its rows."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from pydantic_core import from_json
 from upath import UPath
 
 from tsllm.pipelines.publishing.report.gallery import spread
@@ -51,20 +53,22 @@ class Balance:
     def questions(self) -> int:
         return sum(answers.total() for answers in self.families.values())
 
-    def add(self, row: dict[str, Any]) -> None:
-        meta = json.loads(row["meta"])
+    def add(self, dataset: str, task_name: str, meta_json: str, messages: pa.Scalar) -> None:
+        """Counts one row. Its messages come in Arrow, since only a few rows' texts are compared."""
+        meta = from_json(meta_json)
         self.rows += 1
         turns = [turn for turn in (meta, *_items(meta.get("follow_ups"))) if isinstance(turn, dict)]
         for turn in (turn for turn in turns if "family" in turn):
             self.families[str(turn["family"])][_answer_class(turn)] += 1
         for label in _items(meta.get("labels")):
-            self.labels[row["dataset"]][str(label)] += 1
-        task = self.tasks[row["task"]]
+            self.labels[dataset][str(label)] += 1
+        task = self.tasks[task_name]
         # A question has a wording of its own, inside that of the prompt.
         task.wordings[" ".join(str(meta[key]) for key in ("family", "wording", "template") if key in meta)] += 1
         if len(task.prompts) < COMPARED_TEXTS:
-            task.prompts.append(_masked_text(row, "user"))
-            task.answers.append(_masked_text(row, "assistant"))
+            conversation = messages.as_py()
+            task.prompts.append(_masked_text(conversation, "user"))
+            task.answers.append(_masked_text(conversation, "assistant"))
 
 
 def measure_balance(corpus: UPath, part: Part) -> Balance:
@@ -75,21 +79,30 @@ def measure_balance(corpus: UPath, part: Part) -> Balance:
     balance = Balance()
     if part.task != "text":
         for row in _sample(corpus, part):
-            balance.add(row)
+            balance.add(*row)
     return balance
 
 
-def _sample(corpus: UPath, part: Part) -> Iterator[dict[str, Any]]:
+def _sample(corpus: UPath, part: Part) -> Iterator[tuple[str, str, str, pa.Scalar]]:
     """Random rows in random order, since shards are often sorted by class. The series are not read."""
     split = next(iter(part.splits))
     shards = spread([shard for shard in part.shards if shard.split == split], _SAMPLED_SHARDS)
     share = min(SAMPLED_ROWS / sum(shard.counts.examples for shard in shards), 1)
-    random, rows = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    rows: list[Any] = []
     for shard in shards:
         with (corpus / shard.path).open("rb") as file:
             for batch in pq.ParquetFile(file).iter_batches(4096, columns=["dataset", "task", "messages", "meta"]):
-                rows += batch.filter(random.random(len(batch)) < share).to_pylist()
+                sample = _filtered(batch, random.random(len(batch)) < share)
+                texts = [sample[name].to_pylist() for name in ("dataset", "task", "meta")]
+                rows += zip(*texts, sample["messages"], strict=True)
     return (rows[index] for index in random.permutation(len(rows)))
+
+
+def _filtered(batch: pa.RecordBatch, mask: NDArray[np.bool_]) -> pa.RecordBatch:
+    """Given the mask itself, Arrow would import pandas."""
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return batch.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
 
 
 def _items(value: object) -> list[Any]:
@@ -103,8 +116,6 @@ def _answer_class(turn: dict[str, Any]) -> str:
     return str(value) if isinstance(value, str | bool) else "number"
 
 
-def _masked_text(row: dict[str, Any], role: str) -> str:
-    first: list[dict[str, Any]] = next(
-        (message["content"] for message in row["messages"] if message["role"] == role), []
-    )
+def _masked_text(messages: list[dict[str, Any]], role: str) -> str:
+    first: list[dict[str, Any]] = next((message["content"] for message in messages if message["role"] == role), [])
     return _NUMBER.sub("0", "".join(piece["text"] or "" for piece in first)).strip()

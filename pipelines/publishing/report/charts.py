@@ -12,6 +12,7 @@ from upath import UPath
 
 from tsllm.pipelines.publishing.report.gallery import spread
 from tsllm.schemas.manifest import Counts, Part
+from tsllm.schemas.shards import as_numpy
 
 _SHARDS_MEASURED = 48  # of each part
 _BINS_PER_DOUBLING = 4
@@ -50,7 +51,7 @@ def measure_lengths(corpus: UPath, part: Part) -> NDArray[np.int64]:
     for shard in spread(part.shards, _SHARDS_MEASURED):
         with (corpus / shard.path).open("rb") as file:
             table = pq.ParquetFile(file).read(["text_tokens", "series_tokens"], use_threads=False)
-        lengths.append(table["text_tokens"].to_numpy() + table["series_tokens"].to_numpy())
+        lengths += [as_numpy(batch["text_tokens"]) + as_numpy(batch["series_tokens"]) for batch in table.to_batches()]
     return np.bincount(np.maximum(np.concatenate(lengths), 1))
 
 

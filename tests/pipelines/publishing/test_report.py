@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from tsllm import pipelines
@@ -95,7 +96,7 @@ def test_texts_that_differ_only_in_their_numbers_count_as_one():
     for prompt, answer in [("Mean of 3?", "up"), ("Mean of -1,024.5?", "up"), ("Sum?", "down"), ("Sum?", "up")]:
         meta = json.dumps({"family": "trend", "answer_class": answer})
         messages = [{"role": "user", "content": [{"text": prompt}, {"text": None}]}]
-        balance.add({"dataset": "d", "task": "t", "meta": meta, "messages": messages})
+        balance.add("d", "t", meta, pa.scalar(messages))
     assert balance.families == {"trend": {"up": 3, "down": 1}}
     assert (balance.tasks["t"].distinct_prompts, balance.tasks["t"].distinct_answers) == (2, None)
 
