@@ -8,11 +8,11 @@ import logging
 import os
 import sys
 from collections import Counter
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from tsllm.schemas.errors import UserError
 
@@ -40,14 +40,30 @@ class StrictCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name in COMMANDS:
-    app.command(cls=StrictCommand)(getattr(import_module(f"tsllm.cli.{name}"), name))
+class LazyGroup(TyperGroup):
+    """Imports and sets up only the command that runs, which takes a fraction of the time that all of them take."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # for a typo, all are possible suggestions
+            single = typer.Typer(add_completion=False, rich_markup_mode=None)
+            single.command(cls=StrictCommand)(getattr(import_module(f"tsllm.cli.{name}"), name))
+            self.add_command(typer.main.get_command(single))
+        return super().get_command(ctx, cmd_name)
+
+
+app = typer.Typer(
+    cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"tsllm {metadata.version('tsllm')}")
+        from importlib.metadata import version
+
+        print(f"tsllm {version('tsllm')}")
         raise typer.Exit
 
 
@@ -62,6 +78,7 @@ def main() -> None:
     """Runs the command line. A user's mistake ends it with one line on stderr and exit status 1."""
     gc.set_threshold(200_000)  # or imports and builds spend a tenth of their time looking for cycles
     atexit.register(gc.freeze)  # or Python ends by walking all of Beam or torch, for half a second
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # or it opens every installed package to find some
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("tsllm")

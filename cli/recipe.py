@@ -21,7 +21,7 @@ Data = Annotated[str | None, typer.Option(metavar="ROOT", help="Where the recipe
 
 def recipe(name: Annotated[str | None, typer.Argument(help="Without a name, list them.")] = None) -> None:
     """Print a built-in recipe, to save and edit."""
-    from tsllm.pipelines.recipe import builtin_recipes
+    from tsllm.pipelines.recipes import builtin_recipes
 
     builtin = builtin_recipes()
     if name is None:

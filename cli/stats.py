@@ -14,7 +14,7 @@ _TOKENS = ("total_tokens", "text_tokens", "series_tokens", "response_tokens")
 def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Print a corpus's examples and tokens, and what was dropped."""
     from tsllm import pipelines
-    from tsllm.schemas.example import SPLITS
+    from tsllm.schemas.corpus_format import SPLITS
 
     figures = pipelines.stats(corpus)
     if as_json:

@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 
+import typer
+from rich.cells import cell_len
+
+_GAP = "   "
+
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:
     """Numbers stand on the right, and are never shortened to fit the terminal."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    lines = [list(header), *([_text(cell) for cell in row] for row in rows)]
+    for column, first in enumerate(rows[0]):
+        width = max(cell_len(line[column]) for line in lines)
+        for line in lines:
+            padding = " " * (width - cell_len(line[column]))
+            line[column] = line[column] + padding if isinstance(first, str) else padding + line[column]
+    titles, *body = (_GAP.join(line) for line in lines)
+    typer.secho(titles, bold=True)
+    print("─" * cell_len(titles), *body, sep="\n")
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title, cell in zip(header, rows[0], strict=True):
-        table.add_column(title, justify="left" if isinstance(cell, str) else "right")
-    for row in rows:
-        table.add_row(
-            *(
-                cell if isinstance(cell, str) else format(cell, "," if isinstance(cell, int) else ",.2f")
-                for cell in row
-            )
-        )
-    Console(width=10_000, markup=False, emoji=False, highlight=False).print(table)
+
+def _text(cell: str | float) -> str:
+    if isinstance(cell, str):
+        return cell
+    return format(cell, "," if isinstance(cell, int) else ",.2f")

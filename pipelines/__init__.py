@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from tsllm.pipelines.publishing.audit import audit
     from tsllm.pipelines.publishing.export import export
     from tsllm.pipelines.publishing.hub.publish import publish
-    from tsllm.pipelines.publishing.inspection import stats, verify
+    from tsllm.pipelines.publishing.integrity import verify
     from tsllm.pipelines.publishing.report.page import report
+    from tsllm.pipelines.publishing.stats import stats
     from tsllm.pipelines.tasks.describing.records import describe
 
 __all__ = [
@@ -42,6 +43,6 @@ __getattr__ = lazy_attributes(
     publish="publishing.hub.publish",
     rehearse_job="engine.rehearsal",
     report="publishing.report.page",
-    stats="publishing.inspection",
-    verify="publishing.inspection",
+    stats="publishing.stats",
+    verify="publishing.integrity",
 )

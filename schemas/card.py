@@ -7,9 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ruamel.yaml import YAML
-
-from tsllm.schemas.example import SPLITS
+from tsllm.schemas.corpus_format import SPLITS
 from tsllm.schemas.manifest import Counts, Manifest, Part
 from tsllm.schemas.redaction import redact
 
@@ -129,6 +127,8 @@ def _plain(text: str) -> str:
 
 def as_yaml(content: Any) -> str:
     """Returns the content as YAML, with its keys in their own order."""
+    from ruamel.yaml import YAML  # slow to import, and checking a corpus has no use for it
+
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.width = 120

@@ -15,10 +15,9 @@ from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.storage import PathLike, is_local, locate
 from tsllm.sources import FileSource, Source, source_class
 from tsllm.sources.fetching.addresses import PROVIDERS
-from tsllm.sources.fetching.archives import inside, unpack, was_unpacked, write_receipt
+from tsllm.sources.fetching.archives import inside, place, unpack, was_unpacked, write_receipt
 from tsllm.sources.fetching.hub import download_from_hub
 from tsllm.sources.fetching.providers import DownloadError, ManualDownload, Provider, Remote, distinct
-from tsllm.sources.fetching.transfer import Downloader, place
 
 __all__ = ["Need", "Subset", "fetch", "how_to_get", "needs", "subsets"]
 
@@ -153,6 +152,8 @@ def _require_room(remotes: Sequence[Remote], folder: Path) -> None:
 
 
 def _download(remotes: Sequence[Remote], provider: Provider, mirror: str | None, folder: Path, progress: bool) -> None:
+    from tsllm.sources.fetching.transfer import Downloader  # with `requests`, which is slow to import
+
     state = folder / _STATE
 
     def keep(file: Path, remote: Remote) -> None:

@@ -1,4 +1,4 @@
-"""Unpacks zip files, and only inside the target folder."""
+"""Checks downloads and puts them in place. A zip file is unpacked only inside the target folder."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from rich.filesize import decimal
 
 from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.storage import locate, sha256_of
 from tsllm.sources.fetching.providers import DownloadError, Remote
 
 _NAMES = TypeAdapter(list[str])
@@ -24,6 +25,20 @@ def inside(folder: Path, name: str) -> Path:
     if _climbs(name) or not target.resolve().is_relative_to(folder.resolve()):
         raise UserError(f"the download names the file {excerpt(name)}, which would lie outside {folder}.")
     return target
+
+
+def require_intact(file: Path, remote: Remote) -> None:
+    """Removes and refuses a file that lacks the size or the digest that its publisher lists."""
+    wrong_size = remote.size not in (None, file.stat().st_size)
+    if wrong_size or (remote.sha256 and sha256_of(locate(file)) != remote.sha256):
+        file.unlink()
+        raise DownloadError(f"{remote.url} arrived damaged: it is not the published file. Run fetch again.")
+
+
+def place(file: Path, target: Path) -> None:
+    """Moves a file to its target, and creates the folders above it."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    file.replace(target)
 
 
 def _climbs(name: str) -> bool:

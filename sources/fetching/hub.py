@@ -9,14 +9,14 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-
-from huggingface_hub import HfApi, hf_hub_url, snapshot_download
-from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+from typing import TYPE_CHECKING
 
 from tsllm.schemas.errors import UserError
-from tsllm.sources.fetching.archives import inside
+from tsllm.sources.fetching.archives import inside, place, require_intact
 from tsllm.sources.fetching.providers import HubFile, Provider, Remote, Subsets, mirrored
-from tsllm.sources.fetching.transfer import place, require_intact
+
+if TYPE_CHECKING:  # the client is slow to import, and listing the sources needs only the providers
+    from huggingface_hub import HfApi
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,9 @@ class HubOrganisation(Provider):
 
 def download_from_hub(remotes: Sequence[Remote], folder: Path, state: Path, progress: bool) -> None:
     """Downloads into a hidden folder, so that no existing file is replaced, then checks and moves each file."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
     snapshots: dict[tuple[str, str], dict[str, Remote]] = defaultdict(dict)
     for remote in remotes:
         if remote.hub:
@@ -103,8 +106,10 @@ def _hub_errors(action: str) -> Iterator[None]:
 
 
 @contextmanager
-def _client(name: str, mirror: str | None) -> Iterator[HfApi]:
+def _client(name: str, mirror: str | None) -> Iterator["HfApi"]:
     """The user's token, which lifts the Hub's rate limits, never goes to a mirror."""
+    from huggingface_hub import HfApi
+
     endpoint = mirrored("https://huggingface.co", mirror) if mirror else None
     with _hub_errors(f"list {name} on"):
         yield HfApi(endpoint, token=False if mirror else None, library_name="tsllm")
@@ -112,6 +117,8 @@ def _client(name: str, mirror: str | None) -> Iterator[HfApi]:
 
 def _list_files(repository: str, wanted: str, mirror: str | None) -> list[Remote]:
     """A mirror's files come over plain HTTP, because the client would go round it to the Hub's Xet storage."""
+    from huggingface_hub import hf_hub_url
+
     with _client(repository, mirror) as api:
         info = api.dataset_info(repository, files_metadata=True)
     remotes = [

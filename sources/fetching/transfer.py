@@ -16,7 +16,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColum
 from urllib3.exceptions import HTTPError
 from urllib3.util import Retry
 
-from tsllm.schemas.storage import locate, sha256_of
+from tsllm.sources.fetching.archives import require_intact
 from tsllm.sources.fetching.providers import DownloadError, Remote
 
 RETRY = Retry(5, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504), raise_on_status=False)
@@ -137,20 +137,6 @@ class Downloader:
         if response.status_code in (RETRY.status_forcelist or ()):
             remedy = "Run fetch again later to resume."
         raise DownloadError(f"{url} answers with {answer}. {remedy}", response.status_code)
-
-
-def require_intact(file: Path, remote: Remote) -> None:
-    """Removes and refuses a file that lacks the size or the digest that its publisher lists."""
-    wrong_size = remote.size not in (None, file.stat().st_size)
-    if wrong_size or (remote.sha256 and sha256_of(locate(file)) != remote.sha256):
-        file.unlink()
-        raise DownloadError(f"{remote.url} arrived damaged: it is not the published file. Run fetch again.")
-
-
-def place(file: Path, target: Path) -> None:
-    """Moves a file to its target, and creates the folders above it."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    file.replace(target)
 
 
 def _length_of(response: requests.Response) -> int | None:

@@ -90,10 +90,11 @@ def test_help_loads_no_heavy_library():
 
 
 def test_no_command_takes_a_single_valued_flag_twice(tsllm):
+    group = typer.main.get_command(app)
     flags = [
         (name, option.opts)
-        for name, command in typer.main.get_command(app).commands.items()
-        for option in command.params
+        for name in group.list_commands(None)
+        for option in group.get_command(None, name).params
         if option.param_type_name == "option" and not (option.multiple or option.is_flag)
     ]
     assert ("build", ["--out"]) in flags

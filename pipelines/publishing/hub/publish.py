@@ -8,7 +8,7 @@ from upath import UPath
 from tsllm.pipelines.publishing.hub.model_card import write_model_card
 from tsllm.pipelines.publishing.hub.release import File, Release, require_small_folders
 from tsllm.pipelines.publishing.hub.repository import Published, Repository
-from tsllm.pipelines.publishing.inspection import verify
+from tsllm.pipelines.publishing.integrity import verify
 from tsllm.schemas.card import write_card
 from tsllm.schemas.checkpoint import (
     CONFIG_NAME,
