@@ -6,7 +6,17 @@ import pytest
 
 from support import write_tokenizer
 
-gc.set_threshold(200_000)  # as the command does; every collection walks all of torch and Beam
+gc.set_threshold(200_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_runtest_teardown():
+    """Training collects garbage at every stage, which takes half a second if it has to walk all of torch and Beam."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
