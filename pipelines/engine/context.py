@@ -66,7 +66,8 @@ class Context:
         steps = ("engine.kits", "engine.writing", "engine.teaching")  # they import much that decides no row
         making = code_fingerprint("tasks.counting", "tasks.making", "transforms.sink", alone=steps)
         tasks = {part.name: fingerprint(part.name, task_fingerprint(part), making) for part in recipe.parts}
-        leakage = code_fingerprint("leakage.signatures", alone=["engine.comparing"])
+        checks = ("leakage.signatures", "leakage.duplicates", "leakage.later_rows")
+        leakage = code_fingerprint(*checks, alone=["engine.comparing"])
         return cls(inputs, tasks, leakage, workspace, tokenizer, recipe.shard_examples)
 
     @property

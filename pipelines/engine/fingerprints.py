@@ -17,6 +17,7 @@ from tsllm.pipelines.recipe import Part
 from tsllm.schemas.plugins import plugin_modules
 
 _DATA = (".jinja", ".yaml")
+_BUILDING = ("schemas", "analysis", "templates", "sources", "pipelines")
 # Rows do not depend on these, or what they select stands for them.
 _NOT_IN_ROWS = {"licence", "citation", "terms", "domain", "include", "exclude", "templates"}
 
@@ -52,6 +53,12 @@ def code_fingerprint(*modules: str, alone: Iterable[str] = ()) -> str:
 def package_fingerprint(name: str) -> str:
     """Hashes all modules of one of tsllm's packages, such as `model`, without those that they import."""
     return _hash_code(_below(_package(name), (".py",)))
+
+
+def installed_code() -> str:
+    """Hashes the text of all modules that a build can run, which is quicker than finding those that it does run."""
+    files = [file for name in _BUILDING for file in sorted(_package(name).rglob("*.py"))]
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:

@@ -16,7 +16,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from upath import UPath
 
 from tsllm.pipelines.engine.context import Context, stamp_of
-from tsllm.pipelines.engine.fingerprints import code_fingerprint, fingerprint
+from tsllm.pipelines.engine.fingerprints import fingerprint, installed_code
 from tsllm.pipelines.engine.kits import wordings_of
 from tsllm.pipelines.engine.local import LocalRunner
 from tsllm.pipelines.engine.planning import Plan
@@ -170,5 +170,4 @@ def _plan_key(context: Context, files: Files) -> str:
         )
         for name, part in context.parts.items()
     ]
-    code = code_fingerprint("engine.graphs")
-    return fingerprint(code, inputs, parts, files, context.tokenizer, context.shard_examples)
+    return fingerprint(installed_code(), inputs, parts, files, context.tokenizer, context.shard_examples)

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,8 @@ class LocalRunner:
             self._pool = loky.ProcessPoolExecutor(
                 self._workers, initializer=_prepare, initargs=(os.getpid(),), env=environment
             )
-            self._pool.submit(int)
+            for _ in range(self._workers):
+                self._pool.submit(_preload)
 
     def close(self) -> None:
         if self._pool is not None:
@@ -154,6 +156,12 @@ def _call_with_plugins(context: Path, function: Callable[..., Any], *arguments: 
 @lru_cache(maxsize=1)
 def _load(file: Path) -> Any:
     return pickle.loads(file.read_bytes())
+
+
+def _preload() -> None:
+    """Imports what the first calls would wait for. Arrow imports pandas when it first converts a list."""
+    for module in ("tsllm.pipelines.engine.comparing", "pyarrow.compute", "pandas"):
+        import_module(module)
 
 
 def _prepare(launcher: int) -> None:
