@@ -29,7 +29,7 @@ Anchors = NDArray[np.void]
 _FINE_CHANGES = 12
 _FINE_LEVELS = 250  # of the largest change
 _FINE_EDGE = 0.4142  # keeps the ratios of small whole numbers away from the edges of the levels
-_FEWEST_FINE_SYMBOLS = 7  # ramps and sparse counts have fewer, and would match strangers
+_FEWEST_FINE_SYMBOLS = 7  # ramps and sparse counts have fewer, and would match unrelated series
 _MOST_PER_KEY = 16  # a pattern that many series share would otherwise multiply the matches
 # Of the anchors in the steps that both series cover, a copy has a good part, even after rounding.
 _SHARE_FOUND, _ENOUGH_FOUND = 0.1, 4
@@ -37,7 +37,7 @@ _FEWEST_COARSE_FOUND = 3
 
 
 class Alignment(NamedTuple):
-    """Step `s` of the anchored `series` is step `s + shift` of the `query`."""
+    """A match of two series, in which step `s` of the indexed `series` is step `s + shift` of the `query`."""
 
     query: int
     series: int
@@ -49,7 +49,7 @@ class Alignment(NamedTuple):
 def anchors_of(
     series: Sequence[Floats], kind: Kind, *, fine_stride: int = _FINE_CHANGES, unique: bool = False
 ) -> Anchors:
-    """The anchors of each series, from its first shingle to its last, without those that strangers would share.
+    """The anchors of each series, from its first shingle to its last, without those that unrelated series share.
 
     With `unique`, a shingle that recurs within its series is left out too, since it is a pattern and marks no place.
     """
@@ -67,7 +67,7 @@ def anchors_of(
 
 
 class AnchorIndex:
-    """Anchors of one kind, in which every shingle of a query is looked up."""
+    """An index of one kind of anchor, in which every shingle of a query is looked up."""
 
     def __init__(self, anchors: Anchors, kind: Kind) -> None:
         self._kind = kind

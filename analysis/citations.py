@@ -95,7 +95,10 @@ def record_citations(example: Example) -> Example:
 
 
 def check(literal: str, expression: str, scope: Scope, before: str = "") -> Check:
-    """Never raises. `before` is the text that leads up to the literal, which may give its sign: "fell by"."""
+    """Compares a citation's words with its expression, and never raises.
+
+    `before` is the text that leads up to the words, which may give their sign, as "fell by" does.
+    """
     expression = expression.strip()
     if expression in UNCHECKED:
         return Check(None, None, "it cannot be checked")

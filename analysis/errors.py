@@ -4,8 +4,8 @@ from tsllm.schemas.errors import UserError
 
 
 class ExpressionError(UserError):
-    """An expression is malformed, or it names something that does not exist."""
+    """Raised if an expression is malformed, or names something that does not exist."""
 
 
 class Undefined(ExpressionError):
-    """An expression is well formed, but these series give it no value: they have no cycle or no dates, say."""
+    """Raised if a well-formed expression has no value for these series, such as the period of noise."""

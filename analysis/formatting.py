@@ -37,7 +37,10 @@ def decimals(spread: float) -> int:
 
 
 def format_number(value: float, spread: float | None = None, *, commas: bool = False) -> str:
-    """To three digits of `spread`, such as a series' range, or else of the value. An `int` is a count, and exact."""
+    """Formats a value to three digits of `spread`, such as a series' range, or else of itself.
+
+    An `int` is a count, and is written exactly.
+    """
     if isinstance(value, int):
         return f"{value:,}" if commas else str(int(value))
     if not value:
@@ -53,12 +56,12 @@ def format_number(value: float, spread: float | None = None, *, commas: bool = F
 
 
 def format_percent(value: float) -> str:
-    """`value` is in percent. It gets two digits, or three from 100 on."""
+    """Formats a value that is in percent with two digits, or three from 100 on."""
     return format_number(float(value), 10 * abs(value) if abs(value) < 100 else None) + "%"
 
 
 def format_duration(steps: float, clock: Clock | None = None) -> str:
-    """In the largest unit that it fills a whole number of times, if any, and otherwise in one that reads well."""
+    """Formats a duration in the largest unit that divides it, or else in one that reads well."""
     return round_duration(steps, clock)[0]
 
 
@@ -89,7 +92,7 @@ def _counted(count: str, noun: str) -> str:
 
 
 def format_time(step: Step, style: int = 0, *, year: bool = True, weekday: bool = False) -> str:
-    """As finely as the series is sampled. Styles 0 to 3 give 3 April, April 3, 2021-04-03 and 3 Apr."""
+    """Formats a time as finely as the series is sampled. Styles 0 to 3 give 3 April, April 3, 2021-04-03 and 3 Apr."""
     time, resolution = step.time, step.clock.resolution
     if not (time and resolution):
         return f"step {int(step)}"

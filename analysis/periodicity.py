@@ -39,7 +39,7 @@ class Cycle(NamedTuple):
 
 
 class Harmonics(NamedTuple):
-    """The evidence at the frequencies 1/period, 2/period and so on."""
+    """A series' power at the frequencies 1/period, 2/period and so on, beside that of its background noise."""
 
     period: float
     ratios: Floats  # power over background
@@ -48,7 +48,7 @@ class Harmonics(NamedTuple):
     origin: int  # the index at which the phase is zero
 
     def p(self, without_multiples_of: int = 0) -> float:
-        """Of the first harmonic, the first four or all, whichever is smallest, corrected for that choice."""
+        """The smallest p-value of the first harmonic, the first four and all of them, corrected for that choice."""
         ratios, samples = self.ratios, self.samples
         if without_multiples_of:
             own = np.arange(1, len(ratios) + 1) % without_multiples_of > 0

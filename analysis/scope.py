@@ -23,7 +23,7 @@ class Scope(Inputs):
         fields: Mapping[str, float | str] | None = None,
         findings: Sequence[str] = (),
     ) -> Self:
-        """For a task, which then adds `meta()` to the example's `meta`."""
+        """Makes the scope of a task's example. The task then adds `meta()` to the example's `meta`."""
         times: dict[str, list[float]] = {}
         if record.times is not None:
             for one in sorted(series, key=lambda one: len(one.values)):
@@ -33,7 +33,7 @@ class Scope(Inputs):
 
     @classmethod
     def of(cls, example: Example) -> Self:
-        """From nothing but what a shard stores."""
+        """Makes the scope of a stored example, from only what its shard holds."""
         stored = example.meta.get("scope", {})
         fields, findings, times = stored.get("fields"), stored.get("findings", ()), stored.get("times")
         return cls(example.series, fields=fields, findings=findings, times=times)

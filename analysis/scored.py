@@ -25,7 +25,7 @@ RecordName = tuple[str, str]
 
 
 class Leaks(NamedTuple):
-    """Which training examples hold held-out data, or a later step of its series, which tells what followed."""
+    """The training examples that hold held-out data, or later steps of its series, which reveal what followed."""
 
     examples: dict[str, str]  # by id, those with a held-out text or entity, and what that is
     ends: dict[RecordName, int]  # the first step of a record that is scored, in any channel of it or of a copy
@@ -50,7 +50,7 @@ def reaches_past(example: Example, ends: Mapping[RecordName, int]) -> RecordName
 
 
 class Search(NamedTuple):
-    """What a search found. Some series are too short or too regular to be told from strangers."""
+    """The matches of a search. `unsearched` counts the series that are too short or regular to be recognised."""
 
     matches: list[str]
     unsearched: int = 0
@@ -129,16 +129,16 @@ class ScoredData:
                 yield from windows_of(example, source)
 
         ends: list[tuple[SeriesId, int]] = []
-        namesakes: dict[tuple[SeriesId, SeriesId], bool] = {}  # whether the values agree wherever both have some
+        same_named: dict[tuple[SeriesId, SeriesId], bool] = {}  # whether the values agree wherever both have some
         for stretches in join(windows()):
             for copy, series, start in self._copies(stretches):
                 ends.append((copy.series, self._first_scored[series] - start + copy.offset))
             for copy in stretches:
                 for series, theirs in self._named.get(copy.series[1:], {}).items():
                     agrees = all(_agree(copy, one) for one in theirs)
-                    namesakes[copy.series, series] = agrees and namesakes.get((copy.series, series), True)
+                    same_named[copy.series, series] = agrees and same_named.get((copy.series, series), True)
         # Windows that are too short or too plain to be lined up are still known by their names and offsets.
-        ends += [(own, self._first_scored[series]) for (own, series), agrees in namesakes.items() if agrees]
+        ends += [(own, self._first_scored[series]) for (own, series), agrees in same_named.items() if agrees]
         result.ends.update((record_of(own), end) for own, end in sorted(ends, key=lambda pair: -pair[1]))
         return result
 

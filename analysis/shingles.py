@@ -20,7 +20,7 @@ STRIDE = 12  # between the shingles of held-out data; every shingle of the other
 SHORTEST_OVERLAP = SHINGLE + STRIDE  # values
 
 _KEYED = 16  # symbols, a power of two
-_FEWEST_SYMBOLS = 6  # ramps, square waves and the like have fewer, and would match strangers
+_FEWEST_SYMBOLS = 6  # ramps, square waves and the like have fewer, and would match unrelated series
 _EDGE = 0.4142  # keeps the ratios of small whole numbers away from the edges of the bins
 _FEWEST_CHANGES_TO_RESCALE = 6
 
@@ -82,7 +82,7 @@ class Changes:
         return np.asarray(starts.compress(distinct >= _FEWEST_SYMBOLS))
 
     def shapes(self, starts: Indexes) -> NDArray[np.int8]:
-        """Scaled so that the largest change is 126, and the first is a rise."""
+        """Returns shingles' changes, scaled so that the largest is 126 and the first is a rise."""
         sizes = _runs(self.sizes, starts, SHINGLE).T.copy()  # NumPy is slow along short rows
         sizes /= np.maximum(sizes.max(axis=0), -sizes.min(axis=0)) * np.sign(sizes[0])
         sizes *= 126

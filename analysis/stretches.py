@@ -76,7 +76,8 @@ def _joined(groups: Iterable[list[Stretch]]) -> Iterator[list[Stretch]]:
                 runs.append([])
             runs[-1].append(window)
             stop = max(stop or 0, window.stop)
-    if stretches := [stretch for run in runs if (stretch := _merged(run)) is not None]:
+    stretches = [stretch for stretch in map(_merged, runs) if stretch is not None]
+    if stretches:
         yield stretches
 
 

@@ -112,7 +112,7 @@ class Signal:
         return Signal(values, self.clock, self._steps, self.name, self.unit)
 
     def slice(self, start: int, stop: int) -> "Signal":
-        """By index, without `stop`."""
+        """Returns the values from index `start` up to, but not including, `stop`."""
         key = ("slice", start, stop)
         if key not in self.memo:
             steps = self._steps + start if isinstance(self._steps, int) else self._steps[start:stop]

@@ -19,7 +19,7 @@ _WORTH_PROCESSES = 20_000  # examples
 
 @dataclass
 class AnswerReport:
-    """How the citations of one part fared. `problems` describes the first few that disagree."""
+    """The results of checking one part's citations. `problems` describes the first few that disagree."""
 
     examples: int = 0
     cited_examples: int = 0

@@ -42,7 +42,7 @@ def fetch(
 
 def _is_recipe(name: str) -> bool:
     """False for a plug-in's kind. A name that is neither is refused."""
-    from tsllm.pipelines.recipe import builtin_recipes
+    from tsllm.pipelines.recipes import builtin_recipes
     from tsllm.schemas.storage import locate
     from tsllm.sources import SOURCES
 

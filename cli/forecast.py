@@ -83,7 +83,7 @@ def forecast(
 
 
 def split_names(given: Sequence[str] | None) -> list[str]:
-    """A flag may be repeated, or list its names between commas."""
+    """Returns the names of a flag that may be repeated, or may list them between commas."""
     return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
 
 

@@ -26,7 +26,10 @@ def read(
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, Any]:
-    """A value in brackets or braces is YAML. Any other is text, which the option converts."""
+    """Parses the `-o KEY=VALUE` flags.
+
+    A value in brackets or braces is YAML. Any other is text, which the option converts.
+    """
     from tsllm.schemas.options import parse_yaml
 
     options = {}

@@ -9,7 +9,7 @@ _GAP = "   "
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:
-    """Numbers stand on the right, and are never shortened to fit the terminal."""
+    """Prints rows as a table. Numbers stand on the right, and are never shortened to fit the terminal."""
     lines = [list(header), *([_text(cell) for cell in row] for row in rows)]
     for column, first in enumerate(rows[0]):
         width = max(cell_len(line[column]) for line in lines)

@@ -28,7 +28,10 @@ _DRAWS = 2000
 
 
 class Sample(NamedTuple):
-    """A row for each case. Strata and units are numbered from 0, and a unit may reach into several strata."""
+    """The marks of the scored cases, with a row for each.
+
+    Strata and units are numbered from 0, and a unit may reach into several strata.
+    """
 
     marks: Floats  # (cases, marks)
     strata: Numbers
@@ -36,7 +39,7 @@ class Sample(NamedTuple):
     overlaps: NDArray[np.bool_]  # the case may share steps with others of its unit
 
     def totals(self) -> Floats:
-        """(strata, marks)"""
+        """Returns the sum of each mark in each stratum, with shape (strata, marks)."""
         return _sums(self.marks, self.strata)
 
     def weighted(self, of_strata: Floats) -> "Sample":
@@ -55,7 +58,7 @@ class _Cells(NamedTuple):
 
     @property
     def sizes(self) -> Numbers:
-        """Of each cell's stratum, in cells."""
+        """The number of cells in each cell's stratum."""
         return np.bincount(self.strata)[self.strata]
 
     def strata_without_each(self) -> Floats:

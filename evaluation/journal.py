@@ -33,7 +33,7 @@ class Journal:
                 self.known |= dict.fromkeys(pq.ParquetFile(file).read(["key"])["key"].to_pylist(), file)
 
     def row(self, key: str) -> PredictionRow:
-        """Of a known case. Cases come in the same order again, so one file at a time is held."""
+        """Returns a stored case's row. Cases come in the same order again, so one file at a time is held."""
         if key not in self._loaded:
             with file_errors(f"read {self.known[key]}"):
                 self._loaded = {row["key"]: row for row in pq.ParquetFile(self.known[key]).read().to_pylist()}

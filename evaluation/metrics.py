@@ -37,7 +37,7 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """The sum of the mark `above` over that of the mark `below`, in the cases that have the latter.
+    """A ratio of two sums of marks: that of `above` over that of `below`, in the cases that have the latter.
 
     A `share` counts cases, a `score` is any other ratio from 0 to 1, and an `error` has no upper bound. The ratio is
     `pooled` over all cases, or else taken in each stratum or each of the `classes`, and averaged. `report` turns it
@@ -55,7 +55,7 @@ class Metric:
         return self.above, self.below
 
     def of(self, *sums: Floats) -> Floats:
-        """From the sums of `marks`."""
+        """Computes the metric from the sums of `marks`."""
         return np.asarray(sums[0] / sums[1])
 
 

@@ -1,4 +1,4 @@
-"""The TsLLM paper's tables of results, measured on whatever data is at hand, beside the published figures."""
+"""The TsLLM paper's tables of results, measured on the data that is available, beside the published figures."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ class PaperRow(BaseModel):
 
 
 class PaperTable(BaseModel):
-    """A table that was skipped has no rows, and its `notes` say why."""
+    """One of the paper's tables. If it was skipped it has no rows, and its `notes` say why."""
 
     number: int
     title: str
@@ -63,7 +63,7 @@ class PaperTable(BaseModel):
 
 
 class PaperReport(BaseModel):
-    """What `evaluate_paper` returns."""
+    """The tables that `evaluate_paper` measured, and the files that it wrote."""
 
     tables: list[PaperTable]
     files: list[str] = []

@@ -17,7 +17,7 @@ LEVELS = np.array(QUANTILES)
 
 @dataclass(eq=False)
 class Training:
-    """What a baseline may learn from."""
+    """The training answers and cases that a baseline may learn from."""
 
     answers: Counter[str] = field(default_factory=Counter)
     cases: list[tuple[Sequence[Floats], str]] = field(default_factory=list)  # the channels, and the answer

@@ -41,7 +41,7 @@ log = logging.getLogger("tsllm")
 
 PREDICTIONS = "predictions.parquet"
 BATCH = 128  # cases, which is also the most that an interruption loses
-_WILDEST = 1e20 * LARGEST  # forecast whose squared error can still be summed
+_LARGEST_FORECAST = 1e20 * LARGEST  # its squared error can still be summed
 
 
 class _Item(NamedTuple):
@@ -288,7 +288,9 @@ def _markable(query: Query, prediction: Prediction) -> Prediction:
     """A series with a gap, or of another length, is no answer. Its steps would otherwise drop out of a mean."""
     if not (isinstance(query, SeriesQuery) and isinstance(prediction, list)):
         return prediction
-    is_sane = all((np.abs(values) <= _WILDEST).all() for one in prediction for values in (one.values, one.paths))
+    is_sane = all(
+        (np.abs(values) <= _LARGEST_FORECAST).all() for one in prediction for values in (one.values, one.paths)
+    )
     return prediction if is_sane and [len(one.values) for one in prediction] == query.wanted else None
 
 

@@ -46,7 +46,7 @@ class Selection:
             keep(donors, (rank, number, case.unit or case.id, question.prompt.series[: question.own]))
 
     def blinded(self, case: Case, posed: Posed) -> Posed:
-        """With the series of a question from anywhere in the stratum: a file's neighbours often share a label."""
+        """Gives a question the series of another from anywhere in its stratum. Neighbours often share a label."""
         question = posed.queries[0]
         assert isinstance(question, Question)
         pools = (self._donors[case.stratum], (donor for donors in self._donors.values() for donor in donors))

@@ -25,7 +25,7 @@ def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 
 class CrossAttention(nn.Module):
-    """softmax((x q) kᵀ) v: each patch becomes a blend of values that start as token embeddings."""
+    """Embeds each patch as softmax((x q) kᵀ) v, a blend of values that start as token embeddings."""
 
     def __init__(self, latent: int, keys: Tensor, values: Tensor) -> None:
         super().__init__()

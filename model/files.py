@@ -52,7 +52,7 @@ class SavedConfig(BaseModel):
 
 
 class Model(Protocol):
-    """What is saved of either architecture."""
+    """The attributes of a TsLLM or MAP4TS model that are saved."""
 
     backbone: Backbone
     vocabulary: Vocabulary

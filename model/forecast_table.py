@@ -36,20 +36,20 @@ class ForecastTable:
     labels: Mapping[str, list[str]]  # the last columns
 
     def to_polars(self) -> "pl.DataFrame":
-        """With timestamps, and numbers as they were computed."""
+        """Returns a DataFrame with timestamps and unrounded numbers."""
         times, _ = self._times
         if self.origins and (name := self.origins[0][0].facts.get("timezone")):
             times = [_in_zone(time, ZoneInfo(name)) for time in times]
         return self._frame(_time_column(times), self._numbers, {**self.names, **self.labels})
 
     def write_csv(self, file: IO[str]) -> None:
-        """With times on each record's own clock, rounded numbers, and names that no spreadsheet runs."""
+        """Writes CSV with local times, rounded numbers, and names that no spreadsheet takes for formulas."""
         import polars as pl
 
         times = list(map(time_text, self._times[0]))
         if all(time and time.endswith(_MIDNIGHT) for time in times):
             times = [time and time.removesuffix(_MIDNIGHT) for time in times]
-        texts = {name: list(map(_inert, cells)) for name, cells in {**self.names, **self.labels}.items()}
+        texts = {name: list(map(_escape_formula, cells)) for name, cells in {**self.names, **self.labels}.items()}
         frame = self._frame(pl.Series(times, dtype=pl.String), _rounded(self._numbers, self._lengths), texts)
         plain_numbers = pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0")
         for first in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
@@ -157,6 +157,6 @@ def _rounded(numbers: Floats, lengths: Integers) -> Floats:
     return np.where(is_exact, rounded, numbers)
 
 
-def _inert(name: str) -> str:
+def _escape_formula(name: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name

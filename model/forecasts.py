@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
 
     @property
     def paths(self) -> Floats:
-        """(steps, 9). A point forecast is every one of its quantiles."""
+        """The quantiles, with shape (steps, 9). Without quantiles, each column is the point forecast."""
         return np.tile(self.values[..., None], len(QUANTILES)) if self.quantiles is None else self.quantiles
 
 

@@ -45,7 +45,7 @@ class Patch(NamedTuple):
 
 
 class Preceding(NamedTuple):
-    """What the next patch of a series would follow."""
+    """The values and scale of the series that the next patch would continue."""
 
     values: Singles  # z-scores, in whole patches
     ahead: int  # the patches between them and the next one
@@ -75,7 +75,7 @@ class Writer(ABC):
 
 @torch.no_grad()
 def decode(network: Network, writers: Sequence[Writer], batch_size: int, cache: bool = True) -> None:
-    """Run every writer to its end. Prompts of like length share a batch."""
+    """Runs every writer to its end. Prompts of similar length share a batch."""
     if batch_size < 1:
         raise UserError("batch_size is at least 1.")
     was_training = network.training

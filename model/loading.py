@@ -40,7 +40,7 @@ def weights_checksum(name: str) -> str:
 
 
 class Checkpoint(Prompted):
-    """What the registry gives for a trained model's folder or its name on the Hub."""
+    """A trained TsLLM as a forecaster, loaded from its folder or its name on the Hub."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, load_finetuned(name))

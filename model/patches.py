@@ -23,7 +23,7 @@ class Placed:
 
     values: Floats
     origin: int  # the step at which a patch begins: a target's first, or the one after a history's last
-    lender: int | None = None  # the series of the same list whose scale it takes
+    scale_from: int | None = None  # the series of the same list whose scale it takes
 
     def patches(self, size: int) -> int:
         return -(-(-self.origin % size + len(self.values)) // size) or 1
@@ -47,7 +47,9 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     """
     lengths = np.array([len(one.values) for one in series], dtype=np.int64)
     history = np.array([one.origin for one in series], dtype=np.int64)
-    lenders = np.array([i if one.lender is None else one.lender for i, one in enumerate(series)], dtype=np.int64)
+    scale_sources = np.array(
+        [i if one.scale_from is None else one.scale_from for i, one in enumerate(series)], dtype=np.int64
+    )
     padding = -history % size
     counts = np.maximum(-(-(padding + lengths) // size), 1)
     starts, owner = counts.cumsum() - counts, np.arange(len(series)).repeat(counts)
@@ -59,16 +61,16 @@ def to_patches(series: Sequence[Placed], size: int) -> Patches:
     grid = flat.reshape(-1, size)
     missing = ~np.isfinite(grid)
     grid[missing] = 0.0
-    scale = _scales(grid, missing, starts, owner)[lenders][owner]
+    scale = _scales(grid, missing, starts, owner)[scale_sources][owner]
     with np.errstate(over="ignore"):
         grid -= scale[:, :1]
         grid /= scale[:, 1:]
         z = grid.astype(np.float32).clip(-LARGEST_Z, LARGEST_Z)
     z[missing] = np.nan
 
-    borrows = lenders != np.arange(len(series))
+    borrows = scale_sources != np.arange(len(series))
     follows = np.arange(-1, len(grid) - 1)
-    follows[starts] = np.where(borrows & (origins == starts), (starts + counts - 1)[lenders], -1)
+    follows[starts] = np.where(borrows & (origins == starts), (starts + counts - 1)[scale_sources], -1)
     place = np.stack([np.arange(len(grid)), starts[owner]], axis=1) - origins[owner, None]
     return Patches(z, scale, borrows[owner], place, owner, follows)
 

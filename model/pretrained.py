@@ -164,14 +164,14 @@ class TsLLM(Network):
         """
         layouts = [self._lay_out(_to_fill(example), "finetune") for example in examples]
         writers = [SeriesWriter(layout, self.config) for layout in layouts]
-        unfed = {
+        second_pass = {
             number: SeriesWriter(layout, self.config, feed_back=False)
             for number, (layout, writer) in enumerate(zip(layouts, writers, strict=True))
             if self.series_output.quantiles and layout.patches.borrowed[len(writer.prompt.patches.values) : -1].any()
         }
-        decode(self, [*writers, *unfed.values()], batch_size, cache)
+        decode(self, [*writers, *second_pass.values()], batch_size, cache)
         results = [list(writer.series()) for writer in writers]
-        for number, writer in unfed.items():
+        for number, writer in second_pass.items():
             for series, wide in zip(results[number], writer.series(), strict=True):
                 assert wide.quantiles is not None
                 series.quantiles = series.values[:, None] + (wide.quantiles - wide.quantiles[:, MEDIAN, None])

@@ -38,7 +38,7 @@ class Problem:
         return self.history.values[-self.context :]
 
     def earlier(self, steps: int, horizon: int) -> Self:
-        """As it stood `steps` before the origin."""
+        """Returns the problem as it stood `steps` before the origin."""
 
         def known(channel: Channel) -> Channel:
             is_cut = channel.role != "future_covariate"

@@ -25,7 +25,7 @@ _UNSURE = "I cannot tell."
 
 
 class Chooser(Protocol):
-    """What is needed of `TsLLM`."""
+    """The one method of `TsLLM` that matching a question needs."""
 
     def choose(self, prompts: Sequence[Example], labels: Sequence[Sequence[str]]) -> list[str]: ...
 

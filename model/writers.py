@@ -97,7 +97,7 @@ class _Draft:
 
 
 class FreeWriter(Writer):
-    """Text and patches in any order. A series ends at the next text token, so it is a whole number of patches."""
+    """Writes text and patches in any order. A series ends at the next text token, so it has whole patches."""
 
     def __init__(
         self,

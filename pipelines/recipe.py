@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from importlib import resources
 from pathlib import PurePosixPath
 from typing import Any, Self, TypedDict, Unpack
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 from upath import UPath
 
+from tsllm.pipelines.recipes import builtin_recipes
 from tsllm.pipelines.recipes.availability import could_overlap, missing_input, missing_teacher
 from tsllm.pipelines.recipes.frames import with_frames_staged
 from tsllm.pipelines.tasks import Task, task_class
@@ -193,12 +193,6 @@ def open_recipe(recipe: RecipeLike, **options: Unpack[RecipeOptions]) -> Iterato
     loaded = load_recipe(recipe, **options)
     with importing_from(loaded.plugin_folder):
         yield loaded
-
-
-def builtin_recipes() -> dict[str, str]:
-    """Returns the text of each built-in recipe, by name."""
-    files = sorted((resources.files("tsllm.pipelines") / "recipes").iterdir(), key=lambda file: file.name)
-    return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in files if file.name.endswith(".yaml")}
 
 
 def _read(recipe: PathLike | Mapping[str, Any]) -> tuple[Any, UPath, str]:

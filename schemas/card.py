@@ -12,7 +12,7 @@ from tsllm.schemas.manifest import Counts, Manifest, Part
 from tsllm.schemas.redaction import redact
 
 CARD_NAME = "README.md"
-_SEAL = re.compile(r"<!-- written by tsllm: (\w+) -->\n?")
+_CHECKSUM_LINE = re.compile(r"<!-- written by tsllm: (\w+) -->\n?")
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
 
 
@@ -45,7 +45,7 @@ def write_card(manifest: Manifest, repository: str = "<this folder or repository
         "",
         *fenced_yaml(redact(manifest.recipe)),
     ]
-    return seal(lines)
+    return with_checksum(lines)
 
 
 def sources_section(parts: Sequence[Part]) -> list[str]:
@@ -143,22 +143,22 @@ def fenced_yaml(content: Any) -> list[str]:
     return [f"{fence}yaml", text.rstrip("\n"), fence, ""]
 
 
-def seal(lines: Sequence[str]) -> str:
+def with_checksum(lines: Sequence[str]) -> str:
     """Joins a card's lines and appends their checksum, so that a user's edits are never overwritten unnoticed."""
     body = "\n".join([*lines, ""])
     return f"{body}<!-- written by tsllm: {_checksum(body)} -->\n"
 
 
-def after_seal(card: str) -> str | None:
-    """What the user wrote below the last line, or None if anything above it is not as tsllm wrote it."""
+def added_text(card: str) -> str | None:
+    """Returns what the user wrote below the checksum line, or None if anything above it was edited."""
     card = card.replace("\r\n", "\n")
-    intact = (found for found in _SEAL.finditer(card) if found[1] == _checksum(card[: found.start()]))
+    intact = (found for found in _CHECKSUM_LINE.finditer(card) if found[1] == _checksum(card[: found.start()]))
     return next((card[found.end() :] for found in intact), None)
 
 
 def is_unedited(card: str) -> bool:
     """Returns whether the card is exactly as tsllm wrote it."""
-    added = after_seal(card)
+    added = added_text(card)
     return added is not None and not added.strip()
 
 
@@ -167,7 +167,7 @@ def _checksum(text: str) -> str:
 
 
 # Its pattern matches nothing, so `load_dataset` fails instead of loading half a corpus.
-UNFINISHED_CARD = seal(
+UNFINISHED_CARD = with_checksum(
     [
         *("---", "viewer: false", "configs:", "- config_name: unfinished", "  data_files: unfinished/*", "---"),
         "",

@@ -111,7 +111,7 @@ class History(BaseModel):
     trained_steps: bytes = Field(b"", exclude=True, repr=False)  # the content of TRAINED_STEPS_NAME
 
     def trained_parts(self, tasks: Sequence[str]) -> tuple[str, list[TrainedPart]] | None:
-        """The first of `tasks` that the latest stage with any of them had, and its parts.
+        """Returns the first of `tasks` that the latest stage with any of them had, and its parts.
 
         Those with built-in wordings come first, since such prompts suit any data.
         """
@@ -122,7 +122,7 @@ class History(BaseModel):
         return None
 
     def prompting_of(self, task: str) -> Prompting:
-        """How the model is best asked for this task."""
+        """Returns the prompt settings with which the model was trained on this task."""
         found = self.trained_parts([task])
         return found[1][0].prompting_of(task) if found else Prompting()
 

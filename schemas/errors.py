@@ -27,14 +27,14 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 
 
 def excerpt(value: object) -> str:
-    """A value from the user's file, short enough for an error message."""
+    """Shortens a value from the user's file for an error message."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 @contextmanager
 def located(where: object) -> Iterator[None]:
-    """Put `where` before the message of any UserError."""
+    """Puts `where` before the message of any UserError."""
     try:
         yield
     except UserError as error:
@@ -43,7 +43,7 @@ def located(where: object) -> Iterator[None]:
 
 @contextmanager
 def file_errors(action: str) -> Iterator[None]:
-    """Report a full disk, a missing permission and the like as `Cannot <action>: <reason>`."""
+    """Reports a full disk, a missing permission and the like as `Cannot <action>: <reason>`."""
     try:
         yield
     except OSError as error:

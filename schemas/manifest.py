@@ -158,7 +158,7 @@ class Part(BaseModel):
 
     @property
     def tasks(self) -> list[str]:
-        """Those of its examples, which need not be the recipe's."""
+        """The tasks of the part's examples, which may differ from the task that the recipe names."""
         return sorted({name for shard in self.shards for name in shard.tasks})
 
     @property

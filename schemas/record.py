@@ -185,7 +185,7 @@ class Record:
         return Series(channel.name, values, self.time_at(start), freq, channel.unit, self.id, start, channel.derived)
 
     def to_json(self) -> dict[str, Any]:
-        """What `tsllm read` prints."""
+        """Returns the record as `tsllm read` prints it."""
         optional = {
             "cuts": self.cuts and dict(zip(SPLITS[1:], self.cuts, strict=True)),
             "covariates": {c.name: c.role.removesuffix("_covariate") for c in self.channels if c.role != "target"},

@@ -21,7 +21,7 @@ _EXTRAS = {"gs": "gcp", "gcs": "gcp", "s3": "s3"}
 
 
 def locate(path: PathLike, relative_to: UPath | None = None) -> UPath:
-    """An absolute location from a local path or an fsspec URL."""
+    """Returns an absolute location for a local path or an fsspec URL."""
     text = str(path)
     if "://" not in text:
         text = os.path.expanduser(text)
@@ -44,7 +44,7 @@ def user_cache(name: str) -> UPath:
 
 
 def require_utf8_name(path: str) -> str:
-    """File names become datasets' names and ids, and Arrow and the tokenizer take only valid Unicode."""
+    """Refuses a name that is not valid UTF-8, because names become ids and Arrow takes only Unicode."""
     try:
         path.encode()
     except UnicodeEncodeError:
@@ -106,7 +106,7 @@ def encoding_of(data: bytes, where: str) -> str:
 
 
 def decode(data: bytes, where: str, encoding: str | None = None) -> str:
-    """The text of a file that a person saved."""
+    """Decodes a text file that a person saved, and removes any byte order mark."""
     encoding = encoding or encoding_of(data, where)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
@@ -154,7 +154,7 @@ def remove(files: Sequence[UPath]) -> None:
 
 @contextmanager
 def scratch_file(folder: UPath) -> Iterator[UPath]:
-    """A unique name in `folder`. Whatever is still there at the end is removed."""
+    """Yields a unique path in `folder`, and removes the file afterwards if it is still there."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{uuid.uuid4().hex}.tmp"
     try:
@@ -165,7 +165,7 @@ def scratch_file(folder: UPath) -> Iterator[UPath]:
 
 @contextmanager
 def open_durably(path: UPath) -> Iterator[IO[bytes]]:
-    """Open a local file for writing. The bytes are on the disk when the block ends, so no rename outruns them."""
+    """Opens a local file for writing, and flushes it to the disk when the block ends."""
     with path.open("wb") as file:
         yield file
         file.flush()

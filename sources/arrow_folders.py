@@ -118,7 +118,7 @@ class ArrowFolders(FileSource, Selection):
         yield whole.dataset, 0, len(items)
 
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
-        """Forget the facts that only GIFT-Eval's split needs."""
+        """Forgets the facts that only GIFT-Eval's split needs."""
         unused = ("shortest", "freq")
         return [replace(c, facts={key: fact for key, fact in c.facts.items() if key not in unused}) for c in chunks]
 
@@ -126,7 +126,7 @@ class ArrowFolders(FileSource, Selection):
         return self.split.cuts(length)
 
     def indexed_shingles(self, chunk: Chunk) -> int:
-        """An archive has millions of series, which were copied without being rounded again."""
+        """Indexes few shingles, since an archive has millions of series and its copies are exact."""
         return 6
 
     def read(self, chunk: Chunk) -> Iterator[Record]:

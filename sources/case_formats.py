@@ -13,7 +13,7 @@ _STAMPED_VALUE = re.compile(rb"\([^()]*,([^(),]*)\)")
 
 
 def read_layout(lines: Iterator[Line], suffix: str) -> dict[str, Any]:
-    """Read the header, if the format has one, and say how to take a row apart."""
+    """Reads the header, if the format has one, and returns how to split a row."""
     if suffix == ".ts":
         tags = dict(read_header(lines, ".ts"))
         switched_on = {tag for tag, value in tags.items() if value.lower().startswith("true")}

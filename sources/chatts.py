@@ -59,7 +59,7 @@ class ChatTs(FileSource, Selection):
         return Chunk(dataset or stem, file, facts={"split": split})
 
     def scan(self, whole: Chunk) -> list[Chunk]:
-        """`start` and `stop` count bytes after decompression."""
+        """Cuts a file into chunks. `start` and `stop` count bytes after decompression."""
         firsts, end = [(0, 1)], 0
         with self._opened(whole) as file:
             head = file.peek(1024).removeprefix(codecs.BOM_UTF8).lstrip()

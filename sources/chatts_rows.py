@@ -30,7 +30,7 @@ _ROLES = re.compile(r"(system )?(user assistant )+")
 
 
 class Unfit(Exception):
-    """The convention cannot hold an example. The message is the reason, under which it is counted."""
+    """Raised if the ChatTS convention cannot hold an example. The message is the reason under which it is counted."""
 
 
 class _Answer(BaseModel):
@@ -136,7 +136,9 @@ def _json(content: Any) -> bytes:
 
 
 def to_record(content: Any, record_id: str, dataset: str, split: Split | Callable[[str], Split] = "train") -> Record:
-    """A row that tsllm exported comes back as the example that it was. `split` may be a function of an entity.
+    """Converts a row to a record.
+
+    A row that tsllm exported comes back as the example that it was. `split` may be a function of an entity.
 
     Another row's entities stand for its series, so that all questions on one series can be kept in one split.
     """

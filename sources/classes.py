@@ -10,7 +10,7 @@ from tsllm.sources.base import Chunk
 
 
 def settle_classes(chunks: list[Chunk]) -> list[Chunk]:
-    """Replace each chunk's `classes` fact by those of its whole dataset."""
+    """Replaces each chunk's `classes` fact by those of its whole dataset."""
     seen: dict[str, set[str]] = defaultdict(set)
     for chunk in chunks:
         seen[chunk.dataset].update(chunk.facts["classes"])

@@ -20,7 +20,7 @@ class FileSetSource(FileSource):
 
     @contextmanager
     def reading(self, chunk: Chunk) -> Iterator[None]:
-        """The fault may lie in any of the files, so the reader says which with `naming`."""
+        """Adds no file name to an error. Any file may be at fault, so the reader names it with `naming`."""
         with file_errors(f"read {self.path}"):
             yield
 

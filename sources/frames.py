@@ -32,7 +32,7 @@ _VALUE = "value"  # the name of a column that has none
 class _FrameTable(Table):
     @contextmanager
     def reading(self, chunk: Chunk) -> Iterator[None]:
-        """The user has never seen the file, so an error does not name it."""
+        """Adds no file name to an error, because the user has never seen the temporary file."""
         with located("the data"):
             yield
 

@@ -106,7 +106,7 @@ class Monster(FileSetSource, Selection):
             )
 
     def indexed_shingles(self, chunk: Chunk) -> int:
-        """The largest sets are only looked up: an index of 130M cases would outweigh that of all other data."""
+        """Indexes no shingles of the largest sets, whose 130M cases would outweigh all other data."""
         return 6 if chunk.facts["cases"] <= _MOST_INDEXED else 0
 
     def split_rule(self, chunk: Chunk) -> SplitRule:

@@ -33,7 +33,7 @@ class PublishedTable:
         return column if column in self.columns else find_column(self.columns, column)
 
     def texts(self, column: str) -> list[str]:
-        """An empty cell, like each cell of a column that is not there, is the empty string."""
+        """Reads a column as text. Empty cells, and all cells of an absent column, give the empty string."""
         name = self.name(column)
         return self.sheet.strings(name).fill_null("").to_list() if name else [""] * len(self)
 

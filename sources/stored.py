@@ -13,7 +13,10 @@ LEAK = "holds validation or test data of a corpus"
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class StoredRecord(Record):
-    """Its channels are the example's windows, with each history joined to its target. Only leak checks read them."""
+    """A finished example of a corpus, wrapped as a record.
+
+    Its channels are the example's windows, with each history joined to its target, and only the leak checks read them.
+    """
 
     example: Example
     origins: tuple[tuple[RecordName, int], ...] = ()  # the source's record and first step of each channel

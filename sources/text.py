@@ -19,7 +19,7 @@ _OPENING = 256  # characters; a page that was crawled twice seldom differs in th
 
 
 class ParquetText(FileSource, Selection):
-    """Parquet files in a folder for each subset."""
+    """The base of text sources that have a folder of Parquet files for each subset."""
 
     kind: ClassVar[str]
     column: ClassVar[str]

@@ -36,7 +36,9 @@ def cycle(x: Signal, steps: float | None = None) -> Verdict:
         return False if len(x.seen) and not x.range else None
     found = find_cycles(x)
     if steps is None:
-        return True if clear_cycles(x) else None if found or x.n < 32 else False
+        if clear_cycles(x):
+            return True
+        return None if found or x.n < 32 else False
     if matches := [one for one in found if _same(one.period, steps)]:
         return True if matches[0].clear else None
     if not 2 <= steps <= x.n / 2:

@@ -182,7 +182,7 @@ def unbroken(x: Signal) -> bool:
 
 
 @memoised
-def _protrusions(x: Signal) -> Floats:
+def _prominences(x: Signal) -> Floats:
     """How far each value lies beyond the nearer of its two neighbours, in the series as it is drawn."""
     rises, falls = np.diff(x.z)[:-1], -np.diff(x.z)[1:]
     return np.pad(np.minimum(np.abs(rises), np.abs(falls)) * (rises * falls > 0), 1)
@@ -195,7 +195,7 @@ def plain_spikes(x: Signal) -> int:
     spikes = find_spikes(x)
     if not spikes or not all(one.clear for one in spikes) or noise(x) < 1e-3 * x.std:
         raise Undefined("the series has no clear spikes over a noisy background")
-    sizes, steps = _protrusions(x), [one.index for one in spikes]
+    sizes, steps = _prominences(x), [one.index for one in spikes]
     others = np.delete(sizes, [step + offset for step in steps for offset in (-1, 0, 1)])
     jump = peak(np.delete(np.diff(x.z), [step + offset for step in steps for offset in (-1, 0)]))
     smallest = min(abs(one.size) for one in spikes) / x.std
@@ -226,7 +226,7 @@ def _anomaly(x: Signal) -> _Anomaly | None:
         except Undefined:
             return None
         return _Anomaly("spike" if spikes[0].size > 0 else "dip", at, at) if lone else None
-    tallest = np.sort(_protrusions(x))[-4:]
+    tallest = np.sort(_prominences(x))[-4:]
     calm = (
         not large and tallest[-1] <= 1.7 * tallest[0] and spike(x) is False and _is_even(x, None) and shift(x) is False
     )

@@ -163,7 +163,9 @@ def shift(x: Signal, position: Position | None = None, direction: Direction | No
         return False if len(x.seen) and not x.range else None
     found = [one for one in find_shifts(x) if heading(one.size, direction)]
     if position is None:
-        return True if any(one.clear for one in found) else None if found or _moves_quickly(x, direction) else False
+        if any(one.clear for one in found):
+            return True
+        return None if found or _moves_quickly(x, direction) else False
     near = steps_near(x, position, max(x.n // 50, 2))
     if any(one.clear and one.index in near for one in found):
         return True
@@ -244,7 +246,9 @@ def _spread_direction(x: Signal, cut: int, ratio: float, sigma: float, quarters:
         seen = (rms(detrend(drawn[cut:])[1]) + 1e-9) / (rms(detrend(drawn[:cut])[1]) + 1e-9)
         logs = sign * np.log(quarters)
         one_way = logs[-1] - logs[0] >= 0.35 and logs[1:3].max() - logs[-1] < 0.5 and logs[0] - logs[1:3].min() < 0.5
-        return ("up" if sign > 0 else "down") if one_way and sign * math.log(seen) >= 0.25 else None
+        if one_way and sign * math.log(seen) >= 0.25:
+            return "up" if sign > 0 else "down"
+        return None
     swings = part_means(np.abs(np.diff(drawn)), 4)
     limit = max(1.4, 1 + 9 / math.sqrt(x.n))
     even = quarters.max() <= limit * quarters.min() and swings.max() <= limit * swings.min()

@@ -18,6 +18,8 @@ _NOISE_GAIN = 1.1  # white noise departs from its neighbours' median by this man
 
 
 class Spike(NamedTuple):
+    """A brief departure from a series' level, with its size and whether it is clear."""
+
     index: int  # type: ignore[assignment]
     size: float  # its distance from the level around it, in the series' unit
     sigma: float  # that distance in standard deviations of the noise
@@ -68,7 +70,7 @@ def find_spikes(x: Signal) -> list[Spike]:
     for index in far.tolist():
         if all(abs(index - old.index) > 3 for old in found) and (one := _judged(x, index, extent(ordinary))):
             found.append(one)
-    if sum(one.clear for one in found) > min(_MOST, max(x.n // 20, 2)):  # then they are the series' habit
+    if sum(one.clear for one in found) > min(_MOST, max(x.n // 20, 2)):  # so many are normal for it
         found = [one._replace(clear=False) for one in found]
     return sorted(found, key=lambda one: (not one.clear, -abs(one.size)))
 
@@ -143,7 +145,9 @@ def spike(x: Signal, position: Position | None = None, direction: Direction | No
         return False if len(x.seen) and not x.range else None
     found = [one for one in find_spikes(x) if heading(one.size, direction)]
     if position is None:
-        return True if any(one.clear for one in found) else None if found or _has_excursion(x, direction) else False
+        if any(one.clear for one in found):
+            return True
+        return None if found or _has_excursion(x, direction) else False
     near = steps_near(x, position, 1)
     if any(one.clear and one.index in near for one in found):
         return True

@@ -72,7 +72,9 @@ def find_trend(x: Signal) -> Trend:
         # One large move is a change of level, not a trend.
         gradual = float((parts[1:] - parts[:-1]).max()) <= 0.62 * total + 2.5 * jitter
         jumps = sum(one.size for i, one in enumerate(find_shifts(x)) if one.clear or not i) / x.std / rise > 0.5
-        return Trend(("up" if slope > 0 else "down") if steady and gradual and not jumps else None, rise, sigma)
+        if steady and gradual and not jumps:
+            return Trend("up" if slope > 0 else "down", rise, sigma)
+        return Trend(None, rise, sigma)
     even = extent(part_means(level, 4)) <= max(0.6, 4.2 * _jitter(rest, 4))
     slight = abs(rise) <= 0.3 or (sigma <= 2.2 and abs(rise) <= 1)
     return Trend("flat" if even and slight and n >= 8 else None, rise, sigma)
@@ -203,4 +205,6 @@ def highest_in(x: Signal, i: int, parts: int) -> Verdict:
     own = part(x, i, parts)
     start = x.index(own.step(0))
     own_high, rival = own.high, Signal(np.delete(x.values, slice(start, start + own.n))).high
-    return True if own_high - rival > 0.08 * x.range else False if rival - own_high > 0.12 * x.range else None
+    if own_high - rival > 0.08 * x.range:
+        return True
+    return False if rival - own_high > 0.12 * x.range else None

@@ -10,7 +10,7 @@ _QUANTILE = 0.975
 
 
 class Comparison(BaseModel):
-    """One metric of one variant. The intervals are at 95%, over the seeds, and need two of them."""
+    """One variant's result on one metric. The 95% intervals are over the seeds, and need at least two."""
 
     score: str
     metric: str

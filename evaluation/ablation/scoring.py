@@ -27,14 +27,14 @@ _RESULT_NAME = "result.json"
 
 
 class Stored(BaseModel):
-    """What an ablation reads of a `result.json`."""
+    """The fields of a `result.json` that an ablation reads."""
 
     metrics: dict[str, float]
     overlap: Overlap | None = None
 
 
 class Scorer:
-    """One of the file's `scores`. Making one checks its options, metrics and data."""
+    """Scores models for one entry of the file's `scores`. Creating it checks the options, metrics and data."""
 
     def __init__(self, settings: ScoreSettings, corpora: Mapping[str, UPath]) -> None:
         self.settings = settings

@@ -70,7 +70,7 @@ class ScoreSettings(Options):
 
 
 class AblationSettings(Options):
-    """A whole file. The first variant is the baseline that the others are compared with."""
+    """The content of an ablation file. The first variant is the baseline for the others."""
 
     preset: str | dict[str, Any] = Field(description="A built-in name, a file or its content.")
     set: dict[str, Any] = Field(
@@ -115,7 +115,7 @@ def builtin_ablations() -> dict[str, str]:
 
 
 def read_settings(ablation: PathLike | Mapping[str, Any]) -> tuple[AblationSettings, Path]:
-    """From a file, a built-in name or a mapping, with the folder that its paths are relative to."""
+    """Reads a file, a built-in name or a mapping, and also returns the folder that its paths are relative to."""
     if isinstance(ablation, Mapping):
         return AblationSettings.parse(ablation, "ablation"), Path.cwd()
     path, where = locate(ablation), str(ablation)

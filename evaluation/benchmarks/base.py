@@ -75,7 +75,7 @@ class Benchmark(Options):
 
     @classmethod
     def of(cls, name: str, data: str, options: Mapping[str, Any]) -> Self:
-        """Options that are not the benchmark's own go to its source."""
+        """Creates the benchmark. Options that are not its own go to its source."""
         known = cls.model_fields.keys() - Benchmark.model_fields.keys()
         offered = known | cls.reader_options(name)
         if unknown := [key for key in options if key not in offered]:
@@ -122,14 +122,14 @@ class Benchmark(Options):
 
     @abstractmethod
     def cases(self) -> Iterator[Case]:
-        """Called twice, to count and to score, with the same result."""
+        """Yields the cases. It is called twice, to count and to score, and must give the same cases each time."""
 
     @abstractmethod
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
-        """`predictions` has one for each query. The marks are stored as JSON."""
+        """Scores one case, given a prediction for each of its queries. The result must be JSON values."""
 
     def settle(self, marks: list[Marks]) -> list[Marks]:
-        """Fix what crosses cases, such as a threshold. The order is that of `cases`."""
+        """Decides what depends on several cases, such as a threshold. The order is that of `cases`."""
         return marks
 
     def files(self, result: Result, is_pretrained: bool) -> dict[str, str]:

@@ -146,7 +146,7 @@ class LongHorizon(Benchmark):
         return sums | covered(truth, estimate) | {"asked": 1, "unparsable": int(estimates is None)}
 
     def search(self, corpus: PathLike) -> Search:
-        """Of the test steps alone."""
+        """Searches the corpus for the test steps alone."""
         tests = (
             Record(
                 f"the test steps of {record.id}", name, [replace(channel, values=channel.values[span.start :])], "test"

@@ -19,7 +19,7 @@ class Predictor(Model):
 
     @abstractmethod
     def predict(self, queries: Sequence[Any]) -> Sequence[Prediction]:
-        """One for each query, in order. All the queries of a call are of one kind."""
+        """Returns a prediction for each query, in order. All the queries of a call are of one kind."""
 
     def close(self) -> None:
         return None

@@ -37,7 +37,7 @@ def _lagged(query: Restoration) -> list[Estimate]:
 
 
 class Majority(Predictor):
-    """The commonest answer of the training split that is on offer, or else the first option."""
+    """Gives the commonest training answer that is on offer, or else the first option."""
 
     takes = (Question,)
     is_pretrained = False
@@ -50,7 +50,7 @@ class Majority(Predictor):
 
 
 class NearestNeighbour(Predictor):
-    """The label of the nearest training case, by Euclidean distance over all channels."""
+    """Gives the label of the nearest training case, by Euclidean distance over all channels."""
 
     takes = (Question,)
     is_pretrained = False

@@ -156,7 +156,7 @@ class _Pool:
         return np.asarray(np.nanmean(gains[:, ~np.isnan(gains).all(axis=0)], axis=0))
 
     def feasible(self, mode: str) -> str:
-        """`mode`, or `none` where it has nothing to go on."""
+        """Returns `mode`, or `none` if there are no covariates that it could use."""
         if mode == "prompt":
             return mode if self._prompts else "none"
         if mode == "none" or not self.regresses:

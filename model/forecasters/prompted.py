@@ -16,7 +16,7 @@ log = logging.getLogger("tsllm")
 
 @runtime_checkable
 class WritesSeries(Protocol):
-    """What a forecast needs of `TsLLM`, which cannot be imported without PyTorch."""
+    """The methods of `TsLLM` that a forecast needs. `TsLLM` itself cannot be imported without PyTorch."""
 
     history: History
 

@@ -61,14 +61,14 @@ class Regression:
         return [size * one.columns @ own for one, own, size in zip(self._series, slopes, self._sizes, strict=True)]
 
     def held_out(self, ridge: float) -> list[Floats]:
-        """Over the history. Each stretch has its effects from a fit to the others."""
+        """Returns the effects over the history, each stretch's from a fit to the other stretches."""
         return [
             size * (one.columns[: len(one.folds)] * own[one.folds]).sum(axis=1)
             for one, own, size in zip(self._series, self._fold_slopes(ridge), self._sizes, strict=True)
         ]
 
     def best_ridge(self) -> float:
-        """By the absolute error of held-out stretches, since forecasts are medians."""
+        """Chooses the penalty by the absolute error on held-out stretches, since forecasts are medians."""
 
         def error(ridge: float) -> float:
             return sum(

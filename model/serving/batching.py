@@ -14,7 +14,7 @@ MOST_WAITING = 256
 
 
 class Overloaded(Exception):
-    """Too many requests are waiting."""
+    """Raised if too many requests are waiting."""
 
 
 class Batcher(Generic[Job, Result]):

@@ -28,7 +28,7 @@ _Name = Annotated[str, Field(max_length=200)]
 
 
 class SeriesContent(Options):
-    """Values, oldest first, with null for a gap. `start` and `freq` give them times."""
+    """A series in a request: its values, oldest first, with null for a gap. `start` and `freq` give times."""
 
     values: list[Annotated[float, Field(allow_inf_nan=True)] | None] = Field(min_length=1)
     name: _Name | None = None

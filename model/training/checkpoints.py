@@ -41,13 +41,15 @@ class RunState(BaseModel):
 
 
 class Checkpoint(NamedTuple):
+    """A saved state of a run: its folder, what resuming needs, and what it was trained on."""
+
     path: Path
     state: RunState
     history: History
 
 
 class RunFolder:
-    """The `--out` of a run. Every rank reads it, and the main rank writes all but the optimiser's files."""
+    """The output folder of a run. Every rank reads it, and the main rank writes all but the optimiser's files."""
 
     def __init__(self, out: PathLike, ranks: Ranks) -> None:
         if not is_local(location := locate(out)):

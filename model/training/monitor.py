@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class Monitor:
-    """Silent without a folder, as on every rank but the first."""
+    """Shows a stage's progress and writes its logs. Without a folder it is silent, as on all ranks but the first."""
 
     def __init__(self, logs: Path | None, stage: TrainedStage, budget: int, progress: bool) -> None:
         self._stage, self._budget = stage, budget

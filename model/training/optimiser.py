@@ -9,7 +9,7 @@ from tsllm.model.training.preset import OptimiserName
 
 
 class Float32Muon(torch.optim.Muon):
-    """PyTorch's Muon computes in bfloat16. Where that is emulated, the update takes longer than the rest of a step."""
+    """Muon in float32. PyTorch's own computes in bfloat16, which is very slow where it is emulated."""
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

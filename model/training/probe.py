@@ -16,7 +16,7 @@ _TOLERANCE = 0.01  # of the logits' spread
 _TEXT, _OTHER = [70, 81, 92, 103, 114], [65, 76, 87, 98, 109, 120]  # tokens that every vocabulary has
 
 
-class _Dictated(Writer):
+class _ForcedWriter(Writer):
     """Writes the tokens that it is given, and keeps the logits that follow them."""
 
     def __init__(self, prompt: Layout, tokens: Iterable[int]) -> None:
@@ -55,8 +55,8 @@ def _packed(network: Network) -> Singles:
 
 def _decoded(network: Network) -> Singles:
     """Padded beside a longer prompt that ends sooner."""
-    writer = _Dictated(_layout(network, _TEXT[:-2]), _TEXT[-2:])
-    decode(network, [_Dictated(_layout(network, _OTHER), _OTHER[:1]), writer], batch_size=2)
+    writer = _ForcedWriter(_layout(network, _TEXT[:-2]), _TEXT[-2:])
+    decode(network, [_ForcedWriter(_layout(network, _OTHER), _OTHER[:1]), writer], batch_size=2)
     assert writer.logits is not None
     return writer.logits
 

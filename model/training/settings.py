@@ -27,7 +27,7 @@ def fixed_settings(preset: Preset, start_from: PathLike | None) -> dict[str, Any
 def require_same_settings(
     stored: dict[str, Any], given: dict[str, Any], inherited: Sequence[TrainedStage], out: PathLike
 ) -> None:
-    """`inherited` are the stages of the model that the run started from."""
+    """Refuses settings that differ from the run's. `inherited` are the stages of its first model."""
     if stored.get("model") is not None:  # with defaults for keys that came later
         stored = stored | {"model": ModelConfig.parse(stored["model"], str(out)).model_dump(mode="json")}
     if _is_same_origin(stored[ORIGIN_KEY], given[ORIGIN_KEY], inherited):

@@ -27,6 +27,8 @@ _FRAMING = 1.2  # a corpus's token counts leave out the tokens that frame each t
 
 
 class Setup(NamedTuple):
+    """A stage's trainer, with the number of tokens in a forward pass that suits this machine."""
+
     trainer: Trainer
     micro_tokens: int
 

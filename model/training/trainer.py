@@ -19,7 +19,7 @@ _FINAL_RATE = 0.02
 
 
 def learning_rate(stage: Stage, before: float, after: float) -> float:
-    """For the step that takes the stage from `before` to `after`, as shares of its budget."""
+    """Returns the rate of the step that takes the stage from `before` to `after`, as shares of its budget."""
     if after < stage.warmup:
         return stage.learning_rate * after / stage.warmup
     cosine = (1 + math.cos(math.pi * max(before - stage.warmup, 0) / (1 - stage.warmup))) / 2

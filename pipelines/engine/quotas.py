@@ -111,7 +111,7 @@ def tally(context: Context, requests: list[tuple[str, int, str, tuple[int, int]]
 
 
 class Taken(NamedTuple):
-    """What a part takes from a dataset."""
+    """The examples that a part takes from a dataset, as a threshold on priorities and a count for each chunk."""
 
     threshold: int | None  # None for the usual number of each group
     counts: dict[int, int]  # by the chunk's number

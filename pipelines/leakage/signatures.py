@@ -30,7 +30,7 @@ _UNSIGNED = (1 << 64) - 1
 
 
 class Names(NamedTuple):
-    """What the numbers in a chunk's signature stand for."""
+    """The names of the records, channels and held-out series that a chunk's signature refers to by number."""
 
     records: list[str]
     channels: list[str]  # of all records, end to end

@@ -41,7 +41,7 @@ _THIS_PROCESS = uuid.uuid4().hex
 
 @dataclass(frozen=True)
 class OnWorkers:
-    """Makes a step's calls where the runner put them.
+    """Runs a step's calls on the runner's own workers.
 
     The recipe and the plug-ins travel through the workspace, since the size of a graph is limited. The graph has their
     checksum, so whoever can write to the bucket does not get to run code.

@@ -41,7 +41,7 @@ class _Window(NamedTuple):
 
 
 class EventQa(Task):
-    """Questions on the events of a table's log, which the table option `events` names.
+    """Asks about the events of a table's log, which the table option `events` names.
 
     Each event gives windows that ask about it, and quiet ones from the same series and split.
     """

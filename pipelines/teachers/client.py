@@ -50,7 +50,7 @@ _REMEDIES: dict[Cause, str] = {
 
 
 class Halt:
-    """The first error of a run. After it no request is sent, but those in flight are still received and kept."""
+    """Holds a run's first error. After it no request is sent, but replies in flight are still received and kept."""
 
     def __init__(self) -> None:
         self.error: BaseException | None = None
@@ -187,7 +187,7 @@ class Client:
         return await self._negotiate(request, seed)
 
     def _back_off(self, failure: Failure, retried: int) -> float:
-        seconds = min(_FIRST_WAIT * 2.0**retried, _LONGEST_WAIT) * random.uniform(0.5, 1)
+        seconds = min(_FIRST_WAIT * 2.0**retried, _LONGEST_WAIT) * random.SystemRandom().uniform(0.5, 1)
         if failure.retry_after is not None:
             self._limiter.pause(failure.retry_after)
             return max(failure.retry_after, seconds / 4)

@@ -19,7 +19,7 @@ _drawing = threading.Lock()  # matplotlib's fonts are shared between figures
 
 @dataclass(frozen=True)
 class Plot:
-    """A panel for each channel. It is drawn only for a request that the cache cannot answer."""
+    """A plot with a panel for each channel. It is drawn only for a request that the cache cannot answer."""
 
     titles: Sequence[str]
     values: Sequence[Floats]

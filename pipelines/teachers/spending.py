@@ -22,7 +22,7 @@ _MOST_REQUESTS = 1024  # in a slice
 
 
 class Amount(NamedTuple):
-    """What requests use of a cap."""
+    """The requests, tokens and money that count against a cap."""
 
     requests: int = 0
     tokens: int = 0
@@ -123,7 +123,7 @@ class Budget:
             if self._exceeded(self._ledger.total().plus(claim, -1), claim) is None:
                 return claim
             entry.unlink()
-            time.sleep(random.random() / 5)
+            time.sleep(random.SystemRandom().random() / 5)
 
     def _exceeded(self, total: Amount, claim: Amount) -> int | None:
         return next((i for i, limit in self._limits.items() if claim[i] and total[i] + claim[i] > limit), None)

@@ -149,7 +149,7 @@ class ArrayBenchmark(Benchmark):
     """
 
     def channels(self, values: Floats) -> list[Channel]:
-        """`values` has a row for each channel."""
+        """Makes a record's channels. `values` has a row for each channel."""
         return [Channel(f"metric {number}", row) for number, row in enumerate(values, 1)]
 
     def joins(self, half: Half) -> dict[str, int]:

@@ -40,7 +40,7 @@ _UNKNOWN = ("", "?", "n/a", "na", "nan", "none", "unknown")
 
 
 class Wfdb(FileSetSource):
-    """One recording, named by any of its files, or a folder of them.
+    """Reads one WFDB recording, named by any of its files, or a folder of them.
 
     Comments in a header, such as `# Age: 56`, give the age, sex, height and weight that prompts show. `Diagnosis` or
     `Dx` gives the labels and `Report` the report, which no prompt shows. Recordings are split by `Patient`.

@@ -94,10 +94,10 @@ def fetch(
     mirror: str | None = None,
     progress: bool = True,
 ) -> Path:
-    """Download a dataset into `out`, by default `data/<kind>`, and return that folder, which is the source's `path`.
+    """Downloads a dataset into `out`, by default `data/<kind>`, and returns that folder for the source's `path`.
 
-    `only` names subsets or files, and may use `*`. A rerun resumes. No file that is already there is replaced.
-    With a `mirror`, `https://HOST/PATH` is fetched from `MIRROR/HOST/PATH`.
+    `only` names subsets or files, and may use `*`. A rerun resumes. No file that is already there is replaced. With a
+    `mirror`, `https://HOST/PATH` is fetched from `MIRROR/HOST/PATH`.
     """
     location = locate(out or f"data/{kind}")
     if not is_local(location):

@@ -11,7 +11,7 @@ from tsllm.schemas.errors import UserError, suggest
 
 
 class DownloadError(UserError):
-    """A host did not deliver a file, which another host might."""
+    """Raised if a host does not deliver a file. A fallback host may still have it."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -53,7 +53,7 @@ class Provider(ABC):
     def subsets(self, only: Sequence[str], mirror: str | None) -> Subsets: ...
 
     def holding(self, datasets: Sequence[str]) -> Sequence[str]:
-        """The subsets for the datasets that a source's `include` names. An empty answer stands for the default."""
+        """Returns the subsets for the datasets that a source's `include` names. An empty list means the default."""
         return ()
 
     def fallback(self, names: Sequence[str], mirror: str | None) -> Remote | None:

@@ -23,7 +23,7 @@ RETRY = Retry(5, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 50
 PARALLEL_FILES = 4  # research hosts limit each client
 _TIMEOUT_SECONDS = 60
 _BLOCK_BYTES = 1 << 20
-_FRUITLESS_TRIES = 3
+_MOST_STALLED_TRIES = 3
 
 
 class Downloader:
@@ -69,17 +69,17 @@ class Downloader:
             threads.shutdown(cancel_futures=True)
 
     def get(self, remote: Remote, title: str) -> Path:
-        """The whole file, in the folder of partial downloads."""
+        """Downloads a file into the folder of partial downloads, and returns its path once it is complete."""
         # The Hub's addresses change with every commit, but a file with the same digest is the same file.
         identity = f"{remote.sha256} {remote.name}" if remote.sha256 else remote.url
         part = self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.part"
         part.touch()
         bar = self._bars.add_task(title, total=remote.size)
-        furthest, fruitless = part.stat().st_size, 0
+        furthest, stalled = part.stat().st_size, 0
         while not self._continue(remote, part, bar):
             size = part.stat().st_size
-            furthest, fruitless = max(size, furthest), 0 if size > furthest else fruitless + 1
-            if fruitless == _FRUITLESS_TRIES:
+            furthest, stalled = max(size, furthest), 0 if size > furthest else stalled + 1
+            if stalled == _MOST_STALLED_TRIES:
                 raise DownloadError(f"The download of {remote.url} keeps breaking off. Run fetch again to resume it.")
         self._bars.remove_task(bar)
         require_intact(part, remote)

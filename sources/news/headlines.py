@@ -43,7 +43,7 @@ def headline_batches(file: UPath, block: Block | None, options: TableOptions, dr
             with located(f"counting on from row {before}") if before else nullcontext():
                 rows = list(delimited_rows(decode(data, "the file", options.encoding), separator))
             numbered = islice(enumerate(rows, before + 1), max(header.first_data_row - before, 0), None)
-            kept = dict(_mended(numbered, len(header.names), dropped))
+            kept = dict(_rejoined(numbered, len(header.names), dropped))
             here = Block(start, stream.tell(), before)
             start, before = here.stop, before + len(rows)
             if kept:
@@ -81,7 +81,7 @@ def _whole_rows(stream: IO[bytes], size: int) -> bytes:
     return bytes(data)
 
 
-def _mended(
+def _rejoined(
     rows: Iterator[tuple[int, list[str]]], width: int, dropped: Counter[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Joins the halves of a row whose headline ends in a line break that has no quotes around it."""

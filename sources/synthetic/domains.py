@@ -6,7 +6,7 @@ Kind = Literal["amount", "price", "count", "share", "gauge"]
 
 
 class Metric(NamedTuple):
-    """A series' level is drawn from `low` to `high`.
+    """A quantity that a generated series is said to measure. Its level is drawn from `low` to `high`.
 
     An amount is never negative and varies in proportion to its level. A price is an amount that varies little and
     never reaches zero, a count is a whole amount, and a share is a percentage. A gauge, such as a temperature, varies
@@ -22,6 +22,8 @@ class Metric(NamedTuple):
 
 
 class Domain(NamedTuple):
+    """A field that generated series are said to come from, such as a wind farm, with its metrics and frequencies."""
+
     name: str
     description: str
     site: str  # what there can be several of, for the names of a system's channels

@@ -23,7 +23,7 @@ class Clocks:
 
 
 def log_uniform(block: Block, low: float, high: float) -> Floats:
-    """One number for each series, as a column."""
+    """Draws a log-uniform number for each series, with shape (series, 1)."""
     return np.asarray(low * (high / low) ** block.rng.random((block.size, 1)))
 
 
@@ -67,7 +67,7 @@ def autoregressive(noise: Floats, weights: Floats, lag: int = 1) -> Floats:
 
 
 def progress(block: Block) -> Floats:
-    """From 0 at each series' first step to 1 at its end."""
+    """Returns a ramp from 0 at each series' first step to 1 at its end."""
     return np.asarray(np.clip(block.steps / block.lengths[:, None], -0.5, 1))
 
 

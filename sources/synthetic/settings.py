@@ -36,7 +36,7 @@ class Setting(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """Takes a generated value to its metric's units."""
+    """A linear map from generated values to the units of a metric."""
 
     factor: float
     offset: float
@@ -88,7 +88,9 @@ def _choices(
 def draw_settings(
     rng: np.random.Generator, lengths: Steps, kinds: tuple[Kind, ...], cyclic: float = 0
 ) -> list[Setting]:
-    """The first metric is of one of `kinds`. The second is another of the domain's, and no count.
+    """Draws a domain, metrics, a frequency and a start for each series.
+
+    The first metric is of one of `kinds`. The second is another metric of the domain, and is never a count.
 
     `cyclic` is the share of series whose frequency is chosen so that about two calendar cycles or more fit into them.
     """
@@ -150,7 +152,7 @@ def placed(values: Floats, metric: Metric, draws: list[float], spread: float | N
 
 
 def usual_spread(metric: Metric, level: float, draw: float) -> float:
-    """Small enough that an outlier of many standard deviations keeps within the metric's bounds."""
+    """Returns a standard deviation so small that a large outlier stays within the metric's bounds."""
     if metric.kind == "gauge":
         return float(metric.spread * 0.3 * 3**draw)
     return float(min(level, bounds_of(metric)[1] - level) * 0.025 * 5**draw)

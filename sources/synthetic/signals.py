@@ -48,11 +48,11 @@ class Block:
         return np.where(self.chance(positive), 1, -1)
 
     def between(self, low: float, high: float) -> Floats:
-        """Log-uniform, to three digits."""
+        """Draws a log-uniform number for each series, rounded to three digits."""
         return significant(low * (high / low) ** self.rng.random(self.size))
 
     def amount(self, low: float, high: float, of: Numbers | None = None) -> Floats:
-        """So many times each series' scale, or so many times `of`."""
+        """Draws a multiple of each series' scale, or of `of`."""
         return significant(low * (high / low) ** self.rng.random(self.size) * (self.scales if of is None else of))
 
     def position(self, low: float = 0.15, high: float = 0.85) -> Steps:
@@ -74,14 +74,14 @@ class Block:
 
 
 def significant(values: Floats) -> Floats:
-    """Positive values to three digits. Powers of ten are exact in this range, so the result prints short."""
+    """Rounds positive values to three digits. Powers of ten are exact in this range, so results print short."""
     exponents = np.floor(np.log10(values)) - 2
     powers = np.rint(10 ** np.abs(exponents))
     return np.asarray(np.where(exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers))
 
 
 def trend(block: Block, rows: Rows, kinds: Kinds, change: Floats, at: Steps | None = None) -> None:
-    """`change` is the rise from the first step to the last or, for `turning`, to the step `at`."""
+    """Adds a trend. `change` is the rise from the first step to the last or, for `turning`, to the step `at`."""
     for kind in set(kinds[rows].tolist()):
         own = rows & (kinds == kind)
         last = block.lengths[own, None] - 1
@@ -144,7 +144,7 @@ def noise(
     coefficients: Floats | None = None,
     shift: tuple[Rows, Steps, Floats] | None = None,
 ) -> None:
-    """`std` is that of the noise itself. `coefficient` is the weight of the previous value (AR) or shock (MA).
+    """Adds noise with the standard deviation `std`. `coefficient` weighs the previous value (AR) or shock (MA).
 
     `shift` gives the rows whose noise changes, the step at which it does, and the factor.
     """
@@ -209,14 +209,14 @@ def hill(block: Block, at: Steps, widths: Floats, heights: Floats) -> None:
 
 
 def burst(block: Block, rows: Rows, at: Steps, lengths: Steps, stds: Floats) -> None:
-    """Further noise for `length` steps."""
+    """Adds further noise for `length` steps."""
     for row in rows.nonzero()[0].tolist():
         block.values[row, _stretch(at[row], lengths[row])] += stds[row] * block.rng.standard_normal(lengths[row])
     block.note("burst", rows, at=at, length=lengths, std=stds)
 
 
 def freeze(block: Block, rows: Rows, at: Steps, lengths: Steps) -> None:
-    """The value at `at` stands for `length` steps, so this comes after all that adds."""
+    """Repeats the value at `at` for `length` steps. Call it after all components that add to a series."""
     for row in rows.nonzero()[0].tolist():
         block.values[row, _stretch(at[row], lengths[row])] = block.values[row, LEAD_IN + at[row]]
     block.note("frozen", rows, at=at, length=lengths)
@@ -257,7 +257,7 @@ def follower(block: Block, rows: Rows, lags: Steps, gains: Floats, noise_shares:
 
 
 def companion(block: Block, rows: Rows, other: Block) -> None:
-    """The second series is that of another block, and `other` holds its facts."""
+    """Makes the series of another block the second channel. `other` holds its facts."""
     for row in rows.nonzero()[0].tolist():
         block.partners[row] = shown(other, row)
         block.facts[row]["pair"] = {"kind": "independent", "other": other.facts[row]}

@@ -20,7 +20,10 @@ _SLOPES = {"linear": 3, "quadratic": 1, "exponential": 1, "saturating": 1, "logi
 
 
 def mixed(block: Block, usual_periods: Sequence[Sequence[int]], pairs: float) -> None:
-    """Up to three waves, each of which completes at least three cycles. Half take a period of the calendar."""
+    """Draws every component freely.
+
+    Up to three waves, each of which completes at least three cycles. Half take a period of the calendar.
+    """
     kinds = block.choose({"gaussian": 4, "uniform": 1, "heavy_tailed": 1, "ar": 3, "ma": 1})
     factors = np.where(block.chance(0.6), block.between(2, 5), block.between(0.2, 0.5))
     shift = block.chance(0.12), block.position(), factors
@@ -181,7 +184,7 @@ def spread(block: Block, always: bool) -> None:
 
 
 def hills(block: Block) -> None:
-    """A hill and a hollow, in different quarters."""
+    """Gives each series a hill and a hollow, in different quarters."""
     first = block.rng.integers(0, 4, block.size)
     for quarters, sign in ((first, 1), ((first + block.rng.integers(1, 4, block.size)) % 4, -1)):
         at = ((quarters + block.rng.uniform(0.28, 0.72, block.size)) * block.lengths / 4).astype(np.int64)
@@ -216,7 +219,7 @@ def _calm(block: Block) -> Floats:
 
 
 def anomaly(block: Block, share: float) -> None:
-    """One anomaly, which lies within one quarter."""
+    """Gives each series one anomaly, which lies within one quarter."""
     size, rows = _calm(block), block.chance(share)
     kinds = block.choose({"spike": 2, "burst": 1, "frozen": 1})
     lengths = np.where(kinds == "spike", 1, np.maximum(block.position(0.11, 0.16), 1))
@@ -246,7 +249,7 @@ def spikes(block: Block) -> None:
 
 
 def gaps(block: Block, share: float) -> None:
-    """The first gap is the longest."""
+    """Gives each series gaps, of which the first is the longest."""
     _varied(block)
     wanted, longest = block.rng.integers(1, 5, block.size) * block.chance(share), block.position(0.04, 0.1) + 1
     for number, at in enumerate(_places(block)):
@@ -309,7 +312,7 @@ def two_trends(block: Block) -> None:
 
 
 def two_cycles(block: Block) -> None:
-    """The same period, or one that is longer by half at least."""
+    """Makes pairs whose periods are equal, or differ by a factor of at least 1.5."""
     other, short = _beside(block), block.whole(6, block.lengths // 15)
     ratios = np.where(block.chance(2 / 3), block.between(1.7, 2.8), 1)
     for one, periods in ((block, short), (other, np.rint(short * ratios).astype(np.int64))):
@@ -319,7 +322,7 @@ def two_cycles(block: Block) -> None:
 
 
 def two_noises(block: Block) -> None:
-    """Slow waves of one size. The second series has far more noise."""
+    """Makes pairs of slow waves of one size, in which the second series has far more noise."""
     other = _beside(block, 1, 1)
     for one, low, high in ((block, 0.02, 0.07), (other, 0.3, 0.8)):
         periods = one.whole(one.lengths / 5, one.lengths / 3)
@@ -329,7 +332,7 @@ def two_noises(block: Block) -> None:
 
 
 def two_spreads(block: Block) -> None:
-    """The second series varies far more."""
+    """Makes pairs in which the second series varies far more."""
     other = _beside(block, 3, 10)
     for one in (block, other):
         signals.season(one, one.all, one.choose(_WAVES), one.whole(6, one.lengths // 3), one.scales)

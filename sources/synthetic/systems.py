@@ -1,6 +1,6 @@
 """Systems of several named channels: a fault that spreads, a leader with followers, or channels that move together.
 
-Roles are dealt to the channels at random, after they are named, so a channel's name, scale and place say nothing.
+Roles are assigned at random after the channels are named, so a channel's name, scale and place reveal nothing.
 """
 
 import math
@@ -93,11 +93,11 @@ def odd_one(rng: Rng, names: list[str], steps: int) -> System:
 
 def groups(rng: Rng, names: list[str], steps: int) -> System:
     """Up to three groups of two or more channels move together, and up to two channels go their own way."""
-    loners = int(rng.integers(len(names) < 4, min(len(names) - 2, 2) + 1))
-    members = len(names) - loners
-    count = int(rng.integers(1 if loners else 2, min(members // 2, 3) + 1))
+    independent = int(rng.integers(len(names) < 4, min(len(names) - 2, 2) + 1))
+    members = len(names) - independent
+    count = int(rng.integers(1 if independent else 2, min(members // 2, 3) + 1))
     belongs = [*range(count), *range(count), *rng.integers(count, size=members - 2 * count).tolist()]
-    values = _drivers(rng, count + loners, steps)[[*belongs, *range(count, count + loners)]]
+    values = _drivers(rng, count + independent, steps)[[*belongs, *range(count, count + independent)]]
     found = [sorted(names[i] for i, own in enumerate(belongs) if own == group) for group in range(count)]
     return _blurred(rng, values), {"groups": found}
 

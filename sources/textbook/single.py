@@ -221,8 +221,8 @@ def variance(s: Sketch, value: str) -> Floats:
 
 @having("some", "none", least=200)
 def clustering(s: Sketch, value: str) -> Floats:
-    stormy = s.wave(s.cycles(2, 5) * np.exp(0.5 * s.walk()), "sine") > 0.5
-    return s.white() * np.where(stormy & (value == "some"), s.between(3, 6), 1)
+    is_noisy = s.wave(s.cycles(2, 5) * np.exp(0.5 * s.walk()), "sine") > 0.5
+    return s.white() * np.where(is_noisy & (value == "some"), s.between(3, 6), 1)
 
 
 @having("trend", "variance", "cycle", "shift", "walk", "none", least=96)

@@ -23,7 +23,7 @@ class Sketch:
         return items[self.rng.integers(len(items))]
 
     def between(self, low: float, high: float) -> float:
-        """Log-uniform."""
+        """Draws a log-uniform number."""
         return float(low * (high / low) ** self.rng.random())
 
     def sign(self) -> int:
@@ -33,11 +33,11 @@ class Sketch:
         return bool(self.rng.random() < share)
 
     def after(self, low: float = 0.3, high: float = 0.7) -> Floats:
-        """0, and then 1 from a time between `low` and `high`."""
+        """Returns a step function that goes from 0 to 1 at a time between `low` and `high`."""
         return (self.time >= self.rng.uniform(low, high)).astype(np.float64)
 
     def transition(self) -> Floats:
-        """From 0 to 1, at once or gradually."""
+        """Returns a curve from 0 to 1, which rises at once or gradually."""
         return self.after() if self.maybe(0.4) else self.time
 
     def through(self, levels: Sequence[float]) -> Floats:
@@ -47,7 +47,7 @@ class Sketch:
         return np.interp(self.time, times / times[-1], levels)
 
     def trend(self, kind: str | None = None) -> Floats:
-        """Rises from 0 to 1."""
+        """Returns a trend that rises from 0 to 1."""
         match kind or self.pick("linear", "linear", "linear", "exponential", "logarithmic"):
             case "exponential":
                 curve = np.exp(self.between(2.2, 7) * self.time)
@@ -63,7 +63,7 @@ class Sketch:
         return self.between(least, max(min(most, self.n / _SHORTEST_PERIOD), least))
 
     def wave(self, cycles: float | Floats | None = None, shape: str | None = None) -> Floats:
-        """`cycles` is their number in the whole series. An array gives that pace at each step."""
+        """Returns a wave. `cycles` is their number in the whole series. An array gives that pace at each step."""
         pace = np.broadcast_to(self.cycles() if cycles is None else cycles, self.n)
         phase = (np.cumsum(pace) / self.n + self.pick(0.0, self.rng.random())) % 1
         match shape or self.pick("sine", "sine", "sine", "sine", *WAVES):
@@ -123,7 +123,10 @@ Maker = Callable[[Sketch, str], Floats]
 
 
 class Property(NamedTuple):
-    """`make` gives a series that has one of the `values`, or two series as the rows of an array."""
+    """A property that a series can have, such as its kind of trend.
+
+    `make` generates a series that has one of the `values`, or two series as the rows of an array.
+    """
 
     make: Maker
     values: tuple[str, ...]
@@ -132,7 +135,7 @@ class Property(NamedTuple):
 
 
 class Properties(dict[str, Property]):
-    """Properties by name."""
+    """A registry of properties by name."""
 
     def having(self, *values: str, least: int = 64, paired: bool = False) -> Callable[[Maker], Maker]:
         """Decorates a maker, whose name becomes the property's."""

@@ -17,7 +17,7 @@ _NAMES = ("Series", "Series", "Series", "value", "y", "signal", "reading", "sale
 
 
 class Textbook(GeneratedSource):
-    """Sums and products of a trend, waves, noise and events, without dates or units.
+    """Generates sums and products of a trend, waves, noise and events, without dates or units.
 
     `Record.facts` names a series' `property` and lists its `values`: one, or one for each of two series.
     """

@@ -11,7 +11,7 @@ from tsllm.cli.main import app
 from tsllm.model.files import find_model, read_config
 from tsllm.model.repertoire import Repertoire
 from tsllm.model.training.preset import Stage, load_preset
-from tsllm.pipelines.recipe import builtin_recipes
+from tsllm.pipelines.recipes import builtin_recipes
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.options import parse_yaml
 from tsllm.schemas.storage import locate

@@ -14,7 +14,7 @@ from model_support import CODEC, forecasting, random_model, wave
 
 def test_a_history_is_padded_on_the_left_and_its_target_on_the_right_in_the_historys_scale():
     history, target = np.arange(6.0), np.array([100.0, np.nan, 102, 103, 104])
-    patches = to_patches([Placed(history, 6), Placed(target, 0, lender=0)], 4)
+    patches = to_patches([Placed(history, 6), Placed(target, 0, scale_from=0)], 4)
     expected = (np.r_[np.nan, np.nan, history, target, np.nan, np.nan, np.nan] - history.mean()) / history.std()
     np.testing.assert_allclose(patches.values.ravel(), expected, rtol=1e-6)
     assert patches.place[:, 0].tolist() == [-2, -1, 0, 1]

@@ -1,6 +1,6 @@
 import pytest
 
-from tsllm.schemas.card import after_seal, fenced_yaml, is_unedited, seal, table
+from tsllm.schemas.card import added_text, fenced_yaml, is_unedited, table, with_checksum
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.redaction import redact, require_no_key
 
@@ -47,10 +47,10 @@ def test_text_shaped_like_a_key_is_refused():
 
 
 def test_a_card_tells_additions_from_edits():
-    card = seal(["# Title", ""])
+    card = with_checksum(["# Title", ""])
     assert is_unedited(card) and is_unedited(card.replace("\n", "\r\n"))
-    assert after_seal(card + "Notes\n") == "Notes\n" and not is_unedited(card + "Notes\n")
-    assert after_seal(card.replace("Title", "Mine")) is None
+    assert added_text(card + "Notes\n") == "Notes\n" and not is_unedited(card + "Notes\n")
+    assert added_text(card.replace("Title", "Mine")) is None
 
 
 def test_users_text_cannot_break_out_of_a_card():

@@ -2,7 +2,7 @@
 
 import json
 
-from tsllm.schemas.card import seal, table
+from tsllm.schemas.card import table, with_checksum
 from tsllm.schemas.checkpoint import History, Losses
 
 _TSLLM = "TsLLM", "TsLLM", "A language model that reads and writes time series among text"
@@ -29,7 +29,7 @@ def write_model_card(history: History, repository: str, is_map4ts: bool = False)
         "",
     ]
     if not history.stages:
-        return seal([*lines, "It has not been trained.", ""])
+        return with_checksum([*lines, "It has not been trained.", ""])
     stages: list[list[str | int]] = [
         [
             stage.name if stage.finished else f"{stage.name} (unfinished)",
@@ -42,7 +42,7 @@ def write_model_card(history: History, repository: str, is_map4ts: bool = False)
         for stage in history.stages
     ]
     parts = {(p.name, p.task, p.terms, p.licence, p.citation): None for s in history.stages for p in s.corpus.parts}
-    return seal(
+    return with_checksum(
         [
             *lines,
             "## Training",

@@ -16,7 +16,7 @@ from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # typ
 
 from tsllm.pipelines.publishing.hub.release import File, Kind, Release
 from tsllm.pipelines.publishing.hub.retry import retry
-from tsllm.schemas.card import CARD_NAME, UNFINISHED_CARD, after_seal
+from tsllm.schemas.card import CARD_NAME, UNFINISHED_CARD, added_text
 from tsllm.schemas.errors import UserError, file_errors, listing
 from tsllm.schemas.storage import is_local
 
@@ -102,7 +102,7 @@ class Repository:
             raise UserError(
                 f"{self._name} holds data that no build wrote ({listing(in_the_way, 3)}). Remove it there."
             )
-        users_text = after_seal(self._card(head)) if CARD_NAME in self._remote_files else None
+        users_text = added_text(self._card(head)) if CARD_NAME in self._remote_files else None
         at_risk = sorted(self._remote_files.keys() & {CARD_NAME, *ours})
         if users_text is None and at_risk and not replace_card:
             raise UserError(

@@ -59,7 +59,7 @@ def statements(subject: Subject) -> list[Statement]:
 
 
 class Description:
-    """After `write`, `marks` holds what a plot should draw on each series for the statements that were made."""
+    """Writes the description of some series. Afterwards, `marks` holds what a plot should draw on each."""
 
     def __init__(self, scope: Scope, voice: Voice, indexes: Sequence[int] | None = None) -> None:
         self.scope, self._voice = scope, voice

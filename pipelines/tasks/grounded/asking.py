@@ -36,7 +36,7 @@ class Question:
 
 
 class Asker:
-    """Chooses among some families, in some forms."""
+    """Chooses which family of questions to ask, and in which form."""
 
     def __init__(self, families: Sequence[Family], forms: Sequence[Form]) -> None:
         self.forms = {family: own for family in families if (own := [f for f in family.forms if f in forms])}

@@ -27,7 +27,7 @@ class DateStyle(NamedTuple):
 
 
 class Measurable(Protocol):
-    """What a figure needs of its `Scene`."""
+    """The attributes of a `Scene` that a figure needs."""
 
     dates: DateStyle | None
     x: Signal
@@ -102,7 +102,7 @@ class Figure:
 
 
 class Number(Figure):
-    """Written to three digits of `spread`, which is called with the value.
+    """A measured number. It is written to three digits of `spread`, which is called with the value.
 
     `{n:term}` brackets a negative number and `{n:abs}` drops its sign. `{n:rises_falls}` is the first of those two
     words for a positive number, and the second for a negative one. `{n:about}` starts with "about" if it is rounded.

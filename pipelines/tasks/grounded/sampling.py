@@ -19,7 +19,10 @@ _USUAL_LENGTH = 768  # one window in six may be longer
 
 
 class WindowSampler:
-    """The first window starts at the example's own position where it fits, and later ones anywhere in the span."""
+    """Draws windows of a record.
+
+    The first starts at the example's own position if it fits there, and later ones anywhere in the span.
+    """
 
     def __init__(
         self,

@@ -24,7 +24,10 @@ def property_phrases() -> Mapping[str, Mapping[str, Any]]:
 
 
 class Claim(NamedTuple):
-    """`words` follow a form of "be" or "have", or start with a verb in its plain form. A `label` stands alone."""
+    """A statement about a series.
+
+    `words` follow a form of "be" or "have", or start with a verb in its plain form. A `label` stands alone.
+    """
 
     subject: str
     form: str

@@ -26,7 +26,7 @@ _CONTEXTUAL = "contextual_forecasting"
 
 
 class Quiz(Task):
-    """Choice questions about the source `textbook`, with freely worded questions and options."""
+    """Asks choice questions about the source `textbook`, with freely worded questions and options."""
 
     stray_words: float = Field(0, ge=0, le=1, description="The share of questions with an adverb at a random place.")
 
@@ -71,7 +71,7 @@ def _styled(options: list[str], writer: QuestionWriter, dice: Dice) -> list[str]
 
 
 class DistractedForecasting(ForecastWindows):
-    """Forecasts that come with prose which says nothing of the future, so that a model learns to pass over it."""
+    """Asks for a forecast beside irrelevant prose, so that a model learns to ignore such text."""
 
     sentences: Annotated[Range, at_least(1, 64)] = Field((1, 8), description="How many sentences the prose has.")
 
