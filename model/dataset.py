@@ -17,7 +17,7 @@ from tsllm.model.network import Network
 from tsllm.model.training.corpus import Corpora, Corpus, require_known, require_no_leak, weighted
 from tsllm.model.training.objectives import batch_of
 from tsllm.model.training.preset import LossWeights
-from tsllm.model.training.stream import Stream, decode_lazily, find_pools
+from tsllm.model.training.stream import EXAMPLE_COLUMNS, Stream, decode_lazily, find_pools
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.example import SPLITS, Example, Split
@@ -79,7 +79,8 @@ class CorpusDataset(IterableDataset[Example]):
         return sum(pool.total.examples for pool in self._pools) // self._ranks
 
     def __iter__(self) -> Iterator[Example]:
-        stream = Stream(locate(self._folder), self._pools, [self._seed, int(self._epoch)], with_meta=True)
+        seed = [self._seed, int(self._epoch)]
+        stream = Stream(locate(self._folder), self._pools, seed, columns=[*EXAMPLE_COLUMNS, "meta"])
         own = islice(stream, self._rank, len(self) * self._ranks, self._ranks)
         worker = get_worker_info()
         return decode_lazily(islice(own, worker.id, None, worker.num_workers) if worker else own)

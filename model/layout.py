@@ -1,7 +1,8 @@
 """Examples as one row of tokens with no padding, and which of them bear a loss."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,10 +10,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from tsllm.model.columns import ExampleColumns
 from tsllm.model.patches import Patches, Placed, encode_scale, forecast_origins, recent_values, to_patches
 from tsllm.model.vocabulary import SERIES, Vocabulary
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.example import Example, Series
+from tsllm.schemas.example import Example
 from tsllm.schemas.tokenising import tokens_of
 
 Integers = NDArray[np.int64]
@@ -33,40 +35,47 @@ class Layout(NamedTuple):
 def lay_out(
     examples: Sequence[Example], vocabulary: Vocabulary, patch: int, style: Style, limit: int | None = None
 ) -> Layout:
-    """Examples of more than `limit` tokens are left out."""
+    """Tokenises examples into one row. Those of more than `limit` tokens are left out."""
+    columns = ExampleColumns.of(examples)
+    return lay_out_columns([(columns, number) for number in range(len(examples))], vocabulary, patch, style, limit)
+
+
+def lay_out_columns(
+    examples: Sequence[tuple[ExampleColumns, int]], vocabulary: Vocabulary, patch: int, style: Style, limit: int | None
+) -> Layout:
+    """The same as `lay_out`, for examples that are each given by their columns and their number in them."""
     flat = style == "pretrain"
-    messages = [message for example in examples for message in example.messages]
-    roles = {"assistant", *[role for role, _ in messages]}
-    frames = {role: (tokens_of(), tokens_of()) if flat else vocabulary.frame(role) for role in roles}
-    texts = vocabulary.encode([part for _, parts in messages for part in parts if isinstance(part, str)])
+    frame = cache(lambda role: (tokens_of(), tokens_of()) if flat else vocabulary.frame(role))
+    texts = vocabulary.encode(
+        [part for columns, number in examples for part in columns.parts_of(number) if isinstance(part, str)]
+    )
     begin, patch_token = tokens_of(*vocabulary.start), tokens_of(SERIES)
     tokens = tokens_of()
     placed: list[Placed] = []
     lengths: list[int] = []
     responses: list[int] = []  # where each starts and stops
-    for example in examples:
+    for columns, number in examples:
         first, placed_before, responses_before = len(tokens), len(placed), len(responses)
-        shown: dict[int, int] = {}
+        placer = _Placer(columns, number, placed)
         tokens += begin
-        for turn, (role, parts) in enumerate(example.messages):
-            opening, closing = frames[role]
-            tokens += vocabulary.newline + opening if turn else opening
+        first_message, stop = columns.message_starts[number : number + 2]
+        for message in range(first_message, stop):
+            role = columns.roles[message]
+            opening, closing = frame(role)
+            tokens += opening if message == first_message else vocabulary.newline + opening
             start = len(tokens)
-            for part in parts:
+            for part in columns.parts[columns.part_starts[message] : columns.part_starts[message + 1]]:
                 if isinstance(part, str):
                     tokens += texts[part]
                 else:
-                    series = _place(example, part, role, shown, placed)
-                    shown[part] = len(placed)
-                    placed.append(series)
-                    tokens += patch_token * series.patches(patch)
+                    tokens += patch_token * placer.place(part, role).patches(patch)
             tokens += closing
             if role == "assistant":
                 responses += start, len(tokens)
         if flat:
             tokens.append(vocabulary.end)
         elif style == "prompt":
-            tokens += vocabulary.newline + frames["assistant"][0]
+            tokens += vocabulary.newline + frame("assistant")[0]
         if limit is not None and len(tokens) - first > limit:
             del tokens[first:], placed[placed_before:], responses[responses_before:]
         else:
@@ -93,22 +102,37 @@ def concatenate(layouts: Sequence[Layout]) -> Layout:
     return Layout(np.concatenate(tokens), np.concatenate(learnt), np.concatenate(lengths), joined)
 
 
-def _place(example: Example, index: int, role: str, shown: dict[int, int], placed: Sequence[Placed]) -> Placed:
-    """`shown` gives the place in `placed` of each earlier series of the example."""
-    series = example.series[index]
-    if series.scale_from is not None and series.scale_from not in shown:
-        raise UserError(f"example {example.id!r}: series {index} takes its scale from one not shown before it.")
-    origin = len(series.values) if series.scale_from is None and role != "assistant" else 0
-    # An imputation or a future covariate starts with an earlier series, and is cut into the same patches.
-    for other, at in shown.items():
-        if _start_together(series, example.series[other]) and placed[at].origin <= len(series.values):
-            origin = placed[at].origin
-            break
-    return Placed(series.values, origin, None if series.scale_from is None else shown[series.scale_from])
+class _Placer:
+    """Adds an example's series to `placed`, each with its origin and its lender of scale, in the order shown."""
 
+    def __init__(self, columns: ExampleColumns, number: int, placed: list[Placed]) -> None:
+        self._columns, self._number, self._placed = columns, number, placed
+        self._shown: dict[int, int] = {}  # the place in `placed` of each series so far
+        self._origins: dict[Hashable, list[int]] = {}  # those of the series that start at one step of a record
 
-def _start_together(a: Series, b: Series) -> bool:
-    return a.offset == b.offset and a.record is not None and a.record == b.record and a.freq == b.freq
+    def place(self, index: int, role: str) -> Placed:
+        columns, number = self._columns, self._number
+        at = columns.series_starts[number] + index
+        if index < 0 or at >= columns.series_starts[number + 1]:
+            raise UserError(f"example {columns.ids[number]!r} has no series {index}.")
+        values, scale_from, record = columns.values[at], columns.scale_from[at], columns.records[at]
+        if scale_from is not None and scale_from not in self._shown:
+            name = columns.ids[number]
+            raise UserError(f"example {name!r}: series {index} takes its scale from one not shown before it.")
+        origin = len(values) if scale_from is None and role != "assistant" else 0
+        if record is not None:
+            # An imputation or a future covariate starts with an earlier series, and is cut into the same patches.
+            origins = self._origins.setdefault((record, columns.offsets[at], columns.freqs[at]), [])
+            for earlier in origins:
+                if earlier <= len(values):
+                    origin = earlier
+                    break
+            else:
+                origins.append(origin)
+        series = Placed(values, origin, None if scale_from is None else self._shown[scale_from])
+        self._shown[index] = len(self._placed)
+        self._placed.append(series)
+        return series
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,8 +21,7 @@ from tsllm.schemas.checkpoint import TRAINED_STEPS_NAME, TrainedCorpus
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.manifest import Manifest
-from tsllm.schemas.shards import read_shard
-from tsllm.schemas.storage import locate
+from tsllm.schemas.shards import read_part
 
 VERSION = 1
 MOST_SERIES = 1 << 16
@@ -139,9 +138,7 @@ class _Recorder:
                 window
                 for part in group
                 for source in [source_of(manifest, part)]
-                for shard in part.shards
-                if shard.split == "train"
-                for example in read_shard(locate(shard.path, corpus), sha256=shard.sha256)
+                for example in read_part(corpus, part, ["train"])
                 for window in windows_of(example, source)
             )
             for window in windows:

@@ -34,7 +34,7 @@ from tsllm.schemas.example import SPLITS, Example, Floats, Message, answer_turn,
 from tsllm.schemas.frequency import Frequency
 from tsllm.schemas.manifest import Manifest, Part
 from tsllm.schemas.options import Names
-from tsllm.schemas.shards import read_shard
+from tsllm.schemas.shards import read_part
 from tsllm.schemas.storage import PathLike, locate
 from tsllm.templates.aspects import moments
 
@@ -195,8 +195,7 @@ class Corpus(Benchmark):
 
 
 def _examples(corpus: PathLike, part: Part, split: str) -> Iterator[Example]:
-    shards = (shard for shard in part.shards if shard.split == split)
-    return (example for shard in shards for example in read_shard(locate(corpus) / shard.path, sha256=shard.sha256))
+    return read_part(locate(corpus), part, [split])
 
 
 def _sourced(corpus: PathLike, manifest: Manifest, parts: Sequence[Part], splits: Sequence[str]) -> Iterator[Sourced]:

@@ -17,7 +17,7 @@ from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, file_errors, suggest
 from tsllm.schemas.example import Split
 from tsllm.schemas.manifest import MANIFEST_NAME, Manifest, MixedManifest, Part
-from tsllm.schemas.shards import read_shard
+from tsllm.schemas.shards import read_part
 from tsllm.schemas.storage import PathLike, is_local, locate
 
 log = logging.getLogger(__name__)
@@ -111,8 +111,8 @@ def require_no_leak(corpora: Sequence[Corpus]) -> None:
 def _examples(corpus: Corpus, splits: Sequence[Split]) -> Iterator[Sourced]:
     for part in corpus.manifest.parts:
         source = f"{corpus.folder} {source_of(corpus.manifest, part)}"
-        for shard in (shard for shard in part.shards if shard.split in splits):
-            yield from ((example, source) for example in read_shard(corpus.folder / shard.path, sha256=shard.sha256))
+        for example in read_part(corpus.folder, part, splits):
+            yield example, source
 
 
 class Snapshot:

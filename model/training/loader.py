@@ -16,7 +16,7 @@ from tsllm.model.training.corpus import Corpus, mixture_names, require_known
 from tsllm.model.training.objectives import MicroBatch, Objective
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.ranks import Ranks
-from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, decode_rows, find_pools
+from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, find_pools
 from tsllm.schemas.checkpoint import STAGES, StageName
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import Example, Split
@@ -25,7 +25,6 @@ from tsllm.schemas.storage import locate
 
 _VALIDATION_LANES = 16
 _FEWEST_STEPS = 50
-_DECODED_TOKENS = 1 << 18  # at most 70 MB of values
 
 
 class Step(NamedTuple):
@@ -38,19 +37,11 @@ class Step(NamedTuple):
     taken: list[int]  # the stream's state after this step
 
 
-class _Plan(NamedTuple):
-    """A step whose examples are chosen and shared out, but not yet decoded."""
-
-    number: int
-    step: Step  # without its batches
-    passes: list[list[Row]]  # this rank's
-
-
 class Loader:
     """Cuts a stage's stream into steps, and each step into passes of about `micro_tokens` tokens.
 
-    Every rank walks the same stream, so a step holds the same examples for any number of ranks. A rank decodes and
-    tokenises only its own share.
+    Every rank walks the same stream, so a step holds the same examples for any number of ranks. A rank tokenises,
+    scales and packs only its own share.
     """
 
     def __init__(self, corpus: Corpus, preset: Preset, name: StageName, objective: Objective, ranks: Ranks) -> None:
@@ -98,28 +89,24 @@ class Loader:
         stream = self._stream(self.pools, self._seed, taken)
         worker = get_worker_info()
         turn, turns = (worker.id, worker.num_workers) if worker else (0, 1)
-        for plans in _in_groups(islice(self._plans(stream, micro_tokens, first), turn, None, turns)):
-            examples = iter(decode_rows([row for plan in plans for rows in plan.passes for row in rows]))
-            for plan in plans:
-                random = np.random.default_rng([*self._seed, plan.number, self._ranks.rank])
-                yield plan.step._replace(batches=self._prepare(plan.passes, examples, random, training=True))
-
-    def _plans(self, stream: Stream, micro_tokens: int, first: int) -> Iterator[_Plan]:
         available = sum(pool.total.examples for pool in self.pools)
         for number in count(first):
             rows, tokens, skipped = self._take(islice(stream, self._batch + available), self._batch)
             if not tokens:
                 raise UserError(f"no example has at most max_tokens = {self._stage.max_tokens} tokens. Raise it.")
-            step = Step([], tokens, {row.dataset for row in rows}, skipped, stream.taken.copy())
-            yield _Plan(number, step, self._own_passes(rows, self._batch, micro_tokens))
+            if (number - first) % turns == turn:
+                random = np.random.default_rng([*self._seed, number, self._ranks.rank])
+                passes = self._own_passes(rows, self._batch, micro_tokens)
+                batches = [self._objective.prepare(own, random, training=True) for own in passes]
+                yield Step(batches, tokens, {row.dataset for row in rows}, skipped, stream.taken.copy())
 
     def validation(self, micro_tokens: int) -> dict[str, list[MicroBatch]]:
         """For each of the stage's parts, the same sample of its validation split every time."""
         batches = {}
         for part, rows, tokens in self._validation_samples():
             passes = self._own_passes(rows, min(tokens, self._preset.validation_tokens), micro_tokens)
-            examples = iter(decode_rows([row for own in passes for row in own]))
-            batches[part] = self._prepare(passes, examples, np.random.default_rng(0), training=False)
+            random = np.random.default_rng(0)
+            batches[part] = [self._objective.prepare(own, random, training=False) for own in passes]
         return batches
 
     def upcoming(self, taken: Sequence[int] = (), done: int = 0) -> Iterator[Example]:
@@ -149,7 +136,7 @@ class Loader:
         self, pools: Sequence[Pool], seed: Sequence[int], taken: Sequence[int] = (), lanes: int = LANES
     ) -> Stream:
         folder = locate(self._corpus.folder)  # anew, since a worker process cannot use its parent's connections
-        return Stream(folder, pools, seed, taken, lanes, self._objective.reads_meta)
+        return Stream(folder, pools, seed, taken, lanes, self._objective.columns)
 
     def _take(self, stream: Iterator[Row], wanted: int) -> tuple[list[Row], int, int]:
         """Rows up to `wanted` tokens, their tokens, and how many were over `max_tokens`."""
@@ -175,24 +162,6 @@ class Loader:
             passes[number].append(row)
             heapq.heapreplace(loads, (load + self._objective.size(row), number))
         return [one for one in passes[rank::ranks] if one or ranks > 1]
-
-    def _prepare(
-        self, passes: list[list[Row]], examples: Iterator[Example], random: np.random.Generator, training: bool
-    ) -> list[MicroBatch]:
-        """`examples` goes on with those of the passes' rows."""
-        return [self._objective.prepare(list(islice(examples, len(rows))), random, training) for rows in passes]
-
-
-def _in_groups(plans: Iterator[_Plan]) -> Iterator[list[_Plan]]:
-    """Decoding has a fixed cost for each lane, which several steps can share. Groups double from a single step."""
-    group: list[_Plan] = []
-    most, tokens = 1, 0
-    for plan in plans:
-        group.append(plan)
-        tokens += sum(row.text_tokens + row.series_tokens for rows in plan.passes for row in rows)
-        if len(group) == most or tokens >= _DECODED_TOKENS:
-            yield group
-            group, most, tokens = [], 2 * len(group), 0
 
 
 class _Steps(IterableDataset[Step | UserError]):

@@ -12,14 +12,15 @@ import torch
 from torch import Tensor, nn
 
 from tsllm.model.codec import beta_at
+from tsllm.model.columns import PARQUET_COLUMNS
 from tsllm.model.config import ModelConfig
-from tsllm.model.layout import Batch, Layout, lay_out
+from tsllm.model.layout import Batch, Layout, lay_out_columns
 from tsllm.model.map4ts.network import REMEMBERED_PROMPTS, Map4tsNetwork
 from tsllm.model.map4ts.windows import Windows
 from tsllm.model.network import Network
 from tsllm.model.patches import Placed, forecast_origins, to_patches
 from tsllm.model.training.preset import LossWeights
-from tsllm.model.training.stream import Row
+from tsllm.model.training.stream import EXAMPLE_COLUMNS, Row, decode_rows
 from tsllm.schemas.checkpoint import StageName
 from tsllm.schemas.example import Example
 from tsllm.schemas.manifest import Counts
@@ -45,7 +46,7 @@ class Objective(ABC):
     """A stage's view of the data and its losses. Making one sets which weights of the network are trained."""
 
     module: nn.Module  # takes the inputs of a MicroBatch, and returns each loss as a sum
-    reads_meta = False
+    columns: Sequence[str] = PARQUET_COLUMNS  # what it reads of each shard
 
     def takes(self, task: str) -> bool:
         return True
@@ -63,7 +64,8 @@ class Objective(ABC):
         """What an example takes from the budget."""
 
     @abstractmethod
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch: ...
+    def prepare(self, rows: Sequence[Row], random: np.random.Generator, training: bool) -> MicroBatch:
+        """Makes the input of one pass from the rows of a stream that reads `columns`."""
 
     @abstractmethod
     def weights(self, progress: float) -> dict[str, float]:
@@ -93,15 +95,17 @@ class CodecObjective(Objective):
     def size(self, row: Row) -> int:
         return min(row.series_tokens, _PATCHES_OF_AN_EXAMPLE)
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
+    def prepare(self, rows: Sequence[Row], random: np.random.Generator, training: bool) -> MicroBatch:
         placed: list[Placed] = []
-        for example in examples:
-            first = len(placed)
-            for one in example.series:
-                lender = None if one.scale_from is None else first + one.scale_from
-                placed.append(Placed(one.values, len(one.values) if lender is None else 0, lender))
+        counts = []
+        for row in rows:
+            columns, first = row.block.columns, len(placed)
+            for at in range(*columns.series_starts[row.position : row.position + 2]):
+                own, scale_from = columns.values[at], columns.scale_from[at]
+                placed.append(Placed(own, len(own)) if scale_from is None else Placed(own, 0, first + scale_from))
+            counts.append(len(placed) - first)
         patches = to_patches(placed, self._config.patch)
-        owner = np.repeat(np.arange(len(examples)), [len(example.series) for example in examples])[patches.series]
+        owner = np.repeat(np.arange(len(rows)), counts)[patches.series]
         shuffled = np.lexsort((random.random(len(owner)), owner))
         values = patches.values[shuffled[np.arange(len(owner)) - owner.searchsorted(owner) < _PATCHES_OF_AN_EXAMPLE]]
         if training:
@@ -135,11 +139,13 @@ class LanguageObjective(Objective):
     def size(self, row: Row) -> int:
         return row.text_tokens + row.series_tokens
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
-        network = self._network
-        layout = lay_out(examples, network.vocabulary, network.config.codec.patch, self._stage, network.context)
+    def prepare(self, rows: Sequence[Row], random: np.random.Generator, training: bool) -> MicroBatch:
+        network, examples = self._network, [(row.block.columns, row.position) for row in rows]
+        layout = lay_out_columns(
+            examples, network.vocabulary, network.config.codec.patch, self._stage, network.context
+        )
         batch = batch_of(layout, network.config, random if training else None)
-        return MicroBatch(batch, batch.counts(), len(examples) - len(layout.lengths))
+        return MicroBatch(batch, batch.counts(), len(rows) - len(layout.lengths))
 
     def weights(self, progress: float) -> dict[str, float]:
         return self._weights
@@ -160,7 +166,7 @@ def batch_of(layout: Layout, config: ModelConfig, random: np.random.Generator | 
 class WindowObjective(Objective):
     """MAP4TS's. A window counts as one token, which is what the language model gets of it."""
 
-    reads_meta = True
+    columns = (*EXAMPLE_COLUMNS, "meta")
 
     def __init__(self, network: Map4tsNetwork) -> None:
         self.module = self._network = network
@@ -182,8 +188,8 @@ class WindowObjective(Objective):
             log.info(f"Encoding {len(prompts):,} distinct prompts.")
             self._network.remember(prompts)
 
-    def prepare(self, examples: Sequence[Example], random: np.random.Generator, training: bool) -> MicroBatch:
-        network = self._network
+    def prepare(self, rows: Sequence[Row], random: np.random.Generator, training: bool) -> MicroBatch:
+        network, examples = self._network, decode_rows(rows)
         # A rank with nothing to do still takes part in the step.
         idle = np.zeros(1), np.zeros(0), 1.0, [""] * len(network.aspects)
         cases = [(e.series[0].values, e.series[1].values, e.meta["spread"], self._prompts(e)) for e in examples]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, islice, repeat
 from typing import NamedTuple
 
@@ -12,24 +13,42 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 from pyarrow import ArrowException
 from upath import UPath
 
+from tsllm.model.columns import ExampleColumns
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
-from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard
+from tsllm.schemas.shards import SCHEMA, from_arrow, listed, open_shard
 from tsllm.schemas.storage import locate
 
 LANES = 64
 _ROWS_AT_ONCE = 256
-_COLUMNS = [name for name in SCHEMA.names if name not in ("meta", "entities")]
+EXAMPLE_COLUMNS = tuple(name for name in SCHEMA.names if name not in ("meta", "entities"))
+_ROW_COLUMNS = ("dataset", "text_tokens", "series_tokens")
+
+
+class Block:
+    """The row groups that a lane holds in memory."""
+
+    def __init__(self, batch: pa.RecordBatch) -> None:
+        self.batch = batch
+
+    @cached_property
+    def columns(self) -> ExampleColumns:
+        return ExampleColumns.from_arrow(self.batch)
+
+    def rows(self, positions: NDArray[np.int64]) -> Iterator["Row"]:
+        fields = map(listed, self.batch.select(_ROW_COLUMNS).take(positions).columns)
+        return map(Row, repeat(self), positions.tolist(), *fields)
 
 
 class Row(NamedTuple):
-    """An example that is still in Arrow's format, with what the loader needs to give it to a rank."""
+    """An example's place in a block, with what the loader needs to give it to a rank."""
 
-    batch: pa.RecordBatch
+    block: Block
     position: int
     dataset: str
     text_tokens: int
@@ -37,14 +56,17 @@ class Row(NamedTuple):
 
 
 def decode_rows(rows: Sequence[Row]) -> list[Example]:
-    """The rows' examples, in order. They are decoded together, since each call into Arrow has a fixed cost."""
-    by_batch = defaultdict(list)
+    """The rows' examples, in order. Their stream must have read `EXAMPLE_COLUMNS`.
+
+    They are decoded together, since each call into Arrow has a fixed cost.
+    """
+    by_block = defaultdict(list)
     for number, row in enumerate(rows):
-        by_batch[id(row.batch)].append(number)
-    if not by_batch:
+        by_block[row.block].append(number)
+    if not by_block:
         return []
-    pieces = [rows[own[0]].batch.take(np.array([rows[n].position for n in own])) for own in by_batch.values()]
-    numbers = [number for own in by_batch.values() for number in own]
+    pieces = [block.batch.take(np.array([rows[n].position for n in own])) for block, own in by_block.items()]
+    numbers = [number for own in by_block.values() for number in own]
     examples = dict(zip(numbers, from_arrow(pa.concat_batches(pieces)), strict=True))
     return [examples[number] for number in range(len(rows))]
 
@@ -91,7 +113,8 @@ class Stream:
     before the rest of its weight have come.
 
     The shards are dealt into lanes, which take turns in proportion to their size and weight. How many examples each
-    lane has given is the whole state, and it is the same on every rank. `meta` is read only on request.
+    lane has given is the whole state, and it is the same on every rank. Of each shard, only `columns` and those that
+    `Row` holds are read.
     """
 
     def __init__(
@@ -101,7 +124,7 @@ class Stream:
         seed: Sequence[int],
         taken: Sequence[int] = (),
         lanes: int = LANES,
-        with_meta: bool = False,
+        columns: Sequence[str] = EXAMPLE_COLUMNS,
     ) -> None:
         random = np.random.default_rng(seed)
         rates = [pool.weight * pool.total.examples for pool in pools]
@@ -114,7 +137,7 @@ class Stream:
         self._rates = [pool.weight * pool.counts(shards).examples for pool, shards in dealt]
         self._phases: list[float] = random.uniform(0.01, 0.99, len(dealt)).tolist()
         room = max(lanes // max(len(dealt), 1), 1)
-        columns = [*_COLUMNS, "meta"] if with_meta else _COLUMNS
+        columns = list(dict.fromkeys([*columns, *_ROW_COLUMNS, "task"]))
         self._lanes = [_lane(corpus, columns, *dealt[i], [*seed, i], skip, room) for i, skip in enumerate(self.taken)]
         self._turns = sorted(map(self._turn, range(len(dealt))))
 
@@ -155,17 +178,12 @@ def _lane(
             random = np.random.default_rng([*seed, epoch, index + 1])
             groups = _row_groups(corpus, shards[index], columns, pool.tasks, random)
             while held := list(islice(groups, room)):
-                rows = pa.concat_batches(held) if held[1:] else held[0]
+                block = Block(pa.concat_batches(held) if held[1:] else held[0])
                 held.clear()
-                order = random.permutation(len(rows))
-                sizes_and_names = rows.select(Row._fields[2:])
-                for first in range(skip, len(rows), _ROWS_AT_ONCE):
-                    positions = order[first : first + _ROWS_AT_ONCE]
-                    fields = [
-                        one.to_numpy(zero_copy_only=False).tolist() for one in sizes_and_names.take(positions).columns
-                    ]
-                    yield from map(Row, repeat(rows), positions.tolist(), *fields)
-                skip = max(skip - len(rows), 0)
+                order = random.permutation(len(block.batch))
+                for first in range(skip, len(order), _ROWS_AT_ONCE):
+                    yield from block.rows(order[first : first + _ROWS_AT_ONCE])
+                skip = max(skip - len(order), 0)
 
 
 def _row_groups(

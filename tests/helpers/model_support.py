@@ -9,10 +9,12 @@ from tsllm.model.backbone import new_backbone
 from tsllm.model.config import ModelConfig
 from tsllm.model.files import weights_of
 from tsllm.model.layout import Batch, lay_out
+from tsllm.model.training.stream import Block
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import History
 from tsllm.schemas.example import Example, Message, Series
 from tsllm.schemas.manifest import Manifest
+from tsllm.schemas.shards import to_arrow
 from tsllm.schemas.storage import locate, sha256_of
 
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 512}
@@ -91,3 +93,8 @@ def saved_weights(folder):
 def changed(before, after):
     """The names of the tensors that differ in any bit."""
     return {name for name in before if not torch.equal(before[name], after[name])}
+
+
+def as_rows(examples):
+    """As a stream gives them to an objective."""
+    return list(Block(to_arrow(examples)).rows(np.arange(len(examples))))

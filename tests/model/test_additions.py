@@ -16,7 +16,7 @@ from tsllm.model.training.preset import LossWeights, load_preset
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 
-from model_support import batch_of, forecasting, mixed_examples, random_model, wave
+from model_support import as_rows, batch_of, forecasting, mixed_examples, random_model, wave
 
 ADDITIONS = {"cycles": {"width": 16}, "summary": True, "word_vectors": {"width": 8, "own_rows": 40}}
 
@@ -180,7 +180,7 @@ def test_word_vectors_come_with_the_first_tokens_of_their_source(monkeypatch):
 def test_pretraining_on_responses_only_learns_what_finetuning_does(model):
     def learnt(stage, responses_only):
         objective = objective_of(stage, model, LossWeights(), responses_only)
-        return objective.prepare(mixed_examples(), np.random.default_rng(0), True).inputs.next_tokens.tolist()
+        return objective.prepare(as_rows(mixed_examples()), np.random.default_rng(0), True).inputs.next_tokens.tolist()
 
     assert learnt("pretrain", True) == learnt("finetune", False) != learnt("pretrain", False)
 

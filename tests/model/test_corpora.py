@@ -19,7 +19,7 @@ from tsllm.model.training.trainer import Trainer
 from tsllm.pipelines.publishing.hub.model_card import write_model_card
 from tsllm.schemas.errors import UserError
 
-from model_support import PRESET, changed, mixed_examples, random_model, saved_weights
+from model_support import PRESET, as_rows, changed, mixed_examples, random_model, saved_weights
 from sharing_support import write_table
 from support import examples, part
 
@@ -115,7 +115,7 @@ def test_the_collator_and_the_loss_are_the_trainers():
     model, batch = random_model(), mixed_examples()
     objective = objective_of("finetune", model, LossWeights())
     trainer = Trainer(objective, Ranks(0, 1, torch.device("cpu")), weight_decay=0)
-    expected = trainer.evaluate([objective.prepare(batch, np.random.default_rng(0), training=False)])["loss"]
+    expected = trainer.evaluate([objective.prepare(as_rows(batch), np.random.default_rng(0), training=False)])["loss"]
     collator = Collator(model, training=False)
     collator(batch)
     with torch.no_grad():

@@ -15,7 +15,7 @@ from tsllm.model.training.preset import LossWeights
 from tsllm.model.training.ranks import Ranks
 from tsllm.model.training.trainer import Trainer
 
-from model_support import batch_of, mixed_examples, random_model
+from model_support import as_rows, batch_of, mixed_examples, random_model
 
 CPU = Ranks(0, 1, torch.device("cpu"))
 
@@ -135,7 +135,7 @@ def test_compiled_layers_take_the_plain_steps_with_one_graph_for_every_length(mo
         trainer = Trainer(objective, CPU, 0)
         for number, some in enumerate([examples, examples[:3], examples[2:]]):
             with torch.compiler.set_stance("fail_on_recompile" if number else "default"):
-                losses = trainer.update([objective.prepare(some, None, training=False)], 1e-4, 0)
+                losses = trainer.update([objective.prepare(as_rows(some), None, training=False)], 1e-4, 0)
             yield losses
 
     def backend(graph, inputs):

@@ -2,19 +2,23 @@ import gc
 import shutil
 import sys
 from collections import Counter
+from dataclasses import fields
 from itertools import islice
 
 import fsspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import torch
 
+from tsllm.model import Collator
+from tsllm.model.training import objectives
 from tsllm.model.training import stream as streaming
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, in_worker_process
 from tsllm.model.training.objectives import objective_of
-from tsllm.model.training.preset import load_preset
+from tsllm.model.training.preset import LossWeights, load_preset
 from tsllm.model.training.ranks import Ranks
 from tsllm.model.training.stream import Stream, find_pools
 from tsllm.schemas.errors import UserError
@@ -106,12 +110,27 @@ def test_ranks_share_out_the_same_step(corpus):
     assert tokens(shared[0]) + tokens(shared[1]) == tokens(alone)
 
 
-def test_a_rank_decodes_only_its_own_examples(corpus, monkeypatch):
-    decoded, from_arrow = [], streaming.from_arrow
-    monkeypatch.setattr(streaming, "from_arrow", lambda batch: decoded.append(len(batch)) or from_arrow(batch))
+def test_a_rank_lays_out_only_its_own_examples_and_makes_no_objects_of_any(corpus, monkeypatch):
+    laid_out, lay_out = [], objectives.lay_out_columns
+    monkeypatch.setattr(
+        objectives, "lay_out_columns", lambda some, *rest: laid_out.extend(some) or lay_out(some, *rest)
+    )
+    monkeypatch.delattr(streaming, "from_arrow")
     step = next(loader(corpus, rank=1, ranks=4, batch_tokens=1500).steps(200))
     own = sum(int((batch.inputs.positions == 0).sum()) for batch in step.batches)
-    assert sum(decoded) == own < sum(step.taken) / 3
+    assert len(laid_out) == own < sum(step.taken) / 3
+
+
+@pytest.mark.parametrize("stage", ["align", "pretrain", "finetune"])
+def test_rows_of_several_blocks_give_the_batch_that_their_examples_give(corpus, stage):
+    model = random_model()
+    objective = objective_of(stage, model, LossWeights())
+    rows = list(islice(stream(corpus, columns=objective.columns), 100))
+    assert len({row.block for row in rows}) > 1
+    found = objective.prepare(rows, None, training=False).inputs
+    expected = Collator(model, stage, training=False)(list(stream(corpus).examples(100)))
+    for field in fields(found):
+        np.testing.assert_equal(np.asarray(getattr(found, field.name)), np.asarray(getattr(expected, field.name)))
 
 
 @pytest.mark.slow

@@ -26,7 +26,7 @@ from tsllm.schemas.storage import locate
 from tsllm.templates.aspects import ASPECTS
 
 from map4ts_support import LENGTHS, MAP4TS, aspects_part, write_cycle
-from model_support import BACKBONES, PRESET, changed, regroup
+from model_support import BACKBONES, PRESET, as_rows, changed, regroup
 from scoring_support import write_gift
 from support import examples, part
 
@@ -76,7 +76,7 @@ def learn(model, rows, steps=4):
     objective = WindowObjective(model)
     one = trainer.Trainer(objective, Ranks(0, 1, model.device), 0)
     for _ in range(steps):
-        one.update([objective.prepare(rows, None, training=True)], 1e-2, 0)
+        one.update([objective.prepare(as_rows(rows), None, training=True)], 1e-2, 0)
     model.eval()
     return objective
 
@@ -100,7 +100,7 @@ def test_a_network_of_other_lengths_than_a_datasets_forecasts_it_as_in_training(
     """As in a corpus of hourly and weekly data, where the network has the longest context and horizon."""
     model, rows = untrained(encoder="frozen", context=context, horizon=horizon), examples(corpus, "cycle")[:2]
     model.guides = Map4ts.from_pretrained(run).guides
-    windows = learn(model, rows).prepare(rows[:1], None, training=False).inputs
+    windows = learn(model, rows).prepare(as_rows(rows[:1]), None, training=False).inputs
     trained = (windows.levels + windows.spreads * model.predict(windows).detach().numpy())[0, : LENGTHS["horizon"]]
     (problem,) = problems_of(table, [rows[0].series[1].offset], horizon=12)
     (values,) = model.forecast([problem])
@@ -163,7 +163,7 @@ def test_only_lora_and_the_new_layers_learn_and_a_reload_gives_the_same_answers(
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
 def test_every_prompt_moves_the_forecast_under_each_alignment(corpus, alignment):
     model, rows = untrained(alignment=alignment, encoder="frozen"), examples(corpus, "cycle")[:2]
-    windows = learn(model, rows).prepare(rows[:1], None, training=False).inputs
+    windows = learn(model, rows).prepare(as_rows(rows[:1]), None, training=False).inputs
     usual = model.predict(windows)
     for number, prompt in enumerate(list(windows.prompts)):
         windows.prompts[number] = "Something else."
@@ -189,7 +189,7 @@ def test_sharing_beginnings_gives_each_prompts_own_embedding_and_gradient(family
 @pytest.mark.parametrize("family", ["llama", "cannot be packed"])
 def test_other_backbones_learn(corpus, family):
     model, rows = untrained(family, aspects=["global"]), examples(corpus, "cycle")[:8]
-    windows = WindowObjective(model).prepare(rows, None, training=False).inputs
+    windows = WindowObjective(model).prepare(as_rows(rows), None, training=False).inputs
     before = model(windows)["mse"]
     learn(model, rows, steps=8)
     assert model(windows)["mse"] < before / 2
@@ -203,7 +203,7 @@ def test_all_of_a_prompt_beyond_the_context_is_read():
 
 def test_each_distinct_prompt_is_encoded_once_a_batch_and_so_is_a_shared_beginning(corpus):
     model, rows = untrained(aspects=["global", "local"]), examples(corpus, "cycle")[:40]
-    windows, looked_up = WindowObjective(model).prepare(rows, None, training=False).inputs, []
+    windows, looked_up = WindowObjective(model).prepare(as_rows(rows), None, training=False).inputs, []
     assert sorted(windows.prompts) == sorted({text.strip() for row in rows for text in row.messages[0].parts[:2]})
     model.backbone.get_input_embeddings().register_forward_hook(lambda _, ids, out: looked_up.append(len(out)))
     model.embed(["The last steps, 1", "The last steps, 2", "The last steps, 1"])

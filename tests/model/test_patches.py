@@ -7,6 +7,7 @@ from tsllm.model.config import CodecConfig
 from tsllm.model.layout import lay_out
 from tsllm.model.patches import Placed, decode_scale, encode_scale, to_patches
 from tsllm.model.vocabulary import SERIES
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Example, Message, Series
 
 from model_support import CODEC, forecasting, random_model, wave
@@ -47,6 +48,13 @@ def test_a_future_covariate_is_cut_like_the_history_and_the_target():
     patches = lay_out([example], random_model().vocabulary, 32, "finetune").patches
     assert patches.place[:, 0].tolist() == [-2, -1, -2, -1, 0, 0]
     assert np.array_equal(np.isnan(patches.values[[2, 3, 4]]), np.isnan(patches.values[[0, 1, 5]]))
+
+
+@pytest.mark.parametrize("index", [-1, 1])
+def test_an_example_cannot_show_a_series_of_its_neighbour(index):
+    wrong = Example([Message("user", [index])], [Series("x", wave(8))], id="wrong")
+    with pytest.raises(UserError, match=f"'wrong' has no series {index}"):
+        lay_out([forecasting(wave(8), wave(8)), wrong, wrong], random_model().vocabulary, 32, "finetune")
 
 
 def test_the_spelling_of_a_special_token_stays_text():

@@ -26,6 +26,7 @@ from tsllm.schemas.storage import locate
 from model_support import (
     BACKBONES,
     PRESET,
+    as_rows,
     batch_of,
     changed,
     forecasting,
@@ -69,7 +70,9 @@ def test_a_few_steps_teach_it_to_continue_a_cycle_at_any_level():
     objective = objective_of("finetune", model, LossWeights())
     one = trainer.Trainer(objective, Ranks(0, 1, model.device), 0)
     for step in range(40):
-        one.update([objective.prepare([cycle() for _ in range(6)], random, training=True)], 3e-3 * (1 - step / 40), 0)
+        one.update(
+            [objective.prepare(as_rows([cycle() for _ in range(6)]), random, training=True)], 3e-3 * (1 - step / 40), 0
+        )
     ((forecast,),) = model.fill([unseen := cycle()])
     assert np.abs(forecast.values - unseen.series[1].values).mean() < 1.5  # a flat line is off by 6.4
 
@@ -143,7 +146,7 @@ def test_accumulated_passes_give_the_step_of_one_pass():
     def step(groups):
         model = random_model()
         objective = objective_of("finetune", model, LossWeights())
-        batches = [objective.prepare(group, None, training=False) for group in groups]
+        batches = [objective.prepare(as_rows(group), None, training=False) for group in groups]
         return trainer.Trainer(objective, Ranks(0, 1, model.device), 0).update(batches, 1e-3, 0)
 
     examples = mixed_examples()
