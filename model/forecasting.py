@@ -3,7 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,11 @@ from rich.progress import track
 
 from tsllm.model.forecasters import Forecaster, ForecasterLike, Problem, load_forecaster
 from tsllm.model.forecasters.features import known_ahead
-from tsllm.model.forecasters.modes import Outcome, Settings, has_covariates, solve
-from tsllm.model.forecasts import Forecast, Forecasts, item_of, require_moderate
+from tsllm.model.forecasters.modes import Settings, has_covariates, solve
+from tsllm.model.forecasts import Forecast, Forecasts, is_too_large, item_of, require_moderate
 from tsllm.model.inputs import records_and_settings
 from tsllm.model.problems import (
+    any_in_each,
     has_values,
     history_of,
     origin_of,
@@ -28,6 +32,7 @@ from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.record import Channel, Record
 
 log = logging.getLogger("tsllm")
+_FIELDS_OF_RECORD = attrgetter(*(field.name for field in fields(Record)))
 
 Case = tuple[Record, Channel]
 """A record, and one of its targets up to an origin."""
@@ -89,16 +94,26 @@ class Problems:
 
     def __init__(self, cases: Sequence[Case], settings: Settings) -> None:
         self._cases, self._settings = cases, settings
-        known = {record: _checked_covariates(record) for record in dict.fromkeys(record for record, _ in cases)}
-        seasons = {record: settings.season_of(record) for record in known}
-        self.problems = [_problem(known[record], history, seasons[record], settings) for record, history in cases]
-        self.series = len({(record.id, history.name) for record, history in cases})
-        self._has_covariates = has_covariates(list(known), settings.calendar)
-        self._pooled = settings.pool or any(record.static for record in known)
-        self._pools = _pools(self.problems) if self._pooled else [[problem] for problem in self.problems]
+        records = list(dict.fromkeys(record for record, _ in cases))
+        _require_moderate(records)
+        known = {record: _without_targets(record) for record in records}
+        seasons = {record: settings.season_of(record) for record in records}
+        negative = any_in_each([history.values for _, history in cases], lambda values: values < 0)
+        self.problems = [
+            _problem(known[record], history, seasons[record], is_negative, settings)
+            for (record, history), is_negative in zip(cases, negative, strict=True)
+        ]
+        self._has_covariates = has_covariates(records, settings.calendar)
+        self._pooled = settings.pool or any(record.static for record in records)
+        self._pools = _pools(self.problems) if self._pooled else [(number,) for number in range(len(cases))]
         if self._has_covariates and settings.regresses:
             for notice in self._notices():
                 log.warning(notice)
+
+    @cached_property
+    def series(self) -> int:
+        """The number of series, each of which may have several cases."""
+        return len({(record.id, history.name) for record, history in self._cases})
 
     def forecasts(self, forecaster: Forecaster, modes: Sequence[str], progress: bool) -> dict[str, list[Forecast]]:
         """For each mode, in the order of the cases."""
@@ -108,17 +123,16 @@ class Problems:
         if past and self._settings.uses_covariates and not forecaster.reads_covariates:
             log.warning(f"{forecaster.name} leaves out {listing(sorted(past))}: it takes only what is known ahead.")
         settings, console = self._settings.model_copy(update={"modes": modes}), Console(stderr=True)
-        solved: dict[Problem, dict[str, Outcome]] = {}
         size = forecaster.series_at_once
         batches = [self._pools[first : first + size] for first in range(0, len(self._pools), size)]
         hidden = not (progress and console.is_terminal)
+        results: dict[str, dict[int, Forecast]] = {mode: {} for mode in modes}
         for batch in track(batches, forecaster.name, console=console, transient=True, disable=hidden):
-            solved.update(solve(forecaster, batch, settings))
-        results: dict[str, list[Forecast]] = {mode: [] for mode in modes}
-        for (record, history), problem in zip(self._cases, self.problems, strict=True):
-            for mode, outcome in solved[problem].items():
-                results[mode].append(Forecast(record, history, *outcome))
-        return results
+            pools = [[self.problems[number] for number in pool] for pool in batch]
+            for mode, outcomes in solve(forecaster, pools, settings).items():
+                for number, outcome in zip(chain.from_iterable(batch), outcomes, strict=True):
+                    results[mode][number] = Forecast(*self._cases[number], *outcome)
+        return {mode: [own[number] for number in range(len(own))] for mode, own in results.items()}
 
     def _notices(self) -> Iterator[str]:
         """Of covariates that cannot do what the user will expect."""
@@ -134,19 +148,29 @@ class Problems:
             yield f"No regression can learn from {listing(fixed)}, which never changes within a history.{remedy}"
 
 
-def _checked_covariates(record: Record) -> Record:
-    """The record without its targets, so that a forecaster cannot see their future."""
-    for channel in record.channels:
-        require_moderate(channel.values, f"{record.id}: {channel.name!r}")
-    for name, value in record.static.items():
-        if not isinstance(value, str):
-            require_moderate(value, f"{record.id}: {name!r}")
-    return replace(record, channels=[channel for channel in record.channels if channel.role != "target"], segments=())
+def _require_moderate(records: Sequence[Record]) -> None:
+    values = [channel.values for record in records for channel in record.channels]
+    too_large = iter(any_in_each(values, is_too_large))
+    for record in records:
+        for channel in record.channels:
+            if next(too_large):
+                require_moderate(channel.values, f"{record.id}: {channel.name!r}")
+        for name, value in record.static.items():
+            if not isinstance(value, str):
+                require_moderate(value, f"{record.id}: {name!r}")
 
 
-def _problem(covariates: Record, history: Channel, season: int, settings: Settings) -> Problem:
+def _without_targets(record: Record) -> Record:
+    """A copy with only the covariates, so that a forecaster cannot see the future of any target."""
+    copy = Record(*_FIELDS_OF_RECORD(record))  # several times as fast as `dataclasses.replace`
+    copy.channels = [channel for channel in record.channels if channel.role != "target"]
+    copy.segments = ()
+    return copy
+
+
+def _problem(covariates: Record, history: Channel, season: int, is_negative: bool, settings: Settings) -> Problem:
     require_values(covariates, history, settings.context)
-    non_negative = not (settings.allow_negative or np.count_nonzero(history.values < 0))
+    non_negative = not (settings.allow_negative or is_negative)
     problem = Problem(history, settings.horizon, season, settings.context, non_negative, covariates)
     if covariates.channels or covariates.texts:
         problem = problem.earlier(0, settings.horizon)
@@ -155,10 +179,13 @@ def _problem(covariates: Record, history: Channel, season: int, settings: Settin
     return problem
 
 
-def _pools(problems: Sequence[Problem]) -> list[list[Problem]]:
-    """Only series that end together are pooled, since one that went on would tell the others their future."""
-    pools: dict[Hashable, list[Problem]] = defaultdict(list)
-    for problem in problems:
+def _pools(problems: Sequence[Problem]) -> list[Sequence[int]]:
+    """The numbers of the problems in each pool.
+
+    Only series that end together are pooled, since one that went on would tell the others their future.
+    """
+    pools: dict[Hashable, list[int]] = defaultdict(list)
+    for number, problem in enumerate(problems):
         last = problem.origin - 1
-        pools[problem.record.freq, time_at(problem.record, last) or last].append(problem)
+        pools[problem.record.freq, time_at(problem.record, last) or last].append(number)
     return list(pools.values())

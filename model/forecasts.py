@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsllm.model.config import QUANTILES
 from tsllm.model.forecast_table import ForecastTable, significant_digits
@@ -89,9 +90,14 @@ def item_of(record: Record) -> str:
     return record.id.removeprefix(f"{record.dataset}/")
 
 
+def is_too_large(values: Floats | float) -> NDArray[np.bool_]:
+    """Tells which values `require_moderate` refuses."""
+    return np.asarray(np.abs(values) > LARGEST)
+
+
 def require_moderate(values: Floats | float, name: str) -> None:
     """Refuses values so large that their squared errors would overflow."""
-    if np.count_nonzero(np.abs(values) > LARGEST):
+    if np.count_nonzero(is_too_large(values)):
         raise UserError(
             f"{name} has a value of size {np.nanmax(np.abs(values)):.3g}, and the limit is {LARGEST:g}. "
             "Rescale it, or empty the cell if the number stands for a missing value."

@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
@@ -59,6 +60,14 @@ def stacked(arrays: Sequence[Floats], keys: Sequence[Hashable]) -> Iterator[tupl
         for first in range(0, len(positions), size):
             some = positions[first : first + size]
             yield some, np.array([arrays[position] for position in some])
+
+
+def any_in_each(arrays: Sequence[Floats], test: Callable[[Floats], NDArray[np.bool_]]) -> list[bool]:
+    """For each array, whether any value passes `test`. With short series, a NumPy call for each would be slow."""
+    found = np.zeros(len(arrays), np.bool_)
+    for positions, rows in stacked(arrays, [None] * len(arrays)):
+        found[positions] = test(rows).any(axis=1)
+    return list(found.tolist())
 
 
 def targets_of(record: Record) -> list[Channel]:

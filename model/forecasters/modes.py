@@ -1,6 +1,6 @@
 """The ways to join a forecaster and a regression, and the choice among them on the history alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, NamedTuple
@@ -179,29 +179,26 @@ class _Pool:
         return outcomes
 
 
-def solve(
-    forecaster: Forecaster, pools: Sequence[Sequence[Problem]], settings: Settings
-) -> Mapping[Problem, dict[str, Outcome]]:
-    """Each problem's outcome in each of the modes. The forecaster gets the pools together, to batch them."""
+def solve(forecaster: Forecaster, pools: Sequence[Sequence[Problem]], settings: Settings) -> dict[str, list[Outcome]]:
+    """For each mode, the outcomes of all problems in order. The forecaster gets the pools together, to batch them."""
     problems = [problem for pool in pools for problem in pool]
     if not has_covariates([problem.record for problem in problems], settings.calendar):
-        return {
-            problem: dict.fromkeys(settings.modes, _outcome(problem, values, quantiles, "none", None))
+        outcomes = [
+            _outcome(problem, values, quantiles, "none", None)
             for problem, (values, quantiles) in zip(problems, forecaster.predict(problems), strict=True)
-        }
+        ]
+        return dict.fromkeys(settings.modes, outcomes)
     answers = _Answers(forecaster)
     states = [_Pool(members, settings, answers) for members in pools]
     if "auto" in settings.modes:
         answers.backcast(problem for pool in states for problem in pool.trials())
     if "forecast_first" in settings.modes:
         answers.backcast(problem for pool in states if pool.regresses for problem in pool.plain)
-    results: dict[Problem, dict[str, Outcome]] = {problem: {} for problem in problems}
+    results = {}
     for mode in settings.modes:
         chosen = {pool: pool.choose() if mode == "auto" else pool.feasible(mode) for pool in states}
         answers.predict(problem for pool, own in chosen.items() for problem in pool.problems(own))
-        for members, (pool, own) in zip(pools, chosen.items(), strict=True):
-            for problem, outcome in zip(members, pool.outcomes(own), strict=True):
-                results[problem][mode] = outcome
+        results[mode] = [outcome for pool, own in chosen.items() for outcome in pool.outcomes(own)]
     return results
 
 
