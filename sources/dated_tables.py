@@ -37,7 +37,7 @@ class DatedTables(ReadingOptions):
     def series_in(self, sheet: Sheet, time: str, **roles: Any) -> list[tuple[Record, Days]]:
         """Returns each series in time order, with gaps for missing dates, and the day of each step."""
         spec, cases = read_cases(sheet, self.table_options(**{"time": time, "id": (), "layout": "columns"} | roles))
-        if not spec.time.dated:
+        if not spec.axis.dated:
             raise sheet.fault(time, 0, "is not a date. Write it like 2024-01-31.")
         return [(case.record, case.ticks // DAY) for case in cases if case.ticks is not None]
 

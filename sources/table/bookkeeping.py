@@ -62,9 +62,9 @@ def is_code(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -
         return numbers.is_whole(column) or sheet.distinct(column) < 10
     person = PERSON_NAME.fullmatch(column)
     is_person = person and person[2] in (None, "id")  # `patient number` may count them
-    if ID_SUFFIX.search(column) or is_person or (spec.time.columns and CALENDAR_NAME.search(column)):
+    if ID_SUFFIX.search(column) or is_person or ((spec.time or spec.start) and CALENDAR_NAME.search(column)):
         return numbers.is_whole(column)
-    is_setting = spec.time.columns and (_SETTING_NAME.search(column) or is_named_like_id(column))
+    is_setting = spec.time and (_SETTING_NAME.search(column) or is_named_like_id(column))
     return bool(is_setting and sheet.frame[column].count()) and _is_fixed(sheet, column, spec)
 
 
@@ -77,14 +77,14 @@ def is_measured(values: Floats) -> bool:
     return len(set(np.diff(values[:_SAMPLED_ROWS]).round(9).tolist())) > 5
 
 
-def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> list[str]:
+def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> tuple[str, ...]:
     """The values, without those that the time or the row number already gives.
 
     A short column may fit by chance, and a made-up table may hold nothing else. So a column goes if its name or its
     place hints at that too, or if it is long and others hold real measurements.
     """
     names = sheet.frame.columns
-    last_key = max(map(names.index, spec.time.columns), default=0)
+    last_key = max(map(names.index, spec.axis.columns), default=0)
     leading = {column for column in spec.values if names.index(column) < last_key}
     leading = leading if len(leading) < len(spec.values) else set()
     found = {column for column in leading if _is_key(sheet, numbers, column, spec)}
@@ -92,22 +92,22 @@ def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) ->
     placed = named | (set(spec.values[:-1]) & sheet.unnamed)
     suspects = [c for c in spec.values if c not in found and (c in placed or _is_orderly(numbers.plain(c)))]
     suspects = [c for c in suspects if 0 < np.abs(numbers.plain(c)).max(initial=0) < 1e19]
-    ticks = read_written_times(sheet, numbers, spec.time).ticks if suspects and spec.time.columns else None
+    ticks = read_written_times(sheet, numbers, spec.axis).ticks if suspects and spec.axis.columns else None
     unsure: set[str] = set()
-    is_panel = spec.time.columns and 1 < sheet.distinct(*spec.ids) <= len(sheet.rows) / 8
+    is_panel = spec.axis.columns and 1 < sheet.distinct(*spec.ids) <= len(sheet.rows) / 8
     if is_panel and not (spec.has_cases or sheet.continues):
         unsure = {c for c in spec.values if _is_static(sheet, numbers, c, spec)}
     for column in suspects:
         known = np.isfinite(values := numbers.read(column))
         values, times = values[known], None if ticks is None else ticks[known]
-        if times is not None and spec.time.dated and any(_calendar_fits(values, times, column in placed)):
+        if times is not None and spec.axis.dated and any(_calendar_fits(values, times, column in placed)):
             (found if column in placed or values.min() > 1700 else unsure).add(column)
-        elif _is_counter(column, values) or (times is not None and _runs_with_clock(values, times, spec.time.dated)):
+        elif _is_counter(column, values) or (times is not None and _runs_with_clock(values, times, spec.axis.dated)):
             (found if column in named else unsure).add(column)
     others = (numbers.plain(column) for column in spec.values if column not in found | unsure)
     if unsure and len(sheet.rows) >= LEAST_EVIDENCE and any(map(is_measured, others)):
         found |= unsure
-    return [column for column in spec.values if column not in found] or spec.values
+    return tuple(column for column in spec.values if column not in found)
 
 
 def _is_key(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:

@@ -8,7 +8,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 from tsllm.sources.table import limits
 from tsllm.sources.table.sheet import Mask
-from tsllm.sources.table.times import DAY, HOUR, Ticks, month_starts, months_of
+from tsllm.sources.table.times import DAY, HOUR, SECOND, Ticks, month_starts, months_of
 
 LEAST_ROWS = 8  # from which a rhythm is believed
 _LONGEST_HOLIDAY = 6  # weekdays
@@ -99,6 +99,9 @@ def _loose_step(steps: Ticks) -> int:
     usual = float(np.median(steps))
     rounded = (round(usual / size) * size for size in MICROSECONDS.values())
     step = next((step for step in rounded if abs(step - usual) <= 0.01 * usual), 0)
+    if step % SECOND and len(str(step).rstrip("0")) > 2:  # nobody sets a logger to 1631 ms, but 128 Hz is a setting
+        rate = SECOND / usual
+        step = round(SECOND / round(rate)) if abs(rate - round(rate)) <= 0.001 * rate else 0
     near = np.abs(steps - step) <= 0.1 * step
     return step if len(steps) >= LEAST_ROWS and near.mean() >= 0.85 and _nearly_all(2 * steps > step) else 0
 

@@ -10,7 +10,7 @@ from tsllm.schemas.example import SPLITS
 from tsllm.schemas.record import ANOMALY, Question, Record, anomalous_segments
 from tsllm.sources.split_names import SPLIT_WORDS
 from tsllm.sources.table.sheet import Rows, Sheet
-from tsllm.sources.table.spec import SINGLE_ROLES, TableSpec
+from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.times import Ticks
 
 FLAG_WORDS = {
@@ -47,14 +47,13 @@ class CaseMaker:
         # An id such as `faulty_07` states the answer.
         items = [] if spec.has_cases else [[text and f"{c} {text}" for text in cells[c]] for c in cells]
         self.items = _joined(", ", items, count)
-        details = [*spec.static, *filter(None, (getattr(spec, role) for role in SINGLE_ROLES))]
+        details = spec.details
         self._cells = {name: sheet.texts(name) if name not in spec.static else sheet.frame[name] for name in details}
         self.has_details = bool(details)
 
     def unit(self, column: str) -> str | None:
-        return self.spec.units.get(
-            column if column in self.spec.used else self.spec.values[0], self.sheet.units.get(column)
-        )
+        given = self.spec.units_by_column.get(column if column in self.spec.used else self.spec.values[0])
+        return given or self.sheet.units.get(column)
 
     def add_details(self, case: Case, rows: Rows, steps: Rows) -> None:
         """`rows` are the record's rows in time order, and `steps` their places in it."""

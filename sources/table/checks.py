@@ -21,7 +21,7 @@ from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, NO_TIME, Question, Remedy
 from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import is_in_order, number_formats
 from tsllm.sources.table.time_parts import PartFinder, counts, part_in_words
 from tsllm.sources.table.times import read_written_times
@@ -38,13 +38,13 @@ def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOp
         return
     if options.layout is None and not options.values:
         _check_names(sheet, spec)
-    if options.time is None and not spec.time.columns and not spec.has_cases:
+    if options.time is None and not (spec.axis.columns or spec.has_cases or spec.start):
         _check_no_time(sheet, numbers, spec)
     if options.id is None:
         for column in spec.ids:
-            _check_spelling(sheet, column)
+            _check_spelling(sheet, spec, column)
             _check_not_steps(sheet, numbers, spec, column)
-        if spec.time.dated and not options.freq:
+        if spec.axis.dated and not options.freq:
             _check_interleaving(sheet, numbers, spec)
     for column in () if options.values else spec.unused:
         cells = sheet.frame[column]
@@ -58,9 +58,9 @@ def _check_names(sheet: Sheet, spec: TableSpec) -> None:
     """Columns that are named after times, or that count the months of a year or the hours of a day, may be steps."""
     if len(spec.values) < 3:
         return
-    numbered = [c for c in spec.values if _NUMBERED.fullmatch(c) or (c in sheet.unnamed and spec.time.format == "%Y")]
-    cycle: tuple[int, ...] = (12, 13, 52, 53) if spec.time.format == "%Y" else (24, 25, 48, 96)
-    has_days = spec.time.dated and ":" not in str(sheet.frame[spec.time.columns[-1]][0]).removesuffix("00:00:00")
+    numbered = [c for c in spec.values if _NUMBERED.fullmatch(c) or (c in sheet.unnamed and spec.axis.format == "%Y")]
+    cycle: tuple[int, ...] = (12, 13, 52, 53) if spec.axis.format == "%Y" else (24, 25, 48, 96)
+    has_days = spec.axis.dated and ":" not in str(sheet.frame[spec.axis.columns[-1]][0]).removesuffix("00:00:00")
     if has_days and len(numbered) in cycle:
         remedies = [Remedy({"layout": "calendar"}, "if they continue each row's time"), AS_COLUMNS]
         raise Question(f"the columns {listing(numbered, 3)} may be steps in time.", remedies)
@@ -81,19 +81,19 @@ def _check_no_time(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None
         raise sheet.fault(times[0].columns[0], 0, "may be a time.", *remedies, NO_TIME)
 
 
-def _possible_times(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> Iterator[TimeSpec]:
+def _possible_times(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> Iterator[TimeAxis]:
     """Small numbers that count like the parts of a date, and columns that only rise or fall."""
     finder, columns = PartFinder(sheet, numbers), [c for c in sheet.frame.columns if c in (*spec.values, *spec.unused)]
     is_long = len(sheet.rows) >= LEAST_EVIDENCE and any(is_measured(numbers.plain(c)) for c in spec.values[1:])
     for column, part in product(spec.values[:3] if is_long else (), ("year", "month", "day_of_year")):
         if finder.holds(column, part) and finder.values(column).max() < 367 and counts(finder.values(column)):
-            ways = finder.by_counting(TimeSpec([column], [part]), columns)
+            ways = finder.by_counting(TimeAxis([column], [part]), columns)
             yield from (way for way in ways if len(way.columns) > 2 or part == "day_of_year")
     for day, clock in pairwise(columns[:3] if is_long else ()):
         values = finder.values(clock)[1:]  # the first row may describe the station
         is_clock = finder.holds(clock, "clock") and counts(values) and np.ptp(np.diff(values))
         if is_clock and {day, clock} <= sheet.unnamed:
-            yield TimeSpec([day, clock], ["day_of_year", "clock"])
+            yield TimeAxis([day, clock], ["day_of_year", "clock"])
     for column in spec.values:
         values = numbers.plain(column)
         if len(np.unique(values)) < 5 or not is_in_order(values[: len(values) // sheet.distinct(*spec.ids)]):
@@ -101,12 +101,12 @@ def _possible_times(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> Ite
         is_first = column == spec.values[0] and (is_long or 1700 < values.min() <= values.max() < 2100)
         written = number_formats(sheet, column, values, "date")[0] if values.min() > 1700 else "counter"
         if written != "counter" and (is_first or (is_long and values.min() > 1e7)):
-            yield TimeSpec([column], format=written)
+            yield TimeAxis([column], format=written)
         if is_first:
-            yield TimeSpec([column], format="counter")
+            yield TimeAxis([column], format="counter")
 
 
-def _check_spelling(sheet: Sheet, column: str) -> None:
+def _check_spelling(sheet: Sheet, spec: TableSpec, column: str) -> None:
     """A few rows of `NORTH` beside many of `north` would silently become a series of their own."""
     if sheet.frame[column].dtype != pl.String or sheet.distinct(column) > _MOST_TYPED_IDS:
         return
@@ -114,18 +114,18 @@ def _check_spelling(sheet: Sheet, column: str) -> None:
     for name, count in sheet.frame[column].drop_nulls().alias("id").value_counts(sort=True).iter_rows():
         other, most = commonest.setdefault(label_key(name), (name, count))
         if 5 * count <= most:
-            problem = f"may be {other!r} in another spelling. Correct it, or set `id` to keep both."
-            raise sheet.fault(column, sheet.frame[column].index_of(name) or 0, problem)
+            problem, row = f"may be {other!r} in another spelling.", sheet.frame[column].index_of(name) or 0
+            raise sheet.fault(column, row, problem, Remedy({"id": spec.ids}, "to keep both, or correct it"))
 
 
 def _check_not_steps(sheet: Sheet, numbers: NumberReader, spec: TableSpec, column: str) -> None:
     """Beside a year, twelve names that take turns may be months, and `H1` and `H2` may be its halves."""
     cells = sheet.frame[column]
-    if spec.time.format != "%Y" or is_named_like_id(column) or (count := cells.n_unique()) not in (2, 4, 12):
+    if spec.axis.format != "%Y" or is_named_like_id(column) or (count := cells.n_unique()) not in (2, 4, 12):
         return
     is_numbered = set(PartFinder(sheet, numbers).values(column)) == set(range(1, count + 1))
     if cells.head(count).n_unique() == count and (count == 12 or is_numbered):
-        parts = {"year": spec.time.columns[0], "month" if count == 12 else "quarter": column}
+        parts = {"year": spec.axis.columns[0], "month" if count == 12 else "quarter": column}
         remedies = [Remedy({"time": parts}, "if so, and it is the first")] * (count > 2)
         remedies += [Remedy({"time": [], "id": []}, "if so")] * (count == 2)
         raise sheet.fault(column, 0, "may be a part of the year.", *remedies, Remedy({"id": spec.ids}, "if not"))
@@ -138,7 +138,7 @@ def _check_interleaving(sheet: Sheet, numbers: NumberReader, spec: TableSpec) ->
     values = numbers.plain(spec.values[0])
     if spec.ids or not words or len(values) != len(sheet.rows) or len(values) < 2 * LEAST_EVIDENCE:
         return
-    steps = np.diff(np.sort(read_written_times(sheet, numbers, spec.time).ticks))
+    steps = np.diff(np.sort(read_written_times(sheet, numbers, spec.axis).ticks))
     if not steps.all() or (steps == np.median(steps)).mean() > 0.7:  # then the words may be the days of the week
         return
     for column in words:
@@ -147,28 +147,3 @@ def _check_interleaving(sheet: Sheet, numbers: NumberReader, spec: TableSpec) ->
         if within is not None and 5 * within < np.median(np.abs(np.diff(values))):
             remedies = [Remedy({"id": [column]}, "if so"), Remedy({"id": []}, "if not")]
             raise sheet.fault(column, 0, "may name one of several series that take turns.", *remedies)
-
-
-def remedies_for_repeats(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> list[Remedy]:
-    """Where rows share their time and ids: the further columns that would tell them apart, as ids or as times."""
-    keys, rows = [*spec.time.columns, *spec.ids], len(sheet.rows)
-    if not spec.time.columns or not (spec.unused or spec.values[1:]) or (before := sheet.distinct(*keys)) == rows:
-        return []
-    finder = PartFinder(sheet, numbers, is_given=True)
-    most = max(1.5 * rows / before, 5)  # more different numbers than rows of a time are no keys
-    numbered = [c for c in spec.values[:-1] if sheet.distinct(c) <= most or numbers.is_whole(c)]
-    numbered = [c for c in numbered if sheet.distinct(c) <= most or counts(finder.values(c))]
-    columns = [c for c in (*spec.unused, *numbered) if not sheet.frame[c].dtype.is_nested()][:40]
-    ids: list[str] = []
-    while left := [c for c in columns if c not in ids and 4 * sheet.distinct(*spec.ids, *ids, c) <= max(rows, 16)]:
-        best = max(left, key=lambda c: (sheet.distinct(*keys, *ids, c), -sheet.distinct(*spec.ids, *ids, c)))
-        if (count := sheet.distinct(*keys, *ids, best)) == before or len(ids) == 3:
-            break
-        ids, before = [*ids, best], count
-    if len(ids) > 1 and sheet.distinct(*keys, *ids[1:]) == before:
-        del ids[0]
-    remedies = [Remedy({"id": [*spec.ids, *ids]}, "for several series")] if ids else []
-    start = TimeSpec(spec.time.columns, spec.time.parts or ["year" if spec.time.format == "%Y" else "date"])
-    is_coarse = spec.time.dated and len(start.columns) == len(start.parts) and 2 * sheet.distinct(*keys) < rows
-    ways = finder.by_counting(start, ids) if is_coarse and len(ids) == 1 else []
-    return remedies + [Remedy(way.option, "if that is a part of the time") for way in ways[:1]]

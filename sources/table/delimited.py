@@ -115,22 +115,15 @@ def _line(file: IO[bytes]) -> bytes:
     return line
 
 
-def decode(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding).replace("\ufeff", "")
-    except (UnicodeError, LookupError) as error:
-        reason = getattr(error, "reason", error)
-        raise UserError(
-            f"the file cannot be read as {encoding} text ({reason}). Save it as UTF-8, or set the option `encoding`."
-        ) from error
+def decode(data: bytes) -> str:
+    """Each of several files that were joined may begin with a byte order mark."""
+    return data.decode().replace("\ufeff", "")
 
 
-def delimited_sheets(
-    file: IO[bytes], encoding: str, options: TableOptions, position: tuple[int, int] | None
-) -> Iterator[Sheet]:
+def delimited_sheets(file: IO[bytes], options: TableOptions, position: tuple[int, int] | None) -> Iterator[Sheet]:
     blocks = line_blocks(file, quoted=True)
     data = next(blocks)
-    reader, offset, number, above = _read_top(data, encoding, options)
+    reader, offset, number, above = _read_top(data, options)
     if position:
         file.seek(position[0])
         blocks, (offset, number) = line_blocks(file, quoted=True), position
@@ -140,7 +133,7 @@ def delimited_sheets(
         start, offset = (offset, number), offset + len(data)
         if len(reader.header.names) == 1:  # a line of spaces is an empty line, and no empty cell
             data = re.sub(rb"(?m)^ +(?=\r?$)", b"", data)
-        utf8 = data if data.isascii() else decode(data, encoding).encode()
+        utf8 = data if data.isascii() else decode(data).encode()
         sheet = None if above and above in data else reader.plain_sheet(utf8, number, is_last)
         if sheet is None:
             rows = delimited_rows(utf8.decode(), str(reader.separator), number + 1, lenient=True)
@@ -153,20 +146,20 @@ def delimited_sheets(
             return
 
 
-def _read_top(data: bytes, encoding: str, options: TableOptions) -> tuple[RowReader, int, int, bytes]:
+def _read_top(data: bytes, options: TableOptions) -> tuple[RowReader, int, int, bytes]:
     """A reader for the data, the bytes and the rows before it, and the last line above it that has cells."""
     skipped, top = ruled_out(options)
     raw = data[:_PLAIN_BYTES].splitlines(keepends=True)[:_PLAIN_ROWS]
     limits.check_line(len(raw[0]))
     forms = set(_NUMBER_CELL.sub(b"1", b"".join(raw[1:])).translate(_SAME_DIGITS).splitlines())
     if len(raw) == _PLAIN_ROWS and len(forms) == 1 and not skipped and (form := forms.pop()).startswith(b"1111-11-11"):
-        separator, head, header = _plain_top(decode(raw[0] + (form + b"\n") * 3, encoding), options.separator)
+        separator, head, header = _plain_top(decode(raw[0] + (form + b"\n") * 3), options.separator)
         if header.first_data_row == 1 and header.rows and options.header_row is None:
             return RowReader(head, options, header.body, separator, header), len(raw[0]), 1, raw[0].rstrip()
     raw, count = data[: 1 << 18].splitlines(keepends=True), top + HEAD_ROWS
     raw = (raw if len(raw) > count or len(data) <= 1 << 18 else data.splitlines(keepends=True))[:count]
     limits.check_line(max(map(len, raw)))
-    lines, given = list(io.StringIO(decode(b"".join(raw), encoding), "")), options.separator
+    lines, given = list(io.StringIO(decode(b"".join(raw)), "")), options.separator
     if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's own hint
         given, lines[0] = given or declared[1], "\n"
     separator, head, body = _split_head(lines, given, skipped)

@@ -19,7 +19,7 @@ from tsllm.sources.table.files import concatenate, read_blocks
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, find_columns
 from tsllm.sources.table.sheet import Mask, Sheet, sheet_from_frame
-from tsllm.sources.table.spec import TimeSpec
+from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.time_formats import infer_format
 from tsllm.sources.table.times import DAY, SECOND, AmbiguousDates, Ticks, Times, read_written_times
 
@@ -252,13 +252,13 @@ def _start_and_end(
 
 def _with_remedy(error: UserError, remedy: str) -> UserError:
     """The table reader's own remedies name options that a log does not have."""
-    problem = re.split(r"(?<=\.) (?:Set|Correct|Check) ", str(error))[0]
+    problem = re.split(r"(?<=\.) (?:Set|Check|`time_format`) ", str(error))[0]
     return UserError(f"{problem} {remedy}")
 
 
 def _read_times(sheet: Sheet, options: TableOptions) -> Times:
     numbers, column = NumberReader(sheet, None, None), sheet.frame.columns[0]
-    time = infer_format(sheet, numbers, TimeSpec([column]), options)
+    time = infer_format(sheet, numbers, TimeAxis([column]), options)
     if time.format == "counter" and 10_000 <= np.nanmin(days := numbers.read(column)) <= np.nanmax(days) <= 80_000:
         time = replace(time, format="spreadsheet")
     if not (time.dated and time.has_year):

@@ -73,7 +73,7 @@ class EventOptions(Options):
             return chunks
         timelines = [_Timeline(number, record) for number, chunk in enumerate(chunks) for record in read(chunk)]
         period = min(one.first for one in timelines), max(one.end for one in timelines)
-        ids = [name for chunk in chunks for name in chunk.facts.get("spec", {}).get("ids", ())]
+        ids = [name for chunk in chunks for name in chunk.facts.get("spec", {}).get("id", ())]
         with naming(file := locate(self.events)):
             entries = read_log(file, self.event_options, list(dict.fromkeys(ids)), period)
             dropped = _place(entries, timelines, self.event_options.skip_unknown, timezone)

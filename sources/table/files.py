@@ -3,10 +3,8 @@
 import codecs
 import io
 import re
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import IO, Any
@@ -18,18 +16,18 @@ from upath import UPath
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
-from tsllm.sources.table.delimited import decode, delimited_sheets
+from tsllm.sources.table.delimited import delimited_sheets
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.rows import with_last
-from tsllm.sources.table.sheet import Sheet
+from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT = (".csv", ".tsv")
 _PARQUET = (".parquet", ".pq")
 _JSON = (".jsonl", ".ndjson")
-SUFFIXES = (*_TEXT, *WORKBOOKS, *_PARQUET, *_JSON)
+SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_JSON)
 _SIGNATURES = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive",
     b"PAR1": "a Parquet file (.parquet)",
@@ -83,20 +81,24 @@ def concatenate(blocks: Iterable[Sheet]) -> Sheet:
     )
 
 
+def joined(files: Iterable[Iterable[Sheet]], names: Sequence[str] = ()) -> Iterator[Sheet]:
+    """The blocks of files that continue one table."""
+    for number, blocks in enumerate(files):
+        for block in blocks:
+            yield replace(block, rows=block.rows + number * ROWS_PER_FILE, files=names)
+
+
 def read_blocks(
     path: UPath, options: TableOptions, position: tuple[int, int] | None = None, stop: int = 0
 ) -> Iterator[Sheet]:
     """At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`."""
-    _, suffix, compression = split_name(path.name)
     is_empty = True
-    with open_bytes(path) as file, ExitStack() as stack:
+    with open_bytes(path) as file:
         limits.check_bytes(size := file.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES)
         file.seek(0)
-        unpacked = stack.enter_context(_unpacked(file, compression)) if compression and size else file
-        blocks = _blocks(unpacked, suffix, options, position, stack)
+        blocks = _blocks(file, path.name, options, position, size)
         for block, is_last in with_last(_up_to((block for block in blocks if len(block.rows)), stop)):
             block.continues, block.file_size, is_empty = bool(stop) or not is_last, size, False
-            block.position = None if compression else block.position
             block.drop_totals()
             yield block
     if is_empty:
@@ -111,72 +113,72 @@ def _up_to(blocks: Iterator[Sheet], stop: int) -> Iterator[Sheet]:
             return
 
 
-@contextmanager
-def _unpacked(file: IO[bytes], compression: str) -> Iterator[IO[bytes]]:
-    import pyarrow as pa  # imported late here and below, since a plain CSV file does not need it
-
+def _blocks(
+    file: IO[bytes], name: str, options: TableOptions, position: tuple[int, int] | None, size: int
+) -> Iterator[Sheet]:
+    _, suffix, compression = split_name(name)
     try:
-        with pa.CompressedInputStream(file, compression) as stream:
-            yield io.BufferedReader(stream, _START_BYTES)
+        if compression and size:
+            import pyarrow as pa  # imported late here and below, since a plain CSV file does not need it
+
+            file = io.BufferedReader(pa.CompressedInputStream(file, compression), _START_BYTES)
+        is_binary = suffix in (*_PARQUET, *_WORKBOOKS)
+        start = _start_of(file, 64 if is_binary or position else min(size, _START_BYTES))
+        if not start:
+            raise UserError("the file is empty.")
+        if start.startswith(b"version https://git-lfs"):
+            raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
+        if is_binary:
+            from tsllm.sources.table.typed_files import binary_sheets
+
+            yield from binary_sheets(file, suffix in _PARQUET, options, position)
+        else:
+            yield from _text_blocks(file, start, suffix, options, position)
     except OSError as error:
+        if not compression:
+            raise
         raise UserError(f"the file is cut short, or is not {compression} data ({error}).") from error
 
 
-def _copy(blocks: Iterable[bytes], stack: ExitStack) -> IO[bytes]:
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)
-    for block in blocks:
-        copy.write(block)
-        limits.check_bytes(copy.tell(), limits.MAX_FILE_BYTES)
-    copy.seek(0)
-    return copy
-
-
-def _start_of(file: IO[bytes]) -> bytes:
-    if isinstance(file, io.BufferedReader) and not file.seekable():
-        return file.peek(_START_BYTES)
-    size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    start = file.read(min(size, _START_BYTES))
+def _start_of(file: Any, size: int) -> bytes:
+    if not file.seekable():
+        return bytes(file.peek())
+    start: bytes = file.read(size)
     file.seek(0)
     return start
 
 
-def _blocks(
-    file: IO[bytes], suffix: str, options: TableOptions, position: tuple[int, int] | None, stack: ExitStack
+def _text_blocks(
+    file: IO[bytes], start: bytes, suffix: str, options: TableOptions, position: tuple[int, int] | None
 ) -> Iterator[Sheet]:
-    is_binary = suffix in (*_PARQUET, *WORKBOOKS)
-    start = file.read(64) if file.seekable() and (is_binary or position) else _start_of(file)
-    if not start:
-        raise UserError("the file is empty.")
-    if start.startswith(b"version https://git-lfs"):
-        raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
-    if file.seekable():
-        file.seek(0)
-    if is_binary:
-        from tsllm.sources.table.typed_files import parquet_sheets, workbook_sheets
-
-        file = file if file.seekable() else _copy(iter(lambda: file.read(1 << 22), b""), stack)
-        yield from parquet_sheets(file, position) if suffix in _PARQUET else workbook_sheets(file, options)
-        return
+    """Everything after this sees UTF-8."""
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
-    is_ascii = start.isascii() and b"\0" not in start
-    encoding = stated = options.encoding or ("utf-8" if is_ascii else encoding_of(start, "the file"))
+    is_ascii = start.isascii() and b"\0" not in start  # which saves loading the detector
+    encoding = options.encoding or ("utf-8" if is_ascii else encoding_of(start, "the file"))
     if not options.encoding and not encoding.lower().startswith("utf"):
         _check_script(start)
-    if decode(b"\n\n\0\0", encoding) != "\n\n\0\0":  # the line ends of UTF-16 cannot be found among its bytes
-        file, encoding = _copy(_as_utf8(file, stated), stack), "utf-8"
-    if suffix in (*_JSON, ".json"):
-        from tsllm.sources.table.typed_files import json_sheets
+    try:
+        if not codecs.lookup(encoding).name.startswith("utf-8"):
+            import pyarrow as pa
 
-        sheets = json_sheets(file, encoding, position)
-    else:
-        sheets = delimited_sheets(file, encoding, options, position)
-    for sheet in sheets:
-        sheet.found = {"encoding": stated} | sheet.found
-        sheet.position = sheet.position if encoding == stated else None
-        yield sheet
+            file = io.BufferedReader(pa.transcoding_input_stream(pa.input_stream(file), encoding, "utf-8"))
+        if suffix in (*_JSON, ".json"):
+            from tsllm.sources.table.typed_files import json_sheets
+
+            sheets = json_sheets(file, position)
+        else:
+            sheets = delimited_sheets(file, options, position)
+        for sheet in sheets:
+            sheet.found = {"encoding": encoding} | sheet.found
+            sheet.position = sheet.position if file.seekable() else None
+            yield sheet
+    except UnicodeError as error:
+        reason = getattr(error, "reason", error)
+        raise UserError(
+            f"the file cannot be read as {encoding} text ({reason}). Save it as UTF-8, or set the option `encoding`."
+        ) from error
 
 
 def _check_script(start: bytes) -> None:
@@ -190,10 +192,3 @@ def _check_script(start: bytes) -> None:
         shown = {excerpt(words[0].decode(name, "replace")[:8]): name for name in encodings[1::-1] if name}
         remedies = [Remedy({"encoding": name}, f"if it has the word {word}") for word, name in shown.items()]
         raise Question("the file is not in UTF-8, and its `encoding` is not certain.", reversed(remedies))
-
-
-def _as_utf8(file: IO[bytes], encoding: str) -> Iterator[bytes]:
-    try:
-        yield from map(str.encode, codecs.iterdecode(iter(lambda: file.read(1 << 22), b""), encoding))
-    except UnicodeError as error:
-        raise UserError(f"the file cannot be read as {encoding} text. Save it as UTF-8, or set `encoding`.") from error

@@ -180,7 +180,7 @@ def _names_dates(row: Row, body: Body) -> bool:
 
 def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool:
     """Without dates, such a row is a gap, an empty series or a mistyped number. Dashes and words are units."""
-    row = head[index]
+    row = head[index] or [""]
     if body.key is not None or len(row) != body.width or COMMENT.match(row[0]) or set(row) - {""} == {"-"}:
         return False
     if _names_dates(row, body):

@@ -13,7 +13,7 @@ from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
 from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_code, is_index, is_measured, without_bookkeeping
 from tsllm.sources.table.cases import FLAG_WORDS
 from tsllm.sources.table.cells import holds_dates, kind_of, most_are
-from tsllm.sources.table.checks import check, remedies_for_repeats
+from tsllm.sources.table.checks import check
 from tsllm.sources.table.dates import month_number, time_in
 from tsllm.sources.table.infer_ids import find_ids, ids_of_rows, is_named_like_id
 from tsllm.sources.table.infer_time import TimeFinder
@@ -21,9 +21,10 @@ from tsllm.sources.table.numbers import NumberReader, holds_lists, ignoring
 from tsllm.sources.table.options import Layout, TableOptions, find_columns
 from tsllm.sources.table.parsing import period_columns
 from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, Question, Remedy
+from tsllm.sources.table.repeats import evident_zone
 from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import PERSON_NAME, SINGLE_ROLES, TableSpec, TimeSpec
+from tsllm.sources.table.spec import PERSON_NAME, SINGLE_ROLES, TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import infer_format, is_even
 
 _USUAL_NAMES = {
@@ -58,6 +59,7 @@ class _Inference:
         self.ignored = find_columns("ignore", options.ignore, self.names)
         self.indexes = [c for c in self.names if c not in self.ignored and is_index(sheet, numbers, c)]
         self.spec = _named_roles(sheet, options, self.finder.given(options), self.ignored + self.indexes)
+        self.finds_time = options.time is None and not options.start
 
     def free(self, *also: str) -> list[str]:
         """A patient's number is also an id, so the entity stays free."""
@@ -68,45 +70,46 @@ class _Inference:
         sheet, spec, options = self.sheet, self.spec, self.options
         undecided = [column for column in self.indexes if column not in spec.used] + self.free()
         lists = [column for column in spec.values or self.free() if holds_lists(sheet.frame[column])]
-        finds_time = options.time is None and not lists and options.layout != "rows"
-        self.assign(self.finder.usual(self.free()) if finds_time else spec.time)
+        finds_time = self.finds_time and not lists and options.layout != "rows"
+        self.assign(self.finder.usual(self.free()) if finds_time else spec.axis)
         spec.layout = "rows" if lists else "calendar" if self.runs_down_columns() else _layout(sheet, spec, options)
         if spec.by_rows:
             self.describe_rows(lists)
         else:
             self.describe_columns(undecided if finds_time else [])
-        spec.time = infer_format(sheet, self.time_numbers, spec.time, options)
+        spec.set_axis(infer_format(sheet, self.time_numbers, spec.axis, options))
         if spec.layout == "calendar":
-            spec.values = list(period_columns(spec.values, spec.time, is_given=bool(options.layout)))
+            spec.values = tuple(period_columns(spec.values, spec.axis, is_given=bool(options.layout)))
             if options.id is None:  # a series may have only one row
-                keys = ids_of_rows(sheet, self.numbers, self.free(), spec.time.columns + spec.ids)
-                spec.ids = keys[len(spec.time.columns) :]
+                keys = ids_of_rows(sheet, self.numbers, self.free(), [*spec.axis.columns, *spec.ids])
+                spec.id = tuple(keys[len(spec.axis.columns) :])
         elif not (spec.by_rows or options.values) and len(spec.values) > 1:
-            spec.values = without_bookkeeping(sheet, self.time_numbers, spec)
+            spec.values = without_bookkeeping(sheet, self.time_numbers, spec) or spec.values
         if not spec.values:
             error = NoNumbers if len(self.names) > 1 else UserError
             raise error(f"no column holds numbers. The columns are: {listing(map(repr, self.names))}.")
         people = filter(PERSON_NAME.fullmatch, self.free(*spec.ids))
         spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
-        spec.unused = [column for column in self.free() if column != spec.entity]
+        spec.unused = tuple(column for column in self.free() if column != spec.entity)
         used = set(spec.used)
-        spec.ignore = [column for column in self.names if column not in used]
+        spec.ignore = tuple(column for column in self.names if column not in used)
         _describe_values(sheet, self.numbers, spec, options)
         check(sheet, self.numbers, spec, options)
-        if not (spec.by_rows or options.repeats):
-            spec.for_repeats = remedies_for_repeats(sheet, self.numbers, spec)
+        if not (options.timezone or options.repeats or options.freq):
+            spec.timezone = evident_zone(sheet, self.time_numbers, spec)
         return spec
 
-    def assign(self, time: TimeSpec) -> None:
+    def assign(self, time: TimeAxis) -> None:
         """The ids and the values that go with this time."""
         sheet, spec, options = self.sheet, self.spec, self.options
-        spec.time, spec.values = time, spec.values if options.values else []
+        spec.set_axis(time)
+        spec.values = spec.values if options.values else ()
         if options.id is None:
-            spec.ids = []
-            spec.ids = find_ids(sheet, self.numbers, self.free(*spec.static), time.columns)
+            spec.id = ()
+            spec.id = tuple(find_ids(sheet, self.numbers, self.free(*spec.static), time.columns))
         if not spec.values:
             numeric = filter(self.numbers.is_numeric, self.free())
-            spec.values = [column for column in numeric if not is_code(sheet, self.numbers, column, spec)]
+            spec.values = tuple(column for column in numeric if not is_code(sheet, self.numbers, column, spec))
 
     def runs_down_columns(self) -> bool:
         """Finds a calendar whose columns are years, months or days, and whose rows are the parts of those."""
@@ -116,35 +119,35 @@ class _Inference:
             return False
         are_months = all(map(month_number, dated))
         coarse = "month" if are_months else "year" if all(len(time_in(c) or "") == 4 for c in dated) else "date"
-        has_dates = any(holds_dates(self.sheet.frame[c]) for c in spec.time.columns) or "month" in spec.time.parts[1:]
-        if options.time is None and not (has_dates or (are_months and len(dated) < 12)):
+        has_dates = any(holds_dates(self.sheet.frame[c]) for c in spec.axis.columns) or "month" in spec.axis.parts[1:]
+        if self.finds_time and not (has_dates or (are_months and len(dated) < 12)):
             others = [c for c in self.sheet.frame.columns if c not in (*dated, *self.ignored, *self.indexes)]
             others = [column for column in others if not is_named_like_id(column)]
             if time := self.finder.parts.within(coarse, others):
                 years = [c for c in others if are_months and self.finder.parts.may_start(c, "year")][:1]
-                self.assign(TimeSpec(years + time.columns, ["year"] * len(years) + time.parts))
-        return coarse not in spec.time.parts and bool(period_columns(dated, spec.time)) and len(spec.time.parts) > 0
+                self.assign(TimeAxis(years + time.columns, ["year"] * len(years) + time.parts))
+        return coarse not in spec.axis.parts and bool(period_columns(dated, spec.axis)) and len(spec.axis.parts) > 0
 
     def describe_rows(self, lists: list[str]) -> None:
         """Where a row is a series: its steps, its frequency, its start and its name."""
         sheet, spec, options = self.sheet, self.spec, self.options
         spec.steps = {column: [column] for column in lists} or _steps_of_rows(spec, guessed=not options.values)
-        spec.values = [column for columns in spec.steps.values() for column in columns]
+        spec.values = tuple(chain.from_iterable(spec.steps.values()))
         words = [column for column in self.free() if not self.numbers.is_numeric(column)]
         spec.freq_column = next((column for column in words if column.lower() in ("freq", "frequency")), None)
-        if options.time is None:
-            spec.time = TimeSpec([c for c in words if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c])][:1])
+        if self.finds_time:
+            spec.time = tuple(c for c in words if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c]))[:1]
         if options.id is None and not spec.has_cases:
-            spec.ids = ids_of_rows(sheet, self.numbers, self.free(), spec.ids)
+            spec.id = tuple(ids_of_rows(sheet, self.numbers, self.free(), list(spec.ids)))
 
     def describe_columns(self, undecided: list[str]) -> None:
         """Where a row is a time. If no time was found so far, one of the `undecided` columns may hold it."""
         sheet, spec, options = self.sheet, self.spec, self.options
-        if options.id is None and not spec.time.columns and _row_each(sheet, spec.ids) and len(sheet.rows) > 1:
-            spec.ids = []  # they name the rows of one series
-        has_time = spec.time.columns and (spec.layout == "calendar" or sheet.distinct(*spec.time.columns) > 1)
+        if options.id is None and not spec.axis.columns and _row_each(sheet, spec.ids) and len(sheet.rows) > 1:
+            spec.id = ()  # they name the rows of one series
+        has_time = spec.axis.columns and (spec.layout == "calendar" or sheet.distinct(*spec.axis.columns) > 1)
         if undecided and not has_time:  # a date that never changes is that of the export
-            for time in chain(self.finder.unusual(undecided), self.axis()):
+            for time in chain(self.finder.unusual(undecided), self.even_first_column()):
                 changes = any(sheet.varies(c, [i for i in spec.ids if i != c]) for c in time.columns)
                 if changes and set(spec.values) - set(time.columns):
                     self.assign(time)
@@ -154,7 +157,7 @@ class _Inference:
             spec.anomalies = spec.anomalies or (spec.label if holds_flags(sheet, spec.label) else None)
             spec.label = None
 
-    def axis(self) -> Iterator[TimeSpec]:
+    def even_first_column(self) -> Iterator[TimeAxis]:
         """A first column that goes up evenly from near zero, beside measurements, is their time under any name."""
         values = self.spec.values
         first, *others = [self.numbers.plain(column) for column in values] or [np.empty(0)]
@@ -162,15 +165,18 @@ class _Inference:
             return
         is_clock = np.diff(first).max() > 1.5 * np.diff(first).min() and self.finder.parts.holds(values[0], "clock")
         if is_even(first, 0.02) and any(map(is_measured, others)) and not is_clock:
-            yield TimeSpec(values[:1], format="counter")
+            yield TimeAxis([values[0]], format="counter")
 
 
-def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: Sequence[str]) -> TableSpec:
+def _named_roles(sheet: Sheet, options: TableOptions, time: TimeAxis, ignored: Sequence[str]) -> TableSpec:
     """The columns to which an option or a usual name gives a role."""
-    names, spec = sheet.frame.columns, TableSpec(found=sheet.found, time=time)
-    spec.ids = find_columns("id", options.id or (), names)
-    for key in ("covariates", "past_covariates", "static", "categorical"):
-        setattr(spec, key, find_columns(key, getattr(options, key), names))
+    names, spec = sheet.frame.columns, TableSpec.starting_from(options, sheet.found)
+    spec.set_axis(time)
+    spec.values, spec.layout = (), "columns"
+    spec.patterns = tuple(n for n in (*options.values, *options.covariates, *options.past_covariates) if "*" in n)
+    for key in ("id", "covariates", "past_covariates", "static", "categorical"):
+        if patterns := getattr(options, key):
+            setattr(spec, key, tuple(find_columns(key, patterns, names)))
     if stray := [c for c in spec.categorical if c not in spec.channels and c not in spec.static]:
         raise UserError(f"categorical: {stray[0]!r} is no covariate. Name it under `covariates` or `static` too.")
     for key in SINGLE_ROLES:
@@ -178,15 +184,15 @@ def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: S
             setattr(spec, key, find_columns(key, [wanted], names)[0])
     taken = set(spec.used)
     values = find_columns("values", options.values, names)
-    spec.values = [c for c in values if c not in taken and (c not in ignored or c in options.values)]
+    spec.values = tuple(c for c in values if c not in taken and (c not in ignored or c in options.values))
     if values and not spec.values:
         raise UserError(f"values: {listing(map(repr, values))} is ignored, or has another role.")
     taken |= {*spec.values, *ignored}
     for column in sorted(names, key=lambda column: column.lower() != "split"):
         role = _USUAL_NAMES.get(column.lower(), "split_column")
-        if column not in taken and not getattr(spec, role):
-            fits = {"anomalies": holds_flags, "split_column": _holds_splits}.get(role)
-            setattr(spec, role, column if not fits or fits(sheet, column) else None)
+        fits = {"anomalies": holds_flags, "split_column": _holds_splits}.get(role)
+        if column not in taken and not getattr(spec, role) and (not fits or fits(sheet, column)):
+            setattr(spec, role, column)
     if bool(spec.question) != bool(spec.answer):
         if options.question or options.answer:
             raise UserError("the options `question` and `answer` go together. Name both columns.")
@@ -196,18 +202,16 @@ def _named_roles(sheet: Sheet, options: TableOptions, time: TimeSpec, ignored: S
 
 def _describe_values(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
     """Their decimal mark and units, and which covariates are categories."""
-    spec.decimal = numbers.common_mark
+    spec.decimal = "," if numbers.common_mark == "," else "." if numbers.common_mark else None
     for column in (*spec.covariates, *spec.past_covariates, *spec.static):
         if column not in (*spec.categorical, *spec.ids) and not numbers.is_numeric(column):
             if column not in spec.static and sheet.frame[column].drop_nulls().n_unique() > _MOST_CATEGORIES:
-                raise UserError(
-                    f"the covariate {column!r} has more than {_MOST_CATEGORIES} different words. "
-                    "If they are categories, name it under `categorical`."
+                problem = f"the covariate {column!r} has more than {_MOST_CATEGORIES} different words."
+                raise Question(
+                    problem, [Remedy({"categorical": [*spec.categorical, column]}, "if they are categories")]
                 )
-            spec.categorical.append(column)
-    if isinstance(options.units, str):
-        spec.units = dict.fromkeys(spec.values, options.units)
-    else:
+            spec.categorical += (column,)
+    if isinstance(options.units, dict):
         names = sheet.frame.columns
         spec.units = {c: unit for key, unit in options.units.items() for c in find_columns("units", [key], names)}
 
@@ -246,7 +250,7 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
         return {"value": dated}
     if len(years := times_in_names(numeric)) >= _LEAST_STEPS and not all(map(time_in, numeric)):
         return {"value": [column for column in numeric if any(year in column for year in years)]}
-    if parts := period_columns(numeric, TimeSpec()):
+    if parts := period_columns(numeric, TimeAxis()):
         return {"value": list(parts)}
     runs: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for column in numeric:
@@ -261,10 +265,10 @@ def _step_columns(numeric: Sequence[str]) -> dict[str, list[str]]:
 def _layout(sheet: Sheet, spec: TableSpec, options: TableOptions) -> Layout:
     if options.layout or (len(spec.values) < _LEAST_STEPS and not spec.label):
         return options.layout or "columns"
-    if spec.time.columns:
-        return "calendar" if period_columns(spec.values, spec.time) else "columns"
+    if spec.axis.columns:
+        return "calendar" if period_columns(spec.values, spec.axis) else "columns"
     row_each = _row_each(sheet, spec.ids)
-    if (parts := period_columns(spec.values, spec.time)) and not row_each:
+    if (parts := period_columns(spec.values, spec.axis)) and not row_each:
         problem = f"the columns {listing(parts, 3)} may be steps in time, but no column says of which year or day."
         raise Question(problem, [Remedy({"time": sheet.frame.columns[:1], "layout": "calendar"}), AS_ROWS, AS_COLUMNS])
     steps = max(_step_columns(spec.values).values(), key=len, default=[])
@@ -290,6 +294,6 @@ def _steps_of_rows(spec: TableSpec, guessed: bool) -> dict[str, list[str]]:
     if runs and (guessed or sum(map(len, runs.values())) == len(spec.values)):
         return runs
     if not (guessed and spec.label):
-        return {"value": spec.values}
+        return {"value": list(spec.values)}
     restates = re.compile(rf"(?i)label|^class|^target$|^{re.escape(spec.label)}[ _-]")
     return {"value": [column for column in spec.values if not restates.search(column)]}

@@ -15,7 +15,7 @@ from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, as_yaml, find_columns
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import TimeSpec
+from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.time_formats import (
     DATE_NAME,
     TIME_WORD,
@@ -44,25 +44,25 @@ class TimeFinder:
     def __init__(self, sheet: Sheet, numbers: NumberReader) -> None:
         self.sheet, self.numbers, self.parts = sheet, numbers, PartFinder(sheet, numbers)
 
-    def given(self, options: TableOptions) -> TimeSpec:
+    def given(self, options: TableOptions) -> TimeAxis:
         """The columns that the option `time` names, with their parts."""
         time, names = options.time or (), self.sheet.frame.columns
         if isinstance(time, Mapping):
             order = [part for part in PART_NAMES if part in time]
-            return TimeSpec([find_columns("time", [time[part]], names)[0] for part in order], order)
+            return TimeAxis([find_columns("time", [time[part]], names)[0] for part in order], order)
         columns = find_columns("time", time, names)
         if len(columns) < 2 or options.time_format:
-            return TimeSpec(columns)
+            return TimeAxis(columns)
         parts = PartFinder(self.sheet, self.numbers, is_given=True)
         first = next((part for part in ("year", "month", "day_of_year") if parts.may_start(columns[0], part)), "date")
-        if len((found := parts.refined(TimeSpec(columns[:1], [first]), columns)).columns) == len(columns):
+        if len((found := parts.refined(TimeAxis(columns[:1], [first]), columns)).columns) == len(columns):
             return found
         example = as_yaml(dict(zip(("year", "month", "day", "hour", "minute"), columns, strict=False)))
         raise UserError(
             f"time: say which part each column holds, as in {example}. The parts are {', '.join(PART_NAMES)}."
         )
 
-    def usual(self, free: Sequence[str]) -> TimeSpec:
+    def usual(self, free: Sequence[str]) -> TimeAxis:
         """Dates, parts of a date, or a counter with the usual name of a time."""
         dated = [
             c
@@ -79,13 +79,13 @@ class TimeFinder:
         for part in ("year", "month", "day_of_year"):
             starts = [column for column in free if self.parts.may_start(column, part)]
             for column in sorted(starts, key=lambda column: not is_named(column, part))[:3]:
-                parts = self.parts.refined(TimeSpec([column], [part]), free)
+                parts = self.parts.refined(TimeAxis([column], [part]), free)
                 if len(parts.columns) > 1 and (part == "year" or self.sheet.distinct(*parts.columns) > 1):
                     return parts
         counters = sorted(filter(self._is_counter, free), key=lambda column: -self.sheet.distinct(column))
-        return found or TimeSpec(counters[:1])
+        return found or TimeAxis(counters[:1])
 
-    def unusual(self, columns: Sequence[str]) -> Iterator[TimeSpec]:
+    def unusual(self, columns: Sequence[str]) -> Iterator[TimeAxis]:
         """The likeliest first. Dates in an unknown spelling are among them, so that the user hears of them."""
         sheet, numbers = self.sheet, self.numbers
         for column in columns:
@@ -100,7 +100,7 @@ class TimeFinder:
                 yield self._with_clock(column, columns)
         for column in filter(TIME_WORD.search, columns):
             if len(values := numbers.plain(column)) >= _LEAST_TIMES and set(np.diff(values)) in ({1}, {-1}):
-                yield TimeSpec([column])
+                yield TimeAxis([column])
 
     def _formats_of_numbers(self, column: str) -> list[str]:
         """The ways in which a column of numbers may hold dates."""
@@ -113,7 +113,7 @@ class TimeFinder:
         if sheet.distinct(column) < (_LEAST_TIMES if has_name or is_first else LEAST_ROWS) and not is_one_date:
             return []
         formats = number_formats(sheet, column, values, None if has_name else "date")
-        readings = [TimeSpec([column], format=written) for written in formats if written != "counter"]
+        readings = [TimeAxis([column], format=written) for written in formats if written != "counter"]
         fitting = ticks_by_reading(sheet, self.numbers, readings)
         return [str(r.format) for r, ticks in fitting if self._is_time(column, str(r.format), ticks, has_name)]
 
@@ -163,7 +163,7 @@ class TimeFinder:
             return False
         return bool(cells.unique().cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)").str.contains("[1-9]").any())
 
-    def _with_clock(self, column: str, free: Sequence[str]) -> TimeSpec:
+    def _with_clock(self, column: str, free: Sequence[str]) -> TimeAxis:
         if self.sheet.distinct(column) == len(self.sheet.rows):  # then a clock may be that of sunrise
             fixed = [
                 c for c in self.sheet.after(column) if not self.numbers.is_numeric(c) and self.sheet.distinct(c) == 1
@@ -173,9 +173,9 @@ class TimeFinder:
             ]
         free = [other for other in free if not is_named_like_id(other)]
         if not free or self._has_clock(column):
-            return TimeSpec([column])
-        found = self.parts.refined(TimeSpec([column], ["date"]), free)
-        return found if len(found.columns) > 1 else TimeSpec([column])
+            return TimeAxis([column])
+        found = self.parts.refined(TimeAxis([column], ["date"]), free)
+        return found if len(found.columns) > 1 else TimeAxis([column])
 
     def _is_counter(self, column: str) -> bool:
         """A column named `time` may also hold measurements, such as lap times, which are in no order."""

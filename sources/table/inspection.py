@@ -15,6 +15,7 @@ from tsllm.sources.base import Chunk
 from tsllm.sources.table.files import read_blocks
 from tsllm.sources.table.options import as_yaml
 from tsllm.sources.table.source import Table
+from tsllm.sources.table.spec import with_named_separator
 
 _ROWS, _COLUMNS, _CELL_WIDTH = 4, 8, 32
 
@@ -47,9 +48,8 @@ def _start_of_file(table: Table, chunk: Chunk, options: dict[str, Any] | None) -
     if joined := chunk.facts.get("files"):
         yield f"Joined with {listing(file for file, *_ in joined[1:])}."
     yield from ("", "Options" if options else "Options so far")
-    for key, value in (options or sheet.found).items():
-        if key != "skip_rows" or value:
-            yield _printable(f"  -o {shlex.quote(f'{key}={value if isinstance(value, str) else as_yaml(value)}')}")
+    for key, value in (options or with_named_separator(sheet.found)).items():
+        yield _printable(f"  -o {shlex.quote(f'{key}={value if isinstance(value, str) else as_yaml(value)}')}")
     if options:
         yield from (
             "",

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,7 +10,7 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.example import Floats
-from tsllm.sources.table.cells import MISSING, kind_of, sample_of, usual_kind
+from tsllm.sources.table.cells import MISSING, SHORT_COLUMN, kind_of, sample_of, usual_kind
 from tsllm.sources.table.options import wildcard
 from tsllm.sources.table.questions import Remedy
 from tsllm.sources.table.sheet import Sheet
@@ -24,6 +25,7 @@ _CHANGES_THE_NUMBER = (*_MAGNITUDES, "%", "cr", "dr")  # the last two are a bank
 _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
 _FEWEST_GROUPED = 30  # different numbers such as 1,234, from which their form is evidence
+_SURELY_NAMES = 16  # different ones in a sample of the cells
 _UNIT_LETTERS = set("CFKMVWghkms")
 _BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
@@ -82,6 +84,8 @@ class NumberReader:
         first = values[0] if len(values) else None
         if (first is None or kind_of(first) != "number") and self.kind(column) in ("date", "clock"):
             return False
+        if len(values) > SHORT_COLUMN and sum(map(_is_name, set(sample_of(values)))) > _SURELY_NAMES:
+            return False  # which saves cleaning a long column of ids
         cells = self._cells(column)
         if not cells.text.count():  # an empty column, unless it names a thing called X
             return not values.is_in(["x", "X"]).any()
@@ -157,10 +161,10 @@ class NumberReader:
         misfits = (~cells.fits[mark]).arg_true()
         if len(misfits):
             words = self._sheet.frame[column].gather(misfits).unique(maintain_order=True).head(7).to_list()
-            remedies = self._sheet.leaving_out(column, (~cells.fits[mark]).fill_null(False).to_numpy())
-            remedies = [remedy for remedy in remedies if "skip_rows" in remedy.options]
-            is_heading = misfits[-1] < 2 < len(values) // 4  # such as a row of units
-            if len(words) < 7 and max(map(len, words)) < 25 and not (is_heading and remedies):
+            # A row of units or a total has words in several columns, and cannot be mended cell by cell.
+            skipping = Remedy({"skip_rows": list(map(str, self._sheet.rows[misfits[:3]]))}, "to leave out such rows")
+            remedies = [skipping] if len(misfits) <= 3 and "header_row" in self._sheet.found else []
+            if len(words) < 7 and max(map(len, words)) < 25 and not (remedies and misfits[-1] < 2 < len(values) // 4):
                 remedies = [Remedy({"missing": words}, "if it marks a gap"), *remedies[: len(words) > 1]]
             fits_other = any(fits[misfits[0]] for fits in cells.fits.values())
             problem = f"is not a number with {mark!r} as the decimal mark." if fits_other else "is not a number."
@@ -204,6 +208,10 @@ class NumberReader:
                 text = text.set(text.is_in(marks).fill_null(False), None)
             self._cleaned[column] = _clean(text)
         return self._cleaned[column]
+
+
+def _is_name(text: str) -> bool:
+    return text[0].isalpha() and kind_of(text) == "word" and not re.search(_CURRENCY, text)
 
 
 def ignoring(column: str) -> Remedy:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from tsllm.schemas.errors import UserError, suggest
@@ -36,6 +37,15 @@ class ReadingOptions(Options):
     missing: dict[str, Names] | Names | None = Field(default=None, description="Further marks of a gap.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
 
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError as error:
+            raise ValueError(f"{encoding!r} is not a text encoding. Write it like cp1251 or shift_jis.") from error
+        return encoding
+
     @field_validator("separator")
     @classmethod
     def _one_character(cls, separator: str | None) -> str | None:
@@ -53,6 +63,12 @@ class TableOptions(ReadingOptions):
     )
     skip_rows: tuple[str, ...] = Field(
         default=(), description="A number of top rows, or a list such as [2, 5-7, 900-]."
+    )
+    bad_rows: Literal["skip"] | None = Field(
+        default=None, description="Leave out and count rows with a wrong number of cells, or no readable time."
+    )
+    blank_rows: Literal["gaps", "skip"] | None = Field(
+        default=None, description="What empty rows are in a table without times."
     )
     join: bool | None = Field(default=None, description="Whether a folder's files continue one table.")
 
@@ -82,6 +98,15 @@ class TableOptions(ReadingOptions):
 
     freq: str | None = Field(default=None, description="The step, such as 15min, h, D, B, W, SM, M, Q or Y.")
     timezone: str | None = Field(default=None, description="The clock's zone, such as Europe/Berlin.")
+    start: str | None = Field(default=None, description="The earliest time, to date rows by `freq` and no column.")
+    newest_first: bool = Field(default=False, description="Whether rows without times go back in time.")
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _iso_time(cls, start: Any) -> str | None:
+        if start is not None and not re.fullmatch(r"\d{4}(-\d\d){0,2}([T ][\d:.]+)?", str(start)):
+            raise ValueError("write it like 2024-01-31 or 2024-01-31 09:30, and give a zone under `timezone`.")
+        return None if start is None else str(np.datetime64(str(start)))
 
     @field_validator("header_row", mode="before")
     @classmethod
@@ -136,6 +161,8 @@ class TableOptions(ReadingOptions):
         parts = set(self.time) if isinstance(self.time, dict) and self.layout != "calendar" else set()
         if parts and not parts & {"date", "year", "month", "day", "day_of_year"}:
             raise ValueError("time: name a part of the date too, such as date, year or day.")
+        if self.start and (self.time or not self.freq):
+            raise ValueError("`start` needs `freq`, and takes the place of the columns under `time`.")
         if self.split_by == "time" and (self.label or self.question or self.layout == "files"):
             raise ValueError("cases with labels or questions are split whole, so `split_by: time` does not apply.")
         return self

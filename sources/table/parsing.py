@@ -1,7 +1,7 @@
 """Strict reading, a block at a time: the columns that a spec uses, as numbers, times and tidy text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,10 @@ from tsllm.schemas.errors import UserError
 from tsllm.sources.table.cells import kind_of
 from tsllm.sources.table.dates import month_number, time_in
 from tsllm.sources.table.markers import without_markers
-from tsllm.sources.table.numbers import NumberReader, holds_lists, marks_for
-from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.questions import Remedy
+from tsllm.sources.table.numbers import NumberReader, holds_lists
+from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Mask, Sheet, frame_of
-from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_parts import PART_NAMES, is_named
 from tsllm.sources.table.times import DAY, STAND_IN_YEAR, Times, read_written_times
 from tsllm.sources.table.zones import local_to_utc
@@ -26,22 +25,27 @@ _NUMBERED_PARTS = {"year": {4: "quarter", 12: "month", 52: "week", 53: "week"}, 
 _PERIODS_OF_A_DAY = dict.fromkeys((24, 25, 48, 50, 96), "period")
 
 
-def parse(sheet: Sheet, spec: TableSpec, options: TableOptions, numbers: NumberReader | None = None) -> Sheet:
+def parse(sheet: Sheet, spec: TableSpec, numbers: NumberReader | None = None) -> Sheet:
     """The result has only the spec's columns, and can be joined with other blocks. `numbers` saves repeated work."""
-    sheet, rows = replace(sheet, units=dict(sheet.units)), len(sheet.rows)
+    sheet, rows = replace(sheet, units=dict(sheet.units), dropped=sheet.dropped.copy()), len(sheet.rows)
     if absent := [column for column in spec.used if column not in sheet.frame.columns]:
         sheet.frame = sheet.frame.with_columns(pl.lit(None, pl.String).alias(column) for column in absent)
-    _leave_out_rows(sheet, spec, options)
+    if spec.question and spec.answer:
+        whole = sheet.frame[spec.question].is_null() == sheet.frame[spec.answer].is_null()
+        sheet.dropped += {"questions without an answer, or answers without a question": int((~whole).sum())}
+        sheet.keep(whole.to_numpy() | (not spec.by_rows))
     if numbers is None or absent or len(sheet.rows) < rows:
-        numbers = NumberReader(sheet, spec.decimal, options.missing)
+        numbers = NumberReader(sheet, spec.decimal, spec.missing)
     words = {*spec.categorical, *spec.ids, *(c for c in spec.values if spec.by_rows and holds_lists(sheet.frame[c]))}
     channels = [column for column in (*spec.values, *spec.past_covariates, *spec.covariates) if column not in words]
     values = {column: numbers.read(column) for column in [*channels, *(c for c in spec.static if c not in words)]}
     # A row of a case may be an image or a spectrum, but under dates the cells are measurements.
     if not spec.by_rows or all(re.search(r"\d{4}|\d[-/]\d", column) for column in spec.values):
         together = spec.layout in ("rows", "calendar")
-        values |= without_markers(sheet, {column: values[column] for column in channels}, options.missing, together)
-    for steps in spec.steps.values() or ([spec.values] if spec.layout == "calendar" else [[c] for c in channels]):
+        values |= without_markers(sheet, {column: values[column] for column in channels}, spec.missing, together)
+    for steps in spec.steps.values() or (
+        [list(spec.values)] if spec.layout == "calendar" else [[c] for c in channels]
+    ):
         if unit := numbers.unit(*steps):  # which refuses a mix
             sheet.units[steps[0]] = unit
     keys = {*spec.ids, *spec.categorical, spec.entity, spec.label, spec.anomalies, spec.split_column}
@@ -56,14 +60,14 @@ def parse(sheet: Sheet, spec: TableSpec, options: TableOptions, numbers: NumberR
     if spec.ids and all(columns[name].null_count() for name in spec.ids):
         nameless = np.all([columns[name].is_null().to_numpy() for name in spec.ids], axis=0)
         if nameless.any():
-            remedies = [*sheet.leaving_out(spec.ids[0], nameless), Remedy({"id": []}, "if there is one series")]
-            raise sheet.fault(spec.ids[0], nameless.argmax(), "does not say which series the row is of.", *remedies)
-    sheet.frame, time = frame_of(columns), spec.time
+            one_series = Remedy({"id": []}, "if there is one series")
+            raise sheet.bad_rows(spec.ids[0], nameless, "does not say which series the row is of.", one_series)
+    sheet.frame, time = frame_of(columns), spec.axis
     if spec.layout == "calendar":
         time = _unpivot(sheet, spec)
     if time.columns and len(sheet.rows):
-        is_reusable = spec.layout != "calendar" and not options.missing
-        _add_times(sheet, spec, time, options, numbers if is_reusable else NumberReader(sheet, spec.decimal))
+        is_reusable = spec.layout != "calendar" and not spec.missing
+        _add_times(sheet, spec, time, numbers if is_reusable else NumberReader(sheet, spec.decimal))
     return sheet
 
 
@@ -72,38 +76,26 @@ def times_in(sheet: Sheet, spec: TableSpec) -> Times:
     offsets = sheet.frame[_OFFSET] if _OFFSET in sheet.frame.columns else None
     if offsets is not None and offsets.null_count():
         raise sheet.fault(
-            spec.time.columns[0], offsets.is_null().arg_true()[0], "has no UTC offset, but other rows have."
+            spec.axis.columns[0], offsets.is_null().arg_true()[0], "has no UTC offset, but other rows have."
         )
     ticks, known = sheet.frame[_TIME].to_numpy(), np.ones(len(sheet.rows), dtype=bool)
-    return Times(ticks, known, spec.time.dated, None if offsets is None else offsets.to_numpy())
+    return Times(ticks, known, spec.axis.dated, None if offsets is None else offsets.to_numpy())
 
 
-def empty_rows(sheet: Sheet, spec: TableSpec) -> Mask:
-    """The rows of a parsed sheet that have no value in any channel."""
+def empty_rows(sheet: Sheet, channels: Iterable[str]) -> Mask:
+    """The rows of a parsed sheet that have no value in any of these channels."""
     empty = np.ones(len(sheet.rows), dtype=bool)
-    for name in spec.channels:
+    for name in channels:
         cells = sheet.frame[name]
         empty &= np.isnan(cells.to_numpy()) if cells.dtype == pl.Float64 else cells.is_null().to_numpy()
     return empty
 
 
-def _leave_out_rows(sheet: Sheet, spec: TableSpec, options: TableOptions) -> None:
-    for column in spec.time.columns if options.missing else ():
-        is_named = isinstance(options.missing, dict) and column in options.missing
-        if marks := [mark for mark in marks_for(column, options.missing) if is_named or kind_of(mark) == "word"]:
-            sheet.keep(~sheet.strings(column).fill_null("").is_in(marks).to_numpy(), "rows whose time is missing")
-    if spec.question and spec.answer:
-        whole = sheet.frame[spec.question].is_null() == sheet.frame[spec.answer].is_null()
-        sheet.dropped += {"questions without an answer, or answers without a question": int((~whole).sum())}
-        if spec.by_rows:
-            sheet.keep(whole.to_numpy())
-
-
-def _add_times(sheet: Sheet, spec: TableSpec, time: TimeSpec, options: TableOptions, numbers: NumberReader) -> None:
+def _add_times(sheet: Sheet, spec: TableSpec, time: TimeAxis, numbers: NumberReader) -> None:
     times = read_written_times(sheet, numbers, time)
-    if "period" in time.parts and options.timezone:  # periods count from midnight, also when the clocks change
+    if "period" in time.parts and spec.timezone:  # periods count from midnight, also when the clocks change
         midnights = read_written_times(sheet, numbers, replace(time, columns=time.columns[:-1], parts=time.parts[:-1]))
-        times.offsets = midnights.ticks - local_to_utc(midnights.ticks, options.timezone)[0]
+        times.offsets = midnights.ticks - local_to_utc(midnights.ticks, spec.timezone)[0]
     if time.dated and not time.has_year and not spec.ids and spec.layout != "calendar":
         _count_years(times)
     added = {_TIME: times.ticks} | ({} if times.offsets is None else {_OFFSET: times.offsets})
@@ -111,10 +103,9 @@ def _add_times(sheet: Sheet, spec: TableSpec, time: TimeSpec, options: TableOpti
     if spec.by_rows and not (times.dated and times.known.all()):
         raise sheet.fault(time.columns[0], times.known.argmin(), "is not the date on which the series starts.")
     if not times.known.all():
-        filled = ~empty_rows(sheet, spec) | (spec.text is not None and sheet.frame[spec.text].is_not_null().to_numpy())
+        filled = ~empty_rows(sheet, [*spec.channels, *filter(None, [spec.text])])
         if (faulty := filled & ~times.known).any() and not _is_total(sheet, spec, faulty):
-            remedies = sheet.leaving_out(time.columns[0], faulty)
-            raise sheet.fault(time.columns[0], faulty.argmax(), "leaves this row without a time.", *remedies)
+            raise sheet.bad_rows(time.columns[0], faulty, "leaves this row without a time.", NO_TIME)
         sheet.keep(times.known, "rows of totals" if faulty.any() else "rows without a time or a value")
 
 
@@ -134,7 +125,7 @@ def _count_years(times: Times) -> None:
         times.ticks = times.ticks + np.cumsum(turns) * (366 if is_leap else 365) * DAY
 
 
-def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = False) -> dict[str, tuple[str, str]]:
+def period_columns(columns: Sequence[str], time: TimeAxis, is_given: bool = False) -> dict[str, tuple[str, str]]:
     """The columns that stand for the months of a row's year, the hours of its day and so on: their part and value."""
     is_fine = bool(time.parts) and time.parts[0] not in ("date", "year")  # the columns may say the coarser part
     if is_fine and (dated := {column: text for column in columns if (text := time_in(column))}):
@@ -165,15 +156,15 @@ def period_columns(columns: Sequence[str], time: TimeSpec, is_given: bool = Fals
     return {}
 
 
-def _is_year(time: TimeSpec) -> bool:
+def _is_year(time: TimeAxis) -> bool:
     """Before the format is known."""
     name = "".join(time.columns)
     return not time.format and (is_named(name, "year") or "year" in name.lower() or name == "column 1")
 
 
-def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeSpec:
+def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeAxis:
     """Gives each filled cell of a calendar a row, and returns the columns of its time."""
-    periods = period_columns(spec.values, spec.time, is_given=True)
+    periods = period_columns(spec.values, spec.axis, is_given=True)
     others = [column for column in sheet.frame.columns if column not in periods]
     table = sheet.frame.select(list(periods)).to_numpy()
     rows, columns = np.nonzero(~np.isnan(table))
@@ -182,7 +173,7 @@ def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeSpec:
     sheet.frame, sheet.rows = sheet.frame.select(others)[rows].hstack(added), sheet.rows[rows]
     if unit := sheet.units.get(spec.values[0]):
         sheet.units["value"] = unit
-    given = spec.time.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
-    column_of = dict(zip(given, spec.time.columns, strict=False)) | {parts[0]: _PERIOD}
+    given = spec.axis.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
+    column_of = dict(zip(given, spec.axis.columns, strict=False)) | {parts[0]: _PERIOD}
     order = [part for part in PART_NAMES if part in column_of]
-    return replace(spec.time, columns=[column_of[part] for part in order], parts=order)
+    return replace(spec.axis, columns=[column_of[part] for part in order], parts=order)

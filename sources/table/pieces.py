@@ -88,7 +88,7 @@ def whole_series(blocks: Iterable[Sheet], spec: TableSpec, cells: int) -> Iterat
         yield from _through_buckets(checked(blocks), spec.ids, 2 * count)
 
 
-def _through_buckets(blocks: Iterator[Sheet], ids: list[str], count: int) -> Iterator[Sheet]:
+def _through_buckets(blocks: Iterator[Sheet], ids: tuple[str, ...], count: int) -> Iterator[Sheet]:
     segments: list[list[tuple[int, int]]] = [[] for _ in range(count)]  # each bucket's positions and sizes
     units: dict[str, str] = {}
     rows: Counter[int] = Counter()

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -17,15 +18,14 @@ from tsllm.sources.table.calendar import Calendar
 from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.dates import time_in
 from tsllm.sources.table.numbers import NumberReader, marks_for, read_list
-from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.parsing import times_in
 from tsllm.sources.table.questions import AS_COLUMNS, Question
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame
-from tsllm.sources.table.spec import TableSpec, TimeSpec
+from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.steps import choose_calendar, lay_out
 from tsllm.sources.table.time_formats import infer_format
 from tsllm.sources.table.times import DAY, Ticks, Times, read_written_times
-from tsllm.sources.table.zones import settle_times
+from tsllm.sources.table.zones import local_to_utc, settle_times
 
 _HEADER = "dates in the header"
 
@@ -42,24 +42,24 @@ def times_in_names(columns: Sequence[str]) -> list[str]:
     return [piece[1] if len(forms) == 1 else "".join(piece) for piece in dated]
 
 
-def cases_along_rows(sheet: Sheet, spec: TableSpec, options: TableOptions, before: int, seen: set[str]) -> list[Case]:
+def cases_along_rows(sheet: Sheet, spec: TableSpec, before: int, seen: set[str]) -> list[Case]:
     """`before` counts the table's earlier rows, and `seen` has the names that they took."""
-    if spec.covariates or spec.past_covariates:
-        raise UserError("covariates need a table with a row for each time, not for each series.")
+    if spec.covariates or spec.past_covariates or spec.newest_first:
+        raise UserError("covariates and `newest_first` need a table with a row for each time, not for each series.")
     count = len(sheet.rows)
     tables: list[Sequence[Floats] | Floats] = [
         sheet.frame.select(steps).to_numpy(order="c")
         if sheet.frame[steps[0]].dtype == pl.Float64
-        else read_list(sheet, steps[0], marks_for(steps[0], options.missing))
+        else read_list(sheet, steps[0], marks_for(steps[0], spec.missing))
         for steps in spec.steps.values()
     ]
     maker = CaseMaker(sheet, spec, np.arange(count))
     records = [Record(name, "", [], item=item or None) for name, item in zip(maker.names, maker.items, strict=True)]
     if list(spec.steps) == ["value"] and len(times_in_names(spec.values)) == len(spec.values):
-        series, ticks = _under_dates(records, np.asarray(tables[0]), spec.values, options)
+        series, ticks = _under_dates(records, np.asarray(tables[0]), spec)
     else:
         series = [without_padding([table[row] for table in tables]) for row in range(count)]
-        ticks = _from_starts(records, [max(map(len, arrays)) for arrays in series], sheet, spec, options)
+        ticks = _from_starts(records, [max(map(len, arrays)) for arrays in series], sheet, spec)
     units = {name: maker.unit(steps[0]) for name, steps in spec.steps.items()}
     cases = []
     for row, (record, arrays) in enumerate(zip(records, series, strict=True)):
@@ -87,21 +87,21 @@ def _share_entities(cases: list[Case], entities_given: bool) -> None:
 
 
 def _under_dates(
-    records: list[Record], table: Floats, names: list[str], options: TableOptions
+    records: list[Record], table: Floats, spec: TableSpec
 ) -> tuple[list[list[Floats]], Sequence[Ticks | None]]:
-    header = sheet_from_frame(pl.DataFrame({_HEADER: times_in_names(names)}))
+    header = sheet_from_frame(pl.DataFrame({_HEADER: times_in_names(spec.values)}))
     numbers = NumberReader(header, ".")
     try:
-        time = infer_format(header, numbers, TimeSpec([_HEADER]), options)
-        times = settle_times(header, _HEADER, read_written_times(header, numbers, time), options)
+        time = infer_format(header, numbers, TimeAxis([_HEADER]), spec)
+        times = settle_times(header, _HEADER, read_written_times(header, numbers, time), spec)
     except Question as error:
         problem = f"in the header, {error.problem.partition(': ')[2]}"
         raise Question(problem, [*error.remedies, AS_COLUMNS]) from error
     ticks, first = np.unique(times.ticks, return_index=True)
-    if len(ticks) < len(names):
+    if len(ticks) < len(spec.values):
         raise UserError("two columns of the header fall on the same time. Choose among them with `values`.")
     in_order = Times(ticks, times.known)
-    calendar, _ = choose_calendar(in_order, np.ones(len(ticks) - 1, dtype=bool), options.frequency)
+    calendar, _ = choose_calendar(in_order, np.ones(len(ticks) - 1, dtype=bool), spec.frequency)
     steps = lay_out(in_order, np.zeros(1, np.int64), table[:, first], calendar)
     stamps, [start] = None if steps.regular[0] else steps.ticks.astype("datetime64[us]"), steps.starts(times.utc)
     for record in records:
@@ -109,26 +109,36 @@ def _under_dates(
     return [[values] for values in np.ascontiguousarray(steps.values)], [steps.ticks] * len(records)
 
 
-def _from_starts(
-    records: list[Record], lengths: list[int], sheet: Sheet, spec: TableSpec, options: TableOptions
-) -> Sequence[Ticks | None]:
-    freqs = [options.frequency] * len(records)
-    if spec.freq_column and not options.freq:
+def _from_starts(records: list[Record], lengths: list[int], sheet: Sheet, spec: TableSpec) -> Sequence[Ticks | None]:
+    freqs = [spec.frequency] * len(records)
+    if spec.freq_column and not spec.freq:
         freqs = [Frequency.parse(text) if text else None for text in sheet.strings(spec.freq_column)]
     for record, freq in zip(records, freqs, strict=True):
         record.freq = freq
-    if not spec.time.columns:
+    if not spec.axis.columns:
         return [None] * len(records)
-    unrounded = options.model_copy(update={"freq": None})
-    times = settle_times(sheet, spec.time.columns[0], times_in(sheet, spec), unrounded, np.arange(len(records)))
+    unrounded = spec.model_copy(update={"freq": None})
+    times = settle_times(sheet, spec.axis.columns[0], times_in(sheet, spec), unrounded, np.arange(len(records)))
     start: datetime
     for record, start in zip(records, times.ticks.astype("datetime64[us]").tolist(), strict=True):
         record.start = start.replace(tzinfo=UTC if times.utc else None)
     if all(freqs):
         return list(map(_regular_ticks, times.ticks.tolist(), filter(None, freqs), lengths))
-    if np.ptp(times.ticks) and not (spec.has_cases or options.split_by == "entity"):
+    if np.ptp(times.ticks) and not (spec.has_cases or spec.split_by == "entity"):
         raise UserError("the series start at different times, so a split by time needs their step. Set `freq`.")
     return [None] * len(records)
+
+
+def dated_from_start(cases: Iterator[Case], spec: TableSpec) -> Iterator[Case]:
+    """Under the option `start`, series of any layout begin then. As elsewhere, only hours and less are in UTC."""
+    freq, ticks = Frequency.parse(str(spec.freq)), np.array([spec.start], "datetime64[us]").astype(np.int64)
+    zone = spec.timezone if MICROSECONDS.get(freq.unit, DAY) < DAY else None
+    first = int(local_to_utc(ticks, zone)[0][0] if zone else ticks[0])
+    start = np.datetime64(first, "us").item().replace(tzinfo=UTC if zone else None)
+    for case in cases:
+        case.record.start, case.record.freq, case.record.zone = start, freq, ZoneInfo(zone) if zone else None
+        case.record.times, case.ticks = None, _regular_ticks(first, freq, case.record.length)
+        yield case
 
 
 def _regular_ticks(first: int, freq: Frequency, length: int) -> Ticks:

@@ -12,13 +12,15 @@ import polars as pl
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
 from tsllm.sources.table.cells import TOTAL, kind_of
+from tsllm.sources.table.dates import MONTH_NAME
 from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
-from tsllm.sources.table.options import SEPARATOR_NAMES, TableOptions
-from tsllm.sources.table.questions import Question, Remedy
-from tsllm.sources.table.sheet import Sheet, make_sheet
+from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.questions import SKIP_BAD_ROWS, Question, Remedy
+from tsllm.sources.table.sheet import BAD_ROWS, Sheet, make_sheet
 
 Numbered = tuple[int, list[str]]
 _ROW_COUNT = r"(?i)\(?\d+ (rows?|lines?|records?)\b.*"  # as reports and database clients end
+_DATE_WITH_COMMA = rf"{MONTH_NAME}\.? \d[^,]{{0,12}},(19|20)\d\d\b"  # `Jan 5, 2024` without its quotes
 _LEAST_TABLE_ROWS = 3
 _SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 
@@ -76,13 +78,12 @@ class RowReader:
         visible = head if options.header_row else without_rows(head, options.skipped)
         self.header = header or find_header(visible, options.header_row, body, ruled_out(options)[1])
         self.last_row, self.is_finished, self._described = 0, False, self.header.described
-        self.separator, self._skipped, self._empty_rows = separator, options.skipped, 0
+        self.separator, self._options, self._skipped, self._empty_rows = separator, options, options.skipped, 0
         rows, start = self.header.rows, self.header.first_data_row
         skipped = [f"1-{start}"] * (start > max(rows, default=0))
         skipped += [text for text, span in zip(options.skip_rows, self._skipped, strict=True) if span.stop > start + 1]
-        self.found: dict[str, Any] = {"header_row": rows or [0], "skip_rows": skipped}
-        if separator:
-            self.found["separator"] = {mark: name for name, mark in SEPARATOR_NAMES.items()}.get(separator, separator)
+        self.found: dict[str, Any] = {"header_row": tuple(rows or [0]), "skip_rows": tuple(skipped)}
+        self.found = {key: value for key, value in (self.found | {"separator": separator}).items() if value}
         if options.header_row is None:
             self._check_start(visible[: min(rows, default=start + 1) - 1])
 
@@ -127,7 +128,7 @@ class RowReader:
         if notes := self._notes(rows) if is_last or self.is_finished else 0:
             dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
             del rows[-notes:]
-        rows = list(self._even_rows(rows, dropped))
+        rows = list(self._even_rows(self._with_gaps(rows), dropped))
         cells = list(zip(*(row for _, row in rows), strict=True)) or [()] * len(self.header.names)
         columns = [pl.Series(column, dtype=pl.String) for column in cells]
         sheet = make_sheet(columns, self.header.names, [number for number, _ in rows], self.header.units)
@@ -137,6 +138,7 @@ class RowReader:
     def _finish(self, sheet: Sheet) -> Sheet:
         self._empty_rows += len(sheet.blank) + sheet.dropped.total()
         limits.check_empty_rows(self._empty_rows)
+        sheet.blank = sheet.blank[:0] if self._options.blank_rows == "skip" else sheet.blank
         sheet.separator, sheet.found = self.separator, self.found
         if self._described:
             sheet.dropped["rows that describe the columns"], self._described = self._described, 0
@@ -152,7 +154,7 @@ class RowReader:
             elif not "".join(row).strip() and row != [""] * width:
                 self._empty_rows += 1
                 limits.check_empty_rows(self._empty_rows)
-                if not after_blank:
+                if not after_blank or width == 1 or self._options.blank_rows:
                     yield self.last_row, []
                 after_blank = True
             elif tuple(row) in self.header.above:
@@ -191,6 +193,16 @@ class RowReader:
                 notes = count
         return notes
 
+    def _with_gaps(self, rows: list[Numbered]) -> list[Numbered]:
+        """A spreadsheet saves an empty cell of its only column as an empty line. So do people who space lines out."""
+        width, given = len(self.header.names), self._options.blank_rows
+        last = next((number for number, row in reversed(rows) if row), 0)
+        empty = [number for number, row in rows if not row and number < last]
+        if not given and width == 1 and empty and len(set(np.diff(empty))) < 2:
+            remedies = [Remedy({"blank_rows": "gaps"}, "if so"), Remedy({"blank_rows": "skip"}, "if not")]
+            raise Question(f"row {empty[0]} is empty, and may be a missing value.", remedies, empty[0])
+        return [(number, row or [""] * width) for number, row in rows] if given or width == 1 else rows
+
     def _even_rows(self, rows: list[Numbered], dropped: Counter[str]) -> Iterator[Numbered]:
         names, width = self.header.names, len(self.header.names)
         # Rows may leave out last columns that have no name. Some programs leave out all empty cells at a row's end,
@@ -203,9 +215,11 @@ class RowReader:
             least = min(body.width, least) if body.spaced else min(map(len, short))
         for number, row in rows:
             if isinstance(row, BrokenRow):
-                raise Question(row[0], [Remedy({"skip_rows": [str(number)]}, "to leave it out")])
-            if len(row) == width:
+                self._leave_out(Question(row[0], [SKIP_BAD_ROWS], number), dropped)
+            elif len(row) == width:
                 yield number, row
+            elif len(row) == width + 1 and self.separator == "," and re.match(_DATE_WITH_COMMA, ",".join(row[:2])):
+                yield number, [", ".join(row[:2]), *row[2:]]
             elif len(row) >= least and not "".join(row[width:]).strip():
                 yield number, (row + [""] * width)[:width]
             elif self._ends_with_remark(row, width):
@@ -214,7 +228,12 @@ class RowReader:
             elif len(row) == 1 and _has_only_its_time(row, self.header.body):
                 yield number, row + [""] * (width - 1)
             elif row:
-                raise self._uneven(number, rows)
+                self._leave_out(self._uneven(number, row, rows[:_LEAST_TABLE_ROWS][-1][0] < number), dropped)
+
+    def _leave_out(self, fault: Question, dropped: Counter[str]) -> None:
+        if not self._options.bad_rows or SKIP_BAD_ROWS not in fault.remedies:
+            raise fault
+        dropped[BAD_ROWS] += 1
 
     def _ends_with_remark(self, row: Row, width: int) -> bool:
         """Such as `Provisional`. Beside a column of words it may be the rest of a text that lacks its quotes."""
@@ -223,17 +242,14 @@ class RowReader:
         is_word = kind_of(remark) == "word" and not re.search(r"\d", remark)
         return is_whole and is_word and "word" not in body.kinds.values()
 
-    def _uneven(self, number: int, rows: list[Numbered]) -> Question:
-        body, width, row = self.header.body, len(self.header.names), dict(rows)[number]
+    def _uneven(self, number: int, row: Row, may_end: bool) -> Question:
+        body, width = self.header.body, len(self.header.names)
         problem = f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}."
         if len(row) == body.width:
-            return Question(problem, [Remedy({"header_row": 0}, "to number the columns")])
-        odd = [str(n) for n, other in rows if other and len(other) != width]
-        remedies = [Remedy({"skip_rows": odd}, "to leave out such rows")] * (len(odd) <= 12)
-        if not (remedies and body.fits(row)) and rows[:_LEAST_TABLE_ROWS][-1][0] < number:
-            remedies.insert(0, Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here"))
+            return Question(problem, [Remedy({"header_row": 0}, "to number the columns")], number)
+        ending = [Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")] * (may_end and not body.fits(row))
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
-        return Question(f"{problem} {cause}", remedies)
+        return Question(f"{problem} {cause}", [*ending, SKIP_BAD_ROWS], number)
 
 
 def _is_remark(row: Row, body: Body) -> bool:
@@ -266,9 +282,8 @@ def _holds_data(row: Row, body: Body) -> bool:
 def _two_tables(number: int, end: int) -> Question:
     """The second begins at row `number`, and the first has ended before row `end`."""
     first = Remedy({"skip_rows": [f"{end}-"]}, "for the rows above it")
-    return Question(
-        f"row {number} begins another table.", [first, Remedy({"skip_rows": [f"1-{end - 1}"]}, "for the rest")]
-    )
+    second = Remedy({"skip_rows": [f"1-{end - 1}"]}, "for the rest")
+    return Question(f"row {number} begins another table.", [first, second], number)
 
 
 def _count(data: bytes, byte: bytes) -> int:

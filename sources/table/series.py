@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -18,47 +16,48 @@ from tsllm.sources.table.calendar import Calendar
 from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.cells import shape_of
 from tsllm.sources.table.infer_ids import is_named_like_id
-from tsllm.sources.table.options import TableOptions, wildcard
+from tsllm.sources.table.options import wildcard
 from tsllm.sources.table.parsing import empty_rows, times_in
 from tsllm.sources.table.questions import NO_TIME, Question, Remedy
-from tsllm.sources.table.repeats import clock_slips, merge
+from tsllm.sources.table.repeats import RepeatedTime, clock_slips, merge
 from tsllm.sources.table.sheet import Mask, Rows, Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.steps import Steps, choose_calendar, lay_out
 from tsllm.sources.table.times import DAY, Times, month_starts, months_of
-from tsllm.sources.table.zones import local_clock, settle_times
+from tsllm.sources.table.zones import local_clock, settle_times, zones_going_back
 
 _MOST_CATEGORIES_IN_A_KEY = 50
-_ZONES = ("Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York", "Australia/Sydney")  # as examples
+_MOST_ZONES = 4
+_MERGE = Remedy({"repeats": "mean"}, "(or sum, first or last)")
 
 
 class SeriesReader:
     """The sheet holds whole series. What is left out on the way is counted in `dropped`."""
 
-    def __init__(self, sheet: Sheet, spec: TableSpec, options: TableOptions, dropped: Counter[str]) -> None:
-        self.sheet, self.spec, self.options, self.dropped = sheet, spec, options, dropped
-        self._series = self._series_numbers()
-        self._empty = empty_rows(sheet, spec)
+    def __init__(self, sheet: Sheet, spec: TableSpec, dropped: Counter[str]) -> None:
+        self.sheet, self.spec, self.dropped = sheet, spec, dropped
+        self._series = sheet.series_numbers(spec.ids)
+        self._empty = empty_rows(sheet, spec.channels)
         self._times = self._row_times()
         self._categories: dict[str, tuple[str, ...]] = {}
+        if steps := self._even_steps():
+            self._order, self._edges = np.arange(len(sheet.rows)), np.array(steps.edges)
+        else:
+            self._order = self._in_order()
+            self._edges = np.flatnonzero(np.diff(self._series[self._order], prepend=-1, append=-1))
+        self._laid_out = steps or self._steps(self._order)
 
     def cases(self) -> Iterator[Case]:
-        spec, times = self.spec, self._times
-        if steps := self._even_steps():
-            order, edges = np.arange(len(times.ticks)), np.array(steps.edges)
-        else:
-            steps = self._steps(order := self._in_order())
-            edges = np.flatnonzero(np.diff(self._series[order], prepend=-1, append=-1))
+        spec, times, steps, order, edges = self.spec, self._times, self._laid_out, self._order, self._edges
         maker = CaseMaker(self.sheet, spec, order[edges[:-1]])
         channels = [
             (name, values, self._unit(maker, name), role, None, self._categories.get(name, ()))
             for (name, role), values in zip(spec.channels.items(), steps.values, strict=True)
         ]
-        has_dates, has_time = spec.has_dates, bool(spec.time.columns)
+        has_dates, has_time = spec.has_dates, bool(spec.axis.columns)
         starts, stamps = steps.starts(times.utc) if has_dates else [], steps.ticks.view("datetime64[us]")
-        zone, freq = local_clock(times, self.options), self.options.frequency
-        named = (*self.options.values, *self.options.covariates, *self.options.past_covariates)
-        patterns = [wildcard(name) for name in named if "*" in name]
+        zone, freq = local_clock(times, self.spec), self.spec.frequency
+        patterns = list(map(wildcard, spec.patterns))
         for index in _by_name(maker.names):
             own = slice(steps.edges[index], steps.edges[index + 1])
             record = Record(maker.names[index], "", [Channel(n, v[own], u, r, d, c) for n, v, u, r, d, c in channels])
@@ -79,30 +78,23 @@ class SeriesReader:
             else:
                 yield case
 
-    def _series_numbers(self) -> Rows:
-        if not self.spec.ids:
-            return np.zeros(len(self.sheet.rows), dtype=np.int64)
-        keys = pl.DataFrame({str(i): self.sheet.frame[name] for i, name in enumerate(self.spec.ids)})
-        first_rows = keys.with_row_index().select(pl.col("index").first().over(keys.columns))
-        return first_rows.to_series().to_numpy().astype(np.int64)
-
     def _row_times(self) -> Times:
         """Without a time column, a row's place is its time."""
         sheet, spec = self.sheet, self.spec
-        if spec.time.columns:
+        if spec.axis.columns:
             return settle_times(
-                sheet, spec.time.columns[0], times_in(sheet, spec), self.options, self._series, self._empty
+                sheet, spec.axis.columns[0], times_in(sheet, spec), self.spec, self._series, self._empty
             )
         places = np.argsort(np.argsort(self._series, kind="stable"))
-        gaps = 0 if spec.ids else np.searchsorted(sheet.blank, sheet.rows)
-        return Times(places + gaps, np.ones(len(places), dtype=bool), dated=False)
+        places += 0 if spec.ids else np.searchsorted(sheet.blank, sheet.rows)
+        return Times(-places if spec.newest_first else places, np.ones(len(places), dtype=bool), dated=False)
 
     def _even_steps(self) -> Steps | None:
         """Most tables have one series after another, all with one step and no gap. Then the rows are the steps."""
         times, series = self._times, self._series
         within = series[1:] == series[:-1]
         steps = (times.ticks[1:] - times.ticks[:-1])[within]
-        if not times.dated or times.utc or self.options.freq or len(steps) < 10 * (len(series) - len(steps)):
+        if not times.dated or times.utc or self.spec.freq or len(steps) < 10 * (len(series) - len(steps)):
             return None
         if not 0 < steps[0] <= 7 * DAY or (steps != steps[0]).any() or (series[1:] < series[:-1]).any():
             return None
@@ -118,7 +110,7 @@ class SeriesReader:
         order = np.argsort(series, kind="stable")
         if ((np.diff(ticks[order]) < 0) & (np.diff(series[order]) == 0)).any():
             in_file, order = order, np.lexsort((ticks, series))
-            if self._times.dated and not self.spec.ids and not self.options.freq:
+            if self._times.dated and not self.spec.ids and not self.spec.freq:
                 self._check_years(in_file)
         if not known.all():
             self.dropped["empty rows in the hour that the clocks skip"] += int((~known).sum())
@@ -131,10 +123,10 @@ class SeriesReader:
         if 3 <= np.count_nonzero(steps < 0) <= 12 and (np.diff(within_year) < -DAY).sum() <= 1 and len(ticks) > 300:
             row, problem = rows[(steps < 0).argmax() + 1], "goes back in time, as a typical year does."
             step = Frequency.of_step(max(int(np.median(steps)), 1)).code(None)
-            raise self.sheet.fault(self.spec.time.columns[0], row, problem, NO_TIME, Remedy({"freq": step}, "to sort"))
+            raise self.sheet.fault(self.spec.axis.columns[0], row, problem, NO_TIME, Remedy({"freq": step}, "to sort"))
 
     def _steps(self, order: Rows) -> Steps:
-        if not self.spec.time.columns:
+        if not self.spec.axis.columns:
             calendar, is_local = Calendar(step=1), False
         else:
             calendar, is_local = self._calendar(order)
@@ -144,14 +136,15 @@ class SeriesReader:
         slipped = None
         if not (is_new := is_first | (np.diff(self._times.ticks[order], prepend=0) != 0)).all():
             slipped = self._merge_or_refuse(order, values, is_first, is_new, calendar)
-            if self.options.repeats not in ("sum", "mean"):
+            if self.spec.repeats not in ("sum", "mean"):
                 self.dropped["rows that repeat a time"] += int((~is_new).sum())
             values, order, is_first = self._merged(values, np.flatnonzero(is_new)), order[is_new], is_first[is_new]
-        own_steps = self._times.dated and not self.options.freq
+        own_steps = self._times.dated and not self.spec.freq
         starts = np.flatnonzero(is_first)
-        return lay_out(
-            self._of(order), starts, values, calendar, is_local=is_local, slipped=slipped, own_steps=own_steps
-        )
+        times = self._of(order)
+        if not (self.spec.axis.columns or self.spec.ids) and times.ticks[0] > 0:  # the first rows are gaps
+            times.ticks, values = np.append(0, times.ticks), np.insert(values, 0, np.nan, axis=1)
+        return lay_out(times, starts, values, calendar, is_local=is_local, slipped=slipped, own_steps=own_steps)
 
     def _of(self, rows: Rows) -> Times:
         times = self._times
@@ -160,7 +153,7 @@ class SeriesReader:
         )
 
     def _calendar(self, rows: Rows) -> tuple[Calendar, bool]:
-        return choose_calendar(self._of(rows), np.diff(self._series[rows]) == 0, self.options.frequency)
+        return choose_calendar(self._of(rows), np.diff(self._series[rows]) == 0, self.spec.frequency)
 
     def _without_events(self, order: Rows, calendar: Calendar, is_local: bool) -> tuple[Rows, Calendar, bool]:
         """A logger notes its events between the steps, in rows without values. They must not break its rhythm."""
@@ -195,7 +188,7 @@ class SeriesReader:
         """Finds the series whose clock only slips, and marks all their rows as new. Other disagreements are errors."""
         edges = np.append(np.flatnonzero(is_first), len(order))
         slipped = np.zeros(len(edges) - 1, dtype=bool)
-        if self.options.repeats:
+        if self.spec.repeats:
             return slipped
         firsts, runs = np.flatnonzero(is_new), np.cumsum(is_new) - 1
         differs = (values != merge(values, firsts, "first")[:, runs]) & ~np.isnan(values)
@@ -212,7 +205,7 @@ class SeriesReader:
 
     def _merged(self, values: Floats, starts: Rows) -> Floats:
         """Sales add up, but their prices do not, and the mean of two categories' codes would be a third category."""
-        rule = self.options.repeats or "first"
+        rule = self.spec.repeats or "first"
         if rule not in ("sum", "mean"):
             return merge(values, starts, rule)
         rules = [
@@ -222,25 +215,25 @@ class SeriesReader:
         return np.concatenate([merge(row[None], starts, own) for row, own in zip(values, rules, strict=True)])
 
     def _conflict(self, earlier: int, later: int) -> Question:
-        sheet, spec, column = self.sheet, self.spec, self.spec.time.columns[0]
-        problem, remedies = f"repeats the time of {sheet.place(earlier)} with other values.", []
+        sheet, spec, column = self.sheet, self.spec, self.spec.axis.columns[0]
+        ticks, problem = self._times.ticks, f"repeats the time of {sheet.place(earlier)} with other values."
+        shapes = np.array([re.sub(r"[^\W\d]", "a", shape_of(text or "")) for text in sheet.texts(column)[:100_000]])
+        if len(shapes) == len(ticks) and shapes[earlier] != shapes[later] and not spec.freq:
+            odd = shapes != Counter(shapes.tolist()).most_common(1)[0][0]
+            if np.isin(ticks[odd], ticks[~odd]).mean() > 0.5:  # as quarters among months
+                return sheet.bad_rows(column, odd, "is written unlike the other rows of its time.", _MERGE)
         for name in filter(is_named_like_id, spec.covariates):
             if (cells := sheet.frame[name])[int(earlier)] != cells[int(later)]:
                 problem += f" If {name!r} tells series apart, name it under `static` and not under `covariates`."
-        shapes = np.array([re.sub(r"[^\W\d]", "a", shape_of(text or "")) for text in sheet.texts(column)[:100_000]])
-        ticks = self._times.ticks
-        if len(shapes) == len(ticks) and shapes[earlier] != shapes[later] and not self.options.freq:
-            odd = shapes != Counter(shapes.tolist()).most_common(1)[0][0]
-            if np.isin(ticks[odd], ticks[~odd]).mean() > 0.5:  # periods of another length, as quarters among months
-                remedies += sheet.leaving_out(column, odd)
-        if self._times.dated and not self._times.utc:
+        zones = []
+        if self._times.dated and not self._times.utc and np.ptp(ticks % DAY):
             # The periods of a day on which the clocks go back run on into the next.
-            time: datetime = ticks[later].astype("datetime64[us]").item()
-            before = time - timedelta(days="period" in spec.time.parts)
-            zones = [z for z in map(ZoneInfo, _ZONES) if z.utcoffset(before) != z.utcoffset(time.replace(fold=1))]
-            remedies += [Remedy({"timezone": z.key}, "(or your own zone) if the clocks went back") for z in zones[:1]]
-        remedies += [Remedy(*remedy) for remedy in spec.for_repeats]
-        return sheet.fault(column, later, problem, *remedies, Remedy({"repeats": "mean"}, "(or sum, first or last)"))
+            text = f"{' '.join(spec.axis.columns)} {sheet.frame[column][int(later)]}"
+            zones = zones_going_back(int(ticks[later]), text, day_before="period" in spec.axis.parts)[:_MOST_ZONES]
+        remedies = [*(Remedy({"timezone": zone}, "if the clocks went back") for zone in zones), _MERGE]
+        return RepeatedTime(
+            sheet.fault(column, later, problem, *remedies), spec, sheet.rows[[earlier, later]].tolist()
+        )
 
 
 def _by_name(names: Sequence[str]) -> list[int]:

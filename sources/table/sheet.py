@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.sources.table.cells import SUMMARY, TOTAL, kind_of, mentions, most_are
 from tsllm.sources.table.dates import month_number
-from tsllm.sources.table.questions import Question, Remedy
+from tsllm.sources.table.questions import SKIP_BAD_ROWS, Question, Remedy
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 ROWS_PER_FILE = 1 << 40  # where files are joined, a row's number counts its file too
-_MOST_LISTED = 8  # rows or cells in a remedy
+BAD_ROWS = "rows that `bad_rows` leaves out"
 _NO_CELLS = pl.DataFrame()
 _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
@@ -59,21 +59,17 @@ class Sheet:
     def fault(self, column: str, index: int | np.integer, problem: str, *remedies: Remedy) -> Question:
         cell = self.frame[column][int(index)]
         shown = "an empty cell" if cell is None else excerpt(cell)
-        return Question(f"{self.place(index)}, column {column!r}: {shown} {problem}", remedies)
+        return Question(f"{self.place(index)}, column {column!r}: {shown} {problem}", remedies, int(self.rows[index]))
 
-    def leaving_out(self, column: str, rows: Mask) -> list[Remedy]:
-        """The option that leaves out these rows, whose time stands in `column`, if it is short enough to say."""
-        numbers = self.rows[rows]
-        runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:_MOST_LISTED] + 1)
-        cells = self.strings(column).fill_null("")
-        marks = cells.filter(rows).unique(maintain_order=True).to_list()
-        if len(runs) > 3 or "header_row" not in self.found or self.files:
-            if len(marks) <= _MOST_LISTED and not cells.filter(~rows).is_in(marks).any():
-                return [Remedy({"missing": {column: marks}}, "to leave out such rows")]
-            if len(runs) > _MOST_LISTED or "header_row" not in self.found or self.files:
-                return []
-        spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-        return [Remedy({"skip_rows": spans}, "to leave out such rows")]
+    def bad_rows(self, column: str, rows: Mask, problem: str, *others: Remedy) -> Question:
+        """A fault of these rows that leaving them out would mend. That comes first if they are the minority."""
+        count = int(rows.sum())
+        question = self.fault(column, rows.argmax(), problem, *others)
+        if count < len(rows):
+            skipping = SKIP_BAD_ROWS._replace(condition=f"to leave out such rows ({count:,} of {len(rows):,} here)")
+            question.remedies.insert(0 if 2 * count < len(rows) else len(others), skipping)
+            question.bad_rows = self.rows[rows].tolist()
+        return question
 
     def texts(self, column: str) -> pl.Series:
         try:
@@ -103,6 +99,14 @@ class Sheet:
         if len(columns) < 2:
             return self.frame.get_column(columns[0]).n_unique() if columns else 1
         return pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]).n_unique()
+
+    def series_numbers(self, ids: Sequence[str]) -> Rows:
+        """For each row, the index of the first row with the same ids."""
+        if not ids:
+            return np.zeros(len(self.rows), dtype=np.int64)
+        keys = pl.DataFrame({str(i): self.frame[name] for i, name in enumerate(ids)})
+        first_rows = keys.with_row_index().select(pl.col("index").first().over(keys.columns))
+        return first_rows.to_series().to_numpy().astype(np.int64)
 
     def varies(self, column: str, ids: Sequence[str]) -> bool:
         """Whether any series has two different values in the column."""

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from itertools import chain
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Self
 
@@ -24,14 +23,14 @@ from tsllm.sources.table.cases import Case
 from tsllm.sources.table.cutoff import describe
 from tsllm.sources.table.events import EventOptions, events_of
 from tsllm.sources.table.file_splits import splits_by_name
-from tsllm.sources.table.files import SUFFIXES, is_table, split_name, stem_of
+from tsllm.sources.table.files import SUFFIXES, is_table, joined, split_name, stem_of
 from tsllm.sources.table.infer import NoNumbers
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import without_overlap
 from tsllm.sources.table.pieces import RangeFinder, whole_series
-from tsllm.sources.table.questions import tested_remedies
-from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, read_start, rows_between, ticks_of_rows
-from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
+from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, rows_between, ticks_of_rows
+from tsllm.sources.table.remedies import tested_remedies
+from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.survey import Survey, settle_chunks
 from tsllm.sources.table.times import Ticks
@@ -85,7 +84,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
     def scan(self, whole: Chunk, kept: Kept | None = None) -> list[Chunk]:
         """`kept` receives what scanning has to parse in any case, so that reading need not do it again."""
         file = self.file_of(whole)
-        with tested_remedies(partial(read_start, file), self):
+        with tested_remedies([file], self):
             return self._scan(whole, file, kept)
 
     def _scan(self, whole: Chunk, file: UPath, kept: Kept | None) -> list[Chunk]:
@@ -100,7 +99,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         finder, dropped = RangeFinder(spec), Counter[str]()
         if spec.unused:
             dropped[f"columns without a role ({listing(spec.unused, 3)})"] = len(spec.unused)
-        has_row_times = bool(spec.time.columns) and not spec.by_rows
+        has_row_times = bool(spec.axis.columns) and not spec.by_rows
         for block in blocks:
             finder.add(block)
             dropped.update(block.dropped)
@@ -108,7 +107,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
                 kept.blocks = [*kept.blocks, block] if finder.cells <= kept.room else []
             if has_row_times and len(block.rows):
                 survey.clock = "dates" if spec.has_dates else "counter"
-                survey.add_times(ticks_of_rows(block, spec, self))
+                survey.add_times(ticks_of_rows(block, spec))
         if not finder.rows:
             raise UserError("the table has no rows of data.")
         is_small, is_case = finder.rows == len(block.rows), spec.has_cases or self.layout == "files"
@@ -185,7 +184,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         prefix = "/".join(filter(None, [chunk.dataset, stem]))
         ends, openings, has_events = facts["ends"], facts.get("openings", ()), "events" in facts
         cases, blocks = (kept.cases, kept.blocks) if kept else (None, None)
-        for case in cases or chain.from_iterable(self._cases(chunk, spec, dropped, blocks)):
+        for case in cases or self._all_cases(chunk, spec, dropped, blocks):
             record = without_overlap(case, ends.get(case.record.id), openings) if ends or openings else case.record
             entity = case.entity if person or self.layout != "files" else None
             record.id, record.dataset = f"{prefix}/{record.id}" if record.id else prefix, chunk.dataset
@@ -220,6 +219,14 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
             record.events = events_of(chunk, record) if has_events else ()
             yield record
 
+    def _all_cases(
+        self, chunk: Chunk, spec: TableSpec, dropped: Counter[str], blocks: list[Sheet] | None
+    ) -> Iterator[Case]:
+        files = [self.file(name) for name, *_ in chunk.facts.get("files", ())]
+        with tested_remedies(files or [self.file_of(chunk)], self):
+            for cases in self._cases(chunk, spec, dropped, blocks):
+                yield from cases
+
     def _cases(
         self, chunk: Chunk, spec: TableSpec, dropped: Counter[str], blocks: list[Sheet] | None = None
     ) -> Iterator[Iterator[Case]]:
@@ -227,17 +234,14 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         before, seen = chunk.facts["range"][1], set[str]()
         own = rows_between(blocks, chunk.start, chunk.stop) if blocks else self._blocks(chunk, spec)
         for sheet in blocks if blocks and len(blocks) == 1 else whole_series(own, spec, chunk.facts["cells"]):
-            yield cases_in(sheet, spec, self, dropped, before, seen)
+            yield cases_in(sheet, spec, dropped, before, seen)
             before += len(sheet.rows)
 
     def _blocks(self, chunk: Chunk, spec: TableSpec) -> Iterator[Sheet]:
         if not (files := chunk.facts.get("files")):
-            yield from parsed_blocks(self.file_of(chunk), spec, self, chunk.facts["range"][0], chunk.start, chunk.stop)
-            return
-        names = [file for file, *_ in files]
-        for number, (file, fields, _) in enumerate(files):
-            for block in parsed_blocks(self.file(file), TableSpec.from_json(fields), self):
-                yield replace(block, rows=block.rows + number * ROWS_PER_FILE, files=names)
+            return parsed_blocks(self.file_of(chunk), spec, chunk.facts["range"][0], chunk.start, chunk.stop)
+        blocks = (parsed_blocks(self.file(name), TableSpec.from_json(fields)) for name, fields, _ in files)
+        return joined(blocks, [name for name, *_ in files])
 
     def _drop_constants(self, record: Record, varying: Sequence[str]) -> None:
         """A number that never changes within any case is no series, and is often the label in another form."""

@@ -1,25 +1,27 @@
-"""A table's spec: everything that inference decides, and all that strict reading needs beside the options."""
+"""A table's spec: its options, with everything that they left open filled in by inference."""
 
 import re
 from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import Any
+from typing import Any, get_args
 
+from pydantic import ConfigDict, Field
+
+from tsllm.schemas.options import Names
 from tsllm.schemas.record import Role
 from tsllm.sources.table.dates import time_in
-from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, Layout, TableOptions
+from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, TableOptions, TimePart
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
 SINGLE_ROLES = ("entity", "label", "anomalies", "text", "question", "answer", "split_column")
-_single_columns = attrgetter("freq_column", *SINGLE_ROLES)
 _CHANNEL_NAME = re.compile(
     r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
 )
+_OPTIONS = tuple(TableOptions.model_fields)
 _MOST_SHOWN_VALUES = 24
 
 
 @dataclass
-class TimeSpec:
+class TimeAxis:
     """With `parts`, each column holds one part of the time. Without, the columns' cells are read as one text."""
 
     columns: list[str] = field(default_factory=list)
@@ -27,12 +29,12 @@ class TimeSpec:
     format: str | None = None  # of the text, or of the part `date`; None for the spellings that need no help
     day_first: bool | None = None
 
-    def plus(self, column: str, part: str) -> "TimeSpec":
-        return TimeSpec([*self.columns, column], [*self.parts, part])
+    def plus(self, column: str, part: str) -> "TimeAxis":
+        return TimeAxis([*self.columns, column], [*self.parts, part])
 
     @property
     def option(self) -> dict[str, Any]:
-        return {"time": dict(zip(self.parts, self.columns, strict=True)) if self.parts else self.columns}
+        return {"time": dict(zip(self.parts, self.columns, strict=True)) if self.parts else tuple(self.columns)}
 
     @property
     def dated(self) -> bool:
@@ -45,62 +47,50 @@ class TimeSpec:
         return self.format in (None, *NUMBER_FORMATS) or bool(re.search("%[YyGF]", str(self.format)))
 
 
-@dataclass
-class TableSpec:
-    """Its fields are JSON values, so that a chunk can carry it to any worker."""
+class TableSpec(TableOptions):
+    """All that strict reading needs. Columns have their exact names here, and `ignore` lists all without a role."""
 
-    found: dict[str, Any] = field(default_factory=dict)  # the options that cut the file into cells
-    decimal: str | None = None
-    layout: Layout = "columns"
-    time: TimeSpec = field(default_factory=TimeSpec)  # where a row is a series: when it starts
-    ids: list[str] = field(default_factory=list)
-    values: list[str] = field(default_factory=list)
-    covariates: list[str] = field(default_factory=list)
-    past_covariates: list[str] = field(default_factory=list)
-    static: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
-    steps: dict[str, list[str]] = field(default_factory=dict)  # where a row is a series: each channel's columns
-    freq_column: str | None = None
-    entity: str | None = None
-    label: str | None = None
-    anomalies: str | None = None
-    text: str | None = None
-    question: str | None = None
-    answer: str | None = None
-    split_column: str | None = None
-    units: dict[str, str] = field(default_factory=dict)  # from the options
-    ignore: list[str] = field(default_factory=list)  # every other column
-    unused: list[str] = field(default_factory=list)  # those of them that are counted as left out
-    for_repeats: list[Any] = field(default_factory=list)  # remedies to offer, should the repeated times disagree
+    model_config = ConfigDict(frozen=False)
 
-    def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value} | {"time": dict(vars(self.time))}
+    steps: dict[str, list[str]] = Field(default_factory=dict)  # where a row is a series: each channel's columns
+    freq_column: str | None = None  # likewise
+    patterns: Names = ()  # the options' names with `*`, which pair targets with their covariates
+    unused: Names = ()  # the ignored columns that are counted as left out
+
+    @staticmethod
+    def starting_from(options: TableOptions, found: dict[str, Any]) -> "TableSpec":
+        return _EMPTY.model_copy(update={key: getattr(options, key) for key in _OPTIONS} | found)
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "TableSpec":
-        spec = TableSpec(**fields)
-        spec.time = TimeSpec(**fields["time"])
-        return spec
+        return _EMPTY.model_copy(update={k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def to_options(self, given: TableOptions) -> dict[str, Any]:
         """Options under which the file reads as it does now, with nothing left to infer."""
-        options = self.found | {"decimal": self.decimal, "layout": self.layout} | self.time.option
-        options |= {"time_format": self.time.format, "day_first": self.time.day_first, "id": self.ids}
         # Naming the values would keep a case's constant columns. They are the columns that are left in any case.
-        if len(self.values) <= _MOST_SHOWN_VALUES and not self.has_cases and self.layout in ("columns", "calendar"):
-            options["values"] = self.values
-        for key in ("covariates", "past_covariates", "static", "categorical", *SINGLE_ROLES, "ignore"):
-            options[key] = getattr(self, key)
-        for key, value in given.model_dump(mode="json", include=set(TableOptions.model_fields)).items():
-            is_pattern = key in ("values", "covariates", "past_covariates") and value
-            if is_pattern or (key not in options and value not in (None, [], {})) or key == "missing":
-                options[key] = value
-        return {k: v for k, v in options.items() if v is not None and (v != [] or k in ("time", "id", "missing"))}
+        shows_values = len(self.values) <= _MOST_SHOWN_VALUES and self.layout in ("columns", "calendar")
+        shows_values = shows_values and not (self.has_cases or given.values)
+        as_given = ("units", "covariates", "past_covariates", *["values"] * (not shows_values))
+        shown = self.model_copy(update={key: getattr(given, key) for key in as_given})
+        return with_named_separator({key: value for key, value in shown.to_json().items() if key in _OPTIONS})
 
-    def reading_options(self, given: TableOptions) -> TableOptions:
-        """`given`, with the separator, the header's row and so on fixed."""
-        separator = self.found.get("separator")
-        return given.model_copy(update=self.found | {"separator": SEPARATOR_NAMES.get(str(separator), separator)})
+    @property
+    def axis(self) -> TimeAxis:
+        """Where a row is a series, this is its start."""
+        if not isinstance(self.time, dict):
+            return TimeAxis(list(self.time or ()), [], self.time_format, self.day_first)
+        parts = [part for part in get_args(TimePart) if part in self.time]
+        return TimeAxis([self.time[part] for part in parts], parts, self.time_format, self.day_first)
+
+    def set_axis(self, axis: TimeAxis) -> None:
+        self.time, self.time_format, self.day_first = axis.option["time"], axis.format, axis.day_first
+
+    @property
+    def ids(self) -> Names:
+        return self.id or ()
 
     @property
     def by_rows(self) -> bool:
@@ -109,9 +99,8 @@ class TableSpec:
     @property
     def has_dates(self) -> bool:
         """A calendar's columns may say the year or the day."""
-        return self.time.dated and (
-            self.time.has_year or (self.layout == "calendar" and bool(time_in(self.values[0])))
-        )
+        axis = self.axis
+        return axis.dated and (axis.has_year or (self.layout == "calendar" and bool(time_in(self.values[0]))))
 
     @property
     def channels(self) -> dict[str, Role]:
@@ -121,10 +110,18 @@ class TableSpec:
         return roles | dict.fromkeys(self.covariates, "future_covariate")
 
     @property
+    def units_by_column(self) -> dict[str, str]:
+        return dict.fromkeys(self.values, self.units) if isinstance(self.units, str) else self.units
+
+    @property
+    def details(self) -> list[str]:
+        """The columns that say something of a series beside its values."""
+        return [*self.static, *filter(None, (getattr(self, role) for role in ("freq_column", *SINGLE_ROLES)))]
+
+    @property
     def used(self) -> list[str]:
-        singles = filter(None, _single_columns(self))
         channels = [*self.values, *self.past_covariates, *self.covariates]
-        return list(dict.fromkeys([*self.time.columns, *self.ids, *channels, *self.static, *singles]))
+        return list(dict.fromkeys([*self.axis.columns, *self.ids, *channels, *self.details]))
 
     @property
     def has_cases(self) -> bool:
@@ -139,6 +136,15 @@ class TableSpec:
         return person[1] if (person := PERSON_NAME.fullmatch(name)) else re.sub(r"(?<=.)[ _]?id$", "", name)
 
     @property
-    def case_ids(self) -> list[str]:
+    def case_ids(self) -> Names:
         """The channels of one case belong on the same side of a split."""
-        return [column for column in self.ids if not _CHANNEL_NAME.fullmatch(column)] or self.ids
+        return tuple(column for column in self.ids if not _CHANNEL_NAME.fullmatch(column)) or self.ids
+
+
+_EMPTY = TableSpec()  # copying it is much faster than making a spec
+
+
+def with_named_separator(options: dict[str, Any]) -> dict[str, Any]:
+    """A tab or a space cannot be pasted as it is."""
+    names = {mark: name for name, mark in SEPARATOR_NAMES.items()}
+    return {key: names.get(value, value) if key == "separator" else value for key, value in options.items()}

@@ -143,7 +143,7 @@ def _join(chunks: list[Chunk], files: dict[str, Facts], always: bool) -> list[Ch
     for file, facts in files.items():
         spec = facts["spec"]
         if facts["clock"] == "dates" and facts["span"] and facts["varying"] is None and spec["layout"] != "rows":
-            roles = [spec.get(key) for key in ("ids", "layout", "text", "anomalies", "split_column")]
+            roles = [spec.get(key) for key in ("id", "layout", "text", "anomalies", "split_column")]
             stretches.append(Stretch(file, repr([facts["split"], sorted(spec["values"]), roles]), *facts["span"]))
     of_file = defaultdict(list)
     for chunk in chunks:

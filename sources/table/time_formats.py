@@ -17,10 +17,10 @@ from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import TimeSpec
+from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.times import DAY, AmbiguousDates, Ticks, fits_format, packed_digits, read_written_times
 
-Fitting = list[tuple[TimeSpec, Ticks]]
+Fitting = list[tuple[TimeAxis, Ticks]]
 DATE_NAME = r"date|datetime|timestamp|ds|datum|fecha"
 TIME_WORD = re.compile(
     r"(?i)year|date|period|jahr|año|année|datum|fecha|zeit|time|quarter|month|week|day|season|yyyy"
@@ -36,7 +36,7 @@ _MAY_BE_REORDERED = re.compile(rf"(\D+ )?\d\d?[-/.] ?\d\d?[-/.]|{_SHORT_DATE.pat
 _SURELY_DATES = 0.9  # if this share of the numbers are dates, the others are mistakes
 
 
-def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeSpec, options: TableOptions) -> TimeSpec:
+def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeAxis, options: TableOptions) -> TimeAxis:
     time = replace(time, format=options.time_format or time.format, day_first=options.day_first)
     if not time.columns or time.format or time.parts[:1] not in ([], ["date"]):
         return time
@@ -66,9 +66,9 @@ def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeSpec, options: T
     return choose_reading(sheet, numbers, readings)
 
 
-def ticks_by_reading(sheet: Sheet, numbers: NumberReader, readings: Sequence[TimeSpec]) -> Fitting:
+def ticks_by_reading(sheet: Sheet, numbers: NumberReader, readings: Sequence[TimeAxis]) -> Fitting:
     """The readings that fit all rows and differ in their result, each with its times as they first appear."""
-    found: dict[bytes, tuple[TimeSpec, Ticks]] = {}
+    found: dict[bytes, tuple[TimeAxis, Ticks]] = {}
     for reading in readings:
         with suppress(UserError, ValueError):
             ticks = read_written_times(sheet, numbers, reading).ticks
@@ -77,7 +77,7 @@ def ticks_by_reading(sheet: Sheet, numbers: NumberReader, readings: Sequence[Tim
     return list(found.values())
 
 
-def choose_reading(sheet: Sheet, numbers: NumberReader, readings: list[TimeSpec]) -> TimeSpec:
+def choose_reading(sheet: Sheet, numbers: NumberReader, readings: list[TimeAxis]) -> TimeAxis:
     """The one that the rows speak for. If they are too few, or fit several, the user is asked."""
     fitting = ticks_by_reading(sheet, numbers, readings) if len(readings) > 1 else []
     if len(fitting) < 2:

@@ -14,7 +14,7 @@ from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Sheet
-from tsllm.sources.table.spec import TimeSpec
+from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.time_formats import is_even, number_formats, runs_one_way, ticks_by_reading
 from tsllm.sources.table.times import NUMBER_IN_A_WORD, RANGES, Ticks, part_values
 
@@ -120,7 +120,7 @@ class PartFinder:
         are_years = 1700 <= values.min() <= values.max() < 2200 and (self.is_given or runs_one_way(values))
         return bool(are_years) or is_named(column, part)
 
-    def refined(self, time: TimeSpec, free: Sequence[str]) -> TimeSpec:
+    def refined(self, time: TimeAxis, free: Sequence[str]) -> TimeAxis:
         """With the columns that hold ever finer parts."""
         time = max(self._by_name(time, free), key=lambda way: (self.sheet.distinct(*way.columns), len(way.columns)))
         if len(ways := self.by_counting(time, free)) > 1:
@@ -128,16 +128,16 @@ class PartFinder:
             raise self.sheet.fault(time.columns[0], 0, "begins a time whose parts are not certain.", *remedies)
         return ways[0] if ways else time
 
-    def within(self, coarse: str, columns: Sequence[str]) -> TimeSpec | None:
+    def within(self, coarse: str, columns: Sequence[str]) -> TimeAxis | None:
         """The columns that go through the months of a year, the hours of a day or the like, without saying which."""
         for column, part in product(columns[:4], _FINER[coarse]):
-            time = TimeSpec([column], [part])
+            time = TimeAxis([column], [part])
             is_cycle = part in ("month", "day", "hour") and self.holds(column, part) and self._fills_cycle(time)
             if self._is_called(column, part, is_next=False) or (is_cycle and counts(self.values(column))):
                 return max(self._by_name(time, columns), key=lambda way: len(way.columns))
         return None
 
-    def _by_name(self, time: TimeSpec, free: Sequence[str]) -> Iterator[TimeSpec]:
+    def _by_name(self, time: TimeAxis, free: Sequence[str]) -> Iterator[TimeAxis]:
         yield time
         free = [column for column in free if column not in time.columns]
         following = free[:1] if self.is_given else self.sheet.after(time.columns[-1])
@@ -154,7 +154,7 @@ class PartFinder:
             return False
         return self.holds(column, part) and (is_next or plain_name(column) not in _OTHER_MEANINGS)
 
-    def by_counting(self, time: TimeSpec, free: Sequence[str]) -> list[TimeSpec]:
+    def by_counting(self, time: TimeAxis, free: Sequence[str]) -> list[TimeAxis]:
         """The best ways to go on from `time` with columns that count like a clock's wheels, whatever their names.
 
         A way must tell apart rows that share `time`, and space them evenly.
@@ -169,9 +169,9 @@ class PartFinder:
         if time.parts[0] == "date":  # any spelling of the date will do here
             values = self.numbers.plain(time.columns[0])
             written = number_formats(sheet, time.columns[0], values, "date")[0] if len(values) else None
-            readings = [TimeSpec(r.columns, r.parts, written, day) for r in readings for day in (None, True)]
+            readings = [TimeAxis(r.columns, r.parts, written, day) for r in readings for day in (None, True)]
         ranked = [
-            (self._rank(way, ticks), TimeSpec(way.columns, way.parts))
+            (self._rank(way, ticks), TimeAxis(way.columns, way.parts))
             for way, ticks in ticks_by_reading(sheet, self.numbers, readings)
             if is_even(ticks) or self.is_given or self._is_hinted(way)
         ]
@@ -181,7 +181,7 @@ class PartFinder:
             return [next(w for w in best if (w.parts[-1] == "period") == is_named(w.columns[-1], "period"))]
         return best
 
-    def _rank(self, way: TimeSpec, ticks: Ticks) -> tuple[bool, int, int]:
+    def _rank(self, way: TimeAxis, ticks: Ticks) -> tuple[bool, int, int]:
         """A whole cycle counts most, then few gaps, and then many columns."""
         filled = (len(ticks) - 1) * np.median(np.diff(np.sort(ticks))) / np.ptp(ticks) if len(ticks) > 1 else 1
         return self._fills_cycle(way), round(min(filled, 1) * 5), len(way.parts)
@@ -192,7 +192,7 @@ class PartFinder:
         values = self.values(column)[:5000]
         return len(values) > 0 and (counts(values) or (self._holds_clock_numbers(column) and runs_one_way(values)))
 
-    def _chains(self, time: TimeSpec, counters: Sequence[str]) -> Iterator[TimeSpec]:
+    def _chains(self, time: TimeAxis, counters: Sequence[str]) -> Iterator[TimeAxis]:
         """A column that never changes can be a part only soon after the coarser one."""
         names = self.sheet.frame.columns
         for column in (column for column in counters if column not in time.columns):
@@ -202,15 +202,15 @@ class PartFinder:
                     yield (way := time.plus(column, part))
                     yield from self._chains(way, counters)
 
-    def _is_hinted(self, way: TimeSpec) -> bool:
+    def _is_hinted(self, way: TimeAxis) -> bool:
         return way.parts[-1] != "period" and is_named(way.columns[-1], way.parts[-1])
 
-    def _fills_cycle(self, way: TimeSpec) -> bool:
+    def _fills_cycle(self, way: TimeAxis) -> bool:
         values = self.numbers.plain(way.columns[-1]) if way.parts[-1] == "clock" else self.values(way.columns[-1])
         is_whole_period = way.parts[-1] != "period" or values.max() in _CYCLES["period"]
         return is_whole_period and len(np.unique(values)) in _CYCLES.get(way.parts[-1], ())
 
-    def _is_complete(self, way: TimeSpec) -> bool:
+    def _is_complete(self, way: TimeAxis) -> bool:
         """The numbers of a few shops count too, so under a name of its own a part must go through a whole cycle."""
         if self.is_given:
             return True

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import Floats
 from tsllm.schemas.frequency import MICROSECONDS
 from tsllm.sources.table.cells import SHORT_COLUMN, shape_of
@@ -24,7 +23,7 @@ from tsllm.sources.table.numbers import NumberReader, without_missing
 from tsllm.sources.table.options import NUMBER_FORMATS
 from tsllm.sources.table.questions import NO_TIME, Question, Remedy
 from tsllm.sources.table.sheet import Mask, Sheet
-from tsllm.sources.table.spec import TimeSpec
+from tsllm.sources.table.spec import TimeAxis
 
 Ticks = NDArray[np.int64]
 DAY, HOUR, MINUTE, SECOND = (MICROSECONDS[unit] for unit in ("D", "h", "min", "s"))
@@ -67,7 +66,7 @@ class Times:
     day_first: bool | None = None  # where the order mattered
 
 
-def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
+def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeAxis) -> Times:
     """On the clock on which they were written."""
     times = _from_parts(sheet, numbers, time) if time.parts else _from_columns(sheet, numbers, time.columns, time)
     if not times.known.all():
@@ -76,11 +75,11 @@ def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> T
         times.ticks = np.where(times.known, times.ticks, times.ticks[times.known.argmax()])
     if times.dated and not _EARLIEST <= times.ticks.min() <= times.ticks.max() <= _LATEST:
         far = (times.ticks < _EARLIEST) | (times.ticks > _LATEST)
-        raise _bad_time(sheet, time.columns[0], far, "is not in the years 1 to 9998.")
+        raise sheet.bad_rows(time.columns[0], far, "is not in the years 1 to 9998.", NO_TIME)
     return times
 
 
-def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time: TimeSpec) -> Times:
+def _from_columns(sheet: Sheet, numbers: NumberReader, columns: list[str], time: TimeAxis) -> Times:
     column, cells = columns[0], sheet.frame[columns[0]]
     if time.format in NUMBER_FORMATS:
         return _from_numbers(sheet, column, numbers.read(column), str(time.format))
@@ -123,7 +122,7 @@ def _from_numbers(sheet: Sheet, column: str, values: Floats, time_format: str) -
     values = np.where(known, values, values[known.argmax()] if known.any() else 0)
     largest = np.abs(values).max()
     if largest > {"unix": 5e18, "counter": 9e12}.get(time_format, 9998 if time_format == "decimal_year" else 3e6):
-        raise sheet.fault(column, np.abs(values).argmax(), "is too large to be a time.")
+        raise sheet.fault(column, np.abs(values).argmax(), "is too large to be a time.", NO_TIME)
     if time_format in ("spreadsheet", "julian"):
         epoch = EPOCHS[0] if time_format == "spreadsheet" else EPOCHS[1] if largest < 1e6 else EPOCHS[2]
         return Times(np.round((values - epoch) * 86400).astype(np.int64) * SECOND, known)
@@ -220,11 +219,11 @@ def _from_format(sheet: Sheet, column: str, text: pl.Series, time_format: str) -
     groups = distinct.str.extract_groups(format_pattern(time_format)).struct.unnest()
     ticks, valid = compose(_fields(groups))
     if (bad := ~valid[index] & known).any():
-        raise _bad_time(sheet, column, bad, f"is not a date of the form {time_format}. Check `time_format`.")
+        raise sheet.bad_rows(column, bad, f"is not a date of the form {time_format}. Check `time_format`.", NO_TIME)
     return Times(ticks[index], known, offsets=_offsets(sheet, column, groups, index))
 
 
-def _from_text(sheet: Sheet, column: str, text: pl.Series, time: TimeSpec) -> Times:
+def _from_text(sheet: Sheet, column: str, text: pl.Series, time: TimeAxis) -> Times:
     distinct, index, known = _distinct(text)
     for pattern, full in SHORT_CLOCKS.items():
         distinct = distinct.str.replace(pattern, full) if re.match(pattern, distinct[0]) else distinct
@@ -232,7 +231,7 @@ def _from_text(sheet: Sheet, column: str, text: pl.Series, time: TimeSpec) -> Ti
     days, day_first = _days(sheet, column, groups["date"].fill_null(""), index, known, time.day_first)
     clock, valid = compose({name: np.nan_to_num(values) for name, values in _fields(groups).items()})
     if (bad := ~valid[index] & known).any():
-        raise _bad_time(sheet, column, bad, "has no valid time of day.")
+        raise sheet.bad_rows(column, bad, "has no valid time of day.", NO_TIME)
     ticks = days + clock - STAND_IN_YEAR
     return Times(ticks[index], known, offsets=_offsets(sheet, column, groups, index), day_first=day_first)
 
@@ -242,7 +241,9 @@ def _offsets(sheet: Sheet, column: str, groups: pl.DataFrame, index: NDArray[np.
         return None
     zones = groups["zone"]
     if zones.has_nulls():
-        raise _bad_time(sheet, column, zones.is_null().to_numpy()[index], "has no UTC offset, but other rows have.")
+        raise sheet.bad_rows(
+            column, zones.is_null().to_numpy()[index], "has no UTC offset, but other rows have.", NO_TIME
+        )
 
     def offset(zone: str) -> int:
         digits = re.sub(r"\D", "", zone).ljust(4, "0")
@@ -280,14 +281,14 @@ def _days(
     days, rows = both[order], index[of_rows]
     if np.isnat(days).any():
         if (bad := np.isnat(both).all(axis=0)[rows] & known).any():
-            raise _bad_time(sheet, column, bad, "is not a date.")
+            raise sheet.bad_rows(column, bad, "is not a date. `time_format` can say how dates are written.", NO_TIME)
         problem = "has its day and month in another order than the other rows or `day_first`."
-        raise _bad_time(sheet, column, np.isnat(days)[rows] & known, problem)
+        raise sheet.bad_rows(column, np.isnat(days)[rows] & known, problem, NO_TIME)
     differs = both[0] != both[1]
     doubtful = differs & ~spellings.str.contains(".", literal=True).to_numpy()  # points put the day first
     if day_first is None and not failures.any() and doubtful.any():
         fault = sheet.fault(column, (doubtful[rows] & known).argmax(), "could be day first or month first.")
-        raise AmbiguousDates(fault.problem, [Remedy({"day_first": order}) for order in (True, False)])
+        raise AmbiguousDates(fault.problem, [Remedy({"day_first": order}) for order in (True, False)], fault.row)
     if not spellings.str.contains("[0-9]{4}").any():
         months = days.astype("datetime64[M]")
         years = months.astype(np.int64) // 12 + 1970
@@ -295,7 +296,7 @@ def _days(
     return days.astype(np.int64)[index], not order if differs.any() else day_first
 
 
-def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
+def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeAxis) -> Times:
     columns = dict(zip(time.parts, time.columns, strict=True))
     # A year or a date that is written only in the first of its rows, as a merged cell is, holds for all of them.
     if merged := [c for c in time.columns[:-1] if 2 * sheet.frame[c].null_count() >= len(sheet.rows)]:
@@ -305,12 +306,12 @@ def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeSpec) -> Times:
     times = _from_columns(sheet, numbers, [columns["date"]], time) if "date" in columns else None
     known = np.all([~np.isnan(values) for values in fields.values()] + ([times.known] if times else []), axis=0)
     if times and len(columns) > 1 and not times.dated:
-        raise UserError(f"time: {columns['date']!r} holds no dates, so no other column can refine it.")
+        raise Question(f"time: {columns['date']!r} holds no dates, so no other column can refine it.", [NO_TIME])
     ticks = np.zeros(len(known), np.int64)
     for count, part in enumerate(fields, 1):  # part by part, so that the message names the right column
         ticks, valid = compose(dict(list(fields.items())[:count]))
         if (bad := known & ~valid).any():
-            raise _bad_time(sheet, columns[part], bad, f"is not a valid {part.replace('_', ' ')}.")
+            raise sheet.bad_rows(columns[part], bad, f"is not a valid {part.replace('_', ' ')}.", NO_TIME)
     if times:
         times.ticks = times.ticks + (ticks - STAND_IN_YEAR if fields else 0)
     times = times or Times(ticks, known)
@@ -347,11 +348,6 @@ def _clock_text(sheet: Sheet, numbers: NumberReader, column: str) -> pl.Series:
         text = (seconds // 3600 * 10000 + seconds % 3600 // 60 * 100 + seconds % 60).cast(pl.String).str.zfill(6)
     digits = text.str.zfill(6 if values.max() > 2400 else 4).str.pad_end(6, "0")
     return digits.str.replace("^([0-9]{2})([0-9]{2})([0-9]{2})$", "${1}:${2}:${3}")
-
-
-def _bad_time(sheet: Sheet, column: str, bad: Mask, problem: str) -> Question:
-    remedies = [] if bad.all() else sheet.leaving_out(column, bad)
-    return sheet.fault(column, int(bad.argmax()), problem, *remedies or [NO_TIME])
 
 
 def months_of(ticks: Ticks) -> Ticks:

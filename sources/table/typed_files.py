@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from datetime import date, time, timedelta
@@ -26,7 +27,22 @@ _LIKE_A_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _CELL_BYTES = 32  # a longer text counts as several cells
 
 
-def parquet_sheets(file: IO[bytes], position: tuple[int, int] | None) -> Iterator[Sheet]:
+def binary_sheets(
+    file: IO[bytes], is_parquet: bool, options: TableOptions, position: tuple[int, int] | None
+) -> Iterator[Sheet]:
+    """These formats cannot be read from start to end, so a compressed file is unpacked first."""
+    if file.seekable():
+        yield from _parquet_sheets(file, position) if is_parquet else _workbook_sheets(file, options)
+        return
+    with tempfile.TemporaryFile() as copy:
+        while copy.write(file.read(1 << 22)):
+            limits.check_bytes(copy.tell(), limits.MAX_FILE_BYTES)
+        for sheet in binary_sheets(copy, is_parquet, options, None):
+            sheet.position = None
+            yield sheet
+
+
+def _parquet_sheets(file: IO[bytes], position: tuple[int, int] | None) -> Iterator[Sheet]:
     try:
         # With a buffer, pages are read one by one, however large their row group is.
         parquet = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)
@@ -84,7 +100,7 @@ def _series(field: pa.Field, array: pa.Array) -> pl.Series:
     return pl.Series(periods.start_time.to_numpy())
 
 
-def workbook_sheets(file: IO[bytes], options: TableOptions) -> Iterator[Sheet]:
+def _workbook_sheets(file: IO[bytes], options: TableOptions) -> Iterator[Sheet]:
     try:
         if zipfile.is_zipfile(file):
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
@@ -110,7 +126,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         raise UserError("the file is empty.")
     if len(sheets) > 1:
         names = [sheet.name for sheet in sheets]
-        raise Question(f"the sheets {listing(names)} all hold data.", [Remedy({"sheet": name}) for name in names[:6]])
+        raise Question(f"the sheets {listing(names)} all hold data.", [Remedy({"sheet": name}) for name in names[:8]])
     return sheets[0]
 
 
@@ -132,13 +148,13 @@ def _cell_text(cell: object) -> str:
     return "" if cell is None else json.dumps(cell, ensure_ascii=False)
 
 
-def json_sheets(file: IO[bytes], encoding: str, position: tuple[int, int] | None) -> Iterator[Sheet]:
+def json_sheets(file: IO[bytes], position: tuple[int, int] | None) -> Iterator[Sheet]:
     offset, before = position or (0, 0)
     if position:
         file.seek(offset)
     empty_rows = 0
     for data in line_blocks(file, quoted=False):
-        lines = decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+        lines = decode(data).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
         filled = [(n, line) for n, line in enumerate(lines, before + 1) if line.strip()[:3] not in ("", "```")]
         limits.check_empty_rows(empty_rows := empty_rows + len(lines) - len(filled))
         rows = {number: _json_object(line, number) for number, line in filled}

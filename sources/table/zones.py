@@ -1,13 +1,17 @@
 """From the times as they were written to those of the steps: time zones, and rounding to `freq`."""
 
-from datetime import tzinfo
-from zoneinfo import ZoneInfo
+import re
+from collections import defaultdict
+from datetime import timedelta, tzinfo
+from importlib import resources
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import polars as pl
 
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency, Offsets
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.questions import Remedy
 from tsllm.sources.table.sheet import Mask, Rows, Sheet
 from tsllm.sources.table.times import DAY, Ticks, Times, month_starts, months_of
 
@@ -38,8 +42,8 @@ def settle_times(
     if utc is None:
         utc, skipped = local_to_utc(clock, str(zone), series)
         if (faulty := skipped if empty is None else skipped & ~empty).any():
-            problem = f"does not exist in {zone}: the clocks skip it. Choose another `timezone`, such as Etc/GMT-1."
-            raise sheet.fault(column, faulty.argmax(), problem)
+            fixed = Remedy({"timezone": "UTC"}, "if this clock has no daylight saving")
+            raise sheet.fault(column, faulty.argmax(), f"does not exist in {zone}: the clocks skip it.", fixed)
         known = known & ~skipped
     return Times(_round_down(utc, freq) if freq else utc, known, offsets=clock - utc, utc=True)
 
@@ -55,6 +59,24 @@ def local_to_utc(clock: Ticks, zone: str, series: Rows | None = None) -> tuple[T
     stamps = stamps.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
     skipped = stamps.is_null().to_numpy()
     return np.where(skipped, clock, stamps.to_physical().fill_null(0).to_numpy()), skipped
+
+
+def zones_going_back(tick: int, text: str = "", *, day_before: bool = False) -> list[str]:
+    """A zone for each clock that shows this time twice, or went back in the day before it. The commonest is first.
+
+    An abbreviation in `text`, such as EST, chooses among them. Otherwise a rare clock yields to a common one.
+    """
+    time, words = np.datetime64(tick, "us").item(), set(re.findall("[A-Z]{3,4}", text))
+    earlier, later = time - timedelta(day_before), time.replace(fold=1)
+    clocks, named = defaultdict[timedelta, set[str]](set), defaultdict[timedelta, set[str]](set)
+    for zone in (ZoneInfo(name) for name in available_timezones() if "/" in name):
+        if (offset := zone.utcoffset(earlier)) is not None and offset - timedelta(hours=1) == zone.utcoffset(later):
+            (named if words & {zone.tzname(earlier), zone.tzname(later)} else clocks)[offset].add(zone.key)
+    groups = sorted((named or clocks).values(), key=lambda names: (-len(names), min(names)))
+    groups = [names for names in groups if 10 * len(names) >= len(groups[0])]
+    # This list has the best-known name for each of today's clocks.
+    known = resources.files("tzdata.zoneinfo").joinpath("zonenow.tab").read_text("utf-8").split()
+    return [next((name for name in known if name in names), min(names)) for names in groups]
 
 
 def local_clock(times: Times, options: TableOptions) -> tzinfo | None:

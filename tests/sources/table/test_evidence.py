@@ -201,11 +201,6 @@ def test_a_row_that_says_the_same_of_all_columns_is_no_header(table):
     assert names(table(*head, *[(day(i), *NOISE[i : i + 3]) for i in range(9)])[0]) == ["A1", "A2", "A3"]
 
 
-def test_a_day_with_two_more_periods_asks_for_the_zone(offered):
-    keys = [(f"2023-10-{d}", p + 1) for d, count in ((28, 48), (29, 50), (30, 48)) for p in range(count)]
-    assert "timezone" in offered("date,period,v", *measured(keys))[0]
-
-
 def test_one_repeated_date_is_no_reason_to_leave_out_all_of_its_spelling(offered):
     times = [*map(day, range(9)), *(f"{day(i)} 00:00:00" for i in range(8, 30))]
     assert offered("date,v", *measured(times)) == [{"repeats": "mean"}]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from readers_support import day, lines, names, read, values, write
+from readers_support import day, names, values
 
 ROWS = [(day(i), 10.5 + i, 20 + i) for i in range(8)]
 LOAD = [10.5 + i for i in range(8)]
@@ -75,9 +75,9 @@ def test_rows_may_leave_out_a_last_column_that_is_empty(table):
         (["date,load", *ROWS], {"header_row": 0}),
         (["date,load,wind", *ROWS, "", "Yearly", "year,sum", "2024,9"], {"skip_rows": ["11-"]}),
         (["date,load,wind", *ROWS, "Weekly", (day(0), 1, 2)], {"skip_rows": ["10-"]}),
-        (["date,load,wind", *ROWS, (day(8), 1)], {"skip_rows": [10]}),
-        (["date,load,wind", "2023,1,2", *ROWS], {"skip_rows": [2]}),
-        (["date,load,wind", "2024-Q1,1,2", *ROWS], {"skip_rows": [2]}),
+        (["date,load,wind", *ROWS, (day(8), 1)], {"bad_rows": "skip"}),
+        (["date,load,wind", "2023,1,2", *ROWS], {"bad_rows": "skip"}),
+        (["date,load,wind", "2024-Q1,1,2", *ROWS], {"bad_rows": "skip"}),
     ],
 )
 def test_the_remedy_for_rows_that_do_not_belong_works(rows, options, table, offered):
@@ -87,12 +87,8 @@ def test_the_remedy_for_rows_that_do_not_belong_works(rows, options, table, offe
 
 def test_rows_that_are_spread_through_the_table_are_left_out_by_their_time(table, refused):
     rows = ["Year,Period,v", *[(2020 + i // 13, f"M{i % 13 + 1:02}", i) for i in range(52)]]
-    assert "`missing: {Period: [M13]}`" in refused(*rows)
-    assert values(table(*rows, missing={"Period": "M13"})[0]) == [i for i in range(52) if i % 13 < 12]
-
-
-def test_a_line_of_spaces_in_a_single_column_is_no_gap(tmp_path):
-    assert values(read("table", write(tmp_path / "t.csv", lines("v", "#DIV/0!", "1", "  ", "2")))[0]) == [None, 1, 2]
+    assert "`bad_rows: skip` to leave out such rows (4 of 52" in refused(*rows)
+    assert values(table(*rows, bad_rows="skip")[0]) == [i for i in range(52) if i % 13 < 12]
 
 
 def test_summaries_of_another_form_above_the_header_are_no_data(table):

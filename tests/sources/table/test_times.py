@@ -188,15 +188,16 @@ def test_local_times_with_a_zone_or_offsets_neither_skip_nor_repeat_an_hour(firs
 
 def test_a_repeated_hour_without_a_zone_asks_for_one(refused):
     hours = berlin_hours(datetime(2024, 10, 26, 22), 7)
-    assert "`timezone: Europe/Berlin`" in refused("time,v", *numbered(f"{hour:%Y-%m-%d %H:%M}" for hour in hours))
+    assert "`timezone: Europe/Paris`" in refused("time,v", *numbered(f"{hour:%Y-%m-%d %H:%M}" for hour in hours))
     assert "the clocks skip it" in refused("time,v", "2024-03-31 01:30,1", "2024-03-31 02:30,2", timezone="CET")
 
 
 @pytest.mark.parametrize("order", [list, reversed])
 def test_a_year_of_local_hours_reads_as_consecutive_steps_without_a_zone(order, table):
-    hours = berlin_hours(datetime(2024, 3, 30), 5100)
+    first, zone = datetime(2024, 3, 9, tzinfo=UTC), ZoneInfo("America/Chicago")  # its neighbours' clocks fit too
+    hours = [(first + timedelta(hours=i)).astimezone(zone) for i in range(5800)]
     (record,) = table("time,v", *order(numbered(f"{hour:%Y-%m-%d %H:%M:%S}" for hour in hours)))
-    assert (values(record), code(record)) == (list(range(5100)), "h")
+    assert (values(record), code(record)) == (list(range(5800)), "h")
     assert record.time_at(3000) == hours[3000].replace(tzinfo=None).isoformat()
 
 
