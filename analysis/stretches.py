@@ -83,6 +83,8 @@ def _joined(groups: Iterable[list[Stretch]]) -> Iterator[list[Stretch]]:
 
 def _merged(run: list[Stretch]) -> Stretch | None:
     first = run[0]
+    if len(run) == 1 and len(first.values) and np.isfinite(first.values).all():
+        return first
     values = np.full(max(window.stop for window in run) - first.offset, np.nan)
     for window in run:
         place = values[window.offset - first.offset : window.stop - first.offset]

@@ -1,11 +1,10 @@
 """Finds the shards of a corpus, and reads their rows whichever tool wrote them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -93,11 +92,15 @@ class Shards:
         return [ShardFile(name, _split_of_path(f"{location.name}/{name}")) for name in names]
 
     def batches(
-        self, file: ShardFile, start: int = 0, stop: int | None = None
+        self, file: ShardFile, start: int = 0, stop: int | None = None, without: Collection[str] = ()
     ) -> Iterator[tuple[int, pa.RecordBatch, list[Split]]]:
-        """Yields batches in the shards' Arrow types, each with its first row's number and every row's split."""
+        """Yields batches in the shards' Arrow types, each with its first row's number and every row's split.
+
+        The columns in `without` are not read.
+        """
         path = self.file(file.name)
-        for first, rows in parquet_rows.batches(path, _columns(path), start, stop):
+        columns = [name for name in _columns(path) if name not in without]
+        for first, rows in parquet_rows.batches(path, columns, start, stop):
             yield first, _conformed(rows), self._splits(rows, file)
 
     def require_intact(self, file: ShardFile) -> None:
@@ -181,11 +184,13 @@ def _conformed(rows: pa.RecordBatch) -> pa.RecordBatch:
     columns = {name: rows[name] for name in rows.column_names}
     for field in SCHEMA:
         if field.name not in columns:
-            columns[field.name] = pa.repeat(pa.scalar(_DEFAULTS[field.name], field.type), len(rows))
+            if field.name in _DEFAULTS:
+                columns[field.name] = pa.repeat(pa.scalar(_DEFAULTS[field.name], field.type), len(rows))
+            continue
         try:
             columns[field.name] = column = pc.cast(columns[field.name], field.type)
         except pa.ArrowException as error:
             raise UserError(f"its column {field.name!r} does not have the type of a corpus's ({error}).") from error
         if column.null_count:
             raise UserError(f"its column {field.name!r} is null in some rows.")
-    return pa.record_batch(columns).take(np.arange(len(rows)))  # a copy, whose lists start at offset 0
+    return pa.record_batch(columns)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.shards import SCHEMA
 
 MAX_CHARACTERS = 10_000
 _MOST_UNTYPED = 6
@@ -49,7 +50,12 @@ class RowFilter:
     def __init__(self, given: str | pl.Expr) -> None:
         self._condition = parse_filter(given)
         self.names = sorted(set(self._condition.meta.root_names()))
-        self.known: set[str] = set()  # the columns and the keys of `meta` that have been seen
+        self.known = set(SCHEMA.names)  # the columns and the keys of `meta` that have been seen
+        self._is_sql = isinstance(given, str)
+
+    def may_read(self, column: str) -> bool:
+        """SQL names the columns that it reads. An expression may also select them by their position or type."""
+        return column in self.names or not self._is_sql
 
     def keeps(self, rows: pa.RecordBatch, part: str | None, splits: Sequence[str]) -> NDArray[np.bool_]:
         """Returns a flag for each row that says whether it passes."""

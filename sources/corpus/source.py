@@ -32,6 +32,7 @@ from tsllm.sources.stored import stored_record
 FILTERED = "rows that the filter leaves out"
 
 _STRICTEST_FIRST: tuple[Terms, ...] = ("restricted", "unknown", "open")
+_LARGE = ("messages", "series")
 _SHINGLES = 4  # of a window: where it overlaps a longer series, it does so at one of its ends
 
 
@@ -156,17 +157,21 @@ class Corpus(FileSource):
         groups: dict[tuple[str, Split], list[int]] = defaultdict(list)
         dropped: Counter[str] = Counter()
 
+        rivals = tuple((self._corpora[number], version) for number, version in whole.facts["rivals"])
+        # Without another corpus to compare with, the large columns are first needed, and checked, in `read`.
+        unread = [] if rivals else [name for name in _LARGE if not (condition and condition.may_read(name))]
+
         def training() -> Iterator[Sourced]:
-            for first, rows, splits in shards.batches(file):
+            for first, rows, splits in shards.batches(file, without=unread):
                 is_kept = condition.keeps(rows, file.part, splits) if condition else np.ones(len(rows), np.bool_)
                 dropped[FILTERED] += int((~is_kept).sum())
-                examples = examples_of(rows.filter(is_kept))
-                for row, example in zip(np.flatnonzero(is_kept).tolist(), examples, strict=True):
-                    groups[example.dataset, splits[row]].append(first + row)
-                    if splits[row] == "train":
+                datasets = rows["dataset"].to_pylist()
+                for row in np.flatnonzero(is_kept).tolist():
+                    groups[datasets[row], splits[row]].append(first + row)
+                if rivals:
+                    for example in examples_of(rows.filter(is_kept & (np.array(splits) == "train"))):
                         yield example, _source(shards, file)
 
-        rivals = tuple((self._corpora[number], version) for number, version in whole.facts["rivals"])
         leaks = _scored_data(rivals).leaks(training())
         learnt = {
             "known": sorted(condition.known if condition else ()),
