@@ -41,13 +41,30 @@ def _magnitude(value: float) -> int:
 
 def to_numerals(values: Floats) -> tuple[list[str], str]:
     """Formats values without gaps at one precision. Returns the texts, and that precision in words."""
-    largest = float(np.abs(values).max())
-    spread = float(values.max() / 2 - values.min() / 2) or largest or 1.0
+    low, high = float(values.min()), float(values.max())
+    largest = max(-low, high)
+    spread = high / 2 - low / 2 or largest or 1.0
     if largest >= 1e15 or 0 < largest < 1e-4:
         digits = _digits(largest, spread, _VALUE_DIGITS + 1)
         return [f"{value:.{digits - 1}e}" for value in values.tolist()], f"{digits} significant digits"
     most = max(_VALUE_DIGITS - _magnitude(spread), 0)
-    # Counts stay whole and prices keep two decimals.
-    decimals = next((n for n in range(most) if np.array_equal(values.round(n), values.round(most))), most)
+    decimals = _fewest_decimals(values, most)
     words = {0: "whole numbers", 1: "1 decimal place"}.get(decimals, f"{decimals} decimal places")
-    return [f"{value:z.{decimals}f}" for value in values.tolist()], words
+    return with_decimals(values, decimals), words
+
+
+def _fewest_decimals(values: Floats, most: int) -> int:
+    """Returns the fewest places that show as much as `most` do, so counts stay whole and prices keep two."""
+    rounded = values.round(most)
+    for decimals in range(most):
+        if (values.round(decimals) == rounded).all():
+            return decimals
+    return most
+
+
+def with_decimals(values: Floats, decimals: int) -> list[str]:
+    """Formats each value with this many decimal places, and zero without a sign."""
+    # One `%` for all of them takes a third of the time that a format for each does.
+    text = f"%.{decimals}f " * len(values) % tuple(values.tolist())
+    zero = f"{0:.{decimals}f} "
+    return text.replace(f"-{zero}", zero).split()

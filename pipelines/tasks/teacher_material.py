@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tsllm.analysis import ExpressionError, Scope, Signal, Step, format_number
-from tsllm.pipelines.tasks.numerals import to_numerals
+from tsllm.pipelines.tasks.numerals import to_numerals, with_decimals
 from tsllm.pipelines.teachers.plots import Plot
 from tsllm.schemas.example import Floats, Series
 
@@ -40,11 +40,11 @@ def as_numbers(values: Floats, decimals: int | None) -> str:
 def _numerals(values: Floats, decimals: int | None) -> list[str]:
     present = ~np.isnan(values)
     seen = values[present]
-    if decimals is None and len(seen):
-        numerals = iter(to_numerals(seen)[0])
-    else:
-        numerals = iter([f"{value:z.{decimals}f}" for value in seen.tolist()])
-    return [next(numerals) if is_there else "NaN" for is_there in present.tolist()]
+    numerals = to_numerals(seen)[0] if decimals is None and len(seen) else with_decimals(seen, decimals or 0)
+    if len(seen) == len(values):
+        return numerals
+    remaining = iter(numerals)
+    return [next(remaining) if is_there else "NaN" for is_there in present.tolist()]
 
 
 def as_rows(signal: Signal, scaling: Scaling, decimals: int | None) -> list[str]:
