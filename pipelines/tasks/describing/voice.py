@@ -25,7 +25,7 @@ from tsllm.analysis.figures import NUMBER_WORDS
 from tsllm.analysis.formatting import difference_unit, round_duration, unit_suffix
 from tsllm.analysis.functions.statistics import is_whole, quantile
 from tsllm.pipelines.tasks.dice import Dice
-from tsllm.schemas.options import parse_yaml
+from tsllm.schemas.options import parse_phrases
 from tsllm.templates.phrases import AbsentField, Composer
 
 _NAMELESS = re.compile(r"(values?|target|series|signal|data|[xy]|(channel|dim|series|value|x|c)?[ _]?[0-9]+)", re.I)
@@ -43,7 +43,7 @@ def phrase_book(held_out: bool) -> dict[str, list[str]]:
     """The phrases of `templates/describing/`. Those under `held_out` are left out unless asked for."""
     book: dict[str, list[str]] = {}
     for file in sorted((resources.files("tsllm.templates") / "describing").iterdir(), key=lambda file: file.name):
-        for name, entries in parse_yaml(file.read_text(encoding="utf-8"), file.name).items():
+        for name, entries in parse_phrases(file.read_text("utf-8")).items():
             listed = [entries] if isinstance(entries, str) else entries
             book[name] = [one for one in listed if isinstance(one, str)]
             book[name] += [one["held_out"] for one in listed if held_out and not isinstance(one, str)]

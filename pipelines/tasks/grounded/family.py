@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from tsllm.analysis import Undefined
 from tsllm.pipelines.tasks.grounded.scene import Finding, Scene
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.options import parse_yaml
+from tsllm.schemas.options import parse_phrases, parse_yaml
 from tsllm.sources.synthetic.subjects import MIXED
 from tsllm.templates.phrases import Phrases
 
@@ -107,13 +107,13 @@ class Topic:
     """
 
     def __init__(self, name: str, file: Traversable | None = None, *, default: bool = True) -> None:
-        self.default = default
+        self.default, self._is_builtin = default, file is None
         self.name, self.file = name, file or _TEMPLATES / "topics" / f"{name}.yaml"
         self.families: list[Family] = []
 
     @cached_property
     def phrases(self) -> Mapping[str, Any]:
-        return _load(self.file)
+        return _load_builtin(self.file) if self._is_builtin else _load(self.file)
 
     def family(self, *verdicts: str, **details: Any) -> Callable[[Rule], Rule]:
         """Decorates a rule, whose name becomes the family's. See `Family` for the details."""
@@ -127,7 +127,11 @@ class Topic:
 
 @cache
 def shared_phrases() -> Mapping[str, Phrases]:
-    return _load(_TEMPLATES / "shared.yaml")
+    return _load_builtin(_TEMPLATES / "shared.yaml")
+
+
+def _load_builtin(file: Traversable) -> Mapping[str, Any]:
+    return dict(parse_phrases(file.read_text("utf-8")))
 
 
 def _load(file: Traversable) -> Mapping[str, Any]:
