@@ -13,7 +13,7 @@ MEDIAN_SIZE = 0.6745  # of a standard normal value
 
 def mean(values: Floats) -> float:
     """Returns the mean, faster than NumPy does for a short array."""
-    return float(values.sum()) / len(values)
+    return float(np.add.reduce(values)) / len(values)
 
 
 def rms(values: Floats) -> float:
@@ -59,9 +59,16 @@ def detrend(values: Floats) -> tuple[float, Floats]:
     return slope, values - mean(values) - slope * time
 
 
+def running_totals(values: Floats) -> Floats:
+    """Returns the sums of the first 0, 1, 2 and so on values, so the result is longer by one."""
+    totals = np.zeros(len(values) + 1)
+    np.add.accumulate(values, out=totals[1:])
+    return totals
+
+
 def moving_average(values: Floats, width: int) -> Floats:
     """Returns the mean of each run of `width` values, so the result is shorter by `width - 1`."""
-    totals = np.concatenate([[0.0], values.cumsum()])
+    totals = running_totals(values)
     return np.asarray((totals[width:] - totals[:-width]) / width)
 
 
@@ -74,13 +81,40 @@ def fft_size(least: int) -> int:
 @lru_cache(maxsize=8192)
 def _parts(n: int, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     edges = np.arange(count + 1) * n // count
-    return edges[:-1], np.diff(edges)
+    return edges[:-1], edges[1:] - edges[:-1]
 
 
 def part_means(values: Floats, count: int) -> Floats:
     """Part i holds the steps from `i * n // count` on."""
     starts, sizes = _parts(len(values), count)
     return np.asarray(np.add.reduceat(values, starts) / sizes)
+
+
+def prominent_peaks(values: Floats, least: float) -> NDArray[np.int64]:
+    """Returns the indexes of the peaks whose prominence is at least `least`. A flat peak is placed at its middle.
+
+    It gives what `scipy.signal.find_peaks` gives, whose module takes longer to import than a description takes.
+    """
+    starts = np.flatnonzero(np.diff(values, prepend=np.nan))  # of the runs of equal values
+    middles = (starts + np.append(starts[1:], len(values)) - 1) // 2
+    is_rising = np.diff(values[starts]) > 0
+    turns = middles[1:-1][is_rising[1:] != is_rising[:-1]]
+    heights = values[[0, *turns.tolist(), -1]].tolist()
+    prominences = np.minimum(_drops(heights), _drops(heights[::-1])[::-1])[1:-1]
+    return np.asarray(turns[(prominences >= least) & (prominences > 0)])
+
+
+def _drops(heights: list[float]) -> list[float]:
+    """Returns how far each value lies above the lowest one since the last that was higher."""
+    drops = []
+    higher: list[tuple[float, float]] = []  # in falling order, each with the lowest value since the one before it
+    for height in heights:
+        lowest = height
+        while higher and higher[-1][0] <= height:
+            lowest = min(lowest, higher.pop()[1])
+        higher.append((height, lowest))
+        drops.append(height - lowest)
+    return drops
 
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:

@@ -1,8 +1,9 @@
 """Finds the figures in a piece of English: numbers, number words, dates and times of day."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
@@ -15,6 +16,7 @@ _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9, "B": 10**9}
 _MULTIPLES = {"twice": 2, "doubl": 2, "thrice": 3, "tripl": 3, "trebl": 3, "quadrupl": 4}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_LONGEST_CACHED = 100  # characters
 NUMBER_WORDS = tuple(_SMALL)
 _UNITS = {
     **dict.fromkeys(("step", "sample", "point", "reading", "observation", "value"), "step"),
@@ -35,6 +37,7 @@ def _any(words: Iterable[str]) -> str:
 _WORD = f"(?:{_any([*_SMALL, *_TENS, *_SCALES])})"
 _FIGURE = re.compile(
     rf"""
+    (?=[-\u2212+.\d]|\b[A-Za-z])(?:  # where a figure can start, which spares trying every kind everywhere
       (?P<iso>(?<![\d.])\d{{4}}-(?:0\d|1[0-2])(?:-[0-3]\d)?(?![\d]))
     | (?P<clock>(?<![\d.:])[0-2]?\d:[0-5]\d(?::[0-5]\d)?(?!\d)(?:\s?(?i:[ap]\.?m\b\.?))?
         | \b[01]?\d\s?(?i:[ap]\.?m\b\.?) | (?i:\b(?:noon|midnight)\b))
@@ -49,7 +52,7 @@ _FIGURE = re.compile(
     | (?P<words>(?i:\b{_WORD}(?:[ -]{_WORD})*(?:\ and\ a\ half)?(?:-?fold)?\b))
     | (?P<multiple>(?i:\b(?:twice|thrice|(?:doubl|tripl|trebl|quadrupl)(?:e|es|ed|ing))\b))
     | (?P<ordinal>(?i:\b(?:{_any(_ORDINALS)})\b))
-    """,
+    )""",
     re.VERBOSE | re.ASCII,
 )
 _UNIT = re.compile(
@@ -74,10 +77,20 @@ class Figure(NamedTuple):
     vague: bool = False  # ordinary prose uses it too: "one of", "the second half"
 
 
-def read_figures(text: str) -> Iterator[Figure]:
-    """Yields the figures in a text, in order."""
+def read_figures(text: str) -> Sequence[Figure]:
+    """Returns the figures in a text, in order."""
+    return _in_phrase(text) if len(text) <= _LONGEST_CACHED else tuple(_read(text))
+
+
+@lru_cache(maxsize=1 << 14)
+def _in_phrase(text: str) -> tuple[Figure, ...]:
+    """The words of citations are short, and the same ones come again and again."""
+    return tuple(_read(text))
+
+
+def _read(text: str) -> Iterator[Figure]:
     for match in _FIGURE.finditer(text):
-        kind = next(name for name, found in match.groupdict().items() if found)
+        kind = str(match.lastgroup)  # the outermost group ends last
         word = match[0].lower()
         figure = Figure(kind, 0, match.start(), match.end(), match[0])
         if kind == "iso":

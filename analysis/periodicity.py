@@ -12,7 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
-from tsllm.analysis.arrays import autocorrelation, correlation, detrend, extent, fft_size, mean, moving_average, rms
+from tsllm.analysis.arrays import (
+    autocorrelation,
+    correlation,
+    detrend,
+    fft_size,
+    mean,
+    moving_average,
+    rms,
+    running_totals,
+)
 from tsllm.analysis.values import Signal, memoised
 from tsllm.schemas.example import Floats
 
@@ -92,7 +101,7 @@ def harmonics(centred: Floats, period: float) -> Harmonics:
     bins, starts, stops, counts = _layout(repeats, len(power))
     others = power.copy()
     others[::repeats] = 0
-    totals = np.concatenate([[0.0], others.cumsum()])
+    totals = running_totals(others)
     near, wide = (totals[stops] - totals[starts]) / counts
     if 2 * bins[-1] == length:
         power[-1] /= 2  # the highest frequency has one degree of freedom, not two
@@ -123,9 +132,10 @@ def detrended(x: Signal) -> Floats:
     """Without its line, and with lone far values pulled in, since one of those would hide any cycle."""
     rest = detrend(x.z)[1]
     tail = max(x.n // 100, 1)
-    low, high = np.partition(rest, (tail, x.n - 1 - tail))[[tail, x.n - 1 - tail]].tolist()
+    ordered = np.sort(rest)  # NumPy sorts faster than it partitions at two places
+    low, high = ordered.item(tail), ordered.item(x.n - 1 - tail)
     margin = 0.2 * (high - low)
-    if extent(rest) <= 1.4 * (high - low):
+    if ordered.item(-1) - ordered.item(0) <= 1.4 * (high - low):
         return rest
     return detrend(np.minimum(np.maximum(rest, low - margin), high + margin))[1]
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from loky import ProcessPoolExecutor
 from upath import UPath
 
 from tsllm.analysis.citations import UNCHECKED, check_example
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.manifest import Manifest
-from tsllm.schemas.shards import read_shard
+from tsllm.schemas.shards import read_batches, read_shard
 from tsllm.schemas.storage import PathLike, locate
 
 MOST_PROBLEMS = 20  # that are listed for a part. All are counted
@@ -47,6 +46,8 @@ def verify_answers(corpus: PathLike, *, plugins: Sequence[str] = ()) -> dict[str
     shards = [(part.name, shard) for part in manifest.parts for shard in part.shards]
     arguments = [root / shard.path for _, shard in shards], [shard.sha256 for _, shard in shards]
     if len(shards) > 1 and manifest.counts.examples >= _WORTH_PROCESSES:
+        from loky import ProcessPoolExecutor
+
         with ProcessPoolExecutor(initializer=_load, initargs=(plugins,)) as pool:
             results = list(pool.map(_verify_shard, *arguments))
     else:
@@ -66,6 +67,15 @@ def _load(plugins: Sequence[str]) -> None:
 
 
 def _verify_shard(path: UPath, sha256: str) -> AnswerReport:
+    examples = 0
+    for batch in read_batches(path, sha256=sha256, columns=["meta"]):
+        if any("citations" in meta for meta in batch["meta"].to_pylist()):
+            return _check_examples(path, sha256)
+        examples += len(batch)
+    return AnswerReport(examples)  # without reading the series, which are most of a shard
+
+
+def _check_examples(path: UPath, sha256: str) -> AnswerReport:
     report = AnswerReport()
     for example in read_shard(path, sha256=sha256):
         checks = check_example(example)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsllm.analysis.arrays import detrend, extent, mean, part_means, peak, rms
+from tsllm.analysis.arrays import detrend, extent, mean, part_means, peak, rms, running_totals
 from tsllm.analysis.errors import Undefined
 from tsllm.analysis.functions.relations import leads
 from tsllm.analysis.registry import function
@@ -94,7 +94,7 @@ def forerunner(a: Signal, b: Signal, *more: Signal) -> str:
 
 def _strongest_level(offsets: Floats) -> float:
     """The mean of the stretch that departs from zero most significantly, among widths that double."""
-    totals = np.concatenate([[0.0], offsets.cumsum()])
+    totals = running_totals(offsets)
     best, level = 0.0, 0.0
     for width in (1 << power for power in range(len(offsets).bit_length() - 1)):
         sums = totals[width:] - totals[:-width]
@@ -119,7 +119,7 @@ def find_disturbance(x: Signal) -> Disturbance:
     offsets = z - mean(z[:normal])
     level = _strongest_level(offsets)
     # The stretch whose values lie, in sum, furthest beyond the halfway mark.
-    gains = np.concatenate([[0.0], (math.copysign(1, level) * offsets - abs(level) / 2).cumsum()])
+    gains = running_totals(math.copysign(1, level) * offsets - abs(level) / 2)
     stop = int((gains - np.minimum.accumulate(gains)).argmax())
     start = int(gains[:stop].argmin())
     inside, outside = z[start:stop], np.concatenate([z[:start], z[stop:]])

@@ -8,10 +8,9 @@ from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from tsllm.analysis import cite, format_number, uncited
-from tsllm.analysis.arrays import extent, part_means, ranked
+from tsllm.analysis.arrays import extent, part_means, prominent_peaks, ranked
 from tsllm.analysis.formatting import has_true_zero
 from tsllm.analysis.functions.statistics import iqr
 from tsllm.analysis.segments import Knot, Move, Outline, find_outline, local_level
@@ -105,7 +104,7 @@ def _humps(s: Subject) -> list[Phrase]:
         return []
     height = extent(s.signal.z)
     closed = np.pad(level.values, 1, "minimum")  # so that a high near either end counts too
-    tall, others = (find_peaks(closed, prominence=share * height)[0] - 1 for share in (0.35, 0.25))
+    tall, others = (prominent_peaks(closed, share * height) - 1 for share in (0.35, 0.25))
     if not 2 <= len(tall) == len(others) <= 4:
         return []
     times = [format(s.when(s.step(index), rough=True)) for index in level.indexes[tall].tolist()]

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import correlate, find_peaks
 
 from tsllm.analysis import Step, cite
-from tsllm.analysis.arrays import correlation, detrend, extent, moving_average, rms
+from tsllm.analysis.arrays import correlation, detrend, extent, fft_size, moving_average, prominent_peaks, rms
 from tsllm.analysis.clock import MONTH_NAMES, WEEKDAYS
 from tsllm.analysis.functions.selection import MAX_GROUPS, Phase, by, phases
 from tsllm.analysis.functions.spikes import find_spikes
@@ -97,8 +96,9 @@ def _apparent_cycle(s: Subject) -> Statement | None:
         return None
     units = ("day", "week", "year") if s.voice.dates else ()
     candidates: dict[int, str | None] = {round(signal.clock.steps_in(unit) or 0): unit for unit in units}
-    likeness = correlate(detrended(signal), detrended(signal), method="fft")[signal.n - 1 :]
-    for lag in find_peaks(likeness, prominence=0.5 * likeness[0])[0][:1].tolist():
+    size = fft_size(2 * signal.n)
+    likeness = np.fft.irfft(np.abs(np.fft.rfft(detrended(signal), size)) ** 2, size)[: signal.n]  # by lag
+    for lag in prominent_peaks(likeness, 0.5 * likeness[0])[:1].tolist():
         candidates.setdefault(lag, None)
     for steps, calendar in candidates.items():
         if steps < 4 or signal.n < max((1.6 if calendar else 2.5) * steps, steps + 10):
@@ -131,7 +131,7 @@ def _crests(s: Subject, steps: int) -> list[int]:
     chance = 4 * rms(np.diff(table - table.mean(axis=0)).ravel()) / math.sqrt(max(repeats - 1, 1) * width)
     lowest = int(profile.argmin())
     closed = np.append(np.roll(profile, -lowest), profile[lowest])
-    found = find_peaks(closed, prominence=max(0.25 * extent(profile), chance))[0]
+    found = prominent_peaks(closed, max(0.25 * extent(profile), chance))
     return sorted(((found + lowest) % steps).tolist())
 
 
