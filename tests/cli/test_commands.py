@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -15,15 +16,20 @@ from support import TSLLM, part, walks, write_tsf
 
 @pytest.fixture
 def tsllm(monkeypatch, capsys):
-    """Returns the exit status or message, and stdout."""
+    """Returns the exit status or message, and stdout. The logging that the command sets up ends with the test."""
+    log = logging.getLogger("tsllm")
+    level = log.level
+    monkeypatch.setattr(log, "propagate", log.propagate)
 
     def run(*arguments):
+        monkeypatch.setattr(log, "handlers", [])
         monkeypatch.setattr(sys, "argv", ["tsllm", *map(str, arguments)])
         with pytest.raises(SystemExit) as exit:
             main()
         return exit.value.code, capsys.readouterr().out
 
-    return run
+    yield run
+    log.setLevel(level)
 
 
 @pytest.fixture
