@@ -14,7 +14,7 @@ _FILE = "A YAML file, or one of additions, corpora, wording, paper-table-4 and p
 
 def ablate(
     file: Annotated[str, typer.Argument(help=_FILE)],
-    out: Annotated[str | None, typer.Option(help="A new folder, or one to go on in.")] = None,
+    out: Annotated[str | None, typer.Option(help="A new folder, or one to resume.")] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="How many seeds.", show_default="the file's")] = None,
     only: Annotated[list[str] | None, typer.Option(metavar="VARIANT", help="Only these: A,B. Repeatable.")] = None,
     scale: Annotated[float, typer.Option(metavar="F", help="Multiply the budgets and the corpora's sizes.")] = 1.0,

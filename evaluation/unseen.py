@@ -5,9 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from tsllm.analysis.alignment import anchors_of
 from tsllm.model.forecasters import Forecaster
 from tsllm.model.forecasting import Case
 from tsllm.model.times import time_at
@@ -18,8 +15,6 @@ from tsllm.schemas.example import Floats
 from tsllm.schemas.record import Record
 
 log = logging.getLogger("tsllm")
-
-_ANCHORS_TO_BE_SURE = 4  # a series with fewer can fall between those of its longer copy
 
 
 @dataclass(eq=False)
@@ -35,7 +30,8 @@ def require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
 
     A checkpoint is not fitted anew at each origin, so it may have memorised a window or what follows it.
 
-    Its record of trained steps decides by content. Where that cannot tell, the table's name and dates decide.
+    Its record of trained steps recognises copies by content. Any other series is judged by its table's name and dates,
+    because a rounded or transformed copy cannot be told from unrelated values.
     """
     if forecaster.history is None:
         return
@@ -45,11 +41,10 @@ def require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
         corpora[stage.corpus.sha256] = stage.corpus
         datasets[stage.corpus.sha256].update(stage.corpus.datasets)
     targets, records = _targets(cases), read_records(forecaster.history.trained_steps)
-    recognisable = _recognisable(targets)
     for sha256, corpus in corpora.items():
         steps = records.get(sha256)
         copies = _check_content(forecaster.name, targets, steps, datasets[sha256]) if steps else set()
-        decided = {one for one in copies | recognisable if steps and steps.covers(one.record.dataset)}
+        decided = {one for one in copies if steps and steps.covers(one.record.dataset)}
         named = [target for target in targets if _is_seen_by_name(target, corpus, datasets[sha256])]
         if refused := next((target for target in named if target not in decided), None):
             raise UserError(
@@ -57,11 +52,6 @@ def require_unseen(forecaster: Forecaster, cases: Sequence[Case]) -> None:
                 "training split. Lower --windows or --horizon, or give later data. If its recipe split by entity, "
                 "give only the test series, with the same -o split_by=entity; if this is another table, rename it "
                 "with -o name=..."
-            )
-        if other := next((target for target in named if target not in copies), None):
-            log.warning(
-                f"{other.record.id} has the name and dates of {forecaster.name}'s training data, but other values. "
-                "If they were derived from that data, such as by rounding or as logarithms, the scores are too good."
             )
     if any(sha256 not in records or records[sha256].is_cut_short[0] for sha256 in corpora):
         log.warning(
@@ -92,12 +82,6 @@ def _check_content(model: str, targets: Sequence[_Target], steps: TrainedSteps, 
             "Lower --windows or --horizon, or give later data or other series."
         )
     return {targets[number] for number in ends}
-
-
-def _recognisable(targets: Sequence[_Target]) -> set[_Target]:
-    """Those that would have been found if they were copies."""
-    counts = np.bincount(anchors_of([target.values for target in targets], "fine")["series"])
-    return {targets[number] for number in np.flatnonzero(counts >= _ANCHORS_TO_BE_SURE).tolist()}
 
 
 def _is_seen_by_name(target: _Target, corpus: TrainedCorpus, datasets: set[str]) -> bool:

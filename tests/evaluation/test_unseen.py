@@ -90,10 +90,12 @@ def test_a_trained_model_refuses_a_renamed_copy_of_its_table(corpus_of, read, tm
     assert_unseen_steps(read(SALES), str(tmp_path / "run"), 80)
 
 
-def test_other_data_is_scored_even_under_the_same_name(corpus_of, read, caplog):
+def test_other_values_are_scored_only_under_another_name(corpus_of, read):
     corpus = corpus_of(SALES)
-    other = read(SALES.with_columns(units=walks(1, 400, seed=1)["s1_0"]), "sales.csv")
-    assert backtest(other, trained_on(corpus), 200, windows=1).scores and "but other values" in caplog.text
+    noisy = SALES.with_columns(units=pl.col("units") + walks(1, 400, seed=1)["s1_0"])
+    with pytest.raises(UserError, match="if this is another table, rename it"):
+        backtest(read(noisy, "sales.csv"), trained_on(corpus), 200, windows=1)
+    assert backtest(read(noisy, "other.csv"), trained_on(corpus), 200, windows=1).scores
     assert backtest(read(SALES), trained_on(corpus, datasets=["another"]), 200, windows=1).scores
 
 
