@@ -91,7 +91,7 @@ def harmonics(centred: Floats, period: float) -> Harmonics:
     n = len(centred)
     repeats = int(n / period + 1e-9)
     length = round(repeats * period)
-    # Removing each value's memory of the last flattens the spectrum, so that strong low frequencies do not leak.
+    # Prewhitening with an AR(1) filter flattens the spectrum, so that strong low frequencies do not leak.
     memory = max(autocorrelation(centred, 1), 0.0)
     white = np.empty(n)
     white[1:] = centred[1:] - memory * centred[:-1]

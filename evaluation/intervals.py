@@ -20,7 +20,7 @@ Statistic = Callable[[Floats], Floats]
 """From sums of marks, along the last axis."""
 
 _UPPER = 0.975
-_FEWEST_DEGREES = 3  # of freedom; with fewer, the units are taken as given and their cases as the sample
+_FEWEST_DEGREES = 3  # degrees of freedom; with fewer, the units are taken as given and their cases as the sample
 _FEWEST_UNITS = 10  # to trust units that share steps, or that all agree exactly
 _BINOMIAL_DEGREES = 4  # the weight of the binomial variance beside the jackknife's
 _FEWEST_FOR_A_MEDIAN = 10  # cases in each stratum

@@ -17,7 +17,7 @@ _LONGEST_PERIOD = 380
 _PERIODS = (range(3, 61), range(48, _LONGEST_PERIOD + 1), (4, 5, 7, 12, 24, 48, 52), (52, 96, 144, 168, 288, 336, 365))
 _SMALLEST_UNIT = 0.05  # as a z-score
 _SMALLEST_MISS = 0.1  # in units
-_FARTHEST = 8.0  # errors of more misses than this count less and less
+_FARTHEST = 8.0  # larger relative errors are damped
 _STEERED = 4  # numbers that the backbone gives each step of a patch
 
 _CYCLE_DRAFTS = 10

@@ -36,7 +36,7 @@ class Network(nn.Module):
         self.config, self.vocabulary = config, vocabulary
         self.backbone: Backbone = backbone
         self.bf16 = False  # autocast, for the backbone alone
-        # Training sets these on a GPU, once the probe has admitted them.
+        # Training sets these on a GPU, once they have passed the probe.
         self.varlen = False
         self.compiled_loss: Callable[[Tensor, Tensor], Tensor] | None = None
         self._recompute_above: int | None = None

@@ -113,12 +113,12 @@ class Record:
     classes: tuple[str, ...] = ()  # every label of the dataset
     multi_label: bool = False  # a case of this dataset can have several labels
     segments: tuple[Segment, ...] = ()  # in order, and without overlap
-    segment_label: str | None = None  # what was looked for, so that steps in no segment are known not to be it
+    segment_label: str | None = None  # the label that was annotated, which all other steps are known to lack
     events: tuple[Event, ...] = ()  # in order of their start; they may overlap
     texts: tuple[tuple[int, str], ...] = ()  # the first step at which it is known, and the text
     text_dates: tuple[str, ...] = ()  # when each text was written, where its step does not say
     questions: tuple[Question, ...] = ()
-    attributes: dict[str, str] = field(default_factory=dict)  # such as age; a prompt may say them, so no label
+    attributes: dict[str, str] = field(default_factory=dict)  # such as age; prompts show them, so never a label
     report: str | None = None  # states the labels, so no classification prompt may show it
     messages: tuple[Message, ...] = ()  # a ready-made conversation, whose series parts index `channels`
     facts: dict[str, Any] = field(default_factory=dict)  # true properties, which may state the labels

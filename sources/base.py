@@ -56,7 +56,7 @@ class Source(Options):
 
     about: ClassVar[About] = About("", "Not stated")
     path_options: ClassVar[tuple[str, ...]] = ("path",)  # relative to the recipe, and in no fingerprint
-    generated: ClassVar[bool] = False  # each series is a draw of its own, so none is searched for copies
+    generated: ClassVar[bool] = False  # its series are generated independently, so none is searched for copies
     shares_clock: ClassVar[bool] = False  # its series are cut at one moment, which the manifest records
     holds_examples: ClassVar[bool] = False  # its records are finished rows, which it compares with each other itself
 

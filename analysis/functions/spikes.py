@@ -151,7 +151,7 @@ def spike(x: Signal, position: Position | None = None, direction: Direction | No
     near = steps_near(x, position, 1)
     if any(one.clear and one.index in near for one in found):
         return True
-    # Chance has one try at a named step, not one for each step, so less evidence is needed.
+    # A named step is one test, where a search is one for each step, so less evidence is needed.
     departures, _, spread = _residuals(x)
     sign = 0 if direction is None else 1 if direction == "up" else -1
     own, raw = departures[near.start : near.stop], _departures(x.z)[0][near.start : near.stop]

@@ -52,7 +52,7 @@ class Case:
     id: str
     pose: Callable[[], Posed]  # not called for a case that a limit leaves out
     groups: Sequence[str] = ()  # the keys of a result's `by` that it counts towards
-    stratum: str = ""  # limits and swaps keep within it, and so does the jackknife
+    stratum: str = ""  # the group within which cases are sampled, swapped and resampled
     unit: str = ""  # cases that share one are not independent, so an interval counts them as one
     overlaps: bool = False  # it may share steps with others of its unit, so single cases cannot give an interval
     calibrates: bool = False  # not scored, and never left out by a limit
@@ -67,7 +67,7 @@ class Benchmark(Options):
     headline: ClassVar[tuple[str, ...]]  # the metrics of the printed table
     asks_questions: ClassVar[bool] = False
     is_mixed: ClassVar[bool] = False  # a baseline is scored on the kinds of case that it can do
-    trains_on_earlier_steps: ClassVar[bool] = False  # of the tested series, as a rule, so that is no overlap
+    trains_on_earlier_steps: ClassVar[bool] = False  # training on the tested series' past is no overlap
 
     name: str = Field(exclude=True)
     data: str = Field(exclude=True)

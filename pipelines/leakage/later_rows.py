@@ -4,7 +4,7 @@ Its rows can lie in any chunk, and a later one shares no value with the copy tha
 found from the rows that match a copy or a hold-out, and then applied to all rows by the series' name.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -39,13 +39,13 @@ def earliest(several: Iterable[Ends]) -> Ends:
 
 def later_rows(ends: Ends, chunk: int, records: Iterable[Record]) -> Rows:
     """Returns the removals of a chunk's training rows that reach past an end."""
-    return _rows_past(ends, chunk, records, ("train",), Reason.COPIED_CASE)
+    return _rows_past(ends, chunk, records, ["train"], Reason.COPIED_CASE)
 
 
 def held_out_series(matched: Rows, chunk: int, records: Iterable[Record]) -> Ends:
     """Returns the series that a hold-out matched in a chunk's rows, as series whose training ends at step 0."""
     origins = _origins(records)
-    found = []
+    found: list[Ends] = []
     for _, number, channel in matched.tolist():
         name, _ = origins[number][channel]
         found.append({name: (0, chunk, number, channel)})
@@ -54,14 +54,14 @@ def held_out_series(matched: Rows, chunk: int, records: Iterable[Record]) -> End
 
 def held_out_rows(series: Ends, chunk: int, records: Iterable[Record]) -> Rows:
     """Returns the removals of a chunk's training and validation rows that show any of these held-out series."""
-    return _rows_past(series, chunk, records, ("train", "validation"), Reason.HELD_OUT_SERIES)
+    return _rows_past(series, chunk, records, ["train", "validation"], Reason.HELD_OUT_SERIES)
 
 
 def _origins(records: Iterable[Record]) -> list[tuple[tuple[RecordName, int], ...]]:
     return [record.origins if isinstance(record, StoredRecord) else () for record in records]
 
 
-def _rows_past(ends: Ends, chunk: int, records: Iterable[Record], splits: Collection[Split], reason: Reason) -> Rows:
+def _rows_past(ends: Ends, chunk: int, records: Iterable[Record], splits: Sequence[Split], reason: Reason) -> Rows:
     steps, rows = {name: end[0] for name, end in ends.items()}, []
     for number, record in enumerate(records):
         assert isinstance(record, StoredRecord)

@@ -44,7 +44,7 @@ def known_from() -> pl.Expr:
     """The first day by whose close a row of `market_times` had surely appeared, as a number of days."""
     time = pl.col("time").dt
     month, day, friday = time.month(), time.day(), time.weekday() == _FRIDAY
-    # Around Independence Day, Thanksgiving and Christmas. To close early once too often does no harm.
+    # Around Independence Day, Thanksgiving and Christmas. Assuming an early close only delays news.
     early = (
         ((month == 7) & ((day == 3) | ((day == 5) & friday)))
         | ((month == 11) & day.is_between(23, 29) & friday)

@@ -26,7 +26,7 @@ class Domain(NamedTuple):
 
     name: str
     description: str
-    site: str  # what there can be several of, for the names of a system's channels
+    site: str  # a noun such as "turbine", which is numbered in a system's channel names
     freqs: tuple[str, ...]
     metrics: tuple[Metric, ...]
     weekly: bool = True  # whether weekends differ from weekdays

@@ -127,7 +127,7 @@ def cycle(block: Block) -> None:
 
 def cycle_or_not(block: Block) -> None:
     """Gives about half of the series a wave."""
-    rows = block.chance(0.465)  # a question denies a cycle less readily than it affirms one
+    rows = block.chance(0.465)  # "no cycle" is less often a clear answer than "a cycle"
     signals.season(block, rows, block.choose(_WAVES), block.whole(6, block.lengths // 6), block.scales)
     _tilt(block, 0.4, 0.5, 4)
     stds = np.where(rows, block.amount(0.08, 0.55), block.amount(0.2, 0.8))
