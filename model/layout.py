@@ -35,7 +35,7 @@ class Layout(NamedTuple):
 def lay_out(
     examples: Sequence[Example], vocabulary: Vocabulary, patch: int, style: Style, limit: int | None = None
 ) -> Layout:
-    """Tokenises examples into one row. Those of more than `limit` tokens are left out."""
+    """Lays examples out as one row of tokens, without those of more than `limit` tokens."""
     columns = ExampleColumns.of(examples)
     return lay_out_columns([(columns, number) for number in range(len(examples))], vocabulary, patch, style, limit)
 
@@ -168,7 +168,7 @@ class Batch:
 
     @classmethod
     def of(cls, layout: Layout, hidden: NDArray[np.bool_] | None = None) -> Self:
-        """The patches in `hidden` are shown as gaps, and learnt all the same."""
+        """Converts a layout to tensors. The patches in `hidden` are shown as gaps, but still bear a loss."""
         tokens, learnt, lengths, patches = layout
         if not len(tokens):  # a rank with nothing to do still takes part in the step
             tokens, learnt, lengths = np.zeros(1, np.int64), np.zeros(1, np.bool_), np.ones(1, np.int64)

@@ -35,7 +35,7 @@ _GENERATED = ("synthetic", "textbook")  # sources
 
 @dataclass(eq=False)
 class TrainedSteps:
-    """The record of one corpus."""
+    """Hashes of the series that a model saw in one corpus, with the step at which each one's training ends."""
 
     coarse: Anchors
     fine: Anchors

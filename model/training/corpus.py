@@ -82,7 +82,7 @@ def mixture_names(manifest: Manifest) -> list[str]:
 
 
 def require_known(mixture: Mapping[str, float], manifest: Manifest, where: str) -> None:
-    """A misspelt name would train on a part that was meant to stay out."""
+    """Refuses a mixture with an unknown name, since a misspelling would train on a part meant to stay out."""
     known = mixture_names(manifest)
     for key in mixture:
         if key not in (*known, *_IN_BUILT_IN_MIXTURES):

@@ -84,7 +84,7 @@ def objective_of(
 
 
 class CodecObjective(Objective):
-    """A few patches of each example, so that a batch holds many series."""
+    """Trains the codec on a few patches of each example, so that a batch holds many series."""
 
     def __init__(self, network: Network) -> None:
         self.module, self._config = network.codec.requires_grad_(True), network.config.codec
@@ -120,7 +120,7 @@ class CodecObjective(Objective):
 
 
 class LanguageObjective(Objective):
-    """Predicting the next token or patch, in `align`, `pretrain` and `finetune`."""
+    """Trains the model to predict the next token or patch, in `align`, `pretrain` and `finetune`."""
 
     def __init__(self, stage: StageName, network: Network, losses: LossWeights) -> None:
         assert stage != "codec"
@@ -164,7 +164,7 @@ def batch_of(layout: Layout, config: ModelConfig, random: np.random.Generator | 
 
 
 class WindowObjective(Objective):
-    """MAP4TS's. A window counts as one token, which is what the language model gets of it."""
+    """Trains MAP4TS. A window counts as one token, since the language model gets one embedding of it."""
 
     columns = (*EXAMPLE_COLUMNS, "meta")
 

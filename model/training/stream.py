@@ -79,7 +79,7 @@ def decode_lazily(rows: Iterable[Row]) -> Iterator[Example]:
 
 @dataclass(frozen=True)
 class Pool:
-    """Those tasks of one part and split that have the same weight."""
+    """The examples of one part and split whose tasks have the same weight."""
 
     part: str
     tasks: frozenset[str]
@@ -109,8 +109,10 @@ def find_pools(parts: Sequence[Part], split: Split, weigh: Callable[[Part, str, 
 
 
 class Stream:
-    """An endless sequence of rows. One of weight 2 comes twice as often as one of weight 1, and none comes again
-    before the rest of its weight have come.
+    """An endless, shuffled sequence of rows.
+
+    A row of weight 2 comes twice as often as one of weight 1, and no row repeats before all others of its weight have
+    come.
 
     The shards are dealt into lanes, which take turns in proportion to their size and weight. How many examples each
     lane has given is the whole state, and it is the same on every rank. Of each shard, only `columns` and those that

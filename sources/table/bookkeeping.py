@@ -55,7 +55,7 @@ def _counts_rows(values: Floats) -> bool:
 
 
 def is_code(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:
-    """By its name: a code, a part of the date, or a number that only says where the series is from."""
+    """Tells by its name whether a column holds a code, a part of the date, or the series' location."""
     if column == spec.entity or (_REMARK_NAME.search(column) and not sheet.frame[column].count()):
         return True
     if _CODE_NAME.search(column):

@@ -20,7 +20,10 @@ _HALF_MONTHS = Frequency(1, "SM")
 
 @dataclass(frozen=True)
 class Calendar:
-    """`step`, `months` or `open_times` is set, or none of them where the times are irregular."""
+    """The regular grid on which a table's times lie.
+
+    One of `step`, `months` and `open_times` is set, or none of them if the times are irregular.
+    """
 
     step: int = 0
     months: int = 0
@@ -57,7 +60,10 @@ class Calendar:
 
 
 def find_calendar(ticks: Ticks, within: Mask, dated: bool, freq: Frequency | None) -> Calendar:
-    """`ticks` has the sorted times of one series after another, and `within` says which neighbours share a series."""
+    """Finds the grid that fits the times.
+
+    `ticks` has the sorted times of one series after another, and `within` says which neighbours share a series.
+    """
     if dated and freq:
         return _given_calendar(ticks, freq)
     steps = np.diff(ticks)

@@ -56,7 +56,10 @@ class CaseMaker:
         return given or self.sheet.units.get(column)
 
     def add_details(self, case: Case, rows: Rows, steps: Rows) -> None:
-        """`rows` are the record's rows in time order, and `steps` their places in it."""
+        """Adds what the table says about a record beside its values.
+
+        `rows` are the record's rows in time order, and `steps` their places in it.
+        """
         spec, record = self.spec, case.record
         remedy = "Name a column that changes over time under `covariates`."
         record.static = {c: value for c in spec.static if (value := self._constant(c, rows, remedy)) is not None}

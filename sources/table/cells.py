@@ -40,7 +40,7 @@ def kind_of(cell: str) -> Kind:
 
 
 def shape_of(cell: str) -> str:
-    """A column has many values but few shapes, so verdicts on shapes can be cached."""
+    """Reduces a cell to its pattern. A column has few patterns, so results can be cached by pattern."""
     return cell.translate(_SAME_DIGITS)
 
 

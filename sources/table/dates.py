@@ -70,14 +70,14 @@ _SAYS = {"y": "%Y", "m": "%[bqVj]", "d": "%[qVj]", "H": "%H", "M": "%M", "S": "%
 
 
 class Readings(NamedTuple):
-    """The two differ only for dates like 01/02/2024."""
+    """A date read day first and month first. The two differ only for dates like 01/02/2024."""
 
     day_first: date | None
     month_first: date | None
 
 
 def month_number(name: str) -> int:
-    """0 for any other text."""
+    """Returns the number of a month's name, or 0 for any other text."""
     return MONTH_NUMBERS.get(name.lower().rstrip("."), 0)
 
 

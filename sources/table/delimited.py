@@ -28,10 +28,10 @@ _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 def delimited_rows(
     text: str | Iterable[str], separator: str, first_line: int = 1, *, lenient: bool = False
 ) -> Iterator[list[str]]:
-    """From a whole text, or from lines with their ends.
+    """Yields the rows of a whole text, or of lines with their ends.
 
-    A quote out of place is an error, as an open one would swallow the rows after it. With `lenient`, a line that
-    is wrong by itself is given as a `BrokenRow` instead, since it may be a title or a note.
+    A quote out of place is an error, as an open one would swallow the rows after it. With `lenient`, a line that is
+    wrong by itself is given as a `BrokenRow` instead, since it may be a title or a note.
     """
     lines: Iterable[str] = io.StringIO(text, "") if isinstance(text, str) else text
     if separator == " ":

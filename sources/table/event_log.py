@@ -88,12 +88,17 @@ class Entry(NamedTuple):
 
 
 class Log(NamedTuple):
+    """The entries of an event log, and whether their times are in UTC."""
+
     entries: list[Entry]
     utc: bool  # the times are in UTC, and not on a local clock
 
 
 def read_log(file: UPath, options: LogOptions, id_columns: Sequence[str], period: tuple[int, int]) -> Log:
-    """`id_columns` and `period` are the table's. Its first and last time can settle the order of day and month."""
+    """Reads an event log.
+
+    `id_columns` and `period` are the table's. Its first and last time can settle the order of day and month.
+    """
     sheet = _small_sheet(file, options)
     columns = _columns(sheet, options, id_columns)
     texts = {role: _texts(sheet, column) for role, column in columns.items()}

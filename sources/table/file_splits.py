@@ -13,7 +13,7 @@ _OTHER_MEANING = re.compile(r"(?i:(?<![a-z])dev(?![a-z]))|\bVAL\b")  # an enviro
 
 
 def splits_by_name(files: Sequence[str], chosen: Sequence[str]) -> dict[str, Split]:
-    """Files that are not `chosen` still show what the names mean."""
+    """Finds the split that each file's name states. Files that are not `chosen` still show what the names mean."""
     named: dict[str, Split] = {}
     plain: dict[str, Split] = {}  # `test.csv`, `test/`, or `sales_test.csv` beside `sales.csv`
     stems = set(map(stem_of, files))

@@ -55,13 +55,13 @@ def stem_of(name: str) -> str:
 
 
 def open_bytes(path: UPath) -> IO[bytes]:
-    """A bucket's own file lacks some of a local one's methods, such as `readline` with a limit."""
+    """Opens a file with a local file's methods. A bucket's own file lacks some, such as `readline` with a limit."""
     file: Any = path.open("rb")
     return file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)
 
 
 def read_sheet(path: UPath, options: TableOptions) -> Sheet:
-    """The whole file in memory."""
+    """Reads the whole file into memory."""
     return concatenate(read_blocks(path, options))
 
 
@@ -91,7 +91,10 @@ def joined(files: Iterable[Iterable[Sheet]], names: Sequence[str] = ()) -> Itera
 def read_blocks(
     path: UPath, options: TableOptions, position: tuple[int, int] | None = None, stop: int = 0
 ) -> Iterator[Sheet]:
-    """At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`."""
+    """Yields a file's rows in blocks.
+
+    At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`.
+    """
     is_empty = True
     with open_bytes(path) as file:
         limits.check_bytes(size := file.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES)

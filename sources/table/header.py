@@ -122,7 +122,10 @@ def find_body(head: Sequence[Row]) -> Body:
 def find_header(
     head: Sequence[Row], given: Sequence[int] | None = None, body: Body | None = None, top: int = 0
 ) -> Header:
-    """`head` is the start of a file, `given` the option `header_row`, and the first `top` rows are no data."""
+    """Finds the header.
+
+    `head` is the start of a file, `given` the option `header_row`, and the first `top` rows are no data.
+    """
     body = body or find_body(head)
     chosen = [number - 1 for number in given or () if number]
     if any(index >= len(head) or not any(head[index]) for index in chosen):

@@ -40,7 +40,7 @@ _MOST_CATEGORIES = 50
 
 
 class NoNumbers(UserError):
-    """A table of several columns, none of which could be a series."""
+    """Raised for a table of several columns, none of which could be a series."""
 
 
 def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSpec:
@@ -62,7 +62,10 @@ class _Inference:
         self.finds_time = options.time is None and not options.start
 
     def free(self, *also: str) -> list[str]:
-        """A patient's number is also an id, so the entity stays free."""
+        """Lists the columns that have no role yet.
+
+        The entity counts as free, since a patient's number is also an id.
+        """
         taken = {*self.spec.used, *self.ignored, *self.indexes} - {self.spec.entity, *also}
         return [column for column in self.names if column not in taken]
 
@@ -234,7 +237,7 @@ def _holds_splits(sheet: Sheet, column: str) -> bool:
 
 
 def holds_flags(sheet: Sheet, column: str) -> bool:
-    """A column named `anomaly` may as well hold degrees above the usual temperature."""
+    """Tells whether a column holds flags. One named `anomaly` may also hold temperature anomalies."""
     if holds_lists(sheet.frame[column]):
         return False
     return bool(sheet.strings(column).drop_nulls().str.to_lowercase().is_in(list(FLAG_WORDS)).all())

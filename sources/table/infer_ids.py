@@ -29,7 +29,10 @@ def is_named_like_id(column: str) -> bool:
 
 
 def find_ids(sheet: Sheet, numbers: NumberReader, free: Sequence[str], time: Sequence[str]) -> list[str]:
-    """A log of several quantities may repeat no time, so the column that names them counts in any case."""
+    """Finds the columns that tell series apart.
+
+    A log of several quantities may repeat no time, so the column that names them counts in any case.
+    """
     frame = sheet.frame
     plain = [column for column in free if not frame[column].dtype.is_nested() and not holds_lists(frame[column])]
     words = [column for column in plain if not numbers.is_numeric(column)]

@@ -86,7 +86,10 @@ class TimeFinder:
         return found or TimeAxis(counters[:1])
 
     def unusual(self, columns: Sequence[str]) -> Iterator[TimeAxis]:
-        """The likeliest first. Dates in an unknown spelling are among them, so that the user hears of them."""
+        """Lists less obvious time columns, the likeliest first.
+
+        It includes dates in an unknown spelling, so that the user is told of them.
+        """
         sheet, numbers = self.sheet, self.numbers
         for column in columns:
             if formats := self._formats_of_numbers(column):

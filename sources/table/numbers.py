@@ -117,7 +117,7 @@ class NumberReader:
         return len(values) > 0 and bool((values == np.floor(values)).all())
 
     def has_fractions(self, column: str) -> bool:
-        """Unlike an id such as 17 or A17."""
+        """Tells whether the cells have decimals, unlike an id such as 17 or A17."""
         values = self._sheet.frame[column]
         if values.dtype == pl.String:
             return self.is_numeric(column) and bool(values.str.contains(r"[0-9][.,][0-9]*[1-9]").any())

@@ -26,7 +26,10 @@ _PERIODS_OF_A_DAY = dict.fromkeys((24, 25, 48, 50, 96), "period")
 
 
 def parse(sheet: Sheet, spec: TableSpec, numbers: NumberReader | None = None) -> Sheet:
-    """The result has only the spec's columns, and can be joined with other blocks. `numbers` saves repeated work."""
+    """Parses a block of rows by its spec.
+
+    The result has only the spec's columns, and can be joined with other blocks. `numbers` saves repeated work.
+    """
     sheet, rows = replace(sheet, units=dict(sheet.units), dropped=sheet.dropped.copy()), len(sheet.rows)
     if absent := [column for column in spec.used if column not in sheet.frame.columns]:
         sheet.frame = sheet.frame.with_columns(pl.lit(None, pl.String).alias(column) for column in absent)
@@ -72,7 +75,7 @@ def parse(sheet: Sheet, spec: TableSpec, numbers: NumberReader | None = None) ->
 
 
 def times_in(sheet: Sheet, spec: TableSpec) -> Times:
-    """Of a parsed sheet, on the clock on which they were written."""
+    """Returns a parsed sheet's times, on the clock on which they were written."""
     offsets = sheet.frame[_OFFSET] if _OFFSET in sheet.frame.columns else None
     if offsets is not None and offsets.null_count():
         raise sheet.fault(

@@ -67,7 +67,7 @@ def _cells(block: Sheet) -> int:
 
 
 def checked(blocks: Iterable[Sheet]) -> Iterator[Sheet]:
-    """Parsed blocks of one table must agree on their units."""
+    """Yields parsed blocks, and refuses those whose units differ."""
     units: dict[str, str] = {}
     for block in blocks:
         for name, unit in block.units.items():

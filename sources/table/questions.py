@@ -22,7 +22,7 @@ SKIP_BAD_ROWS = Remedy({"bad_rows": "skip"}, "to leave out such rows")
 
 
 class Question(UserError):
-    """A file that the reader cannot read with confidence until the user chooses one of the remedies."""
+    """Raised if a file cannot be read with confidence until the user chooses one of the remedies."""
 
     def __init__(self, problem: str, remedies: Iterable[Remedy] = (), row: int = 0) -> None:
         self.problem, self.remedies = problem, list(remedies)

@@ -91,7 +91,10 @@ def _parse_later(block: Sheet, spec: TableSpec) -> Sheet:
 def cases_in(
     sheet: Sheet, spec: TableSpec, dropped: Counter[str], before: int = 0, seen: set[str] | None = None
 ) -> Iterator[Case]:
-    """Of a parsed sheet that holds whole series. `before` and `seen` tell of earlier rows, where each is a series."""
+    """Converts a parsed sheet that holds whole series to cases.
+
+    Where each row is a series, `before` and `seen` describe the earlier rows.
+    """
     if spec.by_rows:
         cases = iter(cases_along_rows(sheet, spec, before, set() if seen is None else seen))
     else:
@@ -100,7 +103,7 @@ def cases_in(
 
 
 def ticks_of_rows(sheet: Sheet, spec: TableSpec) -> Ticks:
-    """Of a parsed sheet, without the last rows if they hold only the future values of covariates."""
+    """Returns a parsed sheet's times, without last rows that hold only future values of covariates."""
     empty = empty_rows(sheet, spec.channels) if spec.timezone else None
     times = settle_times(sheet, spec.axis.columns[0], times_in(sheet, spec), spec, empty=empty)
     ticks = times.ticks[times.known]
@@ -112,13 +115,13 @@ def ticks_of_rows(sheet: Sheet, spec: TableSpec) -> Ticks:
 
 
 def read_cases(sheet: Sheet, options: TableOptions) -> tuple[TableSpec, list[Case]]:
-    """Both steps for a table in memory. What is left out is counted in the sheet."""
+    """Infers the spec of a table in memory, and reads it. What is left out is counted in the sheet."""
     spec, parsed = _infer_and_parse(sheet, options)
     sheet.dropped = parsed.dropped
     return spec, list(cases_in(parsed, spec, sheet.dropped))
 
 
 def read_times(sheet: Sheet, numbers: NumberReader, columns: Sequence[str], options: TableOptions) -> Times:
-    """Both steps for one column of times."""
+    """Infers the format of one column of times, and reads it."""
     time = infer_format(sheet, numbers, TimeAxis(list(columns)), options)
     return settle_times(sheet, columns[0], read_written_times(sheet, numbers, time), options)

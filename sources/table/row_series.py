@@ -43,7 +43,7 @@ def times_in_names(columns: Sequence[str]) -> list[str]:
 
 
 def cases_along_rows(sheet: Sheet, spec: TableSpec, before: int, seen: set[str]) -> list[Case]:
-    """`before` counts the table's earlier rows, and `seen` has the names that they took."""
+    """Makes a case of each row. `before` counts the table's earlier rows, and `seen` has the names that they took."""
     if spec.covariates or spec.past_covariates or spec.newest_first:
         raise UserError("covariates and `newest_first` need a table with a row for each time, not for each series.")
     count = len(sheet.rows)

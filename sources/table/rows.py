@@ -26,7 +26,7 @@ _SMALL_BLOCK = 1 << 15  # Python splits so few bytes before polars has begun
 
 
 class BrokenRow(list[str]):
-    """Stands for a line whose quotes are out of place. Its one cell says so."""
+    """A placeholder for a line whose quotes are out of place. Its one cell holds the error message."""
 
 
 def without_rows(head: Sequence[Row], skipped: list[range]) -> Sequence[Row]:
@@ -210,8 +210,8 @@ class RowReader:
         least, body = max((i + 1 for i, name in enumerate(names) if name), default=width), self.header.body
         short = [row for _, row in rows if 1 < len(row) < least]
         full = [row for _, row in rows if len(row) >= least]
-        is_habit = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
-        if is_habit and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
+        is_usual = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
+        if is_usual and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
             least = min(body.width, least) if body.spaced else min(map(len, short))
         for number, row in rows:
             if isinstance(row, BrokenRow):

@@ -32,7 +32,7 @@ _MERGE = Remedy({"repeats": "mean"}, "(or sum, first or last)")
 
 
 class SeriesReader:
-    """The sheet holds whole series. What is left out on the way is counted in `dropped`."""
+    """Turns a sheet that holds whole series into records, and counts in `dropped` what it leaves out."""
 
     def __init__(self, sheet: Sheet, spec: TableSpec, dropped: Counter[str]) -> None:
         self.sheet, self.spec, self.dropped = sheet, spec, dropped

@@ -46,7 +46,7 @@ class Sheet:
     _counts: dict[tuple[str, ...], int] = field(default_factory=dict)
 
     def keep(self, mask: Mask, reason: str | None = None) -> None:
-        """The other rows are left out, and counted if there is a reason."""
+        """Keeps these rows. The others are counted if there is a reason."""
         if left_out := len(mask) - int(np.count_nonzero(mask)):
             self.frame, self.rows = self.frame.filter(mask), self.rows[mask]
             if reason:
@@ -78,7 +78,7 @@ class Sheet:
             raise UserError(f"column {column!r} holds {self.frame[column].dtype}, where text is needed.") from error
 
     def strings(self, column: str) -> pl.Series:
-        """For ids and labels, where a spreadsheet's `3.0` is `3`."""
+        """Reads a column of ids or labels, in which a spreadsheet's `3.0` is `3`."""
         texts = self.texts(column)
         return texts.str.replace(r"^(-?[0-9]+)\.0$", "${1}") if texts.str.ends_with(".0").any() else texts
 
@@ -160,7 +160,7 @@ def make_sheet(
 ) -> Sheet:
     """Leaves out the rows and the unnamed columns that are empty, and numbers the columns that share a name."""
     sheet = Sheet(_NO_CELLS, np.asarray(numbers, dtype=np.int64))
-    namesakes: dict[str, list[int]] = {}
+    by_name: dict[str, list[int]] = {}
     columns = columns if is_tidy else list(map(_tidy, columns))
     for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
         name = " ".join(unicodedata.normalize("NFC", name).split())
@@ -170,9 +170,9 @@ def make_sheet(
             sheet.unnamed.add(name := f"column {index + 1}")
         if name == "*" or (name.startswith("^") and name.endswith("$")):  # polars would take it for a pattern
             name = f"({name})"
-        namesakes.setdefault(name, []).append(index)
+        by_name.setdefault(name, []).append(index)
     kept: dict[str, pl.Series] = {}
-    for name, indexes in namesakes.items():
+    for name, indexes in by_name.items():
         differ = any(not columns[indexes[0]].equals(columns[index]) for index in indexes[1:])
         for count, index in enumerate(indexes if differ else indexes[:1], 1):
             kept[own := f"{name} ({count})" if differ else name] = columns[index]

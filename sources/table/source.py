@@ -46,7 +46,10 @@ class Kept:
 
 
 class Table(FileSource, TableOptions, Selection, EventOptions):
-    """A chunk is a file, a range of a large file that holds whole series, or several files that continue one table."""
+    """Reads the user's own tables.
+
+    A chunk is a file, a range of a large file that holds whole series, or several files that continue one table.
+    """
 
     about = About("Your own CSV, TSV, Excel, Parquet or JSON Lines files", "Not stated", domain="Own data")
     shares_clock: ClassVar[bool] = True
@@ -82,7 +85,10 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         return self.model_copy(update=update | {"split_by": "entity"})
 
     def scan(self, whole: Chunk, kept: Kept | None = None) -> list[Chunk]:
-        """`kept` receives what scanning has to parse in any case, so that reading need not do it again."""
+        """Infers a file's spec and cuts it into chunks.
+
+        `kept` receives what scanning has to parse in any case, so that reading need not do it again.
+        """
         file = self.file_of(whole)
         with tested_remedies([file], self):
             return self._scan(whole, file, kept)

@@ -48,7 +48,7 @@ class TimeAxis:
 
 
 class TableSpec(TableOptions):
-    """All that strict reading needs. Columns have their exact names here, and `ignore` lists all without a role."""
+    """Says how to read one table. Columns have their exact names here, and `ignore` lists all without a role."""
 
     model_config = ConfigDict(frozen=False)
 
@@ -104,7 +104,7 @@ class TableSpec(TableOptions):
 
     @property
     def channels(self) -> dict[str, Role]:
-        """Targets first."""
+        """The columns that become channels, with the targets first."""
         roles: dict[str, Role] = dict.fromkeys(["value"] if self.layout == "calendar" else self.values, "target")
         roles |= dict.fromkeys(self.past_covariates, "past_covariate")
         return roles | dict.fromkeys(self.covariates, "future_covariate")
@@ -129,7 +129,7 @@ class TableSpec(TableOptions):
 
     @property
     def entity_noun(self) -> str | None:
-        """The same for `Patient` and `patient_id`, so that tables can be about the same people."""
+        """The entity's name, which is the same for `Patient` and `patient_id`, so that tables can share people."""
         if self.entity is None:
             return None
         name = self.entity.lower()

@@ -55,7 +55,11 @@ def lay_out(
     slipped: Mask | None = None,
     own_steps: bool = False,
 ) -> Steps:
-    """`starts` is the first row of each series. The rows of those that `slipped` follow each other in any case."""
+    """Places the rows of many series on their calendar.
+
+    `starts` is the first row of each series. The rows of those that `slipped` become consecutive steps, whatever their
+    times.
+    """
     ticks, counts = times.ticks, np.diff(starts, append=len(times.ticks))
     clock = ticks + times.offsets if is_local and times.offsets is not None else ticks
 

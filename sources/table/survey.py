@@ -82,7 +82,7 @@ def _varies(values: Floats) -> bool:
 
 
 def settle_chunks(chunks: list[Chunk], options: TableOptions) -> list[Chunk]:
-    """The first chunk of each file has its survey."""
+    """Gives each chunk what it must know of the other files. The first chunk of each file has its survey."""
     files = {c.file or "": c.facts | c.facts["survey"] for c in chunks if "survey" in c.facts}
     _spread_flags(files, options)
     labels: Counter[str] = Counter()

@@ -49,7 +49,7 @@ _MOST_COUNTERS = 8  # columns that are tried as parts without a name
 
 @lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
-    """`Year (yyyy)`, `#YEAR` and `year_` are all `year`."""
+    """Normalises a column's name, so that `Year (yyyy)`, `#YEAR` and `year_` are all `year`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=.)[(\[].*", "", column.lower())))
 
 
@@ -77,7 +77,10 @@ def counts(values: Floats) -> bool:
 
 
 class PartFinder:
-    """With `is_given`, the user has listed the columns, so each of them must be a part."""
+    """Finds which part of the time each column holds.
+
+    With `is_given`, the user has listed the columns, so each of them must be a part.
+    """
 
     def __init__(self, sheet: Sheet, numbers: NumberReader, *, is_given: bool = False) -> None:
         self.sheet, self.numbers, self.is_given = sheet, numbers, is_given

@@ -51,7 +51,7 @@ RANGES |= {"day_of_year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second"
 
 
 class AmbiguousDates(Question):
-    """Both orders of day and month fit."""
+    """Raised if dates fit both orders of day and month."""
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Times:
 
 
 def read_written_times(sheet: Sheet, numbers: NumberReader, time: TimeAxis) -> Times:
-    """On the clock on which they were written."""
+    """Reads a sheet's times, on the clock on which they were written."""
     times = _from_parts(sheet, numbers, time) if time.parts else _from_columns(sheet, numbers, time.columns, time)
     if not times.known.all():
         if not times.known.any():

@@ -49,7 +49,7 @@ def settle_times(
 
 
 def local_to_utc(clock: Ticks, zone: str, series: Rows | None = None) -> tuple[Ticks, Mask]:
-    """Also gives the times that do not exist."""
+    """Converts local times to UTC, and also returns which of them do not exist."""
     series = np.zeros(len(clock), dtype=np.int64) if series is None else series
     table = pl.DataFrame({"series": series, "time": clock})
     seen_before = table.select(pl.int_range(pl.len()).over("series", "time") > 0).to_series().to_numpy()
