@@ -2,11 +2,14 @@ import gc
 import os
 from pathlib import Path
 
+import objsize
 import pytest
 
 from support import write_tokenizer
 
 gc.set_threshold(200_000)  # as the command does
+# Beam weighs each side input with this, which would first list every loaded module. Beam leaves modules out anyway.
+objsize.default_settings.exclude_modules_globals = False
 
 
 def pytest_collection_finish():
