@@ -1,12 +1,12 @@
 """TsLLM, a language model that reads and writes time series; its training; and the forecasters beside it."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tsllm.model.config import QUANTILES
 from tsllm.model.extras import require_extra
 from tsllm.model.forecasts import Forecast, Forecasts
 from tsllm.schemas.example import with_shots
+from tsllm.schemas.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from tsllm.model.dataset import Collator, CorpusDataset, batch_loss
@@ -44,25 +44,28 @@ __all__ = [
     "with_shots",
 ]
 
+
+def _require_dependencies(name: str) -> None:
+    if name != "forecast":
+        require_extra("train")
+
+
 # Imported on first use, since most forecasters need no PyTorch.
-_LAZY = {
-    "forecast": "forecasting",
-    "TsLLM": "pretrained",
-    "Map4ts": "map4ts.pretrained",
-    "train": "training.run",
-    **dict.fromkeys(("Collator", "CorpusDataset", "batch_loss"), "dataset"),
-    **dict.fromkeys(("Generated", "Reply"), "writers"),
-    **dict.fromkeys(
-        ("classification_prompt", "forecast_prompt", "option_labels", "question_prompt", "text_prompt"),
-        "prompts",
-    ),
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        if name != "forecast":
-            require_extra("train")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_attributes(
+    __name__,
+    _require_dependencies,
+    Collator="dataset",
+    CorpusDataset="dataset",
+    Generated="writers",
+    Map4ts="map4ts.pretrained",
+    Reply="writers",
+    TsLLM="pretrained",
+    batch_loss="dataset",
+    classification_prompt="prompts",
+    forecast="forecasting",
+    forecast_prompt="prompts",
+    option_labels="prompts",
+    question_prompt="prompts",
+    text_prompt="prompts",
+    train="training.run",
+)
