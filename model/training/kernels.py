@@ -13,6 +13,9 @@ from tsllm.model.patches import Placed, to_patches
 from tsllm.model.vocabulary import SERIES
 
 TOLERANCE = 0.1  # on an H100, rounding to bfloat16 gave 0.035
+# The graphs of the probe and of earlier stages and runs all count, and the default limit is 8. Clearing them with
+# `torch.compiler.reset` would also clear the caller's.
+_MOST_GRAPHS = 256
 _PROBE_TOKENS = 2048
 _PROBE_LAYERS = 2
 _PROBE_WINDOW = 50  # short enough to matter in the probe's examples
@@ -23,8 +26,8 @@ def enable_fast_kernels(network: Network) -> None:
     """Compilation happens in the first pass. One graph serves all layers and every length of a pass."""
     network.varlen = True
     for layer in decoder_layers(network.backbone):
-        layer.compile(dynamic=True)
-    network.compiled_loss = torch.compile(network.token_loss, dynamic=True)
+        layer.compile(dynamic=True, recompile_limit=_MOST_GRAPHS)
+    network.compiled_loss = torch.compile(network.token_loss, dynamic=True, recompile_limit=_MOST_GRAPHS)
 
 
 def fast_kernels_problem(network: Network, device: torch.device) -> str | None:

@@ -65,9 +65,7 @@ def choose_kernels(network: Network, ranks: Ranks) -> None:
     """Turns the fast kernels on if they pass the probe on every rank."""
     if ranks.is_main:
         log.info("Compiling the GPU kernels, and checking them against the plain ones.")
-    torch.compiler.reset()  # the graphs of earlier stages, and then the probe's, count towards the compiler's limit
     problems = [problem for problem in ranks.all_gather(fast_kernels_problem(network, ranks.device)) if problem]
-    torch.compiler.reset()
     gc.collect()  # compiled layers refer to themselves, and the probe's hold GPU memory
     if not problems:
         enable_fast_kernels(network)

@@ -1,5 +1,6 @@
 """The GPU's fast path on a CPU, with plain PyTorch in place of the flash kernel."""
 
+import weakref
 from functools import partial
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from tsllm.model import attention
-from tsllm.model.training import setup
+from tsllm.model.training import kernels, setup
 from tsllm.model.training.kernels import enable_fast_kernels
 from tsllm.model.training.objectives import objective_of
 from tsllm.model.training.preset import LossWeights
@@ -30,6 +31,14 @@ def reference(query, key, value, offsets, key_offsets, longest, key_longest, *, 
         states = [x[start:stop].transpose(0, 1) for x in (query, key, value)]
         outputs.append(functional.scaled_dot_product_attention(*states, mask, scale=scale, enable_gqa=enable_gqa))
     return torch.cat(outputs, dim=1).transpose(0, 1)
+
+
+def masked(query, key, value, offsets, *rest, scale, **options):
+    """The same without a loop, so that it compiles into one graph."""
+    example = (torch.arange(len(query))[:, None] >= offsets).sum(dim=1)
+    states = [x.transpose(0, 1) for x in (query, key, value)]
+    mask = (example[:, None] == example).tril()
+    return functional.scaled_dot_product_attention(*states, mask, scale=scale, enable_gqa=True).transpose(0, 1)
 
 
 def across_examples(query, key, value, offsets, *rest, **options):
@@ -71,7 +80,7 @@ def test_the_fast_kernels_are_used_only_if_they_agree_with_the_plain_ones(
     monkeypatch, caplog, family, kernel, problem
 ):
     monkeypatch.setattr(attention, "varlen_attn", kernel)
-    monkeypatch.setattr("tsllm.model.training.kernels._PROBE_TOKENS", 300)
+    monkeypatch.setattr(kernels, "_PROBE_TOKENS", 300)
     model = usual_model(family)
     with torch.compiler.set_stance("force_eager"):
         setup.choose_kernels(model, CPU)
@@ -120,12 +129,6 @@ def test_the_pass_size_leaves_room_for_framing_and_ignores_small_changes_in_memo
 
 @pytest.mark.slow
 def test_compiled_layers_take_the_plain_steps_with_one_graph_for_every_length(monkeypatch):
-    def masked(query, key, value, offsets, *rest, scale, **options):
-        example = (torch.arange(len(query))[:, None] >= offsets).sum(dim=1)
-        states = [x.transpose(0, 1) for x in (query, key, value)]
-        mask = (example[:, None] == example).tril()
-        return functional.scaled_dot_product_attention(*states, mask, scale=scale, enable_gqa=True).transpose(0, 1)
-
     def steps(fast):
         model, examples = usual_model("qwen2"), mixed_examples()
         objective = objective_of("pretrain", model, LossWeights())
@@ -149,3 +152,32 @@ def test_compiled_layers_take_the_plain_steps_with_one_graph_for_every_length(mo
     for fast, plain in zip(steps(fast=True), steps(fast=False), strict=True):
         assert fast == pytest.approx(plain, rel=0.03)
     assert len(graphs) == 2  # one for all layers, and one for the loss
+
+
+@pytest.mark.slow
+def test_choosing_kernels_keeps_the_callers_graphs_and_frees_the_probe(monkeypatch):
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    def shallow_copy(*arguments):
+        copy = make_copy(*arguments)
+        probed.extend(map(weakref.ref, copy.parameters()))
+        return copy
+
+    graphs, probed, make_copy = [], [], kernels._shallow_copy
+    own = torch.compile(lambda x: x + 1, backend=backend)
+    own(torch.zeros(3))
+    monkeypatch.setattr(attention, "varlen_attn", masked)
+    monkeypatch.setattr(kernels, "_PROBE_TOKENS", 300)
+    monkeypatch.setattr(kernels, "_shallow_copy", shallow_copy)
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend, fullgraph=True))
+    with torch._dynamo.config.patch(recompile_limit=1):  # as if earlier stages had used up the limit
+        for stage in ("align", "pretrain"):
+            model = usual_model("llama")
+            objective_of(stage, model, LossWeights())
+            setup.choose_kernels(model, CPU)
+            assert model.varlen
+    assert len(graphs) > 3 and not any(weight() is not None for weight in probed)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        own(torch.zeros(3))
