@@ -33,11 +33,12 @@ def train(
     from tsllm.schemas.checkpoint import STAGES
     from tsllm.schemas.options import parse_yaml
 
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for pair in changes or []:
         key, equals, value = pair.partition("=")
         if not equals:
             raise UserError(f"--set {pair}: write it as KEY=VALUE, such as stages.finetune.tokens=5M.")
+        overrides.pop(key, None)  # so that the last one is also applied last
         overrides[key] = parse_yaml(value, f"--set {key}")
     history = model.train(preset, _weights(corpus), out, start_from=start_from, stages=stage or (), changes=overrides)
     # A run goes through the stages in order, so those before a step back belong to the model of --from.

@@ -1,6 +1,7 @@
 """What `tsllm train` is told: the model to make, and a budget and a mixture for each stage."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from importlib import resources
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from tsllm.model.config import ModelConfig
 from tsllm.model.map4ts_config import Map4tsConfig
 from tsllm.schemas.checkpoint import STAGES, StageName
-from tsllm.schemas.errors import UserError, suggest
+from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.schemas.options import Count, Options, parse_yaml
 from tsllm.schemas.storage import PathLike, locate, read_text
 
@@ -133,7 +134,7 @@ class Preset(Options):
 def load_preset(preset: PathLike | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Preset:
     """Reads a preset from a built-in name, a YAML file or a mapping.
 
-    `changes` has dotted keys, as in `stages.align.tokens`.
+    `changes` has dotted keys, as in `stages.align.tokens`, or `stages.*.tokens` for every stage that it has.
     """
     where = "preset" if isinstance(preset, Mapping) else f"preset {preset}"
     content = dict(preset) if isinstance(preset, Mapping) else _read(preset, where)
@@ -150,16 +151,36 @@ def stages_with_own_rate(preset: PathLike | Mapping[str, Any], changes: Mapping[
         written = dict(preset)
     else:
         written = {} if preset in PRESETS else _read(preset, f"preset {preset}")
-    stages = _with_changes(written, changes).get("stages") or {}
+    stages = _with_changes(written, changes, STAGES).get("stages") or {}
     return [name for name in STAGES if "learning_rate" in dict(stages.get(name) or {})]
 
 
-def _with_changes(content: dict[str, Any], changes: Mapping[str, Any] | None) -> dict[str, Any]:
+def _with_changes(
+    content: dict[str, Any], changes: Mapping[str, Any] | None, stages: Sequence[str] = ()
+) -> dict[str, Any]:
+    """A pattern in place of a stage's name stands for those of `stages`, or else of `content`, that it matches."""
     for key, value in (changes or {}).items():
-        for step in reversed(key.split(".")):
-            value = {step: value}
-        content = _merge(content, value)
+        for steps in _expanded(key, stages or _stages_in(content)):
+            change = value
+            for step in reversed(steps):
+                change = {step: change}
+            content = _merge(content, change)
     return content
+
+
+def _stages_in(content: Mapping[str, Any]) -> list[str]:
+    stages = content.get("stages")
+    return [name for name in STAGES if isinstance(stages, Mapping) and stages.get(name) is not None]
+
+
+def _expanded(key: str, stages: Sequence[str]) -> list[list[str]]:
+    """The steps of each key that `key` stands for. Elsewhere `*` is an ordinary name, as it is in a mixture."""
+    steps = key.split(".")
+    if steps[0] != "stages" or len(steps) < 2 or "*" not in steps[1]:
+        return [steps]
+    if not (matched := [name for name in stages if fnmatchcase(name, steps[1])]):
+        raise UserError(f"--set {key:.200}: no stage matches. The preset has: {listing(stages)}.")
+    return [["stages", name, *steps[2:]] for name in matched]
 
 
 def _read(preset: PathLike, where: str) -> dict[str, Any]:

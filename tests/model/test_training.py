@@ -16,7 +16,7 @@ from tsllm.model.training import ranks, trainer
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, require_known_names
 from tsllm.model.training.objectives import objective_of
-from tsllm.model.training.preset import PRESETS, LossWeights, load_preset
+from tsllm.model.training.preset import PRESETS, LossWeights, load_preset, stages_with_own_rate
 from tsllm.model.training.ranks import Ranks
 from tsllm.model.vocabulary import Vocabulary
 from tsllm.schemas.checkpoint import STAGES, History
@@ -236,6 +236,16 @@ def test_a_folder_with_other_files_is_refused_and_so_is_a_stage_before_the_codec
     assert [file.name for file in tmp_path.iterdir()] == ["config.json"]
     with pytest.raises(UserError, match="codec is not trained"):
         run(small_corpus, tmp_path / "run", stages=["align"])
+
+
+def test_a_pattern_sets_a_key_in_each_stage_that_the_preset_has():
+    changes = {"stages.align": None, "stages.*.tokens": "2M", "stages.f*.mixture.*": 3, "stages.codec.tokens": 500}
+    stages = load_preset("small", changes).stages
+    assert (stages.codec.tokens, stages.align, stages.pretrain.tokens) == (500, None, 2_000_000)
+    assert (stages.finetune.tokens, stages.finetune.mixture["*"]) == (2_000_000, 3)
+    assert stages_with_own_rate("small", {"stages.*tune.learning_rate": 1e-4}) == ["finetune"]
+    with pytest.raises(UserError, match=r"no stage matches\. The preset has: .*finetune"):
+        load_preset("map4ts", {"stages.pre*.tokens": 1})
 
 
 def test_a_preset_file_builds_on_a_built_in_one(tmp_path):
