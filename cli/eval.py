@@ -6,7 +6,6 @@ import typer
 from tsllm.cli.read import parse_options
 from tsllm.cli.tables import print_table
 from tsllm.schemas.errors import UserError
-from tsllm.schemas.storage import locate
 
 if TYPE_CHECKING:
     from tsllm.evaluation import Result
@@ -40,7 +39,7 @@ def eval(
     ] = None,
 ) -> None:
     """Score one model or several on a benchmark."""
-    from tsllm.evaluation import compare, evaluate, evaluate_paper
+    from tsllm import evaluation
 
     models = [name for given in model for name in _names_in(given)]
     flags: dict[str, Any] = {
@@ -49,21 +48,23 @@ def eval(
     if benchmark == "paper":
         if split or blind or corpus or option:
             raise UserError("`eval paper` keeps the paper's settings. It takes --shots, --limit, --out and --json.")
-        report = evaluate_paper(data, models, limit=limit, out=out, **flags)
+        report = evaluation.evaluate_paper(data, models, limit=limit, out=out, **flags)
         return print(report.model_dump_json()) if as_json else _print_paper(report)
     options: dict[str, Any] = parse_options(option) | flags
     if taken := [key for key in options if key in _OWN_FLAGS]:
         raise UserError(f"--option {taken[0]}: that is no option of a benchmark. See `tsllm eval --help`.")
     options |= {"limit": limit, "blind": blind, "corpus": corpus, "out": out, "plots": out is not None or not as_json}
     if len(models) == 1:
-        results = [evaluate(benchmark, data, models[0], **options)]
+        results = [evaluation.evaluate(benchmark, data, models[0], **options)]
     else:
-        results = compare(benchmark, data, models, **options)
+        results = evaluation.compare(benchmark, data, models, **options)
     return print(*(result.model_dump_json() for result in results), sep="\n") if as_json else _print(results)
 
 
 def _names_in(given: str) -> list[str]:
     """A folder's own name may have a comma."""
+    from tsllm.schemas.storage import locate
+
     names = [name.strip() for name in given.split(",")]
     if not all(names):
         raise UserError(f"--model {given!r}: a name is missing.")

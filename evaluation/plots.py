@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Shown = tuple[str, Posed, Sequence[Prediction]]
 _MOST_CHANNELS = 3
+_PANEL_HEIGHT, _TITLE_HEIGHT, _TICKS_HEIGHT = 3.3, 0.95, 0.3  # inches; a title has up to five lines
 
 
 def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
@@ -27,7 +28,11 @@ def plot_cases(cases: Sequence[Shown], path: Path) -> bool:
     if not cases:
         return False
     rows = -(-len(cases) // 2)
-    figure = Figure(figsize=(15, 3.3 * rows), layout="constrained")
+    # The margins are fixed, since a layout engine would draw everything twice.
+    figure = Figure(figsize=(15, _PANEL_HEIGHT * rows))
+    top, bottom = (inches / figure.get_figheight() for inches in (_TITLE_HEIGHT, _TICKS_HEIGHT))
+    between = (_TITLE_HEIGHT + _TICKS_HEIGHT) / (_PANEL_HEIGHT - _TITLE_HEIGHT - _TICKS_HEIGHT)
+    figure.subplots_adjust(left=0.06, right=0.99, top=1 - top, bottom=bottom, wspace=0.14, hspace=between)
     for number, (name, posed, predictions) in enumerate(cases, 1):
         axes, query, lines = figure.add_subplot(rows, 2, number), posed.queries[0], [name]
         if isinstance(query, SeriesQuery):

@@ -1,7 +1,7 @@
 """What a model is asked, and what it gives back. No query that asks for an answer holds that answer."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -34,7 +34,7 @@ class Question:
     weighed: bool = False  # a model that can tell how likely each option is replies with a `Choice`
     own: int = 0  # how many of the prompt's first series the question is about; the rest are labelled cases
     shots: Sequence[Example] = ()  # earlier turns, with their answers
-    training: Training = field(default_factory=Training)
+    training: Callable[[], Training] = Training  # a function, since only a baseline needs it read
 
     @classmethod
     def of(cls, example: Example) -> Self:

@@ -60,7 +60,8 @@ class Archive(Benchmark):
             example = task.make(record, span, Candidates(range(1), 1, 0), 0, Dice(record.id), kit)
         except Drop as reason:
             raise UserError(f"{record.dataset} has {reason}. Lower --shots.") from reason
-        return Posed([replace(Question.of(example), options=record.classes, training=training)], record.labels[0])
+        question = replace(Question.of(example), options=record.classes, training=lambda: training)
+        return Posed([question], record.labels[0])
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:
         (question,), (reply,) = posed.queries, predictions

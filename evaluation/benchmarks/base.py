@@ -9,12 +9,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
+from tsllm import pipelines
 from tsllm.analysis.scored import Search
 from tsllm.evaluation.metrics import Marks as Marks
 from tsllm.evaluation.metrics import Metric
 from tsllm.evaluation.queries import Estimate, Prediction, Query
 from tsllm.evaluation.scores import Result
-from tsllm.pipelines.publishing.audit import audit
 from tsllm.pipelines.tasks import Kit
 from tsllm.schemas.checkpoint import TrainedCorpus
 from tsllm.schemas.errors import UserError, suggest
@@ -114,7 +114,7 @@ class Benchmark(Options):
     def search(self, corpus: PathLike) -> Search:
         """Where the corpus's training and validation shards hold the test data."""
         assert self.holdout is not None
-        return Search(audit(corpus, [self.holdout]))
+        return Search(pipelines.audit(corpus, [self.holdout]))
 
     def holds(self, corpus: TrainedCorpus) -> bool:
         """Whether `data` is this very corpus, and is small enough to be searched without being asked."""

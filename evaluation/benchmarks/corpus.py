@@ -121,16 +121,16 @@ class Corpus(Benchmark):
 
     @cached_property
     def _training(self) -> dict[str, dict[str, Training]]:
-        """By part and stratum. A part is read when its first question is posed."""
+        """By part and stratum. A part is read when its first question is put to a baseline."""
         return {}
 
-    def _training_of(self, part: Part) -> dict[str, Training]:
+    def _training_of(self, part: Part, stratum: str) -> Training:
         if part.name not in self._training:
             training = self._training[part.name] = defaultdict(Training)
             for example in islice(_examples(self.data, part, "train"), _TRAINING_EXAMPLES):
                 if _checkable(example):
                     training[_stratum(part, example)].answers[_answer(example)] += 1
-        return self._training[part.name]
+        return self._training[part.name][stratum]
 
     def cases(self) -> Iterator[Case]:
         for part in self._parts:
@@ -151,7 +151,7 @@ class Corpus(Benchmark):
                 options=meta["options"] if kind == "option" else (),
                 lettered="letter" in meta,
                 reasoned=bool(meta.get("explained")) or kind in _LONG_ANSWERS,
-                training=self._training_of(part)[_stratum(part, example)],
+                training=partial(self._training_of, part, _stratum(part, example)),
             )
             passages = [Passage(example)] if kind in _LONG_ANSWERS else []
             return Posed([question, *passages], [_answer(example), scoring_meta(example)])

@@ -159,7 +159,7 @@ class EcgQa(_OwnQuestions):
         if len(offered) < self.shots:
             raise UserError(f"the training split has {len(offered)} questions of template {template}. Lower --shots.")
         shots = [self.example(shot, at) for _, at, shot in Dice(f"{record.id} {number}").sample(offered, self.shots)]
-        question = replace(Question.of(self.example(record, number)), shots=shots, training=training)
+        question = replace(Question.of(self.example(record, number)), shots=shots, training=lambda: training)
         return Posed([question], record.questions[number].answer)
 
     def mark(self, posed: Posed, predictions: Sequence[Prediction]) -> Marks:

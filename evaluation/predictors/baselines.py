@@ -43,10 +43,11 @@ class Majority(Predictor):
     is_pretrained = False
 
     def predict(self, queries: Sequence[Question]) -> list[str | None]:
-        return [
-            max(query.options or query.training.answers, key=query.training.answers.__getitem__, default=None)
-            for query in queries
-        ]
+        replies = []
+        for query in queries:
+            counts = query.training().answers
+            replies.append(max(query.options or counts, key=counts.__getitem__, default=None))
+        return replies
 
 
 class NearestNeighbour(Predictor):
@@ -58,11 +59,12 @@ class NearestNeighbour(Predictor):
     def predict(self, queries: Sequence[Question]) -> list[str]:
         labels = []
         for query in queries:
-            if not query.training.cases:
+            training = query.training()
+            if not training.cases:
                 raise UserError(f"{self.name} needs labelled training cases, as ucr and uea have. Try majority.")
-            length, known, norms = _table(query.training)
+            length, known, norms = _table(training)
             case = _flat([one.values for one in query.prompt.series[: query.own]], length)
-            labels.append(query.training.cases[int((norms - 2 * known @ case).argmin())][1])
+            labels.append(training.cases[int((norms - 2 * known @ case).argmin())][1])
         return labels
 
 
