@@ -49,7 +49,8 @@ class Scale(BaseModel):
         return np.array([shape.centre.split() for shape in self.shapes], dtype=np.float64)
 
     def fields(self, history: Floats, verbose: bool) -> Fields | None:
-        """For the shape nearest the history's end; None if more than half of those steps are missing."""
+        """Returns the fields of the cluster nearest to the history's end, or None if most of those steps are missing.
+        """
         window = last_steps(history, self.patch * self.patches)
         known = ~np.isnan(window)
         if 2 * known.sum() < len(window):
@@ -79,7 +80,10 @@ class Guide(BaseModel):
     def prompts(
         self, about: Fields, history: Floats, context: int, aspects: Collection[Aspect] = ASPECTS
     ) -> dict[Aspect, str]:
-        """`about` is from `record_fields`. `history` is all that precedes the origin."""
+        """Writes the prompts for one window.
+
+        `about` is from `record_fields`. `history` is all that precedes the origin.
+        """
         return {
             aspect: "".join(map(str, self._wording(aspect).render(self._fields(aspect, about, history, context), 0)))
             for aspect in ASPECTS
@@ -112,7 +116,7 @@ class Guide(BaseModel):
 
 
 def moments(values: Floats) -> tuple[float, float]:
-    """The mean and the standard deviation of what is there. A constant's is exactly 0, and nothing overflows."""
+    """Returns the mean and standard deviation without gaps or overflow. A constant's deviation is exactly 0."""
     seen = values[~np.isnan(values)]
     low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
     if low == high:

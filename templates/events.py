@@ -18,7 +18,10 @@ def local_time(record: Record, step: int) -> datetime:
 
 
 def event_fields(record: Record, series: Sequence[Series], question: str, asked: int | None = None) -> Fields:
-    """`asked` is the record's step that the question names. A model sees no clock, so the prompt points it out."""
+    """Returns the template fields of a question about an event.
+
+    `asked` is the record's step that the question names. A model sees no clock, so the prompt points it out.
+    """
     fields = record_fields(record, series)
     first = series[0].offset
     for name, step in (("start", first), ("end", first + len(series[0].values) - 1)):

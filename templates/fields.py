@@ -63,7 +63,10 @@ def window_fields(record: Record, series: Sequence[Series]) -> Fields:
 def forecast_fields(
     record: Record, histories: Sequence[Series], horizon: int, past: Sequence[Series], future: Sequence[Series]
 ) -> Fields:
-    """The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon."""
+    """Returns the template fields of a forecast.
+
+    The example's series are `histories`, `past` and `future`, in that order. `future` includes the horizon.
+    """
     fields = window_fields(record, histories)
     fields["horizon"] = horizon
     fields["ahead"] = _ahead(horizon, record.freq)
@@ -75,7 +78,10 @@ def forecast_fields(
 def classification_fields(
     record: Record, series: Sequence[Series], shots: Sequence[tuple[Sequence[Series], str]]
 ) -> Fields:
-    """The example's series are the case's own, then those of each labelled shot."""
+    """Returns the template fields of a classification.
+
+    The example's series are the case's own, then those of each labelled shot.
+    """
     fields = record_fields(record, series)
     fields["attributes"] = record.attributes
     fields["options"] = record.classes

@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"\{(\w+)(?::(\w+))?\}|<(\w+)>|([\[\]|])|([^\[\]|{<]+)")
 
 
 class AbsentField(LookupError):
-    """No alternative of a phrase can be written with the fields at hand."""
+    """Raised if every alternative of a phrase needs a field that is absent."""
 
 
 class _Slot(NamedTuple):
@@ -88,7 +88,7 @@ class Composer:
 
 
 def capitalised(text: str) -> str:
-    """With a capital first letter, unlike `str.capitalize`, which lowers the rest."""
+    """Capitalises the first letter. Unlike `str.capitalize`, it leaves the rest as it is."""
     return text[:1].upper() + text[1:]
 
 

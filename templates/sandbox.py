@@ -32,7 +32,7 @@ _ACCEPT_NONE = {"d", "default", "float", "int", "tojson"}
 
 
 class MissingField(jinja2.TemplateRuntimeError):
-    """A template prints a field whose value is None."""
+    """Raised if a template prints a field whose value is None."""
 
 
 def _refuse_none(value: Any, name: str = "a field") -> Any:

@@ -53,7 +53,7 @@ class Wording:
         return f"template {self.file}, wording {self.name!r}"
 
     def check(self, fields: Collection[str]) -> None:
-        """Find unknown fields before a build starts, also in branches that few records reach."""
+        """Finds unknown fields before a build starts, also in branches that few records reach."""
         try:
             used = _fields_in(self.source, _PLAIN if self.builtin else _LIMITED)
             if not self.builtin:
@@ -89,7 +89,7 @@ class Wording:
 
 
 def parse_wordings(text: str, file: str) -> tuple[Wording, ...]:
-    """Split at `{# wording: NAME #}` lines. What stands above the first is shared by all, which suits macros."""
+    """Splits a file at its `{# wording: NAME #}` lines. Text above the first, such as macros, is shared."""
     text = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
     if not text.strip():
         raise UserError(f"template {file} is empty.")

@@ -30,7 +30,7 @@ def _prompts(freq: Frequency | None, has_description: bool, has_item: bool) -> C
     """Renders a wording once, with a placeholder for each field that it only prints or tests for presence."""
     record = Record("", "{0}", [], freq=freq)
     record.description, record.item = "{1}" if has_description else None, "{2}" if has_item else None
-    history = Series("{3}", np.empty(0), freq=freq and "{4}")
+    history = Series("{3}", np.empty(0), freq="{4}" if freq else None)
 
     @cache
     def prompt(wording: str, horizon: int, has_times: bool) -> _Prompt:
