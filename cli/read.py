@@ -1,4 +1,3 @@
-import json
 from itertools import islice
 from typing import Annotated, Any
 
@@ -19,10 +18,15 @@ def read(
     limit: Annotated[int | None, typer.Option(min=0, help="Stop after this many records.")] = None,
 ) -> None:
     """Print what a source reads, one JSON object for each record."""
+    from pydantic_core import PydanticSerializationError, to_json  # five times as fast as `json` with numbers
+
     from tsllm import sources
 
     for record in islice(sources.read(kind, **{"path": path} | parse_options(option)), limit):
-        print(json.dumps(record.to_json(), ensure_ascii=False))
+        try:
+            print(to_json(record.to_json()).decode())
+        except PydanticSerializationError as error:
+            raise UserError(f"The record {record.id!r} cannot be written as JSON: {error}") from error
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import orjson
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, StrictFloat, ValidationError
 from pydantic_core import from_json, to_json
 
@@ -48,6 +49,9 @@ class _Origin(BaseModel):
     record: str | None = None
     offset: int = Field(0, ge=0, lt=2**62)
     derived: str | None = None
+
+
+_ORIGIN_FIELDS = tuple(_Origin.model_fields)
 
 
 class _Extra(BaseModel):
@@ -91,7 +95,7 @@ def to_line(example: Example, keep_gaps: bool) -> bytes:
                 text += part
             elif role == "assistant":
                 series = example.series[part]
-                numbers = _json(series.values.tolist()).decode().replace(",", ", ")
+                numbers = _json(np.ascontiguousarray(series.values)).decode().replace(",", ", ")
                 source = shown.index(series.scale_from) if series.scale_from in shown else None
                 answers.append({"turn": turn, "start": len(text), "stop": len(text + numbers), "scale_from": source})
                 written.append(part)
@@ -110,7 +114,7 @@ def to_line(example: Example, keep_gaps: bool) -> bytes:
         "meta": example.meta,
         "entities": list(example.entities),
         "names": [(one.name, one.unit) for one in ordered],
-        "origins": [{name: getattr(one, name) for name in _Origin.model_fields} for one in ordered],
+        "origins": [{name: getattr(one, name) for name in _ORIGIN_FIELDS} for one in ordered],
         "layout": [[_describe(part) for part in parts] for _, parts in example.messages],
         "scales": [one.scale_from for one in example.series],
         "answers": answers,
@@ -119,10 +123,10 @@ def to_line(example: Example, keep_gaps: bool) -> bytes:
         "id": example.id,
         "input": texts[-2],
         "output": texts[-1],
-        "timeseries": [example.series[index].values.tolist() for index in shown],
+        "timeseries": [np.ascontiguousarray(example.series[index].values) for index in shown],
         "system": system,
         "history": list(zip(texts[:-2:2], texts[1:-2:2], strict=True)),
-        "tsllm": _json(extra).decode(),
+        "tsllm": to_json(extra, inf_nan_mode="null").decode(),
     }
     return _json(row) + b"\n"
 
@@ -132,7 +136,8 @@ def _describe(part: str | int) -> tuple[str, int]:
 
 
 def _json(content: Any) -> bytes:
-    return to_json(content, inf_nan_mode="null")
+    """orjson writes arrays without making Python floats of them, and a missing value as null."""
+    return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def to_record(content: Any, record_id: str, dataset: str, split: Split | Callable[[str], Split] = "train") -> Record:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+from pydantic_core import to_json
 
 from tsllm.pipelines.tasks.answer_keys import answer_kind, numerals, scoring_meta
 from tsllm.pipelines.teachers.plots import Plot
@@ -59,7 +60,7 @@ class ChatFormat:
         images: list[Series] = []
         turns = [{"role": message.role, "content": self._content(example, message, images)} for message in messages]
         row: Row = {"id": example.id, "dataset": example.dataset, "task": example.task}
-        row["meta"] = json.dumps(meta, ensure_ascii=False, separators=(",", ":"))
+        row["meta"] = to_json(meta).decode()
         if self.plots:
             # A title would give away the name of a channel that the prompt keeps anonymous.
             row["images"] = [{"bytes": Plot([""], [one.values]).png, "path": None} for one in images]
