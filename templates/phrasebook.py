@@ -4,14 +4,14 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from tsllm.schemas.options import parse_yaml
+from tsllm.schemas.options import parse_phrases
 
 
 @cache
 def phrasebook(name: str) -> dict[str, Any]:
     """The entries of `templates/<name>.yaml`, each as a list of phrases for a `Composer`."""
     file = resources.files("tsllm.templates") / f"{name}.yaml"
-    return _lines(parse_yaml(file.read_text(encoding="utf-8"), file.name))
+    return _lines(parse_phrases(file.read_text(encoding="utf-8")))
 
 
 def _lines(entries: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
-from tsllm.schemas.options import parse_yaml
+from tsllm.schemas.options import parse_phrases
 
 _TEMPLATES = resources.files("tsllm.templates") / "quiz"
 _FINITE = {"is": ("is", "are"), "has": ("has", "have"), "does": ("does", "do")}
@@ -14,13 +14,13 @@ _FINITE = {"is": ("is", "are"), "has": ("has", "have"), "does": ("does", "do")}
 
 @cache
 def shared_phrases() -> Mapping[str, Any]:
-    return dict(parse_yaml((_TEMPLATES / "shared.yaml").read_text("utf-8"), "shared.yaml"))
+    return dict(parse_phrases((_TEMPLATES / "shared.yaml").read_text("utf-8")))
 
 
 @cache
 def property_phrases() -> Mapping[str, Mapping[str, Any]]:
     files = [file for file in _TEMPLATES.iterdir() if file.name.endswith(".yaml") and file.name != "shared.yaml"]
-    return {name: own for file in files for name, own in parse_yaml(file.read_text("utf-8"), file.name).items()}
+    return {name: own for file in files for name, own in parse_phrases(file.read_text("utf-8")).items()}
 
 
 class Claim(NamedTuple):
