@@ -90,9 +90,16 @@ def sign(context: Context, chunks: list[PlannedChunk], marks: Iterable[tuple[int
     scope = own.parts[0].name
     key = fingerprint("signature", context.leakage_code, chunk.content(context), held, chunk.same_origin, scope)
     if (data := context.workspace.find(key)) is None:
-        signer = Signer(scope, _shingles(context, chunk), _index(context.workspace, held), chunk.same_origin)
-        for _, batch in chunk.batches(context):
+        shingles = _shingles(context, chunk)
+        signer = Signer(scope, shingles, _index(context.workspace, held), chunk.same_origin)
+        # Without shingles, `match` would read the chunk only to count it. These counts hold if nothing is removed.
+        counter = None if shingles else ChunkCounter(context, chunk)
+        for first, batch in chunk.batches(context):
             signer.add(batch)
+            if counter:
+                counter.add(batch, first, Exclusions())
+        if counter:
+            counter.finish()
         data = pack(signer.names, signer.tables())
         context.workspace.put(key, data)
     names, tables = unpack(data)

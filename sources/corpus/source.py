@@ -215,7 +215,8 @@ class Corpus(FileSource):
         ends = {(chunk.dataset, record): end for record, end in facts.get("ends", {}).items()}
         leaks = Leaks(facts.get("examples", {}), ends)
         for first, rows, _ in self._shards.batches(ShardFile(*facts["file"]), chunk.start, chunk.stop):
-            for example in examples_of(rows.filter(mask[first - chunk.start :][: len(rows)])):
+            is_kept = mask[first - chunk.start :][: len(rows)]
+            for example in examples_of(rows if is_kept.all() else rows.filter(is_kept)):
                 record = stored_record(example.id, example, facts["split"])
                 record.leaks = leaks.of(example) is not None
                 yield record
