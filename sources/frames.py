@@ -4,6 +4,7 @@ Each is written as Parquet and read by the `table` source, so it follows the sam
 """
 
 import hashlib
+import io
 import re
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -39,14 +40,14 @@ class _FrameTable(Table):
 
 def read_frame(data: Any, **options: Any) -> Iterator[Record]:
     """The records of a table in memory, which may also be a dict of columns. `options` are the `table` source's."""
-    content, implied = _as_parquet(data)
     file = locate(f"memory://tsllm-frames/{uuid.uuid4().hex}/{_FILE_NAME}")
-    file.fs.pipe_file(file.path, content)
     try:
+        with file.open("wb") as content:
+            implied = _write_parquet(data, content)
         source = _FrameTable.parse(implied | options | {"path": str(file)}, "the data")
         records = list(source.records())
     finally:
-        file.unlink()
+        file.unlink(missing_ok=True)
     if "timezone" in implied:  # daily data is read on the local calendar, and its forecast needs the zone back
         for record in records:
             record.facts["timezone"] = source.timezone
@@ -58,7 +59,9 @@ def stage_frame(data: Any) -> dict[str, Any]:
 
     Worker processes can open the file, and a build fingerprints it by its content like any other.
     """
-    content, implied = _as_parquet(data)
+    buffer = io.BytesIO()
+    implied = _write_parquet(data, buffer)
+    content = buffer.getbuffer()
     file = Path(_staging_folder().name, hashlib.sha256(content).hexdigest()[:24], _FILE_NAME)
     if not file.exists():
         file.parent.mkdir(exist_ok=True)
@@ -72,8 +75,8 @@ def _staging_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="tsllm-frames-")
 
 
-def _as_parquet(data: Any) -> tuple[bytes, dict[str, Any]]:
-    """The file's content, and the options that the type of `data` settles."""
+def _write_parquet(data: Any, file: IO[bytes]) -> dict[str, Any]:
+    """Writes `data` to the file, and returns the options that the type of `data` settles."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -81,7 +84,6 @@ def _as_parquet(data: Any) -> tuple[bytes, dict[str, Any]]:
         table, values = _as_arrow(data)
         if not table.num_rows:
             raise UserError("the data has no rows.")
-        file = pa.BufferOutputStream()
         table = table.replace_schema_metadata().combine_chunks()  # equal content then gives equal bytes
         pq.write_table(table, file, compression="none", use_dictionary=False, write_statistics=False)
     except (pa.ArrowException, OverflowError) as error:
@@ -92,7 +94,7 @@ def _as_parquet(data: Any) -> tuple[bytes, dict[str, Any]]:
     zones = {field.type.tz for field in table.schema if pa.types.is_timestamp(field.type)}
     if len(zones) == 1 and re.fullmatch(r"[A-Za-z][\w/+-]*", zone := zones.pop() or ""):  # a name, not an offset
         implied["timezone"] = zone
-    return file.getvalue().to_pybytes(), implied
+    return implied
 
 
 def _as_arrow(data: Any) -> tuple["pa.Table", list[str]]:
