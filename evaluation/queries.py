@@ -48,7 +48,7 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class SeriesQuery:
-    """Asks for series."""
+    """Asks for the series in the response of an example."""
 
     prompt: Example  # ends with the response, whose series are zeros of the right length
     shots: Sequence[Example] = ()

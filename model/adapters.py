@@ -28,6 +28,7 @@ class CrossAttention(nn.Module):
     """Embeds each patch as softmax((x q) kᵀ) v, a blend of values that start as token embeddings."""
 
     def __init__(self, latent: int, keys: Tensor, values: Tensor) -> None:
+        """`keys` and `values` (prototypes, width) become the starting weights."""
         super().__init__()
         self.keys, self.values = nn.Parameter(keys), nn.Parameter(values)
         # Logits of unit variance: a uniform blend would carry nothing, and a hard one no gradient.

@@ -39,7 +39,7 @@ FORMAT_VERSION = 1
 
 
 class SavedConfig(BaseModel):
-    """The content of `config.json`."""
+    """The content of a model's `config.json`: all that is needed to build the network before loading its weights."""
 
     format: Literal["tsllm-model"] = "tsllm-model"
     format_version: int = FORMAT_VERSION

@@ -131,7 +131,8 @@ class Problems:
             pools = [[self.problems[number] for number in pool] for pool in batch]
             for mode, outcomes in solve(forecaster, pools, settings).items():
                 for number, outcome in zip(chain.from_iterable(batch), outcomes, strict=True):
-                    results[mode][number] = Forecast(*self._cases[number], *outcome)
+                    record, history = self._cases[number]
+                    results[mode][number] = Forecast(record, history, *outcome)
         return {mode: [own[number] for number in range(len(own))] for mode, own in results.items()}
 
     def _notices(self) -> Iterator[str]:

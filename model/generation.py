@@ -157,7 +157,7 @@ def _quantiles(network: Network, hidden: Tensor, preceding: Sequence[Preceding])
 
 
 def _choose(network: Network, hidden: Tensor, writers: Sequence[Writer]) -> Sequence[int | None]:
-    """One number for each row leaves the device, and the logits do not."""
+    """Picks each row's token from `hidden` (rows, width). Only the tokens leave the device, and not the logits."""
     if not any(writer.chooses_tokens for writer in writers):
         return [None] * len(writers)
     logits = network.logits(hidden)

@@ -162,8 +162,8 @@ class Batch:
     ahead: Tensor  # (patch targets,) the patches between that one and the target
 
     # The fields of `attention.Blocks`:
-    block_gather: Tensor
-    block_scatter: Tensor
+    block_gather: Tensor  # (padded tokens,)
+    block_scatter: Tensor  # (tokens,)
     block_shapes: tuple[tuple[int, int], ...]
 
     @classmethod

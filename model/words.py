@@ -92,7 +92,7 @@ class Words(NamedTuple):
     """A pretrained model's first tokens, with a reduced vector for each."""
 
     vocabulary: Vocabulary
-    vectors: Tensor  # as in WordEmbedding
+    vectors: Tensor  # (vocabulary, width of a vector) int8, as in WordEmbedding
 
 
 def pretrained_words(config: WordVectorsConfig, size: int) -> Words:

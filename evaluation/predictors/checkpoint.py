@@ -122,7 +122,7 @@ def _nats(model: TsLLM, example: Example) -> tuple[float, int] | None:
 
 @torch.no_grad()
 def _token_nats(model: TsLLM, batch: Batch) -> torch.Tensor:
-    """The loss of each text token that is learnt. Only text tokens compete, as in the backbone."""
+    """Returns the loss (text targets,) of each learnt text token. Only text tokens compete, as in the backbone."""
     batch = batch.to(model.device)
     hidden = model.hidden(batch)[batch.tokens_from]
     slices = zip(torch.split(hidden, _LOGIT_ROWS), torch.split(batch.next_tokens, _LOGIT_ROWS), strict=True)

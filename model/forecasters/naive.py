@@ -15,7 +15,7 @@ _NORMAL = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])
 
 
 class SeasonalNaive(Forecaster):
-    """Repeats the last season."""
+    """Repeats the last season of the history, with normal intervals that widen with each season ahead."""
 
     is_pretrained = False
     series_at_once = 1024
@@ -25,7 +25,7 @@ class SeasonalNaive(Forecaster):
 
 
 class Naive(SeasonalNaive):
-    """Repeats the last value."""
+    """Repeats the last value of the history, with normal intervals that widen with each step ahead."""
 
     def predict(self, problems: Sequence[Problem]) -> list[Estimate]:
         return _repeated(problems, [1] * len(problems))

@@ -57,6 +57,7 @@ def masked_states(backbone: Backbone, embeddings: Tensor, positions: Tensor, see
 
 
 def _by_trees(backbone: Backbone, ordered: Sequence[Tokens]) -> Iterator[Tensor]:
+    """Yields the last hidden states (sequences, width) of a few sequences at a time, reading shared starts once."""
     for tree in _trees(ordered):
         positions, sees = np.zeros(len(tree.tokens), np.int64), np.zeros((len(tree.tokens),) * 2, np.bool_)
         done = 0
@@ -85,7 +86,7 @@ def _trees(ordered: Sequence[Tokens]) -> Iterator[_Tree]:
 
 
 def _by_rows(backbone: Backbone, ordered: Sequence[Tokens]) -> Iterator[Tensor]:
-    """Padding follows the end, so a causal model needs no mask."""
+    """Yields the same (sequences, width) from rows padded at the end, so a causal model needs no mask."""
     count = max(_TOKENS_AT_ONCE // max(map(len, ordered)), 1)
     for first in range(0, len(ordered), count):
         own = ordered[first : first + count]

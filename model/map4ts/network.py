@@ -84,7 +84,7 @@ class Map4tsNetwork(nn.Module):
         return predicted
 
     def forward(self, windows: Windows) -> dict[str, Tensor]:
-        """The summed squared error, on the scale of the training split."""
+        """Returns the squared error as a scalar sum, on the scale of the training split."""
         assert windows.gains is not None and windows.targets is not None
         errors = self.predict(windows) * windows.gains[:, None] - windows.targets.nan_to_num()
         return {"mse": (errors.square() * ~windows.targets.isnan()).sum()}

@@ -1,6 +1,7 @@
 """The fast path for a GPU: compiled layers and variable-length attention, and the probe that admits it."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,9 +26,10 @@ _EXAMPLE_LENGTHS = (5, 40, 300, 167)
 def enable_fast_kernels(network: Network) -> None:
     """Compilation happens in the first pass. One graph serves all layers and every length of a pass."""
     network.varlen = True
+    options: dict[str, Any] = {"dynamic": True, "recompile_limit": _MOST_GRAPHS}
     for layer in decoder_layers(network.backbone):
-        layer.compile(dynamic=True, recompile_limit=_MOST_GRAPHS)
-    network.compiled_loss = torch.compile(network.token_loss, dynamic=True, recompile_limit=_MOST_GRAPHS)
+        layer.compile(**options)
+    network.compiled_loss = torch.compile(network.token_loss, **options)
 
 
 def fast_kernels_problem(network: Network, device: torch.device) -> str | None:

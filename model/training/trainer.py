@@ -73,21 +73,23 @@ class Trainer:
         return self._means(sums, self._counts(batches, weights), weights)
 
     def forward(self, inputs: Inputs) -> dict[str, Tensor]:
-        """Each loss of one pass, as a sum."""
+        """Returns each loss of one pass as a scalar sum."""
         # DDP would split each compiled graph at its buckets, though a graph is only one layer.
         with dynamo_config.patch(optimize_ddp=False):
             losses: dict[str, Tensor] = self.module(inputs.to(self._ranks.device))
         return losses
 
     def _losses(self, batch: MicroBatch, weights: Mapping[str, float]) -> Tensor:
-        """The sum of each loss, in the order of `weights`."""
+        """Returns the sum of each loss (losses,), in the order of `weights`."""
         losses = self.forward(batch.inputs)
         return torch.stack([losses[name] for name in weights])
 
     def _counts(self, batches: Sequence[MicroBatch], weights: Mapping[str, float]) -> Tensor:
+        """Returns how many terms each loss has on all ranks together (losses,)."""
         return self._ranks.sum(self._tensor([sum(batch.counts[name] for batch in batches) for name in weights]))
 
     def _means(self, sums: Tensor, counts: Tensor, weights: Mapping[str, float]) -> dict[str, float]:
+        """Divides this rank's `sums` (losses,), added to those of the others, by `counts` (losses,)."""
         totals, numbers = torch.stack([self._ranks.sum(sums), counts]).tolist()
         means = {name: total / number for name, total, number in zip(weights, totals, numbers, strict=True) if number}
         return {"loss": sum(weights[name] * mean for name, mean in means.items()), **means}
