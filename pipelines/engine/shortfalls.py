@@ -40,8 +40,9 @@ def no_examples(part: Part, dropped: Mapping[str, int], decisive: Mapping[str, i
 
 
 def is_short(part: manifest.Part) -> bool:
-    """Returns whether a part lacks more of its requested examples than a task's usual drops explain."""
-    return part.counts.examples < (1 - _USUAL_DROPS) * (part.requested or 0)
+    """Returns whether a part lacks more of its requested examples than a few counted drops explain."""
+    requested, dropped = part.requested or 0, sum(sum(unit.dropped.values()) for unit in part.units)
+    return requested - part.counts.examples > min(dropped, _USUAL_DROPS * requested)
 
 
 def shortfall(part: manifest.Part) -> str:

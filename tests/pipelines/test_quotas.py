@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import pytest
 from tsllm import pipelines
 from tsllm.pipelines.engine import units
 from tsllm.pipelines.engine.quotas import apportion
+from tsllm.pipelines.engine.shortfalls import is_short
 from tsllm.pipelines.tasks import Dice
 from tsllm.pipelines.tasks.grounded.task import GroundedQa
 from tsllm.pipelines.tasks.sampling import ALL, RUN, PrioritySampler, key_hashes
@@ -144,9 +146,10 @@ def test_a_part_that_cannot_fill_its_quota_says_so_and_repeats_nothing(tmp_path,
     assert "only 47 of the 1,000 examples that were asked for: its source gives no more" in caplog.text
 
 
-def test_a_shortfall_of_a_few_percent_is_no_warning(tmp_path, build, caplog):
-    assert len(examples(build(part("a", write_tsf(tmp_path / "a.tsf", walks(1, 100)), SHORT, examples=48)))) == 47
-    assert "has only" not in caplog.text
+@pytest.mark.parametrize(("made", "dropped", "warned"), [(96, 4, False), (94, 6, True), (96, 3, True)])
+def test_only_a_few_drops_leave_a_part_short_without_a_warning(made, dropped, warned):
+    units = [SimpleNamespace(dropped={"no clear answer": dropped})]
+    assert is_short(SimpleNamespace(requested=100, counts=SimpleNamespace(examples=made), units=units)) == warned
 
 
 def test_a_part_that_drops_examples_says_why_it_has_too_few(tmp_path, build, caplog):
