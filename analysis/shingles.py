@@ -113,11 +113,12 @@ def _runs(values: NDArray[Any], starts: Indexes, length: int) -> NDArray[Any]:
 
 def is_sparse(values: Floats) -> bool:
     """Returns whether a series has so few changes that an unrelated one could have the same values."""
-    return _count_changes(values) < _FEWEST_CHANGES_TO_RESCALE
+    return _count_changes(values[~np.isnan(values)] / 2) < _FEWEST_CHANGES_TO_RESCALE
 
 
-def _count_changes(values: Floats) -> int:
-    return int(np.count_nonzero(np.diff(values[~np.isnan(values)] / 2)))
+def _count_changes(halves: Floats) -> int:
+    """Takes values without gaps, halved so that no difference overflows."""
+    return int(np.count_nonzero(halves[1:] - halves[:-1]))
 
 
 def whole_key(values: Floats) -> int | None:
@@ -125,16 +126,20 @@ def whole_key(values: Floats) -> int | None:
 
     A flat series gets None. If it has enough changes, the hash survives shifting and rescaling.
     """
-    if not (changes := _count_changes(values)):
+    known = (~np.isnan(values)).nonzero()[0]
+    seen = values[known] / 2
+    if not (changes := _count_changes(seen)):
         return None
-    known = np.flatnonzero(~np.isnan(values))
-    values = values[known[0] : known[-1] + 1] / 2
+    values = seen if len(seen) == len(values) else values[known[0] : known[-1] + 1] / 2
     if changes >= _FEWEST_CHANGES_TO_RESCALE:
-        low, high = np.nanmin(values), np.nanmax(values)
+        low, high = seen.min(), seen.max()
         values = np.floor((values - low) / (high - low) * 1000 + _EDGE)
     # Archives store the same series in float32 and in float64.
     with np.errstate(over="ignore"):
-        return hash_of(np.nan_to_num(values.astype(np.float32) + 0, nan=-0.5).tobytes())
+        singles = values.astype(np.float32) + 0
+    if not np.isfinite(singles).all():
+        singles = np.nan_to_num(singles, nan=-0.5)
+    return hash_of(singles.tobytes())
 
 
 def hash_of(data: bytes) -> int:
