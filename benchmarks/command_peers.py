@@ -68,6 +68,11 @@ def datasets_to_json(corpus, out):
     _dataset(corpus, out).to_json(out)
 
 
+def datasets_rows(corpus, out):
+    for _ in _dataset(corpus, out):
+        pass
+
+
 def datasets_messages(corpus, out):
     def as_text(part, series):
         if part["text"] is not None:
