@@ -209,6 +209,7 @@ def _row_groups(
 def _open_parquet(path: UPath, shard: Shard, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with file_errors(f"read {path}"), open_shard(path, shard.sha256) as file:
-            yield pq.ParquetFile(file, metadata=footer)
+            # Pre-buffering reads on Arrow's threads, and one that still needs Python at exit aborts the process.
+            yield pq.ParquetFile(file, metadata=footer, pre_buffer=False)
     except ArrowException as error:
         raise UserError(f"{path} is not a tsllm shard. Run `tsllm verify`.") from error

@@ -40,9 +40,9 @@ from tsllm.model.training.objectives import LanguageObjective
 preset, corpus, start, out, notes = sys.argv[1:]
 prepare, update, held, seen, steps = LanguageObjective.prepare, Trainer.update, {}, [], []
 
-def noting(self, examples, random, training):
-    work = prepare(self, examples, random, training)
-    held[id(work)] = work, [example.id for example in examples]
+def noting(self, rows, random, training):
+    work = prepare(self, rows, random, training)
+    held[id(work)] = work, [row.block.columns.ids[row.position] for row in rows]
     return work
 
 def stopping(self, batches, *rest):
