@@ -7,7 +7,7 @@ import json
 import re
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -57,8 +57,12 @@ def package_fingerprint(name: str) -> str:
 
 def installed_code() -> str:
     """Hashes the text of all modules that a build can run, which is quicker than finding those that it does run."""
-    files = [file for name in _BUILDING for file in sorted(_package(name).rglob("*.py"))]
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in _building_files())).hexdigest()
+
+
+@cache
+def _building_files() -> list[Path]:
+    return [file for name in _BUILDING for file in sorted(_package(name).rglob("*.py"))]
 
 
 def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:
@@ -70,7 +74,7 @@ def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:
     theirs = [file for own in files for file in own]
     used = [name for file in theirs if file.suffix == ".py" for name in _parsed(file).imports]
     ours = _imported_by([*used, *(base.__module__ for base in kind.__mro__)])
-    return [_hash_code(theirs), _hash_code([*ours, *_templates_of(ours)])]
+    return [_hash_code(theirs), _hash_code([*ours, *_templates_of(tuple(ours))])]
 
 
 def _hash_code(files: Iterable[Path]) -> str:
@@ -95,16 +99,16 @@ def _below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return [file for file in files if "/." not in f"/{file.relative_to(folder).as_posix()}"]
 
 
-def _templates_of(code: list[Path]) -> Iterator[Path]:
+@cache
+def _templates_of(modules: tuple[Path, ...]) -> list[Path]:
     """Those named after a task's module count for code that imports or names it, and the rest for every task."""
     tasks, templates = _package("pipelines") / "tasks", _package("templates")
-    code = [file for file in code if file.is_relative_to(tasks)]
+    code = [file for file in modules if file.is_relative_to(tasks)]
     own = {Path(file.relative_to(tasks).parts[0]).stem for file in code}
     own.update(name for file in code for name in re.findall(r'"(\w+)[./"]', file.read_text("utf-8")))
     others = {entry.stem for entry in tasks.iterdir()} - own
-    for file in _below(templates, _DATA) if own else ():
-        if Path(file.relative_to(templates).parts[0]).stem not in others:
-            yield file
+    files = _below(templates, _DATA) if own else []
+    return [file for file in files if Path(file.relative_to(templates).parts[0]).stem not in others]
 
 
 def _imported_by(modules: Iterable[str]) -> list[Path]:

@@ -14,8 +14,7 @@ from tsllm.pipelines.transforms.step import Executor, Step
 Steps = Callable[..., Sequence[Any]]
 
 _WRITERS = {"Write": writing.write, "Quote": teaching.quote, teaching.ASK: teaching.ask}
-# Named, because Beam's default runner tries to download a program and differs between machines.
-_LOCAL = ["--runner=FnApiRunner", "--direct_running_mode=in_memory", "--no_pipeline_type_check"]
+_LOCAL = ["--direct_running_mode=in_memory", "--no_pipeline_type_check"]
 
 
 class _CachedOptions(PipelineOptions):  # type: ignore[misc]
@@ -23,10 +22,17 @@ class _CachedOptions(PipelineOptions):  # type: ignore[misc]
 
     view_as = lru_cache(maxsize=32)(PipelineOptions.view_as)
 
+    def __deepcopy__(self, memo: object) -> "_CachedOptions":
+        return self  # a pipeline copies its options, and a copy would have no views
+
+
+_local_options = lru_cache(_CachedOptions)
+
 
 def local_pipeline(options: Sequence[str]) -> beam.Pipeline:
     """Returns an empty pipeline for Beam's in-memory runner."""
-    return beam.Pipeline(options=_CachedOptions([*_LOCAL, *options]))
+    # Named, because Beam's default runner tries to download a program and differs between machines.
+    return beam.Pipeline("FnApiRunner", _local_options((*_LOCAL, *options)))
 
 
 def _steps(executor: Executor) -> Steps:

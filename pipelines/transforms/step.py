@@ -55,6 +55,10 @@ class _Calling(beam.DoFn):  # type: ignore[misc]
     def __init__(self, title: str, function: Callable[..., Any], executor: Executor, grouped: bool) -> None:
         self._title, self._function, self._executor, self._grouped = title, function, executor, grouped
 
+    def __dir__(self) -> Iterable[str]:
+        """Beam searches every listed method for state and timers, eight times a step. There are none to find."""
+        return vars(self)
+
     def start_bundle(self):  # type: ignore[no-untyped-def]
         self._waiting: list[Call] = []
 
