@@ -44,7 +44,8 @@ class Expression:
             raise Undefined("it divides by zero") from None
 
 
-@lru_cache(maxsize=1 << 14)
+# The common expressions are few. A larger cache would fill with those of one example, and slow garbage collection.
+@lru_cache(maxsize=2048)
 def parse(text: str) -> Expression:
     """Parses an expression, or raises `ExpressionError`."""
     if len(text) > MAX_LENGTH:

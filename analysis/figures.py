@@ -82,7 +82,7 @@ def read_figures(text: str) -> Sequence[Figure]:
     return _in_phrase(text) if len(text) <= _LONGEST_CACHED else tuple(_read(text))
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=4096)
 def _in_phrase(text: str) -> tuple[Figure, ...]:
     """The words of citations are short, and the same ones come again and again."""
     return tuple(_read(text))

@@ -1,5 +1,6 @@
 """Recomputes the citations of a finished corpus from its shards alone."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -48,7 +49,7 @@ def verify_answers(corpus: PathLike, *, plugins: Sequence[str] = ()) -> dict[str
     if len(shards) > 1 and manifest.counts.examples >= _WORTH_PROCESSES:
         from loky import ProcessPoolExecutor
 
-        with ProcessPoolExecutor(initializer=_load, initargs=(plugins,)) as pool:
+        with ProcessPoolExecutor(initializer=_start_worker, initargs=(plugins,), env={"OMP_NUM_THREADS": "1"}) as pool:
             results = list(pool.map(_verify_shard, *arguments))
     else:
         results = list(map(_verify_shard, *arguments))
@@ -56,6 +57,11 @@ def verify_answers(corpus: PathLike, *, plugins: Sequence[str] = ()) -> dict[str
     for (name, _), result in zip(shards, results, strict=True):
         reports[name].add(result)
     return reports
+
+
+def _start_worker(plugins: Sequence[str]) -> None:
+    gc.set_threshold(200_000)  # as the command line does, since rows and measurements seldom form cycles
+    _load(plugins)
 
 
 def _load(plugins: Sequence[str]) -> None:
