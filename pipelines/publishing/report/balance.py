@@ -92,7 +92,8 @@ def _sample(corpus: UPath, part: Part) -> Iterator[tuple[str, str, str, pa.Scala
     rows: list[Any] = []
     for shard in shards:
         with (corpus / shard.path).open("rb") as file:
-            for batch in pq.ParquetFile(file).iter_batches(4096, columns=["dataset", "task", "messages", "meta"]):
+            reader = pq.ParquetFile(file, pre_buffer=False)
+            for batch in reader.iter_batches(4096, columns=["dataset", "task", "messages", "meta"], use_threads=False):
                 sample = _filtered(batch, random.random(len(batch)) < share)
                 texts = [sample[name].to_pylist() for name in ("dataset", "task", "meta")]
                 rows += zip(*texts, sample["messages"], strict=True)

@@ -50,7 +50,7 @@ def measure_lengths(corpus: UPath, part: Part) -> NDArray[np.int64]:
     lengths = []
     for shard in spread(part.shards, _SHARDS_MEASURED):
         with (corpus / shard.path).open("rb") as file:
-            table = pq.ParquetFile(file).read(["text_tokens", "series_tokens"], use_threads=False)
+            table = pq.ParquetFile(file, pre_buffer=False).read(["text_tokens", "series_tokens"], use_threads=False)
         lengths += [as_numpy(batch["text_tokens"]) + as_numpy(batch["series_tokens"]) for batch in table.to_batches()]
     return np.bincount(np.maximum(np.concatenate(lengths), 1))
 
