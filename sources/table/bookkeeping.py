@@ -7,10 +7,11 @@ import numpy as np
 
 from tsllm.schemas.example import Floats
 from tsllm.sources.table.infer_ids import CALENDAR_NAME, ID_SUFFIX, is_named_like_id
+from tsllm.sources.table.infer_time import UNIX_NAME
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import PERSON_NAME, TableSpec
-from tsllm.sources.table.time_formats import TIME_WORD, is_in_order
+from tsllm.sources.table.time_formats import TIME_WORD, is_in_order, runs_one_way
 from tsllm.sources.table.times import (
     DAY,
     EPOCHS,
@@ -29,12 +30,25 @@ _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$|elapsed"
 )
 _CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
+_VALUE_NAME = re.compile(r"(?i)(obs)?_?value|valor|valeur|wert|waarde")  # beside it, constants are attributes
 _REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
 _SETTING_NAME = re.compile(
     r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
     r"|^(lat|lon|long|lng|elev|elevation|altitude)\b|(^|[ _])(latitude|longitude)\b"
 )
-_UNITS = (1e-3, 1, 1e3, SECOND, MINUTE, HOUR, DAY, 7 * DAY, 30.436875 * DAY, 365.2425 * DAY)  # in microseconds
+_UNITS = (
+    1e-3,
+    1,
+    1e3,
+    DAY / 1e6,
+    SECOND,
+    MINUTE,
+    HOUR,
+    DAY,
+    7 * DAY,
+    30.436875 * DAY,
+    365.2425 * DAY,
+)  # in microseconds
 _COUNTER_UNITS = (1, 1e3, 1e6, 1e9, 1e12, 60e6, 3600e6, 1e6 / 60, 1e6 / 3600)  # in millionths of a counter
 _SAMPLED_ROWS = 1000
 
@@ -64,6 +78,8 @@ def is_code(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -
     is_person = person and person[2] in (None, "id")  # `patient number` may count them
     if ID_SUFFIX.search(column) or is_person or ((spec.time or spec.start) and CALENDAR_NAME.search(column)):
         return numbers.is_whole(column)
+    if spec.time and UNIX_NAME.search(column) and len(values := numbers.plain(column)) > 1 and runs_one_way(values):
+        return any(1e9 < values.min() / size < values.max() / size < 2.2e9 for size in (1, 1e3, 1e6, 1e9))
     is_setting = spec.time and (_SETTING_NAME.search(column) or is_named_like_id(column))
     return bool(is_setting and sheet.frame[column].count()) and _is_fixed(sheet, column, spec)
 
@@ -88,6 +104,8 @@ def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) ->
     leading = {column for column in spec.values if names.index(column) < last_key}
     leading = leading if len(leading) < len(spec.values) else set()
     found = {column for column in leading if _is_key(sheet, numbers, column, spec)}
+    if spec.time and not sheet.continues and any(map(_VALUE_NAME.fullmatch, spec.values)):
+        found |= {c for c in spec.values if not _VALUE_NAME.search(c) and _is_fixed(sheet, c, spec)}
     named = leading | {c for c in spec.values if TIME_WORD.search(c) or _COUNTER_NAME.search(c)}
     placed = named | (set(spec.values[:-1]) & sheet.unnamed)
     suspects = [c for c in spec.values if c not in found and (c in placed or _is_orderly(numbers.plain(c)))]
@@ -100,7 +118,9 @@ def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) ->
     for column in suspects:
         known = np.isfinite(values := numbers.read(column))
         values, times = values[known], None if ticks is None else ticks[known]
-        if times is not None and spec.axis.dated and any(_calendar_fits(values, times, column in placed)):
+        # Where times are the ends of their steps, midnight belongs to the day before.
+        clocks = [times, times - 1][: 1 + bool(np.ptp(times % DAY))] if times is not None and spec.axis.dated else []
+        if any(any(_calendar_fits(values, clock, column in placed)) for clock in clocks):
             (found if column in placed or values.min() > 1700 else unsure).add(column)
         elif _is_counter(column, values) or (times is not None and _runs_with_clock(values, times, spec.axis.dated)):
             (found if column in named else unsure).add(column)

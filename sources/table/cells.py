@@ -25,7 +25,7 @@ _NUMBER = re.compile(
     r"([A-Z]{1,2}\$|[A-Z]{3} )?[-+\u2212(\[$€£¥₹ ]*[.,]?\d[-+\d.,eE'\s]*[)\]]?(\s*[%€°*#†‡]\S*|\s+\S{1,6})?"
     r"|[-+]?inf(inity)?|\[.*,.*\]"
 )
-_CLOCK = re.compile(rf"{CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?")
+_CLOCK = re.compile(rf"(?!\d+:\d$){CLOCK}( ?[-\u2013] ?\d\d?:\d\d)?")  # 2:1 is a score
 _SHAPED_LIKE_A_DATE = re.compile(r"(\d\d?\.? [^\W\d]+\.? \d{4}|(\d\d|\d{4})([-/])\d\d\3(\d\d|\d{4}))([ T].*)?")
 _SAME_DIGITS = str.maketrans("023456789", "111111111")
 _POINTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.00")  # with other seconds it could be a date
@@ -58,14 +58,19 @@ def _kind_of_shape(shape: str) -> Kind:
     return "number" if _NUMBER.fullmatch(shape) else "word"
 
 
+def stride(count: int, wanted: int) -> int:
+    """For a sample of rows. It shares no factor with 12, so that it does not fall in step with months or hours."""
+    return next(step for step in range(count // wanted + 1, count + 8) if step % 2 and step % 3)
+
+
 def sample_of(cells: pl.Series) -> list[str]:
     """A few filled cells from all over a column of text."""
     if cells.dtype != pl.String:
         return []
     if len(cells) <= SHORT_COLUMN:
         filled = list(filter(None, cells.to_list())) if cells.null_count() else cells.to_list()
-        return filled[:: len(filled) // _SAMPLED_CELLS + 1]
-    return cells.drop_nulls().gather_every(cells.count() // _SAMPLED_CELLS + 1).to_list()
+        return filled[:: stride(len(filled), _SAMPLED_CELLS)]
+    return cells.drop_nulls().gather_every(stride(cells.count(), _SAMPLED_CELLS)).to_list()
 
 
 def mentions(cells: pl.Series, words: tuple[str, ...]) -> bool:

@@ -13,7 +13,7 @@ import polars as pl
 from tsllm.schemas.errors import listing
 from tsllm.sources.classes import label_key
 from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_measured
-from tsllm.sources.table.cells import most_are
+from tsllm.sources.table.cells import holds_dates, most_are
 from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader, ignoring
@@ -23,8 +23,8 @@ from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import is_in_order, number_formats
-from tsllm.sources.table.time_parts import PartFinder, counts, part_in_words
-from tsllm.sources.table.times import read_written_times
+from tsllm.sources.table.time_parts import PartFinder, counts, is_named, part_in_words
+from tsllm.sources.table.times import DAY, HOUR, MINUTE, part_values, read_written_times
 
 _MOST_TYPED_IDS = 5000
 _MOST_INTERLEAVED = 50
@@ -34,8 +34,14 @@ _ALMOST_A_NUMBER = re.compile(r"[-+<>~]?[0-9]+[.,][0-9]+(?![.,0-9]).{1,8}")
 
 def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
     """Raises the first question that the spec leaves open."""
+    if options.year_offset is None:
+        _check_fiscal_year(sheet, numbers, spec)
     if spec.layout != "columns":
         return
+    if options.time is None and spec.axis.dated:
+        _check_second_time(sheet, spec)
+    if spec.axis.dated and not options.freq:
+        _check_guessed_time(sheet, numbers, spec, options)
     if options.layout is None and not options.values:
         _check_names(sheet, spec)
     if options.time is None and not (spec.axis.columns or spec.has_cases or spec.start):
@@ -66,6 +72,56 @@ def _check_names(sheet: Sheet, spec: TableSpec) -> None:
         raise Question(f"the columns {listing(numbered, 3)} may be steps in time.", remedies)
     if len(times_in_names(spec.values)) >= 3:
         raise Question(f"the columns {listing(spec.values, 3)} may be steps in time.", [AS_ROWS, AS_COLUMNS])
+
+
+def _check_fiscal_year(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
+    """Where the year changes in another month than January, some months belong to the year before or after."""
+    time = spec.axis
+    if time.parts[:2] == ["year", "month"]:
+        years, months = (part_values(sheet, numbers, column) for column in time.columns[:2])
+        turns = np.diff(pl.Series(years, nan_to_null=True).forward_fill().to_numpy())
+        firsts = set(
+            np.where(turns > 0, months[1:], months[:-1])[(turns != 0) & ((np.diff(months) - turns) % 12 == 0)]
+        )
+    else:
+        months = np.array([month_number(column) for column in spec.values] if spec.layout == "calendar" else [])
+        firsts = {months[0]} if time.has_year and set(np.diff(months)) == {1, -11} else set()
+    if len(firsts) == 1 and (first := int(firsts.pop())) > 1:
+        remedies = [Remedy({"year_offset": first - 1}, "if a year is named after its start")]
+        remedies += [Remedy({"year_offset": first - 13}, "after its end"), Remedy({"year_offset": 0}, "if neither")]
+        raise Question(f"the years in column {time.columns[0]!r} seem to begin with month {first}.", remedies)
+
+
+def _check_second_time(sheet: Sheet, spec: TableSpec) -> None:
+    """Tables may stand side by side, each with its own dates under the same name."""
+    names, time = sheet.frame.columns, spec.axis.columns[0]
+    for other in spec.unused:
+        is_namesake = other in sheet.unnamed or re.sub(r"[\W\d_]", "", other) == re.sub(r"[\W\d_]", "", time)
+        if is_namesake and holds_dates(cells := sheet.frame[other]) and not cells.equals(sheet.frame[time]):
+            first, second = sorted([time, other], key=names.index)
+            left = [c for c in spec.values if names.index(first) < names.index(c) < names.index(second)]
+            if left and (right := [c for c in spec.values if names.index(c) > names.index(second)]):
+                remedies = [Remedy({"time": [first], "values": left}), Remedy({"time": [second], "values": right})]
+                remedies += [Remedy(spec.axis.option, "if all share one time")]
+                raise Question(f"the column {second!r} may hold the times of another table.", remedies)
+
+
+def _check_guessed_time(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
+    """A part that is taken for a finer one fills only the start of each cycle, and leaves equal gaps between."""
+    time = spec.axis
+    has_guessed_part = time.parts and options.time is None and not is_named(time.columns[-1], time.parts[-1])
+    has_guessed_format = "%" in (time.format or "") and not (
+        options.time_format or numbers.is_numeric(time.columns[0])
+    )
+    if not (has_guessed_part or has_guessed_format):
+        return
+    steps = np.diff(np.unique(read_written_times(sheet, numbers, time).ticks))
+    gaps = steps[steps > 1.5 * steps.min(initial=366 * DAY)]
+    if len(gaps) > 2 and gaps.max() < 1.1 * gaps.min() and 3 * gaps.sum() > 2 * steps.sum():
+        is_night = 4 * HOUR <= gaps.min() < DAY and steps.min() >= MINUTE
+        if 2 * len(gaps) <= len(steps) + 1 and not is_night:
+            guess = Remedy(time.option if has_guessed_part else {"time_format": time.format}, "if they are real")
+            raise sheet.fault(time.columns[-1], 0, "may be misread, as its times leave regular gaps.", NO_TIME, guess)
 
 
 def _check_no_time(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
@@ -132,18 +188,23 @@ def _check_not_steps(sheet: Sheet, numbers: NumberReader, spec: TableSpec, colum
 
 
 def _check_interleaving(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
-    """A log may take turns among several quantities, so that no time repeats. Then its values jump between levels."""
-    words = [c for c in spec.unused if sheet.frame[c].dtype == pl.String and not sheet.frame[c].null_count()]
-    words = [c for c in words if not numbers.is_numeric(c) and 1 < sheet.distinct(c) <= _MOST_INTERLEAVED]
+    """A log may take turns among several quantities, so that no time repeats. Its values or times show the turns."""
+    words = [c for c in spec.ignore if not (sheet.frame[c].dtype.is_nested() or sheet.frame[c].null_count())]
+    words = [c for c in words if 1 < sheet.distinct(c) <= _MOST_INTERLEAVED]
     values = numbers.plain(spec.values[0])
-    if spec.ids or not words or len(values) != len(sheet.rows) or len(values) < 2 * LEAST_EVIDENCE:
+    if sheet.distinct(*spec.ids) > 1 or not words or not len(values) == len(sheet.rows) >= 2 * LEAST_EVIDENCE:
         return
     steps = np.diff(np.sort(read_written_times(sheet, numbers, spec.axis).ticks))
     if not steps.all() or (steps == np.median(steps)).mean() > 0.7:  # then the words may be the days of the week
         return
     for column in words:
-        table = pl.DataFrame({"key": sheet.frame[column], "value": values})
+        cells, count = sheet.frame[column], sheet.distinct(column)
+        table = pl.DataFrame({"key": cells, "value": values})
         within = table.select(pl.col("value").diff().over("key").abs().median()).item()
-        if within is not None and 5 * within < np.median(np.abs(np.diff(values))):
-            remedies = [Remedy({"id": [column]}, "if so"), Remedy({"id": []}, "if not")]
+        has_levels = (
+            within is not None and not numbers.is_numeric(column) and 5 * within < np.median(np.abs(np.diff(values)))
+        )
+        comes_in_bursts = cells[count:].equals(cells[:-count]) and steps.max() > 10 * steps.min()
+        if has_levels or comes_in_bursts:
+            remedies = [Remedy({"id": [*spec.ids, column]}, "if so"), Remedy({"id": spec.ids}, "if not")]
             raise sheet.fault(column, 0, "may name one of several series that take turns.", *remedies)

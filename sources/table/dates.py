@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # Polars uses these patterns too, so they have no look-around.
-_HALF = r"(?P<half>[AaPp]\.?[Mm]\.?)"
-_ZONE = r"(?P<zone>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)"
-CLOCK = (
-    rf"(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})(?::(?P<second>[0-9]{{2}}(?:[.,][0-9]+)?))?\s*{_HALF}?\s*{_ZONE}?"
-)
+_HALF = r"(?P<half>[AaPp](?:\.?[Mm]\.?|\b))"
+_ZONE = r"(?P<zone>(?:UTC|GMT)?[+-][0-9]{2}(?::?[0-9]{2})?|Z|UTC|GMT)"
+_SECOND = r"(?P<second>[0-9]{1,2}(?:[.,][0-9]+)?)"
+CLOCK = rf"(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{1,2}})(?::{_SECOND})?\s*{_HALF}?\s*{_ZONE}?"
 _SPAN_END = r"(?:(?: [-\u2013] | to )[0-9]+(?:[-./][0-9]+[-./]|:)[0-9].*|/[0-9]{4}-[0-9]{2}.*)"
-_ZONE_NAME = r"(?: \(?[A-Z]{1,3}T(?:/[A-Z]{1,3}T)?\)?)"
-DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:[T ,_:]+{CLOCK}{_ZONE_NAME}?)?{_SPAN_END}?$"
+_ZONE_NAME = r"(?: \(?[A-Z]{1,3}T(?:/[A-Z]{1,3}T)?\)?| \([^()0-9]+\))"
+DATE_AND_CLOCK = rf"^(?P<date>.{{1,40}}?)(?:(?:[T ,_:]+| at ){CLOCK}{_ZONE_NAME}?)?{_SPAN_END}?$"
 SHORT_CLOCKS = {
     r"^([0-9]{8})[T :_]([0-9]{2})([0-9]{2})([0-9]{2})(Z?)$": "${1} ${2}:${3}:${4}${5}",
     r"^([0-9]{8})[T :_]([0-9]{2})([0-9]{2})(Z?)$": "${1} ${2}:${3}${4}",
@@ -56,7 +55,7 @@ _DIRECTIVES = {key: f"(?P<{name}>[0-9]{{1,2}})" for key, name in _TWO_DIGITS.ite
 _LIKELY_DIRECTIVES = {
     r"\d\d?:\d\d:\d\d([.,:])\d+": r"%H:%M:%S\1%f",
     r"(?<![\d.])\d\d?:\d\d:\d\d(?!\d)": "%H:%M:%S",
-    r"\d\d?:\d\d": "%H:%M",
+    r"(?<![\d:])\d\d?:\d\d(?![\d:]?\d)|(?<=\d{4}:)\d\d:\d\d$": "%H:%M",
     r"(?<![a-z%])[ap]m\b": "%p",
     r"(?<=[SMf])[+-]\d\d:?\d\d$|(?<= )[+-]\d{4}": "%z",
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*": "%a",
@@ -160,6 +159,12 @@ def _unambiguous(text: str) -> date | None:
             return _date(_year(words[1]), month, 1)
         case ("Yqn", [year, _, quarter]) | ("qnY", [_, quarter, year]):
             return _date(year, 3 * quarter - 2, 1)
+        case ("Ysn" | "Yhn", [year, _, half]) | ("snY" | "hnY", [_, half, year]):
+            return _date(year, 6 * half - 5, 1)
+        case "bbY", [month, last_month, year]:  # in a span, the year is that of the end
+            return _date(year - (month > last_month), month, 1)
+        case "bnnY" | "bnbnY", [month, day, *end, year]:
+            return _date(year - (len(end) == 2 and month > end[0]), month, day)
         case "Ywn", [year, _, week]:
             try:
                 return date.fromisocalendar(year, week, 1)
@@ -171,7 +176,7 @@ def _unambiguous(text: str) -> date | None:
 def _symbol(word: str) -> str:
     if word.isdecimal():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
-    return "b" if word in MONTH_NUMBERS else word if word in ("q", "w", "m") else "?"
+    return "b" if word in MONTH_NUMBERS else word if word in ("q", "w", "m", "s", "h") else "?"
 
 
 def _year(digits: str) -> int:

@@ -22,6 +22,7 @@ _LONGEST_QUOTE = 1 << 20  # past this, a quote that is still open is taken for a
 _PLAIN_ROWS, _PLAIN_BYTES = 12, 1 << 12  # where so many dated rows follow the first line, that line is the header
 _NUMBER_CELL = re.compile(rb"(?<=[,;\t])-?[0-9]+(?:\.[0-9]+)?(?=[,;\t\r\n])")
 _SAME_DIGITS = bytes.maketrans(b"023456789", b"111111111")
+_TOUCHING = re.compile(r"(?:(?<=\.\d)|(?<=\.\d\d))(?=-\d+\.\d+(?:[- ]|$))")  # as in 24.1-0.3
 _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 
 
@@ -35,7 +36,7 @@ def delimited_rows(
     """
     lines: Iterable[str] = io.StringIO(text, "") if isinstance(text, str) else text
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = _spaced_lines(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     finished = 0
     while True:
@@ -52,6 +53,20 @@ def delimited_rows(
                 raise UserError(f"{message} The file may be cut short.") from error
             finished = reader.line_num
             yield BrokenRow([message])
+
+
+def _spaced_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Where columns have fixed widths, numbers may touch, and the place of the others shows which one is missing."""
+    full, width = "", 0
+    for line in (line.replace("\t", " ").rstrip() for line in lines):
+        cells = _TOUCHING.sub(" ", line).split()
+        if 1 < len(cells) < width and "  " in full.strip() and cells[0][0].isdigit():
+            own, ends = ({cell.end(): cell[0] for cell in re.finditer(r"\S+", text)} for text in (line, full))
+            if own.keys() <= ends.keys() and min(own) == min(ends) and len(ends) == width:
+                yield " ".join(own.get(end, '""') for end in ends)
+                continue
+        full, width = line, len(cells)
+        yield line.strip() if '"' in line else " ".join(cells)
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:

@@ -167,7 +167,7 @@ def _text_blocks(
             import pyarrow as pa
 
             file = io.BufferedReader(pa.transcoding_input_stream(pa.input_stream(file), encoding, "utf-8"))
-        if suffix in (*_JSON, ".json"):
+        if suffix in (*_JSON, ".json") or start.startswith(b'{"'):
             from tsllm.sources.table.typed_files import json_sheets
 
             sheets = json_sheets(file, position)

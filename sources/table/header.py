@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tsllm.schemas.errors import UserError
-from tsllm.sources.table.cells import KINDS, SUMMARY, Kind, kind_of
+from tsllm.sources.table.cells import KINDS, SUMMARY, Kind, kind_of, stride
 
 Row = Sequence[str]
 HEAD_ROWS = 500
@@ -99,7 +99,7 @@ def find_body(head: Sequence[Row]) -> Body:
     if not rows:
         return Body(max(map(len, head), default=0), {}, [])
     groups: dict[tuple[int, bool], list[tuple[Row, list[Kind]]]] = defaultdict(list)
-    for row in rows[:: -(len(rows) // _SAMPLED_ROWS + 1)]:
+    for row in rows[:: -stride(len(rows), _SAMPLED_ROWS)]:
         kinds = list(map(kind_of, row))
         groups[len(row), kinds[0] == "word"].append((row, kinds))
 
@@ -132,6 +132,10 @@ def find_header(
         raise UserError(f"header_row: there is no such row with cells among the first {len(head)}. Rows count from 1.")
     start = _first_data_row(head, body, top, given is not None)
     above = {index: _uncommented(row) for index, row in enumerate(head[:start]) if "".join(row).strip()}
+    if body.spaced and body.key is not None and body.kinds.get(body.key + 1) == "clock":
+        for index, row in above.items():
+            if len(row) == body.width - 1 and (index == max(above) or _TIME_NAME.match(row[body.key])):
+                row.insert(body.key + 1, "")  # a space has cut the time in two, but not its name
     if given is None:
         chosen = _header_rows(head, above, body)
     # A row with numbers that lacks cells is a broken row of data, and no description of the columns.
@@ -147,7 +151,7 @@ def find_header(
         if body.key == 0 and len(header.names) == body.width - 1 and not any(map(_TIME_NAME.match, header.names)):
             header.names.insert(0, "")  # R writes no name for the names of the rows
         header.units = _units(above, chosen, body)
-        if not any(column in body.kinds for column in range(len(header.names), body.width)):
+        if given or not any(column in body.kinds for column in range(len(header.names), body.width)):
             header.names += [""] * (body.width - len(header.names))
     return header
 
@@ -248,7 +252,9 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         is_complete = sum(map(bool, row[1:])) + 1 >= len(body.kinds)
         first = index if is_remark(index) else -index
         is_varied = 2 * len(set(row)) > sum(map(bool, row))  # unlike a source or a unit that all columns share
-        place = index > section
+        # Export details may be a table of their own: names, one row of values, and then the real header.
+        is_details = index + 2 in fitting and _is_wordy(above[index + 2], body) and index + 2 == max(above)
+        place = index > section and not (is_details and "number" in map(kind_of, head[index + 1]))
         return not is_remark(index), is_varied, place, is_complete, index in naming, _is_wordy(row, body), first
 
     best = max(fitting, key=rank)

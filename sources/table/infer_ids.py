@@ -15,7 +15,7 @@ _ID_NAME = re.compile(
     r"(?i)(series|case|sample|recording|trial|item|sku|product|brand|store|shop|ticker|symbol|sensor|device|machine|"
     r"group|entity|asset|account|customer|engine|"
     r"meter|station|site|patient|subject|participant|region|country|city|location|variable|indicator|metric|channel)"
-    r"([ _]?(name|code|nbr|no|number))?|name"
+    r"([ _]?(id|name|code|nbr|no|number))?|name"
 )
 _QUANTITY_NAME = re.compile(r"(?i)(tag|var)[ _]?name|parameter([ _]?name)?|_field")
 CALENDAR_NAME = re.compile(
@@ -73,7 +73,7 @@ def _ids_with_time(
         # The first block of a large table may hold only its first few times.
         return 2 * sheet.distinct(*ids) <= rows or (sheet.continues and sheet.distinct(*time) < 4)
 
-    ids = [c for c in named if (c in words or ID_SUFFIX.search(c) or repeats([])) and groups_rows([c])]
+    ids = [c for c in named if (c in words or c.lower().endswith("id") or repeats([])) and groups_rows([c])]
     if 20 * (left := repeats(ids)) < rows:
         return sorted(ids, key=str.lower)
     leading = [c for c in frame.columns[: frame.columns.index(time[0])] if c in plain and numbers.is_whole(c)]

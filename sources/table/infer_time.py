@@ -13,7 +13,7 @@ from tsllm.sources.table.cells import holds_dates, most_are, sample_of
 from tsllm.sources.table.dates import MONTH_NAME
 from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader
-from tsllm.sources.table.options import TableOptions, as_yaml, find_columns
+from tsllm.sources.table.options import TIME_PARTS, TableOptions, as_yaml, find_columns
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.time_formats import (
@@ -25,11 +25,12 @@ from tsllm.sources.table.time_formats import (
     runs_one_way,
     ticks_by_reading,
 )
-from tsllm.sources.table.time_parts import PART_NAMES, PartFinder, is_named
+from tsllm.sources.table.time_parts import PartFinder, is_named, plain_name
 from tsllm.sources.table.times import DAY, Ticks, months_of
 
 _USUAL_NAME = re.compile(rf"{DATE_NAME}|time|t|step|time ?(step|idx|index)|period|year|quarter|month|week|day|cycle")
-_UNIX_NAME = re.compile(r"(?i)(time|timestamp|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
+_EDIT_NAME = re.compile(r"(?i)update|modif|publish")
+UNIX_NAME = re.compile(r"(?i)(time|timestamp|clock|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
 _YEAR = r".*(?<!\d)(19|20)\d\d(?!\d)"
 # Times in an unknown spelling: under any name, in the first column, and under the name of a time.
 _SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{MONTH_NAME}\W?\d\d|\d+[-/.]\d+[-/.]\d+$"
@@ -48,7 +49,7 @@ class TimeFinder:
         """The columns that the option `time` names, with their parts."""
         time, names = options.time or (), self.sheet.frame.columns
         if isinstance(time, Mapping):
-            order = [part for part in PART_NAMES if part in time]
+            order = [part for part in TIME_PARTS if part in time]
             return TimeAxis([find_columns("time", [time[part]], names)[0] for part in order], order)
         columns = find_columns("time", time, names)
         if len(columns) < 2 or options.time_format:
@@ -59,7 +60,7 @@ class TimeFinder:
             return found
         example = as_yaml(dict(zip(("year", "month", "day", "hour", "minute"), columns, strict=False)))
         raise UserError(
-            f"time: say which part each column holds, as in {example}. The parts are {', '.join(PART_NAMES)}."
+            f"time: say which part each column holds, as in {example}. The parts are {', '.join(TIME_PARTS)}."
         )
 
     def usual(self, free: Sequence[str]) -> TimeAxis:
@@ -72,7 +73,7 @@ class TimeFinder:
         found = self._with_clock(self._best_of(dated), free) if dated else None
         if found and self.sheet.distinct(*found.columns) > 1:
             return found
-        named = [c for c in free if re.fullmatch(DATE_NAME, c.lower()) and not self.parts.holds(c, "day")]
+        named = [c for c in free if self._is_named_date(c) and not self.parts.holds(c, "day")]
         if named and not found:  # if it cannot be read, the user hears why
             return self._with_clock(named[0], free)
         free = [column for column in free if not is_named_like_id(column)]
@@ -84,6 +85,10 @@ class TimeFinder:
                     return parts
         counters = sorted(filter(self._is_counter, free), key=lambda column: -self.sheet.distinct(column))
         return found or TimeAxis(counters[:1])
+
+    def _is_named_date(self, column: str) -> bool:
+        name = column.lower() if self.numbers.is_numeric(column) else plain_name(column)
+        return bool(re.fullmatch(f"{DATE_NAME}|yyyymmdd", name))
 
     def unusual(self, columns: Sequence[str]) -> Iterator[TimeAxis]:
         """Lists less obvious time columns, the likeliest first.
@@ -98,7 +103,7 @@ class TimeFinder:
         for column in columns:
             is_key = column == sheet.frame.columns[0] and sheet.distinct(column) == len(sheet.rows)
             pattern = _PERHAPS_A_TIME if TIME_WORD.search(column) else _LIKELY_A_TIME if is_key else _SURELY_A_TIME
-            fits = re.compile(f"(?=.{{1,50}}$)(?:{pattern})").match
+            fits = re.compile(f"(?=.{{1,80}}$)(?:{pattern})").match
             if not numbers.is_numeric(column) and most_are(fits, sheet.frame[column]):
                 yield self._with_clock(column, columns)
         for column in filter(TIME_WORD.search, columns):
@@ -111,13 +116,15 @@ class TimeFinder:
         if not len(values) or not 1000 < values.min() <= values.max() < 5e18:
             return []
         is_first = column == sheet.frame.columns[0]
-        has_name = bool(TIME_WORD.search(column) or _UNIX_NAME.search(column))
+        has_name = bool(TIME_WORD.search(column) or UNIX_NAME.search(column))
         is_one_date = 1.9e7 < values.min() <= values.max() < 2.1e7  # its clock may be in the next column
         if sheet.distinct(column) < (_LEAST_TIMES if has_name or is_first else LEAST_ROWS) and not is_one_date:
             return []
         formats = number_formats(sheet, column, values, None if has_name else "date")
         readings = [TimeAxis([column], format=written) for written in formats if written != "counter"]
         fitting = ticks_by_reading(sheet, self.numbers, readings)
+        if has_name and not fitting and formats[0].startswith("%Y%"):  # the user hears of the few that are no dates
+            return formats[:1]
         return [str(r.format) for r, ticks in fitting if self._is_time(column, str(r.format), ticks, has_name)]
 
     def _is_time(self, column: str, written: str, ticks: Ticks, has_name: bool) -> bool:
@@ -132,9 +139,7 @@ class TimeFinder:
                 step = round(float(np.median(np.diff(np.sort(ticks)).astype(np.float64))), -3)
                 is_round = is_regular and step > 0 and not (DAY % step and step % DAY)
                 is_likely = len(ticks) >= LEAST_ROWS and (is_round or (is_first and years.min() > 1995))
-                return runs_one_way(ticks) and bool(
-                    is_likely or _UNIX_NAME.search(column) or (is_first and is_unnamed)
-                )
+                return runs_one_way(ticks) and bool(is_likely or UNIX_NAME.search(column) or (is_first and is_unnamed))
             case "julian":
                 return runs_one_way(ticks) and (has_name or is_first)
             case "spreadsheet":
@@ -149,9 +154,10 @@ class TimeFinder:
             return dated[0]
         counts = {column: self.sheet.distinct(column) for column in dated}
 
-        def rank(column: str) -> tuple[bool, bool, bool, int]:
+        def rank(column: str) -> tuple[bool, bool, bool, bool, int]:
             is_start = "start" in column.lower() and counts[column] >= 0.9 * max(counts.values())
-            return counts[column] > 1, bool(_USUAL_NAME.fullmatch(column.lower())), is_start, counts[column]
+            is_usual, is_edit = bool(_USUAL_NAME.fullmatch(column.lower())), bool(_EDIT_NAME.search(column))
+            return counts[column] > 1, is_usual, is_start, not is_edit, counts[column]
 
         best, finest = max(dated, key=rank), max(dated, key=lambda column: counts[column])
         is_its_day = self.sheet.distinct(best, finest) == counts[finest] >= 2 * counts[best]
@@ -164,7 +170,13 @@ class TimeFinder:
             return not (self.numbers.is_whole(column) and 9999 < values.min() <= values.max() < 4e7)
         if cells.dtype == pl.String and not any(":" in text for text in sample_of(cells)):
             return False
-        return bool(cells.unique().cast(pl.String).str.extract(r"([0-9]{1,2}:[0-9:.]+)").str.contains("[1-9]").any())
+        return bool(
+            cells.unique()
+            .cast(pl.String)
+            .str.extract(r"(?:[^0-9:]|[0-9]{4}:)([0-9]{1,2}:[0-9:.]+)")
+            .str.contains("[1-9]")
+            .any()
+        )
 
     def _with_clock(self, column: str, free: Sequence[str]) -> TimeAxis:
         if self.sheet.distinct(column) == len(self.sheet.rows):  # then a clock may be that of sunrise

@@ -68,17 +68,20 @@ def _series(table: Table, chunks: list[Chunk], limit: int) -> Iterator[str]:
     rows: list[Sequence[object]] = [
         ("record", "series", "unit", "step", "first", "last", "steps", "gaps", "min", "max")
     ]
-    count, dropped = 0, Counter[str]()
+    count, dropped, dated = 0, Counter[str](), False
     for chunk in chunks:
         dropped.update(chunk.dropped)
         for record in table.records_of(chunk):
             dropped.update(record.dropped)
             rows += [_summary(record, channel) for channel in record.channels[: max(limit - count, 0)]]
+            dated |= record.start is not None
             count += len(record.channels)
     yield f"{count:,} series, split {table.split_rule(chunks[0])}"
     yield from _aligned(rows)
     if count > limit:
         yield f"  ... and {count - limit:,} more"
+    if not dated:
+        yield "  No column gives dates. `start`, `freq` and `newest_first` can date the rows, with `time: []`."
     if dropped:
         yield from ("", "Left out", *(_printable(f"  {reason}: {number:,}") for reason, number in dropped.items()))
     yield ""

@@ -13,7 +13,11 @@ from tsllm.sources.table.sheet import Sheet
 
 _MOST_MARKERS = 3  # at one end of a column's values
 # What a converter gives when it overflows, and what people type beside nines.
-_TELLING = {2.0**bits - 1 for bits in (15, 16, 31, 32)} | {float(digit * n) for digit in "78" for n in (3, 4, 5)}
+_TELLING = (
+    {2.0**bits - 1 for bits in (15, 16, 31, 32)}
+    | {2.0**15, 2.0**31, 1e20}
+    | {float(digit * n) for digit in "78" for n in (3, 4, 5)}
+)
 
 
 def without_markers(
@@ -103,6 +107,8 @@ def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool
     if _is_nines(marker) and marker <= (-99 if is_low else -999):
         return True
     variety = 1 + int(np.count_nonzero(rest[1:] != rest[:-1]))
+    if variety >= 8 and (-marker in _TELLING or marker < -1e29) and gap > 100 * max(spread, abs(nearest)):
+        return True
     if not is_low:  # a series may well jump up to one level, so that takes telling digits or a vast distance
         is_telling = (_is_nines(marker) and marker <= -99) or -marker in _TELLING
         return count > 1 and variety >= 3 and (is_telling or (variety >= 8 and gap > 100 * max(spread, -nearest)))

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -16,9 +16,10 @@ from tsllm.schemas.options import Names, Options
 from tsllm.sources.table.dates import format_pattern
 
 Layout = Literal["columns", "rows", "files", "calendar"]
-TimePart = Literal[
-    "date", "year", "quarter", "month", "week", "day", "day_of_year", "clock", "period", "hour", "minute", "second"
-]
+TIME_PARTS = (
+    *("date", "year", "quarter", "month", "week", "day", "day_of_year"),
+    *("clock", "period", "hour", "interval", "minute", "second", "millisecond"),
+)
 NUMBER_FORMATS = ("unix", "spreadsheet", "decimal_year", "julian", "counter")
 SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 
@@ -81,6 +82,9 @@ class TableOptions(ReadingOptions):
 
     time: dict[str, str] | Names | None = Field(default=None, description="The time's columns or parts; [] for none.")
     time_format: str | None = Field(default=None, description="A strftime format, or the kind of number.")
+    year_offset: int | None = Field(
+        default=None, ge=-11, le=11, description="Months from January to a fiscal year's start, such as 3 or -3."
+    )
     id: Names | None = Field(default=None, description="The columns that tell series apart.")
     entity: str | None = Field(default=None, description="The column that says whom a case is about.")
     values: Names = Field(default=(), description="The columns to learn and forecast.")
@@ -127,8 +131,8 @@ class TableOptions(ReadingOptions):
     @classmethod
     def _known_parts(cls, time: Mapping[str, str] | Sequence[str] | None) -> Any:
         for part in time if isinstance(time, Mapping) else ():
-            if part not in get_args(TimePart):
-                raise ValueError(f"{part!r} is no part of a time. {suggest(part, get_args(TimePart))}")
+            if part not in TIME_PARTS:
+                raise ValueError(f"{part!r} is no part of a time. {suggest(part, TIME_PARTS)}")
         return time
 
     @field_validator("time_format")

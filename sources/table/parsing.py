@@ -12,10 +12,11 @@ from tsllm.sources.table.cells import kind_of
 from tsllm.sources.table.dates import month_number, time_in
 from tsllm.sources.table.markers import without_markers
 from tsllm.sources.table.numbers import NumberReader, holds_lists
+from tsllm.sources.table.options import TIME_PARTS
 from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Mask, Sheet, frame_of
 from tsllm.sources.table.spec import TableSpec, TimeAxis
-from tsllm.sources.table.time_parts import PART_NAMES, is_named
+from tsllm.sources.table.time_parts import is_named
 from tsllm.sources.table.times import DAY, STAND_IN_YEAR, Times, read_written_times
 from tsllm.sources.table.zones import local_to_utc
 
@@ -178,5 +179,5 @@ def _unpivot(sheet: Sheet, spec: TableSpec) -> TimeAxis:
         sheet.units["value"] = unit
     given = spec.axis.parts or ["year" if parts[0] in ("month", "quarter", "week") else "date"]
     column_of = dict(zip(given, spec.axis.columns, strict=False)) | {parts[0]: _PERIOD}
-    order = [part for part in PART_NAMES if part in column_of]
+    order = [part for part in TIME_PARTS if part in column_of]
     return replace(spec.axis, columns=[column_of[part] for part in order], parts=order)

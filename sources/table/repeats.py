@@ -92,8 +92,9 @@ def telling_apart(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> list[
     for column in ids[:-1]:  # a later column may say all that an earlier one did
         fewer = [other for other in ids if other != column]
         ids = fewer if not is_named_like_id(column) and sheet.distinct(*time.columns, *fewer) == before else ids
-    start = TimeAxis(time.columns, time.parts or ["year" if time.format == "%Y" else "date"])
+    start = TimeAxis(time.columns, time.parts or ["year" if finder.holds(time.columns[0], "year") else "date"])
     is_coarse = time.dated and len(start.columns) == len(start.parts) and 2 * shared < rows
     ways = finder.by_counting(start, added) if is_coarse and len(added) == 1 else []
     parts = [Remedy(way.option, "if that is a part of the time") for way in ways[:1]]
-    return [Remedy({"id": ids}, "for several series"), *parts]
+    several = Remedy({"id": ids}, "for several series")
+    return [several, *parts] if numbers.is_numeric(added[0]) else [*parts, several]

@@ -39,7 +39,8 @@ def times_in_names(columns: Sequence[str]) -> list[str]:
     forms = {(before, after) for before, _, after in dated}
     if 2 * len(dated) <= len(columns) or len({re.sub(r"[\dIV]", "", "".join(form)) for form in forms}) > 1:
         return list(filter(None, found))
-    return [piece[1] if len(forms) == 1 else "".join(piece) for piece in dated]
+    is_title = len({before for before, _ in forms}) == 1
+    return [year if len(forms) == 1 else before * (not is_title) + year + after for before, year, after in dated]
 
 
 def cases_along_rows(sheet: Sheet, spec: TableSpec, before: int, seen: set[str]) -> list[Case]:

@@ -211,8 +211,13 @@ class RowReader:
         short = [row for _, row in rows if 1 < len(row) < least]
         full = [row for _, row in rows if len(row) >= least]
         is_usual = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
-        if is_usual and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
+        if (
+            is_usual
+            and (full or self._options.header_row)
+            and (not body.spaced or not any(any(row[body.width :]) for row in full))
+        ):
             least = min(body.width, least) if body.spaced else min(map(len, short))
+        first_typical = next((number for number, row in rows if len(row) == body.width and body.is_typical(row)), 0)
         for number, row in rows:
             if isinstance(row, BrokenRow):
                 self._leave_out(Question(row[0], [SKIP_BAD_ROWS], number), dropped)
@@ -228,7 +233,7 @@ class RowReader:
             elif len(row) == 1 and _has_only_its_time(row, self.header.body):
                 yield number, row + [""] * (width - 1)
             elif row:
-                self._leave_out(self._uneven(number, row, rows[:_LEAST_TABLE_ROWS][-1][0] < number), dropped)
+                self._leave_out(self._uneven(number, row, first_typical), dropped)
 
     def _leave_out(self, fault: Question, dropped: Counter[str]) -> None:
         if not self._options.bad_rows or SKIP_BAD_ROWS not in fault.remedies:
@@ -242,14 +247,19 @@ class RowReader:
         is_word = kind_of(remark) == "word" and not re.search(r"\d", remark)
         return is_whole and is_word and "word" not in body.kinds.values()
 
-    def _uneven(self, number: int, row: Row, may_end: bool) -> Question:
+    def _uneven(self, number: int, row: Row, first_typical: int) -> Question:
         body, width = self.header.body, len(self.header.names)
         problem = f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}."
         if len(row) == body.width:
-            return Question(problem, [Remedy({"header_row": 0}, "to number the columns")], number)
-        ending = [Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")] * (may_end and not body.fits(row))
+            named = Remedy({"header_row": self.header.rows}, "if it names the first columns")
+            numbered = Remedy({"header_row": 0}, "to number the columns")
+            return Question(problem, [named, numbered] if len(row) < width else [numbered, named], number)
+        if number < first_typical <= HEAD_ROWS:
+            limit = Remedy({"skip_rows": [f"1-{first_typical - 1}"]}, "if the table begins below, without a header")
+        else:
+            limit = Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
-        return Question(f"{problem} {cause}", [*ending, SKIP_BAD_ROWS], number)
+        return Question(f"{problem} {cause}", [SKIP_BAD_ROWS] if body.fits(row) else [limit, SKIP_BAD_ROWS], number)
 
 
 def _is_remark(row: Row, body: Body) -> bool:

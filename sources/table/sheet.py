@@ -171,13 +171,13 @@ def make_sheet(
         if name == "*" or (name.startswith("^") and name.endswith("$")):  # polars would take it for a pattern
             name = f"({name})"
         by_name.setdefault(name, []).append(index)
-    kept: dict[str, pl.Series] = {}
+    final_names: dict[int, str] = {}
     for name, indexes in by_name.items():
         differ = any(not columns[indexes[0]].equals(columns[index]) for index in indexes[1:])
         for count, index in enumerate(indexes if differ else indexes[:1], 1):
-            kept[own := f"{name} ({count})" if differ else name] = columns[index]
-            if index < len(units) and units[index]:
-                sheet.units[own] = units[index]
+            final_names[index] = f"{name} ({count})" if differ else name
+    kept = {name: columns[index] for index, name in sorted(final_names.items())}
+    sheet.units = {name: units[index] for index, name in final_names.items() if index < len(units) and units[index]}
     sheet.frame = frame_of(kept)
     if not kept:
         sheet.blank, sheet.rows = sheet.rows, sheet.rows[:0]

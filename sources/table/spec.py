@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ConfigDict, Field
 
 from tsllm.schemas.options import Names
 from tsllm.schemas.record import Role
 from tsllm.sources.table.dates import time_in
-from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, TableOptions, TimePart
+from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, TIME_PARTS, TableOptions
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
 SINGLE_ROLES = ("entity", "label", "anomalies", "text", "question", "answer", "split_column")
@@ -28,6 +28,7 @@ class TimeAxis:
     parts: list[str] = field(default_factory=list)
     format: str | None = None  # of the text, or of the part `date`; None for the spellings that need no help
     day_first: bool | None = None
+    year_offset: int | None = None
 
     def plus(self, column: str, part: str) -> "TimeAxis":
         return TimeAxis([*self.columns, column], [*self.parts, part])
@@ -81,9 +82,9 @@ class TableSpec(TableOptions):
     def axis(self) -> TimeAxis:
         """Where a row is a series, this is its start."""
         if not isinstance(self.time, dict):
-            return TimeAxis(list(self.time or ()), [], self.time_format, self.day_first)
-        parts = [part for part in get_args(TimePart) if part in self.time]
-        return TimeAxis([self.time[part] for part in parts], parts, self.time_format, self.day_first)
+            return TimeAxis(list(self.time or ()), [], self.time_format, self.day_first, self.year_offset)
+        parts = [part for part in TIME_PARTS if part in self.time]
+        return TimeAxis([self.time[part] for part in parts], parts, self.time_format, self.day_first, self.year_offset)
 
     def set_axis(self, axis: TimeAxis) -> None:
         self.time, self.time_format, self.day_first = axis.option["time"], axis.format, axis.day_first

@@ -16,9 +16,9 @@ from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.time_formats import is_even, number_formats, runs_one_way, ticks_by_reading
-from tsllm.sources.table.times import NUMBER_IN_A_WORD, RANGES, Ticks, part_values
+from tsllm.sources.table.times import NUMBER_IN_A_WORD, NUMBER_WORDS, RANGES, Ticks, part_values
 
-PART_NAMES = {
+_PART_NAMES = {
     "date": "date",
     "year": "year|yr|yyyy|yy|jahr|año|ano|anno|année",
     "quarter": "quarter|qtr",
@@ -30,20 +30,23 @@ PART_NAMES = {
     "hour": "hour|hr|hh|he|hour ?(ending|beginning|of day)|stunde|hora|heure",
     "period": "(settlement |trading )?(period|interval)",
     "minute": "minute|min|mi|mm|mn",
+    "interval": "(delivery )?interval",
     "second": "second|sec|ss",
+    "millisecond": "milliseconds?|millis|msec|ms",
 }
 _OTHER_MEANINGS = ("m", "d", "min", "mm", "mn", "date", "tag")  # these count only right after the coarser part
 _FINER: dict[str, tuple[str, ...]] = {
     "year": ("month", "week", "quarter", "day_of_year"),
     "month": ("day",),
     **dict.fromkeys(("date", "day", "day_of_year"), ("clock", "hour", "period")),
-    "hour": ("minute",),
+    "hour": ("minute", "interval"),
     "minute": ("second",),
+    **dict.fromkeys(("clock", "second"), ("millisecond",)),
 }
 # How many different values a part has in a whole cycle, with the day on which the clocks go back.
 _CYCLES: dict[str, Sequence[int]] = {"quarter": [4], "month": [12], "week": [52, 53], "day_of_year": [365, 366]}
 _CYCLES |= {"day": range(28, 32), "hour": [24], "minute": [2, 4, 6, 12, 30, 60], "clock": range(24, 1441)}
-_CYCLES |= {"period": [24, 25, 48, 50, 96, 100, 144, 288]}
+_CYCLES |= {"period": [24, 25, 48, 50, 96, 100, 144, 288], "interval": [2, 4, 6, 12]}
 _MOST_COUNTERS = 8  # columns that are tried as parts without a name
 
 
@@ -54,7 +57,7 @@ def plain_name(column: str) -> str:
 
 
 def is_named(column: str, part: str) -> bool:
-    return bool(re.fullmatch(PART_NAMES[part], plain_name(column)))
+    return bool(re.fullmatch(_PART_NAMES[part], plain_name(column)))
 
 
 def part_in_words(cells: pl.Series) -> str | None:
@@ -63,6 +66,10 @@ def part_in_words(cells: pl.Series) -> str | None:
     if is_period or most_are(month_number, cells):
         return "month"
     return "quarter" if most_are(re.compile("Q0?[1-4]").fullmatch, cells) else None
+
+
+def _has_a_number(text: str) -> bool:
+    return bool(text.lower().rstrip(".") in NUMBER_WORDS or re.match(NUMBER_IN_A_WORD, text))
 
 
 def counts(values: Floats) -> bool:
@@ -90,7 +97,7 @@ class PartFinder:
         """The whole numbers in a column, also from words such as `Jan` or `H01`. Empty for any other column."""
         if self.numbers.is_numeric(column):
             return self.numbers.plain(column) if self.numbers.is_whole(column) else np.empty(0)
-        if not most_are(lambda text: month_number(text) or re.match(NUMBER_IN_A_WORD, text), self.sheet.frame[column]):
+        if not most_are(_has_a_number, self.sheet.frame[column]):
             return np.empty(0)
         values = part_values(self.sheet, self.numbers, column)
         return values[~np.isnan(values)]
@@ -99,8 +106,10 @@ class PartFinder:
         """A few values out of range are mistakes to report. But past 31, a `day` is one of the year."""
         if part == "clock":
             return self._holds_clock_numbers(column)
-        if not len(values := self.values(column)):
+        if not len(values := self.values(column)) or (part == "interval" and values.max() not in _CYCLES[part]):
             return False
+        if part == "minute" and 1 == values.min() < values.max() <= 12 and not is_named(column, part):
+            return False  # these are the intervals of an hour
         share = ((RANGES[part][0] <= values) & (values <= RANGES[part][1])).mean()
         return bool(share == 1 or (share >= 0.9 and part != "day" and is_named(column, part)))
 
@@ -201,7 +210,7 @@ class PartFinder:
         for column in (column for column in counters if column not in time.columns):
             is_near = 0 < names.index(column) - names.index(time.columns[-1]) <= 3
             for part in _FINER.get(time.parts[-1], ()) if is_near or self.sheet.distinct(column) > 1 else ():
-                if part != "second" and self.holds(column, part):
+                if not part.endswith("second") and self.holds(column, part):
                     yield (way := time.plus(column, part))
                     yield from self._chains(way, counters)
 
@@ -223,4 +232,6 @@ class PartFinder:
         is_next = [column] == self.sheet.after(way.columns[-2])
         if column in self.sheet.unnamed and part != "period" and (is_next or len(way.parts) > 2):
             return True
-        return self._is_hinted(way) or (self._fills_cycle(way) and (is_next or part not in ("quarter", "minute")))
+        return self._is_hinted(way) or (
+            self._fills_cycle(way) and (is_next or part not in ("quarter", "minute", "interval"))
+        )

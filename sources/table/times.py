@@ -38,6 +38,7 @@ _ISO_FORMATS = {"1111-11-11": "%Y-%m-%d"} | {
     ]
 }
 _MONTH_DIGITS = {name: str(number) for name, number in MONTH_NUMBERS.items()}
+NUMBER_WORDS = _MONTH_DIGITS | {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 STAND_IN_YEAR = np.datetime64("2001", "us").astype(np.int64)  # the start of a year, for times that have none
 _SPAN_END = r"( [0-9]{1,2}:[0-9]{2})[-\u2013]([0-9]{1,2}:[0-9]{2})$"
 NUMBER_IN_A_WORD = r"^\D*([0-9]{1,4})(?: ?- ?[0-9]{1,2})?\D*$"  # or the start of a span
@@ -48,6 +49,7 @@ EPOCHS = (25569, 40587, 2440587.5)  # 1970-01-01 in a spreadsheet, and as a modi
 _WIDTHS = {"Y": 4, "G": 4, "j": 3, "q": 1}  # of a directive in a number; the others have two digits
 RANGES = {"year": (0, 9998), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 RANGES |= {"day_of_year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 61), "period": (1, 1500)}
+RANGES |= {"interval": (1, 12), "millisecond": (0, 999)}
 
 
 class AmbiguousDates(Question):
@@ -198,7 +200,7 @@ def compose(fields: Mapping[str, Floats]) -> tuple[Ticks, Mask]:
         fourth = month_starts((year - 1970) * 12) // DAY + 3
         ticks = (fourth - (fourth + 3) % 7 + 7 * (part["week"].astype(np.int64) - 1)) * DAY
         valid &= ticks + 3 * DAY < month_starts((year - 1969) * 12)
-    sizes = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "fraction": SECOND}
+    sizes = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "fraction": SECOND, "millisecond": 1000}
     return ticks + np.round(sum(part.get(name, 0) * size for name, size in sizes.items())).astype(np.int64), valid
 
 
@@ -247,7 +249,7 @@ def _offsets(sheet: Sheet, column: str, groups: pl.DataFrame, index: NDArray[np.
 
     def offset(zone: str) -> int:
         digits = re.sub(r"\D", "", zone).ljust(4, "0")
-        return (int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE) * (-1 if zone.startswith("-") else 1)
+        return (int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE) * (-1 if "-" in zone else 1)
 
     offsets = {zone: offset(zone) for zone in zones.unique()}
     return zones.replace_strict(offsets, return_dtype=pl.Int64).to_numpy()[index]
@@ -303,6 +305,13 @@ def _from_parts(sheet: Sheet, numbers: NumberReader, time: TimeAxis) -> Times:
         sheet = replace(sheet, frame=sheet.frame.with_columns(sheet.frame[c].forward_fill() for c in merged))
         numbers = NumberReader(sheet, ".")
     fields = {part: part_values(sheet, numbers, columns[part]) for part in columns if part in RANGES}
+    if time.year_offset and "year" in fields and "month" in fields:
+        fields["year"] = fields["year"] + ((fields["month"] - 1 - time.year_offset) % 12 + time.year_offset) // 12
+    if (
+        "interval" in fields and "hour" in fields
+    ):  # beside intervals, hour 1 of 24 is the first, and begins at midnight
+        interval, is_from_one = fields.pop("interval"), np.nanmax(fields["hour"]) == 24
+        fields["hour"] = fields["hour"] - is_from_one + (interval - 1) / np.nanmax(interval)
     times = _from_columns(sheet, numbers, [columns["date"]], time) if "date" in columns else None
     known = np.all([~np.isnan(values) for values in fields.values()] + ([times.known] if times else []), axis=0)
     if times and len(columns) > 1 and not times.dated:
@@ -331,22 +340,25 @@ def part_values(sheet: Sheet, numbers: NumberReader, column: str) -> Floats:
     """Also from the name of a month, or from a number in a word, as in `M01` or `Q1`. Any other word is -1."""
     if numbers.is_numeric(column):
         return numbers.read(column)
-    text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".").replace(_MONTH_DIGITS)
+    text = without_missing(sheet.strings(column)).str.to_lowercase().str.strip_suffix(".").replace(NUMBER_WORDS)
     values = text.str.extract(NUMBER_IN_A_WORD).cast(pl.Float64, strict=False)
-    if not values.count() and text.n_unique() == 12 == text.head(12).n_unique():  # months in another language
+    if (
+        2 * values.count() < len(text) and text.n_unique() == 12 == text.head(12).n_unique()
+    ):  # months in another language
         return text.replace_strict(text.head(12), range(1, 13), return_dtype=pl.Float64).to_numpy()
     return values.fill_null(-1).set(text.is_null(), None).to_numpy()
 
 
 def _clock_text(sheet: Sheet, numbers: NumberReader, column: str) -> pl.Series:
     """Also from 9.30.00, 930, 93000 or a spreadsheet's fraction of a day."""
-    text = without_missing(_text(sheet, column))
     if not len(values := numbers.plain(column)):
+        text = without_missing(_text(sheet, column))
         return text.str.replace(r"^([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$", "${1}:${2}:${3}")
+    packed = numbers.read(column) * (1 if values.max() > 2400 else 100)
     if values.max() <= 1 and not numbers.is_whole(column):
-        seconds = pl.Series(np.round(numbers.read(column) * 86400), nan_to_null=True).cast(pl.Int64)
-        text = (seconds // 3600 * 10000 + seconds % 3600 // 60 * 100 + seconds % 60).cast(pl.String).str.zfill(6)
-    digits = text.str.zfill(6 if values.max() > 2400 else 4).str.pad_end(6, "0")
+        seconds = np.round(numbers.read(column) * 86400)
+        packed = seconds // 3600 * 10000 + seconds % 3600 // 60 * 100 + seconds % 60
+    digits = pl.Series(packed, nan_to_null=True).cast(pl.String).str.strip_suffix(".0").str.zfill(6)
     return digits.str.replace("^([0-9]{2})([0-9]{2})([0-9]{2})$", "${1}:${2}:${3}")
 
 
