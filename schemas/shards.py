@@ -271,7 +271,7 @@ def read_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Yields the rows of a shard as `read_shard` does, but as Arrow batches of all columns or of some."""
     with path.open("rb") if sha256 is None else open_shard(path, sha256) as file:
-        shard = pq.ParquetFile(file)
+        shard = pq.ParquetFile(file, pre_buffer=False)  # its I/O threads can abort Python at exit
         version = (shard.schema_arrow.metadata or {}).get(b"tsllm.format_version")
         if version is None:
             raise UserError(f"{path} is not a tsllm shard.")
