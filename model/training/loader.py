@@ -16,7 +16,7 @@ from tsllm.model.training.corpus import Corpus, mixture_names, require_known
 from tsllm.model.training.objectives import MicroBatch, Objective
 from tsllm.model.training.preset import Preset
 from tsllm.model.training.ranks import Ranks
-from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, find_pools
+from tsllm.model.training.stream import LANES, Pool, Row, Stream, decode_lazily, find_pools, gather
 from tsllm.schemas.checkpoint import STAGES, StageName
 from tsllm.schemas.errors import UserError, listing
 from tsllm.schemas.example import Example, Split
@@ -161,7 +161,9 @@ class Loader:
             load, number = loads[0]
             passes[number].append(row)
             heapq.heapreplace(loads, (load + self._objective.size(row), number))
-        return [one for one in passes[rank::ranks] if one or ranks > 1]
+        if ranks == 1:
+            return [one for one in passes if one]
+        return [gather(one) for one in passes[rank::ranks]]  # or every rank would decode the blocks of all
 
 
 class _Steps(IterableDataset[Step | UserError]):

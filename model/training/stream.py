@@ -55,20 +55,27 @@ class Row(NamedTuple):
     series_tokens: int
 
 
-def decode_rows(rows: Sequence[Row]) -> list[Example]:
-    """The rows' examples, in order. Their stream must have read `EXAMPLE_COLUMNS`.
-
-    They are decoded together, since each call into Arrow has a fixed cost.
-    """
+def gather(rows: Sequence[Row]) -> list[Row]:
+    """Returns the same rows in one new block that holds no others."""
     by_block = defaultdict(list)
     for number, row in enumerate(rows):
         by_block[row.block].append(number)
     if not by_block:
         return []
     pieces = [block.batch.take(np.array([rows[n].position for n in own])) for block, own in by_block.items()]
-    numbers = [number for own in by_block.values() for number in own]
-    examples = dict(zip(numbers, from_arrow(pa.concat_batches(pieces)), strict=True))
-    return [examples[number] for number in range(len(rows))]
+    gathered, numbers = Block(pa.concat_batches(pieces)), [number for own in by_block.values() for number in own]
+    positions = np.argsort(numbers).tolist()
+    return [row._replace(block=gathered, position=at) for row, at in zip(rows, positions, strict=True)]
+
+
+def decode_rows(rows: Sequence[Row]) -> list[Example]:
+    """The rows' examples, in order. Their stream must have read `EXAMPLE_COLUMNS`.
+
+    They are decoded together, since each call into Arrow has a fixed cost.
+    """
+    rows = gather(rows)
+    examples = list(from_arrow(rows[0].block.batch)) if rows else []
+    return [examples[row.position] for row in rows]
 
 
 def decode_lazily(rows: Iterable[Row]) -> Iterator[Example]:

@@ -13,8 +13,7 @@ import pytest
 import torch
 
 from tsllm.model import Collator
-from tsllm.model.training import objectives
-from tsllm.model.training import stream as streaming
+from tsllm.model.columns import ExampleColumns
 from tsllm.model.training.corpus import Corpus
 from tsllm.model.training.loader import Loader, in_worker_process
 from tsllm.model.training.objectives import objective_of
@@ -110,15 +109,12 @@ def test_ranks_share_out_the_same_step(corpus):
     assert tokens(shared[0]) + tokens(shared[1]) == tokens(alone)
 
 
-def test_a_rank_lays_out_only_its_own_examples_and_makes_no_objects_of_any(corpus, monkeypatch):
-    laid_out, lay_out = [], objectives.lay_out_columns
-    monkeypatch.setattr(
-        objectives, "lay_out_columns", lambda some, *rest: laid_out.extend(some) or lay_out(some, *rest)
-    )
-    monkeypatch.delattr(streaming, "from_arrow")
+def test_a_rank_decodes_only_its_own_examples(corpus, monkeypatch):
+    decoded, from_arrow = [], ExampleColumns.from_arrow
+    monkeypatch.setattr(ExampleColumns, "from_arrow", lambda batch: decoded.append(len(batch)) or from_arrow(batch))
     step = next(loader(corpus, rank=1, ranks=4, batch_tokens=1500).steps(200))
     own = sum(int((batch.inputs.positions == 0).sum()) for batch in step.batches)
-    assert len(laid_out) == own < sum(step.taken) / 3
+    assert sum(decoded) == own < sum(step.taken) / 3
 
 
 @pytest.mark.parametrize("stage", ["align", "pretrain", "finetune"])
