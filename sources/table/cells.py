@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from tsllm.sources.table.dates import CLOCK, looks_like_date
+from tsllm.sources.table.dates import CLOCK, OTHER_CLOCKS, looks_like_date
 
 Kind = Literal["empty", "number", "date", "clock", "word"]
 KINDS: tuple[Kind, ...] = ("number", "date", "clock", "word")  # in a tie, the first wins
@@ -53,7 +53,7 @@ def _kind_of_shape(shape: str) -> Kind:
         return "word"
     if looks_like_date(shape) or _SHAPED_LIKE_A_DATE.fullmatch(shape):
         return "date"
-    if _CLOCK.fullmatch(shape):
+    if _CLOCK.fullmatch(shape) or any(re.match(other, shape) for other in OTHER_CLOCKS):
         return "clock"
     return "number" if _NUMBER.fullmatch(shape) else "word"
 

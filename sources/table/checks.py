@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tsllm.schemas.errors import listing
+from tsllm.schemas.example import Floats
 from tsllm.sources.classes import label_key
 from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_measured
 from tsllm.sources.table.cells import holds_dates, most_are
@@ -18,18 +19,17 @@ from tsllm.sources.table.dates import month_number
 from tsllm.sources.table.infer_ids import is_named_like_id
 from tsllm.sources.table.numbers import NumberReader, ignoring
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.parsing import NUMBERED_STEP
 from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, NO_TIME, Question, Remedy
 from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import is_in_order, number_formats
 from tsllm.sources.table.time_parts import PartFinder, counts, is_named, part_in_words
-from tsllm.sources.table.times import DAY, HOUR, MINUTE, part_values, read_written_times
+from tsllm.sources.table.times import DAY, HOUR, MINUTE, Ticks, part_values, read_written_times
 
 _MOST_TYPED_IDS = 5000
-_MOST_INTERLEAVED = 50
-_NUMBERED = re.compile(r"(?i)(h|he|hr|hour|hora|m|w)?[ _]?\d\d?([-:]\d\d?)*h?")
-_ALMOST_A_NUMBER = re.compile(r"[-+<>~]?[0-9]+[.,][0-9]+(?![.,0-9]).{1,8}")
+_ALMOST_A_NUMBER = re.compile(r"\W{0,2}[0-9]+[.,][0-9]+(?![.,0-9]).{0,8}")
 
 
 def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
@@ -51,7 +51,7 @@ def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOp
             _check_spelling(sheet, spec, column)
             _check_not_steps(sheet, numbers, spec, column)
         if spec.axis.dated and not options.freq:
-            _check_interleaving(sheet, numbers, spec)
+            _check_hidden_ids(sheet, numbers, spec)
     for column in () if options.values else spec.unused:
         cells = sheet.frame[column]
         is_near = not numbers.is_numeric(column) and most_are(_ALMOST_A_NUMBER.fullmatch, cells)
@@ -64,7 +64,9 @@ def _check_names(sheet: Sheet, spec: TableSpec) -> None:
     """Columns that are named after times, or that count the months of a year or the hours of a day, may be steps."""
     if len(spec.values) < 3:
         return
-    numbered = [c for c in spec.values if _NUMBERED.fullmatch(c) or (c in sheet.unnamed and spec.axis.format == "%Y")]
+    numbered = [
+        c for c in spec.values if NUMBERED_STEP.fullmatch(c) or (c in sheet.unnamed and spec.axis.format == "%Y")
+    ]
     cycle: tuple[int, ...] = (12, 13, 52, 53) if spec.axis.format == "%Y" else (24, 25, 48, 96)
     has_days = spec.axis.dated and ":" not in str(sheet.frame[spec.axis.columns[-1]][0]).removesuffix("00:00:00")
     if has_days and len(numbered) in cycle:
@@ -187,24 +189,35 @@ def _check_not_steps(sheet: Sheet, numbers: NumberReader, spec: TableSpec, colum
         raise sheet.fault(column, 0, "may be a part of the year.", *remedies, Remedy({"id": spec.ids}, "if not"))
 
 
-def _check_interleaving(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
-    """A log may take turns among several quantities, so that no time repeats. Its values or times show the turns."""
-    words = [c for c in spec.ignore if not (sheet.frame[c].dtype.is_nested() or sheet.frame[c].null_count())]
-    words = [c for c in words if 1 < sheet.distinct(c) <= _MOST_INTERLEAVED]
+def _check_hidden_ids(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
+    """Several series may share no time, so that nothing repeats. Merged, their steps would be uneven."""
+    if len(sheet.rows) < 2 * LEAST_EVIDENCE or sheet.distinct(*spec.ids) > 1:
+        return
+    if all(sheet.distinct(column) > len(sheet.rows) / 8 for column in spec.ignore + spec.values[:-1]):
+        return
+    ticks = read_written_times(sheet, numbers, spec.axis).ticks
+    if not (steps := np.diff(np.sort(ticks))).all() or _evenness(steps) > 0.7:
+        return
     values = numbers.plain(spec.values[0])
-    if sheet.distinct(*spec.ids) > 1 or not words or not len(values) == len(sheet.rows) >= 2 * LEAST_EVIDENCE:
-        return
-    steps = np.diff(np.sort(read_written_times(sheet, numbers, spec.axis).ticks))
-    if not steps.all() or (steps == np.median(steps)).mean() > 0.7:  # then the words may be the days of the week
-        return
-    for column in words:
-        cells, count = sheet.frame[column], sheet.distinct(column)
-        table = pl.DataFrame({"key": cells, "value": values})
-        within = table.select(pl.col("value").diff().over("key").abs().median()).item()
-        has_levels = (
-            within is not None and not numbers.is_numeric(column) and 5 * within < np.median(np.abs(np.diff(values)))
-        )
-        comes_in_bursts = cells[count:].equals(cells[:-count]) and steps.max() > 10 * steps.min()
-        if has_levels or comes_in_bursts:
+    for column in (*spec.ignore, *filter(numbers.is_whole, spec.values[:-1])):
+        cells = sheet.frame[column]
+        if cells.dtype.is_nested() or cells.has_nulls() or not 1 < (count := sheet.distinct(column)) <= len(cells) / 8:
+            continue
+        order = np.lexsort((ticks, keys := sheet.series_numbers([column])))
+        same = np.diff(keys[order]) == 0
+        if np.count_nonzero(np.diff(keys[np.argsort(ticks)])) < 2 * count:  # one follows another, as phases do
+            continue
+        is_sorted_by_it = np.count_nonzero(np.diff(keys)) < count
+        has_levels = len(values) == len(cells) and not numbers.is_numeric(column)
+        has_levels = has_levels and 5 * _usual(np.diff(values[order])[same]) < _usual(np.diff(values))
+        if is_sorted_by_it or has_levels or _evenness(np.diff(ticks[order])[same]) > 0.8:
             remedies = [Remedy({"id": [*spec.ids, column]}, "if so"), Remedy({"id": spec.ids}, "if not")]
-            raise sheet.fault(column, 0, "may name one of several series that take turns.", *remedies)
+            raise sheet.fault(column, 0, "may name one of several series.", *remedies)
+
+
+def _usual(changes: Floats | Ticks) -> float:
+    return float(np.median(np.abs(changes)))
+
+
+def _evenness(steps: Ticks) -> float:
+    return float(np.isclose(steps, _usual(steps), rtol=0.15).mean())

@@ -18,7 +18,12 @@ SHORT_CLOCKS = {
     r"^([0-9]{8})[T :_]([0-9]{2})([0-9]{2})(Z?)$": "${1} ${2}:${3}${4}",
     r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2})(Z?)$": "${1} ${2}:00${3}",
 }
-FOOTNOTE = r"(?: ?(?:\*+|\((?:[EFPRefpr])\))|\b [EFPRefpr])$"
+OTHER_CLOCKS = {
+    r"^([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$": "${1}:${2}:${3}",
+    r"^([0-9]{1,2})[:h]([0-9]{2})(?: ?(?:Uhr|h))?$": "${1}:${2}",
+    r"^([0-9]{1,2}) ?([AaPp][Mm])$": "${1}:00 ${2}",
+}
+FOOTNOTE = r" ?(?:[*#†‡]+|\([EFPRefpr]\)|\[(?:[a-z]|[Nn]ote [0-9]+)\])"
 
 _MONTHS = (
     "january february march april may june july august september october november december",
@@ -130,7 +135,7 @@ def time_in(column: str) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def read_date(text: str) -> Readings:
-    text = _WEEKDAY.sub("", re.sub(FOOTNOTE, "", text).lower())
+    text = _WEEKDAY.sub("", re.sub(rf"(?:{FOOTNOTE}|\b [EFPRefpr])$", "", text).lower())
     if match := re.fullmatch(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})", text):
         first, mark, second, year = match.groups()
         if mark == "-" and len(year) == 2:  # 24-01-13 has three readings

@@ -11,6 +11,7 @@ import polars as pl
 from tsllm.schemas.errors import UserError, excerpt
 from tsllm.schemas.example import Floats
 from tsllm.sources.table.cells import MISSING, SHORT_COLUMN, kind_of, sample_of, usual_kind
+from tsllm.sources.table.dates import FOOTNOTE
 from tsllm.sources.table.options import wildcard
 from tsllm.sources.table.questions import Remedy
 from tsllm.sources.table.sheet import Sheet
@@ -99,8 +100,10 @@ class NumberReader:
         if not fits.any():
             return False
         fits |= cells.text.str.contains(_BOUND)  # such as `<1`
-        has_one_mark = cells.text.filter(~fits).n_unique() == 1 and cells.text.n_unique() > _FEWEST_READINGS
-        return has_one_mark or 2 * fits.sum() >= cells.text.count()
+        has_few_marks = (
+            marks := cells.text.filter(~fits).n_unique()
+        ) <= 3 and cells.text.n_unique() > _FEWEST_READINGS * marks
+        return has_few_marks or 2 * fits.sum() >= cells.text.count()
 
     def _plain(self, column: str) -> Floats:
         """For guesses: the numbers without gaps if they leave no doubt, else none."""
@@ -245,10 +248,15 @@ def _clean(text: pl.Series) -> _Cells:
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count():
         return _Cells(text, plain=plain)
-    text = without_missing(text).str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
-    text = text.str.replace(r"([0-9]) ?(?:[*#†‡]+|\([EFPRefpr]\))$", "${1}")  # a footnote's mark
+    text = without_missing(text)
+    if (plain := text.cast(pl.Float64, strict=False)).count() == text.count():
+        return _Cells(text, plain=plain)
+    text = text.str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
+    text = text.str.replace(rf"([0-9]){FOOTNOTE}$|^((?:19|20)[0-9]{{2}}) ?[EPRepr]$", "${1}${2}")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
+    if not text.str.contains("[0-9]|-$").any():  # words, which the slow steps below would not change
+        return _Cells(text)
     text = _with_units_apart(text).str.replace(rf"^({_CURRENCY}) *-$", "${1}0")  # Excel's accounting format
     currencies = text.str.extract(_CURRENCY, 0)
     text = text.str.replace(rf" ?(?:{_CURRENCY}) ?", "")

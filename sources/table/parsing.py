@@ -23,6 +23,9 @@ from tsllm.sources.table.zones import local_to_utc
 # The names in a sheet are trimmed, so no column of the file has one of these.
 _TIME, _OFFSET, _PERIOD = " time", " offset", " period"
 _NUMBERED_PARTS = {"year": {4: "quarter", 12: "month", 52: "week", 53: "week"}, "month": {31: "day"}}
+NUMBERED_STEP = re.compile(
+    r"(?i)\d\d?([-:]\d\d?)*h?|(.*[ _])?(h|he|hr|hour|hora|period|d|day|m|month|w|week)[ _]?\d\d?( .*)?|[IVX]{1,4}"
+)
 _PERIODS_OF_A_DAY = dict.fromkeys((24, 25, 48, 50, 96), "period")
 
 
@@ -146,10 +149,10 @@ def period_columns(columns: Sequence[str], time: TimeAxis, is_given: bool = Fals
         if len(found) >= 4 and len(set(found.values())) == len(found):
             return found
     counts = _NUMBERED_PARTS.get(finest, _PERIODS_OF_A_DAY)
-    numbered = [column for column in columns if re.fullmatch(r"(?i)(h|he|hr|hour|d|day|m|w)?[ _]?\d\d?", column)]
+    numbered = list(filter(NUMBERED_STEP.fullmatch, columns))
     if is_given and (part := counts.get(len(chosen := numbered if len(numbered) in counts else columns))):
         return {column: (part, str(number)) for number, column in enumerate(chosen, 1)}
-    counts_up = [int(re.sub(r"\D", "", column)) for column in numbered] == list(range(1, len(numbered) + 1))
+    counts_up = [re.sub(r"^\D*0?", "", column) for column in numbered] == [str(n + 1) for n in range(len(numbered))]
     if time.columns and finest != "date" and (part := counts.get(len(numbered))) and len(numbered) > 4 and counts_up:
         return {column: (part, str(number)) for number, column in enumerate(numbered, 1)}
     if is_given:

@@ -194,7 +194,8 @@ def _tidy(cells: pl.Series) -> pl.Series:
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells
     cells = cells.cast(pl.String)
-    if not cells.str.contains(r"[^ -~]|^ | $|^$").any():
+    if not cells.str.contains(r'[^ -~]|^ | $|^$|^="').any():
         return cells
     cells = cells.str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "").str.strip_chars().str.normalize("NFC")
+    cells = cells.str.replace(r'^="(.*)"$', "${1}")  # which keeps a spreadsheet from changing the text
     return cells.set(cells.str.len_bytes() == 0, None)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -13,6 +14,7 @@ from tsllm.sources.table.options import NUMBER_FORMATS, SEPARATOR_NAMES, TIME_PA
 
 PERSON_NAME = re.compile(r"(?i)(patient|subject|participant|person|user)([ _]?(id|name|code|nbr|no|number))?")
 SINGLE_ROLES = ("entity", "label", "anomalies", "text", "question", "answer", "split_column")
+_single_columns = attrgetter("freq_column", *SINGLE_ROLES)
 _CHANNEL_NAME = re.compile(
     r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
 )
@@ -117,7 +119,7 @@ class TableSpec(TableOptions):
     @property
     def details(self) -> list[str]:
         """The columns that say something of a series beside its values."""
-        return [*self.static, *filter(None, (getattr(self, role) for role in ("freq_column", *SINGLE_ROLES)))]
+        return [*self.static, *filter(None, _single_columns(self))]
 
     @property
     def used(self) -> list[str]:

@@ -15,6 +15,7 @@ from tsllm.sources.table.cells import SHORT_COLUMN, shape_of
 from tsllm.sources.table.dates import (
     DATE_AND_CLOCK,
     MONTH_NUMBERS,
+    OTHER_CLOCKS,
     SHORT_CLOCKS,
     format_pattern,
     read_date,
@@ -353,7 +354,9 @@ def _clock_text(sheet: Sheet, numbers: NumberReader, column: str) -> pl.Series:
     """Also from 9.30.00, 930, 93000 or a spreadsheet's fraction of a day."""
     if not len(values := numbers.plain(column)):
         text = without_missing(_text(sheet, column))
-        return text.str.replace(r"^([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$", "${1}:${2}:${3}")
+        for pattern, usual in OTHER_CLOCKS.items():
+            text = text.str.replace(pattern, usual)
+        return text
     packed = numbers.read(column) * (1 if values.max() > 2400 else 100)
     if values.max() <= 1 and not numbers.is_whole(column):
         seconds = np.round(numbers.read(column) * 86400)

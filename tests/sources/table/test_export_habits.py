@@ -23,6 +23,8 @@ def times(count, minutes=60):
         ("Date,Time", "{t:%d.%m.%Y},{t.hour}:0:0.0", "2023-03-14T00:00:00"),
         ("Data,Hora UTC", "{t:%Y/%m/%d},{t:%H%M} UTC", "2023-03-14T00:00:00"),
         ("Date(dd:mm:yyyy),Time(hh:mm:ss)", "{t:%d:%m:%Y,%H:%M:%S}", "2023-03-14T00:00:00"),
+        ("Date,Heure", "{t:%d/%m/%Y,%Hh%M}", "2023-03-14T00:00:00"),
+        ("Date,Hour", "{t:%Y-%m-%d,%I %p}", "2023-03-14T00:00:00"),
         ("YYYYMMDD,HH", "{t:%Y%m%d},{t.hour}", "2023-03-14T00:00:00"),
     ],
 )
@@ -35,6 +37,7 @@ def test_hours_in_other_spellings(header, row, start, table):
     ("cells", "second"),
     [
         (["1995-S1", "1995-S2", "1996-S1"], "1995-07-01"),
+        (["Jan 1995", "Feb 1995 [p]", "Mar 1995 [note 1]"], "1995-02-01"),
         (["1995:01", "1995:02", "1995:03"], "1995-02-01"),
         (["Oct-Dec 1995", "Nov-Jan 1996", "Dec-Feb 1996"], "1995-11-01"),
         (["Dec 23-29, 2024", "Dec 30 - Jan 5, 2025", "Jan 6-12, 2025"], "2024-12-30"),
@@ -76,6 +79,13 @@ def test_tables_side_by_side_keep_their_own_dates(table, offered):
 def test_devices_that_are_logged_in_bursts_are_asked_about(offered):
     rows = [(f"{t}.10{gpu}", gpu, v + gpu) for t, v in times(20, 1) for gpu in (0, 1)]
     assert offered("timestamp,index,load", *rows) == [{"id": ["index"]}, {"id": []}]
+
+
+def test_series_that_share_no_time_are_asked_about(offered):
+    rows = [
+        (day(30 * i + i * i % 7 * 2 + len(well) % 2), well, NOISE[i]) for well in ("MW1", "MW10") for i in range(20)
+    ]
+    assert offered("date,well,level", *rows) == [{"id": ["well"]}, {"id": []}]
 
 
 def test_constants_beside_a_value_column_are_attributes(table):
