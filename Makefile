@@ -11,8 +11,9 @@ demo: .venv/base
 
 install: .venv/base
 
+# In the order of their names, the last files are quick ones, so the workers end together.
 test: .venv/test
-	$(PYTEST) -m "not slow"
+	$(PYTEST) --no-loadscope-reorder -m "not slow"
 
 # These start servers and processes, and download a small language model and TimesFM.
 test-slow: .venv/all

@@ -10,6 +10,7 @@ from support import write_tokenizer
 gc.set_threshold(200_000)  # as the command does
 # Beam weighs each side input with this, which would first list every loaded module. Beam leaves modules out anyway.
 objsize.default_settings.exclude_modules_globals = False
+os.fsync = os.fstat  # no test cuts the power, and a build would wait for the disk dozens of times
 
 
 def pytest_collection_finish():
@@ -38,7 +39,16 @@ def tokenizer(tmp_path_factory):
 
 
 @pytest.fixture
-def build(tmp_path, tokenizer):
+def untimed_steps(monkeypatch):
+    """Beam times each step with a sleeping thread, and then waits for it to wake. Counters need only the tracker."""
+    from apache_beam.runners.worker.statesampler import StateSampler, set_current_tracker
+
+    monkeypatch.setattr(StateSampler, "start", set_current_tracker)
+    monkeypatch.setattr(StateSampler, "stop_if_still_running", lambda _: set_current_tracker(None))
+
+
+@pytest.fixture
+def build(tmp_path, tokenizer, untimed_steps):
     """Builds parts in this process, and returns the corpus's folder."""
     from tsllm import pipelines
 

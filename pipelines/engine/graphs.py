@@ -21,6 +21,7 @@ class _CachedOptions(PipelineOptions):  # type: ignore[misc]
     """Beam asks for a view at every transform, and would build an argument parser for each."""
 
     view_as = lru_cache(maxsize=32)(PipelineOptions.view_as)
+    get_all_options = lru_cache(maxsize=32)(PipelineOptions.get_all_options)
 
     def __deepcopy__(self, memo: object) -> "_CachedOptions":
         return self  # a pipeline copies its options, and a copy would have no views

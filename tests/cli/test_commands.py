@@ -118,6 +118,7 @@ def test_version(tsllm):
     assert tsllm("--version") == (0, f"tsllm {metadata.version('tsllm')}\n")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize("arguments", [["--version"], ["read", "synthetic", "--limit", "50"]], ids=["short", "long"])
 def test_output_to_a_full_disk_is_one_line(arguments):
@@ -163,7 +164,8 @@ def test_stats_shows_shares_and_the_work_of_teachers(tsllm, recipe, tmp_path):
 def test_a_dry_run_shows_shares_and_does_not_call_an_unpriced_teacher_free(tsllm, recipe, tmp_path):
     write_tsf(tmp_path / "b.tsf", walks(3, seed=1))
     teacher = "teachers=[{name: t, kind: openai, model: m, base_url: 'https://teacher.invalid/v1'}]"
-    changes = ["--set", teacher, "--set", "parts.walks.task=open_qa", "--set", "parts.walks.source.path=."]
+    task = "parts.walks.task={kind: open_qa, length: [16, 16]}"
+    changes = ["--set", teacher, "--set", task, "--set", "parts.walks.source.path=."]
     status, out = tsllm("build", recipe, "--dry-run", "--out", tmp_path / "corpus", "--workers", 1, *changes)
     assert status == 0 and out.splitlines()[2].split()[-1] == "unknown"
     assert "walks, datasets: " in out and not (tmp_path / "corpus").exists()

@@ -9,6 +9,8 @@ from tsllm import pipelines
 
 from support import part
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = "import atexit, sys, tsllm.cli.main as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
 NEVER = {"apache_beam", "torch", "pandas", "matplotlib", "scipy.signal", "huggingface_hub", "requests"}
 

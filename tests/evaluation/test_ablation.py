@@ -22,7 +22,7 @@ from tsllm.schemas.storage import locate
 
 from model_support import PRESET
 from scoring_support import write_truce
-from support import blocks, part
+from support import SHORT_SERIES, blocks, part
 
 STAGE = {"tokens": 900, "batch_tokens": 300, "learning_rate": 3e-3}
 FORECASTS = {"kind": "forecasting", "context": [16, 64], "horizon": 8, "channels": 1}
@@ -34,7 +34,7 @@ def settings(tokenizer):
     def recipe(*parts):
         return {"recipe": {"tokenizer": tokenizer, "max_tokens": 300, "parts": list(parts)}}
 
-    source = {"kind": "synthetic", "split": [0.7, 0.3, 0]}
+    source = SHORT_SERIES | {"split": [0.7, 0.3, 0]}
     stages = {"codec": STAGE | {"tokens": 300}, "finetune": STAGE | {"epochs": 1}}
     return {
         "preset": PRESET | {"stages": stages, "save_minutes": 0},

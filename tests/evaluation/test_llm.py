@@ -11,7 +11,7 @@ from tsllm.pipelines.teachers import Teacher
 from tsllm.schemas.errors import UserError
 
 from scoring_support import write_exam, write_gift
-from support import part
+from support import SHORT_SERIES, part
 from teacher_support import FakeTeacher, Said
 
 
@@ -67,7 +67,7 @@ def test_a_forecast_with_too_few_numbers_is_unparsable(tmp_path, monkeypatch):
 
 
 def test_restricted_data_goes_only_to_an_llm_on_this_machine(build, tmp_path, monkeypatch):
-    corpus = build(part("p", {"kind": "synthetic", "terms": "restricted"}, {"kind": "forecasting"}, examples=30))
+    corpus = build(part("p", SHORT_SERIES | {"terms": "restricted"}, {"kind": "forecasting"}, examples=30))
     monkeypatch.setattr("tsllm.pipelines.teachers.options.Teacher.is_local", False)
     with closing(FakeTeacher()) as server, pytest.raises(UserError, match="may not be passed on"):
         (tmp_path / "llm.yaml").write_text(json.dumps(server.teacher()))

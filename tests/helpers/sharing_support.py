@@ -9,7 +9,7 @@ from tsllm.schemas.manifest import Manifest
 from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
 
-from support import ROOT
+from support import ROOT, SHORT_SERIES
 
 
 def chatts_rows(count=6, seed=0):
@@ -76,7 +76,7 @@ def write_table(path, rows=600, seed=0):
 
 
 def synthetic(name, examples=30, task="forecasting", **source):
-    return {"name": name, "source": {"kind": "synthetic", **source}, "task": {"kind": task}, "examples": examples}
+    return {"name": name, "source": SHORT_SERIES | source, "task": {"kind": task}, "examples": examples}
 
 
 def edit_manifest(corpus, change):

@@ -14,6 +14,7 @@ from tsllm.schemas.shards import read_shard
 from tsllm.schemas.storage import locate
 
 ROOT = Path(__file__).parents[2]
+SHORT_SERIES = {"kind": "synthetic", "length": [8, 512]}  # a quarter of the default's cost, where any series will do
 
 
 def write_tokenizer(path):

@@ -18,7 +18,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import locate
 
 from model_support import PRESET, changed, saved_weights
-from support import part
+from support import SHORT_SERIES, part
 
 TESTS = Path(__file__).parents[1]
 BRIEF = {"stages.finetune.tokens": 600, "validation_tokens": 1, "validations": 1}
@@ -63,7 +63,7 @@ def corpus(small_corpus, tmp_path):
 
 @pytest.fixture
 def rebuild(build):
-    return lambda: build(part("other", {"kind": "synthetic"}, {"kind": "forecasting", "context": 32}, examples=30))
+    return lambda: build(part("other", SHORT_SERIES, {"kind": "forecasting", "context": 32}, examples=30))
 
 
 def test_a_shard_with_a_flipped_bit_is_refused_and_the_run_goes_on_once_it_is_mended(

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 
 import datasets
 import polars as pl
@@ -14,12 +15,37 @@ from tsllm.sources import base
 from support import examples, manifest_of, part, rows_of, shard_times, walks, write_tsf
 
 
-@pytest.fixture
-def parts(tmp_path):
-    write_tsf(tmp_path / "in/one.tsf", walks(6))
-    write_tsf(tmp_path / "in/two.tsf", walks(6, seed=1))
-    source = {"kind": "monash", "path": tmp_path / "in"}
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, tokenizer):
+    """A folder with inputs and their corpus, which no test changes."""
+    folder = tmp_path_factory.mktemp("building")
+    write_tsf(folder / "in/one.tsf", walks(6))
+    write_tsf(folder / "in/two.tsf", walks(6, seed=1))
+    recipe = {"tokenizer": tokenizer, "parts": parts_of(folder / "in")}
+    pipelines.build(recipe, folder / "corpus", workers=1, progress=False)
+    return folder
+
+
+def parts_of(folder):
+    source = {"kind": "monash", "path": folder}
     return part("forecasts", source, "forecasting"), part("plain", source, "raw")
+
+
+@pytest.fixture
+def parts(original):
+    return parts_of(original / "in")
+
+
+@pytest.fixture
+def inputs(original, tmp_path):
+    """Input files that the test may change."""
+    return shutil.copytree(original / "in", tmp_path / "in")
+
+
+@pytest.fixture
+def corpus(original, tmp_path):
+    """What `build(*parts)` would leave."""
+    return shutil.copytree(original / "corpus", tmp_path / "corpus")
 
 
 def changed(before, after):
@@ -28,8 +54,7 @@ def changed(before, after):
     return {(path.split("/")[0], path.split("/")[2].split("-")[0]) for path in paths}
 
 
-def test_datasets_and_polars_read_a_corpus_with_no_code_of_ours(build, parts, tmp_path):
-    corpus = build(*parts)
+def test_datasets_and_polars_read_a_corpus_with_no_code_of_ours(build, parts, corpus, tmp_path):
     ids = [example.id for example in examples(corpus, "forecasts", "train")]
     options = {"cache_dir": str(tmp_path / "cache")}
     loaded = datasets.load_dataset(str(corpus), "forecasts", **options)
@@ -43,8 +68,7 @@ def test_datasets_and_polars_read_a_corpus_with_no_code_of_ours(build, parts, tm
     assert sum(datasets.load_dataset(str(corpus), "forecasts", **options).num_rows.values()) == 10
 
 
-def test_the_manifests_figures_are_those_of_the_rows(build, parts):
-    corpus = build(*parts)
+def test_the_manifests_figures_are_those_of_the_rows(corpus):
     rows, total = examples(corpus), pipelines.stats(corpus)["total"]
     assert total["examples"] == len(rows) == len({row.id for row in rows})
     for column in ("text_tokens", "series_tokens", "response_tokens"):
@@ -66,16 +90,17 @@ def test_another_seed_gives_other_rows(build, parts):
     assert not set(first.values()) & set(second.values())
 
 
-def test_a_rerun_writes_nothing_even_after_its_input_was_touched(build, parts, tmp_path):
+def test_a_rerun_writes_nothing_even_after_its_input_was_touched(build, inputs):
+    parts = parts_of(inputs)
     corpus = build(*parts)
     before, manifest = shard_times(corpus), manifest_of(corpus)
-    os.utime(tmp_path / "in/one.tsf", (1, 1))
+    os.utime(inputs / "one.tsf", (1, 1))
     assert shard_times(build(*parts)) == before
     assert manifest_of(corpus) == manifest
 
 
-def test_a_changed_option_template_or_input_rebuilds_only_what_it_affects(build, parts, tmp_path):
-    forecasts, plain = parts
+def test_a_changed_option_template_or_input_rebuilds_only_what_it_affects(build, inputs, tmp_path):
+    forecasts, plain = parts_of(inputs)
     (template := tmp_path / "own.jinja").write_text("First {{ channels[0].signal }}")
     plain["task"] = {"kind": "raw", "templates": str(template)}
 
@@ -90,13 +115,12 @@ def test_a_changed_option_template_or_input_rebuilds_only_what_it_affects(build,
     assert rebuild() == {("forecasts", "one"), ("forecasts", "two")}
     template.write_text("Second {{ channels[0].signal }}")
     assert rebuild() == {("plain", "one"), ("plain", "two")}
-    write_tsf(tmp_path / "in/two.tsf", walks(6, seed=2))
+    write_tsf(inputs / "two.tsf", walks(6, seed=2))
     assert rebuild() == {("forecasts", "two"), ("plain", "two")}
     assert rows_of(tmp_path / "corpus") == rows_of(build(forecasts, plain, out="fresh"))
 
 
-def test_a_part_that_left_the_recipe_leaves_the_folder(build, parts):
-    build(*parts)
+def test_a_part_that_left_the_recipe_leaves_the_folder(build, parts, corpus):
     assert sorted(file.name for file in build(parts[1]).glob("[!.]*")) == ["README.md", "manifest.json", "plain"]
 
 
@@ -108,8 +132,7 @@ def test_a_part_that_left_the_recipe_leaves_the_folder(build, parts):
         (lambda file: file.unlink(), "missing"),
     ],
 )
-def test_verify_finds_a_damaged_shard_and_a_build_restores_it(build, parts, harm, verdict):
-    corpus = build(*parts)
+def test_verify_finds_a_damaged_shard_and_a_build_restores_it(build, parts, corpus, harm, verdict):
     rows, shard = rows_of(corpus), min(corpus.glob("plain/train/*.parquet"))
     harm(shard)
     (problem,) = pipelines.verify(corpus)
@@ -118,8 +141,7 @@ def test_verify_finds_a_damaged_shard_and_a_build_restores_it(build, parts, harm
     assert pipelines.verify(corpus) == []
 
 
-def test_a_foreign_shard_is_found_and_never_deleted(build, parts):
-    corpus = build(*parts)
+def test_a_foreign_shard_is_found_and_never_deleted(build, parts, corpus):
     (foreign := corpus / "plain/train/extra.parquet").write_bytes(min(corpus.glob("plain/*/*.parquet")).read_bytes())
     assert pipelines.verify(corpus) == ["plain/train/extra.parquet: foreign: the manifest does not list it"]
     with pytest.raises(UserError, match=r"files that no build wrote \(plain/train/extra.parquet\)"):
@@ -144,19 +166,17 @@ def test_a_folder_with_someones_files_is_refused_and_left_alone(build, parts, tm
         (b"date,sales\n2020-01-01,3\n", "not a .tsf file"),
     ],
 )
-def test_a_bad_input_is_named_and_the_corpus_stays_whole(build, parts, tmp_path, content, message):
-    corpus = build(*parts)
+def test_a_bad_input_is_named_and_the_corpus_stays_whole(build, inputs, corpus, content, message):
     before = shard_times(corpus)
-    (tmp_path / "in/two.tsf").write_bytes(content)
+    (inputs / "two.tsf").write_bytes(content)
     with pytest.raises(UserError, match=f"two.tsf.*{message}"):
-        build(*parts, seed=1)
+        build(*parts_of(inputs), seed=1)
     assert shard_times(corpus) == before
     assert pipelines.verify(corpus) == []
 
 
 @pytest.mark.parametrize("allowed", [0, 5])
-def test_a_full_disk_is_named_and_the_corpus_stays_whole(build, parts, monkeypatch, allowed):
-    corpus = build(*parts)
+def test_a_full_disk_is_named_and_the_corpus_stays_whole(build, parts, corpus, monkeypatch, allowed):
     before, write, room = shard_times(corpus), ShardWriter.write, iter(range(allowed))
 
     def write_until_full(writer, batch):
@@ -179,8 +199,8 @@ def test_a_part_that_yields_nothing_fails_with_the_reason(build, parts):
         build(*parts, max_tokens=2)
 
 
-def test_examples_over_max_tokens_are_counted(build, parts):
-    everything = examples(build(parts[0], out="all"))
+def test_examples_over_max_tokens_are_counted(build, parts, original):
+    everything = examples(original / "corpus", "forecasts")
     limit = sorted(row.text_tokens + row.series_tokens for row in everything)[len(everything) // 2]
     corpus = build(parts[0], max_tokens=limit)
     assert max(row.text_tokens + row.series_tokens for row in examples(corpus)) == limit
@@ -194,8 +214,7 @@ def test_parts_that_would_split_one_file_differently_are_refused(build, parts):
         build(parts[0], other)
 
 
-def test_a_manifest_of_a_newer_format_asks_for_an_upgrade(build, parts):
-    corpus = build(parts[1])
+def test_a_manifest_of_a_newer_format_asks_for_an_upgrade(corpus):
     (corpus / "manifest.json").write_text(json.dumps(manifest_of(corpus) | {"format_version": 999}))
     with pytest.raises(UserError, match="Upgrade tsllm"):
         pipelines.stats(corpus)
@@ -213,25 +232,23 @@ def test_a_dry_run_estimates_what_a_build_then_writes(build, parts, tokenizer, t
     assert found["total"]["bytes"] == pytest.approx(total["bytes"], 0.5)
 
 
-def test_a_file_url_names_the_same_folder_as_its_path(build, parts, tokenizer, tmp_path, monkeypatch):
+def test_a_file_url_names_the_same_folder_as_its_path(parts, corpus, tokenizer, tmp_path, monkeypatch):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
     pipelines.build({"tokenizer": tokenizer, "parts": parts}, (tmp_path / "url").as_uri(), workers=1, progress=False)
-    assert rows_of(tmp_path / "url") == rows_of(build(*parts))
+    assert rows_of(tmp_path / "url") == rows_of(corpus)
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
 @pytest.mark.parametrize("damage", [b"", b"{}", b"[" * 5000])
-def test_a_damaged_plan_is_made_again(build, parts, damage):
-    corpus = build(*parts)
+def test_a_damaged_plan_is_made_again(build, parts, corpus, damage):
     before = shard_times(corpus)
     for file in corpus.glob(".tsllm/*/*"):
         file.write_bytes(damage)
     assert shard_times(build(*parts)) == before
 
 
-def test_a_damaged_count_under_a_whole_plan_is_named_and_then_made_again(build, parts):
-    corpus = build(*parts)
+def test_a_damaged_count_under_a_whole_plan_is_named_and_then_made_again(build, parts, corpus):
     rows = rows_of(corpus)
     for file in corpus.glob(".tsllm/cache/*"):
         file.write_bytes(file.read_bytes()[:-1])
@@ -241,8 +258,7 @@ def test_a_damaged_count_under_a_whole_plan_is_named_and_then_made_again(build, 
     assert rows_of(build(*parts)) == rows
 
 
-def test_a_slice_does_not_delete_the_parts_that_it_leaves_out(build, parts, tokenizer):
-    corpus = build(*parts)
+def test_a_slice_does_not_delete_the_parts_that_it_leaves_out(build, parts, corpus, tokenizer):
     with pytest.raises(UserError, match="holds the part 'plain', which this build leaves out"):
         pipelines.build({"tokenizer": tokenizer, "parts": parts}, corpus, only=["forecasts"], progress=False)
     assert pipelines.verify(corpus) == [] and examples(corpus, "plain")

@@ -11,7 +11,7 @@ from tsllm.evaluation import evaluate
 from tsllm.pipelines.recipe import load_recipe
 from tsllm.schemas.options import parse_yaml
 
-from support import ROOT, blocks, examples, part, text_of
+from support import ROOT, SHORT_SERIES, blocks, examples, part, text_of
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -43,7 +43,7 @@ def test_the_plug_ins_work_and_an_edit_to_them_rebuilds(tmp_path, tokenizer, mon
 def test_the_own_template_is_used(tmp_path, build):
     (tmp_path / "sales.jinja").write_text(blocks("docs/reference/tasks.md", "jinja")[0])
     task = {"kind": "forecasting", "templates": str(tmp_path / "sales.jinja")}
-    rows = examples(build(part("a", "synthetic", task, examples=30)))
+    rows = examples(build(part("a", SHORT_SERIES, task, examples=30)))
     assert {text_of(row, "user").split()[0] == "Please" for row in rows} == {True, False}
     assert {row.meta["template"] for row in rows} == {"plain", "polite"}
 

@@ -17,7 +17,7 @@ from tsllm.pipelines.tasks.sampling import ALL, RUN, PrioritySampler, key_hashes
 from tsllm.schemas.errors import UserError
 from tsllm.sources.synthetic.source import Synthetic
 
-from support import examples, manifest_of, part, rows_of, walks, write_tsf
+from support import SHORT_SERIES, examples, manifest_of, part, rows_of, walks, write_tsf
 
 SHORT = {"kind": "forecasting", "context": 32, "horizon": 8}
 
@@ -168,7 +168,7 @@ def test_token_budgets_and_weights_are_met_to_a_few_percent(tmp_path, build):
 
 
 def test_counting_generated_series_unseen_gives_the_same_rows_from_one_generation(build, monkeypatch):
-    questions = part("a", "synthetic", {"kind": "grounded_qa", "forms": "short"}, examples=40)
+    questions = part("a", SHORT_SERIES, {"kind": "grounded_qa", "forms": "short"}, examples=40)
     reads, read = [], Synthetic.read
     monkeypatch.setattr(Synthetic, "read", lambda source, chunk: reads.append(chunk) or read(source, chunk))
     unseen = rows_of(build(questions, out="unseen"))

@@ -23,7 +23,9 @@ NAMES = ["seasonal_naive", "auto_ets", "auto_arima", pytest.param("timesfm", mar
 def model(request):
     if request.param.startswith("auto_"):
         pytest.importorskip("statsforecast")
-    return load_forecaster(request.param)
+    model = load_forecaster(request.param)
+    model.workers = 1  # or the fits of earlier tests would start a pool, which has a test of its own
+    return model
 
 
 def cycle(steps, season=4, level=50.0):
