@@ -34,6 +34,8 @@ _MONTHS = (
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "januari februari maart april mei juni juli augustus september oktober november december",
     "januar februar marts april maj juni juli august september oktober november desember",
+    "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
+    "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
 )
 MONTH_NUMBERS = {
     name[:length]: number for names in _MONTHS for number, name in enumerate(names.split(), 1) for length in (3, 4, 9)
@@ -115,6 +117,7 @@ def likely_formats(text: str) -> list[str]:
         if len(pieces) <= len(keys) + 1:
             written = pieces[0] + "".join(f"%{key}{piece}" for key, piece in zip(keys, pieces[1:], strict=False))
             formats.append(written.replace("%H", "%I") if "%p" in written else written)
+    formats = [written for written in formats if re.search("%[dj]", written) or not re.search("%[HI]", written)]
     return [written for written in dict.fromkeys(formats) if re.search("%[YymbjV]", written)]
 
 

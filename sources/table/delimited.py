@@ -78,7 +78,7 @@ def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
         csv.field_size_limit(before)
 
 
-def _first_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def first_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """The start of a file may end inside quotes, and the separator may be the wrong one."""
     with suppress(UserError):
         yield from delimited_rows(lines, separator, lenient=True)
@@ -92,7 +92,7 @@ def _split_head(lines: list[str], separator: str | None, skipped: list[range]) -
     """The separator under which the lines look most like a table, their rows, and the kind of the data rows."""
 
     def split(separator: str) -> tuple[str, list[list[str]], Body]:
-        rows = list(_first_rows(lines, separator))
+        rows = list(first_rows(lines, separator))
         return separator, rows, replace(find_body(without_rows(rows, skipped)), spaced=separator == " ")
 
     if separator:
@@ -179,7 +179,7 @@ def _read_top(data: bytes, options: TableOptions) -> tuple[RowReader, int, int, 
         given, lines[0] = given or declared[1], "\n"
     separator, head, body = _split_head(lines, given, skipped)
     reader, remaining = RowReader(head, options, body, separator), iter(lines)
-    number = sum(1 for _ in islice(_first_rows(remaining, separator), reader.header.first_data_row))
+    number = sum(1 for _ in islice(first_rows(remaining, separator), reader.header.first_data_row))
     above = [line.rstrip() for line in raw[: reader.header.first_data_row] if line.strip(b',;|\t\r\n "')]
     return reader, sum(map(len, raw[: len(lines) - len(list(remaining))])), number, b"".join(above[-1:])
 

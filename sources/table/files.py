@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, excerpt
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
-from tsllm.sources.table.delimited import delimited_sheets
-from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.delimited import delimited_sheets, first_rows, sniff_separator
+from tsllm.sources.table.options import TableOptions, find_columns
 from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.rows import with_last
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
@@ -35,6 +35,9 @@ _SIGNATURES = {
     b"\x28\xb5\x2f\xfd": "zstd-compressed (.zst)",
     b"%PDF": "a PDF",
 }
+# Western text has single accents. Whole words of them, or bytes that it lacks, are another script.
+_NOT_WESTERN = re.compile(rb"[^\s,;]*(?:[\xa1-\xff]{4}|(?:[\x80-\x9f]\S){3}|[\x81\x8d\x8f\x90\x9d])[^\s,;]*")
+_ENOUGH_TEXT = 48  # bytes of such words
 _START_BYTES = 16 << 20  # these decide the encoding
 
 
@@ -91,21 +94,41 @@ def joined(files: Iterable[Iterable[Sheet]], names: Sequence[str] = ()) -> Itera
 def read_blocks(
     path: UPath, options: TableOptions, position: tuple[int, int] | None = None, stop: int = 0
 ) -> Iterator[Sheet]:
-    """Yields a file's rows in blocks.
-
-    At least one block, and none without rows. They begin at a `position` seen before, and end near row `stop`.
-    """
+    """Yields at least one block, and none without rows, from a `position` seen before to near row `stop`."""
     is_empty = True
     with open_bytes(path) as file:
         limits.check_bytes(size := file.seek(0, io.SEEK_END), limits.MAX_FILE_BYTES)
         file.seek(0)
-        blocks = _blocks(file, path.name, options, position, size)
+        blocks = (_only_rows(block, options) for block in _blocks(file, path.name, options, position, size))
         for block, is_last in with_last(_up_to((block for block in blocks if len(block.rows)), stop)):
             block.continues, block.file_size, is_empty = bool(stop) or not is_last, size, False
             block.drop_totals()
             yield block
     if is_empty:
         raise UserError("the table has no rows of data.")
+
+
+def raw_rows(path: UPath, options: TableOptions) -> Iterator[list[str]]:
+    """The rows at the start of a text file or sheet as they stand, for a person to look at."""
+    import pyarrow as pa
+
+    from tsllm.sources.table.typed_files import workbook_rows
+
+    _, suffix, compression = split_name(path.name)
+    with open_bytes(path) as file:
+        if suffix in _WORKBOOKS:
+            yield from () if compression else workbook_rows(file, options)[1]
+        elif suffix not in _PARQUET:
+            data = pa.input_stream(file, compression).read(limits.BLOCK_BYTES)
+            text = data.decode(options.encoding or _encoding(data), "replace")
+            yield from first_rows(io.StringIO(text, ""), options.separator or sniff_separator(text))
+
+
+def _only_rows(block: Sheet, options: TableOptions) -> Sheet:
+    for name, cells in options.only_rows.items() if len(block.rows) else ():
+        column = find_columns("only_rows", [name], block.frame.columns)[0]
+        block.keep(block.strings(column).fill_null("").is_in(list(cells)).to_numpy(), "rows outside `only_rows`")
+    return block
 
 
 def _up_to(blocks: Iterator[Sheet], stop: int) -> Iterator[Sheet]:
@@ -158,10 +181,7 @@ def _text_blocks(
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             raise UserError(f"the file is {kind}, which its name does not say. Rename it, or save it as CSV.")
-    is_ascii = start.isascii() and b"\0" not in start  # which saves loading the detector
-    encoding = options.encoding or ("utf-8" if is_ascii else encoding_of(start, "the file"))
-    if not options.encoding and not encoding.lower().startswith("utf"):
-        _check_script(start)
+    encoding = options.encoding or _encoding(start)
     try:
         if not codecs.lookup(encoding).name.startswith("utf-8"):
             import pyarrow as pa
@@ -184,14 +204,19 @@ def _text_blocks(
         ) from error
 
 
-def _check_script(start: bytes) -> None:
-    """Western text has single accents. Whole words of them, or bytes that it lacks, are another script."""
-    if words := re.findall(
-        rb"[^\s,;]*(?:[\xa1-\xff]{4}|(?:[\x80-\x9f]\S){3}|[\x81\x8d\x8f\x90\x9d])[^\s,;]*", start[: 1 << 14]
-    ):
-        import chardet
+def _encoding(start: bytes) -> str:
+    """Numbers would outweigh the few words of a table, so text in another script is judged by those words alone."""
+    if start.isascii() and b"\0" not in start:  # which saves loading the detector
+        return "utf-8"
+    encoding = encoding_of(start, "the file")
+    if encoding.lower().startswith("utf") or not (words := dict.fromkeys(_NOT_WESTERN.findall(start[: 1 << 14]))):
+        return encoding
+    import chardet
 
-        encodings = [guess["encoding"] for guess in chardet.detect_all(b" ".join(words), ignore_threshold=True)]
-        shown = {excerpt(words[0].decode(name, "replace")[:8]): name for name in encodings[1::-1] if name}
-        remedies = [Remedy({"encoding": name}, f"if it has the word {word}") for word, name in shown.items()]
-        raise Question("the file is not in UTF-8, and its `encoding` is not certain.", reversed(remedies))
+    text = b" ".join(words)
+    guesses = chardet.detect_all(text, ignore_threshold=True, exclude_encodings=["shift_jis"])  # cp932 includes it
+    if len(text) >= _ENOUGH_TEXT and guesses[0]["confidence"] >= 0.05:
+        return str(guesses[0]["encoding"])
+    names = [name for guess in guesses[:3] if (name := guess["encoding"])]
+    remedies = [Remedy({"encoding": name}, f"if it has {text.decode(name, 'replace')[:8]!r}") for name in names]
+    raise Question("the file is not in UTF-8, and its `encoding` is not certain.", remedies)

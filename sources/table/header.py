@@ -23,6 +23,7 @@ _UNIT_LABEL = re.compile(r"(?i)units?:?")
 _NAME_LABEL = re.compile(r"(?i)(names?|title):")
 _TIME_NAME = re.compile(
     r"(?i)\W*(\w+_)?(date|datum|fecha|time|timestamp|datetime|day|week|month|year|yy|period|step)\b(?! zone)"
+    r"|年月|日[時付期]|[时時][间間]|날짜|일시|дата"
 )
 
 
@@ -140,7 +141,7 @@ def find_header(
         chosen = _header_rows(head, above, body)
     # A row with numbers that lacks cells is a broken row of data, and no description of the columns.
     between = [i for i in above if chosen and i > chosen[-1] and i >= top and not COMMENT.match(head[i][0])]
-    between = [i for i in between if {"number", "date"} & set(map(kind_of, head[i]))]
+    between = [i for i in between if {"number", "date"} & set(map(kind_of, head[i])) and not _is_wordy(head[i], body)]
     start = next((i for i in between if 1 < len(head[i]) != body.width), start)
     above = {index: row for index, row in above.items() if index < start}
     header = Header([""] * body.width, start, body, [index + 1 for index in chosen])
@@ -148,6 +149,8 @@ def find_header(
     header.above = {tuple(head[i]) for i in above if "word" in map(kind_of, head[i]) and not body.fits(head[i])}
     if chosen:
         header.names = _join([above[index] for index in chosen])
+        for column in set(range(len(header.names))) - body.kinds.keys():  # an empty column parts two groups
+            header.names[column] *= any("".join(above[index][column : column + 1]) for index in chosen)
         if body.key == 0 and len(header.names) == body.width - 1 and not any(map(_TIME_NAME.match, header.names)):
             header.names.insert(0, "")  # R writes no name for the names of the rows
         header.units = _units(above, chosen, body)
@@ -197,6 +200,14 @@ def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool
     )
     has_digits = any("=" not in cell and re.search(r"\d[.,\d]\d", cell) for cell in row)  # `2020=100` is a unit
     return is_below_header and (body.agreement(row) == (0, 0) or has_digits)
+
+
+def possible_names(above: Sequence[Row], body: Body) -> list[int]:
+    """The numbers of the last few rows that have a word for most columns of numbers."""
+    typed = [column for column, kind in body.kinds.items() if kind != "word"]
+    rows = [() if "".join(row[:1]).startswith("#") else row for row in above]
+    words = [sum(c < len(row) and row[c].strip()[:1].isalpha() for c in typed) for row in rows]
+    return [number for number, count in enumerate(words, 1) if count > max(0.7 * len(typed), 1)][-3:]
 
 
 def _uncommented(row: Row) -> list[str]:
@@ -251,7 +262,8 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         row = above[index]
         is_complete = sum(map(bool, row[1:])) + 1 >= len(body.kinds)
         first = index if is_remark(index) else -index
-        is_varied = 2 * len(set(row)) > sum(map(bool, row))  # unlike a source or a unit that all columns share
+        # A source or a unit is the same for all columns.
+        is_varied = 2 * len(set(row) - {""}) + (not row[0]) > sum(map(bool, row))
         # Export details may be a table of their own: names, one row of values, and then the real header.
         is_details = index + 2 in fitting and _is_wordy(above[index + 2], body) and index + 2 == max(above)
         place = index > section and not (is_details and "number" in map(kind_of, head[index + 1]))
@@ -262,8 +274,10 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         best += 1  # the names of groups come first
     chosen = [best]
     if _repeats(above[best]):
-        others = (i for i in (best - 1, best + 1) if i in above and len(set(above[i]) - {""}) > 1)
-        chosen = next((sorted([best, i]) for i in others if not _repeats(_join([above[best], above[i]]))), chosen)
+        near = [i for i in range(best - 3, best + 3) if i in above and len(set(above[i]) - {""}) > 1]
+        runs = [list(range(first, first + n)) for n in (2, 3, 4) for first in range(best - n + 1, best + 1)]
+        runs = [run for run in runs if set(run) <= {best, *near}]
+        chosen = next((run for run in runs if not _repeats(_join([above[i] for i in run]))), chosen)
     last = max(above)
     names_index = last > best + 1 and _TIME_NAME.match(above[last][0]) and not any(above[last][1:])
     return [*chosen, last] if names_index else chosen

@@ -36,10 +36,11 @@ _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
+_SURELY_A_COUNTER = 500  # rows
 _MOST_CATEGORIES = 50
 
 
-class NoNumbers(UserError):
+class NoNumbers(Question):
     """Raised for a table of several columns, none of which could be a series."""
 
 
@@ -89,7 +90,7 @@ class _Inference:
         elif not (spec.by_rows or options.values) and len(spec.values) > 1:
             spec.values = without_bookkeeping(sheet, self.time_numbers, spec) or spec.values
         if not spec.values:
-            error = NoNumbers if len(self.names) > 1 else UserError
+            error = NoNumbers if len(self.names) > 1 else Question
             raise error(f"no column holds numbers. The columns are: {listing(map(repr, self.names))}.")
         people = filter(PERSON_NAME.fullmatch, self.free(*spec.ids))
         spec.entity = spec.entity or next((c for c in people if spec.by_rows or not sheet.varies(c, spec.ids)), None)
@@ -167,7 +168,8 @@ class _Inference:
         if self.options.values or len(first) < LEAST_EVIDENCE or first[0] > 1700 or not (np.diff(first) > 0).all():
             return
         is_clock = np.diff(first).max() > 1.5 * np.diff(first).min() and self.finder.parts.holds(values[0], "clock")
-        if is_even(first, 0.02) and any(map(is_measured, others)) and not is_clock:
+        has_measurements = any(map(is_measured, others)) or (others and len(first) > _SURELY_A_COUNTER)
+        if is_even(first, 0.02) and has_measurements and not is_clock:
             yield TimeAxis([values[0]], format="counter")
 
 

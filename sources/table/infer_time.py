@@ -122,9 +122,7 @@ class TimeFinder:
             return []
         formats = number_formats(sheet, column, values, None if has_name else "date")
         readings = [TimeAxis([column], format=written) for written in formats if written != "counter"]
-        fitting = ticks_by_reading(sheet, self.numbers, readings)
-        if has_name and not fitting and formats[0].startswith("%Y%"):  # the user hears of the few that are no dates
-            return formats[:1]
+        fitting = ticks_by_reading(sheet, self.numbers, readings, tolerant=has_name)
         return [str(r.format) for r, ticks in fitting if self._is_time(column, str(r.format), ticks, has_name)]
 
     def _is_time(self, column: str, written: str, ticks: Ticks, has_name: bool) -> bool:

@@ -170,7 +170,11 @@ class NumberReader:
             remedies = [skipping] if len(misfits) <= 3 and "header_row" in self._sheet.found else []
             if len(words) < 7 and max(map(len, words)) < 25 and not (remedies and misfits[-1] < 2 < len(values) // 4):
                 remedies = [Remedy({"missing": words}, "if it marks a gap"), *remedies[: len(words) > 1]]
-            if "header_row" in self._sheet.found and misfits[-1] < min(_TOP_ROWS, len(values) // 4):
+            if (
+                "header_row" in self._sheet.found
+                and misfits[-1] < min(_TOP_ROWS, len(values) // 4)
+                and self._is_wordy(misfits[-1])
+            ):
                 naming = Remedy({"header_row": int(self._sheet.rows[misfits[-1]])}, "if that row names the columns")
                 remedies.insert(0 if misfits[-1] > 1 else len(remedies), naming)
             fits_other = any(fits[misfits[0]] for fits in cells.fits.values())
@@ -178,6 +182,10 @@ class NumberReader:
             raise self._sheet.fault(column, misfits[0], problem, *remedies, ignoring(column))
         digits = cells.text.str.replace_all("," if mark == "." else ".", "", literal=True)
         return digits.str.replace(",", ".", literal=True).cast(pl.Float64).to_numpy()
+
+    def _is_wordy(self, index: int) -> bool:
+        kinds = [kind_of(cell) for cell in self._sheet.frame.row(index) if isinstance(cell, str)]
+        return kinds.count("word") > 2 * kinds.count("number")
 
     def _borrowed_mark(self, column: str) -> str:
         cells = self._cells(column)

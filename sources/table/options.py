@@ -65,6 +65,10 @@ class TableOptions(ReadingOptions):
     skip_rows: tuple[str, ...] = Field(
         default=(), description="A number of top rows, or a list such as [2, 5-7, 900-]."
     )
+    columns: Names = Field(default=(), description="Names for the columns of a text file or sheet, from the left.")
+    only_rows: dict[str, Names] = Field(
+        default_factory=dict, description="Keep only rows with these cells, as in {type: [hourly]}."
+    )
     bad_rows: Literal["skip"] | None = Field(
         default=None, description="Leave out and count rows with a wrong number of cells, or no readable time."
     )

@@ -15,9 +15,10 @@ class Remedy(NamedTuple):
     condition: str = ""
 
 
-NO_TIME = Remedy({"time": []}, "to take the rows as steps (`start`, `freq` and `newest_first` can then date them)")
+NO_TIME = Remedy({"time": []}, "to take the rows as steps (`start` and `freq` can then date them)")
 AS_ROWS = Remedy({"layout": "rows"}, "if each row is a series")
 AS_COLUMNS = Remedy({"layout": "columns"}, "if each column is a series")
+SEE_INSPECT = "\n`tsllm inspect` shows the rows, and more options."
 SKIP_BAD_ROWS = Remedy({"bad_rows": "skip"}, "to leave out such rows")
 
 
@@ -28,6 +29,7 @@ class Question(UserError):
         self.problem, self.remedies = problem, list(remedies)
         self.row = row  # a remedy must work at least this far
         self.bad_rows: Sequence[int] = ()  # what `bad_rows: skip` leaves out
+        self.hint = ""
         super().__init__(problem)
 
     def __str__(self) -> str:
@@ -35,4 +37,4 @@ class Question(UserError):
         for condition, alike in groupby(self.remedies, lambda remedy: remedy.condition):
             choices += [" with ".join(f"`{k}: {as_yaml(v)}`" for k, v in remedy.options.items()) for remedy in alike]
             choices[-1] = f"{choices[-1]} {condition}".strip()
-        return f"{self.problem} Set {', or '.join(choices)}." if choices else self.problem
+        return self.problem + f" Set {', or '.join(choices)}." * bool(choices) + self.hint

@@ -11,14 +11,16 @@ import numpy as np
 from upath import UPath
 
 from tsllm.schemas.errors import UserError
+from tsllm.sources.table.cells import kind_of
 from tsllm.sources.table.files import concatenate, joined, read_blocks
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions, as_yaml
 from tsllm.sources.table.pieces import whole_series
-from tsllm.sources.table.questions import Question, Remedy
+from tsllm.sources.table.questions import SEE_INSPECT, Question, Remedy
 from tsllm.sources.table.reader import cases_in, infer_file
 from tsllm.sources.table.repeats import RepeatedTime, telling_apart
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
+from tsllm.sources.table.spec import TableSpec
 
 _LISTS = ("skip_rows", "ignore", "missing")  # a remedy adds to these, and replaces any other option
 _MOST_ATTEMPTS = 8  # for one remedy, with the questions that follow it
@@ -37,7 +39,9 @@ def tested_remedies(files: Sequence[UPath], options: TableOptions) -> Iterator[N
         kept = {as_yaml(remedy.options): remedy for outcome, remedy in trials if outcome == best}
         zones = sum("timezone" in remedy.options for remedy in kept.values())
         problem = question.problem + " Several zones fit, so choose yours." * (zones > 1)
-        raise Question(problem, kept.values()) from question
+        question.problem, question.remedies = problem, list(kept.values())
+        question.hint = "" if files[0].protocol == "memory" else SEE_INSPECT
+        raise
 
 
 class _Trial:
@@ -56,7 +60,8 @@ class _Trial:
             changed = TableOptions.parse(given | remedy.options, "")
             if self.attempts < 0 or all(getattr(changed, key) == given[key] for key in remedy.options):
                 return _USELESS, remedy
-            self._read(changed, question.row)
+            if self._is_absurd(*self._read(changed, question.row), remedy):
+                return _USELESS, remedy
         except Question as following:
             is_same = _topic(following) == _topic(question)
             following.row = max(following.row, question.row)
@@ -71,13 +76,20 @@ class _Trial:
             return _OTHER_FAULT, remedy
         return _READS, remedy
 
-    def _read(self, options: TableOptions, last_row: int) -> None:
+    @staticmethod
+    def _is_absurd(spec: TableSpec, longest: int, remedy: Remedy) -> bool:
+        """It leaves single steps, or takes a row of numbers for the names."""
+        numbers = sum(kind_of(name) == "number" for name in spec.values) if spec.layout == "columns" else 0
+        leaves_nothing = longest < 2 and remedy.options.keys() & {"skip_rows", "bad_rows", "header_row", "id"}
+        return bool(leaves_nothing or ("header_row" in remedy.options and 2 * numbers > len(spec.values)))
+
+    def _read(self, options: TableOptions, last_row: int) -> tuple[TableSpec, int]:
+        """Returns the spec, and the length of the longest series."""
         spec, first = infer_file(self.files[0], options)
         blocks = joined(chain([first], (infer_file(file, options)[1] for file in self.files[1:])))
         cells = last_row * len(spec.used) if last_row < ROWS_PER_FILE else self.size
-        for sheet in whole_series(_up_to(blocks, last_row), spec, cells):
-            for _ in cases_in(sheet, spec, Counter()):
-                pass
+        sheets = whole_series(_up_to(blocks, last_row), spec, cells)
+        return spec, max((case.record.length for s in sheets for case in cases_in(s, spec, Counter())), default=0)
 
 
 def _up_to(blocks: Iterable[Sheet], last_row: int) -> Iterator[Sheet]:

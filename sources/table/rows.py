@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
 from tsllm.sources.table.cells import TOTAL, kind_of
 from tsllm.sources.table.dates import MONTH_NAME
-from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header
+from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header, possible_names
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.questions import SKIP_BAD_ROWS, Question, Remedy
 from tsllm.sources.table.sheet import BAD_ROWS, Sheet, make_sheet
@@ -77,6 +78,9 @@ class RowReader:
         limits.check_columns(max(map(len, head)))
         visible = head if options.header_row else without_rows(head, options.skipped)
         self.header = header or find_header(visible, options.header_row, body, ruled_out(options)[1])
+        if options.columns:
+            unnamed = [""] * (max(body.width, len(self.header.names)) - len(options.columns))
+            self.header = replace(self.header, names=[*options.columns, *unnamed])
         self.last_row, self.is_finished, self._described = 0, False, self.header.described
         self.separator, self._options, self._skipped, self._empty_rows = separator, options, options.skipped, 0
         rows, start = self.header.rows, self.header.first_data_row
@@ -86,6 +90,10 @@ class RowReader:
         self.found = {key: value for key, value in (self.found | {"separator": separator}).items() if value}
         if options.header_row is None:
             self._check_start(visible[: min(rows, default=start + 1) - 1])
+            if not (rows or body.spaced or options.columns) and (numbers := possible_names(visible[:start], body)):
+                remedies = [Remedy({"header_row": number}, "if so") for number in numbers]
+                remedies += [Remedy({"header_row": 0}, "to number the columns")]
+                raise Question(f"row {numbers[0]} may name the columns, but does not quite fit them.", remedies)
 
     def _check_start(self, above: Sequence[Row]) -> None:
         """Rows above the header are passed over, unless several look just like the data."""
@@ -213,7 +221,7 @@ class RowReader:
         is_usual = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
         if (
             is_usual
-            and (full or self._options.header_row)
+            and (full or self._options.header_row or self._options.columns)
             and (not body.spaced or not any(any(row[body.width :]) for row in full))
         ):
             least = min(body.width, least) if body.spaced else min(map(len, short))
@@ -259,7 +267,8 @@ class RowReader:
         else:
             limit = Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
-        return Question(f"{problem} {cause}", [SKIP_BAD_ROWS] if body.fits(row) else [limit, SKIP_BAD_ROWS], number)
+        is_stray = body.fits(row) or 0 <= number - first_typical < _LEAST_TABLE_ROWS
+        return Question(f"{problem} {cause}", [SKIP_BAD_ROWS] if is_stray else [limit, SKIP_BAD_ROWS], number)
 
 
 def _is_remark(row: Row, body: Body) -> bool:

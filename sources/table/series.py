@@ -110,7 +110,7 @@ class SeriesReader:
         order = np.argsort(series, kind="stable")
         if ((np.diff(ticks[order]) < 0) & (np.diff(series[order]) == 0)).any():
             in_file, order = order, np.lexsort((ticks, series))
-            if self._times.dated and not self.spec.ids and not self.spec.freq:
+            if self._times.dated and self.spec.layout != "calendar" and not (self.spec.ids or self.spec.freq):
                 self._check_years(in_file)
         if not known.all():
             self.dropped["empty rows in the hour that the clocks skip"] += int((~known).sum())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from tsllm.sources.table.cells import sample_of
 from tsllm.sources.table.dates import likely_formats, looks_like_date
 from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.questions import NO_TIME, Remedy
+from tsllm.sources.table.questions import NO_TIME, Question, Remedy
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeAxis
 from tsllm.sources.table.times import DAY, AmbiguousDates, Ticks, fits_format, packed_digits, read_written_times
@@ -66,15 +65,29 @@ def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeAxis, options: T
     return choose_reading(sheet, numbers, readings)
 
 
-def ticks_by_reading(sheet: Sheet, numbers: NumberReader, readings: Sequence[TimeAxis]) -> Fitting:
-    """The readings that fit all rows and differ in their result, each with its times as they first appear."""
+def ticks_by_reading(
+    sheet: Sheet, numbers: NumberReader, readings: Sequence[TimeAxis], *, tolerant: bool = False
+) -> Fitting:
+    """The readings that fit all rows and differ in their result, each with its times as they first appear.
+
+    If none does, `tolerant` accepts those that fit all but a few, so that the user will hear of these rows.
+    """
     found: dict[bytes, tuple[TimeAxis, Ticks]] = {}
+    fewest_bad: Sequence[int] = sheet.rows.tolist() if tolerant else ()
     for reading in readings:
-        with suppress(UserError, ValueError):
+        try:
             ticks = read_written_times(sheet, numbers, reading).ticks
+        except Question as fault:
+            fewest_bad = min(fewest_bad, fault.bad_rows or fewest_bad, key=len)
+        except (UserError, ValueError):
+            continue
+        else:
             ticks = ticks[np.sort(np.unique(ticks, return_index=True)[1])]
             found.setdefault(ticks.tobytes(), (reading, ticks))
-    return list(found.values())
+    if found or not 0 < len(fewest_bad) <= (1 - _SURELY_DATES) * len(sheet.rows):
+        return list(found.values())
+    (rest := replace(sheet)).keep(~np.isin(sheet.rows, fewest_bad))
+    return ticks_by_reading(rest, NumberReader(rest, None), readings)
 
 
 def choose_reading(sheet: Sheet, numbers: NumberReader, readings: list[TimeAxis]) -> TimeAxis:

@@ -20,11 +20,11 @@ from tsllm.sources.table.times import NUMBER_IN_A_WORD, NUMBER_WORDS, RANGES, Ti
 
 _PART_NAMES = {
     "date": "date",
-    "year": "year|yr|yyyy|yy|jahr|año|ano|anno|année",
+    "year": "year|yr|yyyy|yy|jahr|año|ano|anno|année|年",
     "quarter": "quarter|qtr",
-    "month": "month|m|mo|mon|mm|mn|monat|mes|mês|mois",
+    "month": "month|m|mo|mon|mm|mn|monat|mes|mês|mois|月",
     "week": "week|wk|iso week",
-    "day": "day|d|dy|dd|da|date|day of month|tag|dia|día|jour",
+    "day": "day|d|dy|dd|da|date|day of month|tag|dia|día|jour|日",
     "day_of_year": "doy|day ?of ?(the )?year|julian ?day|jd|jday|yday|day",
     "clock": "(local )?time|hhmm|hour|hr",
     "hour": "hour|hr|hh|he|hour ?(ending|beginning|of day)|stunde|hora|heure",
@@ -57,7 +57,8 @@ def plain_name(column: str) -> str:
 
 
 def is_named(column: str, part: str) -> bool:
-    return bool(re.fullmatch(_PART_NAMES[part], plain_name(column)))
+    """A name may be in two languages, as in `年/Year`."""
+    return bool(re.fullmatch(rf"([^ -~]+ )?({_PART_NAMES[part]})( [^ -~]+)?", plain_name(column)))
 
 
 def part_in_words(cells: pl.Series) -> str | None:
@@ -184,7 +185,7 @@ class PartFinder:
             readings = [TimeAxis(r.columns, r.parts, written, day) for r in readings for day in (None, True)]
         ranked = [
             (self._rank(way, ticks), TimeAxis(way.columns, way.parts))
-            for way, ticks in ticks_by_reading(sheet, self.numbers, readings)
+            for way, ticks in ticks_by_reading(sheet, self.numbers, readings, tolerant=True)
             if is_even(ticks) or self.is_given or self._is_hinted(way)
         ]
         best = list({repr(way): way for rank, way in ranked if rank == max(rank for rank, _ in ranked)}.values())

@@ -101,6 +101,14 @@ def _series(field: pa.Field, array: pa.Array) -> pl.Series:
 
 
 def _workbook_sheets(file: IO[bytes], options: TableOptions) -> Iterator[Sheet]:
+    name, rows = workbook_rows(file, options)
+    for sheet in sheets_from_rows(rows, options):
+        sheet.found = {"sheet": name} | sheet.found
+        yield sheet
+
+
+def workbook_rows(file: IO[bytes], options: TableOptions) -> tuple[str, Iterator[list[str]]]:
+    """The name of the chosen sheet, and its cells as text."""
     try:
         if zipfile.is_zipfile(file):
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
@@ -109,9 +117,7 @@ def _workbook_sheets(file: IO[bytes], options: TableOptions) -> Iterator[Sheet]:
         chosen = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"the file is cut short, or is not a workbook ({error}).") from error
-    for sheet in sheets_from_rows(([_cell_text(cell) for cell in row] for row in chosen.iter_rows()), options):
-        sheet.found = {"sheet": chosen.name} | sheet.found
-        yield sheet
+    return chosen.name, ([_cell_text(cell) for cell in row] for row in chosen.iter_rows())
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:

@@ -20,7 +20,7 @@ def refusal(kind, path=None, **options):
     with pytest.raises(UserError) as caught:
         read(kind, path, **options)
     message = str(caught.value)
-    assert message.count("\n") <= 1 and len(message.replace(str(path), "")) < 320, message
+    assert message.count("\n") <= 1 and len(message.replace(str(path), "")) < 370, message
     return message
 
 

@@ -114,7 +114,7 @@ def test_inspect_shows_the_first_rows_before_a_question(tmp_path):
     shown = []
     with pytest.raises(UserError, match="day_first"):
         shown.extend(inspection(Table(path=str(write(tmp_path / "t.csv", "date,v\n01/02/2024,1\n"))), 12))
-    assert any("01/02/2024" in line for line in shown)
+    assert "2 01/02/2024 1" in [" ".join(line.split()) for line in shown] and "header_row=" in "".join(shown)
 
 
 @pytest.mark.parametrize("line", ["\n", "  \r\n", ",\n", "# a\n"])

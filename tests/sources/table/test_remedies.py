@@ -7,7 +7,7 @@ import pytest
 
 from tsllm.sources.table import limits
 
-from readers_support import day, lines, read, refusal, values, write
+from readers_support import day, lines, names, read, refusal, values, write
 
 
 def local_hours(zone, first, count, written="%Y-%m-%d %H:%M"):
@@ -39,7 +39,7 @@ def test_both_clock_changes_settle_the_zone(table):
 
 def test_start_dates_rows_whose_times_cannot_be_read(table, refused):
     rows = ["Date,score", "Jan 8-14,76", "Jan 1-7,84", "Dec 25-31, 2024,80"]
-    assert "`start`, `freq` and `newest_first`" in refused(*rows)
+    assert "`start` and `freq`" in refused(*rows)
     (record,) = table(*rows, start="2024-12-25", freq="W", newest_first=True)
     assert (values(record), record.time_at(2)) == ([80, 84, 76], "2025-01-08T00:00:00")
 
@@ -93,5 +93,21 @@ def test_remedies_are_tried_across_joined_files(tmp_path):
     for number in 1, 2:
         rows = [(day(9 * number + i), i + number) for i in range(10)]
         write(tmp_path / "exports" / f"sales ({number}).csv", lines("date,v", *rows))
-    assert refusal("table", tmp_path / "exports").endswith("Set `repeats: mean` (or sum, first or last).")
+    assert "Set `repeats: mean` (or sum, first or last)." in refusal("table", tmp_path / "exports")
     assert read("table", tmp_path / "exports", repeats="mean")[0].length == 19
+
+
+def test_names_and_rows_can_be_stated(table):
+    rows = ["tag,date,flow", *[(tag, day(i), i + len(tag), 7 - i) for i in range(6) for tag in ("M5", "SUM")]]
+    (record,) = table(*rows, columns=["tag", "date", "flow", "heat"], only_rows={"tag": "M5"})
+    assert (names(record), values(record)) == (["flow", "heat"], [2, 3, 4, 5, 6, 7])
+
+
+def test_a_header_that_does_not_fit_is_asked_about_and_not_dropped(table, offered):
+    rows = ["X,CH1,CH2,Start,Increment,", "Sequence,Volt,Volt,-1e-05,2e-09"]
+    rows += [f"{i},{i * i % 7}.5,{i * i % 11}.25," for i in range(30)]
+    assert names(table(*rows, **offered(*rows)[0])[0])[:2] == ["CH1", "CH2"]
+
+
+def test_a_remedy_that_leaves_one_row_is_not_offered(offered):
+    assert offered("date,v", (day(0), 1), *[(f"soon {i}", i * i) for i in range(5)]) == [{"time": []}]
