@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tsllm.schemas.errors import UserError
 from tsllm.schemas.example import SPLITS, Floats, Message, Series, Split
 from tsllm.schemas.frequency import Frequency
 
@@ -92,6 +93,7 @@ class Record:
     """What a source yields: channels that start together, with their labels, texts and split.
 
     Either the whole record belongs to `split`, or `cuts` gives the steps at which validation and test begin.
+    `start` and `freq` can be given as text, such as `2024-05-01T06:00` and `15min`.
     """
 
     id: str  # unique within the source
@@ -126,6 +128,15 @@ class Record:
 
     def __post_init__(self) -> None:
         self.entities = self.entities or (self.id,)
+        start: object = self.start
+        freq: object = self.freq
+        if isinstance(start, str):
+            try:
+                self.start = datetime.fromisoformat(start)
+            except ValueError:
+                raise UserError(f"record {self.id!r}: the start {start!r} is not an ISO 8601 time.") from None
+        if isinstance(freq, str):
+            self.freq = Frequency.parse(freq)
 
     @property
     def length(self) -> int:
