@@ -95,13 +95,18 @@ def _print(results: Sequence["Result"]) -> None:
         print("Written:", *result.files, sep="\n  ")
 
 
+def _number(value: float) -> str:
+    """Four decimals, or an exponent where a figure would stretch its column, as a perplexity's upper bound can."""
+    return f"{value:.4f}" if abs(value) < 1e9 else f"{value:.4e}"
+
+
 def _print_metric(name: str, results: Sequence["Result"], with_whole: bool) -> None:
     def figure(by: Mapping[str, Mapping[str, float]], group: str, metric: str = name) -> str:
-        return f"{by[group][metric]:.4f}" if metric in by.get(group, {}) else ""
+        return _number(by[group][metric]) if metric in by.get(group, {}) else ""
 
     def interval(result: "Result", group: str) -> str:
         bounds = {"all": result.intervals, **result.intervals_by}.get(group, {}).get(name)
-        return "{:.4f} to {:.4f}".format(*bounds) if bounds else ""
+        return " to ".join(map(_number, bounds)) if bounds else ""
 
     counts = {
         group: own[name]

@@ -8,7 +8,9 @@ from tsllm.schemas.errors import UserError
 
 
 def train(
-    preset: Annotated[str, typer.Argument(help="A YAML file, or one of tiny, small, paper, map4ts and map4ts-cpu.")],
+    preset: Annotated[
+        str, typer.Argument(help="A YAML file, or one of tiny, nano, nano-quiz, small, paper, map4ts and map4ts-cpu.")
+    ],
     corpus: Annotated[
         list[str],
         typer.Option(

@@ -53,7 +53,7 @@ def _by_record(corpus: TrainedCorpus, datasets: set[str], benchmark: Benchmark) 
     if benchmark.holds(corpus):
         return _by_content(benchmark.data, benchmark)
     if benchmark.holdout is None:
-        return Overlap(found=None, basis="Give the model's corpus with --corpus to search it for this split.")
+        return Overlap(found=None, basis="To search a corpus that it was trained on, name it with --corpus.")
     tested = benchmark.datasets()
     origins = set() if benchmark.trains_on_earlier_steps else set(filter(None, map(origin_of, tested)))
     if shared := sorted(dataset for dataset in datasets if origin_of(dataset) in origins):

@@ -1,13 +1,16 @@
 import json
 import logging
 import os
+import re
 import subprocess
 import sys
-from importlib import metadata
+from importlib import metadata, resources
+from types import SimpleNamespace
 
 import pytest
 import typer
 
+from tsllm.cli.eval import _print_metric
 from tsllm.cli.main import app, main
 
 from sharing_support import edit_manifest
@@ -112,6 +115,23 @@ def test_no_command_takes_a_single_valued_flag_twice(tsllm):
 def test_json_that_is_nested_without_end_is_one_line(tsllm, tmp_path):
     (tmp_path / "qa_dataset.json").write_text("[" * 100_000)
     assert "nested more than" in tsllm("read", "time_series_exam", tmp_path)[0]
+
+
+def test_the_help_of_train_names_every_preset():
+    preset = typer.main.get_command(app).get_command(None, "train").params[0]
+    files = (resources.files("tsllm.model") / "training/presets").iterdir()
+    assert {file.name.removesuffix(".yaml") for file in files} <= set(re.findall(r"[\w-]+", preset.help))
+
+
+def test_a_huge_bound_is_printed_with_an_exponent(capsys):
+    scores = {
+        "metrics": {"perplexity": 49.5},
+        "counts": {"perplexity": 2},
+        "intervals": {"perplexity": (1.25, 4.3e30)},
+    }
+    result = SimpleNamespace(model="run", by={}, counts_by={}, intervals_by={}, baselines={}, **scores)
+    _print_metric("perplexity", [result], with_whole=True)
+    assert "49.5000 1.2500 to 4.3000e+30" in " ".join(capsys.readouterr().out.split())
 
 
 def test_version(tsllm):

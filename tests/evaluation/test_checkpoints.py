@@ -70,6 +70,7 @@ def test_overlap_is_found_by_content_and_never_denied_without_grounds(tmp_path, 
     result = evaluate("gift_eval", data, model, corpus=leaky)
     assert (result.overlap.found, result.training_tokens) == (True, 1234)
     assert "s0_0" in result.overlap.matches[0]
+    assert evaluate("corpus", clean, model, limit=1).overlap.basis.endswith("trained on, name it with --corpus.")
     with pytest.raises(UserError, match="was not trained on"):
         evaluate("gift_eval", data, model, corpus=clean)
 
