@@ -9,9 +9,10 @@ def test_three_models_are_compared_case_by_case(build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     task = {"kind": "forecasting", "context": 48, "horizon": 8}
-    build(part("forecasts", {"kind": "synthetic", "length": 128, "split": [0.5, 0, 0.5]}, task, examples=12))
+    source = {"kind": "synthetic", "length": 128, "split": [0.5, 0, 0.5]}
+    build(part("forecasts", source, task, examples=12), part("questions", source, {"kind": "grounded_qa"}, examples=4))
     [(_, printed)], variables = run_page("docs/how-to/compare-models.md")
-    assert printed.split()[:3] == ["nmae", "samples", "nano"] and "coverage" in printed
+    assert "nmae samples nano" in " ".join(printed.split()) and "coverage" in printed
     errors = variables["errors"]
     assert set(errors.columns) == {"case", "nano", "seasonal_naive", "naive"}
     assert len(errors) > 2 and errors.equals(errors.drop_nulls())
