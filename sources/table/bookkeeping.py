@@ -1,7 +1,7 @@
 """Finds the columns of numbers that are no series: row counters, codes, settings and copies of the time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -27,13 +27,14 @@ from tsllm.sources.table.times import (
 LEAST_EVIDENCE = 12  # rows, from which a column's values say what it is under any name
 _INDEX_NAME = re.compile(r"(?i:index|idx|row|rownames|#|record|instant)|N[or]\.?")  # NO is a gas
 _COUNTER_NAME = re.compile(
-    r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$|elapsed"
+    r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$|elapsed|(milli|micro|nano)sec"
 )
 _CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
 _VALUE_NAME = re.compile(r"(?i)(obs)?_?value|valor|valeur|wert|waarde")  # beside it, constants are attributes
 _REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
 _SETTING_NAME = re.compile(
     r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
+    r"|^(nr|num|n[uú]m[eé]ro|cod|code|c[oó]digo|codice)[ _]"
     r"|^(lat|lon|long|lng|elev|elevation|altitude)\b|(^|[ _])(latitude|longitude)\b"
 )
 _UNITS = (
@@ -93,6 +94,23 @@ def is_measured(values: Floats) -> bool:
     return len(set(np.diff(values[:_SAMPLED_ROWS]).round(9).tolist())) > 5
 
 
+def misnamed_series(sheet: Sheet, numbers: NumberReader, spec: TableSpec, free: Iterable[str]) -> list[str]:
+    """The columns that are named like a part of the date, as `day` is beside `night`, but do not follow the time."""
+    named = [c for c in free if CALENDAR_NAME.search(c) and not c.lower().endswith("date") and numbers.is_whole(c)]
+    named = [c for c in named if len(numbers.plain(c)) >= LEAST_EVIDENCE and sheet.varies(c, spec.ids)]
+    if not (named and spec.axis.dated):
+        return []
+    ticks, series = read_written_times(sheet, numbers, spec.axis).ticks, []
+    for column in named:
+        known = np.flatnonzero(np.isfinite(values := numbers.read(column)))
+        known = known[np.argsort(ticks[known], kind="stable")]
+        moves = np.diff(values[known])
+        wanders = 2 * (moves < 0).sum() > (moves > 0).sum() > 2  # a part of the date falls only when it starts again
+        if wanders and not any(_calendar_fits(values[known], ticks[known], True)):
+            series.append(column)
+    return series
+
+
 def without_bookkeeping(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> tuple[str, ...]:
     """The values, without those that the time or the row number already gives.
 
@@ -136,9 +154,12 @@ def _is_key(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -
     if len(values) <= (1 if column in sheet.unnamed else 4):
         return False
     changes = values[np.flatnonzero(np.diff(values, prepend=np.nan))]
-    is_counting = numbers.is_whole(column) and (is_in_order(values) or (np.diff(changes) == 1).mean() > 0.9)
+    is_total = is_measured(values) and column not in sheet.unnamed and not _COUNTER_NAME.search(column)
+    is_counting = (is_in_order(values) and not is_total) or (np.diff(changes) == 1).mean() > 0.9
     is_fixed = not sheet.continues and _is_fixed(sheet, column, spec)  # a price may change in a later block
-    return bool(values.any() or column in sheet.unnamed) and bool(is_counting or is_fixed)
+    return bool(values.any() or column in sheet.unnamed) and bool(
+        (is_counting and numbers.is_whole(column)) or is_fixed
+    )
 
 
 def _is_static(sheet: Sheet, numbers: NumberReader, column: str, spec: TableSpec) -> bool:

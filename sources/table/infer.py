@@ -10,7 +10,14 @@ import polars as pl
 
 from tsllm.schemas.errors import UserError, listing
 from tsllm.sources.split_names import SPLIT_WORDS, has_both_sides
-from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_code, is_index, is_measured, without_bookkeeping
+from tsllm.sources.table.bookkeeping import (
+    LEAST_EVIDENCE,
+    is_code,
+    is_index,
+    is_measured,
+    misnamed_series,
+    without_bookkeeping,
+)
 from tsllm.sources.table.cases import FLAG_WORDS
 from tsllm.sources.table.cells import holds_dates, kind_of, most_are
 from tsllm.sources.table.checks import check
@@ -87,8 +94,11 @@ class _Inference:
             if options.id is None:  # a series may have only one row
                 keys = ids_of_rows(sheet, self.numbers, self.free(), [*spec.axis.columns, *spec.ids])
                 spec.id = tuple(keys[len(spec.axis.columns) :])
-        elif not (spec.by_rows or options.values) and len(spec.values) > 1:
-            spec.values = without_bookkeeping(sheet, self.time_numbers, spec) or spec.values
+        elif not (spec.by_rows or options.values):
+            series = {*spec.values, *misnamed_series(sheet, self.time_numbers, spec, self.free())}
+            spec.values = tuple(column for column in self.names if column in series)
+            if len(spec.values) > 1:
+                spec.values = without_bookkeeping(sheet, self.time_numbers, spec) or spec.values
         if not spec.values:
             error = NoNumbers if len(self.names) > 1 else Question
             raise error(f"no column holds numbers. The columns are: {listing(map(repr, self.names))}.")

@@ -49,7 +49,8 @@ def parse(sheet: Sheet, spec: TableSpec, numbers: NumberReader | None = None) ->
     # A row of a case may be an image or a spectrum, but under dates the cells are measurements.
     if not spec.by_rows or all(re.search(r"\d{4}|\d[-/]\d", column) for column in spec.values):
         together = spec.layout in ("rows", "calendar")
-        values |= without_markers(sheet, {column: values[column] for column in channels}, spec.missing, together)
+        measured = {column: values[column] for column in channels}
+        values |= without_markers(sheet, measured, spec.missing, together, spec.ids)
     for steps in spec.steps.values() or (
         [list(spec.values)] if spec.layout == "calendar" else [[c] for c in channels]
     ):

@@ -26,6 +26,9 @@ def rows_of(*columns):
         (500 + 90 * NOISE, 32767, 2),
         (abs(NOISE), 99.99, 5),
         (NOISE, -200, 40),
+        (NOISE, -32768, 40),
+        (45 + 5 * NOISE, 255, 5),
+        (np.maximum(4 * NOISE + 1, 0), -1, 3),
     ],
 )
 def test_a_number_that_stands_apart_is_asked_about(others, marker, count, table, refused):
@@ -65,6 +68,35 @@ def test_a_marker_of_one_column_may_be_a_value_of_another(table, refused):
     assert None in values(record) and values(record, 1) == (NOISE.round(1) * 10).tolist()
 
 
+def long_rows(marker):
+    heat = np.where(np.arange(40) % 15 == 4, marker, (20 + NOISE).round(1))
+    flow = [marker, *(900 * NOISE[1:] + marker).round(1)]
+    rows = [(day(i), name, own[i]) for i in range(40) for name, own in (("flow", flow), ("heat", heat))]
+    return ["date,sensor,value", *rows]
+
+
+@pytest.mark.parametrize("marker", [-999, 999.9])
+def test_nines_are_gaps_only_in_the_series_where_they_stand_apart(marker, table):
+    flow, heat = table(*long_rows(marker))
+    assert values(flow)[0] == marker
+    assert values(heat).count(None) == 3
+
+
+def test_the_range_of_another_series_hides_no_marker(refused):
+    assert "row 11, column 'value': '-200.0' may mark a missing value" in refused(*long_rows(-200))
+
+
+@pytest.mark.parametrize("name", ["day", "week", "month", "year"])
+def test_a_measurement_that_is_named_like_a_part_of_the_date_is_a_series(name, table):
+    rows = [(day(i), round(6 + 2 * NOISE[i]), i % 5) for i in range(40)]
+    assert names(table(f"date,{name},night", *rows)[0]) == [name, "night"]
+
+
+def test_a_running_total_before_the_time_is_a_series(table):
+    rows = [(total, day(i), i % 5) for i, total in enumerate(np.cumsum(40 + 9 * NOISE).astype(int))]
+    assert names(table("cases,date,v", *rows)[0]) == ["cases", "v"]
+
+
 def test_words_under_missing_do_not_end_the_search_for_markers(table, refused):
     rows = rows_of([1, "off", -999, 2])
     assert "`missing: {'*': [off], a: []}` if not" in refused(*rows, missing="off")
@@ -85,6 +117,8 @@ def test_markers_are_found_under_dates_in_the_header(refused):
     ("column", "cell"),
     [
         ("Weather station number", lambda i: 4711),
+        ("NUM_POSTE", lambda i: 75114001),
+        ("weekday", lambda i: i % 7),
         ("Latitude", lambda i: 45.5),
         ("RECORD", lambda i: i % 7),
         ("peak_cd", lambda i: 5),
