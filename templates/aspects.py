@@ -49,7 +49,7 @@ class Scale(BaseModel):
         return np.array([shape.centre.split() for shape in self.shapes], dtype=np.float64)
 
     def fields(self, history: Floats, verbose: bool) -> Fields | None:
-        """Returns the fields of the cluster nearest to the history's end, or None if most of those steps are missing."""
+        """Returns the fields of the cluster nearest to the history's end, or None if most of that is missing."""
         window = last_steps(history, self.patch * self.patches)
         known = ~np.isnan(window)
         if 2 * known.sum() < len(window):
