@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
+from rich import filesize
 
 from tsllm.cli.tables import print_table
 
@@ -28,7 +29,7 @@ def stats(corpus: Corpus, as_json: Annotated[bool, typer.Option("--json", help="
     _, *columns = zip(*rows, strict=True)
     rows.append(["total", *map(sum, columns)])
     print_table(["part", *SPLITS, "tokens", "text", "series", "response"], rows)
-    print(f"{total['examples']:,} examples in {total['shards']:,} shards, {total['bytes'] / 1e6:,.1f} MB")
+    print(f"{total['examples']:,} examples in {total['shards']:,} shards, {filesize.decimal(total['bytes'])}")
     for name, part in parts.items():
         print_shares(name, {dataset: share["examples"] for dataset, share in part["datasets"].items()})
         if part["dropped"]:

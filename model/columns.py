@@ -8,7 +8,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from tsllm.schemas.example import Example, Floats
-from tsllm.schemas.shards import as_numpy, list_views, listed, parts_of
+from tsllm.schemas.shards import as_numpy, list_views, parts_of
 
 PARQUET_COLUMNS = (
     "id",
@@ -70,17 +70,17 @@ class ExampleColumns:
         """
         messages, series = batch["messages"].flatten(), batch["series"].flatten()
         return cls(
-            ids=tuple(listed(batch["id"])),
+            ids=tuple(batch["id"].to_pylist()),
             message_starts=_arrow_starts(batch["messages"]),
             series_starts=_arrow_starts(batch["series"]),
-            roles=_shared(listed(messages.field("role"))),
+            roles=_shared(messages.field("role").to_pylist()),
             part_starts=_arrow_starts(messages.field("content")),
             parts=_shared(parts_of(messages)),
             values=tuple(list_views(series.field("values"))),
-            scale_from=tuple(listed(series.field("scale_from"))),
-            records=_shared(listed(series.field("record"))),
-            offsets=tuple(listed(series.field("offset"))),
-            freqs=_shared(listed(series.field("freq"))),
+            scale_from=tuple(series.field("scale_from").to_pylist()),
+            records=_shared(series.field("record").to_pylist()),
+            offsets=tuple(series.field("offset").to_pylist()),
+            freqs=_shared(series.field("freq").to_pylist()),
         )
 
     def parts_of(self, example: int) -> Sequence[str | int]:

@@ -49,6 +49,10 @@ class Forecast:
     mode: str = "none"  # how covariates were used
     ridge: float | None = None  # the strength of the regression, if there was one
 
+    def __repr__(self) -> str:
+        """Leaves out the record and its history, which can be very long."""
+        return f"Forecast(item={item_of(self.record)!r}, series={self.history.name!r}, values={self.values!r})"
+
     @property
     def times(self) -> list[str | None]:
         """The time of each step, or None if the record has no times or no regular step."""

@@ -185,21 +185,21 @@ def from_arrow(batch: pa.RecordBatch) -> Iterator[Example]:
     The batch may lack the columns `meta` and `entities`.
     """
     series, messages = batch["series"].flatten(), batch["messages"].flatten()
-    turns = map(Message, listed(messages.field("role")), _unnest(parts_of(messages), messages.field("content")))
-    fields = [(list_views if name == "values" else listed)(series.field(name)) for name in _SERIES.names]
+    turns = map(Message, messages.field("role").to_pylist(), _unnest(parts_of(messages), messages.field("content")))
+    fields = [list_views(series.field(n)) if n == "values" else series.field(n).to_pylist() for n in _SERIES.names]
     built: dict[str, Any] = {
         "messages": _unnest(turns, batch["messages"]),
         "series": _unnest(map(Series, *fields), batch["series"]),
-        "meta": map(from_json, listed(batch["meta"])) if "meta" in batch.column_names else iter(dict, None),
+        "meta": map(from_json, batch["meta"].to_pylist()) if "meta" in batch.column_names else iter(dict, None),
         "entities": batch["entities"].to_pylist() if "entities" in batch.column_names else repeat(()),
     }
-    return map(Example, *(built[name] if name in built else listed(batch[name]) for name in Example.__slots__))
+    return map(Example, *(built[name] if name in built else batch[name].to_pylist() for name in Example.__slots__))
 
 
 def parts_of(messages: pa.StructArray) -> list[str | int]:
     """Returns the parts of all the messages in one list, each as its text or the index of its series."""
     content = messages.field("content").flatten()
-    texts, indices = listed(content.field("text")), listed(content.field("series"))
+    texts, indices = content.field("text").to_pylist(), content.field("series").to_pylist()
     return [(index or 0) if text is None else text for text, index in zip(texts, indices, strict=True)]
 
 
@@ -213,12 +213,6 @@ def list_views(lists: pa.Array) -> Iterator[Floats]:
     values, starts = as_numpy(lists.values), as_numpy(lists.offsets)[: len(lists)]
     stops = starts + as_numpy(lists.value_lengths())
     return map(values.__getitem__, map(slice, starts.tolist(), stops.tolist()))
-
-
-def listed(column: pa.Array) -> list[Any]:
-    """Returns a flat column as a list."""
-    values: list[Any] = column.to_pylist()
-    return values
 
 
 def as_numpy(numbers: pa.Array) -> NDArray[Any]:

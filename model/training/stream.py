@@ -21,7 +21,7 @@ from tsllm.model.columns import ExampleColumns
 from tsllm.schemas.errors import UserError, file_errors
 from tsllm.schemas.example import Example, Split
 from tsllm.schemas.manifest import Counts, Part, Shard
-from tsllm.schemas.shards import SCHEMA, from_arrow, listed, open_shard
+from tsllm.schemas.shards import SCHEMA, from_arrow, open_shard
 from tsllm.schemas.storage import locate
 
 LANES = 64
@@ -41,7 +41,7 @@ class Block:
         return ExampleColumns.from_arrow(self.batch)
 
     def rows(self, positions: NDArray[np.int64]) -> Iterator["Row"]:
-        fields = map(listed, self.batch.select(_ROW_COLUMNS).take(positions).columns)
+        fields = self.batch.select(_ROW_COLUMNS).take(positions).to_pydict().values()
         return map(Row, repeat(self), positions.tolist(), *fields)
 
 

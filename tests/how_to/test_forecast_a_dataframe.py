@@ -1,5 +1,7 @@
 import pandas as pd
 
+from tsllm.model import forecast
+
 from forecasting_support import write_sales
 from how_to import run_page
 from support import examples
@@ -14,6 +16,7 @@ def test_the_guide_leads_from_a_frame_to_a_frame(tmp_path, monkeypatch, tokenize
     assert week.time.tolist() == pd.date_range("2024-04-30", periods=7).tolist() * 3
     levels = week.groupby("item").forecast.mean().to_numpy() / sales.groupby("store").units.mean().to_numpy()
     assert abs(levels - 1).max() < 0.15
+    assert repr(forecast(sales, "naive", 1)[0]).startswith("Forecast(item=")
     assert len(names["windows"]) == 2 * 3 * 4 * 7
     assert "units: " in capsys.readouterr().out
     assert {example.dataset for example in examples(tmp_path / "stores")} == {"sales"}
