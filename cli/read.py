@@ -32,7 +32,7 @@ def read(
 def parse_options(pairs: list[str] | None) -> dict[str, Any]:
     """Parses the `-o KEY=VALUE` flags.
 
-    A value in brackets or braces is YAML. Any other is text, which the option converts.
+    A value in brackets, braces or single quotes is YAML. Any other is text, which the option converts.
     """
     from tsllm.schemas.options import parse_yaml
 
@@ -41,5 +41,5 @@ def parse_options(pairs: list[str] | None) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals or key == "kind":
             raise UserError(f"--option {pair}: write it as KEY=VALUE, such as time=date.")
-        options[key] = parse_yaml(value, f"--option {key}") if value.startswith(("[", "{")) else value
+        options[key] = parse_yaml(value, f"--option {key}") if value.startswith(("[", "{", "'")) else value
     return options

@@ -25,7 +25,7 @@ from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import is_in_order, number_formats
-from tsllm.sources.table.time_parts import PartFinder, counts, is_named, part_in_words
+from tsllm.sources.table.time_parts import PartFinder, counts, is_named, part_in_words, plain_name
 from tsllm.sources.table.times import DAY, HOUR, MINUTE, Ticks, part_values, read_written_times
 
 _MOST_TYPED_IDS = 5000
@@ -67,6 +67,9 @@ def _check_names(sheet: Sheet, spec: TableSpec) -> None:
     numbered = [
         c for c in spec.values if NUMBERED_STEP.fullmatch(c) or (c in sheet.unnamed and spec.axis.format == "%Y")
     ]
+    short = [name for name in map(plain_name, spec.values[:12]) if len(name) <= 6]
+    if len(short) == 12 >= len(spec.values) - 1 and not all(c.isupper() and c[1:].isalpha() for c in spec.values[:2]):
+        numbered = list(spec.values[:12])  # months in any language, unlike codes in capitals
     cycle: tuple[int, ...] = (12, 13, 52, 53) if spec.axis.format == "%Y" else (24, 25, 48, 96)
     has_days = spec.axis.dated and ":" not in str(sheet.frame[spec.axis.columns[-1]][0]).removesuffix("00:00:00")
     if has_days and len(numbered) in cycle:
@@ -144,7 +147,11 @@ def _possible_times(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> Ite
     finder, columns = PartFinder(sheet, numbers), [c for c in sheet.frame.columns if c in (*spec.values, *spec.unused)]
     is_long = len(sheet.rows) >= LEAST_EVIDENCE and any(is_measured(numbers.plain(c)) for c in spec.values[1:])
     for column, part in product(spec.values[:3] if is_long else (), ("year", "month", "day_of_year")):
-        if finder.holds(column, part) and finder.values(column).max() < 367 and counts(finder.values(column)):
+        if part == "year" and finder.may_start(column, part):
+            later = [c for c in columns[columns.index(column) + 1 :][:4] if counts(finder.values(c))]
+            ways = PartFinder(sheet, numbers, is_given=True).by_counting(TimeAxis([column], [part]), later)
+            yield from (finder.refined(way, columns) for way in ways if len(way.columns) > 1)
+        elif finder.holds(column, part) and finder.values(column).max() < 367 and counts(finder.values(column)):
             ways = finder.by_counting(TimeAxis([column], [part]), columns)
             yield from (way for way in ways if len(way.columns) > 2 or part == "day_of_year")
     for day, clock in pairwise(columns[:3] if is_long else ()):
@@ -156,7 +163,8 @@ def _possible_times(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> Ite
         values = numbers.plain(column)
         if len(np.unique(values)) < 5 or not is_in_order(values[: len(values) // sheet.distinct(*spec.ids)]):
             continue
-        is_first = column == spec.values[0] and (is_long or 1700 < values.min() <= values.max() < 2100)
+        is_padded = str(sheet.frame[column][0]).startswith("00")
+        is_first = column == spec.values[0] and (is_long or is_padded or 1700 < values.min() <= values.max() < 2100)
         written = number_formats(sheet, column, values, "date")[0] if values.min() > 1700 else "counter"
         if written != "counter" and (is_first or (is_long and values.min() > 1e7)):
             yield TimeAxis([column], format=written)
@@ -220,4 +228,4 @@ def _usual(changes: Floats | Ticks) -> float:
 
 
 def _evenness(steps: Ticks) -> float:
-    return float(np.isclose(steps, _usual(steps), rtol=0.15).mean())
+    return float(np.mean(np.abs(steps - (usual := _usual(steps))) <= 0.15 * usual))

@@ -15,6 +15,7 @@ from tsllm.sources.table import limits
 from tsllm.sources.table.dates import looks_like_date
 from tsllm.sources.table.header import HEAD_ROWS, Body, Header, find_body, find_header
 from tsllm.sources.table.options import TableOptions
+from tsllm.sources.table.questions import Question, Remedy
 from tsllm.sources.table.rows import BrokenRow, RowReader, ruled_out, with_last, without_rows
 from tsllm.sources.table.sheet import Sheet
 
@@ -23,6 +24,7 @@ _PLAIN_ROWS, _PLAIN_BYTES = 12, 1 << 12  # where so many dated rows follow the f
 _NUMBER_CELL = re.compile(rb"(?<=[,;\t])-?[0-9]+(?:\.[0-9]+)?(?=[,;\t\r\n])")
 _SAME_DIGITS = bytes.maketrans(b"023456789", b"111111111")
 _TOUCHING = re.compile(r"(?:(?<=\.\d)|(?<=\.\d\d))(?=-\d+\.\d+(?:[- ]|$))")  # as in 24.1-0.3
+_QUOTED_CELLS = re.compile(r' *+(?:(?:(?:"[^"]*+")++|[^" ]++)(?: ++|$))++')
 _GROUPED_NUMBER = re.compile(r"\W*\d{1,3}( \d{3})+([.,]\d*)?\W*")
 
 
@@ -43,14 +45,17 @@ def delimited_rows(
         try:
             while (row := _next_row(reader)) is not None:
                 finished = reader.line_num
-                if row == ["#"] or (separator == " " and row[:1] in (["#"], ["%"])):  # a comment's mark is no cell
+                if row == ["#"] or (
+                    separator == " " and row[:1] in (["#"], ["%"], [";"])
+                ):  # a comment's mark is no cell
                     row[:2] = [f"{row[0]} {''.join(row[1:2])}"]
                 yield row
             return
         except csv.Error as error:
             message = f"line {finished + first_line}: a quote is not closed, or text follows it ({error})."
             if not lenient or reader.line_num > finished + 1 or "expected after" not in str(error):
-                raise UserError(f"{message} The file may be cut short.") from error
+                ending = [Remedy({"skip_rows": [f"{finished + first_line}-"]}, "if the table ends here")] * lenient
+                raise Question(f"{message} The file may be cut short.", ending, finished + first_line) from error
             finished = reader.line_num
             yield BrokenRow([message])
 
@@ -66,7 +71,8 @@ def _spaced_lines(lines: Iterable[str]) -> Iterator[str]:
                 yield " ".join(own.get(end, '""') for end in ends)
                 continue
         full, width = line, len(cells)
-        yield line.strip() if '"' in line else " ".join(cells)
+        has_quotes = '"' in line and _QUOTED_CELLS.fullmatch(line)  # other quotes are inch marks, or part of a note
+        yield line.strip() if has_quotes else " ".join(cells).replace('"', "")
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:

@@ -116,7 +116,7 @@ def raw_rows(path: UPath, options: TableOptions) -> Iterator[list[str]]:
 
     _, suffix, compression = split_name(path.name)
     with open_bytes(path) as file:
-        if suffix in _WORKBOOKS:
+        if suffix in _WORKBOOKS and not _is_text(suffix, _start_of(file, 4096)):
             yield from () if compression else workbook_rows(file, options)[1]
         elif suffix not in _PARQUET:
             data = pa.input_stream(file, compression).read(limits.BLOCK_BYTES)
@@ -148,8 +148,8 @@ def _blocks(
             import pyarrow as pa  # imported late here and below, since a plain CSV file does not need it
 
             file = io.BufferedReader(pa.CompressedInputStream(file, compression), _START_BYTES)
-        is_binary = suffix in (*_PARQUET, *_WORKBOOKS)
-        start = _start_of(file, 64 if is_binary or position else min(size, _START_BYTES))
+        start = _start_of(file, 64 if suffix in _PARQUET or position else min(size, _START_BYTES))
+        is_binary = suffix in _PARQUET or (suffix in _WORKBOOKS and not _is_text(suffix, start))
         if not start:
             raise UserError("the file is empty.")
         if start.startswith(b"version https://git-lfs"):
@@ -164,6 +164,11 @@ def _blocks(
         if not compression:
             raise
         raise UserError(f"the file is cut short, or is not {compression} data ({error}).") from error
+
+
+def _is_text(suffix: str, start: bytes) -> bool:
+    """Some sites export tab-separated text as `.xls`."""
+    return suffix == ".xls" and b"\t" in start[:4096] and not start.startswith((b"PK", b"\xd0\xcf", b"<"))
 
 
 def _start_of(file: Any, size: int) -> bytes:

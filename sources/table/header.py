@@ -15,7 +15,7 @@ from tsllm.sources.table.cells import KINDS, SUMMARY, Kind, kind_of, stride
 
 Row = Sequence[str]
 HEAD_ROWS = 500
-COMMENT = re.compile(r"(#|%|//)\s|##|```")
+COMMENT = re.compile(r"(#|%|;|//)\s|##|```")
 _SAMPLED_ROWS = 16
 _WEIGHTS = {"date": 3, "clock": 1, "number": 1}
 _KEY_NAME = re.compile(r"(?i)(.*[ _])?id|name|label|class|series|item|product|store|country|region")
@@ -135,7 +135,7 @@ def find_header(
     above = {index: _uncommented(row) for index, row in enumerate(head[:start]) if "".join(row).strip()}
     if body.spaced and body.key is not None and body.kinds.get(body.key + 1) == "clock":
         for index, row in above.items():
-            if len(row) == body.width - 1 and (index == max(above) or _TIME_NAME.match(row[body.key])):
+            if len(row) == body.width - 1 and (index == max(above) or re.search("(?i)date|time", row[body.key])):
                 row.insert(body.key + 1, "")  # a space has cut the time in two, but not its name
     if given is None:
         chosen = _header_rows(head, above, body)
@@ -211,7 +211,7 @@ def possible_names(above: Sequence[Row], body: Body) -> list[int]:
 
 
 def _uncommented(row: Row) -> list[str]:
-    return [re.sub(r"^(#+|%)\s+", "", row[0].strip()), *(cell.strip() for cell in row[1:])]
+    return [re.sub(r"^(#+|%|;)\s+", "", row[0].strip()), *(cell.strip() for cell in row[1:])]
 
 
 def _is_full(row: Row, body: Body) -> bool:
@@ -239,7 +239,7 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
             return True
         if row[0].endswith(":") and not row[-1].endswith(":") and len(above) > 1 and not _TIME_NAME.match(row[0]):
             return len(row) == body.width and bool(_NAME_LABEL.fullmatch(row[0]))
-        return len(row) == body.width > 1 and index >= max(above) - 3
+        return len(row) == body.width > 1 and index >= max(above) - (8 if _TIME_NAME.match(row[0]) else 3)
 
     prose = max((i for i, row in above.items() if any(row[body.width + 1 :]) and not is_remark(i)), default=-1)
     fitting = [i for i, row in above.items() if i > prose and _is_full(row, body) and not any(row[body.width :])]
@@ -324,4 +324,7 @@ def _units(above: dict[int, list[str]], chosen: list[int], body: Body) -> list[s
         if body.spaced and len(below) < body.width:  # nothing shows which columns have no unit
             return []
         row = [cell if kind_of(cell) == "word" and not re.fullmatch(r"\d+[a-z]", cell) else "" for cell in below]
-    return [cell.strip("()[] ") if body.kinds.get(column) == "number" else "" for column, cell in enumerate(row)]
+    return [
+        cell.strip("()[] ") * bool(cell.strip("-=_")) if body.kinds.get(column) == "number" else ""
+        for column, cell in enumerate(row)
+    ]

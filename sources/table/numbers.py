@@ -259,8 +259,9 @@ def _clean(text: pl.Series) -> _Cells:
     text = without_missing(text)
     if (plain := text.cast(pl.Float64, strict=False)).count() == text.count():
         return _Cells(text, plain=plain)
-    text = text.str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     text = text.str.replace(rf"([0-9]){FOOTNOTE}$|^((?:19|20)[0-9]{{2}}) ?[EPRepr]$", "${1}${2}")
+    text = text.str.replace(r"^/Date\(([0-9]+)[-+0-9]*\)/$", "${1}")  # a Unix time from .NET
+    text = text.str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if text.str.to_lowercase().drop_nulls().is_in(list(_TRUTHS)).all():
         text = text.str.to_lowercase().replace(_TRUTHS)
     if not text.str.contains("[0-9]|-$").any():  # words, which the slow steps below would not change

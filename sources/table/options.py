@@ -17,7 +17,7 @@ from tsllm.sources.table.dates import format_pattern
 
 Layout = Literal["columns", "rows", "files", "calendar"]
 TIME_PARTS = (
-    *("date", "year", "quarter", "month", "week", "day", "day_of_year"),
+    *("date", "year", "quarter", "month", "week", "epi_week", "day", "day_of_year"),
     *("clock", "period", "hour", "interval", "minute", "second", "millisecond"),
 )
 NUMBER_FORMATS = ("unix", "spreadsheet", "decimal_year", "julian", "counter")
@@ -69,8 +69,8 @@ class TableOptions(ReadingOptions):
     only_rows: dict[str, Names] = Field(
         default_factory=dict, description="Keep only rows with these cells, as in {type: [hourly]}."
     )
-    bad_rows: Literal["skip"] | None = Field(
-        default=None, description="Leave out and count rows with a wrong number of cells, or no readable time."
+    bad_rows: Literal["skip", "pad"] | None = Field(
+        default=None, description="Skip rows with a wrong number of cells or no readable time, or pad short rows."
     )
     blank_rows: Literal["gaps", "skip"] | None = Field(
         default=None, description="What empty rows are in a table without times."

@@ -151,7 +151,8 @@ def period_columns(columns: Sequence[str], time: TimeAxis, is_given: bool = Fals
             return found
     counts = _NUMBERED_PARTS.get(finest, _PERIODS_OF_A_DAY)
     numbered = list(filter(NUMBERED_STEP.fullmatch, columns))
-    if is_given and (part := counts.get(len(chosen := numbered if len(numbered) in counts else columns))):
+    chosen = numbered if len(numbered) in counts else columns if len(columns) in counts else columns[:-1]  # a total
+    if is_given and (part := counts.get(len(chosen))):
         return {column: (part, str(number)) for number, column in enumerate(chosen, 1)}
     counts_up = [re.sub(r"^\D*0?", "", column) for column in numbered] == [str(n + 1) for n in range(len(numbered))]
     if time.columns and finest != "date" and (part := counts.get(len(numbered))) and len(numbered) > 4 and counts_up:

@@ -59,7 +59,7 @@ def _without_bad_rows(
         try:
             return step()
         except Question as question:
-            if not options.bad_rows or not (is_bad := np.isin(sheet.rows, question.bad_rows)).any():
+            if options.bad_rows != "skip" or not (is_bad := np.isin(sheet.rows, question.bad_rows)).any():
                 raise
             sheet.keep(~is_bad)
             (sheet.dropped if dropped is None else dropped)[BAD_ROWS] += int(is_bad.sum())

@@ -87,14 +87,15 @@ def telling_apart(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> list[
         if (count := sheet.distinct(*time.columns, *ids, best)) == before or len(ids) == len(spec.ids) + 3:
             break
         ids, before = [*ids, best], count
-    if not (added := ids[len(spec.ids) :]):
-        return []
+    added = ids[len(spec.ids) :]
     for column in ids[:-1]:  # a later column may say all that an earlier one did
         fewer = [other for other in ids if other != column]
         ids = fewer if not is_named_like_id(column) and sheet.distinct(*time.columns, *fewer) == before else ids
     start = TimeAxis(time.columns, time.parts or ["year" if finder.holds(time.columns[0], "year") else "date"])
     is_coarse = time.dated and len(start.columns) == len(start.parts) and 2 * shared < rows
-    ways = finder.by_counting(start, added) if is_coarse and len(added) == 1 else []
-    parts = [Remedy(way.option, "if that is a part of the time") for way in ways[:1]]
-    several = Remedy({"id": ids}, "for several series")
-    return [several, *parts] if numbers.is_numeric(added[0]) else [*parts, several]
+    counters = [column for column in columns[:8] if len(finder.values(column)) and counts(finder.values(column))]
+    ways = finder.by_counting(start, counters) if is_coarse else []
+    ways = [PartFinder(sheet, numbers).refined(way, columns) for way in ways[:1]]
+    parts = [Remedy(way.option, "if that is a part of the time") for way in ways]
+    several = [Remedy({"id": ids}, "for several series")] * bool(added)
+    return several + parts if all(map(numbers.is_numeric, added)) else parts + several

@@ -219,12 +219,9 @@ class RowReader:
         short = [row for _, row in rows if 1 < len(row) < least]
         full = [row for _, row in rows if len(row) >= least]
         is_usual = len(short) >= _LEAST_TABLE_ROWS and all(map(body.fits, short[:100]))
-        if (
-            is_usual
-            and (full or self._options.header_row or self._options.columns)
-            and (not body.spaced or not any(any(row[body.width :]) for row in full))
-        ):
+        if is_usual and full and (not body.spaced or not any(any(row[body.width :]) for row in full)):
             least = min(body.width, least) if body.spaced else min(map(len, short))
+        least = min(least, 2) if self._options.bad_rows == "pad" else least
         first_typical = next((number for number, row in rows if len(row) == body.width and body.is_typical(row)), 0)
         for number, row in rows:
             if isinstance(row, BrokenRow):
@@ -244,7 +241,7 @@ class RowReader:
                 self._leave_out(self._uneven(number, row, first_typical), dropped)
 
     def _leave_out(self, fault: Question, dropped: Counter[str]) -> None:
-        if not self._options.bad_rows or SKIP_BAD_ROWS not in fault.remedies:
+        if self._options.bad_rows != "skip" or SKIP_BAD_ROWS not in fault.remedies:
             raise fault
         dropped[BAD_ROWS] += 1
 
@@ -258,17 +255,21 @@ class RowReader:
     def _uneven(self, number: int, row: Row, first_typical: int) -> Question:
         body, width = self.header.body, len(self.header.names)
         problem = f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}."
+        padding = [Remedy({"bad_rows": "pad"}, "if the last cells are gaps")] * (
+            1 < len(row) < width and body.fits(row)
+        )
         if len(row) == body.width:
             named = Remedy({"header_row": self.header.rows}, "if it names the first columns")
-            numbered = Remedy({"header_row": 0}, "to number the columns")
-            return Question(problem, [named, numbered] if len(row) < width else [numbered, named], number)
+            return Question(problem, [*padding, Remedy({"header_row": 0}, "to number the columns"), named], number)
         if number < first_typical <= HEAD_ROWS:
             limit = Remedy({"skip_rows": [f"1-{first_typical - 1}"]}, "if the table begins below, without a header")
         else:
             limit = Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
         is_stray = body.fits(row) or 0 <= number - first_typical < _LEAST_TABLE_ROWS
-        return Question(f"{problem} {cause}", [SKIP_BAD_ROWS] if is_stray else [limit, SKIP_BAD_ROWS], number)
+        return Question(
+            f"{problem} {cause}", [SKIP_BAD_ROWS, *padding] if is_stray else [limit, SKIP_BAD_ROWS], number
+        )
 
 
 def _is_remark(row: Row, body: Body) -> bool:

@@ -25,7 +25,8 @@ TIME_WORD = re.compile(
     r"(?i)year|date|period|jahr|año|année|datum|fecha|zeit|time|quarter|month|week|day|season|yyyy"
     r"|julian|(?<![a-z])doy|^(fy|yr|t|dt|step|[bhm]?jd)$"
 )
-_YEAR_NAME = r"year|date|period|jahr|año|année|^\W*(fy|yr|yy|yyyy|ano|anno)$"
+YEAR_WORDS = "year|yr|yyyy|yy|jahr|año|ano|anno|ann[ée]e|jaar|vuosi|rok|år|год|年"
+_YEAR_NAME = rf"year|date|period|jahr|año|année|^\W*(fy|{YEAR_WORDS})$"
 _YEAR_FIRST = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _OTHER_ORDERS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%d%m%Y", "%m%d%Y"), 10: ("%y%m%d%H%M",)}  # by their digits
 _PARTS_OF_A_YEAR = ((10, 4, "%Y%q"), (100, 53, "%G%V"), (1000, 366, "%Y%j"))  # the year's factor, and the last part
@@ -37,6 +38,9 @@ _SURELY_DATES = 0.9  # if this share of the numbers are dates, the others are mi
 
 def infer_format(sheet: Sheet, numbers: NumberReader, time: TimeAxis, options: TableOptions) -> TimeAxis:
     time = replace(time, format=options.time_format or time.format, day_first=options.day_first)
+    if time.parts == ["year", "week"] and options.time is None:  # the years that have a week 53 show how weeks count
+        fitting = ticks_by_reading(sheet, numbers, [time, replace(time, parts=["year", "epi_week"])])
+        return min(fitting, key=lambda pair: len(set(np.diff(np.sort(pair[1])))), default=[time])[0]
     if not time.columns or time.format or time.parts[:1] not in ([], ["date"]):
         return time
     column = time.columns[0]
@@ -151,8 +155,8 @@ def number_formats(sheet: Sheet, column: str, values: Floats, name: str | None =
     if packed := _packed_formats(sheet, column, name, values):
         return packed
     if not whole and 1600 <= values[0] <= values[-1] < 2200:
-        # Seconds could be such numbers too, but not in twelfths.
-        in_twelfths = len(values) > 12 and np.allclose(np.median(np.diff(values)), 1 / 12, rtol=0.05)
+        # Seconds could be such numbers too, but hardly in twelfths or quarters.
+        in_twelfths = len(values) > 7 and np.isclose(np.median(np.diff(values)), [1 / 12, 1 / 4], rtol=0.05).any()
         if re.search(f"{_YEAR_NAME}|decimal", name) or in_twelfths or _span_recent_years(values):
             return ["decimal_year"]
     # Whole numbers under `timestamp` are more often a counter. Under `time`, seconds would have few decimals.

@@ -15,18 +15,18 @@ from tsllm.sources.table.numbers import NumberReader
 from tsllm.sources.table.questions import NO_TIME, Remedy
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TimeAxis
-from tsllm.sources.table.time_formats import is_even, number_formats, runs_one_way, ticks_by_reading
+from tsllm.sources.table.time_formats import YEAR_WORDS, is_even, number_formats, runs_one_way, ticks_by_reading
 from tsllm.sources.table.times import NUMBER_IN_A_WORD, NUMBER_WORDS, RANGES, Ticks, part_values
 
 _PART_NAMES = {
     "date": "date",
-    "year": "year|yr|yyyy|yy|jahr|año|ano|anno|année|年",
+    "year": YEAR_WORDS,
     "quarter": "quarter|qtr",
     "month": "month|m|mo|mon|mm|mn|monat|mes|mês|mois|月",
-    "week": "week|wk|iso week",
+    "week": "week|wk|iso week|kw|(kalender)?woche|semana|semaine|settimana",
     "day": "day|d|dy|dd|da|date|day of month|tag|dia|día|jour|日",
     "day_of_year": "doy|day ?of ?(the )?year|julian ?day|jd|jday|yday|day",
-    "clock": "(local )?time|hhmm|hour|hr",
+    "clock": ".*time|hhmm|hour|hr",
     "hour": "hour|hr|hh|he|hour ?(ending|beginning|of day)|stunde|hora|heure",
     "period": "(settlement |trading )?(period|interval)",
     "minute": "minute|min|mi|mm|mn",
@@ -58,7 +58,7 @@ def plain_name(column: str) -> str:
 
 def is_named(column: str, part: str) -> bool:
     """A name may be in two languages, as in `年/Year`."""
-    return bool(re.fullmatch(rf"([^ -~]+ )?({_PART_NAMES[part]})( [^ -~]+)?", plain_name(column)))
+    return bool(re.fullmatch(rf"([^ -~]+ )?({_PART_NAMES[part.removeprefix('epi_')]})( [^ -~]+)?", plain_name(column)))
 
 
 def part_in_words(cells: pl.Series) -> str | None:

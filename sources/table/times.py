@@ -47,10 +47,11 @@ _MOST_OFFSETS = 8  # in one table; a day has more spans
 _EARLIEST, _LATEST = np.array(["0001-01-02", "9998-12-31"], "datetime64[us]").astype(np.int64)
 _LATEST_FIRST_YEAR = 2040  # of a table whose years have two digits
 EPOCHS = (25569, 40587, 2440587.5)  # 1970-01-01 in a spreadsheet, and as a modified and a plain Julian date
+_DAYS_TO_THURSDAY = {"week": 3, "epi_week": 4}  # ISO weeks begin on Monday, and those of health agencies on Sunday
 _WIDTHS = {"Y": 4, "G": 4, "j": 3, "q": 1}  # of a directive in a number; the others have two digits
 RANGES = {"year": (0, 9998), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 RANGES |= {"day_of_year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 61), "period": (1, 1500)}
-RANGES |= {"interval": (1, 12), "millisecond": (0, 999)}
+RANGES |= {"epi_week": (1, 53), "interval": (1, 12), "millisecond": (0, 999)}
 
 
 class AmbiguousDates(Question):
@@ -197,9 +198,9 @@ def compose(fields: Mapping[str, Floats]) -> tuple[Ticks, Mask]:
     months = (year - 1970) * 12 + (0 if "day_of_year" in part and "day" not in part else month.astype(np.int64) - 1)
     ticks = month_starts(months) + (np.asarray(day, np.int64) - 1) * DAY
     valid &= ticks < month_starts(months + (1 if "day" in part else 12))
-    if "week" in part:  # an ISO week belongs to the year of its Thursday
+    for name in part.keys() & _DAYS_TO_THURSDAY:  # a week belongs to the year of its fourth day
         fourth = month_starts((year - 1970) * 12) // DAY + 3
-        ticks = (fourth - (fourth + 3) % 7 + 7 * (part["week"].astype(np.int64) - 1)) * DAY
+        ticks = (fourth - (fourth + _DAYS_TO_THURSDAY[name]) % 7 + 7 * (part[name].astype(np.int64) - 1)) * DAY
         valid &= ticks + 3 * DAY < month_starts((year - 1969) * 12)
     sizes = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "fraction": SECOND, "millisecond": 1000}
     return ticks + np.round(sum(part.get(name, 0) * size for name, size in sizes.items())).astype(np.int64), valid

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from readers_support import day, names, values
+from readers_support import day, names, read, values, write
 
 NOISE = np.random.default_rng(0).normal(20, 3, 400).round(2).tolist()
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -38,6 +38,7 @@ def test_hours_in_other_spellings(header, row, start, table):
     [
         (["1995-S1", "1995-S2", "1996-S1"], "1995-07-01"),
         (["Jan 1995", "Feb 1995 [p]", "Mar 1995 [note 1]"], "1995-02-01"),
+        (["1994", "1995²", "1996 1)"], "1995-01-01"),
         (["1995:01", "1995:02", "1995:03"], "1995-02-01"),
         (["Oct-Dec 1995", "Nov-Jan 1996", "Dec-Feb 1996"], "1995-11-01"),
         (["Dec 23-29, 2024", "Dec 30 - Jan 5, 2025", "Jan 6-12, 2025"], "2024-12-30"),
@@ -108,3 +109,27 @@ def test_a_header_with_a_name_too_many_can_be_kept(table, offered):
 def test_a_single_fill_value_is_asked_about(marker, refused):
     rows = [(day(i), marker if i == 9 else round(NOISE[i] - 20, 2)) for i in range(20)]
     assert "may mark a missing value" in refused("date,v", *rows)
+
+
+@pytest.mark.parametrize(("last", "start"), [(53, "2015-12-14"), (52, "2015-12-13")])
+def test_week_53_shows_whether_weeks_are_iso_weeks(last, start, table):
+    weeks = [(2015, week) for week in range(last - 2, last + 1)] + [(2016, 1), (2016, 2), (2016, 3)]
+    (record,) = table("Jahr,KW,v", *[(*week, NOISE[i]) for i, week in enumerate(weeks)])
+    assert (record.time_at(0)[:10], values(record)) == (start, NOISE[:6])
+
+
+def test_twelve_short_names_beside_years_are_asked_about(table, offered):
+    rows = ["Rok,sty,lut,mar,kwi,maj,cze,lip,sie,wrz,paź,lis,gru,Razem"]
+    rows += [(2018 + i, *NOISE[12 * i : 12 * i + 12], 240) for i in range(5)]
+    assert values(table(*rows, **offered(*rows)[0])[0]) == NOISE[:60]
+
+
+def test_a_short_last_row_can_be_padded(table, offered):
+    rows = ["Year " + " ".join(MONTHS), *[f"{2018 + i} " + " ".join(map(str, NOISE[12 * i :][:12])) for i in range(5)]]
+    rows[-1] = rows[-1].rsplit(" ", 3)[0]
+    assert {"bad_rows": "pad"} in offered(*rows) and values(table(*rows, bad_rows="pad")[0]) == NOISE[:57]
+
+
+def test_text_under_the_name_of_a_workbook_is_read(tmp_path):
+    (record,) = read("table", write(tmp_path / "t.xls", "date\tv\n2024-01-01\t1\n2024-01-02\t2\n"))
+    assert values(record) == [1, 2]

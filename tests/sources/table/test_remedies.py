@@ -106,7 +106,7 @@ def test_names_and_rows_can_be_stated(table):
 def test_a_header_that_does_not_fit_is_asked_about_and_not_dropped(table, offered):
     rows = ["X,CH1,CH2,Start,Increment,", "Sequence,Volt,Volt,-1e-05,2e-09"]
     rows += [f"{i},{i * i % 7}.5,{i * i % 11}.25," for i in range(30)]
-    assert names(table(*rows, **offered(*rows)[0])[0])[:2] == ["CH1", "CH2"]
+    assert names(table(*rows, **offered(*rows)[0], bad_rows="pad")[0])[:2] == ["CH1", "CH2"]
 
 
 def test_a_remedy_that_leaves_one_row_is_not_offered(offered):
