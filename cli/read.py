@@ -1,3 +1,5 @@
+import sys
+from collections import Counter
 from itertools import islice
 from typing import Annotated, Any
 
@@ -17,16 +19,20 @@ def read(
     option: SourceOptions = None,
     limit: Annotated[int | None, typer.Option(min=0, help="Stop after this many records.")] = None,
 ) -> None:
-    """Print what a source reads, one JSON object for each record."""
+    """Print what a source reads, one JSON object for each record. What it leaves out is counted on stderr."""
     from pydantic_core import PydanticSerializationError, to_json  # five times as fast as `json` with numbers
 
-    from tsllm import sources
+    from tsllm.sources import source_class
 
-    for record in islice(sources.read(kind, **{"path": path} | parse_options(option)), limit):
+    options, dropped = ({} if path is None else {"path": path}) | parse_options(option), Counter[str]()
+    for record in islice(source_class(kind).parse(options, f"source {kind}").records(dropped), limit):
+        dropped.update(record.dropped)
         try:
             print(to_json(record.to_json()).decode())
         except PydanticSerializationError as error:
             raise UserError(f"The record {record.id!r} cannot be written as JSON: {error}") from error
+    for reason, count in (+dropped).items():
+        print(f"Left out {reason}: {count:,}", file=sys.stderr)
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, Any]:

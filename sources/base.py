@@ -1,6 +1,7 @@
 """The base classes of all sources."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -159,10 +160,18 @@ class Source(Options):
         """Lists, scans and settles all inputs in this process."""
         return self.settle([chunk for whole in self.inputs() for chunk in self.chunks_of(whole)])
 
-    def records(self) -> Iterator[Record]:
-        """Yields every record, reading in this process."""
-        for chunk in self.chunks():
+    def records(self, dropped: Counter[str] | None = None) -> Iterator[Record]:
+        """Yields every record, reading in this process. `dropped` counts what is left out of no single record."""
+        for chunk in count_dropped(self.chunks(), dropped):
             yield from self.records_of(chunk)
+
+
+def count_dropped(chunks: list[Chunk], dropped: Counter[str] | None) -> list[Chunk]:
+    """Adds to `dropped` what the chunks leave out, and returns them."""
+    if dropped is not None:
+        for chunk in chunks:
+            dropped.update(chunk.dropped)
+    return chunks
 
 
 class GeneratedSource(Source):

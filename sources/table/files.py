@@ -18,7 +18,7 @@ from tsllm.schemas.storage import encoding_of
 from tsllm.sources.table import limits
 from tsllm.sources.table.delimited import delimited_sheets, first_rows, sniff_separator
 from tsllm.sources.table.options import TableOptions, find_columns
-from tsllm.sources.table.questions import Question, Remedy
+from tsllm.sources.table.questions import NoData, Question, Remedy
 from tsllm.sources.table.rows import with_last
 from tsllm.sources.table.sheet import ROWS_PER_FILE, Sheet
 
@@ -85,10 +85,14 @@ def concatenate(blocks: Iterable[Sheet]) -> Sheet:
 
 
 def joined(files: Iterable[Iterable[Sheet]], names: Sequence[str] = ()) -> Iterator[Sheet]:
-    """The blocks of files that continue one table."""
+    """The blocks of files that continue one table, with each column's name in its first spelling."""
+    first: dict[str, str] = {}
     for number, blocks in enumerate(files):
         for block in blocks:
-            yield replace(block, rows=block.rows + number * ROWS_PER_FILE, files=names)
+            own = block.frame.columns
+            new = {column: name for column in own if (name := first.setdefault(column.lower(), column)) not in own}
+            frame, units = block.frame.rename(new), {new.get(c, c): unit for c, unit in block.units.items()}
+            yield replace(block, frame=frame, units=units, rows=block.rows + number * ROWS_PER_FILE, files=names)
 
 
 def read_blocks(
@@ -105,7 +109,7 @@ def read_blocks(
             block.drop_totals()
             yield block
     if is_empty:
-        raise UserError("the table has no rows of data.")
+        raise NoData("the table has no rows of data.")
 
 
 def raw_rows(path: UPath, options: TableOptions) -> Iterator[list[str]]:
@@ -151,7 +155,7 @@ def _blocks(
         start = _start_of(file, 64 if suffix in _PARQUET or position else min(size, _START_BYTES))
         is_binary = suffix in _PARQUET or (suffix in _WORKBOOKS and not _is_text(suffix, start))
         if not start:
-            raise UserError("the file is empty.")
+            raise NoData("the file is empty.")
         if start.startswith(b"version https://git-lfs"):
             raise UserError("this is a Git LFS pointer, not the data. Run `git lfs pull`.")
         if is_binary:

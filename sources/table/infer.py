@@ -27,7 +27,7 @@ from tsllm.sources.table.infer_time import TimeFinder
 from tsllm.sources.table.numbers import NumberReader, holds_lists, ignoring
 from tsllm.sources.table.options import Layout, TableOptions, find_columns
 from tsllm.sources.table.parsing import period_columns
-from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, Question, Remedy
+from tsllm.sources.table.questions import AS_COLUMNS, AS_ROWS, NoNumbers, Question, Remedy
 from tsllm.sources.table.repeats import evident_zone
 from tsllm.sources.table.row_series import times_in_names
 from tsllm.sources.table.sheet import Sheet
@@ -45,10 +45,6 @@ _LEAST_STEPS = 4
 _SURELY_STEPS = 12
 _SURELY_A_COUNTER = 500  # rows
 _MOST_CATEGORIES = 50
-
-
-class NoNumbers(Question):
-    """Raised for a table of several columns, none of which could be a series."""
 
 
 def infer(sheet: Sheet, numbers: NumberReader, options: TableOptions) -> TableSpec:
@@ -92,7 +88,7 @@ class _Inference:
         if spec.layout == "calendar":
             spec.values = tuple(period_columns(spec.values, spec.axis, is_given=bool(options.layout)))
             if options.id is None:  # a series may have only one row
-                keys = ids_of_rows(sheet, self.numbers, self.free(), [*spec.axis.columns, *spec.ids])
+                keys = ids_of_rows(sheet, self.numbers, self.free(), [*spec.axis.columns, *spec.ids], spec.values)
                 spec.id = tuple(keys[len(spec.axis.columns) :])
         elif not (spec.by_rows or options.values):
             series = {*spec.values, *misnamed_series(sheet, self.time_numbers, spec, self.free())}
@@ -152,7 +148,7 @@ class _Inference:
         if self.finds_time:
             spec.time = tuple(c for c in words if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c]))[:1]
         if options.id is None and not spec.has_cases:
-            spec.id = tuple(ids_of_rows(sheet, self.numbers, self.free(), list(spec.ids)))
+            spec.id = tuple(ids_of_rows(sheet, self.numbers, self.free(), list(spec.ids), spec.values))
 
     def describe_columns(self, undecided: list[str]) -> None:
         """Where a row is a time. If no time was found so far, one of the `undecided` columns may hold it."""

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 import polars as pl
 
-from tsllm.sources.table.cells import holds_clocks, holds_dates
+from tsllm.sources.table.cells import SUMMARY, holds_clocks, holds_dates
 from tsllm.sources.table.numbers import NumberReader, holds_lists
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.time_parts import part_in_words
@@ -91,17 +93,42 @@ def _ids_with_time(
     return sorted(ids if 20 * left < rows else set(ids) & set(named), key=str.lower)
 
 
-def ids_of_rows(sheet: Sheet, numbers: NumberReader, free: Sequence[str], ids: list[str]) -> list[str]:
-    """Where a row is a series: `ids`, with as few further columns of words as tell all rows apart."""
+def ids_of_rows(
+    sheet: Sheet, numbers: NumberReader, free: Sequence[str], ids: list[str], steps: Sequence[str]
+) -> list[str]:
+    """Where a row is a series: `ids`, with as few further columns as tell the rows apart.
+
+    Words come first. Whole numbers count if they stand before the `steps`, and are no sums.
+    """
     frame, rows = sheet.frame, len(sheet.rows)
     words = [c for c in free if frame[c].dtype == pl.String and not (numbers.is_numeric(c) or holds_dates(frame[c]))]
-    added: list[str] = []
-    while (count := sheet.distinct(*ids, *added)) < rows and (left := [c for c in words if c not in added]):
-        added.append(max(left, key=lambda c: (sheet.distinct(*ids, *added, c), -frame[c].null_count())))
-        if sheet.distinct(*ids, *added) == count:
-            return ids
-    added = _naming_all_rows(sheet, ids + added, words)[len(ids) :]
-    return ids + [column for column in words if column in added] if count == rows else ids
+    leading = [c for c in takewhile(lambda c: c not in steps, frame.columns) if c in free and not re.match(SUMMARY, c)]
+    codes = [c for c in leading if not frame[c].has_nulls() and numbers.is_numeric(c) and numbers.is_whole(c)]
+    sheet, found = with_groups_filled(sheet, [*ids, *words, *codes]), list(ids)
+    while (count := sheet.distinct(*found)) < rows:
+        useful = [column for column in words if sheet.distinct(*found, column) > count]
+        useful = useful or [column for column in codes if sheet.distinct(*found, column) > count][:1]
+        if not useful:
+            break
+        found.append(max(useful, key=lambda c: (sheet.distinct(*found, c), -frame[c].null_count())))
+    found = _naming_all_rows(sheet, found, words)
+    names_most = 2 * count > rows and not all(frame[column].has_nulls() for column in found)
+    return ids + [column for column in free if column in found[len(ids) :]] if count == rows or names_most else ids
+
+
+def with_groups_filled(sheet: Sheet, ids: Sequence[str], is_start: bool = True) -> Sheet:
+    """Merged cells name a group only in its first row. That shows where most other rows cannot be told apart."""
+    frame = sheet.frame
+    groups = [c for c in ids if frame[c].has_nulls() and (frame[c][0] is not None or not is_start)]
+    if not groups:
+        return sheet
+    unnamed = pl.DataFrame([frame[c] for c in dict.fromkeys(ids)]).filter(
+        pl.any_horizontal(frame[c].is_null() for c in groups)
+    )
+    filled = replace(sheet, frame=frame.with_columns(frame[column].forward_fill() for column in groups))
+    return (
+        filled if 2 * unnamed.is_duplicated().sum() >= len(unnamed) and filled.distinct(*ids) == len(frame) else sheet
+    )
 
 
 def _naming_all_rows(sheet: Sheet, ids: list[str], words: Sequence[str]) -> list[str]:

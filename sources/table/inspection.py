@@ -1,10 +1,12 @@
 """What `tsllm inspect` prints."""
 
+import glob
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, islice, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -38,17 +40,26 @@ def inspection(table: Table, limit: int) -> Iterator[str]:
         except UserError as error:
             yield from _refused_file(table, whole, error)
     files = [list(own) for _, own in groupby(table.settle(chunks), lambda chunk: chunk.file)]
+    options = _shared_options(table, [own[0] for own in files])
     files = [own for own in files if "read_with" not in own[0].facts]
     for own in files[:limit]:
         if own[0].facts:
             try:
-                yield from [*_start_of_file(table, own[0]), *_series(table, own, limit), *_GUIDE, ""]
+                yield from [*_start_of_file(table, own[0], options), *_series(table, own, limit), *_GUIDE, ""]
             except UserError as error:
                 yield from _refused_file(table, own[0], error)
         else:
-            yield from (f"{table.file_of(own[0])} has no column of numbers, and is skipped.", "")
+            yield from (f"{table.file_of(own[0])} has no numbers, and is skipped.", "")
     if len(files) > limit:
         yield f"... and {len(files) - limit:,} more files."
+
+
+def _shared_options(table: Table, files: list[Chunk]) -> dict[str, Any]:
+    """Options apply to a whole folder, so only those that fit all its files can be pasted."""
+    first, *others = [table.inferred(file) for file in files if file.facts]
+    options = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
+    exclude = [*table.exclude, *(glob.escape(str(file.file)) for file in files if not file.facts)]
+    return options | {key: list(names) for key, names in [("include", table.include), ("exclude", exclude)] if names}
 
 
 def _refused_file(table: Table, chunk: Chunk, error: UserError) -> Iterator[str]:
@@ -65,14 +76,16 @@ def _refused_file(table: Table, chunk: Chunk, error: UserError) -> Iterator[str]
     raise UserError(str(error).removesuffix(SEE_INSPECT)) from error
 
 
-def _start_of_file(table: Table, chunk: Chunk) -> Iterator[str]:
-    sheet, options = next(read_blocks(table.file_of(chunk), table)), table.inferred(chunk)
+def _start_of_file(table: Table, chunk: Chunk, options: dict[str, Any]) -> Iterator[str]:
+    sheet = next(read_blocks(table.file_of(chunk), table))
     yield str(table.file_of(chunk))
     if joined := chunk.facts.get("files"):
         yield f"Joined with {listing(file for file, *_ in joined[1:])}."
     yield from ("", "Options")
     for key, value in options.items():
         yield _printable(f"  -o {shlex.quote(f'{key}={value if isinstance(value, str) else as_yaml(value)}')}")
+    if own := {key: value for key, value in table.inferred(chunk).items() if key not in options}:
+        yield _printable(f"  Not for every file of the folder: {as_yaml(own)}")
     yield from ("", "In a recipe", _printable(f"  source: {as_yaml({'kind': 'table', 'path': table.path} | options)}"))
     names = sheet.frame.columns
     more = ["..."] * (len(names) > _COLUMNS)

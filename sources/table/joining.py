@@ -1,56 +1,140 @@
-"""Finds the files of a folder that continue one table, such as an export for each month."""
+"""Finds the files of a folder that continue one table, such as an export for each month.
+
+The files' times must follow each other. So may those of two sensors, so the names decide between joining and asking.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-import numpy as np
-
-from tsllm.sources.table.dates import MONTH_NAME
+from tsllm.schemas.errors import UserError, listing
+from tsllm.sources.table.dates import MONTH_NAME, month_number
 from tsllm.sources.table.files import split_name
+from tsllm.sources.table.questions import Question, Remedy
+from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.times import DAY
 
-_MONTH = rf"(?<![a-zA-Z]){MONTH_NAME}(?![a-zA-Z])"
+_FIELD = re.compile(rf"(?<![^\W\d_])(?:[Qq][1-4](?![0-9])|{MONTH_NAME}(?![^\W\d_]))|[0-9]{{1,8}}")
+_FULL_DATE = re.compile(  # any day, such as that of the export
+    r"(?:\d{4}([-_./ ]?)[01]\d\1[0-3]\d|[0-3]\d([-_./ ]?)[0-3]\d\2\d{4})(?:[T_ -]?[0-2]\d([-_.:]?)[0-5]\d\3[0-5]\d)?"
+)
+_SPELLINGS = (
+    "%Y {m} %Y{m} {m}%Y %y{m} {m}%y %Y{m}%d %d{m}%Y {m}%d%Y %y{m}%d %d{m}%y {m}%d%y %Y{m}%d%H %Y{m}%d%H%M "
+    "%Y{month} %YQ{q} Q{q}%Y %yQ{q} Q{q}%y %G%V %V%G %G{week} %Y%j {day}{name}%Y {name}{day}%Y"
+)
+_MOST_FIELDS = 6  # of one date
+_DATE = "\0"  # stands in a name for its date
+_FILE_NUMBER = re.compile(r"(?i)\(\d+\)|(?<![a-z])(?:(export)|part|page|chunk|v)[-_ ]?\d+(?![a-z\d])")
+_SHARED_ROLES = ("id", "values", "covariates", "past_covariates", "categorical")
+_KEEP_APART = Remedy({"join": False}, "to keep them apart")
 
 
 class Stretch(NamedTuple):
     """The span of time that one file of a folder covers."""
 
     file: str
-    kind: str  # the same for files with the same columns and split
+    spec: TableSpec
+    split: str | None
     first: int
     last: int
     step: int  # the longest between two of its times
 
 
-def files_to_join(files: list[Stretch], always: bool) -> dict[str, list[str]]:
-    """For the name of each joined table, its files in time order.
-
-    Two sensors or patients may also follow each other in time. So the names must differ only in the dates that the
-    files hold, or else only in numbers, and then each file must begin exactly where the one before ends.
-    """
+def files_to_join(files: list[Stretch], others: Sequence[str], always: bool) -> dict[str, list[str]]:
+    """For the name of each joined table, its files in time order. `others` are files that cannot be joined."""
     files = sorted(files, key=lambda file: (file.first, file.file))
-    if always:
-        groups = _grouped(files, lambda file: "")
-        return {
-            split_name(group[0].file)[0] if len(groups) > 1 else "": [f.file for f in group] for _, group in groups
-        }
-    joined: dict[str, list[str]] = {}
-    for name_of, follows in ((_without_own_dates, _is_later), (_without_numbers, _is_next)):
-        taken = {file for group in joined.values() for file in group}
-        for name, group in _grouped([file for file in files if file.file not in taken], name_of):
-            if all(follows(*pair) for pair in pairwise(group)):
-                joined[name if name not in joined else split_name(group[0].file)[0]] = [file.file for file in group]
+    if not always and len({file.first for file in files}) < 2:  # the usual folder, of series side by side
+        return {}
+    names = {file.file: _without_dates(file) for file in files}
+    table_of, was_unclear = {file.file: file.file for file in files}, False
+    # What may differ among the names, how many of the files must begin just where another ends, and if that is proof.
+    levels: list[tuple[Callable[[Stretch], str], float, bool]] = [
+        (lambda file: _tidy(names[file.file]), 0, True),
+        (lambda file: _tidy(_FILE_NUMBER.sub(r"\1", names[file.file])), 1, True),
+        (lambda file: names[file.file].partition(_DATE)[0], 0.5, False),
+        (lambda file: _tidy(re.sub(r"[^\W_]*\d[^\W_]*", "", names[file.file])), 0.5, False),
+        (lambda file: repr(sorted(_targets(file))), 0.5, False),
+    ]
+    for name_of, share, is_proof in levels:
+        for group in _grouped(files, name_of):
+            joints = [(a, b) for a, b in pairwise(group) if table_of[a.file] != table_of[b.file]]
+            if not joints or not all(_is_later(*joint) for joint in joints):
+                continue
+            are_alike = all(_targets(a) & _targets(b) for a, b in joints)
+            if sum(_is_next(*joint) for joint in joints) < share * len(joints) or (share and not are_alike):
+                continue
+            if not (is_proof and are_alike):
+                was_unclear = True
+                if not always:
+                    problem = f"{joints[0][1].file} follows {joints[0][0].file} in time, and may continue it."
+                    raise Question(problem, [Remedy({"join": True}, "if so"), _KEEP_APART])
+            table_of |= dict.fromkeys((file.file for file in group), table_of[group[0].file])
+    if always and not was_unclear:  # then the option is no answer to a question, and applies to all files
+        _require_joinable(files, others)
+        table_of = dict.fromkeys(table_of, "")
+    joined, taken = {}, {split_name(file)[0] for file in (*names, *others)}
+    for group in _grouped(files, lambda file: table_of[file.file]):
+        _require_same_roles(group)
+        stems = [split_name(file.file)[0] for file in group]
+        name = _common_name(_FILE_NUMBER.sub(r"\1", names[file.file]) for file in group)
+        name = stems[0] if name in taken and name not in stems else name
+        joined[name] = [file.file for file in group]
+        taken.add(name)
     return joined
 
 
-def _grouped(files: Iterable[Stretch], name_of: Callable[[Stretch], str]) -> list[tuple[str, list[Stretch]]]:
+def joined_specs(specs: Sequence[TableSpec]) -> list[TableSpec]:
+    """Gives each file the columns of all, in its own spelling. One that it lacks is read as gaps."""
+    roles: dict[str, list[str]] = {role: [] for role in _SHARED_ROLES}
+    for spec in specs:
+        for role, columns in roles.items():
+            known = set(map(str.lower, columns))
+            columns += [column for column in getattr(spec, role) or () if column.lower() not in known]
+    roles["values"] = [column for column in roles["values"] if column.lower() not in map(str.lower, roles["id"])]
+
+    def widened(spec: TableSpec) -> TableSpec:
+        own = {column.lower(): column for column in (*spec.used, *spec.ignore)} | {c: c for c in spec.used}
+        update = {role: tuple(own.get(c, own.get(c.lower(), c)) for c in roles[role]) for role in roles}
+        return spec.model_copy(update=update | ({"values": spec.values} if spec.layout == "calendar" else {}))
+
+    return list(map(widened, specs))
+
+
+def _require_joinable(files: list[Stretch], others: Sequence[str]) -> None:
+    if others:
+        raise UserError(
+            f"`join` needs a row for each date, and no labels or questions. That is not so in {listing(others, 3)}. "
+            "Leave such files out with `exclude`, or remove `join`."
+        )
+    if len({file.split for file in files}) == len(files):
+        raise UserError("the files' names state different splits, which are never joined. Remove `join`.")
+
+
+def _require_same_roles(group: list[Stretch]) -> None:
+    ids = {column.lower() for file in group for column in file.spec.ids}
+    for a, b in pairwise(group):
+        roles = ("layout", "text", "anomalies", "split_column")
+        differing = [
+            role for role in roles if str(getattr(a.spec, role)).lower() != str(getattr(b.spec, role)).lower()
+        ]
+        differing += ["id" for spec in (a.spec, b.spec) if ids - set(map(str.lower, [*spec.used, *spec.ignore]))]
+        if differing:
+            raise Question(f"{b.file} cannot continue {a.file}, since `{differing[0]}` differs.", [_KEEP_APART])
+
+
+def _grouped(files: Iterable[Stretch], name_of: Callable[[Stretch], str]) -> list[list[Stretch]]:
     groups = defaultdict(list)
     for file in files:
-        groups[name_of(file), file.kind].append(file)
-    return [(name, group) for (name, _), group in groups.items() if len(group) > 1]
+        groups[name_of(file).lower(), file.split].append(file)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _targets(file: Stretch) -> set[str]:
+    return {name.lower() for name, role in file.spec.channels.items() if role == "target"}
 
 
 def _is_later(earlier: Stretch, later: Stretch) -> bool:
@@ -63,17 +147,39 @@ def _is_next(earlier: Stretch, later: Stretch) -> bool:
     return 0 <= later.first - earlier.last <= (step + 3 * DAY if step > 27 * DAY else min(step, 7 * DAY))
 
 
-def _without_own_dates(file: Stretch) -> str:
-    years = {str(np.datetime64(tick, "us"))[:4] for tick in (file.first, file.last, file.last + file.step)}
-    part = r"(?:[-_./ ]?(?:[QWM]?[0-9]{1,2}|" + _MONTH + "))"
-    before = r"(?:(?<![0-9a-zA-Z])(?:[0-3][0-9]|Q[1-4])[-_. ]?){0,2}"
-    date = rf"{before}(?<![0-9])(?:{'|'.join(sorted(years))}){part}{{0,5}}(?![0-9])"
-    return _tidy(re.sub(f"{date}|{_MONTH}", "", split_name(file.file)[0]))
+def _without_dates(file: Stretch) -> str:
+    """A number is a date only if the file holds that date, so `sensor_11_2024` keeps its sensor."""
+    name = split_name(file.file)[0]
+    own = _spellings((file.first, (file.first + file.last) // 2, file.last, file.last + file.step))
+    fields, kept, position = list(_FIELD.finditer(name)), "", 0
+    while fields:
+        for count in range(min(len(fields), _MOST_FIELDS), 0, -1):
+            texts = [f"M{month}" if (month := month_number(f[0])) else f[0].upper() for f in fields[:count]]
+            text = name[fields[0].start() : fields[count - 1].end()]
+            if "".join(texts) in own or (_FULL_DATE.fullmatch(text) and own & {text[:4], text[4:8], text[6:10]}):
+                kept, position = kept + name[position : fields[0].start()] + _DATE, fields[count - 1].end()
+                break
+        del fields[:count]
+    return kept + name[position:]
 
 
-def _without_numbers(file: Stretch) -> str:
-    return _tidy(re.sub(r"\(?[0-9]+\)?", "", split_name(file.file)[0]))
+@lru_cache(maxsize=64)
+def _spellings(ticks: tuple[int, ...]) -> set[str]:
+    """How names write these times, without separators, and with `M1` for the name of January."""
+    found = set()
+    for tick in ticks:
+        time = datetime(1970, 1, 1) + timedelta(microseconds=min(max(tick, -300_000 * DAY), 2_900_000 * DAY))
+        parts = {"month": time.month, "day": time.day, "q": (time.month + 2) // 3, "week": time.isocalendar().week}
+        for month in (f"{time.month:02}", f"M{time.month}"):
+            found.update(time.strftime(_SPELLINGS.format(m=month, name=f"M{time.month}", **parts)).split())
+    return {text for text in found if len(text) > 2 or text[0] == "M"}  # 03 alone may be a sensor
+
+
+def _common_name(names: Iterable[str]) -> str:
+    """The words with which all names begin."""
+    words = zip(*(re.split(r"([-_. /])", _tidy(name)) for name in names), strict=False)
+    return _tidy("".join(own[0] for own in takewhile(lambda own: len(set(map(str.lower, own))) == 1, words)))
 
 
 def _tidy(name: str) -> str:
-    return re.sub(r"([-_. /])[-_. ]+", r"\1", name).strip("-_. /")
+    return re.sub(r"([-_. /])[-_. ]+", r"\1", name.replace(_DATE, "")).strip("-_. /")

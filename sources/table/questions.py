@@ -38,3 +38,11 @@ class Question(UserError):
             choices += [" with ".join(f"`{k}: {as_yaml(v)}`" for k, v in remedy.options.items()) for remedy in alike]
             choices[-1] = f"{choices[-1]} {condition}".strip()
         return self.problem + f" Set {', or '.join(choices)}." * bool(choices) + self.hint
+
+
+class NoData(UserError):
+    """Raised for a file without rows of data. A folder skips such files."""
+
+
+class NoNumbers(NoData, Question):
+    """Raised for a table of several columns, none of which could be a series."""

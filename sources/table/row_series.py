@@ -17,6 +17,7 @@ from tsllm.sources.lines import without_padding
 from tsllm.sources.table.calendar import Calendar
 from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.dates import time_in
+from tsllm.sources.table.infer_ids import with_groups_filled
 from tsllm.sources.table.numbers import NumberReader, marks_for, read_list
 from tsllm.sources.table.parsing import times_in
 from tsllm.sources.table.questions import AS_COLUMNS, Question
@@ -54,7 +55,7 @@ def cases_along_rows(sheet: Sheet, spec: TableSpec, before: int, seen: set[str])
         else read_list(sheet, steps[0], marks_for(steps[0], spec.missing))
         for steps in spec.steps.values()
     ]
-    maker = CaseMaker(sheet, spec, np.arange(count))
+    maker = CaseMaker(with_groups_filled(sheet, spec.ids, is_start=not before), spec, np.arange(count))
     records = [Record(name, "", [], item=item or None) for name, item in zip(maker.names, maker.items, strict=True)]
     if list(spec.steps) == ["value"] and len(times_in_names(spec.values)) == len(spec.values):
         series, ticks = _under_dates(records, np.asarray(tables[0]), spec)

@@ -16,7 +16,7 @@ from tsllm.sources.table.cells import TOTAL, kind_of
 from tsllm.sources.table.dates import MONTH_NAME
 from tsllm.sources.table.header import COMMENT, HEAD_ROWS, Body, Header, Row, find_body, find_header, possible_names
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.questions import SKIP_BAD_ROWS, Question, Remedy
+from tsllm.sources.table.questions import SKIP_BAD_ROWS, NoData, Question, Remedy
 from tsllm.sources.table.sheet import BAD_ROWS, Sheet, make_sheet
 
 Numbered = tuple[int, list[str]]
@@ -73,8 +73,9 @@ class RowReader:
         header: Header | None = None,
     ) -> None:
         if not any("".join(row).strip() for row in head):
-            beyond = f" in its first {HEAD_ROWS} rows, where the table must begin" * (len(head) == HEAD_ROWS)
-            raise UserError(f"the file is empty{beyond}.")
+            if len(head) < HEAD_ROWS:
+                raise NoData("the file is empty.")
+            raise UserError(f"the file is empty in its first {HEAD_ROWS} rows, where the table must begin.")
         limits.check_columns(max(map(len, head)))
         visible = head if options.header_row else without_rows(head, options.skipped)
         self.header = header or find_header(visible, options.header_row, body, ruled_out(options)[1])

@@ -1,19 +1,22 @@
 """The `table` source: a file, or a folder of them. `scan` infers each file's spec, and `read` follows it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from upath import UPath
 
-from tsllm.schemas.errors import UserError, listing
+from tsllm.schemas.errors import UserError, listing, located
 from tsllm.schemas.record import Record
 from tsllm.schemas.storage import locate
-from tsllm.sources.base import About, Chunk, FileSource, Selection, Source
+from tsllm.sources.base import About, Chunk, FileSource, Selection, Source, count_dropped
 from tsllm.sources.classes import label_key
 from tsllm.sources.file_sets import digest
 from tsllm.sources.split_names import split_of_folder
@@ -23,13 +26,15 @@ from tsllm.sources.table.cases import Case
 from tsllm.sources.table.cutoff import describe
 from tsllm.sources.table.events import EventOptions, events_of
 from tsllm.sources.table.file_splits import splits_by_name
-from tsllm.sources.table.files import SUFFIXES, is_table, joined, split_name, stem_of
-from tsllm.sources.table.infer import NoNumbers
+from tsllm.sources.table.files import SUFFIXES, is_table, joined, raw_rows, split_name, stem_of
+from tsllm.sources.table.joining import joined_specs
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import without_overlap
 from tsllm.sources.table.pieces import RangeFinder, whole_series
+from tsllm.sources.table.questions import NoData, Question
 from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, rows_between, ticks_of_rows
 from tsllm.sources.table.remedies import tested_remedies
+from tsllm.sources.table.rows import HEAD_ROWS
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.survey import Survey, settle_chunks
@@ -90,16 +95,16 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         `kept` receives what scanning has to parse in any case, so that reading need not do it again.
         """
         file = self.file_of(whole)
-        with tested_remedies([file], self):
-            return self._scan(whole, file, kept)
+        try:
+            with tested_remedies([file], self):
+                return self._scan(whole, file, kept)
+        except (NoData, Question) as error:
+            if not (whole.file and (isinstance(error, NoData) or _ends_at_header(file, self))):
+                raise
+            return [replace(whole, facts={}, dropped={"files without numbers": 1})]
 
     def _scan(self, whole: Chunk, file: UPath, kept: Kept | None) -> list[Chunk]:
-        try:
-            spec, blocks = infer_file(file, self)
-        except NoNumbers:
-            if not whole.file:
-                raise
-            return [replace(whole, facts={}, dropped={"files without a column of numbers": 1})]
+        spec, blocks = infer_file(file, self)
         # Only a build caches chunks, and it keeps no series.
         survey = Survey(self.split, digest([file]) if whole.file and kept is None else "")
         finder, dropped = RangeFinder(spec), Counter[str]()
@@ -115,7 +120,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
                 survey.clock = "dates" if spec.has_dates else "counter"
                 survey.add_times(ticks_of_rows(block, spec))
         if not finder.rows:
-            raise UserError("the table has no rows of data.")
+            raise NoData("the table has no rows of data.")
         is_small, is_case = finder.rows == len(block.rows), spec.has_cases or self.layout == "files"
         may_overlap = whole.facts["may_overlap"] and not self.names_cases
         # Its times are all that a plain table's split needs, which saves making every series of a large one twice.
@@ -142,9 +147,11 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
     def settle(self, chunks: list[Chunk]) -> list[Chunk]:
         if not any(chunk.facts for chunk in chunks):
             raise UserError(f"{self.path}: no file has a column of numbers.")
-        return self.with_events(settle_chunks(chunks, self), self.records_of, self.timezone)
+        with located(self.path):
+            chunks = settle_chunks(chunks, self)
+        return self.with_events(chunks, self.records_of, self.timezone)
 
-    def records(self) -> Iterator[Record]:
+    def records(self, dropped: Counter[str] | None = None) -> Iterator[Record]:
         """Parses the first files only once, as many as fit in `KEPT_CELLS`."""
         kept: dict[str | None, Kept] = {}
         chunks, room = [], limits.KEPT_CELLS
@@ -153,7 +160,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
                 chunks += (own := self.scan(whole, kept.setdefault(whole.file, Kept(room))))
             room -= sum(chunk.facts.get("cells", 0) for chunk in own)
         specs = {chunk.file: chunk.facts.get("spec") for chunk in chunks}
-        for chunk in self.settle(chunks):
+        for chunk in count_dropped(self.settle(chunks), dropped):
             is_same = chunk.facts.get("spec") == specs[chunk.file] and "files" not in chunk.facts
             own_kept = kept[chunk.file] if chunk.stop else kept.pop(chunk.file)
             with self.reading(chunk):
@@ -173,7 +180,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
         options = TableSpec.from_json(chunk.facts["spec"]).to_options(self)
         if "cutoffs" in chunk.facts:
             options = {key: value for key, value in options.items() if key != "label"} | {"split_by": "time"}
-        return options | ({"join": True} if chunk.facts.keys() & {"files", "read_with"} else {})
+        return options
 
     def origin(self, chunk: Chunk) -> str:
         """Each sheet of a workbook is a table of its own."""
@@ -182,7 +189,7 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
     def read(self, chunk: Chunk, kept: Kept | None = None) -> Iterator[Record]:
         if not (facts := chunk.facts) or "read_with" in facts:
             return
-        spec, dropped = TableSpec.from_json(facts["spec"]), Counter[str]()
+        spec, dropped = _specs(chunk)[0], Counter[str]()
         classes, cutoffs, person = tuple(facts["classes"]), np.array(facts.get("cutoffs", ())), spec.entity_noun
         spellings = {label_key(label): label for label in classes}
         stem = facts.get("name", split_name(chunk.file or "")[0])
@@ -246,8 +253,8 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
     def _blocks(self, chunk: Chunk, spec: TableSpec) -> Iterator[Sheet]:
         if not (files := chunk.facts.get("files")):
             return parsed_blocks(self.file_of(chunk), spec, chunk.facts["range"][0], chunk.start, chunk.stop)
-        blocks = (parsed_blocks(self.file(name), TableSpec.from_json(fields)) for name, fields, _ in files)
-        return joined(blocks, [name for name, *_ in files])
+        names = [name for name, *_ in files]
+        return joined(map(parsed_blocks, map(self.file, names), _specs(chunk)), names)
 
     def _drop_constants(self, record: Record, varying: Sequence[str]) -> None:
         """A number that never changes within any case is no series, and is often the label in another form."""
@@ -266,6 +273,23 @@ class Table(FileSource, TableOptions, Selection, EventOptions):
 def _file(path: str, name: str | None) -> UPath:
     """Making a path costs as much as reading a small file."""
     return _file(path, None) / name if name else locate(path)
+
+
+def _ends_at_header(file: UPath, options: TableOptions) -> bool:
+    """An export without data may still have its title, and then one wider row of names."""
+    with suppress(UserError):
+        rows = list(islice(raw_rows(file, options), HEAD_ROWS))
+        *titles, last = [cells for row in rows if (cells := list(filter(str.strip, row)))] or [[]]
+        has_numbers = any(re.match(r"\W*\d", cell) for row in rows for cell in row)
+        return bool(titles) and len(last) > max(map(len, titles)) and len(rows) < HEAD_ROWS and not has_numbers
+    return False
+
+
+def _specs(chunk: Chunk) -> list[TableSpec]:
+    """One for each of the chunk's files. The first also describes the whole."""
+    if files := chunk.facts.get("files"):
+        return joined_specs([TableSpec.from_json(fields) for _, fields, _ in files])
+    return [TableSpec.from_json(chunk.facts["spec"])]
 
 
 def _known_ticks(case: Case, spec: TableSpec) -> Ticks:

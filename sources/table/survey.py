@@ -139,16 +139,17 @@ def _spread_flags(files: dict[str, Facts], options: TableOptions) -> None:
 
 def _join(chunks: list[Chunk], files: dict[str, Facts], always: bool) -> list[Chunk]:
     """The first of the files that continue one table reads them all. The others keep a chunk without records."""
-    stretches = []
+    stretches, others = [], []
     for file, facts in files.items():
-        spec = facts["spec"]
-        if facts["clock"] == "dates" and facts["span"] and facts["varying"] is None and spec["layout"] != "rows":
-            roles = [spec.get(key) for key in ("id", "layout", "text", "anomalies", "split_column")]
-            stretches.append(Stretch(file, repr([facts["split"], sorted(spec["values"]), roles]), *facts["span"]))
+        spec = TableSpec.from_json(facts["spec"])
+        if facts["clock"] == "dates" and facts["span"] and facts["varying"] is None and not spec.by_rows:
+            stretches.append(Stretch(file, spec, facts["split"], *facts["span"]))
+        else:
+            others.append(file)
     of_file = defaultdict(list)
     for chunk in chunks:
         of_file[chunk.file or ""].append(chunk)
-    for name, group in files_to_join(stretches, always).items():
+    for name, group in files_to_join(stretches, others, always).items():
         own = [chunk for file in group for chunk in of_file[file]]
         # The files' digests are among the facts, so that a change to any of them makes this another chunk.
         facts = {"name": name, "files": [[file, files[file]["spec"], files[file]["digest"]] for file in group]}

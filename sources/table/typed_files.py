@@ -19,7 +19,7 @@ from tsllm.schemas.errors import UserError, listing, suggest
 from tsllm.sources.table import limits
 from tsllm.sources.table.delimited import decode, line_blocks
 from tsllm.sources.table.options import TableOptions
-from tsllm.sources.table.questions import Question, Remedy
+from tsllm.sources.table.questions import NoData, Question, Remedy
 from tsllm.sources.table.rows import sheets_from_rows
 from tsllm.sources.table.sheet import Sheet, make_sheet
 
@@ -129,7 +129,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     for least in (0, 0.2):
         sheets = [sheet for sheet in sheets if len(sheets) == 1 or _share_of_numbers(sheet) > least] or sheets
     if not sheets:
-        raise UserError("the file is empty.")
+        raise NoData("the file is empty.")
     if len(sheets) > 1:
         names = [sheet.name for sheet in sheets]
         raise Question(f"the sheets {listing(names)} all hold data.", [Remedy({"sheet": name}) for name in names[:8]])

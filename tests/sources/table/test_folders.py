@@ -6,9 +6,11 @@ import shlex
 from datetime import date, timedelta
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tsllm.cli.read import parse_options
+from tsllm.cli.read import read as read_command
 from tsllm.schemas.errors import UserError
 from tsllm.sources.table import limits
 from tsllm.sources.table.inspection import inspection
@@ -29,6 +31,10 @@ def export(folder, name, month, header="date,v", before=""):
         ("sales_2024-{:%m}", "d/sales"),
         ("sales {:%B} 2024", "d/sales"),
         ("sales_{:%Y%m%d}", "d/sales"),
+        ("sales_{:%b%y}", "d/sales"),
+        ("{:%d.%m.%y} sales", "d/sales"),
+        ("sales_{0:%Y-%m}_2024040{0:%-m}T1{0:%m}559", "d/sales"),
+        ("sales_{0:%Y-%m}_v{0:%-m}", "d/sales"),
         ("2024/{:%m}", "d"),
         ("export ({:%-m})", "d/export"),
     ],
@@ -40,6 +46,7 @@ def test_monthly_exports_are_one_series(pattern, name, tmp_path):
     assert (record.id, values(record)) == (name, list(range(91)))
     assert record.cuts == pytest.approx((72, 81), abs=1)
     assert len(read("table", tmp_path / "d", join=False)) == 3
+    assert as_json(read("table", tmp_path / "d", join=True)) == as_json([record])
 
 
 def test_each_station_keeps_its_own_series_and_a_missing_month_is_a_gap(tmp_path):
@@ -49,11 +56,95 @@ def test_each_station_keeps_its_own_series_and_a_missing_month_is_a_gap(tmp_path
     assert [(r.id, r.length) for r in read("table", tmp_path / "d")] == [("d/station1", 91), ("d/station2", 91)]
 
 
-@pytest.mark.parametrize(("stems", "months"), [(("anna", "ben"), (1, 2)), (("patient_1", "patient_2"), (1, 5))])
-def test_files_that_only_follow_each_other_are_joined_if_the_option_says_so(stems, months, tmp_path):
+@pytest.mark.parametrize(
+    ("stems", "months"),
+    [(("anna", "ben"), (1, 1)), (("patient_1", "patient_2"), (1, 5)), (("s_11_2024", "s_12_2024"), (2, 5))],
+)
+def test_unrelated_files_are_joined_only_if_the_option_says_so(stems, months, tmp_path):
     for stem, month in zip(stems, months, strict=True):
         export(tmp_path, stem, month)
     assert (len(read("table", tmp_path)), len(read("table", tmp_path, join=True))) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [("anna", "ben"), ("sensor_1", "sensor_2"), ("t_2024-01_7", "t_2024-02_8"), ("t_2024-01", "t_2024-02_final")],
+)
+def test_files_that_may_be_of_two_sensors_are_asked_about(stems, tmp_path):
+    for month, stem in enumerate(stems, 1):
+        export(tmp_path, stem, month)
+    assert "Set `join: true` if so, or `join: false`" in refusal("table", tmp_path)
+    assert [[r.length for r in read("table", tmp_path, join=join)] for join in (True, False)] == [[60], [31, 29]]
+
+
+def test_the_answer_to_that_question_keeps_sites_apart(tmp_path):
+    for name in ("oslo_2024-01_a8f3", "oslo_2024-02_c01d", "rome_2024-01_77be", "rome_2024-02_e9e2"):
+        export(tmp_path / "d", name, int(name[10:12]))
+    assert "oslo_2024-02_c01d.csv follows oslo_2024-01_a8f3.csv" in refusal("table", tmp_path / "d")
+    assert [(r.id, r.length) for r in read("table", tmp_path / "d", join=True)] == [("d/oslo", 60), ("d/rome", 60)]
+
+
+def test_joined_files_may_differ_in_case_and_gain_or_lose_columns(tmp_path):
+    write(tmp_path / "s_2024-01.csv", lines("date,sales,tax", "2024-01-30,1,7", "2024-01-31,2,9"))
+    write(tmp_path / "s_2024-02.csv", lines("Date,Cost,Sales", "2024-02-01,5,3", "2024-02-02,8,4"))
+    (record,) = read("table", tmp_path)
+    assert {channel.name: values(record, index) for index, channel in enumerate(record.channels)} == {
+        "sales": [1, 2, 3, 4],
+        "tax": [7, 9, None, None],
+        "Cost": [None, None, 5, 8],
+    }
+
+
+def test_an_id_of_one_joined_file_is_an_id_of_all(tmp_path):
+    export(tmp_path / "d", "s_2024-01", 1, "Filiale,date,v", "Ulm,")
+    rows = [(town, day(i), i) for town in ("Ulm", "Hof") for i in range(31, 35)]
+    write(tmp_path / "d" / "s_2024-02.csv", lines("Filiale,date,v", *rows))
+    assert [(r.id, r.length) for r in read("table", tmp_path / "d")] == [("d/s/Hof", 4), ("d/s/Ulm", 35)]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("v\n1\n2\n", "not so in b.csv"), ("store,date,v\nx,2024-02-01,1\nx,2024-02-02,4", "`id` differs")],
+)
+def test_join_says_why_it_cannot(text, reason, tmp_path):
+    export(tmp_path, "a", 1)
+    write(tmp_path / "b.csv", text)
+    assert reason in refusal("table", tmp_path, join=True)
+
+
+def test_empty_files_are_skipped_and_counted(tmp_path, dropped):
+    export(tmp_path, "full", 1)
+    texts = {"a.csv": "", "b.csv": "date,v\n", "c.csv": "\ufeff\r\n\r\n", "d.csv": "v", "e.jsonl": "\n", "f.xlsx": ""}
+    for name, text in (texts | {"g.csv.gz": gzip.compress(b""), "h.csv": "Report\n\ndate,v\n"}).items():
+        write(tmp_path / name, text)
+    pq.write_table(pa.table({"v": pa.array([], pa.float64())}), tmp_path / "i.parquet")
+    assert [record.length for record in read("table", tmp_path)] == [31]
+    assert dropped(tmp_path) == {"files without numbers": 9}
+    write(tmp_path / "h.csv", lines("date,v", "2024-01-01,1", "2024-01-02,oops", "2024-01-03,4", "a,b,c"))
+    assert "h.csv" in refusal("table", tmp_path)
+
+
+def test_the_command_read_counts_what_is_left_out(tmp_path, capsys):
+    write(tmp_path / "a.csv", lines("v,question,answer", '"[1, 2]",Calm?,yes', '"[1, 3]",Calm?,'))
+    write(tmp_path / "b.csv", "")
+    read_command("table", str(tmp_path))
+    out, err = capsys.readouterr()
+    assert len(out.splitlines()) == 1
+    assert err.splitlines() == [
+        "Left out questions without an answer, or answers without a question: 1",
+        "Left out files without numbers: 1",
+    ]
+
+
+def test_the_options_that_inspect_prints_fit_the_whole_folder(tmp_path):
+    export(tmp_path, "oslo_2024-01", 1, "Report\ndate,v")
+    export(tmp_path, "oslo_2024-02", 2, "Report\nNote: late\nDate,V")
+    export(tmp_path, "rome", 1)
+    write(tmp_path / "towns [old].csv", lines("town,country", "Oslo,Norway"))
+    shown = list(inspection(Table(path=str(tmp_path)), 12))
+    options = parse_options([shlex.split(line)[1] for line in shown if line.startswith("  -o ")])
+    assert options["separator"] == "," and "header_row: [2]" in "".join(shown)
+    assert as_json(read("table", tmp_path, **options)) == as_json(read("table", tmp_path))
 
 
 def test_a_conflict_between_joined_files_names_both(tmp_path):
@@ -84,6 +175,22 @@ def test_partly_empty_columns_name_a_series_together(table):
     assert [record.id for record in wide] == ["t/Aland", "t/North/Borduria", "t/South/Borduria", "t/Cordia"]
     long = table("province,country,date,v", *[(*place, day(i), i) for place in places for i in range(3)])
     assert [record.item for record in long][:2] == ["country Aland", "country Borduria, province North"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "names"),
+    [
+        ("Store,Dept", "11,71 11,72 12,71 12,72", "11/71 11/72 12/71 12/72"),
+        ("Filiale,Total,Artikel", "11,1,71 11,2,72 12,3,71 12,4,72", "11/71 11/72 12/71 12/72"),
+        ("Gebiet,Ware", "Ost,Tee ,Reis West,Tee ,Reis", "Ost/Tee Ost/Reis West/Tee West/Reis"),
+        ("Province,Country", "North,Aland ,Borduria South,Aland ,Cordia", "Aland/North Borduria Aland/South Cordia"),
+        ("Ware", "Tee Reis Salz Tee", "Tee Reis Salz Tee#3"),
+    ],
+)
+def test_the_rows_of_a_wide_table_keep_their_names(header, cells, names, table):
+    rows = [f"{row},1,2,{i},5" for i, row in enumerate(cells.split())]
+    records = table(f"{header},2024-01,2024-02,2024-03,2024-04", *rows)
+    assert [record.id.removeprefix("t/") for record in records] == names.split()
 
 
 def test_an_empty_answer_is_skipped_and_counted(table, dropped, tmp_path):

@@ -205,7 +205,7 @@ def test_a_folder_reads_every_table_once_and_counts_those_without_numbers(tmp_pa
         write(tmp_path / "d" / name, lines("v", "1", "2"))
     write(tmp_path / "d" / "stores.csv", lines("store,town", "a,Rome"))
     assert [(record.id, record.item) for record in read("table", tmp_path / "d")] == [("d/a", "a"), ("d/sub/b", "b")]
-    assert dropped(tmp_path / "d") == {"files without a column of numbers": 1}
+    assert dropped(tmp_path / "d") == {"files without numbers": 1}
     assert "no file has a column of numbers" in refusal("table", tmp_path / "d", include="stores.csv")
     write(tmp_path / "d" / "a.tsv", lines("v", "1", "2"))
     assert "holds a in two formats" in refusal("table", tmp_path / "d")
