@@ -1,5 +1,8 @@
 """The errors of one forecast, as sums that add up over a benchmark."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,11 +59,18 @@ def stand_in(truth: Floats, history: Floats, season: int) -> Estimate:
     return Estimate(max(trivial, key=lambda values: float(np.nansum(np.abs(values - truth)))))
 
 
-def error_sums(truth: Floats, estimate: Estimate, divisor: float) -> dict[str, float]:
-    """Sums a forecast's errors, without steps that have no true value and terms that would divide by zero."""
-    sums = batch_error_sums(truth[None], estimate.values[None], estimate.paths[None], np.array([divisor]))
-    absent = [name for count, names in _OPTIONAL.items() if np.isnan(sums[count][0]) for name in (count, *names)]
-    return {name: float(value[0]) for name, value in sums.items() if name not in absent}
+def error_sums(truth: Floats, estimates: Sequence[Estimate], divisor: float) -> list[dict[str, float]]:
+    """Sums each forecast's errors, without steps that have no true value and terms that would divide by zero."""
+    truths, divisors = np.tile(truth, (len(estimates), 1)), np.full(len(estimates), divisor)
+    medians, paths = np.array([one.values for one in estimates]), np.array([one.paths for one in estimates])
+    columns = batch_error_sums(truths, medians, paths, divisors)
+    rows = [dict(zip(columns, row, strict=True)) for row in np.array(list(columns.values())).T.tolist()]
+    for sums in rows:
+        for count, names in _OPTIONAL.items():
+            if math.isnan(sums[count]):
+                for name in (count, *names):
+                    del sums[name]
+    return rows
 
 
 def batch_error_sums(truths: Floats, medians: Floats, paths: Floats, divisors: Floats) -> dict[str, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -62,28 +63,49 @@ class Metric:
 def measure(metrics: Mapping[str, Metric], rows: Sequence[Row], *, with_intervals: bool = True) -> dict[str, Figure]:
     """Computes each metric on the rows. One that applies to none of them is left out."""
     figures = {}
+    cases_with = cache(lambda mark: _Cases([row for row in rows if mark in row.marks]))
     for name, metric in metrics.items():
-        own = [row for row in rows if (CLASSES if metric.average == "classes" else metric.below) in row.marks]
+        own = cases_with(CLASSES if metric.average == "classes" else metric.below)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            if own and (figure := _figure(metric, own, with_intervals)):
+            if own.rows and (figure := _figure(metric, own, with_intervals)):
                 figures[name] = figure
     return figures
 
 
-def _figure(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure | None:
+class _Cases:
+    """Rows as columns. Metrics share them, so each is gathered only once."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self._column = cache(lambda mark: np.array([row.marks.get(mark, 0) for row in rows], np.float64))
+        self._strata = _numbered([row.stratum for row in rows])
+        self._units = _numbered([row.unit or number for number, row in enumerate(rows)])
+        self._overlaps = np.array([row.overlaps for row in rows])
+
+    def sample(self, marks: Sequence[str]) -> Sample:
+        columns = np.array([self._column(mark) for mark in marks])
+        return Sample(columns.T, self._strata, self._units, self._overlaps)
+
+
+def _numbered(labels: Sequence[Hashable]) -> intervals.Numbers:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+
+
+def _figure(metric: Metric, cases: _Cases, with_interval: bool) -> Figure | None:
     if metric.average == "classes":
-        return _over_classes(metric, rows)
-    sample = _sample(rows, metric.marks)
+        return _over_classes(metric, cases.rows)
+    sample = cases.sample(metric.marks)
     if metric.average == "pooled" or sample.strata.max() == 0:
         value, count, interval = _pooled(metric, sample, with_interval)
     elif metric.average == "geometric":
-        value, count, interval = _geometric(metric, rows, with_interval)
+        value, count, interval = _geometric(metric, cases, with_interval)
     elif metric.average == "mean":
         # Cases that are weighted by the size of their stratum give the mean of the strata when they are pooled.
         value, count, interval = _pooled(metric, sample.weighted(1 / sample.totals()[:, 1]), with_interval)
     else:
         right, asked = sample.totals().T
-        value, count = float(np.median(right / asked)), len(rows)
+        value, count = float(np.median(right / asked)), len(cases.rows)
         interval = intervals.of_median(right, asked) if with_interval else None
     if not np.isfinite(value := metric.report(value)):
         return None
@@ -96,7 +118,7 @@ def _over_classes(metric: Metric, rows: Sequence[Row]) -> Figure | None:
     of_classes = [Row(marks, name) for row in rows for name, marks in row.marks[CLASSES].items()]
     if not of_classes:
         return None
-    return Figure(float(metric.of(*_sample(of_classes, metric.marks).totals().T).mean()), len(rows), None)
+    return Figure(float(metric.of(*_Cases(of_classes).sample(metric.marks).totals().T).mean()), len(rows), None)
 
 
 def _pooled(metric: Metric, sample: Sample, with_interval: bool) -> Figure:
@@ -108,7 +130,7 @@ def _pooled(metric: Metric, sample: Sample, with_interval: bool) -> Figure:
     return Figure(value, len(sample.marks), method(sample, ratio) if with_interval and np.isfinite(value) else None)
 
 
-def _geometric(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figure:
+def _geometric(metric: Metric, cases: _Cases, with_interval: bool) -> Figure:
     """One stratum without error would make the mean 0, whatever the others are, so each sum has a floor.
 
     A stratum that has no ratio even so, or still one of 0, is left out.
@@ -117,25 +139,12 @@ def _geometric(metric: Metric, rows: Sequence[Row], with_interval: bool) -> Figu
     def ratio(sums: Floats) -> Floats:
         return metric.of(*np.maximum(*np.split(sums.T, 2)))
 
-    sample = _sample(rows, [*metric.marks, *(LEAST + mark for mark in metric.marks)])
+    sample = cases.sample([*metric.marks, *(LEAST + mark for mark in metric.marks)])
     if not sample.marks[:, 0].any():
-        return _pooled(metric, _sample(rows, metric.marks), False)
+        return _pooled(metric, cases.sample(metric.marks), False)
     logs = np.log(ratio(sample.totals()))
     if not (counts := np.isfinite(logs)).any():
         return Figure(np.nan, 0, None)
     sample = sample.only(counts[sample.strata])
     interval = intervals.of_geometric_mean(sample, ratio) if with_interval else None
     return Figure(float(np.exp(logs[counts].mean())), len(sample.marks), interval)
-
-
-def _sample(rows: Sequence[Row], marks: Sequence[str]) -> Sample:
-    def numbered(labels: Sequence[Hashable]) -> intervals.Numbers:
-        numbers: dict[Hashable, int] = {}
-        return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
-
-    return Sample(
-        np.array([[row.marks.get(mark, 0) for row in rows] for mark in marks], np.float64).T,
-        numbered([row.stratum for row in rows]),
-        numbered([row.unit or number for number, row in enumerate(rows)]),
-        np.array([row.overlaps for row in rows]),
-    )

@@ -72,7 +72,7 @@ class ContextIsKey(Benchmark):
             marks["scaled_rows"] = 1
         for variant, estimates in zip(_VARIANTS, predictions, strict=True):
             estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, history, query.season)
-            sums = error_sums(truth, estimate, divisor)
+            (sums,) = error_sums(truth, [estimate], divisor)
             score = _CAP if estimates is None else min(rcrps(estimate.paths, truth, facts), _CAP)
             marks[f"rcrps{variant}"] = facts["weight"] * score
             marks[f"smape{variant}"] = sums.get("symmetric", 0) / len(truth)

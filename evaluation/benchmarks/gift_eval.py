@@ -178,9 +178,8 @@ class GiftEval(Benchmark):
         estimate = estimates[0] if isinstance(estimates, list) else stand_in(truth, history, season)
         if np.isnan(truth).all():
             return {UNSCORED: "windows without a true value"}
-        reference = error_sums(truth, seasonal_naive(history, len(truth), season), divisor)
-        least = error_sums(truth, Estimate(truth + _LEAST_MASE * divisor), divisor)
-        marks = error_sums(truth, estimate, divisor)
+        naive, best = seasonal_naive(history, len(truth), season), Estimate(truth + _LEAST_MASE * divisor)
+        marks, reference, least = error_sums(truth, [estimate, naive, best], divisor)
         marks |= {LEAST + above: least.get(above, 0) for above, _ in RATIOS.values()}
         for above, below in (RATIOS[name] for name in _RELATIVE):
             if below in marks:
