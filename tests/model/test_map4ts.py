@@ -28,7 +28,7 @@ from tsllm.templates.aspects import ASPECTS
 from map4ts_support import LENGTHS, MAP4TS, aspects_part, write_cycle
 from model_support import BACKBONES, PRESET, as_rows, changed, regroup
 from scoring_support import write_gift
-from support import examples, part
+from support import SHORT_SERIES, examples, part
 
 ALIGNMENTS = ("attention", "conv_joint", "conv_prompts_attention", "conv_joint_attention")
 
@@ -46,7 +46,7 @@ def table(tmp_path_factory):
 @pytest.fixture(scope="module")
 def corpus(table, tokenizer):
     """With a part that MAP4TS has to pass over."""
-    parts = [aspects_part(table), part("other", "synthetic", "forecasting", examples=10)]
+    parts = [aspects_part(table), part("other", SHORT_SERIES, "forecasting", examples=10)]
     pipelines.build({"tokenizer": tokenizer, "parts": parts}, table.parent / "corpus", workers=1, progress=False)
     return table.parent / "corpus"
 
@@ -296,7 +296,10 @@ def test_it_is_scored_on_a_corpus_and_kept_from_what_it_cannot_do(run, corpus):
         (None, {}, "the corpus has no such part"),
     ],
 )
-def test_mistakes_are_named(build, table, tmp_path, task, changes, message):
-    one = part("a", "synthetic", "raw", examples=5) if task is None else aspects_part(table, stride=50, **task)
+def test_mistakes_are_named(build, table, corpus, tmp_path, task, changes, message):
+    if task is None:
+        corpus = build(part("a", SHORT_SERIES, "raw", examples=5))
+    elif task:
+        corpus = build(aspects_part(table, stride=50, **task))
     with pytest.raises(UserError, match=message):
-        train(MAP4TS, build(one), tmp_path / "run", changes=changes, progress=False)
+        train(MAP4TS, corpus, tmp_path / "run", changes=changes, progress=False)

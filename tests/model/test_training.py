@@ -34,7 +34,7 @@ from model_support import (
     random_model,
     saved_weights,
 )
-from support import part
+from support import SHORT_SERIES, part
 
 
 def run(corpus, out, changes=None, **options):
@@ -192,7 +192,7 @@ def test_every_stage_of_every_preset_finds_work_in_a_corpus_of_forecasts_alone(b
 
 
 def test_a_stage_that_the_corpus_cannot_serve_is_skipped_aloud(build, trained, tmp_path, caplog):
-    corpus = build(part("plain", {"kind": "synthetic"}, {"kind": "raw"}, examples=20))
+    corpus = build(part("plain", SHORT_SERIES, {"kind": "raw"}, examples=20))
     with caplog.at_level("INFO"), pytest.raises(UserError, match="has no example for finetune"):
         run(corpus, tmp_path / "run", start_from=trained)
     assert "no training example of the corpus has a response" in caplog.text
@@ -280,7 +280,7 @@ def test_a_failed_start_gives_no_right_to_files_that_come_later(small_corpus, tm
 
 def test_a_run_that_has_learnt_nothing_starts_afresh(build, small_corpus, trained, tmp_path, monkeypatch):
     """Or it would keep a vocabulary from the first corpus, and refuse the settings that mend its failure."""
-    other, out = build(part("plain", {"kind": "synthetic"}, {"kind": "raw"}, examples=20)), tmp_path / "run"
+    other, out = build(part("plain", SHORT_SERIES, {"kind": "raw"}, examples=20)), tmp_path / "run"
     with monkeypatch.context() as patch:
         patch.setattr(trainer.Trainer, "update", Mock(side_effect=torch.OutOfMemoryError))
         for changes in ({"model.adapter": "mlp"}, {}):

@@ -2,6 +2,7 @@ import csv
 import re
 from collections import defaultdict
 from datetime import date, timedelta
+from functools import cache
 
 import numpy as np
 import pytest
@@ -135,6 +136,7 @@ def test_health_keeps_week_53_and_the_week_after_it_apart(records):
     assert record.time_at(1388)[:10] == "2024-05-06"
 
 
+@cache
 def words(text):
     return set(re.findall(r"\w+", text))
 
