@@ -34,6 +34,7 @@ TEMPORARY = {
 }
 # These make it only in a worker process.
 IN_WORKERS = {
+    "analysis/verification.py": {"gc.set_threshold"},
     "model/training/loader.py": {"gc.freeze"},
     "pipelines/engine/local.py": {"gc.set_threshold", "signal.signal"},
     "pipelines/remote/shipping.py": {"sys.path.insert"},
