@@ -30,7 +30,7 @@ _COUNTER_NAME = re.compile(
     r"(?i)(^|[\W_])(no|nr|num|number|n°|#|counter|rec|row|scan|seq|line|obs|sample)\W*$|elapsed|(milli|micro|nano)sec"
 )
 _CODE_NAME = re.compile(r"(?i)(^|[ _])(code|cd|qc)$")
-_VALUE_NAME = re.compile(r"(?i)(obs)?_?value|valor|valeur|wert|waarde")  # beside it, constants are attributes
+_VALUE_NAME = re.compile(r"(?i)(obs|data)?_?value|valor|valeur|wert|waarde")  # beside it, constants are attributes
 _REMARK_NAME = re.compile(r"(?i)flag|comment|remark|note|attributes")
 _SETTING_NAME = re.compile(
     r"(?i)(^|[ _-])(no|nr|num|nbr|number|serial|version)\W*$|^(stn|wban|wmo|time ?_?zone|utc ?_?offset)$"
@@ -203,8 +203,8 @@ def _calendar_fits(values: Floats, ticks: Ticks, is_hinted: bool) -> Iterator[bo
     months, days, clock = months_of(ticks), ticks // DAY, ticks % DAY
     year, packed = months // 12 + 1970, (months // 12 + 1970) * 100 + months % 12 + 1
     yield bool((values == year).all())
-    for scale in (1, 1e2, 1e4, 1e6, 1e8):  # 202401, 20240131 and so on
-        yield bool((values // scale == packed).mean() > 0.9)
+    for scale in (1, 1e2, 1e4, 1e6, 1e8):  # 202401, 20240131, 240131 and so on
+        yield bool((values // scale == (packed if values.min() > 9999 * scale else packed % 10000)).mean() > 0.9)
     for unit, epoch in (*((DAY, epoch) for epoch in EPOCHS), (SECOND, 0), (1e3, 0)):
         yield bool((np.abs(values - epoch - ticks / unit) <= DAY / unit).all())
     yield bool(np.ptp(values) and (values == ((days + 3) % 7 >= 5)).all() and np.ptp(days) > 20)  # weekends

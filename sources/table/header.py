@@ -22,7 +22,7 @@ _KEY_NAME = re.compile(r"(?i)(.*[ _])?id|name|label|class|series|item|product|st
 _UNIT_LABEL = re.compile(r"(?i)units?:?")
 _NAME_LABEL = re.compile(r"(?i)(names?|title):")
 _TIME_NAME = re.compile(
-    r"(?i)\W*(\w+_)?(date|datum|fecha|time|timestamp|datetime|day|week|month|year|yy|period|step)\b(?! zone)"
+    r"(?i)\W*(\w+_)?(date|datum|fecha|time|timestamps?|datetime|day|week|month|year|yy|period|step)\b(?! zone)"
     r"|年月|日[時付期]|[时時][间間]|날짜|일시|дата"
 )
 
@@ -105,7 +105,9 @@ def find_body(head: Sequence[Row]) -> Body:
         groups[len(row), kinds[0] == "word"].append((row, kinds))
 
     def weight(group: list[tuple[Row, list[Kind]]]) -> float:
-        return sum(0.1 + sum(_WEIGHTS.get(kind, 0) for kind in kinds) / len(kinds) ** 0.5 for _, kinds in group)
+        """A row of many dates is a header."""
+        rows = [kinds if kinds.count("date") < 8 or len(group) > 1 else ["word"] for _, kinds in group]
+        return sum(0.1 + sum(_WEIGHTS.get(kind, 0) for kind in kinds) / len(kinds) ** 0.5 for kinds in rows)
 
     group = max(groups.values(), key=weight)
     body = Body(len(group[0][0]), {}, [row for row, _ in group], weight(group))
@@ -137,6 +139,8 @@ def find_header(
         for index, row in above.items():
             if len(row) == body.width - 1 and (index == max(above) or re.search("(?i)date|time", row[body.key])):
                 row.insert(body.key + 1, "")  # a space has cut the time in two, but not its name
+            elif len(row) == body.width - 2 > 1 and index == max(above) and _is_wordy(["", "", *row], body):
+                row[:0] = ["date", "time"] * (body.key == 0 and not any(map(_TIME_NAME.match, row)))
     if given is None:
         chosen = _header_rows(head, above, body)
     # A row with numbers that lacks cells is a broken row of data, and no description of the columns.
@@ -248,6 +252,7 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
         # A row of names that is too short or too long is an error to report, and no title.
         names = above[index := max(above)]
         is_names = min(2, body.width - 1) <= len(names) != body.width and "number" not in map(kind_of, names)
+        is_names = is_names and list(map(kind_of, names)).count("date") != 1
         if is_names and not is_remark(index) and any(map(any, head[index + 1 : index + 2])):
             return [index]
     if len(above) == 1 or not fitting:
@@ -275,8 +280,9 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
     chosen = [best]
     if _repeats(above[best]):
         near = [i for i in range(best - 3, best + 3) if i in above and len(set(above[i]) - {""}) > 1]
+        near = [i for i in near if not body.spaced or len(above[i]) == body.width]  # between spaces, cells may shift
         runs = [list(range(first, first + n)) for n in (2, 3, 4) for first in range(best - n + 1, best + 1)]
-        runs = [run for run in runs if set(run) <= {best, *near}]
+        runs = [[i for i in run if i in (best, *near)] for run in runs if above.keys() >= set(run)]
         chosen = next((run for run in runs if not _repeats(_join([above[i] for i in run]))), chosen)
     last = max(above)
     names_index = last > best + 1 and _TIME_NAME.match(above[last][0]) and not any(above[last][1:])

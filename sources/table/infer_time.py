@@ -33,7 +33,7 @@ _EDIT_NAME = re.compile(r"(?i)update|modif|publish")
 UNIX_NAME = re.compile(r"(?i)(time|timestamp|clock|unix|epoch|(^|_)ts|_at)([ _(]*(s|ms|utc))?\W*$")
 _YEAR = r".*(?<!\d)(19|20)\d\d(?!\d)"
 # Times in an unknown spelling: under any name, in the first column, and under the name of a time.
-_SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{MONTH_NAME}\W?\d\d|\d+[-/.]\d+[-/.]\d+$"
+_SURELY_A_TIME = rf"(?=.*\d:\d\d)({_YEAR}|.*\d[-/.]\d)|\d\d?\W?{MONTH_NAME}\W?\d\d|[A-Z]?\d+[-/.]\d+[-/.]\d+$"
 _LIKELY_A_TIME = rf"{_SURELY_A_TIME}|{_YEAR}|(19|20)\d{{6}}|{MONTH_NAME}\W?\d|\d\d?\W{MONTH_NAME}"
 _PERHAPS_A_TIME = rf"{_LIKELY_A_TIME}|\D*\d+[^\d:.,]+\d"
 _LEAST_TIMES = 4

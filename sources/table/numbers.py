@@ -185,7 +185,7 @@ class NumberReader:
 
     def _is_wordy(self, index: int) -> bool:
         kinds = [kind_of(cell) for cell in self._sheet.frame.row(index) if isinstance(cell, str)]
-        return kinds.count("word") > 2 * kinds.count("number")
+        return kinds.count("word") > max(2 * kinds.count("number"), 1)
 
     def _borrowed_mark(self, column: str) -> str:
         cells = self._cells(column)
