@@ -34,23 +34,24 @@ _ALMOST_A_NUMBER = re.compile(r"\W{0,2}[0-9]+[.,][0-9]+(?![.,0-9]).{0,8}")
 
 def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOptions) -> None:
     """Raises the first question that the spec leaves open."""
-    if options.year_offset is None:
+    time = spec.axis
+    if options.year_offset is None and (time.parts[:2] == ["year", "month"] or spec.layout == "calendar"):
         _check_fiscal_year(sheet, numbers, spec)
     if spec.layout != "columns":
         return
-    if options.time is None and spec.axis.dated:
+    if options.time is None and time.dated and spec.unused:
         _check_second_time(sheet, spec)
-    if spec.axis.dated and not options.freq:
+    if time.dated and (time.parts or time.format) and not options.freq:
         _check_guessed_time(sheet, numbers, spec, options)
     if options.layout is None and not options.values:
         _check_names(sheet, spec)
-    if options.time is None and not (spec.axis.columns or spec.has_cases or spec.start):
+    if options.time is None and not (time.columns or spec.has_cases or spec.start):
         _check_no_time(sheet, numbers, spec)
     if options.id is None:
         for column in spec.ids:
             _check_spelling(sheet, spec, column)
             _check_not_steps(sheet, numbers, spec, column)
-        if spec.axis.dated and not options.freq:
+        if time.dated and not options.freq:
             _check_hidden_ids(sheet, numbers, spec)
     for column in () if options.values else spec.unused:
         cells = sheet.frame[column]
@@ -64,13 +65,12 @@ def _check_names(sheet: Sheet, spec: TableSpec) -> None:
     """Columns that are named after times, or that count the months of a year or the hours of a day, may be steps."""
     if len(spec.values) < 3:
         return
-    numbered = [
-        c for c in spec.values if NUMBERED_STEP.fullmatch(c) or (c in sheet.unnamed and spec.axis.format == "%Y")
-    ]
+    has_years = spec.time_format == "%Y"
+    numbered = [c for c in spec.values if NUMBERED_STEP.fullmatch(c) or (c in sheet.unnamed and has_years)]
     short = [name for name in map(plain_name, spec.values[:12]) if len(name) <= 6]
     if len(short) == 12 >= len(spec.values) - 1 and not all(c.isupper() and c[1:].isalpha() for c in spec.values[:2]):
         numbered = list(spec.values[:12])  # months in any language, unlike codes in capitals
-    cycle: tuple[int, ...] = (12, 13, 52, 53) if spec.axis.format == "%Y" else (24, 25, 48, 96)
+    cycle: tuple[int, ...] = (12, 13, 52, 53) if has_years else (24, 25, 48, 96)
     has_days = spec.axis.dated and ":" not in str(sheet.frame[spec.axis.columns[-1]][0]).removesuffix("00:00:00")
     if has_days and len(numbered) in cycle:
         remedies = [Remedy({"layout": "calendar"}, "if they continue each row's time"), AS_COLUMNS]
@@ -85,11 +85,10 @@ def _check_fiscal_year(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> 
     if time.parts[:2] == ["year", "month"]:
         years, months = (part_values(sheet, numbers, column) for column in time.columns[:2])
         turns = np.diff(pl.Series(years, nan_to_null=True).forward_fill().to_numpy())
-        firsts = set(
-            np.where(turns > 0, months[1:], months[:-1])[(turns != 0) & ((np.diff(months) - turns) % 12 == 0)]
-        )
+        is_turn = (turns != 0) & ((np.diff(months) - turns) % 12 == 0)
+        firsts = set(np.where(turns > 0, months[1:], months[:-1])[is_turn])
     else:
-        months = np.array([month_number(column) for column in spec.values] if spec.layout == "calendar" else [])
+        months = np.array([month_number(column) for column in spec.values])
         firsts = {months[0]} if time.has_year and set(np.diff(months)) == {1, -11} else set()
     if len(firsts) == 1 and (first := int(firsts.pop())) > 1:
         remedies = [Remedy({"year_offset": first - 1}, "if a year is named after its start")]
@@ -115,9 +114,8 @@ def _check_guessed_time(sheet: Sheet, numbers: NumberReader, spec: TableSpec, op
     """A part that is taken for a finer one fills only the start of each cycle, and leaves equal gaps between."""
     time = spec.axis
     has_guessed_part = time.parts and options.time is None and not is_named(time.columns[-1], time.parts[-1])
-    has_guessed_format = "%" in (time.format or "") and not (
-        options.time_format or numbers.is_numeric(time.columns[0])
-    )
+    is_text = not numbers.is_numeric(time.columns[0])
+    has_guessed_format = is_text and time.format and not options.time_format
     if not (has_guessed_part or has_guessed_format):
         return
     steps = np.diff(np.unique(read_written_times(sheet, numbers, time).ticks))

@@ -136,11 +136,7 @@ def find_header(
     start = _first_data_row(head, body, top, given is not None)
     above = {index: _uncommented(row) for index, row in enumerate(head[:start]) if "".join(row).strip()}
     if body.spaced and body.key is not None and body.kinds.get(body.key + 1) == "clock":
-        for index, row in above.items():
-            if len(row) == body.width - 1 and (index == max(above) or re.search("(?i)date|time", row[body.key])):
-                row.insert(body.key + 1, "")  # a space has cut the time in two, but not its name
-            elif len(row) == body.width - 2 > 1 and index == max(above) and _is_wordy(["", "", *row], body):
-                row[:0] = ["date", "time"] * (body.key == 0 and not any(map(_TIME_NAME.match, row)))
+        _name_the_clock(above, body, body.key)
     if given is None:
         chosen = _header_rows(head, above, body)
     # A row with numbers that lacks cells is a broken row of data, and no description of the columns.
@@ -154,13 +150,24 @@ def find_header(
     if chosen:
         header.names = _join([above[index] for index in chosen])
         for column in set(range(len(header.names))) - body.kinds.keys():  # an empty column parts two groups
-            header.names[column] *= any("".join(above[index][column : column + 1]) for index in chosen)
+            if not any("".join(above[index][column : column + 1]) for index in chosen):
+                header.names[column] = ""
         if body.key == 0 and len(header.names) == body.width - 1 and not any(map(_TIME_NAME.match, header.names)):
             header.names.insert(0, "")  # R writes no name for the names of the rows
         header.units = _units(above, chosen, body)
         if given or not any(column in body.kinds for column in range(len(header.names), body.width)):
             header.names += [""] * (body.width - len(header.names))
     return header
+
+
+def _name_the_clock(above: dict[int, list[str]], body: Body, date: int) -> None:
+    """A space cuts the time into two columns, for which a header may have one name or none."""
+    for index, row in above.items():
+        is_last = index == max(above)
+        if len(row) == body.width - 1 and (is_last or re.search("(?i)date|time", row[date])):
+            row.insert(date + 1, "")
+        elif len(row) == body.width - 2 > 1 and is_last and date == 0 and not any(map(_TIME_NAME.match, row)):
+            row[:0] = ["date", "time"] if _is_wordy(["", "", *row], body) else []
 
 
 def _first_data_row(head: Sequence[Row], body: Body, start: int, is_given: bool) -> int:
@@ -277,16 +284,24 @@ def _header_rows(head: Sequence[Row], above: dict[int, list[str]], body: Body) -
     best = max(fitting, key=rank)
     if not above[best][0] and best + 1 in fitting and _repeats(above[best]) and above[best + 1][0]:
         best += 1  # the names of groups come first
-    chosen = [best]
-    if _repeats(above[best]):
-        near = [i for i in range(best - 3, best + 3) if i in above and len(set(above[i]) - {""}) > 1]
-        near = [i for i in near if not body.spaced or len(above[i]) == body.width]  # between spaces, cells may shift
-        runs = [list(range(first, first + n)) for n in (2, 3, 4) for first in range(best - n + 1, best + 1)]
-        runs = [[i for i in run if i in (best, *near)] for run in runs if above.keys() >= set(run)]
-        chosen = next((run for run in runs if not _repeats(_join([above[i] for i in run]))), chosen)
+    chosen = _with_group_names(best, above, body) if _repeats(above[best]) else [best]
     last = max(above)
     names_index = last > best + 1 and _TIME_NAME.match(above[last][0]) and not any(above[last][1:])
     return [*chosen, last] if names_index else chosen
+
+
+def _with_group_names(best: int, above: dict[int, list[str]], body: Body) -> list[int]:
+    """The fewest rows around `best` that together give each column a name of its own."""
+    useful = [
+        i for i, row in above.items() if len(set(row) - {""}) > 1 and (not body.spaced or len(row) == body.width)
+    ]
+    for count in (2, 3, 4):
+        for first in range(best - count + 1, best + 1):
+            run = range(first, first + count)
+            rows = [index for index in run if index == best or index in useful]
+            if all(index in above for index in run) and not _repeats(_join([above[index] for index in rows])):
+                return rows
+    return [best]
 
 
 def _names_time(row: Row, body: Body) -> bool:
@@ -331,6 +346,6 @@ def _units(above: dict[int, list[str]], chosen: list[int], body: Body) -> list[s
             return []
         row = [cell if kind_of(cell) == "word" and not re.fullmatch(r"\d+[a-z]", cell) else "" for cell in below]
     return [
-        cell.strip("()[] ") * bool(cell.strip("-=_")) if body.kinds.get(column) == "number" else ""
+        cell.strip("()[] ") if body.kinds.get(column) == "number" and cell.strip("-=_") else ""
         for column, cell in enumerate(row)
     ]

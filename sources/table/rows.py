@@ -256,9 +256,8 @@ class RowReader:
     def _uneven(self, number: int, row: Row, first_typical: int) -> Question:
         body, width = self.header.body, len(self.header.names)
         problem = f"row {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}."
-        padding = [Remedy({"bad_rows": "pad"}, "if the last cells are gaps")] * (
-            1 < len(row) < width and body.fits(row)
-        )
+        is_short = 1 < len(row) < width and body.fits(row)
+        padding = [Remedy({"bad_rows": "pad"}, "if the last cells are gaps")] if is_short else []
         if len(row) == body.width:
             named = Remedy({"header_row": self.header.rows}, "if it names the first columns")
             return Question(problem, [*padding, Remedy({"header_row": 0}, "to number the columns"), named], number)
@@ -268,9 +267,8 @@ class RowReader:
             limit = Remedy({"skip_rows": [f"{number}-"]}, "if the table ends here")
         cause = "The file may be cut short." if len(row) < body.width else "A value may need quotes."
         is_stray = body.fits(row) or 0 <= number - first_typical < _LEAST_TABLE_ROWS
-        return Question(
-            f"{problem} {cause}", [SKIP_BAD_ROWS, *padding] if is_stray else [limit, SKIP_BAD_ROWS], number
-        )
+        remedies = [SKIP_BAD_ROWS, *padding] if is_stray else [limit, SKIP_BAD_ROWS]
+        return Question(f"{problem} {cause}", remedies, number)
 
 
 def _is_remark(row: Row, body: Body) -> bool:

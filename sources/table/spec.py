@@ -18,7 +18,7 @@ _single_columns = attrgetter("freq_column", *SINGLE_ROLES)
 _CHANNEL_NAME = re.compile(
     r"(?i)(var|variable|parameter|tag|_field|metric|channel|sensor|signal|lead|axis|dim|dimension)([ _]?(id|name))?"
 )
-_OPTIONS = tuple(TableOptions.model_fields)
+_OPTIONS = frozenset(TableOptions.model_fields)
 _MOST_SHOWN_VALUES = 24
 
 
@@ -62,7 +62,9 @@ class TableSpec(TableOptions):
 
     @staticmethod
     def starting_from(options: TableOptions, found: dict[str, Any]) -> "TableSpec":
-        return _EMPTY.model_copy(update={key: getattr(options, key) for key in _OPTIONS} | found)
+        return _EMPTY.model_copy(
+            update={key: getattr(options, key) for key in options.model_fields_set & _OPTIONS} | found
+        )
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "TableSpec":
@@ -123,8 +125,9 @@ class TableSpec(TableOptions):
 
     @property
     def used(self) -> list[str]:
+        times = self.time.values() if isinstance(self.time, dict) else self.time or ()
         channels = [*self.values, *self.past_covariates, *self.covariates]
-        return list(dict.fromkeys([*self.axis.columns, *self.ids, *channels, *self.details]))
+        return list(dict.fromkeys([*times, *self.ids, *channels, *self.details]))
 
     @property
     def has_cases(self) -> bool:
