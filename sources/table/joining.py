@@ -44,33 +44,46 @@ class Stretch(NamedTuple):
     step: int  # the longest between two of its times
 
 
+class _Level(NamedTuple):
+    """One way in which files may be related."""
+
+    key: Callable[[Stretch], str]  # the same for related files
+    gapless: float  # the share of them that must begin just where another ends
+    is_proof: bool  # or else the user is asked
+
+
+def _levels(names: dict[str, str]) -> list[_Level]:
+    """From the closest relation to the loosest. `names` has each file's name without its dates."""
+    return [
+        _Level(lambda file: _tidy(names[file.file]), 0, is_proof=True),
+        _Level(lambda file: _tidy(_FILE_NUMBER.sub(r"\1", names[file.file])), 1, is_proof=True),
+        # The same words before the date, the same words without digits, and only the same columns.
+        _Level(lambda file: names[file.file].partition(_DATE)[0], 0.5, is_proof=False),
+        _Level(
+            lambda file: " ".join(re.findall(r"(?<![^\W_])[^\W\d_]+(?![^\W_])", names[file.file])), 0.5, is_proof=False
+        ),
+        _Level(lambda file: repr(sorted(_targets(file))), 0.5, is_proof=False),
+    ]
+
+
 def files_to_join(files: list[Stretch], others: Sequence[str], always: bool) -> dict[str, list[str]]:
     """For the name of each joined table, its files in time order. `others` are files that cannot be joined."""
     files = sorted(files, key=lambda file: (file.first, file.file))
-    if not always and len({file.first for file in files}) < 2:  # the usual folder, of series side by side
+    if not always and len({(file.first, file.last) for file in files}) < 2:  # the usual folder, of series side by side
         return {}
     names = {file.file: _without_dates(file) for file in files}
     table_of, was_unclear = {file.file: file.file for file in files}, False
-    # What may differ among the names, how many of the files must begin just where another ends, and if that is proof.
-    levels: list[tuple[Callable[[Stretch], str], float, bool]] = [
-        (lambda file: _tidy(names[file.file]), 0, True),
-        (lambda file: _tidy(_FILE_NUMBER.sub(r"\1", names[file.file])), 1, True),
-        (lambda file: names[file.file].partition(_DATE)[0], 0.5, False),
-        (lambda file: _tidy(re.sub(r"[^\W_]*\d[^\W_]*", "", names[file.file])), 0.5, False),
-        (lambda file: repr(sorted(_targets(file))), 0.5, False),
-    ]
-    for name_of, share, is_proof in levels:
-        for group in _grouped(files, name_of):
+    for level in _levels(names):
+        for group in _grouped(files, level.key):
             joints = [(a, b) for a, b in pairwise(group) if table_of[a.file] != table_of[b.file]]
-            if not joints or not all(_is_later(*joint) for joint in joints):
+            follow = all(_is_later(a, b) and _targets(a) & _targets(b) for a, b in joints)
+            gapless = sum(_is_next(a, b) for a, b in joints)
+            if not joints or (level.gapless and not (follow and gapless >= level.gapless * len(joints))):
                 continue
-            are_alike = all(_targets(a) & _targets(b) for a, b in joints)
-            if sum(_is_next(*joint) for joint in joints) < share * len(joints) or (share and not are_alike):
-                continue
-            if not (is_proof and are_alike):
+            if not (level.is_proof and follow):
                 was_unclear = True
                 if not always:
-                    problem = f"{joints[0][1].file} follows {joints[0][0].file} in time, and may continue it."
+                    problem = f"{joints[0][1].file} may continue {joints[0][0].file}."
                     raise Question(problem, [Remedy({"join": True}, "if so"), _KEEP_APART])
             table_of |= dict.fromkeys((file.file for file in group), table_of[group[0].file])
     if always and not was_unclear:  # then the option is no answer to a question, and applies to all files

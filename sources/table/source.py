@@ -27,6 +27,7 @@ from tsllm.sources.table.cutoff import describe
 from tsllm.sources.table.events import EventOptions, events_of
 from tsllm.sources.table.file_splits import splits_by_name
 from tsllm.sources.table.files import SUFFIXES, is_table, joined, raw_rows, split_name, stem_of
+from tsllm.sources.table.header import HEAD_ROWS
 from tsllm.sources.table.joining import joined_specs
 from tsllm.sources.table.options import TableOptions
 from tsllm.sources.table.overlaps import without_overlap
@@ -34,7 +35,6 @@ from tsllm.sources.table.pieces import RangeFinder, whole_series
 from tsllm.sources.table.questions import NoData, Question
 from tsllm.sources.table.reader import cases_in, infer_file, parsed_blocks, rows_between, ticks_of_rows
 from tsllm.sources.table.remedies import tested_remedies
-from tsllm.sources.table.rows import HEAD_ROWS
 from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec
 from tsllm.sources.table.survey import Survey, settle_chunks

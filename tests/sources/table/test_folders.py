@@ -77,10 +77,17 @@ def test_files_that_may_be_of_two_sensors_are_asked_about(stems, tmp_path):
     assert [[r.length for r in read("table", tmp_path, join=join)] for join in (True, False)] == [[60], [31, 29]]
 
 
+def test_exports_that_repeat_all_earlier_rows_are_asked_about(tmp_path):
+    for month, days in [(1, 31), (2, 60)]:
+        write(tmp_path / f"sales_2024-0{month}.csv", lines("date,v", *[(day(i), i) for i in range(days)]))
+    assert "`join: true` if so" in refusal("table", tmp_path)
+    assert [values(record) for record in read("table", tmp_path, join=True)] == [list(range(60))]
+
+
 def test_the_answer_to_that_question_keeps_sites_apart(tmp_path):
     for name in ("oslo_2024-01_a8f3", "oslo_2024-02_c01d", "rome_2024-01_77be", "rome_2024-02_e9e2"):
         export(tmp_path / "d", name, int(name[10:12]))
-    assert "oslo_2024-02_c01d.csv follows oslo_2024-01_a8f3.csv" in refusal("table", tmp_path / "d")
+    assert "oslo_2024-02_c01d.csv may continue oslo_2024-01_a8f3.csv" in refusal("table", tmp_path / "d")
     assert [(r.id, r.length) for r in read("table", tmp_path / "d", join=True)] == [("d/oslo", 60), ("d/rome", 60)]
 
 
