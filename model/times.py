@@ -1,37 +1,44 @@
 """The time of each step of a record, and of those that follow it."""
 
-from calendar import monthrange
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 
 import numpy as np
 
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 from tsllm.schemas.record import Record
+from tsllm.schemas.schedule import (
+    EVERY_DAY,
+    MONDAY_TO_FRIDAY,
+    Integers,
+    MonthlySchedule,
+    WeeklySchedule,
+    closes_at_night,
+    working_week,
+)
 
 Time = datetime | float | None
 """A step's date, or its number in the table's counter, or nothing."""
 
-Advance = Callable[[datetime, int], datetime | None]
-"""From a time on the local clock and a number of steps to a later time."""
-
-_RECENT_STEPS = 5000  # which show the record's rhythm
-_DAY = timedelta(days=1)
+_DAY, _HOUR = MICROSECONDS["D"], MICROSECONDS["h"]
+_DEKADS = Frequency(10, "D")
+_RECENT_STEPS = 100_000  # which show the record's week
+_RECENT_DATES = 36  # which show its days of the month
 
 
 def date_at(record: Record, step: int) -> datetime | None:
-    """Returns a step's date on the record's local clock, also past its end if it has a regular step."""
+    """Returns a step's date on the record's local clock, also past its end if its times say how they go on."""
     first, start = 0, record.start
     if record.times is not None:
         first = min(step, len(record.times) - 1)
         start = record.times[first].item().replace(tzinfo=start and start.tzinfo)
     if start is not None and step != first:
-        if advance := _rhythm(record):
-            later = advance(_local(record, start).replace(tzinfo=None), step - first)
-            start = later and later.replace(tzinfo=record.zone or start.tzinfo)
+        ahead = step - first
+        # Counts are rounded up to a power of two, so that the steps of a horizon share one list.
+        if record.times is None or (later := _later_times(record, max(64, 1 << ahead.bit_length()))) is None:
+            start = record.freq.advance(start, ahead) if record.freq else None
         else:
-            start = record.freq.advance(start, step - first) if record.freq else None
+            start = later[ahead - 1].replace(tzinfo=record.zone or start.tzinfo) if ahead <= len(later) else None
     return start and _local(record, start)
 
 
@@ -40,83 +47,56 @@ def _local(record: Record, time: datetime) -> datetime:
 
 
 @lru_cache(maxsize=1)
-def _rhythm(record: Record) -> Advance | None:
-    """How the record's listed times go on, where its frequency alone does not say."""
+def _later_times(record: Record, count: int) -> list[datetime] | None:
+    """The local times after a record's listed ones. It is empty if they are unknown, and None if the step is even."""
     if record.times is None or (freq := record.freq) is None:
         return None
-    times: list[datetime] = record.times[-_RECENT_STEPS:].tolist()
-    if record.zone:
-        times = [_local(record, time.replace(tzinfo=UTC)).replace(tzinfo=None) for time in times]
-    if freq.unit == "B":
-        return _business_days
+    times = record.times[-_RECENT_STEPS:].astype("datetime64[us]").astype(np.int64)
+    times = _on_local_clock(times, record.zone) if record.zone else times
+    schedule: MonthlySchedule | WeeklySchedule | None
     if freq.unit in MONTHS:
-        return _months(times, freq.multiple * MONTHS[freq.unit])
-    if freq.unit == "SM":
-        return _half_months(times)
-    return _opening_hours(times, timedelta(microseconds=freq.multiple * MICROSECONDS[freq.unit]))
+        schedule = MonthlySchedule.fit(times[-_RECENT_DATES:], 1, freq.multiple * MONTHS[freq.unit])
+    elif freq.unit == "SM":
+        schedule = MonthlySchedule.fit(times[-_RECENT_DATES:], 2)
+    elif freq.unit in ("B", "C"):
+        week = working_week(np.unique(times // _DAY))
+        week = MONDAY_TO_FRIDAY if freq.unit == "B" and not week.endswith("00") else week
+        is_known = freq.unit == "B" or week not in (EVERY_DAY, MONDAY_TO_FRIDAY)
+        schedule = WeeklySchedule(week, times[-1:] % _DAY, np.ones((7, 1), dtype=bool)) if is_known else None
+    else:
+        step = freq.multiple * MICROSECONDS[freq.unit]
+        is_even = (np.diff(times) <= step + _HOUR).all()  # the clocks may skip an hour
+        if freq == _DEKADS and not np.ptp(times % _DAY) and (dekads := MonthlySchedule.fit(times[-_RECENT_DATES:], 3)):
+            schedule = dekads
+        elif step >= _DAY or _DAY % step or np.ptp(times % step) or (is_even and step <= _HOUR):
+            return None
+        else:
+            schedule = _opening_hours(times, step)
+    later = schedule.after(int(times[-1]), count).astype("datetime64[us]").tolist() if schedule else []
+    return [time for time in later if isinstance(time, datetime)]  # past the year 9999 they are numbers
 
 
-def _business_days(time: datetime, steps: int) -> datetime | None:
-    """After a session on a Saturday, the next day is Monday."""
-    return Frequency(1, "B").advance(time - _DAY * max(time.weekday() - 4, 0), steps) if steps else time
-
-
-def _opening_hours(times: list[datetime], step: timedelta) -> Advance | None:
-    """For times that skip the nights or the weekends, or keep to the local clock when it changes."""
-    distances = np.diff(np.array(times, "datetime64[us]"))
-    clocks = [time - time.replace(hour=0, minute=0, second=0, microsecond=0) for time in times]
-    opens, count = min(clocks), (max(clocks) - min(clocks)) // step + 1
-    is_closed = (distances >= np.timedelta64(max(2 * step, step + timedelta(hours=4)))).any()
-    if (
-        step >= _DAY
-        or not (is_closed or (distances == np.timedelta64(step)).all())
-        or any((c - opens) % step for c in clocks)
-    ):
+def _opening_hours(times: Integers, step: int) -> WeeklySchedule | None:
+    """Listed times include those of the gaps, so a time that they lack is a closed one."""
+    days = np.unique(times // _DAY)
+    week = working_week(days, 0 if closes_at_night(times % _DAY, step) else 1)
+    if week == EVERY_DAY and (np.diff(days) > 1).any():  # it closes on some days, but too few show which
         return None
-    days = {time.date() for time in times}
-    weekdays_only = is_closed and 20 * sum(day.weekday() > 4 for day in days) <= max(len(days), 20 * (len(days) > 10))
-
-    def advance(time: datetime, steps: int) -> datetime | None:
-        opening = time.replace(hour=0, minute=0, second=0, microsecond=0) + opens
-        whole_days, rest = divmod((time - opening) // step + steps, count)
-        later = (_business_days if weekdays_only else Frequency(1, "D").advance)(opening, whole_days)
-        return later and later + rest * step
-
-    return advance if is_closed else lambda time, steps: time + steps * step
+    return WeeklySchedule.fit(times, step, week, has_gaps=False)
 
 
-def _day_in(time: datetime, months: int, day: int) -> datetime | None:
-    """That day of a later month, or the month's last."""
-    later = Frequency(1, "M").advance(time.replace(day=1), months)
-    return later and later.replace(day=min(day, monthrange(later.year, later.month)[1]))
+def _on_local_clock(times: Integers, zone: tzinfo) -> Integers:
+    """Asks the zone about each week, and about single times only in a week in which its clocks change."""
 
+    def offsets(ticks: Integers) -> Integers:
+        stamps = (time.replace(tzinfo=UTC) for time in ticks.astype("datetime64[us]").tolist())
+        return np.array([(t.astimezone(zone).utcoffset() or timedelta()) // timedelta.resolution for t in stamps], int)
 
-def _months(times: list[datetime], size: int) -> Advance:
-    """A fixed day of the month, or the business day next to it: whichever gives most of the times so far."""
-
-    def rule(day: int, roll: int) -> Advance:
-        def advance(time: datetime, steps: int) -> datetime | None:
-            later = _day_in(time, steps * size, day)
-            while later and roll and later.weekday() > 4:
-                later += roll * _DAY
-            return later
-
-        return advance
-
-    days = sorted({1, 31, *(time.day for time in times[-24:])})
-    rules = [rule(day, roll) for roll in (0, -1, 1) for day in days if (day, roll) not in ((1, -1), (31, 1))]
-    return max(rules, key=lambda advance: sum(advance(time, 0) == time for time in times[-24:]))
-
-
-def _half_months(times: list[datetime]) -> Advance:
-    days = min(time.day for time in times), max(time.day for time in times)
-    days = (days[0], 31 if days[1] >= 28 else days[1])
-
-    def advance(time: datetime, steps: int) -> datetime | None:
-        months, half = divmod((time.day > days[0]) + steps, 2)
-        return _day_in(time, months, days[half])
-
-    return advance
+    _, firsts, counts = np.unique(times // (7 * _DAY), return_index=True, return_counts=True)
+    at_first, at_last = offsets(times[firsts]), offsets(times[firsts + counts - 1])
+    shifts, changing = np.repeat(at_first, counts), np.repeat(at_first != at_last, counts)
+    shifts[changing] = offsets(times[changing])
+    return times + shifts
 
 
 def count_at(record: Record, step: int) -> float | None:

@@ -34,6 +34,7 @@ _UNITS = {
     "h": ("hour", "h hourly"),
     "D": ("day", "d daily"),
     "B": ("business day", "b"),
+    "C": ("working day", "c"),
     "W": ("week", "w weekly"),
     "SM": ("half-month", "sm sms sme semimonthly"),
     "M": ("month", "m ms me bm bms bme monthly"),
@@ -51,7 +52,7 @@ class Frequency:
     """The time between two steps, such as 15 minutes or one business day."""
 
     multiple: int
-    unit: str  # us, ms, s, min, h, D, B, W, SM (half-months), M, Q or Y
+    unit: str  # us, ms, s, min, h, D, B, C (the days of another working week), W, SM (half-months), M, Q or Y
 
     @staticmethod
     @lru_cache(maxsize=256)
@@ -97,6 +98,8 @@ class Frequency:
 
     def advance(self, start: datetime, steps: int) -> datetime | None:
         """The time `steps` after `start`, or None past the year 9999, which placeholder dates can reach."""
+        if self.unit == "C":  # only a record's listed times say which days these are
+            return None if steps else start
         count = steps * self.multiple
         try:
             if self.unit in MICROSECONDS:

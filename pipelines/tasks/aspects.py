@@ -94,7 +94,11 @@ class AspectForecasting(TeacherTask):
     def lengths(self, freq: Frequency | None) -> tuple[int, int]:
         """Returns the context and the horizon, by default the paper's for this frequency."""
         day = MICROSECONDS["D"]
-        slow = freq is not None and freq.unit != "B" and freq.multiple * MICROSECONDS.get(freq.unit, 2 * day) > day
+        slow = (
+            freq is not None
+            and freq.unit not in ("B", "C")
+            and freq.multiple * MICROSECONDS.get(freq.unit, 2 * day) > day
+        )
         return self.context or (96 if slow else 336), self.horizon or (48 if slow else 96)
 
     def candidates(self, record: Record, span: Span) -> list[Candidates]:

@@ -6,34 +6,45 @@ import numpy as np
 
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
+from tsllm.schemas.schedule import (
+    EVERY_DAY,
+    LONGEST_MOVE,
+    MONDAY_TO_FRIDAY,
+    MonthlySchedule,
+    WeeklySchedule,
+    closes_at_night,
+    is_open,
+    working_week,
+)
 from tsllm.sources.table import limits
 from tsllm.sources.table.sheet import Mask
-from tsllm.sources.table.times import DAY, HOUR, SECOND, Ticks, month_starts, months_of
+from tsllm.sources.table.times import DAY, SECOND, Ticks, month_starts, months_of
 
 LEAST_ROWS = 8  # from which a rhythm is believed
 _LONGEST_HOLIDAY = 6  # weekdays
 _LEAST_OPEN_DAYS = 5
-_SHORTEST_NIGHT = 4 * HOUR
 _WEEKS_WITHOUT_WEEKEND = 3
-_HALF_MONTHS = Frequency(1, "SM")
+_BUSINESS_DAYS, _WORKING_DAYS = Frequency(1, "B"), Frequency(1, "C")
+_HALF_MONTHS, _DEKADS = Frequency(1, "SM"), Frequency(10, "D")
 
 
 @dataclass(frozen=True)
 class Calendar:
     """The regular grid on which a table's times lie.
 
-    One of `step`, `months` and `open_times` is set, or none of them if the times are irregular.
+    It has a `step` or `months`, unless it lists its `open_times`. With none of them, the times are irregular.
     """
 
     step: int = 0
     months: int = 0
-    open_times: Ticks | None = None  # every step, where weekends, holidays or nights have none, or for half-months
+    open_times: Ticks | None = None  # every step, where they follow a schedule
     loose: bool = False  # the times wobble around the step
+    named: Frequency | None = None  # where the step does not give the frequency
 
     @property
     def frequency(self) -> Frequency | None:
-        if self.open_times is not None and self.step in (0, DAY):
-            return Frequency(1, "B") if self.step else _HALF_MONTHS
+        if self.named:
+            return self.named
         if self.months:
             return Frequency.of_months(self.months)
         return Frequency.of_step(self.step) if self.step else None
@@ -71,13 +82,14 @@ def find_calendar(ticks: Ticks, within: Mask, dated: bool, freq: Frequency | Non
     if not len(steps := steps[within]):
         return Calendar()
     if dated and _nearly_all(steps >= 24 * DAY) and (months := _month_step(steps, np.diff(months_of(ticks))[within])):
-        return Calendar(months=months)
-    if dated and steps.min() >= 12 * DAY and (halves := _half_months(ticks, steps)) is not None:
-        return Calendar(open_times=halves)
+        has_gaps = steps.max() > 45 * DAY * months  # which may lie on another day than the row before
+        return (has_gaps and _monthly(ticks, Frequency.of_months(months), every=months)) or Calendar(months=months)
     step = _common_step(steps)
+    if dated and (scheduled := _weekly(ticks, step) if step else _on_fixed_days(ticks, steps)):
+        return scheduled
     if not step and (step := _loose_step(steps)):
         return Calendar(step, loose=True)
-    return Calendar(step, open_times=_open_times(ticks, step) if dated and step and DAY % step == 0 else None)
+    return Calendar(step)
 
 
 def _given_calendar(ticks: Ticks, freq: Frequency) -> Calendar:
@@ -86,11 +98,11 @@ def _given_calendar(ticks: Ticks, freq: Frequency) -> Calendar:
     if freq.unit in MICROSECONDS:
         return Calendar(freq.multiple * MICROSECONDS[freq.unit])
     if freq == _HALF_MONTHS:
-        return Calendar(open_times=_days_of_months(ticks, 0, 14))
-    days = np.unique(ticks)
-    if freq != Frequency(1, "B") or (_weekend(days).any() and not _closes_at_weekends(days, 1)):
+        return Calendar(open_times=MonthlySchedule((1, 15)).around(ticks), named=freq)
+    days = np.unique(ticks // DAY)
+    if freq != _BUSINESS_DAYS or not _is_business_week(working_week(days, 0)):
         raise UserError(f"freq: {freq.code(None)} does not fit this table. B is for one value on each weekday; use D.")
-    return Calendar(DAY, open_times=_with_outages(days))
+    return Calendar(DAY, open_times=_open_days(days, MONDAY_TO_FRIDAY, has_holidays=True) * DAY, named=freq)
 
 
 def _common_step(steps: Ticks) -> int:
@@ -125,60 +137,66 @@ def _nearly_all(fits: Mask) -> bool:
 
 
 def are_months(steps: Ticks, months: Ticks) -> Mask:
-    """Whether each step is about that many months. The first or last business day moves by a few days."""
-    return np.asarray(np.abs(steps / DAY - 30.44 * months) < 5.5)
+    """Whether each step is about that many months. A business day moves by a few days, and a third Friday by more."""
+    return np.asarray(np.abs(steps / DAY - 30.44 * months) < np.where(steps % (7 * DAY), 5.5, 7.5))
 
 
-def _half_months(ticks: Ticks, steps: Ticks) -> Ticks | None:
-    """Two fixed days of each month, such as the 1st and the 15th, or the 15th and the last."""
-    months = months_of(ticks)
-    days = np.where(month_starts(months + 1) - ticks <= DAY, 30, (ticks - month_starts(months)) // DAY)
-    first, second = int(days.min()), int(days.max())
-    fits = len(steps) >= 4 and 13 <= second - first <= 17 and np.isin(days, (first, second)).all()
-    return _days_of_months(ticks, first, second) + ticks[0] % DAY if fits and not np.ptp(ticks % DAY) else None
+def _on_fixed_days(ticks: Ticks, steps: Ticks) -> Calendar | None:
+    """Uneven steps may be some days of each week, or two or three of each month, such as paydays or dekads."""
+    shortest = steps.min()
+    if shortest > 18 * DAY or (steps % DAY).any():
+        return None
+    if shortest < 6 * DAY:
+        return _weekly(ticks, DAY, is_daily=False)
+    return _monthly(ticks, _HALF_MONTHS, per_month=2) or _monthly(ticks, _DEKADS, per_month=3)
 
 
-def _days_of_months(ticks: Ticks, *days: int) -> Ticks:
-    months = np.arange(months_of(ticks).min(), months_of(ticks).max() + 1)[:, None]
-    return np.asarray(np.minimum(month_starts(months) + np.array(days) * DAY, month_starts(months + 1) - DAY)).ravel()
+def _monthly(ticks: Ticks, freq: Frequency, *, per_month: int = 1, every: int = 1) -> Calendar | None:
+    """The calendar of times that fall on about evenly spaced days of every so many months, or None."""
+    times = np.unique(ticks)
+    if len(times) <= 2 * per_month or np.ptp(times % DAY) or not (schedule := MonthlySchedule.fit(times, per_month)):
+        return None
+    planned = schedule.around(times)
+    places = np.searchsorted(planned[:-1], times - LONGEST_MOVE)
+    is_even = (np.abs(np.diff(schedule.days) - 30 // per_month) <= 2).all()
+    is_near = (np.abs(planned[places] - times) <= LONGEST_MOVE).all()
+    if not (is_even and is_near and np.diff(places).all()) or np.ptp(places % every):
+        return None
+    planned[places] = times
+    return Calendar(months=every, open_times=planned[places[0] :: every], named=freq)
 
 
-def _open_times(ticks: Ticks, step: int) -> Ticks | None:
-    """The steps of a table that has no rows at weekends or at night. None for any other."""
+def _weekly(ticks: Ticks, step: int, *, is_daily: bool = True) -> Calendar | None:
+    """The calendar of a table that has no rows at night, or on some days of the week. None for any other."""
+    if DAY % step:
+        return None
     numbers, clocks = np.divmod(ticks, DAY)
-    opens, closes = int(clocks.min()), int(clocks.max())
-    days = (np.flatnonzero(np.bincount(numbers - numbers.min())) + numbers.min()) * DAY
-    nights_off = step < DAY and len(days) >= _LEAST_OPEN_DAYS and DAY - (closes - opens + step) >= _SHORTEST_NIGHT
-    weekends_off = _closes_at_weekends(days, 1 if step == DAY or nights_off else _WEEKS_WITHOUT_WEEKEND)
-    if not (nights_off or weekends_off) or ((clocks - opens) % step).any():
+    days = np.flatnonzero(np.bincount(numbers - numbers.min())) + numbers.min()
+    nights_off = len(days) >= _LEAST_OPEN_DAYS and closes_at_night(clocks, step)
+    week = working_week(days, 1 if step == DAY or nights_off else _WEEKS_WITHOUT_WEEKEND)
+    if (week == EVERY_DAY and not nights_off) or ((clocks - clocks[0]) % step).any():
         return None
-    days = _with_outages(days) if weekends_off else np.arange(days[0], days[-1] + 1, DAY)
-    if len(days) * ((closes - opens) // step + 1) > min(limits.MAX_GAP_RATIO * len(ticks), limits.MAX_SERIES_CELLS):
+    if not is_daily and (week == MONDAY_TO_FRIDAY or week.count("1") == 1):
+        return None  # scattered dates that avoid the weekends, or weekly ones of which a few have moved
+    is_business = is_daily and _is_business_week(week)
+    days = _open_days(days, week, has_holidays=is_business)
+    if len(days) * (np.ptp(clocks) // step + 1) > min(limits.MAX_GAP_RATIO * len(ticks), limits.MAX_SERIES_CELLS):
         return None
-    return np.add.outer(days, np.arange(opens, closes + 1, step)).ravel()
+    if step < DAY:
+        return Calendar(step, open_times=WeeklySchedule.fit(ticks, step, week).on(days))
+    return Calendar(step, open_times=days * DAY + clocks[0], named=_BUSINESS_DAYS if is_business else _WORKING_DAYS)
 
 
-def _closes_at_weekends(days: Ticks, least_weeks: int) -> bool:
-    """A market may hold a session on a Saturday now and then, or have done so every week until years ago."""
-    if days[-1] - days[0] > 730 * DAY and _weekend(days).any():
-        last_year = days[days > days[-1] - 365 * DAY]
-        if len(last_year) > 200 and not _weekend(last_year).any():
-            return True
-    weeks = int((days[-1] // DAY + 3) // 7 - (days[0] // DAY + 3) // 7)
-    if not (sessions := int(np.count_nonzero(_weekend(days)))):
-        return weeks >= least_weeks
-    return weeks >= _WEEKS_WITHOUT_WEEKEND and sessions <= max(weeks // 5, 1) and len(days) >= 4 * weeks
+def _is_business_week(week: str) -> bool:
+    return week.endswith("00")
 
 
-def _with_outages(days: Ticks) -> Ticks:
-    """Weekdays that no series has are holidays, unless so many follow each other that data must be missing."""
-    weekdays = np.arange(days[0], days[-1] + 1, DAY)
-    weekdays = weekdays[~_weekend(weekdays)]
-    following = np.searchsorted(days, weekdays)
-    absent = days[following] != weekdays
-    run = np.bincount(following[absent], minlength=len(days))
-    return np.sort(np.concatenate([days, weekdays[absent & (run[following] > _LONGEST_HOLIDAY)]]))
-
-
-def _weekend(ticks: Ticks) -> Mask:
-    return (ticks // DAY + 3) % 7 >= 5  # 1970-01-01 was a Thursday
+def _open_days(days: Ticks, week: str, *, has_holidays: bool) -> Ticks:
+    """Adds the working days that are missing. A few in a row may be holidays instead."""
+    expected = np.arange(days[0], days[-1] + 1)
+    expected = expected[is_open(expected, week)]
+    following = np.searchsorted(days, expected)
+    absent = days[following] != expected
+    if has_holidays:
+        absent &= np.bincount(following[absent], minlength=len(days))[following] > _LONGEST_HOLIDAY
+    return np.sort(np.concatenate([days, expected[absent]]))

@@ -150,6 +150,8 @@ class TableOptions(ReadingOptions):
     @classmethod
     def _known_frequency(cls, freq: str | None) -> str | None:
         try:
+            if freq is not None and Frequency.parse(freq).unit == "C":
+                raise ValueError("C does not say which days are working days. Leave `freq` out, or use D.")
             if freq is not None and Frequency.parse(freq).advance(datetime(1970, 1, 1), 1) is None:
                 raise ValueError(f"{freq!r} is too long a step.")
         except UserError as error:
