@@ -6,12 +6,13 @@ A check is made only where the user has left the matter to the reader.
 import re
 from collections.abc import Iterator
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tsllm.schemas.errors import listing
-from tsllm.schemas.example import Floats
 from tsllm.sources.classes import label_key
 from tsllm.sources.table.bookkeeping import LEAST_EVIDENCE, is_measured
 from tsllm.sources.table.cells import holds_dates, most_are
@@ -26,7 +27,7 @@ from tsllm.sources.table.sheet import Sheet
 from tsllm.sources.table.spec import TableSpec, TimeAxis
 from tsllm.sources.table.time_formats import is_in_order, number_formats
 from tsllm.sources.table.time_parts import PartFinder, counts, is_named, part_in_words, plain_name
-from tsllm.sources.table.times import DAY, HOUR, MINUTE, Ticks, part_values, read_written_times
+from tsllm.sources.table.times import DAY, HOUR, MINUTE, part_values, read_written_times
 
 _MOST_TYPED_IDS = 5000
 _ALMOST_A_NUMBER = re.compile(r"\W{0,2}[0-9]+[.,][0-9]+(?![.,0-9]).{0,8}")
@@ -221,9 +222,9 @@ def _check_hidden_ids(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> N
             raise sheet.fault(column, 0, "may name one of several series.", *remedies)
 
 
-def _usual(changes: Floats | Ticks) -> float:
+def _usual(changes: NDArray[Any]) -> float:
     return float(np.median(np.abs(changes)))
 
 
-def _evenness(steps: Ticks) -> float:
+def _evenness(steps: NDArray[Any]) -> float:
     return float(np.mean(np.abs(steps - (usual := _usual(steps))) <= 0.15 * usual))
