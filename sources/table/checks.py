@@ -40,8 +40,8 @@ def check(sheet: Sheet, numbers: NumberReader, spec: TableSpec, options: TableOp
         _check_fiscal_year(sheet, numbers, spec)
     if spec.layout != "columns":
         return
-    if options.time is None and time.dated and spec.unused:
-        _check_second_time(sheet, spec)
+    if options.time is None and time.dated and (spec.ignore or sheet.unnamed):
+        _check_second_time(sheet, numbers, spec)
     if time.dated and (time.parts or time.format) and not options.freq:
         _check_guessed_time(sheet, numbers, spec, options)
     if options.layout is None and not options.values:
@@ -97,12 +97,16 @@ def _check_fiscal_year(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> 
         raise Question(f"the years in column {time.columns[0]!r} seem to begin with month {first}.", remedies)
 
 
-def _check_second_time(sheet: Sheet, spec: TableSpec) -> None:
+def _check_second_time(sheet: Sheet, numbers: NumberReader, spec: TableSpec) -> None:
     """Tables may stand side by side, each with its own dates under the same name."""
     names, time = sheet.frame.columns, spec.axis.columns[0]
-    for other in spec.unused:
+    for other in (*spec.ignore, *sheet.unnamed.intersection(spec.values[:1])):
         is_namesake = other in sheet.unnamed or re.sub(r"[\W\d_]", "", other) == re.sub(r"[\W\d_]", "", time)
-        if is_namesake and holds_dates(cells := sheet.frame[other]) and not cells.equals(sheet.frame[time]):
+        cells = sheet.frame[other]
+        holds_years = (
+            other in sheet.unnamed and cells.has_nulls() and PartFinder(sheet, numbers).may_start(other, "year")
+        )
+        if is_namesake and (holds_dates(cells) or holds_years) and not cells.equals(sheet.frame[time]):
             first, second = sorted([time, other], key=names.index)
             left = [c for c in spec.values if names.index(first) < names.index(c) < names.index(second)]
             if left and (right := [c for c in spec.values if names.index(c) > names.index(second)]):

@@ -23,7 +23,7 @@ OTHER_CLOCKS = {
     r"^([0-9]{1,2})[:h]([0-9]{2})(?: ?(?:Uhr|h))?$": "${1}:${2}",
     r"^([0-9]{1,2}) ?([AaPp][Mm])$": "${1}:00 ${2}",
 }
-FOOTNOTE = r" ?(?:[*#†‡¹²³⁴-⁹]+\)?| [0-9]\)|\([EFPRefpr]\)|\[(?:[a-z]|[Nn]ote [0-9]+)\])"
+FOOTNOTE = r" ?(?:[*#&†‡¹²³⁴-⁹]+\)?| [0-9]\)|\([EFPRefpr]\)|\[(?:[a-z]|[Nn]ote [0-9]+)\])"
 
 _MONTHS = (
     "january february march april may june july august september october november december",

@@ -215,7 +215,7 @@ def _is_data_without_values(head: Sequence[Row], index: int, body: Body) -> bool
 
 def possible_names(above: Sequence[Row], body: Body) -> list[int]:
     """The numbers of the last few rows that have a word for most columns of numbers."""
-    typed = [column for column, kind in body.kinds.items() if kind != "word"]
+    typed = [column for column, kind in body.kinds.items() if kind == "number" and column != body.key]
     rows = [() if "".join(row[:1]).startswith("#") else row for row in above]
     words = [sum(c < len(row) and row[c].strip()[:1].isalpha() for c in typed) for row in rows]
     return [number for number, count in enumerate(words, 1) if count > max(0.7 * len(typed), 1)][-3:]
@@ -342,7 +342,7 @@ def _units(above: dict[int, list[str]], chosen: list[int], body: Body) -> list[s
     row = next((row for row in others.values() if any(map(_UNIT_LABEL.fullmatch, row[:2]))), None)
     if row is None:
         below = others.get(chosen[-1] + 1, []) if max(above) <= chosen[-1] + 2 else []
-        if body.spaced and len(below) < body.width:  # nothing shows which columns have no unit
+        if body.spaced and len(below) != body.width:  # nothing shows which columns have no unit
             return []
         row = [cell if kind_of(cell) == "word" and not re.fullmatch(r"\d+[a-z]", cell) else "" for cell in below]
     return [

@@ -134,7 +134,7 @@ def _stands_apart(marker: float, count: int, rest: Floats, is_low: bool) -> bool
     nearest, farthest = float(rest[0]), float(rest[-1])
     gap, spread = nearest - marker, farthest - nearest
     if nearest <= marker / 3:  # then only as 999 beside directions of up to 360
-        return _is_nines(marker) and marker <= -999 and count > 1 and gap > spread and len(np.unique(rest)) >= 20
+        return _is_nines(marker) and marker <= -99 and count > 1 and gap > spread and len(np.unique(rest)) >= 20
     if _is_nines(marker) and marker <= (-99 if is_low else -999):
         return True
     variety = 1 + int(np.count_nonzero(rest[1:] != rest[:-1]))

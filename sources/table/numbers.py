@@ -27,7 +27,7 @@ _JOINED_UNIT = r"^([-+$€£]?[0-9][0-9.,]*)(\p{L}[\p{L}/]{0,5})$"
 _FEWEST_READINGS, _MOST_UNITS = 10, 3
 _FEWEST_GROUPED = 30  # different numbers such as 1,234, from which their form is evidence
 _SURELY_NAMES = 16  # different ones in a sample of the cells
-_TOP_ROWS = 20
+_EDGE_ROWS = 20  # at the top or the bottom of a table
 _UNIT_LETTERS = set("CFKMVWghkms")
 _BOUND = r"^[<>]=? ?[0-9][0-9.,]*$"
 _TAIL = r"(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity|nan)$"
@@ -172,11 +172,13 @@ class NumberReader:
                 remedies = [Remedy({"missing": words}, "if it marks a gap"), *remedies[: len(words) > 1]]
             if (
                 "header_row" in self._sheet.found
-                and misfits[-1] < min(_TOP_ROWS, len(values) // 4)
+                and misfits[-1] < min(_EDGE_ROWS, len(values) // 4)
                 and self._is_wordy(misfits[-1])
             ):
                 naming = Remedy({"header_row": int(self._sheet.rows[misfits[-1]])}, "if that row names the columns")
                 remedies.insert(0 if misfits[-1] > 1 else len(remedies), naming)
+            if "header_row" in self._sheet.found and len(values) - misfits[0] < min(_EDGE_ROWS, len(values) // 4):
+                remedies.append(Remedy({"skip_rows": [f"{self._sheet.rows[misfits[0]]}-"]}, "if the table ends there"))
             fits_other = any(fits[misfits[0]] for fits in cells.fits.values())
             problem = f"is not a number with {mark!r} as the decimal mark." if fits_other else "is not a number."
             raise self._sheet.fault(column, misfits[0], problem, *remedies, ignoring(column))

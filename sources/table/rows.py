@@ -133,7 +133,8 @@ class RowReader:
     def sheet(self, numbered: Iterable[Numbered], is_last: bool) -> Sheet:
         dropped: Counter[str] = Counter()
         rows = list(self._data_rows(numbered, dropped))
-        self._check_one_table(rows)
+        if not (self._options.bad_rows == "skip" and self._options.header_row):  # else such titles are bad rows
+            self._check_one_table(rows)
         if notes := self._notes(rows) if is_last or self.is_finished else 0:
             dropped["notes below the table"] = sum(any(row) for _, row in rows[-notes:])
             del rows[-notes:]

@@ -133,3 +133,15 @@ def test_a_short_last_row_can_be_padded(table, offered):
 def test_text_under_the_name_of_a_workbook_is_read(tmp_path):
     (record,) = read("table", write(tmp_path / "t.xls", "date\tv\n2024-01-01\t1\n2024-01-02\t2\n"))
     assert values(record) == [1, 2]
+
+
+def test_years_beside_quarters_are_two_tables(table, offered):
+    years = [(1990 + i, NOISE[i]) for i in range(8)] + [("", "")] * 12
+    rows = [",GDP,,,GDP", *[(*years[i], "", f"{1990 + i // 4}Q{i % 4 + 1}", NOISE[-i]) for i in range(20)]]
+    options = {"header_row": 1} | offered(*rows, header_row=1)[0]
+    assert values(table(*rows, **options)[0]) == NOISE[:8]
+
+
+def test_nines_a_little_above_the_values_are_asked_about(refused):
+    rows = [(day(i), 99.99 if i % 5 == 0 else round(NOISE[i] * 1.5, 2)) for i in range(60)]
+    assert "may mark a missing value" in refused("date,v", *rows)
