@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, field_validator, model_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, field_validator, model_validator
 
 from tsllm.schemas.errors import UserError, suggest
 from tsllm.schemas.frequency import Frequency
@@ -26,6 +26,8 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 
 class ReadingOptions(Options):
     """The options that settle how an ambiguous file is read."""
+
+    model_config = ConfigDict(defer_build=True)  # most subclasses are never validated in a process that reads a table
 
     day_first: bool | None = Field(default=None, description="Whether 01/02/2024 is 1 February.")
     repeats: Literal["mean", "sum", "first", "last"] | None = Field(

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from pydantic import ConfigDict, Field
+from pydantic_core import to_jsonable_python
 
 from tsllm.schemas.options import Names
 from tsllm.schemas.record import Role
@@ -71,7 +72,8 @@ class TableSpec(TableOptions):
         return _EMPTY.model_copy(update={k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
 
     def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        defaults = vars(_EMPTY)
+        return dict(to_jsonable_python({key: value for key, value in vars(self).items() if value != defaults[key]}))
 
     def to_options(self, given: TableOptions) -> dict[str, Any]:
         """Options under which the file reads as it does now, with nothing left to infer."""
@@ -147,7 +149,7 @@ class TableSpec(TableOptions):
         return tuple(column for column in self.ids if not _CHANNEL_NAME.fullmatch(column)) or self.ids
 
 
-_EMPTY = TableSpec()  # copying it is much faster than making a spec
+_EMPTY = TableSpec.model_construct()  # copying it is much faster than making a spec
 
 
 def with_named_separator(options: dict[str, Any]) -> dict[str, Any]:
