@@ -68,16 +68,22 @@ def with_peer(method, folder, examples):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=int, default=500_000, help="a multiple of 5,000")
-    examples = parser.parse_args().examples
+    parser.add_argument("--rounds", type=int, default=3, help="of which the median is shown")
+    given = parser.parse_args()
+    examples = given.examples
     with tempfile.TemporaryDirectory() as scratch:
         tenth = with_tsllm(write_input(Path(scratch, "tenth"), examples // 10), examples // 10)
         folder = write_input(Path(scratch, "whole"), examples)
-        results = {"tsllm": with_tsllm(folder, examples)}
-        results |= {method: with_peer(method, folder, examples) for method in ("floor", "lean", "datasets")}
+        runs = {method: [] for method in ("tsllm", "floor", "lean", "datasets")}
+        for _ in range(given.rounds):  # in turns, because a shared host's speed drifts
+            for method, own in runs.items():
+                own.append(with_tsllm(folder, examples) if method == "tsllm" else with_peer(method, folder, examples))
+    results = {method: sorted(own)[len(own) // 2] for method, own in runs.items()}
     print(f"{'':10}{'seconds':>9}{'examples/s':>12}{'x datasets':>12}{'peak MB':>9}")
     baseline = results["datasets"].seconds
     for name, (seconds, peak, _) in results.items():
         print(f"{name:10}{seconds:9.1f}{examples / seconds:12,.0f}{baseline / seconds:12.1f}{peak:9.0f}")
+    print("Seconds in each round:", {name: [round(run.seconds, 1) for run in own] for name, own in runs.items()})
     growth = results["tsllm"].peak_mb / tenth.peak_mb - 1
     print(f"tsllm's peak at a tenth of the input is {tenth.peak_mb:.0f} MB, so it grows by {growth:.0%}.")
 
