@@ -3,7 +3,7 @@
 import bisect
 import calendar
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -116,13 +116,11 @@ class Frequency:
         except (OverflowError, ValueError):
             return None
 
-    def iso_time(self, start: datetime, steps: int) -> str | None:
-        """Returns the result of `advance` in ISO 8601. It is cached, because days and times of day repeat."""
-        if start.tzinfo is None and (size := MICROSECONDS.get(self.unit)):
-            ordinal, rest = divmod(_microseconds_to(start) + steps * self.multiple * size, _DAY)
-            return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None
-        time = self.advance(start, steps)
-        return time.isoformat() if time else None
+    def iso_times(self, start: datetime) -> Callable[[int], str | None]:
+        """Returns a function from a number of steps to the result of `advance` in ISO 8601."""
+        if start.tzinfo is None and self.unit in MICROSECONDS:
+            return _even_iso_times(start, self.multiple * MICROSECONDS[self.unit])
+        return lambda steps: time.isoformat() if (time := self.advance(start, steps)) else None
 
 
 class Offsets(tzinfo):
@@ -150,9 +148,16 @@ class Offsets(tzinfo):
 
 
 @lru_cache(maxsize=256)
-def _microseconds_to(time: datetime) -> int:
-    seconds = (time.hour * 60 + time.minute) * 60 + time.second
-    return time.toordinal() * _DAY + seconds * MICROSECONDS["s"] + time.microsecond
+def _even_iso_times(start: datetime, step: int) -> Callable[[int], str | None]:
+    """Days and times of day repeat, so their texts are cached."""
+    seconds = (start.hour * 60 + start.minute) * 60 + start.second
+    first = start.toordinal() * _DAY + seconds * MICROSECONDS["s"] + start.microsecond
+
+    def iso_time(steps: int) -> str | None:
+        ordinal, rest = divmod(first + steps * step, _DAY)
+        return day + _iso_time_of_day(rest) if (day := _iso_day(ordinal)) else None
+
+    return iso_time
 
 
 @lru_cache(maxsize=1 << 14)

@@ -158,7 +158,7 @@ class Record:
             time: datetime = self.times[step].item().replace(tzinfo=start and start.tzinfo)
             return time.isoformat()
         if start and self.freq and step:
-            return self.freq.iso_time(start, step)
+            return self.freq.iso_times(start)(step)
         return start.isoformat() if start and not step else None
 
     @property

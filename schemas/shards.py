@@ -72,6 +72,7 @@ class ShardWriter:
                 SCHEMA,
                 compression="zstd",
                 write_page_index=True,
+                data_page_size=1 << 22,  # each page is compressed on its own
                 write_batch_size=1 << 14,  # values encoded in one call
                 write_statistics=["dataset", "task", "text_tokens", "series_tokens", "response_tokens"],
                 **_encoding_options(encoding, _VALUES),

@@ -46,7 +46,10 @@ def _prompts(freq: Frequency | None, has_description: bool, has_item: bool) -> C
 def forecast_rows(record: Record, ids: Sequence[str], forecasts: Sequence[tuple[int, int, int, str]]) -> Rows:
     """Each forecast is an origin, the history's first step, a horizon and the name of a built-in wording."""
     (channel,), rows = record.channels, Rows()
-    whole, time_at = record.window(channel), record.time_at
+    whole = record.window(channel)
+    time_at: Callable[[int], str | None] = record.time_at
+    if record.start and record.freq and record.times is None:
+        time_at = record.freq.iso_times(record.start)
     name, freq, unit, derived = whole.name, whole.freq, whole.unit, whole.derived
     prompt_of = _prompts(record.freq, bool(record.description), bool(record.item))
     about = (record.dataset, record.description, record.item, whole.title, freq)

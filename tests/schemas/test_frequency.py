@@ -47,7 +47,7 @@ def test_a_steps_time_is_written_as_python_writes_it():
         start = datetime(dice.choice([1, 1969, 2024, 9999]), 2, 28, 23, 59, 58, dice.choice([0, 250_000]))
         start, steps = start.replace(tzinfo=dice.choice([None, None, UTC])), dice.randint(-100, 100) ** 3
         time = freq.advance(start, steps)
-        assert freq.iso_time(start, steps) == (time and time.isoformat())
+        assert freq.iso_times(start)(steps) == (time and time.isoformat())
 
 
 def test_a_time_past_the_year_9999_is_unknown():
