@@ -201,6 +201,10 @@ class FileSource(Source):
     def location(self) -> UPath:
         return locate(self.path)
 
+    def dataset_root(self) -> str:
+        """Returns a name that is the same for all sources that read parts of one stored dataset."""
+        return self.path
+
     def files(self, wanted: Callable[[str], bool], what: str) -> list[str]:
         """Lists the wanted files, relative to `path`. If `path` is itself a file, its name is the empty string.
 

@@ -256,7 +256,7 @@ def end_stored_series(context: Context, values: list[Any]) -> Iterator[Output]:
 def _corpus(context: Context, chunk: PlannedChunk) -> str:
     source = context.inputs[chunk.input].source
     assert isinstance(source, FileSource)
-    return source.path
+    return source.dataset_root()
 
 
 def _all_records(context: Context, chunk: PlannedChunk) -> Iterator[Record]:
@@ -268,8 +268,8 @@ def apply_leaks(context: Context, values: list[Any], ends: Iterable[StoredEnds] 
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     if _dataset(context, chunk) == STORED:
-        own = [found for found in ends if found.corpus == _corpus(context, chunk)]
-        rows = _stored_removals(context, chunk, own)
+        corpus = _corpus(context, chunk)
+        rows = _stored_removals(context, chunk, [found for found in ends if found.corpus == corpus])
     else:
         rows = copy_removals(gather(values, "leaks", LEAK))
     if len(rows):

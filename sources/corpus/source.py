@@ -86,6 +86,9 @@ class Corpus(FileSource):
     def _shards(self) -> Shards:
         return Shards(self.path, self.parts, self.as_split)
 
+    def dataset_root(self) -> str:
+        return str(origin[0]) if (origin := self._shards.origin()) else self.path
+
     def _origin_parts(self) -> list[Part]:
         if origin := self._shards.origin():
             return origin[2]

@@ -207,7 +207,7 @@ def test_a_corpus_and_raw_data_each_give_way_to_what_the_other_scores(first, bui
 def test_a_holdout_removes_every_row_of_a_series_that_it_matches(first, build, tmp_path, steps):
     held = table(tmp_path, "benchmark", VALUES[steps])
     held["path"] = str(held["path"])
-    clean = build(taken("a", first, parts=["long", "asked"]), taken("b", first, parts="short"), holdout=[held])
+    clean = build(taken("a", first, parts=["long", "asked"]), taken("b", first / "short"), holdout=[held])
     assert pipelines.audit(clean, [held]) == []
     assert {row.dataset for split in ("train", "validation") for row in examples(clean, split=split)} == {"synthetic"}
     assert len(examples(clean, split="test")) == len(examples(first, split="test"))
