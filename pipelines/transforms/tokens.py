@@ -61,7 +61,11 @@ class TokenCounter:
         tokens = np.empty(len(parts), np.int64)
         tokens[~is_series] = self._texts.counts(parts.field("text").drop_null())
         widths = series.value_lengths().to_numpy()
-        shown = (np.cumsum(widths) - widths)[row_of[is_series]] + parts.field("series").drop_null().to_numpy()
+        owners, indexes = row_of[is_series], parts.field("series").drop_null().to_numpy()
+        if (is_absent := (indexes < 0) | (indexes >= widths[owners])).any():
+            example, index = batch["id"][owners[is_absent][0]].as_py(), indexes[is_absent][0]
+            raise UserError(f"example {example!r} has no series {index}.")
+        shown = (np.cumsum(widths) - widths)[owners] + indexes
         tokens[is_series] = series_tokens(series.flatten().field("values").value_lengths().to_numpy()[shown])
 
         kinds = {"text_tokens": ~is_series, "series_tokens": is_series, "response_tokens": is_response}

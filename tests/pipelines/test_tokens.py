@@ -87,6 +87,13 @@ def test_a_series_takes_a_token_for_every_32_points_and_the_response_is_the_assi
     assert 2 < example.response_tokens < example.text_tokens + 1  # the special token's spelling is several tokens
 
 
+@pytest.mark.parametrize("index", [-1, 1])
+def test_a_message_cannot_show_the_series_of_another_row(index, tokenizer):
+    rows = [Example([Message("user", [n])], [Series("a", np.zeros(3))], id=str(n)) for n in (0, index, 0)]
+    with pytest.raises(UserError, match=f"example '{index}' has no series {index}"):
+        TokenCounter(fetch_tokenizer(tokenizer)).counted(to_arrow(rows))
+
+
 def test_a_file_that_is_no_tokenizer_is_named(tmp_path):
     (tmp_path / "tokenizer.json").write_text("{}")
     with pytest.raises(UserError, match=r"is not a tokenizer\.json"):
