@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tsllm.analysis.errors import ExpressionError, Undefined
 from tsllm.schemas.errors import excerpt
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
+from tsllm.schemas.schedule import weekdays_of
 
 Ints = NDArray[np.int64]
 Times = NDArray[np.datetime64]
@@ -117,7 +118,7 @@ class Clock:
             return (times.astype("datetime64[M]").astype(np.int64) % 12 + 1).astype(np.float64)
         days = times.astype("datetime64[D]")
         if unit == "weekday":
-            return ((days.astype(np.int64) + 3) % 7).astype(np.float64)  # 1 January 1970 was a Thursday
+            return weekdays_of(days.astype(np.int64)).astype(np.float64)
         return np.asarray((times - days) / np.timedelta64(1, "h"))
 
     def periods(self, steps: Ints, unit: str) -> Ints:

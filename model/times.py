@@ -5,15 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
+from tsllm.schemas.frequency import MICROSECONDS, MONTHS
 from tsllm.schemas.record import Record
 from tsllm.schemas.schedule import (
+    DEKADS,
     EVERY_DAY,
-    MONDAY_TO_FRIDAY,
     Integers,
     MonthlySchedule,
     WeeklySchedule,
     closes_at_night,
+    week_of,
     working_week,
 )
 
@@ -21,7 +22,6 @@ Time = datetime | float | None
 """A step's date, or its number in the table's counter, or nothing."""
 
 _DAY, _HOUR = MICROSECONDS["D"], MICROSECONDS["h"]
-_DEKADS = Frequency(10, "D")
 _RECENT_STEPS = 100_000  # which show the record's week
 _RECENT_DATES = 36  # which show its days of the month
 
@@ -59,14 +59,12 @@ def _later_times(record: Record, count: int) -> list[datetime] | None:
     elif freq.unit == "SM":
         schedule = MonthlySchedule.fit(times[-_RECENT_DATES:], 2)
     elif freq.unit in ("B", "C"):
-        week = working_week(np.unique(times // _DAY))
-        week = MONDAY_TO_FRIDAY if freq.unit == "B" and not week.endswith("00") else week
-        is_known = freq.unit == "B" or week not in (EVERY_DAY, MONDAY_TO_FRIDAY)
-        schedule = WeeklySchedule(week, times[-1:] % _DAY, np.ones((7, 1), dtype=bool)) if is_known else None
+        week = week_of(times, freq.unit)
+        schedule = WeeklySchedule(week, times[-1:] % _DAY, np.ones((7, 1), dtype=bool)) if week else None
     else:
         step = freq.multiple * MICROSECONDS[freq.unit]
         is_even = (np.diff(times) <= step + _HOUR).all()  # the clocks may skip an hour
-        if freq == _DEKADS and not np.ptp(times % _DAY) and (dekads := MonthlySchedule.fit(times[-_RECENT_DATES:], 3)):
+        if freq == DEKADS and not np.ptp(times % _DAY) and (dekads := MonthlySchedule.fit(times[-_RECENT_DATES:], 3)):
             schedule = dekads
         elif step >= _DAY or _DAY % step or np.ptp(times % step) or (is_even and step <= _HOUR):
             return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tsllm.schemas.frequency import MICROSECONDS
+from tsllm.schemas.frequency import MICROSECONDS, Frequency
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 # A week is one of NumPy's week masks, which begin on Monday.
 EVERY_DAY = "1111111"
 MONDAY_TO_FRIDAY = "1111100"
+DEKADS = Frequency(10, "D")  # three to a month
 
 _DAY = MICROSECONDS["D"]
 LONGEST_MOVE = 4 * _DAY  # of a date that falls on a holiday
@@ -57,6 +58,19 @@ def working_week(days: Integers, least_weekends: int = 1) -> str:
         return week
     weekends = (days[-1] + 3) // 7 - (days[0] + 3) // 7
     return MONDAY_TO_FRIDAY if weekends >= least_weekends and not seen[5:].any() else EVERY_DAY
+
+
+def is_business_week(week: str) -> bool:
+    """Whether the week's frequency is `B`, and not `C`: it is closed on Saturday and Sunday."""
+    return week.endswith("00")
+
+
+def week_of(times: Integers, unit: str) -> str | None:
+    """Returns the working days of a series whose frequency is `B` or `C`, or None if its times do not show them."""
+    week = working_week(np.unique(times // _DAY))
+    if unit == "B":
+        return week if is_business_week(week) else MONDAY_TO_FRIDAY
+    return None if week in (EVERY_DAY, MONDAY_TO_FRIDAY) else week
 
 
 def closes_at_night(clocks: Integers, step: int) -> bool:

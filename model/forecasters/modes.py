@@ -16,7 +16,7 @@ from tsllm.model.problems import LONGEST_HORIZON
 from tsllm.schemas.example import Floats
 from tsllm.schemas.options import Names, Options, among
 from tsllm.schemas.record import Record
-from tsllm.schemas.schedule import working_week
+from tsllm.schemas.schedule import week_of
 
 MODES = ("auto", "none", "regress_first", "forecast_first", "prompt")
 _STRETCHES = 10  # of the backcast, whose gains are taken to be independent
@@ -48,8 +48,9 @@ class Settings(Options):
             _, steps = np.unique(record.times[: self.context].astype("datetime64[D]"), return_counts=True)
             if len(steps) > 2:  # a day of opening hours is shorter than the clock's
                 return int(np.median(steps[1:-1]))
-        if not self.season and record.times is not None and record.freq and record.freq.unit == "C":
-            return working_week(record.times.astype("datetime64[D]").astype(np.int64)).count("1")
+        if not self.season and record.times is not None and record.freq and record.freq.unit in ("B", "C"):
+            week = week_of(record.times.astype("datetime64[us]").astype(np.int64), record.freq.unit)
+            return week.count("1") if week else 1
         return self.season or season_of(record.freq)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tsllm.schemas.example import Floats
+from tsllm.schemas.schedule import weekdays_of
 from tsllm.sources.table.infer_ids import CALENDAR_NAME, ID_SUFFIX, is_named_like_id
 from tsllm.sources.table.infer_time import UNIX_NAME
 from tsllm.sources.table.numbers import NumberReader
@@ -207,13 +208,13 @@ def _calendar_fits(values: Floats, ticks: Ticks, is_hinted: bool) -> Iterator[bo
         yield bool((values // scale == (packed if values.min() > 9999 * scale else packed % 10000)).mean() > 0.9)
     for unit, epoch in (*((DAY, epoch) for epoch in EPOCHS), (SECOND, 0), (1e3, 0)):
         yield bool((np.abs(values - epoch - ticks / unit) <= DAY / unit).all())
-    yield bool(np.ptp(values) and (values == ((days + 3) % 7 >= 5)).all() and np.ptp(days) > 20)  # weekends
+    yield bool(np.ptp(values) and (values == (weekdays_of(days) >= 5)).all() and np.ptp(days) > 20)  # weekends
     if len(np.unique(values)) < 3 - is_hinted:  # any flag may be 1 in January
         return
     into_year = (ticks - month_starts(months // 12 * 12)) / DAY
     yield bool((np.abs(values - into_year - 1) < 0.01).all())
     yield bool(np.ptp(clock) and not np.ptp((values // 100 * 60 + values % 100 - clock // MINUTE) % 1440))  # 930
-    thursdays = (days - (days + 3) % 7 + 3) * DAY
+    thursdays = (days - weekdays_of(days) + 3) * DAY
     parts = [(days - month_starts(months) // DAY, 31), (into_year // 1, 366), (days, 7), (months, 12)]
     parts += [((thursdays - month_starts(months_of(thursdays) // 12 * 12)) // (7 * DAY), 53), (clock // MINUTE, 60)]
     parts += [(clock // (DAY // count), count) for count in (24, 48, 96, 144, 288)]

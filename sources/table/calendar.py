@@ -7,12 +7,14 @@ import numpy as np
 from tsllm.schemas.errors import UserError
 from tsllm.schemas.frequency import MICROSECONDS, MONTHS, Frequency
 from tsllm.schemas.schedule import (
+    DEKADS,
     EVERY_DAY,
     LONGEST_MOVE,
     MONDAY_TO_FRIDAY,
     MonthlySchedule,
     WeeklySchedule,
     closes_at_night,
+    is_business_week,
     is_open,
     working_week,
 )
@@ -25,7 +27,7 @@ _LONGEST_HOLIDAY = 6  # weekdays
 _LEAST_OPEN_DAYS = 5
 _WEEKS_WITHOUT_WEEKEND = 3
 _BUSINESS_DAYS, _WORKING_DAYS = Frequency(1, "B"), Frequency(1, "C")
-_HALF_MONTHS, _DEKADS = Frequency(1, "SM"), Frequency(10, "D")
+_HALF_MONTHS = Frequency(1, "SM")
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _given_calendar(ticks: Ticks, freq: Frequency) -> Calendar:
     if freq == _HALF_MONTHS:
         return Calendar(open_times=MonthlySchedule((1, 15)).around(ticks), named=freq)
     days = np.unique(ticks // DAY)
-    if freq != _BUSINESS_DAYS or not _is_business_week(working_week(days, 0)):
+    if freq != _BUSINESS_DAYS or not is_business_week(working_week(days, 0)):
         raise UserError(f"freq: {freq.code(None)} does not fit this table. B is for one value on each weekday; use D.")
     return Calendar(DAY, open_times=_open_days(days, MONDAY_TO_FRIDAY, has_holidays=True) * DAY, named=freq)
 
@@ -148,7 +150,7 @@ def _on_fixed_days(ticks: Ticks, steps: Ticks) -> Calendar | None:
         return None
     if shortest < 6 * DAY:
         return _weekly(ticks, DAY, is_daily=False)
-    return _monthly(ticks, _HALF_MONTHS, per_month=2) or _monthly(ticks, _DEKADS, per_month=3)
+    return _monthly(ticks, _HALF_MONTHS, per_month=2) or _monthly(ticks, DEKADS, per_month=3)
 
 
 def _monthly(ticks: Ticks, freq: Frequency, *, per_month: int = 1, every: int = 1) -> Calendar | None:
@@ -178,17 +180,13 @@ def _weekly(ticks: Ticks, step: int, *, is_daily: bool = True) -> Calendar | Non
         return None
     if not is_daily and (week == MONDAY_TO_FRIDAY or week.count("1") == 1):
         return None  # scattered dates that avoid the weekends, or weekly ones of which a few have moved
-    is_business = is_daily and _is_business_week(week)
+    is_business = is_daily and is_business_week(week)
     days = _open_days(days, week, has_holidays=is_business)
     if len(days) * (np.ptp(clocks) // step + 1) > min(limits.MAX_GAP_RATIO * len(ticks), limits.MAX_SERIES_CELLS):
         return None
     if step < DAY:
         return Calendar(step, open_times=WeeklySchedule.fit(ticks, step, week).on(days))
     return Calendar(step, open_times=days * DAY + clocks[0], named=_BUSINESS_DAYS if is_business else _WORKING_DAYS)
-
-
-def _is_business_week(week: str) -> bool:
-    return week.endswith("00")
 
 
 def _open_days(days: Ticks, week: str, *, has_holidays: bool) -> Ticks:

@@ -40,6 +40,7 @@ _USUAL_NAMES = {
     **{name: name for name in ("text", "question", "answer")},
 }
 _START_NAME = re.compile(r"(?i)start([ _]?(date|time|timestamp))?")
+_FREQ_NAME = re.compile(r"(?i)freq(uency)?")
 _FIRST_STEP = re.compile(r"(?i)t[ _]?0|(time|step)[ _]?[01]")
 _LEAST_STEPS = 4
 _SURELY_STEPS = 12
@@ -77,9 +78,10 @@ class _Inference:
         sheet, spec, options = self.sheet, self.spec, self.options
         undecided = [column for column in self.indexes if column not in spec.used] + self.free()
         lists = [column for column in spec.values or self.free() if holds_lists(sheet.frame[column])]
-        finds_time = self.finds_time and not lists and options.layout != "rows"
+        by_rows = bool(lists) or self.gives_own_times()
+        finds_time = self.finds_time and not by_rows and options.layout != "rows"
         self.assign(self.finder.usual(self.free()) if finds_time else spec.axis)
-        spec.layout = "rows" if lists else "calendar" if self.runs_down_columns() else _layout(sheet, spec, options)
+        spec.layout = "rows" if by_rows else "calendar" if self.runs_down_columns() else _layout(sheet, spec, options)
         if spec.by_rows:
             self.describe_rows(lists)
         else:
@@ -121,6 +123,15 @@ class _Inference:
             numeric = filter(self.numbers.is_numeric, self.free())
             spec.values = tuple(column for column in numeric if not is_code(sheet, self.numbers, column, spec))
 
+    def gives_own_times(self) -> bool:
+        """Whether each row has its own name, start and frequency, beside a run of steps."""
+        free = self.free()
+        words = [column for column in free if _FREQ_NAME.fullmatch(column) and not self.numbers.is_numeric(column)]
+        if self.options.layout or not (words and any(map(_START_NAME.fullmatch, free))):
+            return False
+        has_names = _row_each(self.sheet, self.spec.ids or list(filter(is_named_like_id, free)))
+        return has_names and bool(_step_columns(list(filter(self.numbers.is_numeric, free))))
+
     def runs_down_columns(self) -> bool:
         """Finds a calendar whose columns are years, months or days, and whose rows are the parts of those."""
         options, spec = self.options, self.spec
@@ -144,7 +155,7 @@ class _Inference:
         spec.steps = {column: [column] for column in lists} or _steps_of_rows(spec, guessed=not options.values)
         spec.values = tuple(chain.from_iterable(spec.steps.values()))
         words = [column for column in self.free() if not self.numbers.is_numeric(column)]
-        spec.freq_column = next((column for column in words if column.lower() in ("freq", "frequency")), None)
+        spec.freq_column = next((column for column in words if _FREQ_NAME.fullmatch(column)), None)
         if self.finds_time:
             spec.time = tuple(c for c in words if _START_NAME.fullmatch(c) and holds_dates(sheet.frame[c]))[:1]
         if options.id is None and not spec.has_cases:

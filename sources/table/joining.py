@@ -85,7 +85,8 @@ def files_to_join(files: list[Stretch], others: Sequence[str], always: bool) -> 
                 if not always:
                     problem = f"{joints[0][1].file} may continue {joints[0][0].file}."
                     raise Question(problem, [Remedy({"join": True}, "if so"), _KEEP_APART])
-            table_of |= dict.fromkeys((file.file for file in group), table_of[group[0].file])
+            merged, first = {table_of[file.file] for file in group}, table_of[group[0].file]
+            table_of |= {file: first for file, table in table_of.items() if table in merged}
     if always and not was_unclear:  # then the option is no answer to a question, and applies to all files
         _require_joinable(files, others)
         table_of = dict.fromkeys(table_of, "")

@@ -152,9 +152,7 @@ class TableOptions(ReadingOptions):
     @classmethod
     def _known_frequency(cls, freq: str | None) -> str | None:
         try:
-            if freq is not None and Frequency.parse(freq).unit == "C":
-                raise ValueError("C does not say which days are working days. Leave `freq` out, or use D.")
-            if freq is not None and Frequency.parse(freq).advance(datetime(1970, 1, 1), 1) is None:
+            if freq is not None and stated_frequency(freq).advance(datetime(1970, 1, 1), 1) is None:
                 raise ValueError(f"{freq!r} is too long a step.")
         except UserError as error:
             raise ValueError(str(error)) from error
@@ -192,6 +190,13 @@ class TableOptions(ReadingOptions):
         """The rows that `skip_rows` names, counted from 1."""
         ends = (text.partition("-") for text in self.skip_rows)
         return [range(int(a), int(b or a) + 1 if b or not dash else sys.maxsize) for a, dash, b in ends]
+
+
+def stated_frequency(text: str) -> Frequency:
+    """Parses a frequency that an option or a cell gives, which must be enough to date each step."""
+    if (freq := Frequency.parse(text)).unit == "C":
+        raise UserError("C does not say which days are working days. Leave `freq` out, or use D.")
+    return freq
 
 
 def wildcard(pattern: str) -> re.Pattern[str]:

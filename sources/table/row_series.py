@@ -19,6 +19,7 @@ from tsllm.sources.table.cases import Case, CaseMaker
 from tsllm.sources.table.dates import time_in
 from tsllm.sources.table.infer_ids import with_groups_filled
 from tsllm.sources.table.numbers import NumberReader, marks_for, read_list
+from tsllm.sources.table.options import stated_frequency
 from tsllm.sources.table.parsing import times_in
 from tsllm.sources.table.questions import AS_COLUMNS, Question
 from tsllm.sources.table.sheet import Sheet, sheet_from_frame
@@ -114,7 +115,7 @@ def _under_dates(
 def _from_starts(records: list[Record], lengths: list[int], sheet: Sheet, spec: TableSpec) -> Sequence[Ticks | None]:
     freqs = [spec.frequency] * len(records)
     if spec.freq_column and not spec.freq:
-        freqs = [Frequency.parse(text) if text else None for text in sheet.strings(spec.freq_column)]
+        freqs = [stated_frequency(text) if text else None for text in sheet.strings(spec.freq_column)]
     for record, freq in zip(records, freqs, strict=True):
         record.freq = freq
     if not spec.axis.columns:

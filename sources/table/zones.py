@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import timedelta, tzinfo
 from functools import cache
 from importlib import resources
@@ -115,16 +114,18 @@ def _zones_of_opening(utc: Ticks) -> list[str]:
     (_, opens_in_utc), (_, closes_in_utc) = usual(opens, "UTC"), usual(closes, "UTC")
 
     def fits(zone: str) -> bool:
-        (opening, share), (closing, closing_share) = usual(opens, zone), usual(closes, zone)
+        try:
+            (opening, share), (closing, closing_share) = usual(opens, zone), usual(closes, zone)
+        except pl.exceptions.ComputeError:  # polars does not know every name
+            return False
         return share > opens_in_utc and share >= 0.8 and closing_share >= closes_in_utc and opening < closing
 
     if not any(map(fits, _known_zones())):
         return []
     year, clocks = opens[0] + np.arange(0, 366 * DAY, HOUR), defaultdict[bytes, set[str]](set)
     for zone in available_timezones():
-        with suppress(pl.exceptions.ComputeError):  # polars does not know every name
-            if "/" in zone and fits(zone):
-                clocks[_utc_to_local(year, zone).tobytes()].add(zone)
+        if "/" in zone and fits(zone):
+            clocks[_utc_to_local(year, zone).tobytes()].add(zone)
     zones = _best_known(clocks.values())
     return sorted(zones, key=lambda zone: abs(usual(opens, zone)[0] + usual(closes, zone)[0] - 25 * HOUR))[:3]
 

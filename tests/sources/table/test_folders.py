@@ -102,6 +102,14 @@ def test_joined_files_may_differ_in_case_and_gain_or_lose_columns(tmp_path):
     }
 
 
+def test_a_file_that_continues_one_of_joined_files_joins_them_all(tmp_path):
+    export(tmp_path, "old", 1)
+    export(tmp_path, "s_2024-02", 2)
+    write(tmp_path / "s_2024-03.csv", lines("date,v,w", "2024-03-01,60,5", "2024-03-02,61,3"))
+    (record,) = read("table", tmp_path, join=True)
+    assert values(record) == list(range(62))
+
+
 def test_an_id_of_one_joined_file_is_an_id_of_all(tmp_path):
     export(tmp_path / "d", "s_2024-01", 1, "Filiale,date,v", "Ulm,")
     rows = [(town, day(i), i) for town in ("Ulm", "Hof") for i in range(31, 35)]

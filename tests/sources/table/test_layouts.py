@@ -220,3 +220,10 @@ def test_the_recipe_names_describes_and_licenses_a_table(table, tmp_path):
     assert Table(path="t.csv").provenance().terms == "unknown"
     about = Table(path="t.csv", licence="CC0", terms="open").provenance()
     assert (about.licence, about.terms) == ("CC0", "open")
+
+
+@pytest.mark.parametrize("later", [1, 5])
+def test_a_start_and_a_frequency_date_the_steps_of_each_row(later, table):
+    records = table("id,start,freq,t0,t1,t2,t3", "a,2024-01-01,D,1,2,3,4", f"b,2024-01-0{later},D,4,3,2,2")
+    found = [(record.start.day, record.freq.words, values(record)) for record in records]
+    assert found == [(1, "day", [1, 2, 3, 4]), (later, "day", [4, 3, 2, 2])]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tsllm.model import forecast
 from tsllm.model.times import time_at
 
 from readers_support import values
@@ -145,3 +146,11 @@ def test_hours_that_move_when_no_clock_changes_are_not_asked_about(table):
 
 def test_working_days_cannot_be_stated_without_their_week(refused):
     assert "Leave `freq` out" in refused(*rows(working_days("Mon Wed Fri", 20)), freq="C")
+    assert "working days" in refused("id,start,freq,t0,t1,t2,t3", "a,2024-01-01,C,1,2,3,4", "b,2024-01-01,C,4,3,2,2")
+
+
+@pytest.mark.parametrize("week", ["Mon Tue Wed Thu", "Sun Mon Tue Wed Thu", "Mon Tue Wed Thu Fri Sat"])
+def test_the_season_of_working_days_is_their_week(week, table):
+    days, size = working_days(week, 60), len(week.split())
+    (found,) = forecast(table("time,v", *[(day.date(), day.weekday()) for day in days]), "seasonal_naive", size)
+    assert found.values.tolist() == [day.weekday() for day in days[-size:]]
