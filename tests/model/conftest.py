@@ -1,13 +1,13 @@
 import pytest
 
-from support import SHORT_SERIES, part
+from support import part
 
 
 @pytest.fixture(scope="session")
 def small_corpus(tmp_path_factory, tokenizer):
     from tsllm import pipelines
 
-    source, out = SHORT_SERIES, tmp_path_factory.mktemp("model") / "corpus"
+    source, out = {"kind": "synthetic"}, tmp_path_factory.mktemp("model") / "corpus"
     parts = [
         part("ahead", source, {"kind": "forecasting", "context": [16, 128], "channels": [1, 2]}, examples=200),
         part("basics", source, {"kind": "foundations", "text_length": [4, 8], "length": [8, 64]}, examples=120),
