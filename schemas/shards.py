@@ -204,11 +204,6 @@ def parts_of(messages: pa.StructArray) -> list[str | int]:
     return [(index or 0) if text is None else text for text, index in zip(texts, indices, strict=True)]
 
 
-def list_lengths(lists: pa.Array) -> list[int]:
-    """Returns the length of each list."""
-    return list(np.diff(as_numpy(lists.offsets)).tolist())
-
-
 def list_views(lists: pa.Array) -> Iterator[Floats]:
     """Yields each list of numbers as a NumPy array that shares Arrow's memory."""
     values, starts = as_numpy(lists.values), as_numpy(lists.offsets)[: len(lists)]
@@ -223,7 +218,7 @@ def as_numpy(numbers: pa.Array) -> NDArray[Any]:
 
 def _unnest(items: Iterable[Any], lists: pa.Array) -> Iterator[list[Any]]:
     """Lazy, so that a reader that holds many batches holds few Python objects."""
-    return map(list, map(islice, repeat(iter(items)), list_lengths(lists)))
+    return map(list, map(islice, repeat(iter(items)), np.diff(as_numpy(lists.offsets)).tolist()))
 
 
 def open_shard(path: UPath, sha256: str) -> IO[bytes]:

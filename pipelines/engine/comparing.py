@@ -268,8 +268,7 @@ def apply_leaks(context: Context, values: list[Any], ends: Iterable[StoredEnds] 
     _filter.cache_clear()
     (chunk,) = of_type(values, PlannedChunk)
     if _dataset(context, chunk) == STORED:
-        corpus = _corpus(context, chunk)
-        rows = _stored_removals(context, chunk, [found for found in ends if found.corpus == corpus])
+        rows = _stored_removals(context, chunk, list(ends))
     else:
         rows = copy_removals(gather(values, "leaks", LEAK))
     if len(rows):
@@ -283,6 +282,9 @@ def apply_leaks(context: Context, values: list[Any], ends: Iterable[StoredEnds] 
 
 def _stored_removals(context: Context, chunk: PlannedChunk, ends: Sequence[StoredEnds]) -> Rows:
     removals = [np.empty(0, REMOVAL)]
+    if ends:  # finding the corpus reads its manifest
+        corpus = _corpus(context, chunk)
+        ends = [found for found in ends if found.corpus == corpus]
     if copied := earliest(found.copied for found in ends):
         removals.append(later_rows(copied, chunk.number, _all_records(context, chunk)))
     if held_out := earliest(found.held_out for found in ends):

@@ -62,7 +62,7 @@ def installed_code() -> str:
 
 @cache
 def _building_files() -> list[Path]:
-    return [file for name in _BUILDING for file in sorted(_package(name).rglob("*.py"))]
+    return [file for name in _BUILDING for file in _below(_package(name), (".py",))]
 
 
 def _code_of(kind: type, plugins: Iterable[str] = ()) -> list[str]:

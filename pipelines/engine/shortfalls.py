@@ -41,13 +41,17 @@ def no_examples(part: Part, dropped: Mapping[str, int], decisive: Mapping[str, i
 
 def is_short(part: manifest.Part) -> bool:
     """Returns whether a part lacks more of its requested examples than a few counted drops explain."""
-    requested, dropped = part.requested or 0, sum(sum(unit.dropped.values()) for unit in part.units)
-    return requested - part.counts.examples > min(dropped, _USUAL_DROPS * requested)
+    requested = part.requested or 0
+    return requested - part.counts.examples > min(_dropped(part).total(), _USUAL_DROPS * requested)
+
+
+def _dropped(part: manifest.Part) -> Counter[str]:
+    return sum((Counter(unit.dropped) for unit in part.units), Counter[str]())
 
 
 def shortfall(part: manifest.Part) -> str:
     """Says why a part has fewer examples than the recipe asked for."""
-    dropped = sum((Counter(unit.dropped) for unit in part.units), Counter[str]())
+    dropped = _dropped(part)
     if 2 * dropped.total() < (part.requested or 0) - part.counts.examples:
         return "its source gives no more within any caps, and examples are never repeated"
     return f"it dropped {dropped.total():,}, most often as {dropped.most_common(1)[0][0]!r}"
